@@ -1,0 +1,51 @@
+# make          the kernel, the initramfs and the ISO, in $(BUILD)
+# make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
+# make test     the host tests and the guest tests
+# make lint     every static check; FILES= narrows it to some files or folders
+# make clean    removes $(BUILD)
+
+BUILD ?= build
+CROSS_COMPILE ?=
+JOBS ?= $(shell nproc)
+
+# Debian's pytest belongs to Debian's interpreter, which need not be the first on PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+export TRACEKERN_BUILD := $(abspath $(BUILD))
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.PHONY: all bootable guest-programs dependencies run test test-build clean
+
+all: bootable $(BUILD)/tracekern.iso
+bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
+
+-include kernel/build.mk
+-include user/build.mk
+-include tests/host/build.mk
+include tests/guest/build.mk
+-include iso/build.mk
+-include tools/lint.mk
+
+$(BUILD)/initramfs.cpio: $(BUILD)/root.stamp tools/pack_initramfs.py tools/tracekern/cpio.py
+	$(PYTHON) tools/pack_initramfs.py $(BUILD)/root $@
+
+# The goals that install packages build in a second make, so that no compiler starts before the
+# installer has finished, even under -j. That make is parallel unless the caller chose otherwise.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+dependencies:
+	@tools/install-deps $(or $(filter run test lint,$(MAKECMDGOALS)),run test lint)
+
+run: dependencies
+	@$(MAKE) --silent $(PARALLEL) bootable
+	@./tracekern run $(ARGS)
+
+test-build: all guest-programs $(HOST_TESTS)
+
+test: dependencies
+	@$(MAKE) --silent $(PARALLEL) test-build
+	@$(PYTHON) tools/run_tests.py $(HOST_TESTS)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,1 @@
+"""The host command: boots tracekern in QEMU and talks to it."""

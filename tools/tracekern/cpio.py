@@ -1,0 +1,75 @@
+"""Writes cpio archives in the "newc" format, which the kernel unpacks into its root.
+
+Owners and times are all zero, so the same tree always gives the same bytes.
+"""
+
+import os
+import stat
+
+from .errors import Failure
+
+MAGIC = b"070701"
+TRAILER = "TRAILER!!!"
+ALIGNMENT = 4
+MAX_SIZE = 512 << 20  # the largest initramfs that the kernel accepts
+
+
+class Archive:
+    """An archive built in memory. Names are paths in the guest; missing parents are not implied."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._entries = 0
+
+    def add_directory(self, name: str, mode: int = 0o755) -> None:
+        self._add(name, stat.S_IFDIR | mode, b"")
+
+    def add_file(self, name: str, content: bytes, mode: int = 0o644) -> None:
+        self._add(name, stat.S_IFREG | mode, content)
+
+    def add_symlink(self, name: str, target: str) -> None:
+        self._add(name, stat.S_IFLNK | 0o777, os.fsencode(target))
+
+    def add_path(self, name: str, source: str) -> None:
+        """Add one of the host's files or folders. Only `source` itself is followed if a link."""
+        self._add_node(name, source, os.stat(source))
+
+    def add_contents(self, name: str, folder: str) -> None:
+        """Add all that is in one of the host's folders, under the guest's folder `name`."""
+        for entry in sorted(os.listdir(folder)):
+            source = os.path.join(folder, entry)
+            self._add_node(f"{name}/{entry}", source, os.lstat(source))
+
+    def finish(self) -> bytes:
+        self._add(TRAILER, 0, b"")
+        return bytes(self._data)
+
+    def _add_node(self, name: str, source: str, status: os.stat_result) -> None:
+        mode = stat.S_IMODE(status.st_mode)
+        if stat.S_ISDIR(status.st_mode):
+            self.add_directory(name, mode)
+            self.add_contents(name, source)
+        elif stat.S_ISLNK(status.st_mode):
+            self.add_symlink(name, os.readlink(source))
+        elif not stat.S_ISREG(status.st_mode):
+            raise Failure(f"cannot copy {source}: it is not a file, a folder or a link")
+        elif len(self._data) + status.st_size > MAX_SIZE:
+            raise Failure(f"cannot copy {source}: the files exceed {MAX_SIZE >> 20} MiB")
+        else:
+            with open(source, "rb") as file:
+                self.add_file(name, file.read(), mode)
+
+    def _add(self, name: str, mode: int, content: bytes) -> None:
+        self._entries += 1
+        path = os.fsencode(name.lstrip("/")) + b"\0"
+        header = {
+            "inode": self._entries, "mode": mode, "uid": 0, "gid": 0, "links": 1, "mtime": 0,
+            "size": len(content), "major": 0, "minor": 0, "rmajor": 0, "rminor": 0,
+            "name size": len(path), "checksum": 0,
+        }
+        self._append(MAGIC + b"".join(b"%08X" % field for field in header.values()) + path)
+        self._append(content)
+
+    def _append(self, data: bytes) -> None:
+        self._data += data
+        self._data += bytes(-len(self._data) % ALIGNMENT)
