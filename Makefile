@@ -11,6 +11,7 @@ JOBS ?= $(shell nproc)
 # Debian's pytest belongs to Debian's interpreter, which need not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
+export PYTHON
 export TRACEKERN_BUILD := $(abspath $(BUILD))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -25,7 +26,7 @@ bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
 -include tests/host/build.mk
 include tests/guest/build.mk
 -include iso/build.mk
--include tools/lint.mk
+include tools/lint.mk
 
 $(BUILD)/initramfs.cpio: $(BUILD)/root.stamp tools/pack_initramfs.py tools/tracekern/cpio.py
 	$(PYTHON) tools/pack_initramfs.py $(BUILD)/root $@

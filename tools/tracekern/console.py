@@ -1,0 +1,51 @@
+"""What the guest's serial console says, and how a boot ended."""
+
+import re
+
+from .errors import Failure, Panicked
+from .qemu import PANIC_STATUS, Qemu
+
+PANIC_MARK = b"Kernel panic: "
+READ_SIZE = 1 << 16
+
+_ESCAPE = rb"\x1b\[[0-9;?]*[A-Za-z]"
+
+# The shell's prompt, as the last thing that the console has printed.
+PROMPT = re.compile(rb"tracekern:[^\n]*# (?:%s|\r)*\Z" % _ESCAPE)
+
+
+def plain_text(output: bytes) -> str:
+    """Console output without its carriage returns and escape sequences."""
+    return re.sub(rb"%s|\r" % _ESCAPE, b"", output).decode(errors="replace")
+
+
+class Tail:
+    """The end of a console's output, in bounded memory."""
+
+    LIMIT = 1 << 20
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+
+    def append(self, output: bytes) -> None:
+        self.data += output
+        del self.data[:-self.LIMIT]
+
+    def at_prompt(self) -> bool:
+        return bool(PROMPT.search(self.data, self.data.rfind(b"\n") + 1))
+
+    def panic_report(self) -> str:
+        """All that was printed from the start of the panic, or "" if there was none."""
+        start = self.data.find(PANIC_MARK)
+        return plain_text(bytes(self.data[start:])) if start >= 0 else ""
+
+
+def check_exit(qemu: Qemu) -> None:
+    """Wait for QEMU, and raise the cause unless the guest powered off or reset."""
+    status = qemu.wait()
+    if status == PANIC_STATUS:
+        raise Panicked("the kernel panicked")
+    if status < 0:
+        raise Failure(f"QEMU was killed by signal {-status}")
+    if status:
+        raise Failure(f"QEMU failed: {qemu.complaint() or f'status {status}'}")

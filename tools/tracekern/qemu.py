@@ -1,0 +1,177 @@
+"""Starts QEMU, and makes sure that nothing of it outlives this process.
+
+Everything made for a boot reaches QEMU as an inherited descriptor (a pipe, a socket or a file in
+memory), so there is no temporary file to remove. Linux kills QEMU if this process dies first.
+"""
+
+import ctypes
+import os
+import signal
+import subprocess
+
+from . import build
+from .cpio import Archive
+from .errors import Failure
+
+PROGRAM = "qemu-system-x86_64"
+PR_SET_PDEATHSIG = 1
+SECTOR_SIZE = 512
+
+# A panic writes 1 to the debug-exit port, and QEMU exits with (value << 1) | 1.
+DEBUG_EXIT_PORT = 0xF4
+PANIC_STATUS = 3
+
+# iso/grub.cfg looks for this folder on every disk.
+OVERRIDE_FOLDER = "tracekern-override"
+
+
+class Machine:
+    """What to boot, and on what. Memory is in MiB."""
+
+    def __init__(self, *, cpus: int, memory: int, cpu_model: str = "qemu64", iso: bool = False,
+                 append: str = "", initramfs: bytes | None = None,
+                 kernel: str | None = None) -> None:
+        self.cpus = cpus
+        self.memory = memory
+        self.cpu_model = cpu_model
+        self.iso = iso
+        self.append = append
+        self.initramfs = initramfs  # None: the build's own
+        self.kernel = kernel  # None: the build's own
+
+
+class Qemu:
+    """One run of QEMU: add devices, start(), and close() on every path."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._inherited: list[int] = []
+        self._owned: list[int] = []
+        self._machine = machine
+        self._stderr = self._own(os.memfd_create("qemu-stderr"))
+        self._console_stdin, self.console_input = os.pipe()
+        self.console_output, self._console_stdout = os.pipe()
+        self._inherited += [self._console_stdin, self._console_stdout]
+        self._owned += [self.console_input, self.console_output]
+        self._arguments = [
+            PROGRAM, "-nodefaults", "-no-user-config", "-no-reboot",
+            "-machine", "pc,smm=off,vmport=off", "-accel", "tcg,thread=multi",
+            "-cpu", machine.cpu_model, "-smp", str(machine.cpus), "-m", str(machine.memory),
+            "-nic", "none", "-display", "none",
+            "-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
+            "-device", f"isa-debug-exit,iobase={DEBUG_EXIT_PORT:#x},iosize=4",
+        ]
+
+    def __enter__(self) -> "Qemu":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def add_arguments(self, *arguments: str) -> None:
+        self._arguments += arguments
+
+    def inherit(self, descriptor: int) -> int:
+        """Give a descriptor away to QEMU, which will have it under the same number."""
+        self._inherited.append(descriptor)
+        return descriptor
+
+    def add_output_port(self, port: int) -> int:
+        """Return a pipe that yields each byte that the guest writes to an I/O port."""
+        reader, writer = os.pipe()
+        name = f"port{port:x}"
+        self.add_arguments("-chardev", f"file,id={name},path=/dev/fd/{self.inherit(writer)}",
+                           "-device", f"isa-debugcon,iobase={port:#x},chardev={name}")
+        return self._own(reader)
+
+    def start(self) -> None:
+        if self._machine.iso:
+            self._boot_from_iso()
+        else:
+            self._boot_directly()
+        prctl = ctypes.CDLL(None).prctl
+        parent = os.getpid()
+
+        def die_with_parent() -> None:
+            prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+            if os.getppid() != parent:
+                os._exit(1)
+
+        try:
+            self._process = subprocess.Popen(
+                self._arguments, stdin=self._console_stdin, stdout=self._console_stdout,
+                stderr=self._stderr, pass_fds=self._inherited, start_new_session=True,
+                preexec_fn=die_with_parent)
+        except FileNotFoundError:
+            raise Failure(f"{PROGRAM} is not installed (Debian: qemu-system-x86)") from None
+        _close_all(self._inherited)
+
+    def wait(self) -> int:
+        """Return QEMU's exit status, once the console has reached its end."""
+        assert self._process
+        return self._process.wait()
+
+    def complaint(self) -> str:
+        """The last line that QEMU wrote to its standard error."""
+        text = os.pread(self._stderr, os.fstat(self._stderr).st_size, 0)
+        return text.decode(errors="replace").strip().rpartition("\n")[2]
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        _close_all(self._inherited)
+        _close_all(self._owned)
+
+    def _boot_directly(self) -> None:
+        machine = self._machine
+        kernel = self._share_path(machine.kernel or build.product(build.KERNEL))
+        if machine.initramfs is None:
+            initramfs = self._share_path(build.product(build.INITRAMFS))
+        else:
+            initramfs = self._share_bytes(machine.initramfs)
+        self.add_arguments("-kernel", kernel, "-initrd", initramfs, "-append", machine.append)
+
+    def _boot_from_iso(self) -> None:
+        machine = self._machine
+        image = self._share_path(build.product(build.ISO))
+        self.add_arguments("-drive", f"id=iso,if=none,media=cdrom,format=raw,file={image}",
+                           "-device", "ide-cd,drive=iso,bootindex=0")
+        if machine.initramfs is not None or machine.append:
+            disk = self._share_bytes(_override_disk(machine))
+            self.add_arguments("-drive", f"id=override,if=none,readonly=on,format=raw,file={disk}",
+                               "-device", "virtio-blk-pci,drive=override")
+
+    def _share_path(self, path: str) -> str:
+        """Name a file for QEMU, whose options give commas and spaces in a path a meaning."""
+        return f"/dev/fd/{self.inherit(os.open(path, os.O_RDONLY))}"
+
+    def _share_bytes(self, content: bytes) -> str:
+        descriptor = self.inherit(os.memfd_create("tracekern"))
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(content)
+        return f"/dev/fd/{descriptor}"
+
+    def _own(self, descriptor: int) -> int:
+        self._owned.append(descriptor)
+        return descriptor
+
+
+def _override_disk(machine: Machine) -> bytes:
+    """A disk from which the ISO's GRUB takes a command line and an initramfs.
+
+    GRUB reads a cpio archive as a filesystem, so the ISO itself never has to be rebuilt.
+    """
+    disk = Archive()
+    disk.add_directory(OVERRIDE_FOLDER)
+    options = machine.append.replace("'", "'\\''")
+    disk.add_file(f"{OVERRIDE_FOLDER}/options.cfg", f"set options='{options}'\n".encode())
+    if machine.initramfs is not None:
+        disk.add_file(f"{OVERRIDE_FOLDER}/{build.INITRAMFS}", machine.initramfs)
+    image = disk.finish()
+    return image + bytes(-len(image) % SECTOR_SIZE)
+
+
+def _close_all(descriptors: list[int]) -> None:
+    while descriptors:
+        os.close(descriptors.pop())
