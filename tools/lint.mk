@@ -1,0 +1,66 @@
+# make lint [FILES='kernel/mm user/sh/parse.c']
+#
+# Compiling and clang-tidy are slow, so each source has a stamp that depends on its headers.
+# The other checks take seconds over the whole tree.
+
+.PHONY: lint lint-all lint-format lint-compile lint-core lint-python lint-shell
+
+FILES ?= $(filter-out build $(BUILD),$(wildcard *)) .ci
+LINT := $(BUILD)/lint
+LINT_FILES = $(patsubst ./%,%,$(sort $(shell find $(FILES) -name __pycache__ -prune -o -type f -print)))
+
+# Scripts without an extension are known by their first line.
+lint_scripts = $(shell awk 'FNR == 1 { if (/^\#!.*$(1)/) print FILENAME; nextfile }' \
+	$(filter-out %.c %.h %.py,$(LINT_FILES)) </dev/null)
+
+LINT_C = $(filter %.c %.h,$(LINT_FILES))
+LINT_PYTHON = $(filter %.py,$(LINT_FILES)) $(call lint_scripts,python)
+LINT_TYPED_PYTHON = $(filter-out tests/%,$(LINT_PYTHON))
+LINT_SHELL = $(call lint_scripts,[\/ ](ba)?sh)
+
+lint: dependencies
+	@$(MAKE) --silent --keep-going --output-sync=target $(PARALLEL) lint-all
+
+lint-all: lint-format lint-compile lint-core lint-python lint-shell
+
+lint-format:
+	$(if $(LINT_C),clang-format --dry-run --Werror $(LINT_C))
+
+lint-core:
+	$(PYTHON) tools/check_core_includes.py
+
+lint-python:
+	$(if $(LINT_PYTHON),flake8 $(LINT_PYTHON))
+	$(if $(LINT_TYPED_PYTHON),mypy --cache-dir=$(LINT)/mypy --no-error-summary $(LINT_TYPED_PYTHON))
+
+lint-shell:
+	$(if $(LINT_SHELL),shellcheck $(LINT_SHELL))
+
+lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c,$(LINT_FILES)))
+
+# clang-tidy sees the same flags as the compiler, less those that only GCC has.
+GCC_ONLY_FLAGS := -M% -specs=% -fconserve-stack -fno-tree-% -fno-allow-store-data-races \
+	-mpreferred-stack-boundary=% -mindirect-branch=% -fno-var-tracking% -fno-ipa-% \
+	-fno-reorder-% -fno-partial-inlining --param=%
+MUSL_INCLUDES := -nostdlibinc -isystem /usr/include/x86_64-linux-musl
+
+$(LINT)/%: LINT_CC = $(CROSS_COMPILE)gcc
+$(LINT)/%: LINT_CFLAGS = $(KERNEL_CFLAGS)
+$(LINT)/tests/host/%: LINT_CC = gcc
+$(LINT)/tests/host/%: LINT_CFLAGS = $(HOST_TEST_CFLAGS)
+$(LINT)/user/%: LINT_CFLAGS = $(USER_CFLAGS)
+$(LINT)/tests/guest/%: LINT_CFLAGS = $(GUEST_TEST_CFLAGS)
+$(LINT)/user/%: LINT_CC = musl-gcc
+$(LINT)/tests/guest/%: LINT_CC = musl-gcc
+$(LINT)/user/%: TIDY_CFLAGS = $(MUSL_INCLUDES)
+$(LINT)/tests/guest/%: TIDY_CFLAGS = $(MUSL_INCLUDES)
+
+$(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
+	mkdir -p $(@D)
+	$(LINT_CC) $(filter-out -M%,$(LINT_CFLAGS)) -Wall -Wextra -Werror -fsyntax-only \
+		-MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	clang-tidy --quiet $< -- $(filter-out $(GCC_ONLY_FLAGS),$(LINT_CFLAGS)) $(TIDY_CFLAGS) \
+		-w -fno-caret-diagnostics
+	touch $@
+
+-include $(if $(wildcard $(LINT)),$(shell find $(LINT) -name '*.c.d'))
