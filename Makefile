@@ -25,7 +25,7 @@ bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
 -include user/build.mk
 -include tests/host/build.mk
 include tests/guest/build.mk
--include iso/build.mk
+include iso/build.mk
 include tools/lint.mk
 
 $(BUILD)/initramfs.cpio: $(BUILD)/root.stamp tools/pack_initramfs.py tools/tracekern/cpio.py

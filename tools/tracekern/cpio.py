@@ -13,6 +13,10 @@ TRAILER = "TRAILER!!!"
 ALIGNMENT = 4
 MAX_SIZE = 512 << 20  # the largest initramfs that the kernel accepts
 
+# What a file costs in the guest: whole pages, and its inode and name.
+PAGE_SIZE = 4096
+NODE_SIZE = 1024
+
 
 class Archive:
     """An archive built in memory. Names are paths in the guest; missing parents are not implied."""
@@ -20,6 +24,7 @@ class Archive:
     def __init__(self) -> None:
         self._data = bytearray()
         self._entries = 0
+        self.unpacked_size = 0
 
     def add_directory(self, name: str, mode: int = 0o755) -> None:
         self._add(name, stat.S_IFDIR | mode, b"")
@@ -61,6 +66,7 @@ class Archive:
 
     def _add(self, name: str, mode: int, content: bytes) -> None:
         self._entries += 1
+        self.unpacked_size += NODE_SIZE + len(content) + -len(content) % PAGE_SIZE
         path = os.fsencode(name.lstrip("/")) + b"\0"
         header = {
             "inode": self._entries, "mode": mode, "uid": 0, "gid": 0, "links": 1, "mtime": 0,

@@ -116,10 +116,14 @@ class Qemu:
         text = os.pread(self._stderr, os.fstat(self._stderr).st_size, 0)
         return text.decode(errors="replace").strip().rpartition("\n")[2]
 
-    def close(self) -> None:
+    def kill(self) -> None:
+        """End QEMU now. What it has written can still be read."""
         if self._process:
             self._process.kill()
             self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
         _close_all(self._inherited)
         _close_all(self._owned)
 

@@ -1,0 +1,122 @@
+"""The command line: parses it, runs a subcommand, and turns each failure into one line."""
+
+import argparse
+import os
+import signal
+from typing import NoReturn
+
+from . import signals
+from .errors import Failure, Panicked, Stopped, TimedOut, UsageError
+from .execute import execute
+from .interact import interact
+from .launch import CPUS, MEMORY, Options
+from .streams import STDERR, write_all
+
+MAX_TIMEOUT = 365 * 24 * 3600
+MIB_PER_UNIT = {"m": 1, "g": 1024}
+
+STATUSES = f"""\
+exit status: the command's own, or {UsageError.status} for bad arguments, {Stopped.status} if the \
+guest stopped first, {Panicked.status} on a kernel panic, {TimedOut.status} on a time-out and \
+{Failure.status} for any other failure."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def cpu_count(text: str) -> int:
+    if not text.isdecimal() or int(text) not in CPUS:
+        raise argparse.ArgumentTypeError(f"expected {CPUS[0]} to {CPUS[-1]}, not {text!r}")
+    return int(text)
+
+
+def mebibytes(text: str) -> int:
+    unit = MIB_PER_UNIT.get(text[-1:].lower())
+    digits, unit = (text[:-1], unit) if unit else (text, 1)
+    if not digits.isdecimal() or int(digits) * unit not in MEMORY:
+        raise argparse.ArgumentTypeError(
+            f"expected {MEMORY[0]} to {MEMORY[-1]} MiB, such as 512, 512M or 2G, not {text!r}")
+    return int(digits) * unit
+
+
+def seconds(text: str) -> float:
+    try:
+        if 0 < float(text) <= MAX_TIMEOUT:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to a year, not {text!r}")
+
+
+def add_machine_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cpus", type=cpu_count, default=2, metavar="N",
+                        help=f"{CPUS[0]} to {CPUS[-1]} (default: %(default)s)")
+    parser.add_argument("--memory", type=mebibytes, default=256, metavar="MIB",
+                        help=f"{MEMORY[0]} to {MEMORY[-1]}, or with M or G (default: %(default)s)")
+    parser.add_argument("--timeout", type=seconds, metavar="SECONDS",
+                        help="end the guest after this long (default: no limit)")
+    parser.add_argument("--copy", action="append", default=[], metavar="PATH",
+                        help="copy a file or folder into /root, where the guest starts; repeatable")
+    parser.add_argument("--append", default="", metavar="TEXT",
+                        help="add to the kernel's command line, such as 'trace_event=sched:*'")
+    parser.add_argument("--iso", action="store_true", help="boot the ISO, through GRUB")
+    parser.add_argument("--gdb", action="store_true",
+                        help="wait for GDB on a loopback port before booting")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = Parser(prog="tracekern", description="Boots tracekern in QEMU.")
+    subcommands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    run = subcommands.add_parser(
+        "run", help="use the guest's shell in this terminal",
+        description="Gives the guest's shell. Leave it with exit, poweroff or Ctrl-].")
+    add_machine_options(run)
+    run.set_defaults(action=interact)
+
+    exec_ = subcommands.add_parser(
+        "exec", help="run one command in the guest", epilog=STATUSES,
+        description="Boots, runs a command, prints its output and exits with its status.")
+    add_machine_options(exec_)
+    exec_.add_argument("command", metavar="'COMMAND'", help="a script for the guest's shell")
+    exec_.set_defaults(action=execute)
+    return parser
+
+
+def dispatch() -> int:
+    options = make_parser().parse_args(namespace=Options())
+    with signals.interruptible(options.timeout):
+        return options.action(options)
+
+
+def fill_standard_descriptors() -> None:
+    """Keep a pipe to QEMU from taking the number of a standard stream that the caller closed."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
+        pass
+    os.close(descriptor)
+
+
+def complain(message: str) -> None:
+    try:
+        write_all(STDERR, os.fsencode(f"tracekern: {message}\n"))
+    except OSError:
+        pass  # Standard error is gone too; the status still tells.
+
+
+def main() -> int:
+    fill_standard_descriptors()
+    try:
+        return dispatch()
+    except signals.Signalled as signalled:
+        signalled.die()
+    except BrokenPipeError:
+        complain("the output pipe was closed")
+        return 128 + signal.SIGPIPE
+    except Failure as failure:
+        complain(str(failure))
+        return failure.status
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
+        return Failure.status

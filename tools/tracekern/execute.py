@@ -1,0 +1,73 @@
+"""`tracekern exec`: one command, with its output and its status.
+
+Standard output, standard error and the status each leave the guest through an I/O port of their
+own (kernel/hostport.c), and the kernel's messages through the console. Nothing is framed or
+escaped, so no output can be mistaken for anything else. A write to a port is complete when its
+bytes are in the pipe, so whatever the command wrote is readable by the time its status is.
+"""
+
+import os
+import select
+
+from . import launch
+from .console import READ_SIZE, Tail, check_exit, plain_text
+from .errors import Failure, Panicked, Stopped
+from .qemu import Qemu
+from .streams import STDERR, STDOUT, same_file, write_all
+
+# As in kernel/hostport.c.
+STDOUT_PORT, STDERR_PORT, STATUS_PORT = 0xE9, 0xEA, 0xEB
+
+
+def execute(options: launch.Options) -> int:
+    session = _session(options.command, merged=same_file(STDOUT, STDERR))
+    with Qemu(launch.describe_machine(options, {"session": session}, quiet=True)) as qemu:
+        outputs = {qemu.add_output_port(STDOUT_PORT): STDOUT,
+                   qemu.add_output_port(STDERR_PORT): STDERR}
+        status_pipe = qemu.add_output_port(STATUS_PORT)
+        launch.start(qemu, options)
+        return _relay(qemu, outputs, status_pipe)
+
+
+def _session(command: str, *, merged: bool) -> bytes:
+    """The script that init runs. Streams that end in one place share a port, to stay in order."""
+    quoted = command.replace("'", "'\\''")
+    errors = "2>&1" if merged else "2>/dev/hosterr"
+    return os.fsencode(f"sh -c '{quoted}' </dev/null >/dev/hostout {errors}\n"
+                       "echo $? >/dev/hoststatus\n")
+
+
+def _relay(qemu: Qemu, outputs: dict[int, int], status_pipe: int) -> int:
+    """Copy the output until QEMU ends, which it is made to do once the status is known."""
+    console = Tail()
+    status = b""
+    pipes = [*outputs, status_pipe, qemu.console_output]
+    while pipes:
+        for pipe in select.select(pipes, [], [])[0]:
+            data = os.read(pipe, READ_SIZE)
+            if not data:
+                pipes.remove(pipe)
+            elif pipe in outputs:
+                write_all(outputs[pipe], data)
+            elif pipe == status_pipe:
+                status += data
+                if b"\n" in status:
+                    qemu.kill()
+            else:
+                console.append(data)
+    line, complete, _ = status.partition(b"\n")
+    if complete and line.isdigit():
+        return int(line)
+    raise _cause_of_early_end(qemu, console)
+
+
+def _cause_of_early_end(qemu: Qemu, console: Tail) -> Failure:
+    """Show what the console said about it, and return what to raise."""
+    try:
+        check_exit(qemu)
+    except Panicked as panicked:
+        write_all(STDERR, console.panic_report().encode())
+        return panicked
+    if last_words := plain_text(bytes(console.data)).strip():
+        write_all(STDERR, f"{last_words}\n".encode())
+    return Stopped("the guest stopped before the command had finished")

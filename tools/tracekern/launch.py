@@ -1,0 +1,101 @@
+"""From the options that all subcommands share to a QEMU that is ready to start."""
+
+import os
+from collections.abc import Callable
+
+from . import build
+from .cpio import MAX_SIZE, Archive
+from .errors import Failure, UsageError
+from .qemu import Machine, Qemu
+from .streams import STDERR, write_all
+
+CPUS = range(1, 16 + 1)
+MEMORY = range(64, 8192 + 1)  # MiB
+
+WORKING_DIRECTORY = "/root"
+SETTINGS_DIRECTORY = "/etc/tracekern"
+
+# The kernel keeps an eighth of RAM for its rings, and about this much for itself and the shell.
+RING_SHARE = 8
+KERNEL_BYTES = 16 << 20
+
+GDB_PORT = 1234
+
+
+class Options:
+    """The parsed command line."""
+
+    action: Callable[["Options"], int]
+    cpus: int
+    memory: int
+    timeout: float | None
+    copy: list[str]
+    append: str
+    iso: bool
+    gdb: bool
+    command: str
+
+
+def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: bool) -> Machine:
+    """`settings` are files for the guest's init, by their names in SETTINGS_DIRECTORY."""
+    machine = Machine(cpus=options.cpus, memory=options.memory, iso=options.iso,
+                      append=f"{'quiet' if quiet else ''} {options.append}".strip())
+    if settings or options.copy:
+        archive = Archive()
+        archive.add_directory(os.path.dirname(SETTINGS_DIRECTORY))
+        archive.add_directory(SETTINGS_DIRECTORY)
+        for name, content in settings.items():
+            archive.add_file(f"{SETTINGS_DIRECTORY}/{name}", content)
+        _add_copies(archive, options.copy)
+        machine.initramfs = build.read_product(build.INITRAMFS) + archive.finish()
+        _check_room(len(machine.initramfs), archive.unpacked_size, options.memory)
+    return machine
+
+
+def start(qemu: Qemu, options: Options) -> None:
+    port = _add_gdb_server(qemu) if options.gdb else None
+    qemu.start()
+    if port:
+        import shlex
+        kernel = shlex.quote(os.path.join(build.folder(), build.KERNEL))
+        write_all(STDERR, os.fsencode("tracekern: waiting for GDB; in another terminal, run: "
+                                      f"gdb {kernel} -ex 'target remote 127.0.0.1:{port}'\n"))
+
+
+def _add_copies(archive: Archive, paths: list[str]) -> None:
+    sources: dict[str, str] = {}
+    for path in paths:
+        absolute = os.path.abspath(path)
+        name = os.path.basename(absolute)
+        if not name:
+            raise UsageError(f"cannot copy {path}: it has no name to give it in the guest")
+        if sources.setdefault(name, absolute) != absolute:
+            raise UsageError(f"cannot copy both {sources[name]} and {absolute} as {name}")
+        try:
+            archive.add_path(f"{WORKING_DIRECTORY}/{name}", path)
+        except OSError as error:
+            raise Failure(f"cannot copy {error.filename}: {error.strerror}") from None
+
+
+def _check_room(packed: int, unpacked: int, memory: int) -> None:
+    if packed > MAX_SIZE:
+        raise Failure(f"the copied files and the guest's own exceed {MAX_SIZE >> 20} MiB")
+    # The kernel frees the archive while it unpacks it, so only the larger form has to fit.
+    needed = (max(packed, unpacked) + KERNEL_BYTES) * RING_SHARE // (RING_SHARE - 1)
+    if needed > memory << 20:
+        raise Failure(f"the copied files do not fit in {memory} MiB: "
+                      f"use --memory {(needed >> 20) + 1} or more")
+
+
+def _add_gdb_server(qemu: Qemu) -> int:
+    """Hold the guest until GDB connects to the returned port: GDB's usual one, if it is free."""
+    import socket  # Here, like shlex above, because every import slows every start.
+    try:
+        listener = socket.create_server(("127.0.0.1", GDB_PORT))
+    except OSError:
+        listener = socket.create_server(("127.0.0.1", 0))
+    port: int = listener.getsockname()[1]
+    descriptor = qemu.inherit(listener.detach())
+    qemu.add_arguments("-chardev", f"socket,id=gdb,fd={descriptor},server=on,wait=off,nodelay=on",
+                       "-gdb", "chardev:gdb", "-S")
+    return port
