@@ -1,0 +1,138 @@
+/*
+ * The only instructions in the kernel that touch user addresses. Each is in the exception table,
+ * so a fault that cannot be resolved resumes at a fix-up, which reports it.
+ */
+#include <arch/cpu.h>
+#include <arch/extable.h>
+#include <kernel/string.h>
+#include <kernel/uaccess.h>
+
+#define WORD sizeof(u64)
+#define BLOCK (8 * WORD)
+
+/* SMAP's instructions are undefined on a CPU without it. */
+static __always_inline void user_access_begin(void)
+{
+	if (cpu_features.smap)
+		__asm__ volatile("stac" : : : "memory");
+}
+
+static __always_inline void user_access_end(void)
+{
+	if (cpu_features.smap)
+		__asm__ volatile("clac" : : : "memory");
+}
+
+/*
+ * Either side may be the user's. Whole blocks go first, then words, and the last word may overlap
+ * the one before it. Four or eight bytes move in one access, as a futex word must. REP is left for
+ * the other short lengths, since emulators run it slowly.
+ */
+static __always_inline int copy_user(void *dst, const void *src, size_t len)
+{
+	u64 data;
+
+	user_access_begin();
+	/* clang-format off */
+	__asm__ volatile(
+		".macro copy_word offset, index=\n"
+		"8:	movq \\offset(%[src]\\index), %[data]\n"
+		"9:	movq %[data], \\offset(%[dst]\\index)\n"
+			EXTABLE(8b, 6f)
+			EXTABLE(9b, 6f)
+		".endm\n"
+		"	cmpq %[word], %[len]\n"
+		"	jb 4f\n"
+		"	cmpq %[block], %[len]\n"
+		"	jbe 3f\n"
+		"1:	.irp offset, 0, 8, 16, 24, 32, 40, 48, 56\n"
+		"	copy_word \\offset\n"
+		"	.endr\n"
+		"	addq %[block], %[src]\n"
+		"	addq %[block], %[dst]\n"
+		"	subq %[block], %[len]\n"
+		"	cmpq %[block], %[len]\n"
+		"	ja 1b\n"
+		"	jmp 3f\n"
+		"2:	copy_word 0\n"
+		"	addq %[word], %[src]\n"
+		"	addq %[word], %[dst]\n"
+		"	subq %[word], %[len]\n"
+		"3:	cmpq %[word], %[len]\n"
+		"	ja 2b\n"
+		"	copy_word -8, \",%[len]\"\n"
+		"	xorl %k[len], %k[len]\n"
+		"	jmp 6f\n"
+		"4:	cmpl $4, %k[len]\n"
+		"	jne 5f\n"
+		"8:	movl (%[src]), %k[data]\n"
+		"9:	movl %k[data], (%[dst])\n"
+			EXTABLE(8b, 6f)
+			EXTABLE(9b, 6f)
+		"	xorl %k[len], %k[len]\n"
+		"	jmp 6f\n"
+		"5:	rep movsb\n"
+			EXTABLE(5b, 6f)
+		"6:\n"
+		".purgem copy_word\n"
+		: [dst] "+D"(dst), [src] "+S"(src), [len] "+c"(len), [data] "=&r"(data)
+		: [word] "i"(WORD), [block] "i"(BLOCK)
+		: "memory", "cc");
+	/* clang-format on */
+	user_access_end();
+	return len ? -EFAULT : 0;
+}
+
+int copy_from_user(void *dst, const void __user *src, size_t len)
+{
+	return likely(access_ok(src, len)) ? copy_user(dst, src, len) : -EFAULT;
+}
+
+int copy_to_user(void __user *dst, const void *src, size_t len)
+{
+	return likely(access_ok(dst, len)) ? copy_user(dst, src, len) : -EFAULT;
+}
+
+int clear_user(void __user *dst, size_t len)
+{
+	static const u8 zeroes[1024];
+
+	if (!access_ok(dst, len))
+		return -EFAULT;
+	for (size_t done = 0; done < len; done += sizeof(zeroes))
+		if (copy_to_user((u8 __user *)dst + done, zeroes, min(len - done, sizeof(zeroes))))
+			return -EFAULT;
+	return 0;
+}
+
+long strncpy_from_user(char *dst, const char __user *src, size_t size)
+{
+	long len = 0;
+	u8 byte;
+
+	if (!size)
+		return 0;
+	/* The page at USER_END is never mapped, so a string cannot run on out of user space. */
+	if (!access_ok(src, 1))
+		return -EFAULT;
+	user_access_begin();
+	/* clang-format off */
+	__asm__ volatile(
+		"1:	movb (%[src],%[len]), %[byte]\n"
+			EXTABLE(1b, 2f)
+		"	movb %[byte], (%[dst],%[len])\n"
+		"	testb %[byte], %[byte]\n"
+		"	jz 3f\n"
+		"	incq %[len]\n"
+		"	cmpq %[size], %[len]\n"
+		"	jb 1b\n"
+		"	jmp 3f\n"
+		"2:	movq %[fault], %[len]\n"
+		"3:\n"
+		: [len] "+&r"(len), [byte] "=&q"(byte)
+		: [src] "r"(src), [dst] "r"(dst), [size] "r"(size), [fault] "i"(-EFAULT)
+		: "memory", "cc");
+	/* clang-format on */
+	user_access_end();
+	return len;
+}

@@ -1,0 +1,88 @@
+/* Annotations and small macros that the whole kernel uses. */
+#ifndef KERNEL_COMPILER_H
+#define KERNEL_COMPILER_H
+
+#include <kernel/types.h>
+
+/* Marks a pointer that came from a user program: only <kernel/uaccess.h> may follow it. */
+#define __user
+
+#define __aligned(bytes) __attribute__((aligned(bytes)))
+#define __always_inline inline __attribute__((always_inline))
+#define __maybe_unused __attribute__((unused))
+#define __must_check __attribute__((warn_unused_result))
+#define __noinline __attribute__((noinline))
+#define __noreturn __attribute__((noreturn))
+#define __packed __attribute__((packed))
+#define __printf(fmt, args) __attribute__((format(printf, fmt, args)))
+#define __section(name) __attribute__((section(name)))
+#define __used __attribute__((used))
+
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+
+/* The address that the current function will return to. */
+#define RETURN_ADDRESS() ((unsigned long)__builtin_return_address(0))
+
+/* Keeps the compiler, though not the CPU, from moving memory accesses across it. */
+#define barrier() __asm__ volatile("" ::: "memory")
+
+/* One access, which the compiler may not split, repeat or drop. */
+#define READ_ONCE(x) (*(const volatile __typeof__(x) *)&(x))
+#define WRITE_ONCE(x, value) (*(volatile __typeof__(x) *)&(x) = (value))
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
+
+#define BIT(n) (1UL << (n))
+#define KiB (1UL << 10)
+#define MiB (1UL << 20)
+#define GiB (1UL << 30)
+
+/* The alignment must be a power of two. */
+#define ALIGN_DOWN(x, alignment) ((x) & ~((__typeof__(x))(alignment)-1))
+#define ALIGN_UP(x, alignment) ALIGN_DOWN((x) + ((__typeof__(x))(alignment)-1), alignment)
+#define IS_ALIGNED(x, alignment) (((x) & ((__typeof__(x))(alignment)-1)) == 0)
+#define DIV_ROUND_UP(x, divisor) (((x) + (divisor)-1) / (divisor))
+
+#define min(a, b)                                  \
+	({                                         \
+		__auto_type min_a_ = (a);          \
+		__auto_type min_b_ = (b);          \
+		min_a_ < min_b_ ? min_a_ : min_b_; \
+	})
+#define max(a, b)                                  \
+	({                                         \
+		__auto_type max_a_ = (a);          \
+		__auto_type max_b_ = (b);          \
+		max_a_ > max_b_ ? max_a_ : max_b_; \
+	})
+#define min_t(type, a, b) min((type)(a), (type)(b))
+#define max_t(type, a, b) max((type)(a), (type)(b))
+#define clamp(x, low, high) min(max(x, low), high)
+
+/* No object lives in the last page of the address space, so a pointer can carry an errno. */
+#define MAX_ERRNO 4095
+
+static inline void *ERR_PTR(long err)
+{
+	return (void *)err;
+}
+
+static inline long PTR_ERR(const void *ptr)
+{
+	return (long)ptr;
+}
+
+static inline bool IS_ERR(const void *ptr)
+{
+	return (unsigned long)ptr >= (unsigned long)-MAX_ERRNO;
+}
+
+/* Passes on an error as a pointer of another type. */
+static inline void *ERR_CAST(const void *ptr)
+{
+	return (void *)ptr;
+}
+
+#endif

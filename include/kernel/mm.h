@@ -1,0 +1,99 @@
+/* Memory management as the rest of the kernel sees it: start-up, address spaces and totals. */
+#ifndef KERNEL_MM_H
+#define KERNEL_MM_H
+
+#include <kernel/page.h>
+#include <kernel/slab.h>
+#include <kernel/vmalloc.h>
+
+struct file;
+struct mm;
+struct regs;
+
+struct phys_range {
+	phys_addr_t start, end;
+};
+
+/*
+ * Starts the allocators and moves to the final page tables. @ram lists the usable memory, from
+ * which the first MiB, the kernel's image and @initrd are kept back. Whatever else the boot loader
+ * left in RAM is overwritten.
+ */
+void mm_init(const struct phys_range *ram, unsigned int count, struct phys_range initrd);
+
+/* The physical address of the kernel's top-level page table, which lies below 4 GiB. */
+phys_addr_t mm_kernel_root(void);
+
+/* All in pages. */
+struct mem_totals {
+	unsigned long total;
+	unsigned long free;
+	unsigned long available; /* free, less the kernel's reserve */
+	unsigned long objects;	 /* file contents and shared memory */
+	unsigned long slab;
+	unsigned long vmalloc;
+	unsigned long page_tables;
+};
+
+void mem_get_totals(struct mem_totals *totals);
+
+/* Return an address space with one reference, or NULL. Context: task; may sleep. */
+struct mm *mm_create(void);
+struct mm *mm_fork(struct mm *parent);
+
+void mm_get(struct mm *mm);
+
+/* The last reference frees everything. Context: task; may sleep. */
+void mm_put(struct mm *mm);
+
+/*
+ * Makes @mm this CPU's address space; NULL is for a task that has none. It is cheap if nothing
+ * changes. Context: interrupts off.
+ */
+void mm_activate(struct mm *mm);
+
+/*
+ * Resolves a page fault, signals the task, or makes the user copy that faulted fail. Returns false
+ * if the fault is a bug in the kernel. Context: interrupts off, on entry and on return.
+ */
+bool mm_page_fault(struct regs *regs, unsigned long address, unsigned long error_code);
+
+/* Equal for every address, in any process, of the same word of memory. To compare only. */
+struct futex_key {
+	const void *space;
+	unsigned long offset;
+};
+
+/* For the current task. Returns 0 or -EFAULT. Context: task; may sleep. */
+int mm_futex_key(const void __user *address, bool private, struct futex_key *key);
+
+/* What /proc shows of an address space. Context: task; may sleep. */
+
+struct mm_usage {
+	unsigned long mapped_pages, resident_pages;
+	unsigned long code_start, code_end, data_start, data_end;
+	unsigned long brk_start, stack_start;
+	unsigned long arg_start, arg_end, env_start, env_end;
+};
+
+struct mm_region {
+	unsigned long start, end;
+	int prot; /* PROT_READ and so on */
+	bool shared;
+	loff_t offset;
+	struct file *file; /* with a reference for the caller; NULL if anonymous */
+	const char *label; /* "[heap]", "[stack]" or "" */
+};
+
+void mm_get_usage(struct mm *mm, struct mm_usage *usage);
+
+/* Describes the first region that ends above @address. Returns false if there is none. */
+bool mm_next_region(struct mm *mm, unsigned long address, struct mm_region *region);
+
+/* Reads any process's memory, such as its arguments. Returns how many bytes could be read. */
+size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len);
+
+/* The program's file, valid while the caller holds @mm. */
+struct file *mm_exe_file(const struct mm *mm);
+
+#endif

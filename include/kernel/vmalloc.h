@@ -1,0 +1,27 @@
+/* Kernel memory that is contiguous only in its addresses, with an unmapped page on either side. */
+#ifndef KERNEL_VMALLOC_H
+#define KERNEL_VMALLOC_H
+
+#include <kernel/page.h>
+
+/*
+ * Returns zeroed, page-aligned memory. A request that would leave too little for programs gives
+ * NULL at once. Context: task, with interrupts on once other CPUs run.
+ */
+void *vmalloc(size_t size);
+
+/* Accepts NULL. Context: as vmalloc(). */
+void vfree(const void *ptr);
+
+/* The same for any context but a probe's; the addresses are recycled later. For kernel stacks. */
+void vfree_atomic(const void *ptr);
+
+/* Maps device registers, uncached, for good. Returns NULL if memory is short. */
+void *mmio_map(phys_addr_t phys, size_t size);
+
+static inline bool is_vmalloc_address(const void *ptr)
+{
+	return (unsigned long)ptr >= VMALLOC_START && (unsigned long)ptr < VMALLOC_END;
+}
+
+#endif

@@ -1,0 +1,193 @@
+/*
+ * execve. The new address space is built whole, stack and all, beside the old one. So any failure
+ * returns to the old program, and nothing can fail after the point of no return.
+ */
+#include "exec_internal.h"
+
+#include <kernel/exec.h>
+#include <kernel/file.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
+#include <trace/events/sched.h>
+#include <uapi/elf.h>
+
+/* Linux's limits: on the #! line, and on scripts whose interpreters are scripts. */
+#define SCRIPT_LINE_MAX 256
+#define SCRIPT_DEPTH_MAX 5
+
+#define BLANKS " \t"
+
+struct script_line {
+	const char *interpreter;
+	const char *argument; /* all the rest of the line, or NULL */
+};
+
+/* Cuts up "#!INTERPRETER [ARGUMENT]" in place. @head is the start of the file, terminated. */
+static int parse_script_line(char *head, struct script_line *line)
+{
+	char *end = head + strcspn(head, "\n");
+	char *name = head + strlen("#!");
+	char *name_end, *argument;
+
+	*end = '\0';
+	name += strspn(name, BLANKS);
+	name_end = name + strcspn(name, BLANKS);
+	if (name == name_end || name_end == head + SCRIPT_LINE_MAX)
+		return -ENOEXEC; /* missing, or cut short */
+	while (strchr(BLANKS, end[-1]))
+		*--end = '\0';
+	argument = name_end + strspn(name_end, BLANKS);
+	*line = (struct script_line){ name, *argument ? argument : NULL };
+	*name_end = '\0';
+	return 0;
+}
+
+/* Makes the script an argument of its interpreter, whose path then starts exec->args. */
+static int switch_to_interpreter(struct exec *exec, char *head, const char *script)
+{
+	struct script_line line;
+	struct file *interpreter;
+	int err = parse_script_line(head, &line);
+
+	if (err)
+		return err;
+	err = file_open_exec(line.interpreter, &interpreter);
+	if (err)
+		return err;
+	file_put(exec->file);
+	exec->file = interpreter;
+	if (line.argument)
+		return exec_replace_first_arg(
+			exec, (const char *[]){ line.interpreter, line.argument, script }, 3);
+	return exec_replace_first_arg(exec, (const char *[]){ line.interpreter, script }, 2);
+}
+
+static int load_program(struct exec *exec)
+{
+	const char *name = exec->path;
+
+	for (int depth = 0; depth <= SCRIPT_DEPTH_MAX; depth++) {
+		char head[SCRIPT_LINE_MAX + 1] = "";
+		long result = file_read_kernel(exec->file, head, SCRIPT_LINE_MAX, 0);
+
+		if (result < 0)
+			return (int)result;
+		if (!memcmp(head, ELF_MAGIC, ELF_MAGIC_SIZE))
+			return exec_load_elf(exec, name);
+		/* Not worth a message: a shell tries this on every script that has no #! line. */
+		if (head[0] != '#' || head[1] != '!')
+			return -ENOEXEC;
+		result = switch_to_interpreter(exec, head, name);
+		if (result)
+			return (int)result;
+		name = exec->args.text;
+	}
+	return -ELOOP;
+}
+
+static struct mm *swap_mm(struct mm *mm)
+{
+	struct task *task = current;
+	unsigned long flags = spin_lock_irqsave(&task->lock);
+	struct mm *old = task->mm;
+
+	task->mm = mm;
+	mm_activate(mm);
+	spin_unlock_irqrestore(&task->lock, flags);
+	return old;
+}
+
+static int commit(struct exec *exec)
+{
+	const char *slash = strrchr(exec->path, '/');
+	int old_pid = current->pid;
+	int err = task_begin_exec();
+
+	if (err)
+		return err;
+	exec->mm = swap_mm(exec->mm);
+	fd_table_close_on_exec();
+	task_set_comm(current, slash ? slash + 1 : exec->path);
+	arch_start_program(exec->image.entry, exec->stack_pointer);
+	trace_sched_process_exec(current, old_pid, exec->path);
+	return 0;
+}
+
+/* For an exec with its file and strings in place. */
+static int run(struct exec *exec)
+{
+	/* Programs take argv[0] for granted, and would read the environment as arguments. */
+	int err = exec->args.count ? 0 : exec_add_string(exec, &exec->args, "");
+
+	if (err)
+		return err;
+	exec->mm = mm_create();
+	if (!exec->mm)
+		return -ENOMEM;
+	err = load_program(exec);
+	if (!err)
+		err = exec_build_stack(exec);
+	if (!err)
+		err = fd_table_unshare();
+	if (err)
+		return err;
+	exec->mm->exe_file = file_get(exec->file);
+	return commit(exec);
+}
+
+/* exec->mm is by now whichever address space lost. */
+static void release(struct exec *exec)
+{
+	mm_put(exec->mm);
+	kfree(exec->env.text);
+	kfree(exec->args.text);
+	file_put(exec->file);
+}
+
+int kernel_execve(const char *path, const char *const argv[], const char *const envp[])
+{
+	struct exec exec = { .path = path };
+	int err = file_open_exec(path, &exec.file);
+
+	if (err)
+		return err;
+	for (; *argv && !err; argv++)
+		err = exec_add_string(&exec, &exec.args, *argv);
+	for (; *envp && !err; envp++)
+		err = exec_add_string(&exec, &exec.env, *envp);
+	if (!err)
+		err = run(&exec);
+	release(&exec);
+	return err;
+}
+
+static int user_execve(const char *path, const char __user *const __user *argv,
+		       const char __user *const __user *envp)
+{
+	struct exec exec = { .path = path };
+	int err = file_open_exec(path, &exec.file);
+
+	if (err)
+		return err;
+	err = exec_add_user_strings(&exec, &exec.args, argv);
+	if (!err)
+		err = exec_add_user_strings(&exec, &exec.env, envp);
+	if (!err)
+		err = run(&exec);
+	release(&exec);
+	return err;
+}
+
+SYSCALL_DEFINE3(execve, const char __user *, filename, const char __user *const __user *, argv,
+		const char __user *const __user *, envp)
+{
+	char *path = kmalloc(PATH_MAX);
+	long result = path ? strncpy_from_user(path, filename, PATH_MAX) : -ENOMEM;
+
+	if (result >= 0)
+		result = result < PATH_MAX ? user_execve(path, argv, envp) : -ENAMETOOLONG;
+	kfree(path);
+	return result;
+}

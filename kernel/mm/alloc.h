@@ -1,0 +1,24 @@
+/* What the allocators share with one another and with start-up. */
+#ifndef MM_ALLOC_H
+#define MM_ALLOC_H
+
+#include <kernel/mm.h>
+
+/* The buddy allocator never merges beyond a section, and sets descriptors up a section at a time.
+ */
+#define SECTION_PAGES (1UL << PAGE_MAX_ORDER)
+
+/* Start-up: readies the descriptors that are not wholly free RAM, then adds that RAM. */
+void page_init(void);
+void page_reserve_sections(phys_addr_t start, phys_addr_t end);
+void page_add_range(phys_addr_t start, phys_addr_t end);
+
+unsigned long page_total_count(void);
+unsigned long page_free_count(void);
+unsigned long page_kernel_reserve(void);
+
+unsigned long slab_page_count(void);
+unsigned long vmalloc_page_count(void);
+unsigned long vm_object_page_count(void);
+
+#endif

@@ -1,0 +1,247 @@
+/*
+ * Slab caches, and kmalloc() on top of them.
+ *
+ * A slab is the smallest block of pages that holds an object. Every object thus starts in its
+ * slab's first page, whose descriptor does all the book-keeping. Each free object holds the offset
+ * of the next. Full slabs are on no list, and an empty one is given back unless it is the only
+ * slab with room.
+ */
+#include "alloc.h"
+
+#include <kernel/printk.h>
+#include <kernel/string.h>
+#include <trace/events/kmem.h>
+
+#define NO_OBJECT 0xffff
+
+#define KMALLOC_CACHE(index, size) \
+	[index] = KMEM_CACHE_INIT(kmalloc_caches[index], "kmalloc-" #size, size)
+
+static struct kmem_cache kmalloc_caches[] = {
+	KMALLOC_CACHE(0, 16),	KMALLOC_CACHE(1, 32),  KMALLOC_CACHE(2, 64),
+	KMALLOC_CACHE(3, 96),	KMALLOC_CACHE(4, 128), KMALLOC_CACHE(5, 192),
+	KMALLOC_CACHE(6, 256),	KMALLOC_CACHE(7, 512), KMALLOC_CACHE(8, 1024),
+	KMALLOC_CACHE(9, 2048),
+};
+
+#define KMALLOC_MAX_CACHED (PAGE_SIZE / 2)
+
+static unsigned long slab_pages; /* atomic; includes kmalloc()'s whole blocks */
+
+unsigned long slab_page_count(void)
+{
+	return __atomic_load_n(&slab_pages, __ATOMIC_RELAXED);
+}
+
+static unsigned int order_for(size_t size)
+{
+	unsigned int order = 0;
+
+	while (PAGE_SIZE << order < size)
+		order++;
+	return order;
+}
+
+static struct page *block_alloc(size_t size)
+{
+	struct page *block = page_alloc(order_for(size), 0);
+
+	if (block)
+		__atomic_add_fetch(&slab_pages, BIT(block->order), __ATOMIC_RELAXED);
+	return block;
+}
+
+static void block_free(struct page *block)
+{
+	__atomic_sub_fetch(&slab_pages, BIT(block->order), __ATOMIC_RELAXED);
+	page_put(block);
+}
+
+static u16 *object_at(const struct page *slab, size_t offset)
+{
+	return (u16 *)((char *)page_address(slab) + offset);
+}
+
+static struct page *slab_create(struct kmem_cache *cache)
+{
+	struct page *slab = block_alloc(cache->size);
+	size_t offset = 0;
+
+	if (!slab)
+		return NULL;
+	slab->state = PAGE_SLAB;
+	slab->owner = cache;
+	slab->used = 0;
+	slab->first_free = 0;
+	for (; offset + 2UL * cache->size <= PAGE_SIZE; offset += cache->size)
+		*object_at(slab, offset) = offset + cache->size;
+	*object_at(slab, offset) = NO_OBJECT;
+	return slab;
+}
+
+static void slab_destroy(struct page *slab)
+{
+	slab->state = PAGE_IN_USE;
+	slab->refs = 1;
+	block_free(slab);
+}
+
+static void *object_alloc(struct kmem_cache *cache)
+{
+	unsigned long flags = spin_lock_irqsave(&cache->lock);
+	struct page *slab;
+	u16 *object;
+
+	if (unlikely(list_empty(&cache->partial))) {
+		spin_unlock_irqrestore(&cache->lock, flags);
+		slab = slab_create(cache);
+		if (!slab)
+			return NULL;
+		flags = spin_lock_irqsave(&cache->lock);
+		list_add(&slab->link, &cache->partial);
+	}
+	slab = list_first_entry(&cache->partial, struct page, link);
+	object = object_at(slab, slab->first_free);
+	slab->first_free = *object;
+	slab->used++;
+	if (slab->first_free == NO_OBJECT)
+		list_del(&slab->link);
+	spin_unlock_irqrestore(&cache->lock, flags);
+	return object;
+}
+
+static void object_free(struct page *slab, void *object)
+{
+	struct kmem_cache *cache = slab->owner;
+	unsigned long flags = spin_lock_irqsave(&cache->lock);
+	bool surplus;
+
+	KASSERT(slab->used > 0 && slab->first_free != PAGE_OFFSET(object));
+	if (slab->first_free == NO_OBJECT)
+		list_add(&slab->link, &cache->partial);
+	*(u16 *)object = slab->first_free;
+	slab->first_free = PAGE_OFFSET(object);
+	surplus = --slab->used == 0 && cache->partial.next != cache->partial.prev;
+	if (surplus)
+		list_del(&slab->link);
+	spin_unlock_irqrestore(&cache->lock, flags);
+	if (surplus)
+		slab_destroy(slab);
+}
+
+static void *cache_alloc(struct kmem_cache *cache, unsigned int flags, unsigned long call_site)
+{
+	void *object = object_alloc(cache);
+
+	if (object && (flags & ALLOC_ZERO))
+		memset(object, 0, cache->object_size);
+	trace_kmem_cache_alloc(call_site, object, cache->object_size, cache->size, flags);
+	return object;
+}
+
+__noinline void *kmem_cache_alloc(struct kmem_cache *cache)
+{
+	return cache_alloc(cache, 0, RETURN_ADDRESS());
+}
+
+__noinline void *kmem_cache_zalloc(struct kmem_cache *cache)
+{
+	return cache_alloc(cache, ALLOC_ZERO, RETURN_ADDRESS());
+}
+
+__noinline void kmem_cache_free(struct kmem_cache *cache, void *object)
+{
+	if (!object)
+		return;
+
+	struct page *slab = virt_to_page(object);
+
+	KASSERT(slab->state == PAGE_SLAB && slab->owner == cache);
+	trace_kmem_cache_free(RETURN_ADDRESS(), object, cache->name);
+	object_free(slab, object);
+}
+
+static void *heap_alloc(size_t size, unsigned int flags, unsigned long call_site)
+{
+	size_t given;
+	void *ptr;
+
+	if (size <= KMALLOC_MAX_CACHED) {
+		struct kmem_cache *cache = kmalloc_caches;
+
+		while (cache->size < size)
+			cache++;
+		ptr = object_alloc(cache);
+		given = cache->size;
+	} else if (size <= KMALLOC_MAX_CONTIGUOUS) {
+		struct page *block = block_alloc(size);
+
+		ptr = block ? page_address(block) : NULL;
+		given = PAGE_SIZE << order_for(size);
+	} else {
+		ptr = vmalloc(size);
+		given = PAGE_ALIGN(size);
+	}
+	if (ptr && (flags & ALLOC_ZERO) && !is_vmalloc_address(ptr))
+		memset(ptr, 0, size);
+	trace_kmalloc(call_site, ptr, size, given, flags);
+	return ptr;
+}
+
+__noinline void *kmalloc(size_t size)
+{
+	return heap_alloc(size, 0, RETURN_ADDRESS());
+}
+
+__noinline void *kzalloc(size_t size)
+{
+	return heap_alloc(size, ALLOC_ZERO, RETURN_ADDRESS());
+}
+
+__noinline void *kcalloc(size_t count, size_t size)
+{
+	size_t total;
+
+	if (__builtin_mul_overflow(count, size, &total))
+		return NULL;
+	return heap_alloc(total, ALLOC_ZERO, RETURN_ADDRESS());
+}
+
+static char *duplicate(const char *str, size_t len, unsigned long call_site)
+{
+	char *copy = heap_alloc(len + 1, 0, call_site);
+
+	if (copy) {
+		memcpy(copy, str, len);
+		copy[len] = '\0';
+	}
+	return copy;
+}
+
+__noinline char *kstrdup(const char *str)
+{
+	return duplicate(str, strlen(str), RETURN_ADDRESS());
+}
+
+__noinline char *kstrndup(const char *str, size_t limit)
+{
+	return duplicate(str, strnlen(str, limit), RETURN_ADDRESS());
+}
+
+__noinline void kfree(const void *ptr)
+{
+	if (!ptr)
+		return;
+	trace_kfree(RETURN_ADDRESS(), ptr);
+	if (is_vmalloc_address(ptr)) {
+		vfree_atomic(ptr);
+		return;
+	}
+
+	struct page *page = virt_to_page(ptr);
+
+	if (page->state == PAGE_SLAB)
+		object_free(page, (void *)ptr);
+	else
+		block_free(page);
+}

@@ -1,0 +1,253 @@
+/* The life of an address space, and looking into one from outside. */
+#include "space.h"
+
+#include <kernel/file.h>
+#include <kernel/string.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
+
+static DEFINE_KMEM_CACHE(mm_cache, "mm", struct mm);
+
+/*
+ * Every address space, oldest first. A child is listed before fork fills it, so a walk that meets
+ * the parent too late to stop a page being inherited still has the child ahead of it.
+ */
+static DEFINE_MUTEX(spaces_lock);
+static LIST_HEAD(spaces);
+
+static unsigned int teardowns; /* atomic */
+
+struct mm *mm_create(void)
+{
+	struct mm *mm = kmem_cache_zalloc(&mm_cache);
+
+	if (!mm)
+		return NULL;
+	mm->root = paging_create_root();
+	if (!mm->root) {
+		kmem_cache_free(&mm_cache, mm);
+		return NULL;
+	}
+	mm->refs = 1;
+	list_init(&mm->vmas);
+	list_init(&mm->dead_vmas);
+
+	mutex_lock(&spaces_lock);
+	list_add_tail(&mm->link, &spaces);
+	mutex_unlock(&spaces_lock);
+	return mm;
+}
+
+static int copy_mappings(struct mm *child, struct mm *parent)
+{
+	const struct vma *vma;
+	int err = vma_copy_all(child, parent);
+
+	list_for_each(vma, &parent->vmas, link) {
+		if (!err)
+			err = entries_share(child, parent, vma);
+	}
+	tlb_flush(parent, 0, USER_END);
+	return err;
+}
+
+struct mm *mm_fork(struct mm *parent)
+{
+	struct mm *child = mm_create();
+	int err;
+
+	if (!child)
+		return NULL;
+	child->layout = parent->layout;
+	child->exe_file = file_get(parent->exe_file);
+
+	mm_lock(parent);
+	mm_lock(child);
+	child->brk = parent->brk;
+	child->resident = parent->resident;
+	err = copy_mappings(child, parent);
+	mm_unlock(child);
+	mm_unlock(parent);
+	if (err) {
+		mm_put(child);
+		return NULL;
+	}
+	return child;
+}
+
+void mm_get(struct mm *mm)
+{
+	__atomic_add_fetch(&mm->refs, 1, __ATOMIC_RELAXED);
+}
+
+void mm_put(struct mm *mm)
+{
+	if (!mm || __atomic_sub_fetch(&mm->refs, 1, __ATOMIC_ACQ_REL))
+		return;
+	__atomic_add_fetch(&teardowns, 1, __ATOMIC_RELAXED);
+	mutex_lock(&spaces_lock);
+	list_del(&mm->link);
+	mutex_unlock(&spaces_lock);
+	paging_destroy_root(mm->root);
+	__atomic_sub_fetch(&teardowns, 1, __ATOMIC_RELAXED);
+
+	vma_free_all(mm);
+	if (mm->exe_file)
+		file_put(mm->exe_file);
+	kmem_cache_free(&mm_cache, mm);
+}
+
+bool mm_teardowns_running(void)
+{
+	return __atomic_load_n(&teardowns, __ATOMIC_RELAXED);
+}
+
+void mm_unmap_object(const struct vm_object *object, unsigned long index)
+{
+	const struct vma *vma;
+	struct mm *mm;
+
+	mutex_lock(&spaces_lock);
+	list_for_each(mm, &spaces, link) {
+		mm_lock(mm);
+		list_for_each(vma, &mm->vmas, link) {
+			if (vma->object != object || vma_index(vma, vma->end) <= index)
+				continue;
+			entries_drop(mm, vma->start + (index - min(index, vma->index)) * PAGE_SIZE,
+				     vma->end);
+		}
+		mm_unlock(mm);
+	}
+	mutex_unlock(&spaces_lock);
+}
+
+/* Returns where @address is in the direct map, valid while mm->lock is held, or an ERR_PTR. */
+static char *resolve(struct mm *mm, unsigned long address, bool write)
+{
+	const struct vma *vma = vma_find(mm, address);
+	int err = vma && vma->start <= address ? fault_in(mm, vma, address, write) : -EFAULT;
+
+	if (err)
+		return ERR_PTR(err);
+	return (char *)page_address(pte_page(*paging_find(mm->root, address))) +
+	       PAGE_OFFSET(address);
+}
+
+size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len)
+{
+	size_t done = 0;
+
+	mm_lock(mm);
+	while (done < len) {
+		size_t step = min(len - done, PAGE_SIZE - PAGE_OFFSET(address + done));
+		const char *from = resolve(mm, address + done, false);
+
+		if (IS_ERR(from))
+			break;
+		memcpy((char *)buf + done, from, step);
+		done += step;
+	}
+	mm_unlock(mm);
+	return done;
+}
+
+int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
+{
+	int err = 0;
+
+	mm_lock(mm);
+	for (size_t done = 0, step; done < len; done += step) {
+		char *to = resolve(mm, address + done, true);
+
+		if (IS_ERR(to)) {
+			err = (int)PTR_ERR(to);
+			break;
+		}
+		step = min(len - done, PAGE_SIZE - PAGE_OFFSET(address + done));
+		memcpy(to, (const char *)buf + done, step);
+	}
+	mm_unlock(mm);
+	return err;
+}
+
+int mm_futex_key(const void __user *address, bool private, struct futex_key *key)
+{
+	unsigned long at = (unsigned long)address;
+	struct mm *mm = current->mm;
+	const struct vma *vma;
+	int err = 0;
+
+	if (!access_ok(address, sizeof(u32)))
+		return -EFAULT;
+	*key = (struct futex_key){ mm, at };
+	if (private)
+		return 0;
+
+	mm_lock(mm);
+	vma = vma_find(mm, at);
+	if (!vma || vma->start > at)
+		err = -EFAULT;
+	else if (vma->shared)
+		*key = (struct futex_key){ vma->object,
+					   vma->index * PAGE_SIZE + (at - vma->start) };
+	mm_unlock(mm);
+	return err;
+}
+
+void mm_get_usage(struct mm *mm, struct mm_usage *usage)
+{
+	const struct mm_layout *layout = &mm->layout;
+	const struct vma *vma;
+
+	*usage = (struct mm_usage){
+		.code_start = layout->code_start,
+		.code_end = layout->code_end,
+		.data_start = layout->data_start,
+		.data_end = layout->data_end,
+		.brk_start = layout->brk_start,
+		.stack_start = layout->stack_start,
+		.arg_start = layout->arg_start,
+		.arg_end = layout->arg_end,
+		.env_start = layout->env_start,
+		.env_end = layout->env_end,
+	};
+	mm_lock(mm);
+	usage->resident_pages = mm->resident;
+	list_for_each(vma, &mm->vmas, link)
+		usage->mapped_pages += (vma->end - vma->start) / PAGE_SIZE;
+	mm_unlock(mm);
+}
+
+static const char *label_of(const struct mm *mm, const struct vma *vma)
+{
+	if (vma->object)
+		return "";
+	if (vma->start <= mm->layout.stack_start && mm->layout.stack_start < vma->end)
+		return "[stack]";
+	return vma->start < mm->brk && vma->end > mm->layout.brk_start ? "[heap]" : "";
+}
+
+bool mm_next_region(struct mm *mm, unsigned long address, struct mm_region *region)
+{
+	const struct vma *vma;
+
+	mm_lock(mm);
+	vma = vma_find(mm, address);
+	if (vma)
+		*region = (struct mm_region){
+			.start = vma->start,
+			.end = vma->end,
+			.prot = vma->prot,
+			.shared = vma->shared,
+			.offset = vma->object ? (loff_t)(vma->index * PAGE_SIZE) : 0,
+			.file = vma->file ? file_get(vma->file) : NULL,
+			.label = label_of(mm, vma),
+		};
+	mm_unlock(mm);
+	return vma != NULL;
+}
+
+struct file *mm_exe_file(const struct mm *mm)
+{
+	return mm->exe_file;
+}

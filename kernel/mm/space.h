@@ -1,0 +1,165 @@
+/*
+ * The inside of an address space.
+ *
+ * Regions (struct vma) say what should be at each address; the page tables are a cache of that,
+ * except that they alone hold private pages. Every entry holds a reference to its page. In a
+ * private region an entry is writable only if that is the page's sole reference.
+ *
+ * A page or table is never freed while a TLB may still know it: unlink, flush, then free.
+ *
+ * Lock order: a filesystem's locks, oom_lock, spaces_lock, mm->lock, an object's lock. Nothing
+ * touches user addresses, or calls into a filesystem, while it holds mm->lock.
+ */
+#ifndef MM_SPACE_H
+#define MM_SPACE_H
+
+#include <arch/paging.h>
+#include <kernel/mm.h>
+#include <kernel/mutex.h>
+#include <kernel/smp.h>
+#include <kernel/vm_object.h>
+#include <uapi/errno.h>
+#include <uapi/mman.h>
+
+#define PROT_ALL (PROT_READ | PROT_WRITE | PROT_EXEC)
+
+/* Nothing is mapped below this, so a null pointer always faults. */
+#define USER_START (64 * KiB)
+
+/* The stack ends at USER_END. Other mappings are placed downwards from here. */
+#define MMAP_TOP (USER_END - 4 * GiB)
+
+/* Kept free below a stack, so that an overflow faults instead of landing in a neighbour. */
+#define STACK_GAP (1 * MiB)
+
+/* All under mm->lock. */
+struct vma {
+	struct list_head link;
+	unsigned long start, end;
+	u8 prot;
+	u8 max_prot; /* what mprotect() may ask for */
+	bool shared;
+	bool grows_down;
+	struct vm_object *object; /* NULL for private anonymous memory */
+	unsigned long index;	  /* the object's page at `start` */
+	struct file *file;	  /* NULL for anonymous memory */
+};
+
+/* Where execve put things. Immutable once the program runs. */
+struct mm_layout {
+	unsigned long code_start, code_end, data_start, data_end;
+	unsigned long brk_start, stack_start;
+	unsigned long arg_start, arg_end, env_start, env_end;
+};
+
+struct mm {
+	unsigned int refs;     /* atomic */
+	cpumask_t cpus;	       /* atomic: those that have it loaded */
+	pte_t *root;	       /* immutable */
+	struct file *exe_file; /* immutable once the program runs */
+	struct mm_layout layout;
+	struct list_head link; /* spaces_lock */
+
+	struct mutex lock;     /* guards the page tables and what follows */
+	struct list_head vmas; /* disjoint, by address */
+	struct vma *last_found;
+	struct list_head dead_vmas; /* for mm_unlock() to free */
+	unsigned int vma_count;
+	unsigned long resident; /* entries, but for those of the zero page */
+	unsigned long brk;
+};
+
+static inline void mm_lock(struct mm *mm)
+{
+	mutex_lock(&mm->lock);
+}
+
+/* Also frees the regions that were removed, since closing their files takes outer locks. */
+void mm_unlock(struct mm *mm);
+
+static inline bool is_user_range(unsigned long start, size_t size)
+{
+	return size <= USER_END && start <= USER_END - size;
+}
+
+static inline unsigned long vma_index(const struct vma *vma, unsigned long address)
+{
+	return vma->index + (address - vma->start) / PAGE_SIZE;
+}
+
+/* vma.c. Context: mm->lock held. Ranges are page-aligned and not empty. */
+
+/* The first region that ends above @address, or NULL. */
+struct vma *vma_find(struct mm *mm, unsigned long address);
+struct vma *vma_next(struct mm *mm, const struct vma *vma);
+struct vma *vma_previous(struct mm *mm, const struct vma *vma);
+
+bool vma_range_is_free(struct mm *mm, unsigned long start, unsigned long end);
+bool vma_range_is_mapped(struct mm *mm, unsigned long start, unsigned long end);
+
+/* Returns the highest place below @top with room for @size bytes, or 0. */
+unsigned long vma_find_gap(struct mm *mm, size_t size, unsigned long top);
+
+/* These return 0, or -ENOMEM with nothing changed that a program could see. */
+int vma_isolate(struct mm *mm, unsigned long start, unsigned long end); /* splits at both ends */
+int vma_map(struct mm *mm, const struct vma *model); /* a copy, in place of what was there */
+int vma_unmap(struct mm *mm, unsigned long start, unsigned long end);
+int vma_copy_all(struct mm *child, struct mm *parent);
+
+/* Joins like regions within and at the edges of a range. */
+void vma_merge(struct mm *mm, unsigned long start, unsigned long end);
+
+/* For an address space that is going away. It leaves the page tables alone, and needs no lock. */
+void vma_free_all(struct mm *mm);
+
+/* entries.c. Context: mm->lock held. */
+
+extern struct page *zero_page;
+
+/* The flags of an entry in @vma. If it is private, only an @exclusive page is writable. */
+pte_t vma_pte_flags(const struct vma *vma, bool exclusive);
+
+void entries_drop(struct mm *mm, unsigned long start, unsigned long end);
+void entries_protect(struct mm *mm, const struct vma *vma);
+int entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size);
+int entries_share(struct mm *child, struct mm *parent, const struct vma *vma);
+
+/* fault.c. Context: mm->lock held. */
+
+void fault_init(void);
+
+/* Maps the page at @address, whatever the region's protection. Returns 0, -ENOMEM or -ENXIO. */
+int fault_in(struct mm *mm, const struct vma *vma, unsigned long address, bool write);
+
+/* Maps those pages of the region's object, within a range, that cost no memory to map. */
+void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start,
+		       unsigned long end);
+
+/* space.c. Context: task; takes mm->lock. */
+
+/* Writes whatever the protection. Returns 0, -EFAULT, -ENOMEM or -ENXIO. */
+int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len);
+
+/* Removes the pages of @object from @index on, and private copies of them, everywhere. */
+void mm_unmap_object(const struct vm_object *object, unsigned long index);
+
+/* Whether any address space is being freed just now. */
+bool mm_teardowns_running(void);
+
+/* oom.c: frees memory by killing a process. Context: task, holding no mm->lock. */
+void oom_kill(void);
+
+/* tlb.c. Context: task, with interrupts on. */
+void tlb_flush(struct mm *mm, unsigned long start, unsigned long end);
+void tlb_flush_kernel(void);
+
+/* vm_object.c */
+struct vm_object *vm_object_create_anonymous(loff_t size);
+void vm_object_add_mapping(struct vm_object *object);
+void vm_object_remove_mapping(struct vm_object *object);
+
+/* Fills the empty entries of @run with the pages from @index on that exist. Returns how many. */
+unsigned long vm_object_map_resident(struct vm_object *object, unsigned long index,
+				     const struct pte_run *run, pte_t flags);
+
+#endif

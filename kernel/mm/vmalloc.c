@@ -1,0 +1,190 @@
+/*
+ * Virtually contiguous kernel memory.
+ *
+ * Freeing has two steps. The first takes no lock: it unmaps and frees the pages, and marks the area
+ * stale. Other CPUs may still have the old translations, which is harmless while nothing uses the
+ * addresses. The second, a purge, flushes every TLB and only then frees the area's addresses and
+ * page tables. Kernel stacks come and go often, so one purge serves many.
+ */
+#include "alloc.h"
+#include "space.h"
+
+#include <arch/paging.h>
+#include <kernel/mutex.h>
+#include <kernel/printk.h>
+
+#define GUARD_SIZE PAGE_SIZE
+#define PURGE_THRESHOLD (1 * MiB / PAGE_SIZE)
+
+/* Anything larger is bulk, and leaves the programs' reserve alone. */
+#define SMALL_AREA_MAX (256 * KiB)
+
+enum area_state {
+	AREA_LIVE,
+	AREA_STALE,
+	AREA_PURGING
+};
+
+struct area {
+	struct list_head link;	  /* vmalloc_lock */
+	unsigned long start, end; /* immutable */
+	enum area_state state;	  /* atomic */
+};
+
+static DEFINE_KMEM_CACHE(area_cache, "vmalloc_area", struct area);
+
+static DEFINE_MUTEX(vmalloc_lock); /* also guards the page tables, but not an area's own entries */
+static LIST_HEAD(areas);	   /* vmalloc_lock; by address */
+static unsigned long mapped_pages; /* atomic */
+static unsigned long stale_pages;  /* atomic */
+
+unsigned long vmalloc_page_count(void)
+{
+	return __atomic_load_n(&mapped_pages, __ATOMIC_RELAXED);
+}
+
+static void purge(void)
+{
+	struct area *area, *next;
+	LIST_HEAD(tables);
+
+	__atomic_store_n(&stale_pages, 0, __ATOMIC_RELAXED);
+	list_for_each(area, &areas, link) {
+		if (__atomic_load_n(&area->state, __ATOMIC_ACQUIRE) != AREA_STALE)
+			continue;
+		area->state = AREA_PURGING;
+		paging_prune(paging_kernel_root, area->start, area->end, &tables);
+	}
+	tlb_flush_kernel();
+	paging_free_tables(&tables);
+	list_for_each_safe(area, next, &areas, link) {
+		if (__atomic_load_n(&area->state, __ATOMIC_RELAXED) != AREA_PURGING)
+			continue;
+		list_del(&area->link);
+		kmem_cache_free(&area_cache, area);
+	}
+}
+
+/* Takes the lowest addresses that fit. */
+static struct area *area_create(size_t size)
+{
+	unsigned long start = VMALLOC_START + GUARD_SIZE;
+	struct area *area, *above;
+
+	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) >= PURGE_THRESHOLD)
+		purge();
+	list_for_each(above, &areas, link) {
+		if (start + size + GUARD_SIZE <= above->start)
+			break;
+		start = above->end + GUARD_SIZE;
+	}
+	if (start + size + GUARD_SIZE > VMALLOC_END)
+		return NULL;
+	area = kmem_cache_alloc(&area_cache);
+	if (!area)
+		return NULL;
+	*area = (struct area){ .start = start, .end = start + size, .state = AREA_LIVE };
+	list_add_tail(&area->link, &above->link);
+	return area;
+}
+
+/* Empties the entries below @end, all of which are in use. The area is then the purge's to free. */
+static void area_retire(struct area *area, unsigned long end)
+{
+	for (unsigned long address = area->start; address < end; address += PAGE_SIZE) {
+		pte_t *slot = paging_find(paging_kernel_root, address);
+		pte_t pte = *slot;
+
+		pte_set(slot, 0);
+		if (pte & PTE_NO_CACHE)
+			continue;
+		page_put(pte_page(pte));
+		__atomic_sub_fetch(&mapped_pages, 1, __ATOMIC_RELAXED);
+	}
+	__atomic_add_fetch(&stale_pages, (end - area->start) / PAGE_SIZE, __ATOMIC_RELAXED);
+	__atomic_store_n(&area->state, AREA_STALE, __ATOMIC_RELEASE);
+}
+
+/* Returns an entry for a new page of @area, or 0. */
+static pte_t new_memory_entry(struct area *area)
+{
+	bool small = area->end - area->start <= SMALL_AREA_MAX;
+	struct page *page = page_alloc(0, ALLOC_ZERO | (small ? ALLOC_USER : ALLOC_BULK));
+
+	if (!page)
+		return 0;
+	page->owner = area;
+	__atomic_add_fetch(&mapped_pages, 1, __ATOMIC_RELAXED);
+	return page_to_phys(page) | pte_flags(MAPPING_READ | MAPPING_WRITE);
+}
+
+/* Maps new memory, or the registers at *@device. Returns NULL, with nothing left, on failure. */
+static void *map_area(size_t size, const phys_addr_t *device)
+{
+	struct area *area = area_create(size);
+
+	if (!area)
+		return NULL;
+	for (size_t offset = 0; offset < size; offset += PAGE_SIZE) {
+		pte_t *slot = paging_make(paging_kernel_root, area->start + offset);
+		pte_t pte = 0;
+
+		if (slot && device)
+			pte = (*device + offset) |
+			      pte_flags(MAPPING_READ | MAPPING_WRITE | MAPPING_DEVICE);
+		else if (slot)
+			pte = new_memory_entry(area);
+		if (!pte) {
+			area_retire(area, area->start + offset);
+			purge();
+			return NULL;
+		}
+		pte_set(slot, pte);
+	}
+	return (void *)area->start;
+}
+
+void *vmalloc(size_t size)
+{
+	unsigned long pages = size / PAGE_SIZE + (PAGE_OFFSET(size) != 0);
+	void *ptr;
+
+	if (!size || (size > SMALL_AREA_MAX && !mem_can_spare(pages + pages / PTES_PER_TABLE)))
+		return NULL;
+	mutex_lock(&vmalloc_lock);
+	ptr = map_area(pages * PAGE_SIZE, NULL);
+	mutex_unlock(&vmalloc_lock);
+	return ptr;
+}
+
+void vfree_atomic(const void *ptr)
+{
+	if (!ptr)
+		return;
+
+	struct area *area = pte_page(*paging_find(paging_kernel_root, (unsigned long)ptr))->owner;
+
+	KASSERT(area->start == (unsigned long)ptr);
+	area_retire(area, area->end);
+}
+
+void vfree(const void *ptr)
+{
+	vfree_atomic(ptr);
+	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) < PURGE_THRESHOLD)
+		return;
+	mutex_lock(&vmalloc_lock);
+	purge();
+	mutex_unlock(&vmalloc_lock);
+}
+
+void *mmio_map(phys_addr_t phys, size_t size)
+{
+	phys_addr_t first = ALIGN_DOWN(phys, PAGE_SIZE);
+	char *base;
+
+	mutex_lock(&vmalloc_lock);
+	base = map_area(PAGE_ALIGN(phys + size) - first, &first);
+	mutex_unlock(&vmalloc_lock);
+	return base ? base + PAGE_OFFSET(phys) : NULL;
+}
