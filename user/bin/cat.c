@@ -1,0 +1,21 @@
+#include <lib/cli.h>
+#include <lib/io.h>
+
+const char synopsis[] = "[FILE...]";
+
+static void copy_to_output(struct input *input)
+{
+	char block[IO_BLOCK_SIZE];
+	size_t length;
+
+	while ((length = input_read(input, block, sizeof(block)))) {
+		if (!write_all(STDOUT_FILENO, block, length))
+			die("write error: %m");
+	}
+}
+
+int main(int argc, char **argv)
+{
+	refuse_options(argc, argv);
+	return for_each_input(argv + optind, copy_to_output);
+}

@@ -1,0 +1,42 @@
+# The userland: static programs on musl, staged with the rest of the root filesystem.
+#
+# user/bin/NAME.c becomes /bin/NAME, and so does any other folder user/NAME/ of C files, except that
+# init goes to /init and lib is linked into every program. The linker drops what one does not use.
+
+USER_CC ?= musl-gcc
+USER_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -Os -Wall -Wextra -Werror -Wshadow \
+	-Wmissing-prototypes -fno-pie -ffunction-sections -fdata-sections \
+	-fno-asynchronous-unwind-tables
+USER_LDFLAGS := -static -no-pie -s -Wl,--gc-sections,--build-id=none,-z,noseparate-code,-z,norelro
+
+USER_SOURCES := $(sort $(wildcard user/*/*.c))
+USER_HEADERS := $(sort $(wildcard user/*/*.h))
+
+user_objects = $(patsubst %.c,$(BUILD)/%.o,$(filter user/$(1)/%,$(USER_SOURCES)))
+user_output := $(BUILD)/user/programs
+user_utilities := $(patsubst user/bin/%.c,%,$(filter user/bin/%,$(USER_SOURCES)))
+user_folders := $(filter-out bin lib,$(patsubst user/%/,%,$(sort $(dir $(USER_SOURCES)))))
+user_programs := $(addprefix $(user_output)/,$(user_utilities) $(user_folders))
+user_directories := bin dev etc proc root sys tmp usr/bin
+
+$(USER_SOURCES:%.c=$(BUILD)/%.o): $(BUILD)/%.o: %.c user/build.mk
+	@mkdir -p $(@D)
+	$(USER_CC) $(USER_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(foreach name,$(user_utilities),$(eval $(user_output)/$(name): $(BUILD)/user/bin/$(name).o))
+$(foreach name,$(user_folders),$(eval $(user_output)/$(name): $(call user_objects,$(name))))
+
+$(user_programs): $(call user_objects,lib)
+	@mkdir -p $(@D)
+	$(USER_CC) $(USER_LDFLAGS) -o $@ $^
+
+# A folder's time changes when a file leaves it, which must take the program out of the image too.
+$(BUILD)/root.stamp: $(user_programs) user/bin/.
+	@rm -rf $(BUILD)/root
+	@install -d -m 755 $(BUILD)/root $(addprefix $(BUILD)/root/,$(user_directories))
+	@chmod 1777 $(BUILD)/root/tmp
+	@install -m 755 $(filter-out %/init,$(user_programs)) $(BUILD)/root/bin
+	@install -m 755 $(user_output)/init $(BUILD)/root
+	@touch $@
+
+-include $(USER_SOURCES:%.c=$(BUILD)/%.d)
