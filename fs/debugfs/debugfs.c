@@ -1,0 +1,147 @@
+/* The inodes of debugfs and tracefs, made from the tables on demand. */
+#include "debugfs.h"
+#include <kernel/init.h>
+#include <kernel/slab.h>
+#include <kernel/string.h>
+
+#define DEBUGFS_MAGIC 0x64626720
+#define TRACEFS_MAGIC 0x74726163
+
+/* One pass over a directory: either a listing or a search for one name. */
+struct debugfs_visit {
+	struct dir_cursor *cursor;
+	const char *name;
+	struct debugfs_entry found;
+	bool done;
+};
+
+static const struct inode_ops entry_ops;
+
+/* Only root has any rights, at every level, so a directory that root left open gives nothing away.
+ */
+static unsigned node_mode(const struct debugfs_node *node)
+{
+	bool readable = node->ops ? node->ops->read != NULL : node->show != NULL;
+	bool writable = node->ops ? node->ops->write != NULL : node->store != NULL;
+
+	if (node->children || node->list)
+		return S_IFDIR | 0700;
+	return S_IFREG | (readable ? 0400 : 0) | (writable ? 0200 : 0);
+}
+
+bool debugfs_offer(struct debugfs_visit *visit, const char *name, const struct debugfs_entry *child)
+{
+	if (visit->cursor) {
+		visit->done = !dir_emit(visit->cursor, name, node_mode(child->node));
+	} else if (!strcmp(name, visit->name)) {
+		visit->found = *child;
+		visit->done = true;
+	}
+	return !visit->done;
+}
+
+static void visit_directory(const struct debugfs_entry *directory, struct debugfs_visit *visit)
+{
+	struct debugfs_entry child = *directory;
+
+	trace_port_lock();
+	for (child.node = directory->node->children; child.node && child.node->name; child.node++) {
+		child.index = child.node->index;
+		if ((!child.node->exists || child.node->exists(&child)) &&
+		    !debugfs_offer(visit, child.node->name, &child))
+			break;
+	}
+	if (!visit->done && directory->node->list)
+		directory->node->list(directory, visit);
+	trace_port_unlock();
+}
+
+static int make_inode(struct superblock *sb, const struct debugfs_entry *entry, struct inode **made)
+{
+	const struct debugfs_node *node = entry->node;
+	struct debugfs_entry *copy = kmalloc(sizeof(*copy));
+
+	if (!copy)
+		return -ENOMEM;
+	*made = inode_create(sb, node_mode(node), &entry_ops,
+			     node->ops ? node->ops : &debugfs_control_ops);
+	if (!*made) {
+		kfree(copy);
+		return -ENOMEM;
+	}
+	*copy = *entry;
+	(*made)->private = copy;
+	return 0;
+}
+
+static int entry_lookup(struct inode *dir, const char *name, struct inode **found)
+{
+	struct debugfs_visit visit = { .name = name };
+
+	visit_directory(dir->private, &visit);
+	return visit.done ? make_inode(dir->sb, &visit.found, found) : -ENOENT;
+}
+
+static int entry_readdir(struct inode *dir, struct dir_cursor *cursor)
+{
+	struct debugfs_visit visit = { .cursor = cursor };
+
+	visit_directory(dir->private, &visit);
+	return 0;
+}
+
+static void entry_release(struct inode *inode)
+{
+	kfree(inode->private);
+}
+
+static const struct inode_ops entry_ops = {
+	.lookup = entry_lookup,
+	.readdir = entry_readdir,
+	.release = entry_release,
+};
+
+static void list_debugfs_root(const struct debugfs_entry *directory, struct debugfs_visit *visit)
+{
+	struct debugfs_entry child = *directory;
+
+	child.node = &debugfs_crash_node;
+	if (!debugfs_offer(visit, "crash", &child))
+		return;
+	child.node = &tracing_root_node;
+	debugfs_offer(visit, "tracing", &child);
+}
+
+static int fill_with(struct superblock *sb, const struct debugfs_node *node)
+{
+	struct debugfs_entry root = { .node = node,
+				      .instance = trace_instances,
+				      .cpu = TRACE_ALL_CPUS };
+
+	return make_inode(sb, &root, &sb->root);
+}
+
+static int fill_debugfs(struct superblock *sb)
+{
+	static const struct debugfs_node root = { .list = list_debugfs_root };
+
+	return fill_with(sb, &root);
+}
+
+static int fill_tracefs(struct superblock *sb)
+{
+	return fill_with(sb, &tracing_root_node);
+}
+
+static int debugfs_init(void)
+{
+	static struct filesystem filesystems[] = {
+		{ .name = "debugfs", .magic = DEBUGFS_MAGIC, .single = true, .fill = fill_debugfs },
+		{ .name = "tracefs", .magic = TRACEFS_MAGIC, .single = true, .fill = fill_tracefs },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(filesystems); i++)
+		filesystem_register(&filesystems[i]);
+	return 0;
+}
+initcall(debugfs_init);

@@ -1,0 +1,96 @@
+/* The top of the tracing directory. */
+#include "tracing.h"
+#include <trace/names.h>
+
+static void tracing_on_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	trace_printf(text, "%d\n", trace_is_recording(entry->instance));
+}
+
+static int tracing_on_store(const struct debugfs_entry *entry, struct trace_span command,
+			    struct trace_error *error)
+{
+	uint64_t value;
+	int err = trace_parse_number(command, 10, &value, error);
+
+	if (err)
+		return err;
+	trace_set_recording(entry->instance, value);
+	if (!value)
+		trace_port_wait_for_probes();
+	return 0;
+}
+
+static void tracer_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	(void)entry;
+	trace_puts(text, "nop\n");
+}
+
+static int tracer_store(const struct debugfs_entry *entry, struct trace_span command,
+			struct trace_error *error)
+{
+	(void)entry;
+	if (!trace_span_is(trace_trim(command), "nop"))
+		return trace_refuse(error, NULL, "No such tracer; see available_tracers");
+	return 0;
+}
+
+static void cmdlines_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	(void)entry;
+	trace_names_show(text);
+}
+
+static void error_log_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	trace_error_log_show(text, &entry->instance->errors);
+}
+
+static void error_log_truncate(const struct debugfs_entry *entry)
+{
+	trace_error_log_clear(&entry->instance->errors);
+}
+
+/* It is opening with O_TRUNC that clears the log; the newline of `echo >` means nothing more. */
+static int error_log_store(const struct debugfs_entry *entry, struct trace_span command,
+			   struct trace_error *error)
+{
+	(void)entry;
+	(void)command;
+	(void)error;
+	return 0;
+}
+
+/* clang-format off */
+static const struct debugfs_node root_files[] = {
+	{ "README", .show = readme_show },
+	{ "available_events", .show = available_events_show },
+	{ "available_tracers", .show = tracer_show },
+	{ "buffer_size_kb", .show = buffer_size_show, .store = buffer_size_store },
+	{ "buffer_total_size_kb", .show = buffer_total_show },
+	{ "current_tracer", .show = tracer_show, .store = tracer_store },
+	{ "error_log", .show = error_log_show, .store = error_log_store,
+	  .truncate = error_log_truncate },
+	{ "events", .children = events_files, .list = systems_list },
+	{ "options", .list = options_list },
+	{ "per_cpu", .list = per_cpu_list },
+	{ "saved_cmdlines", .show = cmdlines_show },
+	{ "set_event", .show = set_event_show, .store = set_event_store,
+	  .truncate = set_event_truncate },
+	{ "set_event_notrace_pid", TRACE_PIDS_NEVER, .show = pids_show, .store = pids_store,
+	  .truncate = pids_truncate },
+	{ "set_event_pid", TRACE_PIDS_ONLY, .show = pids_show, .store = pids_store,
+	  .truncate = pids_truncate },
+	{ "trace", .ops = &trace_ops },
+	{ "trace_clock", .show = clock_show, .store = clock_store },
+	{ "trace_marker", .ops = &trace_marker_ops },
+	{ "trace_options", .show = trace_options_show, .store = trace_options_store },
+	{ "trace_pipe", .ops = &trace_pipe_ops },
+	{ "tracing_cpumask", .show = cpumask_show, .store = cpumask_store },
+	{ "tracing_on", .show = tracing_on_show, .store = tracing_on_store },
+	{ 0 },
+};
+/* clang-format on */
+
+const struct debugfs_node tracing_root_node = { .children = root_files };

@@ -1,0 +1,98 @@
+/* `trace`: the records that were held when it was opened, as text, leaving them in place. */
+#include "tracing.h"
+#include <kernel/slab.h>
+
+struct listing {
+	s64 position;		    /* file->lock: of the next byte of `lines` */
+	struct tracing_lines lines; /* file->lock */
+};
+
+static void start_listing(struct listing *listing, const struct debugfs_entry *entry)
+{
+	struct tracing_lines *lines = &listing->lines;
+	struct trace_text header = trace_text_on(lines->bytes, sizeof(lines->bytes));
+
+	trace_port_lock();
+	trace_print_header(&header, entry->instance, entry->cpu);
+	trace_reader_open(&lines->reader, entry->instance, entry->cpu, false);
+	trace_port_unlock();
+	lines->start = 0;
+	lines->end = header.length;
+	listing->position = 0;
+}
+
+static int trace_open(struct file *file)
+{
+	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	struct listing *listing = NULL;
+
+	if (file->readable) {
+		listing = kmalloc(sizeof(*listing));
+		if (!listing)
+			return -ENOMEM;
+	}
+	if (file->writable && (file->flags & O_TRUNC)) {
+		trace_port_lock();
+		trace_clear(entry->instance, entry->cpu);
+		trace_port_unlock();
+	}
+	if (listing)
+		start_listing(listing, entry);
+	file->private = listing;
+	return 0;
+}
+
+static void trace_release(struct file *file)
+{
+	kfree(file->private);
+}
+
+/* The text exists only as it is made, so going back starts it afresh. */
+static void move_to(struct listing *listing, const struct debugfs_entry *entry, s64 position)
+{
+	struct tracing_lines *lines = &listing->lines;
+
+	if (position < listing->position)
+		start_listing(listing, entry);
+	while (listing->position < position &&
+	       (lines->start < lines->end || tracing_lines_refill(lines, TRACING_LINES_BATCH))) {
+		size_t count =
+			min_t(size_t, position - listing->position, lines->end - lines->start);
+
+		lines->start += count;
+		listing->position += (s64)count;
+	}
+}
+
+static long trace_read(struct file *file, struct io *io, s64 *pos)
+{
+	struct listing *listing = file->private;
+	long count = mutex_lock_killable(&file->lock);
+
+	if (count)
+		return count;
+	move_to(listing, debugfs_entry_of(file), *pos);
+	count = tracing_lines_read(&listing->lines, io);
+	if (count > 0) {
+		listing->position += count;
+		*pos += count;
+	}
+	mutex_unlock(&file->lock);
+	return count;
+}
+
+/* It is opening with O_TRUNC that clears; what `echo >` then writes means nothing more. */
+static long trace_write(struct file *file, struct io *io, s64 *pos)
+{
+	(void)file;
+	(void)pos;
+	return (long)io->size;
+}
+
+const struct file_ops trace_ops = {
+	.open = trace_open,
+	.release = trace_release,
+	.read = trace_read,
+	.write = trace_write,
+	.llseek = file_llseek,
+};

@@ -1,0 +1,48 @@
+/* `trace_marker`: each write is one record. */
+#include "tracing.h"
+#include <kernel/slab.h>
+#include <trace/marker.h>
+
+#define MARKER_ON_STACK 256
+
+static __noinline long refuse_marker(const struct file *file, const char *bytes, size_t length)
+{
+	struct trace_error error = { .cause = "Tracing is off; see tracing_on" };
+
+	if (trace_is_recording(debugfs_entry_of(file)->instance))
+		error.cause = "This CPU's buffer is full, being changed, or not in tracing_cpumask";
+	return debugfs_refuse(file, -EBADF, (struct trace_span){ bytes, bytes + length }, &error);
+}
+
+/* Records show this function's name, and tools look for it. */
+static long tracing_mark_write(struct file *file, struct io *io, s64 *pos)
+{
+	size_t length = min_t(size_t, io->size, TRACE_MARKER_MAX);
+	char small[MARKER_ON_STACK];
+	char *bytes = length <= sizeof(small) ? small : kmalloc(length);
+	long result;
+
+	(void)pos;
+	if (!bytes)
+		return -ENOMEM;
+	/* Copied first: a fault may sleep, which a writer inside the ring must not. */
+	result = io_copy_in(io, bytes, length);
+	if (!result)
+		result = trace_marker_write(debugfs_entry_of(file)->instance,
+					    (uintptr_t)tracing_mark_write, bytes, length);
+	if (result == -EBADF)
+		result = refuse_marker(file, bytes, length);
+	if (bytes != small)
+		kfree(bytes);
+	return result;
+}
+
+static int marker_open(struct file *file)
+{
+	return file->readable && !file->writable ? -EACCES : 0;
+}
+
+const struct file_ops trace_marker_ops = {
+	.open = marker_open,
+	.write = tracing_mark_write,
+};

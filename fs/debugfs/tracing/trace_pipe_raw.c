@@ -1,0 +1,136 @@
+/* `trace_pipe_raw`: one CPU's records as whole pages in Linux's layout, consumed as they are read.
+ */
+#include "tracing.h"
+#include <kernel/slab.h>
+#include <kernel/string.h>
+
+struct raw_pipe {
+	struct tracing_watch watch;
+	struct trace_buffer *buffer; /* immutable */
+
+	/* The trace lock. A page that is being handed out in pieces, or NULL. */
+	char *page;
+	size_t start, end;
+};
+
+static bool raw_is_ready(const struct tracing_watch *watch)
+{
+	const struct raw_pipe *pipe = container_of(watch, struct raw_pipe, watch);
+
+	return READ_ONCE(pipe->page) || ring_has_records(&pipe->buffer->ring);
+}
+
+static int raw_open(struct file *file)
+{
+	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	struct raw_pipe *pipe;
+
+	if (file->writable)
+		return -EACCES;
+	pipe = kzalloc(sizeof(*pipe));
+	if (!pipe)
+		return -ENOMEM;
+	pipe->buffer = &entry->instance->buffers[entry->cpu];
+	tracing_watch_start(&pipe->watch, raw_is_ready);
+	file->private = pipe;
+	return 0;
+}
+
+static void raw_release(struct file *file)
+{
+	struct raw_pipe *pipe = file->private;
+
+	tracing_watch_stop(&pipe->watch);
+	kfree(pipe->page);
+	kfree(pipe);
+}
+
+/* The usual case: the records go straight from the ring to the program. */
+static long copy_whole_page(struct io *io, const struct ring_span *span, size_t page_size)
+{
+	size_t rest = page_size - sizeof(span->header) - span->length;
+	size_t count_size = span->lost ? sizeof(span->lost) : 0;
+
+	if (io_copy_out(io, &span->header, sizeof(span->header)) ||
+	    io_copy_out(io, span->data, span->length) ||
+	    (count_size && io_copy_out(io, &span->lost, count_size)) ||
+	    io_clear(io, rest - count_size))
+		return -EFAULT;
+	return (long)page_size;
+}
+
+static long keep_page(struct raw_pipe *pipe, const struct ring_span *span, size_t page_size)
+{
+	char *page = kzalloc(page_size);
+
+	if (!page)
+		return -ENOMEM;
+	memcpy(page, &span->header, sizeof(span->header));
+	memcpy(page + sizeof(span->header), span->data, span->length);
+	if (span->lost)
+		memcpy(page + sizeof(span->header) + span->length, &span->lost, sizeof(span->lost));
+	pipe->start = 0;
+	pipe->end = page_size;
+	WRITE_ONCE(pipe->page, page);
+	return 0;
+}
+
+static long copy_piece(struct raw_pipe *pipe, struct io *io)
+{
+	size_t count = min(io->size, pipe->end - pipe->start);
+
+	if (io_copy_out(io, pipe->page + pipe->start, count))
+		return -EFAULT;
+	pipe->start += count;
+	if (pipe->start == pipe->end) {
+		kfree(pipe->page);
+		WRITE_ONCE(pipe->page, NULL);
+	}
+	return (long)count;
+}
+
+/* Records are consumed only once they are safe, so a bad pointer loses none. */
+static long read_available(struct raw_pipe *pipe, struct io *io)
+{
+	struct ring *ring = &pipe->buffer->ring;
+	struct ring_span span;
+	long result = 0;
+
+	if (!pipe->page && ring_peek_span(ring, &span)) {
+		result = io->size >= ring->page_size ? copy_whole_page(io, &span, ring->page_size)
+						     : keep_page(pipe, &span, ring->page_size);
+		if (result >= 0)
+			ring_consume_span(ring, &span);
+	}
+	return pipe->page ? copy_piece(pipe, io) : result;
+}
+
+static long raw_read(struct file *file, struct io *io, s64 *pos)
+{
+	struct raw_pipe *pipe = file->private;
+	long result = 0;
+
+	(void)pos;
+	while (io->size && !result) {
+		trace_port_lock();
+		result = read_available(pipe, io);
+		trace_port_unlock();
+		if (!result)
+			result = tracing_watch_wait(&pipe->watch, file);
+	}
+	return result;
+}
+
+static unsigned raw_poll(struct file *file, struct poll_table *table)
+{
+	struct raw_pipe *pipe = file->private;
+
+	return tracing_watch_poll(&pipe->watch, table);
+}
+
+const struct file_ops trace_pipe_raw_ops = {
+	.open = raw_open,
+	.release = raw_release,
+	.read = raw_read,
+	.poll = raw_poll,
+};

@@ -1,0 +1,70 @@
+/* The nodes of the tracing directory. They adapt files to the core, which does the work. */
+#ifndef DEBUGFS_TRACING_H
+#define DEBUGFS_TRACING_H
+
+#include "../debugfs.h"
+#include <kernel/wait.h>
+#include <trace/print.h>
+#include <trace/reader.h>
+
+typedef void tracing_show(const struct debugfs_entry *entry, struct trace_text *text);
+typedef int tracing_store(const struct debugfs_entry *entry, struct trace_span command,
+			  struct trace_error *error);
+typedef void tracing_truncate(const struct debugfs_entry *entry);
+typedef void tracing_list(const struct debugfs_entry *directory, struct debugfs_visit *visit);
+
+/* buffers.c */
+tracing_show buffer_size_show, buffer_total_show, cpumask_show, clock_show;
+tracing_store buffer_size_store, cpumask_store, clock_store;
+tracing_list per_cpu_list;
+
+/* events.c */
+tracing_show available_events_show, set_event_show, pids_show;
+tracing_store set_event_store, pids_store;
+tracing_truncate set_event_truncate, pids_truncate;
+tracing_list systems_list;
+extern const struct debugfs_node events_files[];
+
+/* options.c */
+tracing_show trace_options_show;
+tracing_store trace_options_store;
+tracing_list options_list;
+
+/* readme.c */
+tracing_show readme_show;
+
+extern const struct file_ops trace_ops, trace_pipe_ops, trace_pipe_raw_ops, trace_marker_ops;
+
+/*
+ * A reader that may have to wait. Probes wake nobody, so the timer tick asks each watch that has
+ * sleepers whether it is ready. `ready` must take no lock.
+ */
+struct tracing_watch {
+	bool (*ready)(const struct tracing_watch *watch);
+	struct wait_queue queue;
+	struct list_head link; /* watch_lock */
+};
+
+void tracing_watch_start(struct tracing_watch *watch, bool (*ready)(const struct tracing_watch *));
+void tracing_watch_stop(struct tracing_watch *watch);
+
+/* Gives 0 when the watch is ready, or -EAGAIN for a file that does not block, or -ERESTARTSYS. */
+int tracing_watch_wait(struct tracing_watch *watch, const struct file *file);
+unsigned tracing_watch_poll(struct tracing_watch *watch, struct poll_table *table);
+
+/* Text that a reader has made and not yet handed out, so that reads of any size give the same. */
+#define TRACING_LINES_BATCH (8 * KiB)
+
+struct tracing_lines {
+	struct trace_reader reader;
+	size_t start, end; /* of what is left in `bytes` */
+	char bytes[TRACING_LINES_BATCH + TRACE_LINE_MAX];
+};
+
+/* Replaces the text by the next records: whole lines, enough for `wanted` bytes if there are. */
+bool tracing_lines_refill(struct tracing_lines *lines, size_t wanted);
+
+/* Fills a read with text for as long as there is any. Gives the count, or -EFAULT. */
+long tracing_lines_read(struct tracing_lines *lines, struct io *io);
+
+#endif

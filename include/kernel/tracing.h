@@ -1,0 +1,31 @@
+/* What the rest of the kernel tells the tracer. */
+#ifndef KERNEL_TRACING_H
+#define KERNEL_TRACING_H
+
+struct trace_clock;
+
+/* The clocks that `trace_clock` offers, ending with NULL. */
+extern const struct trace_clock *const tracing_clocks[];
+
+/* The size that each CPU's ring starts with. */
+unsigned long tracing_default_kib(void);
+
+/* Context: the boot CPU, once the allocators, the clock and the number of CPUs are known. */
+void tracing_init(void);
+
+/* Wakes readers that have records waiting. Context: the timer interrupt. */
+void tracing_tick(void);
+
+/* A task was created or renamed. Context: any. */
+void tracing_task_named(int pid, const char *comm);
+
+/* Context: task, before the child runs. */
+void tracing_task_forked(int parent_pid, int child_pid);
+
+/* The pid may now be given to another task. Context: any. */
+void tracing_task_freed(int pid);
+
+/* Prints the last records. Context: panic, with the other CPUs stopped. */
+void tracing_dump_last(void);
+
+#endif

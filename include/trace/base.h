@@ -1,0 +1,72 @@
+/* What every part of the core uses: error numbers, memory ordering and a few string helpers. */
+#ifndef TRACE_BASE_H
+#define TRACE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returned negated. The values are Linux's, so a kernel with its ABI passes them straight on. */
+enum {
+	TRACE_ENOENT = 2,
+	TRACE_EBADF = 9,
+	TRACE_ENOMEM = 12,
+	TRACE_EBUSY = 16,
+	TRACE_EEXIST = 17,
+	TRACE_EINVAL = 22,
+	TRACE_ENOSPC = 28,
+	TRACE_ERANGE = 34,
+};
+
+#define TRACE_INLINE static inline __attribute__((__always_inline__))
+#define TRACE_PRINTF(at, first) __attribute__((__format__(__printf__, at, first)))
+#define trace_likely(condition) __builtin_expect(!!(condition), 1)
+#define trace_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define TRACE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define TRACE_PASTE_(a, b) a##b
+#define TRACE_PASTE(a, b) TRACE_PASTE_(a, b)
+#define TRACE_QUOTE_(...) #__VA_ARGS__
+#define TRACE_QUOTE(...) TRACE_QUOTE_(__VA_ARGS__)
+#define TRACE_UNWRAP(...) __VA_ARGS__
+
+/* Walks a list that is linked through `next`. */
+#define trace_for_each(item, first) \
+	for (__typeof__(&*(first)) item = (first); item; item = item->next)
+
+/* Single accesses to a word that another CPU, or an interrupt, also uses. */
+#define trace_load(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#define trace_store(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
+#define trace_add(word, amount) __atomic_fetch_add(&(word), amount, __ATOMIC_RELAXED)
+
+/* Whoever acquires a published value also sees all that was written before it. */
+#define trace_publish(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
+#define trace_acquire(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+
+/* Orders accesses as an interrupt on this CPU sees them. It costs no instruction. */
+#define trace_barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+static inline size_t trace_strnlen(const char *string, size_t limit)
+{
+	size_t length = 0;
+
+	while (length < limit && string[length])
+		length++;
+	return length;
+}
+
+static inline size_t trace_strlen(const char *string)
+{
+	return trace_strnlen(string, SIZE_MAX);
+}
+
+static inline int trace_strcmp(const char *a, const char *b)
+{
+	while (*a && *a == *b) {
+		a++;
+		b++;
+	}
+	return (unsigned char)*a - (unsigned char)*b;
+}
+
+#endif

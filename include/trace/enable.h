@@ -1,0 +1,34 @@
+/* Enabling events. Each request takes effect whole or not at all, and on every CPU before it
+ * returns. */
+#ifndef TRACE_ENABLE_H
+#define TRACE_ENABLE_H
+
+#include <trace/instance.h>
+
+int trace_enable_event(struct trace_binding *binding, bool on);
+
+/* In these, a NULL system stands for all events. The state is '0', '1' or 'X' for a mix. */
+int trace_enable_system(struct trace_instance *instance, const char *system, bool on);
+char trace_system_state(const struct trace_instance *instance, const char *system);
+
+/*
+ * Takes words such as EVENT, SYSTEM or SYSTEM:EVENT, where either side of the colon may be empty or
+ * `*`. One that starts with `!` disables.
+ */
+int trace_enable_patterns(struct trace_instance *instance, struct trace_span patterns,
+			  struct trace_error *error);
+
+/* Lists the events that are enabled in an instance, or with NULL all that can be. */
+void trace_show_events(struct trace_text *text, const struct trace_instance *enabled_in);
+
+/* A request under way; it starts as all zeros. The last word on each binding counts. */
+struct trace_change {
+	struct trace_binding *first;
+};
+
+void trace_change_add(struct trace_change *change, struct trace_binding *binding, bool on);
+
+/* Applies the change, or drops it if `err` is not 0. Returns the first error. */
+int trace_change_finish(struct trace_change *change, int err);
+
+#endif

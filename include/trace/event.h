@@ -1,0 +1,84 @@
+/* Events: a tracepoint, the layout of its records and how they print. */
+#ifndef TRACE_EVENT_H
+#define TRACE_EVENT_H
+
+#include <trace/format.h>
+#include <trace/parse.h>
+#include <trace/probe.h>
+
+#define TRACE_EVENT_LIMIT 1024 /* ids are below this; 0 is never one */
+#define TRACE_RECORD_MAX 4224  /* a 4 KiB string and the fields around it */
+
+enum trace_field_kind {
+	TRACE_FIELD_SCALAR,
+	TRACE_FIELD_ARRAY,   /* of `count` elements; with 0, it runs to the record's end */
+	TRACE_FIELD_DYNAMIC, /* a location: length << 16 | offset in the record */
+};
+
+struct trace_field {
+	const char *type; /* of one element */
+	const char *name;
+	uint16_t offset;
+	uint16_t size;
+	uint16_t count;
+	uint8_t kind;
+	bool is_signed;
+};
+
+struct trace_event;
+
+/* What events with one layout share. Immutable. */
+struct trace_event_class {
+	const struct trace_field *fields; /* after the common ones */
+	size_t field_count;
+	const char *print_format;
+	trace_function *probe; /* writes a record; its data is a struct trace_binding */
+	void (*print)(struct trace_text *text, const struct trace_event *event, const void *record);
+};
+
+#define TRACE_EVENT_UNLABELLED 0x1 /* its text is not preceded by its name */
+#define TRACE_EVENT_INTERNAL 0x2   /* written by the core itself; cannot be enabled */
+
+struct trace_event {
+	const char *system;		       /* immutable */
+	const char *name;		       /* immutable */
+	const struct trace_event_class *class; /* fixed while registered */
+	struct tracepoint *tracepoint;	       /* immutable; NULL if the core writes it */
+	uint16_t flags;			       /* immutable */
+	uint16_t id;			       /* fixed while registered */
+	uint16_t subject; /* set at start-up: offset of a second pid that pid lists test, or 0 */
+	char *format;	  /* control: the format file, kept for recovery once it may have records */
+	struct trace_binding *bindings; /* control: one for each instance */
+	struct trace_event *next;	/* control: sorted by system, then name */
+};
+
+/* An event as the macros leave it in `__trace_events`. */
+struct trace_definition {
+	const struct trace_event_class *(*class)(void);
+	struct trace_event event;
+};
+
+extern struct trace_event *trace_events;			  /* control: the first in order */
+extern struct trace_event *trace_events_by_id[TRACE_EVENT_LIMIT]; /* control */
+extern const struct trace_field trace_common_fields[4];
+
+int trace_event_register(struct trace_event *event);
+struct trace_event *trace_event_find(struct trace_span system, struct trace_span name);
+const struct trace_field *trace_event_field(const struct trace_event *event,
+					    struct trace_span name);
+
+/* The next event of this event's system, and the first of the next system; or NULL. */
+struct trace_event *trace_next_in_system(const struct trace_event *event);
+struct trace_event *trace_next_system(const struct trace_event *event);
+
+/* The text of the `format` file. */
+void trace_event_show_format(struct trace_text *text, const struct trace_event *event);
+
+/* Makes sure that event->format holds that text. */
+int trace_event_keep_format(struct trace_event *event);
+
+/* The texts of `header_page` and `header_event`. */
+void trace_show_page_layout(struct trace_text *text, uint32_t page_size);
+void trace_show_record_layout(struct trace_text *text);
+
+#endif

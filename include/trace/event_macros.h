@@ -1,0 +1,177 @@
+/*
+ * TRACE_EVENT and its kin: one definition gives an event's record, probe, fields and printer.
+ *
+ * Everywhere, a definition declares its tracepoint. Where CREATE_TRACE_POINTS is defined, which
+ * must be in exactly one translation unit, it also makes the event. No header is read twice for
+ * that.
+ */
+#ifndef TRACE_EVENT_MACROS_H
+#define TRACE_EVENT_MACROS_H
+
+#include <trace/print_macros.h>
+#include <trace/record.h>
+
+/* clang-format off */
+
+#define TP_STRUCT__entry(...) __VA_ARGS__
+#define TP_fast_assign(...) (__VA_ARGS__)
+
+/*
+ * Each field becomes (member, description, sizing, placing): its part in four pieces of code.
+ * Sizing runs before the record is reserved and adds to __size; placing runs after.
+ */
+#define __field(type, name)							\
+	((type name;),								\
+	 (TRACE_DESCRIBE(SCALAR, type, #type, #name, name, 0),), (), ())
+
+#define __array(type, name, count)						\
+	((type name[count];),							\
+	 (TRACE_DESCRIBE(ARRAY, type, #type, #name, name, count),), (), ())
+
+#define __dynamic_array(type, name, count)					\
+	TRACE_DYNAMIC(type, #type, name, , count)
+
+#define __string(name, source)							\
+	TRACE_DYNAMIC(char, "char", name,					\
+		      const char *__source_##name = trace_or_null(source);,	\
+		      trace_strnlen(__source_##name, TRACE_STRING_MAX) + 1)
+
+#define __string_len(name, source, length)					\
+	TRACE_DYNAMIC(char, "char", name, const char *__source_##name = (source);, (length) + 1)
+
+#define TRACE_DYNAMIC(type, type_name, name, prepare, count)			\
+	((uint32_t __data_loc_##name;),						\
+	 (TRACE_DESCRIBE(DYNAMIC, type, type_name, #name, __data_loc_##name, 0),), \
+	 (prepare								\
+	  const size_t __length_##name = trace_array_bytes(count, sizeof(type));	\
+	  const size_t __offset_##name = trace_align(__size, _Alignof(type));	\
+	  __size = __offset_##name + __length_##name;),				\
+	 (REC->__data_loc_##name = (uint32_t)(__length_##name << 16 | __offset_##name);))
+
+/* The source is the one that __string named; a second argument is accepted and not needed. */
+#define __assign_str(name, ...)							\
+	trace_copy_string((char *)REC + __offset_##name, __source_##name, __length_##name)
+
+/* Plain char counts as unsigned, as it does in Linux's formats. */
+#define TRACE_IS_SIGNED(type)							\
+	_Generic((type)0, signed char: 1, short: 1, int: 1, long: 1, long long: 1, default: 0)
+
+#define TRACE_DESCRIBE(field_kind, element, type_name, field_name, member, elements) \
+	{ .type = type_name, .name = field_name, .kind = TRACE_FIELD_##field_kind, \
+	  .offset = offsetof(__record_t, member), .size = sizeof(((__record_t *)0)->member), \
+	  .count = (elements), .is_signed = TRACE_IS_SIGNED(element) }
+
+/*
+ * TRACE_GATHER(PART, fields) is that part of every field. A macro cannot expand to itself, so two
+ * take turns along the fields, and the one left over at the end is pasted into nothing.
+ */
+#define TRACE_GATHER(part, fields) TRACE_GATHER_END(TRACE_##part##_A fields)
+#define TRACE_GATHER_END(...) TRACE_GATHER_END_(__VA_ARGS__)
+#define TRACE_GATHER_END_(...) __VA_ARGS__##_END
+#define TRACE_MEMBERS_A(part, b, c, d) TRACE_UNWRAP part TRACE_MEMBERS_B
+#define TRACE_MEMBERS_B(part, b, c, d) TRACE_UNWRAP part TRACE_MEMBERS_A
+#define TRACE_MEMBERS_A_END
+#define TRACE_MEMBERS_B_END
+#define TRACE_FIELDS_A(a, part, c, d) TRACE_UNWRAP part TRACE_FIELDS_B
+#define TRACE_FIELDS_B(a, part, c, d) TRACE_UNWRAP part TRACE_FIELDS_A
+#define TRACE_FIELDS_A_END
+#define TRACE_FIELDS_B_END
+#define TRACE_SIZING_A(a, b, part, d) TRACE_UNWRAP part TRACE_SIZING_B
+#define TRACE_SIZING_B(a, b, part, d) TRACE_UNWRAP part TRACE_SIZING_A
+#define TRACE_SIZING_A_END
+#define TRACE_SIZING_B_END
+#define TRACE_PLACING_A(a, b, c, part) TRACE_UNWRAP part TRACE_PLACING_B
+#define TRACE_PLACING_B(a, b, c, part) TRACE_UNWRAP part TRACE_PLACING_A
+#define TRACE_PLACING_A_END
+#define TRACE_PLACING_B_END
+
+/* Keeps its argument only if CREATE_TRACE_POINTS is defined, as nothing or as 1. */
+#define TRACE_IF_CREATING TRACE_PASTE(TRACE_CREATING_, CREATE_TRACE_POINTS)
+#define TRACE_CREATING_(...) __VA_ARGS__
+#define TRACE_CREATING_1(...) __VA_ARGS__
+#define TRACE_CREATING_CREATE_TRACE_POINTS(...)
+
+/* Records are aligned to four bytes in a ring, and their type says so. */
+#define TRACE_MAKE_RECORD(class, fields)					\
+	typedef struct {							\
+		struct trace_entry __common;					\
+		TRACE_GATHER(MEMBERS, fields)					\
+	} __attribute__((__may_alias__)) trace_layout_##class##_t;		\
+	typedef trace_layout_##class##_t trace_record_##class##_t __attribute__((__aligned__(4)));
+
+#define TRACE_MAKE_PROBE(class, proto, fields, assign)				\
+	static void trace_write_##class(void *__binding, TRACE_UNWRAP proto)	\
+	{									\
+		size_t __size = sizeof(trace_record_##class##_t);		\
+		TRACE_GATHER(SIZING, fields)					\
+		struct trace_slot __slot = trace_record_begin(__binding, __size); \
+		trace_record_##class##_t *REC = __slot.record;			\
+										\
+		if (!REC)							\
+			return;							\
+		TRACE_GATHER(PLACING, fields)					\
+		{ TRACE_UNWRAP assign; }					\
+		trace_record_end(__binding, __slot, __size);			\
+	}
+
+#define TRACE_MAKE_PRINTER(class, printk)					\
+	static void trace_print_##class(struct trace_text *__text,		\
+					const struct trace_event *__event, const void *__record) \
+	{									\
+		const trace_record_##class##_t *REC __attribute__((__unused__)) = __record; \
+		TRACE_PRINT_SCRATCH;						\
+										\
+		(void)__event;							\
+		trace_printf(__text, TRACE_UNWRAP printk);			\
+	}
+
+/* The tables are made inside a function, where descriptions can name the record __record_t. */
+#define TRACE_MAKE_CLASS(class, members, printk)				\
+	static __attribute__((__unused__)) const struct trace_event_class *	\
+	trace_class_##class(void)						\
+	{									\
+		typedef trace_record_##class##_t __record_t __attribute__((__unused__)); \
+		static const struct trace_field fields[] = { TRACE_GATHER(FIELDS, members) }; \
+		static const struct trace_event_class description = {		\
+			.fields = fields,					\
+			.field_count = TRACE_COUNT(fields),			\
+			.print_format = TRACE_QUOTE printk,			\
+			.probe = (trace_function *)trace_write_##class,		\
+			.print = trace_print_##class,				\
+		};								\
+		return &description;						\
+	}
+
+/* Lists an event in `__trace_events`, where trace_init() finds it. */
+#define TRACE_LIST_EVENT(system_name, event_name, class_function, event_flags)	\
+	TRACE_IN_SECTION("__trace_events")					\
+	static struct trace_definition __trace_event_##event_name = {		\
+		.class = class_function,					\
+		.event = { .system = system_name, .name = #event_name, .flags = event_flags, \
+			   .tracepoint = &__tracepoint_##event_name },		\
+	}
+
+#define DECLARE_EVENT_CLASS(class, proto, args, fields, assign, printk)		\
+	TRACE_IF_CREATING(							\
+		TRACE_MAKE_RECORD(class, fields)			\
+		TRACE_MAKE_PROBE(class, proto, fields, assign)	\
+		TRACE_MAKE_PRINTER(class, printk)				\
+		TRACE_MAKE_CLASS(class, fields, printk))		\
+	typedef void trace_class_##class##_t(void *__data, TRACE_UNWRAP proto)
+
+#define DEFINE_EVENT(class_name, event_name, proto, args)			\
+	DECLARE_TRACE(event_name, proto, args);					\
+	TRACE_IF_CREATING(							\
+		DEFINE_TRACE(event_name);					\
+		TRACE_LIST_EVENT(TRACE_QUOTE(TRACE_SYSTEM), event_name, trace_class_##class_name, 0);) \
+	_Static_assert(__builtin_types_compatible_p(trace_probe_##event_name##_t, \
+						    trace_class_##class_name##_t), \
+		       "an event's prototype must be its class's")
+
+#define TRACE_EVENT(name, proto, args, fields, assign, printk)			\
+	DECLARE_EVENT_CLASS(name, proto, args, fields, assign, printk);		\
+	DEFINE_EVENT(name, name, proto, args)
+
+/* clang-format on */
+
+#endif

@@ -1,0 +1,53 @@
+/* Text output into a bounded buffer. Context: any. */
+#ifndef TRACE_FORMAT_H
+#define TRACE_FORMAT_H
+
+#include <stdarg.h>
+#include <trace/base.h>
+
+/*
+ * Text being built; it has no terminating NUL. What does not fit is cut but still counted in
+ * `length`, so a pass with no room measures.
+ */
+struct trace_text {
+	char *data;
+	size_t size;
+	size_t length;
+	bool escape; /* %s escapes control characters */
+};
+
+static inline struct trace_text trace_text_on(char *data, size_t size)
+{
+	return (struct trace_text){ .data = data, .size = size };
+}
+
+static inline void trace_putc(struct trace_text *text, char character)
+{
+	if (trace_likely(text->length < text->size))
+		text->data[text->length] = character;
+	text->length++;
+}
+
+void trace_put(struct trace_text *text, const char *bytes, size_t length);
+void trace_puts(struct trace_text *text, const char *string);
+void trace_pad(struct trace_text *text, char filler, ptrdiff_t count);
+
+/* At most `limit` characters, with control characters as \n, \t, \r or \xNN. */
+void trace_put_escaped(struct trace_text *text, const char *string, size_t limit);
+
+/* Right-aligned in `width` columns, filled with `filler`. */
+void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler);
+
+/* Terminates the text, cutting it if need be. It must have room for at least the NUL. */
+const char *trace_text_string(struct trace_text *text);
+
+/*
+ * C's printf without floating point. %p prints all of a pointer's digits, %ps the name of the
+ * symbol that it points into, and %pS that name with +offset/size.
+ */
+TRACE_PRINTF(2, 3) void trace_printf(struct trace_text *text, const char *format, ...);
+TRACE_PRINTF(2, 0) void trace_vprintf(struct trace_text *text, const char *format, va_list list);
+TRACE_PRINTF(3, 4) int trace_snprintf(char *buffer, size_t size, const char *format, ...);
+TRACE_PRINTF(3, 0) int trace_vsnprintf(char *buffer, size_t size, const char *format, va_list list);
+
+#endif

@@ -1,0 +1,16 @@
+/* Free text in the trace. */
+#ifndef TRACE_MARKER_H
+#define TRACE_MARKER_H
+
+#include <trace/instance.h>
+
+#define TRACE_MARKER_MAX 4096
+
+/*
+ * Records as much of the text as one record holds, under the name of the function at `ip`. Returns
+ * how much that was, or -TRACE_EBADF if it was not recorded. Context: any.
+ */
+long trace_marker_write(struct trace_instance *instance, uintptr_t ip, const char *bytes,
+			size_t length);
+
+#endif

@@ -1,0 +1,27 @@
+/* The names of tasks, which records show in place of bare pids. Context: any. */
+#ifndef TRACE_NAMES_H
+#define TRACE_NAMES_H
+
+#include <trace/format.h>
+
+#define TRACE_NAME_SIZE 16
+
+struct trace_name {
+	int32_t pid;
+	char name[TRACE_NAME_SIZE];
+};
+
+/* The kernel points this at zeroed memory at start-up. Pids that are `count` apart share an entry.
+ */
+extern struct trace_names {
+	struct trace_name *entries;
+	size_t count;
+} trace_names;
+
+void trace_name_save(int32_t pid, const char *name);
+const char *trace_name_of(int32_t pid);
+
+/* The text of `saved_cmdlines`. */
+void trace_names_show(struct trace_text *text);
+
+#endif

@@ -1,0 +1,84 @@
+/*
+ * All that the core needs of a kernel.
+ *
+ * Two contexts matter. Probe context is whatever runs from a site: it never sleeps, allocates or
+ * waits, and may be interrupted by more probe context on the same CPU. Control context holds
+ * trace_port_lock() and may sleep. A core function runs in control context unless it says
+ * otherwise.
+ */
+#ifndef TRACE_PORT_H
+#define TRACE_PORT_H
+
+#include <trace/base.h>
+
+/* The start of every record. */
+struct trace_entry {
+	uint16_t type; /* the event's id */
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t pid;
+};
+
+#define TRACE_FLAG_IRQS_OFF 0x01
+#define TRACE_FLAG_NEED_RESCHED 0x04
+#define TRACE_FLAG_HARDIRQ 0x08
+#define TRACE_FLAG_NMI 0x40
+
+/* One place in the code where a tracepoint fires. Every site is listed in `__jump_table`. */
+struct trace_site {
+	uintptr_t code;	  /* the instruction to rewrite */
+	uintptr_t target; /* where it jumps while the tracepoint has probes */
+	struct tracepoint *tracepoint;
+};
+
+/*
+ * The write path's hooks, which <trace_port_inline.h> defines or declares. Context: any.
+ *
+ * void trace_port_probe_enter(void), void trace_port_probe_leave(void)
+ *	Bracket probe context; they nest. In between, the caller stays on its CPU.
+ * unsigned trace_port_cpu(void)
+ *	This CPU's number, below trace_port_cpu_count().
+ * uint64_t trace_port_clock(void)
+ *	Nanoseconds, below 2^59. Never runs backwards on a CPU.
+ * bool trace_port_local_swap(uint64_t *word, uint64_t expected, uint64_t desired)
+ *	Compare and exchange that need only be atomic against interrupts on this CPU.
+ * void trace_port_describe(struct trace_entry *entry, uint16_t type)
+ *	Fills in the entry, with the caller's state as it was before trace_port_probe_enter().
+ *
+ * A port that can rewrite its code also defines TRACE_PORT_SITE(tracepoint, label): a statement
+ * that emits a no-op and a struct trace_site whose target is `label`. Otherwise sites test a flag.
+ */
+#include <trace_port_inline.h>
+
+/* Fixed before trace_init(). Context: any. */
+unsigned trace_port_cpu_count(void);
+
+/* One lock for all control state and all readers. It is never taken in probe context. */
+void trace_port_lock(void);
+void trace_port_unlock(void);
+
+/* Returns when every CPU has left the probe context that it was in at the call. */
+void trace_port_wait_for_probes(void);
+
+/* Zeroed memory, aligned for any type, or NULL. Freeing NULL does nothing. */
+void *trace_port_alloc(size_t size);
+void trace_port_free(void *memory);
+
+struct trace_symbol {
+	const char *name;
+	uintptr_t start;
+	size_t size;
+};
+
+/* Finds the symbol that holds `address`. A port without symbols returns false. Context: any. */
+bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol);
+
+#ifdef TRACE_PORT_SITE
+/*
+ * In one batch, makes each site a jump if its tracepoint has probes, and a no-op if it has none.
+ * No CPU may run a half-written site, and all run the new code when this returns.
+ */
+void trace_port_patch(void);
+#endif
+
+#endif

@@ -1,0 +1,17 @@
+/* Records as text. */
+#ifndef TRACE_PRINT_H
+#define TRACE_PRINT_H
+
+#include <trace/instance.h>
+
+/* Room for the text of any record. One with a long string of control characters is cut. */
+#define TRACE_LINE_MAX 8192
+
+/* Nanoseconds, as seconds to six places. */
+void trace_put_seconds(struct trace_text *text, uint64_t ns);
+
+void trace_print_header(struct trace_text *text, const struct trace_instance *instance, int cpus);
+void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
+			const struct ring_record *record);
+
+#endif

@@ -1,0 +1,27 @@
+/* Reading an instance as text, with its CPUs' records merged by time. */
+#ifndef TRACE_READER_H
+#define TRACE_READER_H
+
+#include <trace/instance.h>
+
+struct trace_reader {
+	struct trace_instance *instance;
+	int cpus;
+	bool consuming;
+	uint64_t started; /* the CPUs that have given a record */
+	struct ring_iterator iterators[TRACE_CPU_LIMIT];
+	uint64_t copy[TRACE_RECORD_MAX / sizeof(uint64_t)];
+};
+
+/* A reader that does not consume ends with the last record that there is now. It needs no closing.
+ */
+void trace_reader_open(struct trace_reader *reader, struct trace_instance *instance, int cpus,
+		       bool consuming);
+
+/* Appends the next record's text, or returns false if there is none. */
+bool trace_reader_next(struct trace_reader *reader, struct trace_text *text);
+
+/* Leaves only the last `count` records to a reader that does not consume. For stopped writers. */
+void trace_reader_seek_last(struct trace_reader *reader, unsigned count);
+
+#endif

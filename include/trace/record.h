@@ -1,0 +1,68 @@
+/* Writing an event's record: what a probe does around filling it in. Context: probe. */
+#ifndef TRACE_RECORD_H
+#define TRACE_RECORD_H
+
+#include <trace/instance.h>
+
+#define TRACE_STRING_MAX 3840 /* a __string is cut here, so that its record fits a page */
+
+struct trace_slot {
+	void *record;	   /* NULL if there is nothing to write */
+	struct ring *ring; /* NULL if the record is being built aside */
+};
+
+struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size);
+void trace_record_end_aside(struct trace_binding *binding, void *record, size_t size);
+
+/* Finds room for a record and fills in its common fields. */
+TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding, size_t size)
+{
+	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
+	struct trace_entry *entry;
+
+	if (trace_unlikely((trace_load(binding->detours) | trace_acquire(buffer->gates)) ||
+			   size > TRACE_RECORD_MAX))
+		return trace_record_begin_slowly(binding, size);
+	entry = ring_reserve(&buffer->ring, size);
+	if (trace_likely(entry))
+		trace_port_describe(entry, binding->id);
+	return (struct trace_slot){ entry, &buffer->ring };
+}
+
+TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_slot slot,
+				   size_t size)
+{
+	if (trace_likely(slot.ring))
+		ring_commit(slot.ring);
+	else
+		trace_record_end_aside(binding, slot.record, size);
+}
+
+/* What the event macros need to lay out dynamic fields. */
+
+/* An absurd count gives a size that is refused, rather than one that has wrapped round. */
+TRACE_INLINE size_t trace_array_bytes(size_t count, size_t element)
+{
+	return (count > TRACE_RECORD_MAX ? TRACE_RECORD_MAX : count) * element;
+}
+
+TRACE_INLINE size_t trace_align(size_t offset, size_t alignment)
+{
+	if (alignment > RING_WORD)
+		alignment = RING_WORD;
+	return (offset + alignment - 1) & ~(alignment - 1);
+}
+
+TRACE_INLINE const char *trace_or_null(const char *string)
+{
+	return string ? string : "(null)";
+}
+
+/* Terminates the copy itself, since the source may have changed since it was measured. */
+TRACE_INLINE void trace_copy_string(char *to, const char *from, size_t size)
+{
+	__builtin_memcpy(to, from, size - 1);
+	to[size - 1] = '\0';
+}
+
+#endif

@@ -1,0 +1,213 @@
+/*
+ * A ring of pages with one writing CPU and one reader at a time. This is its state and its write
+ * path; <trace/ring_read.h> has the reader's side.
+ *
+ * Writers never wait. They nest, as interrupts do, and agree through two words:
+ *
+ *   reserve  Where the next record goes. A writer takes its room with one CPU-local compare and
+ *            swap, having read the clock in between, so records are in time order.
+ *   commit   What readers may see; commit <= reserve. Only the outermost writer advances it, so a
+ *            nested one cannot expose a half-written record.
+ *
+ * Pages are filled in sequence, and page number S lives in slots[S % slot_count]. The reader owns
+ * one more page, and takes the oldest by swapping the two. A writer that needs the slot swaps the
+ * same word, so a page is either read or overwritten, never both. The reader may take the page that
+ * is being filled; it then reads up to `commit`, and keeps the page until `commit` has left it.
+ *
+ * A page that holds uncommitted records is never reused, so `reserve` cannot come round to the same
+ * value under an interrupted writer.
+ */
+#ifndef TRACE_RING_H
+#define TRACE_RING_H
+
+#include <trace/port.h>
+
+/* Linux's page and record layouts, as events/header_page and events/header_event give them. */
+struct ring_page_header {
+	uint64_t time;
+	uint64_t length; /* with the flags below; filled in as the page is handed out */
+};
+
+#define RING_PAGE_LOST (1ull << 31)	    /* records were lost before this page */
+#define RING_PAGE_LOST_COUNTED (1ull << 30) /* and their number follows its data */
+
+#define RING_TYPE_BITS 5 /* a record's first word: delta << RING_TYPE_BITS | type */
+#define RING_DELTA_BITS 27
+#define RING_TYPE_LONG 0       /* the next word is 4 + the size */
+#define RING_TYPE_SHORT_MAX 28 /* 1 to 28: the size in words */
+#define RING_TYPE_TIME 31      /* no record: absolute time, its high bits in the next word */
+#define RING_WORD 4
+
+#define RING_PAGE_MIN 4096
+#define RING_PAGE_MAX 524288
+
+/* A position is page index << 40 | records before it in the page << 21 | closed | byte offset. */
+#define RING_CLOSED (1ull << 20) /* nothing more may go into this page */
+#define RING_ONE_RECORD (1ull << 21)
+#define RING_INDEX_SHIFT 40
+#define RING_INDEX_BITS 23
+
+/* A slot is sequence << 24 | empty | page index. */
+#define RING_SLOT_EMPTY (1ull << RING_INDEX_BITS)
+#define RING_SEQUENCE_SHIFT 24
+
+/* What is known about a page. Readers may use a field once `commit` has reached the page. */
+struct ring_page {
+	uint64_t sequence;
+	uint64_t records_before; /* stored in all earlier pages */
+	uint64_t dropped_before; /* refused before it was opened */
+	uint64_t end;		 /* its last position; valid once `commit` has left it */
+	uint64_t next;		 /* index of the page that follows; valid with `end` */
+};
+
+/* How far a reader has come in one page. */
+struct ring_cursor {
+	uint64_t sequence;
+	uint64_t number; /* of the next record, counting dropped ones: a jump is a loss */
+	uint64_t time;	 /* what the next delta is added to */
+	uint64_t lost;	 /* records missing just before the next one */
+	uint32_t offset;
+};
+
+struct ring {
+	/* Writers, on the ring's CPU. */
+	uint64_t reserve;
+	uint32_t depth; /* writers between reserve and commit */
+
+	/* The outermost writer's note to the next one; void unless `position` is `reserve`. */
+	struct {
+		uint64_t position;
+		uint64_t time;
+		char *next;
+		char *end;
+	} last;
+
+	/* Write: writers; read: anyone. */
+	uint64_t commit;
+	uint64_t commit_sequence; /* of commit's page; published after `commit` */
+	uint64_t overwritten;
+	uint64_t dropped;
+	uint64_t turned_away; /* arrived during a clear, so discarded without being stored */
+
+	/* Control; fixed while writers may run, apart from `overwrite`. */
+	char *data; /* slot_count + 1 pages; also the start of the ring's memory */
+	struct ring_page *pages;
+	uint64_t *slots; /* swapped by writers and the reader */
+	uint32_t slot_count;
+	uint32_t page_size;
+	bool overwrite; /* when full, lose the oldest records rather than the newest */
+
+	/* The reader. */
+	struct ring_cursor reader;
+	uint32_t reader_page;
+	uint64_t read;
+	uint64_t discarded;
+};
+
+typedef uint64_t ring_clock(void);
+typedef uint32_t ring_word __attribute__((__may_alias__));
+
+/* Context for the rest of this file: probe, on the ring's CPU. */
+
+void *ring_reserve_slowly(struct ring *ring, size_t size, ring_clock *clock);
+void ring_commit_slowly(struct ring *ring);
+
+/* Counts a record that could not be written, and ends the page so that readers see where. */
+void ring_drop(struct ring *ring);
+
+TRACE_INLINE size_t ring_words(size_t size)
+{
+	return (size + RING_WORD - 1) / RING_WORD;
+}
+
+/* The room that a record of `size` bytes takes, with its header. */
+TRACE_INLINE size_t ring_length(size_t size)
+{
+	return (ring_words(size) + (ring_words(size) > RING_TYPE_SHORT_MAX ? 2 : 1)) * RING_WORD;
+}
+
+/* Writes a record's header and returns where its bytes go. */
+TRACE_INLINE void *ring_put_header(void *at, size_t size, uint32_t delta)
+{
+	ring_word *word = at;
+
+	if (ring_words(size) <= RING_TYPE_SHORT_MAX) {
+		word[0] = delta << RING_TYPE_BITS | (uint32_t)ring_words(size);
+		return &word[1];
+	}
+	word[0] = delta << RING_TYPE_BITS | RING_TYPE_LONG;
+	word[1] = (uint32_t)(ring_words(size) + 1) * RING_WORD;
+	return &word[2];
+}
+
+/* Returns whether the caller is the outermost writer. An interrupt leaves `depth` as it found it.
+ */
+TRACE_INLINE bool ring_enter(struct ring *ring)
+{
+	uint32_t depth = ring->depth;
+
+	ring->depth = depth + 1;
+	trace_barrier();
+	return depth == 0;
+}
+
+/*
+ * Returns room for a record of `size` bytes, at least 1, stamped by the port's clock; the caller
+ * fills it and calls ring_commit(). Or returns NULL, having counted the record as dropped.
+ */
+TRACE_INLINE void *ring_reserve(struct ring *ring, size_t size)
+{
+	if (trace_likely(ring_enter(ring))) {
+		uint64_t position = ring->last.position;
+		uint64_t after = position + RING_ONE_RECORD + ring_length(size);
+		uint64_t now = trace_port_clock();
+		uint64_t delta = now - ring->last.time;
+		char *at = ring->last.next;
+
+		if (trace_likely(ring_length(size) <= (size_t)(ring->last.end - at) &&
+				 delta < 1u << RING_DELTA_BITS &&
+				 trace_port_local_swap(&ring->reserve, position, after))) {
+			ring->last.position = after;
+			ring->last.time = now;
+			ring->last.next = at + ring_length(size);
+			return ring_put_header(at, size, (uint32_t)delta);
+		}
+	}
+	return ring_reserve_slowly(ring, size, NULL);
+}
+
+/* The same with another clock, which must not run backwards on a CPU either. */
+static inline void *ring_reserve_clocked(struct ring *ring, size_t size, ring_clock *clock)
+{
+	ring_enter(ring);
+	return ring_reserve_slowly(ring, size, clock);
+}
+
+/*
+ * Leaves as the outermost writer, having published `position`. Returns false, still inside, if a
+ * nested writer has reserved more in the meantime.
+ */
+TRACE_INLINE bool ring_leave(struct ring *ring, uint64_t position)
+{
+	trace_barrier();
+	ring->depth = 0;
+	trace_barrier();
+	if (trace_likely(trace_load(ring->reserve) == position))
+		return true;
+	ring_enter(ring);
+	return false;
+}
+
+TRACE_INLINE void ring_commit(struct ring *ring)
+{
+	uint64_t position = trace_load(ring->reserve);
+
+	if (trace_likely(ring->depth == 1 && !((position ^ ring->commit) >> RING_INDEX_SHIFT))) {
+		trace_publish(ring->commit, position);
+		if (ring_leave(ring, position))
+			return;
+	}
+	ring_commit_slowly(ring);
+}
+
+#endif

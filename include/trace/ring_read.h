@@ -1,0 +1,79 @@
+/* Setting a ring up and reading it. Context: control, on any CPU, while its writers run. */
+#ifndef TRACE_RING_READ_H
+#define TRACE_RING_READ_H
+
+#include <trace/ring.h>
+
+#define RING_SLOTS_MIN 2
+#define RING_SLOTS_MAX ((1u << RING_INDEX_BITS) - 2)
+
+/* The memory that a ring needs. `page_size` is a power of two, RING_PAGE_MIN to RING_PAGE_MAX. */
+size_t ring_memory_size(uint32_t slot_count, uint32_t page_size);
+
+/*
+ * Moves the ring, which starts as all zeros, into `memory`, and returns the memory that it had.
+ * It keeps the newest records that fit, or none if the page size changes. With NULL, the ring is
+ * left without memory and must not be written. No writer may be inside the ring or enter it.
+ */
+void *ring_move(struct ring *ring, void *memory, uint32_t slot_count, uint32_t page_size);
+
+/* Discards every record. No writer may be inside the ring or enter it. */
+void ring_clear(struct ring *ring);
+
+/* Over the ring's life: written = held + read + overwritten + dropped + discarded. */
+struct ring_counts {
+	uint64_t written, held, read, overwritten, dropped, discarded;
+};
+
+struct ring_counts ring_count(const struct ring *ring);
+
+/* The room that held records take; an estimate while writers run. */
+size_t ring_held_bytes(const struct ring *ring);
+
+/* Whether ring_peek() may find a record. Context: any; a hint without the lock. */
+bool ring_has_records(const struct ring *ring);
+
+struct ring_record {
+	const void *data;
+	size_t size; /* rounded up to a word */
+	uint64_t time;
+	uint64_t lost; /* records missing just before this one */
+	uint32_t end;  /* offset of what follows it in its page */
+};
+
+/* The oldest record. It stays in place, and stays the oldest, until it is consumed. */
+bool ring_peek(struct ring *ring, struct ring_record *record);
+void ring_consume(struct ring *ring, const struct ring_record *record);
+
+/* The oldest records that lie together, as the parts of a page in Linux's layout. */
+struct ring_span {
+	struct ring_page_header header;
+	const void *data;
+	size_t length;
+	uint64_t lost; /* if not 0, it goes after the data, and the page has room for it */
+	struct ring_cursor after;
+};
+
+bool ring_peek_span(struct ring *ring, struct ring_span *span);
+void ring_consume_span(struct ring *ring, const struct ring_span *span);
+
+/* Reads without consuming, up to the last record that was committed when it was opened. */
+struct ring_iterator {
+	const struct ring *ring;
+	struct ring_cursor cursor;
+	uint64_t last_sequence;
+	uint32_t last_offset;
+};
+
+/* Starts at the oldest record, or `pages` pages from the end if that is later. */
+void ring_iterator_open(struct ring_iterator *iterator, const struct ring *ring, uint64_t pages);
+
+/*
+ * Finds the next record that is still held. A writer may overwrite it at any time, so its bytes are
+ * only to be had as a `copy`, which needs room for `room` bytes and may be NULL.
+ */
+bool ring_iterator_peek(struct ring_iterator *iterator, struct ring_record *record, void *copy,
+			size_t room);
+void ring_iterator_advance(struct ring_iterator *iterator, const struct ring_record *record);
+
+#endif

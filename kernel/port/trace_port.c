@@ -1,0 +1,97 @@
+/* What the tracing core needs of this kernel; <trace/port.h> has the contracts. */
+#include <arch/text_patch.h>
+#include <kernel/mutex.h>
+#include <kernel/sched.h>
+#include <kernel/slab.h>
+#include <kernel/smp.h>
+#include <kernel/string.h>
+#include <kernel/symbols.h>
+#include <trace/instance.h>
+
+_Static_assert(MAX_CPUS <= TRACE_CPU_LIMIT, "the core keeps a set of CPUs in one word");
+_Static_assert(CONTEXT_NEED_RESCHED == TRACE_FLAG_NEED_RESCHED &&
+		       CONTEXT_HARDIRQ == TRACE_FLAG_HARDIRQ && CONTEXT_NMI == TRACE_FLAG_NMI,
+	       "the context byte is copied into records");
+
+extern const struct trace_site __start___jump_table[], __stop___jump_table[];
+
+static DEFINE_MUTEX(trace_mutex);
+
+unsigned trace_port_cpu_count(void)
+{
+	return cpu_count;
+}
+
+void trace_port_lock(void)
+{
+	mutex_lock(&trace_mutex);
+}
+
+void trace_port_unlock(void)
+{
+	mutex_unlock(&trace_mutex);
+}
+
+void trace_port_wait_for_probes(void)
+{
+	sched_synchronize();
+}
+
+void *trace_port_alloc(size_t size)
+{
+	return kzalloc(size);
+}
+
+void trace_port_free(void *memory)
+{
+	kfree(memory);
+}
+
+static bool describe_symbol(const struct symbol *found, struct trace_symbol *symbol)
+{
+	if (found)
+		*symbol = (struct trace_symbol){ symbol_name(found), found->address, found->size };
+	return found;
+}
+
+bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
+{
+	return describe_symbol(symbol_at(address), symbol);
+}
+
+static bool site_is_stale(const struct trace_site *site)
+{
+	return (*(const u8 *)site->code == SITE_JMP_OPCODE) != (site->tracepoint->probes != NULL);
+}
+
+static void site_rewrite(const struct trace_site *site)
+{
+	u8 code[SITE_SIZE] = { SITE_NOP };
+
+	if (site->tracepoint->probes) {
+		s32 distance = (s32)(site->target - (site->code + SITE_SIZE));
+
+		code[0] = SITE_JMP_OPCODE;
+		memcpy(&code[1], &distance, sizeof(distance));
+	}
+	text_patch_write((void *)site->code, code, sizeof(code));
+}
+
+void trace_port_patch(void)
+{
+	const struct trace_site *first = __start___jump_table, *end = __stop___jump_table;
+
+	/* Narrowed first, since the other CPUs stand still for the rest. */
+	while (first < end && !site_is_stale(first))
+		first++;
+	while (first < end && !site_is_stale(end - 1))
+		end--;
+	if (first == end)
+		return;
+	text_patch_begin();
+	for (; first < end; first++) {
+		if (site_is_stale(first))
+			site_rewrite(first);
+	}
+	text_patch_end();
+}

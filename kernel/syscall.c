@@ -1,0 +1,72 @@
+/* Finding and running a system call. */
+#include <kernel/init.h>
+#include <kernel/printk.h>
+#include <kernel/syscall.h>
+#include <trace/events/raw_syscalls.h>
+
+extern const struct syscall __start___syscalls[], __stop___syscalls[];
+
+static const struct syscall *syscalls[SYSCALL_LIMIT]; /* immutable once programs run */
+
+/* Atomic. Numbers from SYSCALL_LIMIT up share the last, so that they cannot flood the log. */
+static bool named_unknown[SYSCALL_LIMIT + 1];
+
+static int syscall_init(void)
+{
+	for (const struct syscall *call = __start___syscalls; call < __stop___syscalls; call++)
+		syscalls[call->number] = call;
+	return 0;
+}
+initcall(syscall_init);
+
+static const struct syscall *syscall_find(long number)
+{
+	return (unsigned long)number < SYSCALL_LIMIT ? syscalls[number] : NULL;
+}
+
+static bool first_time(bool *named)
+{
+	return !__atomic_exchange_n(named, true, __ATOMIC_RELAXED);
+}
+
+void syscall_name_once(bool *named, const char *what)
+{
+	if (first_time(named))
+		pr_info("unsupported: %s", what);
+}
+
+static __noinline long refuse_unknown(long number)
+{
+	if (first_time(&named_unknown[min_t(unsigned long, number, SYSCALL_LIMIT)]))
+		pr_info("unsupported: system call %ld (%s)", number, syscall_name(number));
+	return -ENOSYS;
+}
+
+long syscall_dispatch(long number, const unsigned long args[SYSCALL_ARGS])
+{
+	const struct syscall *call = syscall_find(number);
+	long result;
+
+	trace_sys_enter(args, number);
+	result = likely(call) ? call->run(args) : refuse_unknown(number);
+	trace_sys_exit(number, result);
+	return result;
+}
+
+void syscall_return_in_child(long number)
+{
+	const struct syscall *call = syscall_find(number);
+
+	if (call && READ_ONCE(call->exit->probes))
+		syscall_fire_exit(call->exit, number, 0);
+	trace_sys_exit(number, 0);
+}
+
+#define SYSCALL_NAME(name, number) [number] = #name,
+
+const char *syscall_name(long number)
+{
+	static const char *const names[SYSCALL_LIMIT] = { SYSCALL_NUMBERS(SYSCALL_NAME) };
+
+	return (unsigned long)number < SYSCALL_LIMIT && names[number] ? names[number] : "unknown";
+}

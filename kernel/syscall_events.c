@@ -1,0 +1,90 @@
+/* What the events syscalls:sys_enter_NAME and syscalls:sys_exit_NAME have in common. */
+#include <kernel/syscall.h>
+
+typedef struct syscall_record record_t __aligned(4);
+typedef void enter_probe(void *data, long number, const unsigned long *args);
+typedef void exit_probe(void *data, long number, long result);
+
+void syscall_fire_enter(struct tracepoint *tracepoint, long number, const unsigned long *args)
+{
+	trace_call_probes(*tracepoint, enter_probe, number, args);
+}
+
+void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result)
+{
+	trace_call_probes(*tracepoint, exit_probe, number, result);
+}
+
+static __always_inline void write_values(struct trace_binding *binding, long number,
+					 const unsigned long *values, size_t count)
+{
+	size_t size = sizeof(record_t) + count * sizeof(*values);
+	struct trace_slot slot = trace_record_begin(binding, size);
+	record_t *record = slot.record;
+
+	if (!record)
+		return;
+	record->number = (int)number;
+	for (size_t i = 0; i < count; i++)
+		record->values[i] = values[i];
+	trace_record_end(binding, slot, size);
+}
+
+/* The first field is the call's number. */
+static size_t argument_count(const struct trace_event *event)
+{
+	return min_t(size_t, event->class->field_count - 1, SYSCALL_ARGS);
+}
+
+void syscall_write_enter(void *data, long number, const unsigned long *args)
+{
+	struct trace_binding *binding = data;
+
+	write_values(binding, number, args, argument_count(binding->event));
+}
+
+static void write_exit(void *binding, long number, long result)
+{
+	write_values(binding, number, &(unsigned long){ result }, 1);
+}
+
+void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
+			 const void *bytes)
+{
+	const record_t *record = bytes;
+
+	trace_printf(text, "sys_%s(", syscall_name(record->number));
+	for (size_t i = 0; i < argument_count(event); i++)
+		trace_printf(text, "%s%s: %lx", i ? ", " : "", event->class->fields[i + 1].name,
+			     record->values[i]);
+	trace_putc(text, ')');
+}
+
+static void print_exit(struct trace_text *text, const struct trace_event *event, const void *bytes)
+{
+	const record_t *record = bytes;
+
+	(void)event;
+	trace_printf(text, "sys_%s -> 0x%lx", syscall_name(record->number), record->values[0]);
+}
+
+const struct trace_event_class *syscall_exit_class(void)
+{
+	static const struct trace_field fields[] = {
+		SYSCALL_NUMBER_FIELD,
+		{ .type = "long",
+		  .name = "ret",
+		  .offset = offsetof(record_t, values),
+		  .size = sizeof(long),
+		  .is_signed = true },
+	};
+	static const struct trace_event_class class = {
+		.fields = fields,
+		.field_count = ARRAY_SIZE(fields),
+		.print_format = "\"0x%lx\", REC->ret",
+		.probe = (trace_function *)write_exit,
+		.print = print_exit,
+	};
+
+	return &class;
+}

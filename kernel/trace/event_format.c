@@ -1,0 +1,84 @@
+/* The files that describe records to tools: `format`, `header_page` and `header_event`. */
+#include "core.h"
+#include <trace/print_macros.h>
+
+static void show_field(struct trace_text *text, const struct trace_field *field)
+{
+	if (field->kind == TRACE_FIELD_DYNAMIC)
+		trace_printf(text, "\tfield:__data_loc %s[] %s", field->type, field->name);
+	else
+		trace_printf(text, "\tfield:%s %s", field->type, field->name);
+	if (field->kind == TRACE_FIELD_ARRAY)
+		trace_printf(text, "[%.0u]", field->count);
+	trace_printf(text, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", field->offset, field->size,
+		     field->is_signed);
+}
+
+static bool skip_c_only_piece(struct trace_span *cursor)
+{
+	static const char *const pieces[] = { TRACE_C_ONLY_PIECES };
+
+	for (size_t i = 0; i < TRACE_COUNT(pieces); i++) {
+		if (trace_take(cursor, pieces[i]))
+			return true;
+	}
+	return false;
+}
+
+static void show_print_format(struct trace_text *text, const char *format)
+{
+	struct trace_span cursor = trace_span_of(format);
+
+	while (!trace_span_empty(cursor)) {
+		if (!skip_c_only_piece(&cursor))
+			trace_putc(text, *cursor.at++);
+	}
+}
+
+void trace_event_show_format(struct trace_text *text, const struct trace_event *event)
+{
+	trace_printf(text, "name: %s\nID: %u\nformat:\n", event->name, event->id);
+	for (size_t i = 0; i < TRACE_COUNT(trace_common_fields); i++)
+		show_field(text, &trace_common_fields[i]);
+	trace_putc(text, '\n');
+	for (size_t i = 0; i < event->class->field_count; i++)
+		show_field(text, &event->class->fields[i]);
+	trace_puts(text, "\nprint fmt: ");
+	show_print_format(text, event->class->print_format);
+	trace_putc(text, '\n');
+}
+
+static void show_format(struct trace_text *text, const void *event)
+{
+	trace_event_show_format(text, event);
+}
+
+int trace_event_keep_format(struct trace_event *event)
+{
+	if (!event->format)
+		event->format = trace_render(show_format, event);
+	return event->format ? 0 : -TRACE_ENOMEM;
+}
+
+void trace_show_page_layout(struct trace_text *text, uint32_t page_size)
+{
+	trace_printf(text,
+		     "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+		     "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+		     "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
+		     "\tfield: char data;\toffset:16;\tsize:%zu;\tsigned:0;\n",
+		     page_size - sizeof(struct ring_page_header));
+}
+
+void trace_show_record_layout(struct trace_text *text)
+{
+	trace_puts(text, "# compressed entry header\n"
+			 "\ttype_len    :    5 bits\n"
+			 "\ttime_delta  :   27 bits\n"
+			 "\tarray       :   32 bits\n"
+			 "\n"
+			 "\tpadding     : type == 29\n"
+			 "\ttime_extend : type == 30\n"
+			 "\ttime_stamp : type == 31\n"
+			 "\tdata max type_len  == 28\n");
+}

@@ -1,0 +1,99 @@
+/* Making an instance, and its settings. */
+#include "core.h"
+
+struct trace_instance *trace_instances;
+
+const char *const trace_option_names[TRACE_OPTION_COUNT] = {
+	[TRACE_OPTION_OVERWRITE] = "overwrite",
+	[TRACE_OPTION_EVENT_FORK] = "event-fork",
+};
+
+/* The instance must be out of every probe's reach. */
+static void instance_free(struct trace_instance *instance)
+{
+	trace_for_each(event, trace_events)
+		trace_binding_destroy(instance, event);
+	if (instance->buffers) {
+		trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+			trace_port_free(instance->buffers[cpu].ring.data);
+	}
+	trace_port_free(instance->buffers);
+	trace_port_free(instance->name);
+	trace_port_free(instance);
+}
+
+static int instance_fill(struct trace_instance *instance, const char *name, uint64_t kib)
+{
+	instance->name = trace_span_copy(trace_span_of(name));
+	instance->buffers = trace_port_alloc(trace_port_cpu_count() * sizeof(*instance->buffers));
+	if (!instance->name || !instance->buffers)
+		return -TRACE_ENOMEM;
+	trace_for_each(event, trace_events) {
+		if (trace_binding_create(instance, event))
+			return -TRACE_ENOMEM;
+	}
+	instance->marker = trace_binding_of(instance, &trace_marker_event);
+	instance->clock = &trace_clock_local;
+	instance->page_size = RING_PAGE_MIN;
+	trace_set_option(instance, TRACE_OPTION_OVERWRITE, true);
+	return trace_resize(instance, TRACE_ALL_CPUS, kib);
+}
+
+int trace_instance_create(const char *name, uint64_t kib, struct trace_instance **created)
+{
+	struct trace_instance *instance = trace_port_alloc(sizeof(*instance));
+	struct trace_instance **link = &trace_instances;
+	int err;
+
+	if (!instance)
+		return -TRACE_ENOMEM;
+	err = instance_fill(instance, name, kib);
+	if (err) {
+		instance_free(instance);
+		return err;
+	}
+	while (*link)
+		link = &(*link)->next;
+	trace_publish(*link, instance);
+	*created = instance;
+	return 0;
+}
+
+void trace_set_recording(struct trace_instance *instance, bool on)
+{
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_OFF, !on);
+}
+
+bool trace_is_recording(const struct trace_instance *instance)
+{
+	return !(trace_load(instance->buffers[0].gates) & TRACE_GATE_OFF);
+}
+
+void trace_set_cpus(struct trace_instance *instance, uint64_t mask)
+{
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_MASKED, !(mask >> cpu & 1));
+	trace_port_wait_for_probes();
+}
+
+uint64_t trace_cpus(const struct trace_instance *instance)
+{
+	uint64_t mask = 0;
+
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+		if (!(trace_load(instance->buffers[cpu].gates) & TRACE_GATE_MASKED))
+			mask |= 1ull << cpu;
+	}
+	return mask;
+}
+
+void trace_set_option(struct trace_instance *instance, enum trace_option option, bool on)
+{
+	trace_store(instance->options,
+		    (instance->options & ~(1u << option)) | (uint32_t)on << option);
+	if (option == TRACE_OPTION_OVERWRITE) {
+		trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+			trace_store(instance->buffers[cpu].ring.overwrite, on);
+	}
+}

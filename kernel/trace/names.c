@@ -1,0 +1,47 @@
+/*
+ * Task names by pid. They are saved when they change, so recording an event never touches them.
+ * There is no lock: a name that is read during a rename may be a mix, but is always terminated.
+ */
+#include <trace/names.h>
+
+struct trace_names trace_names;
+
+static struct trace_name *entry_for(int32_t pid)
+{
+	return &trace_names.entries[(uint32_t)pid % trace_names.count];
+}
+
+void trace_name_save(int32_t pid, const char *name)
+{
+	if (pid <= 0 || !trace_names.count)
+		return;
+
+	struct trace_name *entry = entry_for(pid);
+	size_t length = trace_strnlen(name, TRACE_NAME_SIZE - 1);
+
+	__builtin_memcpy(entry->name, name, length);
+	entry->name[length] = '\0';
+	trace_publish(entry->pid, pid);
+}
+
+const char *trace_name_of(int32_t pid)
+{
+	if (!pid)
+		return "<idle>";
+	if (!trace_names.count || trace_acquire(entry_for(pid)->pid) != pid)
+		return "<...>";
+	return entry_for(pid)->name;
+}
+
+void trace_names_show(struct trace_text *text)
+{
+	for (size_t i = 0; i < trace_names.count; i++) {
+		const struct trace_name *entry = &trace_names.entries[i];
+
+		if (!trace_acquire(entry->pid))
+			continue;
+		trace_printf(text, "%d ", entry->pid);
+		trace_put_escaped(text, entry->name, TRACE_NAME_SIZE);
+		trace_putc(text, '\n');
+	}
+}

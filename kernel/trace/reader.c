@@ -1,0 +1,114 @@
+/* Merging the CPUs' records into one text, oldest first. */
+#include <trace/print.h>
+#include <trace/reader.h>
+
+#define NO_CPU (-1)
+
+static void open_iterators(struct trace_reader *reader, uint64_t pages)
+{
+	trace_for_each_cpu(cpu, reader->cpus)
+		ring_iterator_open(&reader->iterators[cpu], &reader->instance->buffers[cpu].ring,
+				   pages);
+	reader->started = 0;
+}
+
+void trace_reader_open(struct trace_reader *reader, struct trace_instance *instance, int cpus,
+		       bool consuming)
+{
+	reader->instance = instance;
+	reader->cpus = cpus;
+	reader->consuming = consuming;
+	if (!consuming)
+		open_iterators(reader, UINT64_MAX);
+}
+
+static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record, void *copy)
+{
+	if (reader->consuming)
+		return ring_peek(&reader->instance->buffers[cpu].ring, record);
+	return ring_iterator_peek(&reader->iterators[cpu], record, copy, sizeof(reader->copy));
+}
+
+/*
+ * Finds the CPU with the oldest record. One that had none may get one while the others are looked
+ * at, so a search that passed such a CPU is repeated: a cause is never shown after its effect.
+ */
+static int find_oldest(struct trace_reader *reader, struct ring_record *oldest)
+{
+	int found = NO_CPU, before;
+	bool passed_empty;
+
+	do {
+		bool any_empty = false;
+
+		before = found;
+		found = NO_CPU;
+		passed_empty = false;
+		trace_for_each_cpu(cpu, reader->cpus) {
+			struct ring_record record;
+
+			if (!peek(reader, cpu, &record, NULL)) {
+				any_empty = true;
+			} else if (found == NO_CPU || record.time < oldest->time) {
+				*oldest = record;
+				found = (int)cpu;
+				passed_empty = any_empty;
+			}
+		}
+	} while (reader->consuming && passed_empty && found != before);
+	return found;
+}
+
+/* Gives the CPU of the next record, and moves past it. */
+static int take(struct trace_reader *reader, struct ring_record *record)
+{
+	for (;;) {
+		int cpu = find_oldest(reader, record);
+
+		if (cpu == NO_CPU)
+			return NO_CPU;
+		if (reader->consuming) {
+			/* Its bytes stay in the reader's page until the next peek. */
+			ring_consume(&reader->instance->buffers[cpu].ring, record);
+			return cpu;
+		}
+
+		uint64_t time = record->time;
+
+		/* If it has just been overwritten, another CPU may now have the oldest. */
+		if (!peek(reader, (unsigned)cpu, record, reader->copy) || record->time != time)
+			continue;
+		ring_iterator_advance(&reader->iterators[cpu], record);
+		/* What was lost before a CPU's first record leaves no gap, and the header has it.
+		 */
+		if (!(reader->started >> cpu & 1))
+			record->lost = 0;
+		reader->started |= 1ull << cpu;
+		return cpu;
+	}
+}
+
+bool trace_reader_next(struct trace_reader *reader, struct trace_text *text)
+{
+	struct ring_record record;
+	int cpu = take(reader, &record);
+
+	if (cpu == NO_CPU)
+		return false;
+	trace_print_record(text, reader->instance->clock, (unsigned)cpu, &record);
+	return true;
+}
+
+void trace_reader_seek_last(struct trace_reader *reader, unsigned count)
+{
+	struct ring_record record;
+	unsigned held = 0;
+
+	/* Every page has a record, so no CPU's share can lie further back than `count` pages. */
+	open_iterators(reader, count);
+	while (take(reader, &record) != NO_CPU)
+		held++;
+	open_iterators(reader, count);
+	for (; held > count; held--)
+		take(reader, &record);
+}

@@ -1,0 +1,178 @@
+/*
+ * The write path beyond its straight line: nested writers, new pages and losses.
+ * Context: probe, on the ring's CPU, after ring_enter(). <trace/ring.h> has the invariants.
+ *
+ * A writer may be interrupted between any two steps by another that runs to its end. So whatever it
+ * does before it wins `reserve` is something that the other would do too, with the same result, and
+ * whatever it does afterwards is read by nobody until the outermost writer commits.
+ */
+#include "ring_layout.h"
+
+#define NO_PAGE UINT32_MAX
+
+/* Gets the page in the slot of `sequence`, overwriting its records if that is allowed. */
+static uint32_t claim_page(struct ring *ring, uint64_t sequence)
+{
+	uint64_t *slot = ring_slot(ring, sequence);
+	uint64_t found = trace_acquire(*slot);
+
+	/* Only the reader, once, and a nested writer, once, can make the swap fail. */
+	while (!slot_holds(found, sequence)) {
+		uint32_t index = slot_index(found);
+		uint32_t unread = 0;
+
+		if (!(found & RING_SLOT_EMPTY)) {
+			if (!trace_load(ring->overwrite) ||
+			    slot_sequence(found) >= ring->commit_sequence)
+				return NO_PAGE;
+			unread = position_records(ring->pages[index].end);
+		}
+		if (slot_swap(slot, &found, slot_holding(sequence, index))) {
+			trace_add(ring->overwritten, unread);
+			break;
+		}
+	}
+	/* An iterator that sees any of the page's new bytes must also see that its slot changed. */
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	trace_store(ring->pages[slot_index(found)].sequence, sequence);
+	return slot_index(found);
+}
+
+static void close_page(struct ring *ring)
+{
+	uint64_t position;
+
+	do
+		position = trace_load(ring->reserve);
+	while (!trace_port_local_swap(&ring->reserve, position, position | RING_CLOSED));
+}
+
+/* Ends the page at `position` and takes the first `length` bytes of page `index`. */
+static bool open_page(struct ring *ring, uint64_t position, uint32_t index, size_t length)
+{
+	struct ring_page *full = &ring->pages[position_index(position)];
+	uint64_t dropped = trace_load(ring->dropped);
+
+	if (!trace_port_local_swap(&ring->reserve, position,
+				   position_at(index) + RING_ONE_RECORD + length))
+		return false;
+	trace_store(full->end, position);
+	trace_store(full->next, index);
+	trace_store(ring->pages[index].dropped_before, dropped);
+	/* A nested drop that found the old page closed already has not ended any page yet. */
+	if (trace_load(ring->dropped) != dropped)
+		close_page(ring);
+	return true;
+}
+
+static char *put_time(char *at, uint64_t now)
+{
+	ring_word *word = (void *)at;
+
+	word[0] = (uint32_t)now << RING_TYPE_BITS | RING_TYPE_TIME;
+	word[1] = (uint32_t)(now >> RING_DELTA_BITS);
+	return at + RING_TIME_LENGTH;
+}
+
+/* Starts a record at `at`, which ends at position `after`, and leaves the note for the next. */
+static void *start_record(struct ring *ring, char *at, size_t size, uint64_t after, uint64_t now,
+			  uint32_t delta)
+{
+	if (ring->depth == 1) {
+		ring->last.position = after;
+		ring->last.time = now;
+		ring->last.next = at + ring_length(size);
+		ring->last.end = ring_records(ring, position_index(after)) + ring_capacity(ring);
+	}
+	return ring_put_header(at, size, delta);
+}
+
+static void drop_and_leave(struct ring *ring)
+{
+	trace_add(ring->dropped, 1);
+	close_page(ring);
+	ring_commit_slowly(ring);
+}
+
+void *ring_reserve_slowly(struct ring *ring, size_t size, ring_clock *clock)
+{
+	size_t length = ring_length(size);
+
+	while (length <= ring_capacity(ring)) {
+		uint64_t position = trace_load(ring->reserve);
+		uint32_t index = position_index(position);
+
+		trace_barrier();
+		uint64_t now = clock ? clock() : trace_port_clock();
+		uint64_t delta = now - ring->last.time;
+		/* Only the outermost writer can know the time of the record before its own. */
+		bool relative = ring->depth == 1 && position == ring->last.position &&
+				delta < 1u << RING_DELTA_BITS;
+		size_t room = length + (relative ? 0 : RING_TIME_LENGTH);
+
+		if (!(position & RING_CLOSED) &&
+		    position_offset(position) + room <= ring_capacity(ring)) {
+			char *at = ring_records(ring, index) + position_offset(position);
+			uint64_t after = position + RING_ONE_RECORD + room;
+
+			if (!trace_port_local_swap(&ring->reserve, position, after))
+				continue;
+			if (relative)
+				return start_record(ring, at, size, after, now, (uint32_t)delta);
+			return start_record(ring, put_time(at, now), size, after, now, 0);
+		}
+
+		index = claim_page(ring, ring->pages[index].sequence + 1);
+		if (index == NO_PAGE)
+			break;
+		if (open_page(ring, position, index, length)) {
+			trace_store(ring_header(ring, index)->time, now);
+			return start_record(ring, ring_records(ring, index), size,
+					    position_at(index) + RING_ONE_RECORD + length, now, 0);
+		}
+	}
+	drop_and_leave(ring);
+	return NULL;
+}
+
+/* Numbers the pages that were opened up to `position`, and shows them to readers. */
+static void publish(struct ring *ring, uint64_t position)
+{
+	struct ring_page *page = &ring->pages[position_index(ring->commit)];
+
+	while (page != &ring->pages[position_index(position)]) {
+		struct ring_page *next = &ring->pages[page->next];
+
+		trace_store(next->records_before,
+			    page->records_before + position_records(page->end));
+		page = next;
+	}
+	trace_publish(ring->commit, position);
+	trace_publish(ring->commit_sequence, page->sequence);
+
+	/* From now on pages can be reused, and `reserve` could come round to a stale note. */
+	if (ring->last.position != position)
+		ring->last.position = 0;
+}
+
+void ring_commit_slowly(struct ring *ring)
+{
+	uint64_t position;
+
+	trace_barrier();
+	if (ring->depth > 1) {
+		ring->depth--;
+		return;
+	}
+	do {
+		position = trace_load(ring->reserve);
+		trace_barrier();
+		publish(ring, position);
+	} while (!ring_leave(ring, position));
+}
+
+void ring_drop(struct ring *ring)
+{
+	ring_enter(ring);
+	drop_and_leave(ring);
+}

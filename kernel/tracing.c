@@ -1,0 +1,178 @@
+/* Starting the tracer, and keeping it up to date with tasks. */
+#include <kernel/init.h>
+#include <kernel/mm.h>
+#include <kernel/printk.h>
+#include <kernel/smp.h>
+#include <kernel/symbols.h>
+#include <kernel/tracing.h>
+#include <trace/enable.h>
+#include <trace/names.h>
+#include <trace/pids.h>
+#include <trace/print.h>
+#include <trace/reader.h>
+#include <trace/recovery.h>
+
+#define RING_DEFAULT_KIB 1408
+#define RINGS_SHARE_OF_RAM 8 /* by default, all rings together take at most 1/8 */
+#define PANIC_RECORDS 20
+
+extern struct trace_definition __start___trace_events[], __stop___trace_events[];
+
+static struct trace_name task_names[TRACE_PID_LIMIT];
+
+static const struct trace_clock mono_clock = { "mono", NULL,
+					       true }; /* the port's is CLOCK_MONOTONIC */
+static const struct trace_clock tsc_counter = { "x86-tsc", rdtsc, false };
+
+const struct trace_clock *const tracing_clocks[] = {
+	&trace_clock_local, &trace_clock_global, &trace_clock_counter,
+	&mono_clock,	    &tsc_counter,	 NULL,
+};
+
+/* Events that are about a second task, which a pid list lets through as well. */
+static const struct {
+	const char *event, *field;
+} sched_subjects[] = {
+	{ "sched_switch", "next_pid" },
+	{ "sched_waking", "pid" },
+	{ "sched_wakeup", "pid" },
+	{ "sched_wakeup_new", "pid" },
+};
+
+static void mark_subjects(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sched_subjects); i++) {
+		struct trace_event *event = trace_event_find(
+			trace_span_of("sched"), trace_span_of(sched_subjects[i].event));
+
+		event->subject =
+			trace_event_field(event, trace_span_of(sched_subjects[i].field))->offset;
+	}
+}
+
+unsigned long tracing_default_kib(void)
+{
+	struct mem_totals memory;
+	unsigned long share, slots;
+
+	mem_get_totals(&memory);
+	share = memory.total * PAGE_SIZE / RINGS_SHARE_OF_RAM / cpu_count;
+	slots = RING_DEFAULT_KIB * KiB / RING_PAGE_MIN;
+	while (slots > RING_SLOTS_MIN && PAGE_ALIGN(ring_memory_size(slots, RING_PAGE_MIN)) > share)
+		slots--;
+	return slots * RING_PAGE_MIN / KiB;
+}
+
+/* trace_buf_size=N is each CPU's size in bytes, with an optional K, M or G. */
+static void apply_boot_size(struct trace_instance *instance, const char *value)
+{
+	struct trace_span number = trace_span_of(value);
+	struct trace_error error = { 0 };
+	unsigned shift = 0;
+	uint64_t bytes;
+
+	for (unsigned i = 0; i < 3 && !shift && !trace_span_empty(number); i++) {
+		if (number.end[-1] == "KMG"[i] || number.end[-1] == "kmg"[i])
+			shift = 10 * (i + 1);
+	}
+	number.end -= shift != 0;
+	if (trace_parse_number(number, 0, &bytes, &error) || !bytes || bytes > UINT64_MAX >> shift)
+		pr_warn("trace_buf_size=%s: expected a size such as 4096K or 8M", value);
+	else if (trace_resize(instance, TRACE_ALL_CPUS, ((bytes << shift) - 1) / KiB + 1))
+		pr_warn("trace_buf_size=%s: not enough memory", value);
+}
+
+/* trace_event=LIST has what set_event takes, between commas. A bad name does not stop the rest. */
+static void apply_boot_events(struct trace_instance *instance, const char *value)
+{
+	struct trace_span list = trace_span_of(value);
+
+	while (!trace_span_empty(list)) {
+		struct trace_span pattern = trace_take_item(&list, ',');
+		struct trace_error error = { .cause = "Not enough memory" };
+
+		if (trace_enable_patterns(instance, pattern, &error))
+			pr_warn("trace_event=%.*s: %s", (int)trace_span_length(pattern), pattern.at,
+				error.cause);
+	}
+}
+
+static void publish_for_recovery(void)
+{
+	trace_recovery_add("x86_64.page_table", mm_kernel_root());
+	trace_recovery_add("symbols", (uintptr_t)symbol_table);
+	trace_recovery_add("symbols.count", symbol_count);
+	trace_recovery_add("symbols.names", (uintptr_t)symbol_names);
+	trace_recovery_init();
+}
+
+_Static_assert(sizeof(struct symbol) == 16, "docs/recovery.md gives this layout");
+
+void tracing_init(void)
+{
+	const char *size = cmdline_get("trace_buf_size");
+	const char *events = cmdline_get("trace_event");
+	struct trace_instance *instance;
+	int err;
+
+	trace_names = (struct trace_names){ task_names, ARRAY_SIZE(task_names) };
+	trace_port_lock();
+	err = trace_init(__start___trace_events, __stop___trace_events);
+	if (!err)
+		err = trace_instance_create("", tracing_default_kib(), &instance);
+	if (err)
+		panic("cannot start the tracer: error %d", err);
+	mark_subjects();
+	publish_for_recovery();
+	if (size)
+		apply_boot_size(instance, size);
+	if (events)
+		apply_boot_events(instance, events);
+	trace_port_unlock();
+}
+
+void tracing_task_named(int pid, const char *comm)
+{
+	trace_name_save(pid, comm);
+}
+
+void tracing_task_forked(int parent_pid, int child_pid)
+{
+	trace_pids_forked(parent_pid, child_pid);
+}
+
+void tracing_task_freed(int pid)
+{
+	trace_pids_freed(pid);
+}
+
+static void dump_instance(struct trace_instance *instance)
+{
+	static struct trace_reader reader;
+	static char line[TRACE_LINE_MAX];
+	struct trace_text text = trace_text_on(line, sizeof(line));
+
+	pr_emerg("Last trace records%s%s:%s", *instance->name ? " of " : "", instance->name,
+		 trace_count(instance, TRACE_ALL_CPUS).held ? "" : " none");
+	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, false);
+	trace_reader_seek_last(&reader, PANIC_RECORDS);
+	for (; trace_reader_next(&reader, &text); text.length = 0) {
+		struct trace_span rest = { line, line + text.length };
+
+		while (!trace_span_empty(rest)) {
+			struct trace_span part = trace_take_item(&rest, '\n');
+
+			pr_emerg("%.*s", (int)trace_span_length(part), part.at);
+		}
+	}
+}
+
+/* No lock is taken: its holder may be stopped. Recording stops first, since printing fires events.
+ */
+void tracing_dump_last(void)
+{
+	trace_for_each(instance, trace_instances)
+		trace_set_recording(instance, false);
+	trace_for_each(instance, trace_instances)
+		dump_instance(instance);
+}

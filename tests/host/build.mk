@@ -1,0 +1,26 @@
+# The tracing core as a host library, under ASan and UBSan, and its cmocka tests.
+
+HOST_BUILD := $(BUILD)/host
+HOST_CC ?= gcc
+HOST_TEST_CFLAGS := -std=gnu11 -O1 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread \
+	-Iinclude -Itests/host/port
+HOST_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+HOST_TEST_SOURCES := $(sort $(wildcard tests/host/*.c tests/host/port/*.c))
+HOST_TEST_MAINS := $(filter tests/host/test_%,$(HOST_TEST_SOURCES))
+HOST_TESTS := $(HOST_TEST_MAINS:tests/host/%.c=$(HOST_BUILD)/%)
+HOST_LIBRARY := $(patsubst %,$(HOST_BUILD)/%.o,$(wildcard kernel/trace/*.c kernel/trace/*/*.c) \
+	$(filter-out $(HOST_TEST_MAINS),$(HOST_TEST_SOURCES)))
+
+$(HOST_BUILD)/%.c.o: %.c tests/host/build.mk
+	@mkdir -p $(@D)
+	$(HOST_CC) $(HOST_TEST_CFLAGS) $(HOST_SANITIZERS) -MMD -MP -c $< -o $@
+
+$(HOST_TESTS): $(HOST_BUILD)/%: $(HOST_BUILD)/tests/host/%.c.o $(HOST_LIBRARY)
+	$(HOST_CC) $(HOST_SANITIZERS) -pthread $^ -lcmocka -o $@
+
+.PHONY: test-host
+test-host: $(HOST_TESTS)
+	@set -e; for test in $^; do $$test; done
+
+-include $(HOST_LIBRARY:.o=.d) $(HOST_TEST_MAINS:%.c=$(HOST_BUILD)/%.c.d)

@@ -1,0 +1,88 @@
+#include "host_port.h"
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#define LARGEST_ALLOCATION (256ul << 20)
+
+_Thread_local unsigned port_cpu;
+_Thread_local int32_t port_pid = 1;
+uint64_t port_now = 1000000000, port_clock_step = 1000;
+unsigned port_failing_allocation;
+long port_live_allocations;
+
+static _Thread_local unsigned probe_depth;
+static unsigned long probe_epochs[PORT_CPUS]; /* odd while the CPU is in probe context */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void trace_port_probe_enter(void)
+{
+	if (!probe_depth++)
+		__atomic_fetch_add(&probe_epochs[port_cpu], 1, __ATOMIC_SEQ_CST);
+}
+
+void trace_port_probe_leave(void)
+{
+	if (!--probe_depth)
+		__atomic_fetch_add(&probe_epochs[port_cpu], 1, __ATOMIC_SEQ_CST);
+}
+
+void trace_port_wait_for_probes(void)
+{
+	for (unsigned cpu = 0; cpu < PORT_CPUS; cpu++) {
+		unsigned long epoch = __atomic_fetch_add(&probe_epochs[cpu], 0, __ATOMIC_SEQ_CST);
+
+		while (epoch % 2 && trace_acquire(probe_epochs[cpu]) == epoch)
+			sched_yield();
+	}
+}
+
+unsigned trace_port_cpu(void)
+{
+	return port_cpu;
+}
+
+unsigned trace_port_cpu_count(void)
+{
+	return PORT_CPUS;
+}
+
+uint64_t trace_port_clock(void)
+{
+	return __atomic_add_fetch(&port_now, port_clock_step, __ATOMIC_RELAXED);
+}
+
+void trace_port_describe(struct trace_entry *entry, uint16_t type)
+{
+	*entry = (struct trace_entry){ .type = type, .pid = port_pid };
+}
+
+void trace_port_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void trace_port_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+void *trace_port_alloc(size_t size)
+{
+	if (size > LARGEST_ALLOCATION || (port_failing_allocation && !--port_failing_allocation))
+		return NULL;
+	port_live_allocations++;
+	return calloc(1, size);
+}
+
+void trace_port_free(void *memory)
+{
+	port_live_allocations -= memory != NULL;
+	free(memory);
+}
+
+bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
+{
+	*symbol = (struct trace_symbol){ PORT_SYMBOL_NAME, PORT_SYMBOL_START, PORT_SYMBOL_SIZE };
+	return address - symbol->start < symbol->size;
+}

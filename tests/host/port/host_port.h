@@ -1,0 +1,27 @@
+/* What tests can set and see in the host's port. */
+#ifndef HOST_PORT_H
+#define HOST_PORT_H
+
+#include <trace/port.h>
+
+#define PORT_CPUS 4
+
+/* The one symbol that there is. */
+#define PORT_SYMBOL_NAME "known_function"
+#define PORT_SYMBOL_START 0x1000
+#define PORT_SYMBOL_SIZE 0x80
+
+extern _Thread_local unsigned port_cpu;
+extern _Thread_local int32_t port_pid;
+
+/* Each reading of the clock moves it on by `port_clock_step`. */
+extern uint64_t port_now, port_clock_step;
+
+/* If not 0, it counts allocations down, and the one that takes it to 0 fails. */
+extern unsigned port_failing_allocation;
+extern long port_live_allocations;
+
+/* Runs `code`, and `interrupt` after its first `steps` instructions. False if it had fewer. */
+bool port_interrupt_at(unsigned long steps, void (*code)(void), void (*interrupt)(void));
+
+#endif

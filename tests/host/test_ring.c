@@ -1,0 +1,396 @@
+/* The ring alone. Every record carries its number and a pattern, so tears and gaps show. */
+#include "support.h"
+#include <pthread.h>
+
+#define PAGE 4096
+#define SMALL 16
+#define LARGE 2000
+
+static struct ring ring;
+static uint32_t attempts;
+
+/* What a reader has seen so far. */
+static struct seen {
+	uint32_t next;
+	uint64_t time, records, lost;
+} seen;
+
+static void give_memory(uint32_t slots, uint32_t page_size)
+{
+	free(ring_move(&ring, malloc(ring_memory_size(slots, page_size)), slots, page_size));
+}
+
+static void start_ring(uint32_t slots, bool overwrite)
+{
+	free(ring.data);
+	ring = (struct ring){ .overwrite = overwrite };
+	give_memory(slots, PAGE);
+	attempts = 0;
+	seen = (struct seen){ 0 };
+	port_clock_step = 1000;
+}
+
+static void emit_numbered(uint32_t number, size_t size)
+{
+	uint32_t *words = ring_reserve(&ring, size);
+
+	if (!words)
+		return;
+	for (size_t i = 0; i < size / 4; i++)
+		words[i] = number + (uint32_t)(i * size);
+	ring_commit(&ring);
+}
+
+static void emit(size_t size)
+{
+	emit_numbered(attempts++, size);
+}
+
+static void emit_many(unsigned count, size_t size)
+{
+	while (count--)
+		emit(size);
+}
+
+static uint32_t whole_number(const struct ring_record *record, struct seen *so_far)
+{
+	const uint32_t *words = record->data;
+
+	for (size_t i = 0; i < record->size / 4; i++)
+		assert_int_equal(words[i], words[0] + (uint32_t)(i * record->size));
+	assert_true(record->time > so_far->time);
+	so_far->time = record->time;
+	so_far->records++;
+	so_far->lost += record->lost;
+	return words[0];
+}
+
+/* The record must be whole, and the next in order but for exactly those that it says were lost. */
+static void check(const struct ring_record *record, struct seen *so_far)
+{
+	assert_int_equal(whole_number(record, so_far), so_far->next + record->lost);
+	so_far->next += (uint32_t)record->lost + 1;
+}
+
+static unsigned consume(unsigned limit)
+{
+	struct ring_record record;
+	unsigned count = 0;
+
+	for (; count < limit && ring_peek(&ring, &record); count++) {
+		check(&record, &seen);
+		ring_consume(&ring, &record);
+	}
+	return count;
+}
+
+/* Decodes a page as a tool would, from what header_page and header_event say. */
+static bool consume_page(void)
+{
+	struct ring_span span;
+
+	if (!ring_peek_span(&ring, &span))
+		return false;
+
+	const uint32_t *word = span.data, *end = word + (span.header.length & 0xfffff) / 4;
+	struct ring_record record = { .time = span.header.time };
+
+	assert_int_equal(span.header.length >> 30, span.lost ? 3 : 0);
+	assert_true(16 + span.length + (span.lost ? 8 : 0) <= ring.page_size);
+	seen.next += (uint32_t)span.lost;
+	seen.lost += span.lost;
+	while (word < end) {
+		uint32_t type = *word & 31, delta = *word >> 5;
+
+		word++;
+		if (type == 31) {
+			record.time = (uint64_t)*word++ << 27 | delta;
+			continue;
+		}
+		record.size = type ? type * 4 : *word++ - 4;
+		record.time += delta;
+		record.data = word;
+		check(&record, &seen);
+		word += record.size / 4;
+	}
+	ring_consume_span(&ring, &span);
+	return true;
+}
+
+static unsigned iterate(void)
+{
+	static uint32_t copy[2 * PAGE / 4];
+	struct ring_iterator iterator;
+	struct ring_record record;
+	struct seen so_far = seen;
+
+	ring_iterator_open(&iterator, &ring, UINT64_MAX);
+	while (ring_iterator_peek(&iterator, &record, copy, sizeof(copy))) {
+		check(&record, &so_far);
+		ring_iterator_advance(&iterator, &record);
+	}
+	return (unsigned)(so_far.records - seen.records);
+}
+
+static void assert_accounted_for(void)
+{
+	struct ring_counts counts = ring_count(&ring);
+
+	assert_int_equal(counts.written, attempts);
+	assert_int_equal(counts.held, iterate());
+	assert_int_equal(counts.read, seen.records);
+}
+
+static void records_come_back_in_order_with_their_times(void **state)
+{
+	static const uint64_t steps[] = { 1, (1 << 27) - 1, 1 << 27, 1ull << 40, 5 };
+	uint64_t times[TRACE_COUNT(steps)];
+	struct ring_record record;
+
+	(void)state;
+	start_ring(4, true);
+	for (size_t i = 0; i < TRACE_COUNT(steps); i++) {
+		port_clock_step = 0;
+		times[i] = port_now += steps[i];
+		emit(108 + 4 * i);
+	}
+	for (size_t i = 0; i < TRACE_COUNT(steps); i++) {
+		assert_true(ring_peek(&ring, &record));
+		assert_int_equal(record.time, times[i]);
+		assert_int_equal(record.size, 108 + 4 * i);
+		assert_int_equal(consume(1), 1);
+	}
+	assert_false(ring_has_records(&ring));
+}
+
+static void a_full_ring_overwrites_its_oldest_and_says_how_many(void **state)
+{
+	(void)state;
+	start_ring(2, true);
+	emit_many(5000, SMALL);
+	assert_accounted_for();
+	consume(UINT32_MAX);
+	assert_int_equal(seen.next, 5000);
+	assert_int_equal(seen.lost, ring_count(&ring).overwritten);
+	assert_in_range(seen.records, 204, 2 * 204);
+}
+
+static void a_drop_ends_its_page_and_the_next_carries_the_count(void **state)
+{
+	(void)state;
+	start_ring(2, false);
+	emit_many(5, LARGE);
+	emit_many(3, SMALL); /* would fit the last page, but must not hide the gap */
+	assert_int_equal(consume(UINT32_MAX), 4);
+	emit(SMALL);
+	assert_int_equal(consume(UINT32_MAX), 1);
+	assert_int_equal(seen.lost, 4);
+	assert_int_equal(ring_count(&ring).dropped, 4);
+}
+
+static void a_record_larger_than_a_page_is_a_counted_drop(void **state)
+{
+	(void)state;
+	start_ring(4, true);
+	emit(PAGE - 16 - 8);
+	emit(PAGE - 16 - 4);
+	emit(PAGE - 16 - 8);
+	while (consume_page())
+		;
+	assert_int_equal(seen.records, 2);
+	assert_int_equal(seen.lost, 1);
+}
+
+static void an_iterator_stops_at_what_was_there_and_reports_being_overtaken(void **state)
+{
+	struct ring_iterator iterator;
+	struct ring_record record;
+	uint32_t copy[LARGE / 4];
+
+	(void)state;
+	start_ring(4, true);
+	emit_many(8, LARGE);
+	ring_iterator_open(&iterator, &ring, UINT64_MAX);
+	while (ring_iterator_peek(&iterator, &record, copy, sizeof(copy))) {
+		check(&record, &seen);
+		ring_iterator_advance(&iterator, &record);
+		if (seen.records == 1)
+			emit_many(4, LARGE);
+	}
+	assert_int_equal(seen.next, 8);
+	assert_int_equal(seen.lost, 3);
+}
+
+static void shrinking_keeps_the_newest_and_counts_the_rest(void **state)
+{
+	(void)state;
+	start_ring(8, true);
+	emit_many(16, LARGE);
+	give_memory(2, PAGE);
+	assert_int_equal(ring_count(&ring).discarded, 10);
+	seen.next = 10;
+	assert_int_equal(consume(UINT32_MAX), 6);
+}
+
+/* Discarded records are no loss to a reader, so it simply starts from whatever is left. */
+static void skip_discarded(void)
+{
+	seen.next = (uint32_t)(ring.reader.number - ring.reader.lost);
+}
+
+static void any_mix_of_operations_accounts_for_every_record(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= 40; seed++) {
+		random_seed(seed);
+		start_ring(2 + random_below(4), seed % 2);
+		for (int step = 0; step < 400; step++) {
+			uint32_t choice = random_below(20);
+
+			if (choice < 10) {
+				emit_many(random_below(choice < 5 ? 8 : 90),
+					  4 + 4 * random_below(choice < 5 ? 1030 : 40));
+			} else if (choice < 14) {
+				consume(random_below(50));
+			} else if (choice < 17) {
+				consume_page();
+			} else if (choice < 19) {
+				give_memory(2 + random_below(6), random_below(8) ? PAGE : 2 * PAGE);
+				skip_discarded();
+			} else {
+				ring_clear(&ring);
+				skip_discarded();
+			}
+			assert_accounted_for();
+		}
+	}
+}
+
+/* One write, interrupted after each of its instructions in turn. */
+
+static struct scene {
+	bool overwrite;
+	unsigned before; /* large records that are there already */
+	size_t size;	 /* of the interrupted record */
+	unsigned nested;
+	size_t nested_size;
+	bool reads; /* the interrupt also stands for a reader on another CPU */
+} scene;
+
+static uint64_t numbers_seen;
+
+static void drain_in_any_order(void)
+{
+	struct ring_record record;
+
+	while (ring_peek(&ring, &record)) {
+		uint32_t number = whole_number(&record, &seen);
+
+		assert_false(numbers_seen >> number & 1);
+		numbers_seen |= 1ull << number;
+		ring_consume(&ring, &record);
+	}
+}
+
+static void interrupted_writer(void)
+{
+	emit_numbered(63, scene.size);
+}
+
+static void interrupting_writer(void)
+{
+	emit_many(scene.nested, scene.nested_size);
+	if (scene.reads)
+		drain_in_any_order();
+}
+
+static bool play_scene(unsigned long step)
+{
+	start_ring(3, scene.overwrite);
+	numbers_seen = 0;
+	emit_many(scene.before, LARGE);
+	if (!port_interrupt_at(step, interrupted_writer, interrupting_writer))
+		return false;
+	attempts++;
+	drain_in_any_order();
+	emit(SMALL); /* carries the count of any last drops, and trusts the outer writer's note */
+	drain_in_any_order();
+	assert_int_equal(seen.time, port_now);
+	assert_int_equal(seen.records + seen.lost, attempts);
+	assert_int_equal(ring_count(&ring).written, attempts);
+	assert_int_equal(ring_count(&ring).held, 0);
+	if (scene.before + scene.nested < 5)
+		assert_int_equal(seen.lost, 0);
+	return true;
+}
+
+static void a_writer_can_be_interrupted_at_every_instruction(void **state)
+{
+	static const struct scene scenes[] = {
+		{ true, 1, SMALL, 1, SMALL, true }, /* both in one page */
+		{ true, 1, SMALL, 3, LARGE, true }, /* the interrupt opens a page */
+		{ true, 2, 100, 1, SMALL, false },  /* the writer opens one */
+		{ true, 2, 100, 2, LARGE, true },   /* both want to */
+		{ true, 6, 100, 12, LARGE, false }, /* the interrupt goes all the way round */
+		{ false, 6, 100, 2, SMALL, true },  /* full, until the reader comes */
+	};
+
+	(void)state;
+	for (size_t i = 0; i < TRACE_COUNT(scenes); i++) {
+		unsigned long step = 0;
+
+		scene = scenes[i];
+		while (play_scene(step))
+			step++;
+		assert_true(step > 20);
+	}
+}
+
+#define RACING_RECORDS 2000000
+
+static bool writer_done;
+
+static void *write_in_a_thread(void *unused)
+{
+	for (uint32_t number = 0; number < RACING_RECORDS; number++)
+		emit_numbered(number, 8 + 4 * (number % 37));
+	trace_publish(writer_done, true);
+	return unused;
+}
+
+static void readers_on_another_cpu_see_no_torn_or_unexplained_record(void **state)
+{
+	pthread_t writer;
+
+	(void)state;
+	for (int overwrite = 0; overwrite < 2; overwrite++) {
+		start_ring(3, overwrite);
+		writer_done = false;
+		assert_int_equal(pthread_create(&writer, NULL, write_in_a_thread, NULL), 0);
+		while (!trace_acquire(writer_done)) {
+			consume(random_below(200));
+			consume_page();
+			iterate();
+		}
+		pthread_join(writer, NULL);
+		attempts = RACING_RECORDS;
+		assert_accounted_for();
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(records_come_back_in_order_with_their_times),
+		cmocka_unit_test(a_full_ring_overwrites_its_oldest_and_says_how_many),
+		cmocka_unit_test(a_drop_ends_its_page_and_the_next_carries_the_count),
+		cmocka_unit_test(a_record_larger_than_a_page_is_a_counted_drop),
+		cmocka_unit_test(an_iterator_stops_at_what_was_there_and_reports_being_overtaken),
+		cmocka_unit_test(shrinking_keeps_the_newest_and_counts_the_rest),
+		cmocka_unit_test(any_mix_of_operations_accounts_for_every_record),
+		cmocka_unit_test(a_writer_can_be_interrupted_at_every_instruction),
+		cmocka_unit_test(readers_on_another_cpu_see_no_torn_or_unexplained_record),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
