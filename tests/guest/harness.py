@@ -125,6 +125,11 @@ class Guest:
         """All that the console has printed so far, as plain text."""
         return plain_text(bytes(self._output))
 
+    @property
+    def raw_log(self):
+        """The same as bytes, with the escape sequences."""
+        return bytes(self._output)
+
     # Commands.
 
     def run(self, command, timeout=TIMEOUT):
