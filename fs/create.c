@@ -1,0 +1,162 @@
+/* The system calls that add a name: mkdir, mknod, symlink and link. */
+#include "internal.h"
+
+#include <kernel/slab.h>
+#include <kernel/syscall.h>
+
+static int may_create(const struct lookup *lookup, bool directory)
+{
+	if (lookup->found.inode)
+		return -EEXIST;
+	if (lookup->dir.inode->deleted || (lookup->trailing_slash && !directory))
+		return -ENOENT;
+	return path_permission(&lookup->dir, MAY_WRITE | MAY_EXEC);
+}
+
+/* Creates what a walk found missing. Context: namespace_lock. */
+int lookup_create(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target)
+{
+	struct inode *dir = lookup->dir.inode;
+	int err = may_create(lookup, S_ISDIR(mode));
+
+	if (err)
+		return err;
+	if (S_ISDIR(mode))
+		return dir->ops->mkdir ? dir->ops->mkdir(dir, lookup->name, mode) : -EPERM;
+	if (!dir->ops->create)
+		return S_ISREG(mode) ? -EACCES : -EPERM;
+	return dir->ops->create(dir, lookup->name, mode, rdev, target);
+}
+
+int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target)
+{
+	struct lookup lookup;
+	int err;
+
+	lookup_init(&lookup, name);
+	mutex_lock(&namespace_lock);
+	err = lookup_walk(&lookup, LOOKUP_ENTRY);
+	if (!err)
+		err = lookup_create(&lookup, mode, rdev, target);
+	mutex_unlock(&namespace_lock);
+	lookup_release(&lookup);
+	return err;
+}
+
+static int make_directory(struct path_name name, unsigned mode)
+{
+	return fs_create(name, S_IFDIR | apply_umask(mode & (S_IRWXUGO | S_ISVTX)), 0, NULL);
+}
+
+SYSCALL_DEFINE2(mkdir, const char __user *, pathname, umode_t, mode)
+{
+	return make_directory(USER_PATH(AT_FDCWD, pathname), mode);
+}
+
+SYSCALL_DEFINE3(mkdirat, int, dfd, const char __user *, pathname, umode_t, mode)
+{
+	return make_directory(USER_PATH(dfd, pathname), mode);
+}
+
+static int make_node(struct path_name name, unsigned mode, unsigned rdev)
+{
+	switch (mode & S_IFMT) {
+	case 0:
+		return fs_create(name, S_IFREG | apply_umask(mode), 0, NULL);
+	case S_IFREG:
+	case S_IFIFO:
+	case S_IFSOCK:
+		return fs_create(name, apply_umask(mode), 0, NULL);
+	case S_IFCHR:
+	case S_IFBLK:
+		return current_is_root() ? fs_create(name, apply_umask(mode), rdev, NULL) : -EPERM;
+	case S_IFDIR:
+		return -EPERM;
+	default:
+		return -EINVAL;
+	}
+}
+
+SYSCALL_DEFINE3(mknod, const char __user *, filename, umode_t, mode, unsigned, dev)
+{
+	return make_node(USER_PATH(AT_FDCWD, filename), mode, dev);
+}
+
+SYSCALL_DEFINE4(mknodat, int, dfd, const char __user *, filename, umode_t, mode, unsigned int, dev)
+{
+	return make_node(USER_PATH(dfd, filename), mode, dev);
+}
+
+static int make_symlink(const char __user *user_target, struct path_name name)
+{
+	char *target = path_copy_from_user(user_target);
+	int err;
+
+	if (IS_ERR(target))
+		return (int)PTR_ERR(target);
+	err = target[0] ? fs_create(name, S_IFLNK | S_IRWXUGO, 0, target) : -ENOENT;
+	kfree(target);
+	return err;
+}
+
+SYSCALL_DEFINE2(symlink, const char __user *, oldname, const char __user *, newname)
+{
+	return make_symlink(oldname, USER_PATH(AT_FDCWD, newname));
+}
+
+SYSCALL_DEFINE3(symlinkat, const char __user *, oldname, int, newdfd, const char __user *, newname)
+{
+	return make_symlink(oldname, USER_PATH(newdfd, newname));
+}
+
+static int add_link(const struct path *old, const struct lookup *new)
+{
+	struct inode *dir = new->dir.inode;
+	int err = may_create(new, false);
+
+	if (err)
+		return err;
+	if (old->mount != new->dir.mount)
+		return -EXDEV;
+	if (S_ISDIR(old->inode->mode) || !dir->ops->link)
+		return -EPERM;
+	if (!old->inode->nlink)
+		return -ENOENT;
+	return dir->ops->link(dir, new->name, old->inode);
+}
+
+int fs_link(struct path_name from, struct path_name to, unsigned flags)
+{
+	struct lookup new;
+	struct path old;
+	int err = path_resolve(from, flags, &old);
+
+	if (err)
+		return err;
+	lookup_init(&new, to);
+	mutex_lock(&namespace_lock);
+	err = lookup_walk(&new, LOOKUP_ENTRY);
+	if (!err)
+		err = add_link(&old, &new);
+	mutex_unlock(&namespace_lock);
+	lookup_release(&new);
+	path_put(&old);
+	return err;
+}
+
+SYSCALL_DEFINE2(link, const char __user *, oldname, const char __user *, newname)
+{
+	return fs_link(USER_PATH(AT_FDCWD, oldname), USER_PATH(AT_FDCWD, newname), 0);
+}
+
+SYSCALL_DEFINE5(linkat, int, olddfd, const char __user *, oldname, int, newdfd, const char __user *,
+		newname, int, flags)
+{
+	if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
+		return -EINVAL;
+	if (flags & AT_EMPTY_PATH && !current_is_root())
+		return -ENOENT;
+	return fs_link(USER_PATH(olddfd, oldname), USER_PATH(newdfd, newname),
+		       (flags & AT_SYMLINK_FOLLOW ? LOOKUP_FOLLOW : 0) |
+			       (flags & AT_EMPTY_PATH ? LOOKUP_EMPTY : 0));
+}

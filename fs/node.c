@@ -1,0 +1,111 @@
+/* Makes inodes from constant tables. */
+#include "node.h"
+
+#include <kernel/string.h>
+
+#define MAX_VALUE_LENGTH 255UL
+
+static const struct node *node_of(const struct inode *inode)
+{
+	return inode->private;
+}
+
+static long node_read(struct file *file, struct io *io, s64 *pos)
+{
+	return text_read(file, io, pos, node_of(file->inode)->show);
+}
+
+static long node_write(struct file *file, struct io *io, s64 *pos __maybe_unused)
+{
+	size_t size = io->size, length = min(size, MAX_VALUE_LENGTH);
+	char value[MAX_VALUE_LENGTH + 1];
+	int err;
+
+	if (io_copy_in(io, value, length))
+		return -EFAULT;
+	if (length && value[length - 1] == '\n')
+		length--;
+	value[length] = '\0';
+	err = node_of(file->inode)->store(file, value);
+	return err ? err : (long)size;
+}
+
+/* Modes do not stop root. */
+static int node_open(struct file *file)
+{
+	return file->writable && !node_of(file->inode)->store ? -EACCES : 0;
+}
+
+static const struct file_ops node_file_ops = {
+	.open = node_open,
+	.read = node_read,
+	.write = node_write,
+	.llseek = file_llseek,
+};
+
+static int node_lookup(struct inode *dir, const char *name, struct inode **found)
+{
+	const struct node *node = node_of(dir);
+
+	for (const struct node *child = node->children; child && child->name; child++) {
+		if (!strcmp(child->name, name))
+			return node_instantiate(dir, child, found);
+	}
+	return node->lookup ? node->lookup(dir, name, found) : -ENOENT;
+}
+
+static int node_readdir(struct inode *dir, struct dir_cursor *cursor)
+{
+	const struct node *node = node_of(dir);
+
+	for (const struct node *child = node->children; child && child->name; child++) {
+		if (!dir_emit(cursor, child->name, child->mode))
+			return 0;
+	}
+	return node->readdir ? node->readdir(dir, cursor) : 0;
+}
+
+static int node_readlink(struct inode *link, char *buffer)
+{
+	return node_of(link)->readlink(link, buffer);
+}
+
+static int node_follow(struct inode *link, struct path *target)
+{
+	return node_of(link)->follow(link, target);
+}
+
+static const struct inode_ops named_ops = {
+	.lookup = node_lookup,
+	.readdir = node_readdir,
+	.readlink = node_readlink,
+};
+
+static const struct inode_ops followed_ops = { .follow = node_follow };
+
+static struct inode *create(struct superblock *sb, const struct node *node)
+{
+	struct inode *inode = inode_create(
+		sb, node->mode, node->follow ? &followed_ops : &named_ops, &node_file_ops);
+
+	if (inode)
+		inode->private = (void *)node;
+	return inode;
+}
+
+int node_instantiate(const struct inode *dir, const struct node *node, struct inode **inode)
+{
+	*inode = create(dir->sb, node);
+	if (!*inode)
+		return -ENOMEM;
+	(*inode)->index = dir->index;
+	(*inode)->uid = dir->uid;
+	(*inode)->gid = dir->gid;
+	return 0;
+}
+
+int node_fill(struct superblock *sb, const struct node *root)
+{
+	sb->root = create(sb, root);
+	return sb->root ? 0 : -ENOMEM;
+}

@@ -1,0 +1,34 @@
+/*
+ * Trees that are described by constant tables: proc and sysfs. An inode's `private` is its node.
+ * Its `index` and its owner come from its directory, unless a lookup of its own sets them.
+ */
+#ifndef FS_NODE_H
+#define FS_NODE_H
+
+#include <kernel/text.h>
+
+struct node {
+	const char *name; /* NULL ends a table */
+	unsigned mode;
+
+	/* A file. store gets one whole write as a string, without a final newline. */
+	text_show_fn *show;
+	int (*store)(struct file *file, const char *value);
+
+	/* A directory: a table, and then any entries that come and go. */
+	const struct node *children;
+	int (*lookup)(struct inode *dir, const char *name, struct inode **found);
+	int (*readdir)(struct inode *dir, struct dir_cursor *cursor);
+
+	/* A link: one of these, which are as in struct inode_ops. */
+	int (*readlink)(struct inode *link, char *buffer);
+	int (*follow)(struct inode *link, struct path *target);
+};
+
+/* The keys of a table's entries are lower than this. */
+#define NODE_FIRST_DYNAMIC_KEY 256
+
+int node_instantiate(const struct inode *dir, const struct node *node, struct inode **inode);
+int node_fill(struct superblock *sb, const struct node *root);
+
+#endif

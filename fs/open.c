@@ -1,0 +1,168 @@
+/* Opening files. */
+#include "fd_table.h"
+#include "internal.h"
+
+#include <kernel/device.h>
+#include <kernel/syscall.h>
+
+/* These act during the open, and are no property of the file afterwards. */
+#define CREATION_FLAGS (O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC)
+#define KNOWN_FLAGS                                                                             \
+	(O_ACCMODE | CREATION_FLAGS | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_LARGEFILE | \
+	 O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_PATH)
+#define PATH_ONLY_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
+static int may_open(const struct path *path, unsigned flags)
+{
+	unsigned mode = path->inode->mode, wanted = 0;
+
+	if (flags & O_DIRECTORY && !S_ISDIR(mode))
+		return -ENOTDIR;
+	if (flags & O_PATH)
+		return 0;
+	if ((flags & O_ACCMODE) != O_WRONLY)
+		wanted |= MAY_READ;
+	if ((flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC)
+		wanted |= MAY_WRITE;
+	if (S_ISLNK(mode))
+		return -ELOOP;
+	if (S_ISDIR(mode) && (wanted & MAY_WRITE || flags & O_CREAT))
+		return -EISDIR;
+	if (S_ISCHR(mode) && path->mount->flags & MS_NODEV)
+		return -EACCES;
+	return path_permission(path, wanted);
+}
+
+/* Leaves the file to open in lookup->found. Context: namespace_lock. */
+static int find_or_create(struct lookup *lookup, unsigned flags, unsigned mode)
+{
+	bool exclusive = flags & O_CREAT && flags & O_EXCL;
+	int err = lookup_walk(lookup, (exclusive || flags & O_NOFOLLOW ? 0 : LOOKUP_FOLLOW) |
+					      (flags & O_CREAT ? LOOKUP_ENTRY : 0));
+
+	if (err)
+		return err;
+	if (flags & O_CREAT && lookup->trailing_slash)
+		return -EISDIR;
+	if (lookup->found.inode)
+		return exclusive ? -EEXIST : may_open(&lookup->found, flags);
+	if (!(flags & O_CREAT))
+		return -ENOENT;
+	/* The mode of a new file restricts only later opens. */
+	err = lookup_create(lookup, S_IFREG | apply_umask(mode & S_IALLUGO), 0, NULL);
+	return err ? err : lookup_retry(lookup);
+}
+
+static const struct file_ops *choose_ops(struct file *file)
+{
+	const struct device *device;
+
+	if (file->flags & O_PATH)
+		return &no_file_ops;
+	switch (file->inode->mode & S_IFMT) {
+	case S_IFREG:
+		return file->inode->fops;
+	case S_IFDIR:
+		return &directory_ops;
+	case S_IFIFO:
+		return &pipe_ops;
+	case S_IFCHR:
+		device = device_find(file->inode->rdev);
+		file->private = (void *)device;
+		return device ? device->fops : NULL;
+	default:
+		return NULL;
+	}
+}
+
+/* Runs with no lock held, because the open of a FIFO waits for the other end. */
+static int open_path(const struct path *path, unsigned flags, struct file **result)
+{
+	struct file *file = file_create(path, flags);
+	struct inode *inode = path->inode;
+	const struct file_ops *ops;
+	int err = 0;
+
+	if (!file)
+		return -ENOMEM;
+	ops = choose_ops(file);
+	file->ops = ops;
+	if (!ops)
+		err = -ENXIO;
+	else if (ops->open)
+		err = ops->open(file);
+	if (err)
+		file->ops = &no_file_ops;
+	else if (flags & O_TRUNC && S_ISREG(inode->mode) && inode->ops->truncate)
+		err = inode->ops->truncate(inode, 0);
+	if (err) {
+		file_put(file);
+		return err;
+	}
+	file->flags &= ~CREATION_FLAGS;
+	*result = file;
+	return 0;
+}
+
+int fs_open(struct path_name name, unsigned flags, unsigned mode, struct file **file)
+{
+	struct lookup lookup;
+	int err;
+
+	lookup_init(&lookup, name);
+	mutex_lock(&namespace_lock);
+	err = find_or_create(&lookup, flags, mode);
+	mutex_unlock(&namespace_lock);
+	if (!err)
+		err = open_path(&lookup.found, flags, file);
+	lookup_release(&lookup);
+	return err;
+}
+
+int file_open_exec(const char *name, struct file **file)
+{
+	struct path path;
+	int err = path_resolve(KERNEL_PATH(name), LOOKUP_FOLLOW, &path);
+
+	if (err)
+		return err;
+	err = S_ISREG(path.inode->mode) ? path_permission(&path, MAY_EXEC) : -EACCES;
+	if (!err)
+		err = open_path(&path, O_RDONLY, file);
+	path_put(&path);
+	return err;
+}
+
+static int open_descriptor(struct path_name name, unsigned flags, unsigned mode)
+{
+	struct file *file;
+	int err;
+
+	flags = flags & O_PATH ? flags & PATH_ONLY_FLAGS : flags | O_LARGEFILE;
+	if (flags & O_TMPFILE_BIT) {
+		syscall_unsupported("open: O_TMPFILE");
+		return -EOPNOTSUPP;
+	}
+	if (flags & O_CREAT && flags & O_DIRECTORY)
+		return -EINVAL;
+	/* Refuse now, rather than after a file has been created or emptied. */
+	if (flags & (O_CREAT | O_TRUNC) && !fd_available())
+		return -EMFILE;
+	err = fs_open(name, flags & KNOWN_FLAGS, mode, &file);
+	return err ? err : fd_install(file, flags & O_CLOEXEC);
+}
+
+SYSCALL_DEFINE3(open, const char __user *, filename, int, flags, umode_t, mode)
+{
+	return open_descriptor(USER_PATH(AT_FDCWD, filename), flags, mode);
+}
+
+SYSCALL_DEFINE4(openat, int, dfd, const char __user *, filename, int, flags, umode_t, mode)
+{
+	return open_descriptor(USER_PATH(dfd, filename), flags, mode);
+}
+
+SYSCALL_DEFINE2(creat, const char __user *, pathname, umode_t, mode)
+{
+	return open_descriptor(USER_PATH(AT_FDCWD, pathname), O_CREAT | O_WRONLY | O_TRUNC, mode);
+}

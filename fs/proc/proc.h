@@ -1,0 +1,37 @@
+/* What the files of proc share. */
+#ifndef FS_PROC_H
+#define FS_PROC_H
+
+#include "../node.h"
+
+#include <kernel/mm.h>
+#include <kernel/task.h>
+
+static inline unsigned long pages_to_kib(unsigned long pages)
+{
+	return pages * (PAGE_SIZE / KiB);
+}
+
+/* task_dirs.c: the numbered directories. */
+
+int process_lookup(struct inode *dir, const char *name, struct inode **found);
+int process_readdir(struct inode *dir, struct dir_cursor *cursor);
+
+/* What a file under /proc/PID describes, as of one moment. */
+struct subject {
+	struct task_info info;
+	struct mm *mm;	  /* NULL once the task has exited */
+	bool inspectable; /* its addresses and files may be shown to the current task */
+};
+
+/* Returns 0, or -ESRCH if the task is gone. */
+int subject_get(const struct file *file, struct subject *subject);
+void subject_put(struct subject *subject);
+
+/* task_files.c */
+
+text_show_fn task_stat_show, task_statm_show, task_status_show, task_comm_show;
+text_show_fn task_cmdline_show, task_environ_show, task_maps_show;
+int task_comm_store(struct file *file, const char *value);
+
+#endif

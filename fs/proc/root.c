@@ -1,0 +1,220 @@
+/* The files of /proc that describe the whole system. */
+#include "../internal.h"
+#include "proc.h"
+
+#include <kernel/cpuinfo.h>
+#include <kernel/init.h>
+#include <kernel/string.h>
+#include <kernel/symbols.h>
+#include <kernel/uts.h>
+
+static int cmdline_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_printf(text, "%s\n", boot_info.cmdline);
+	return 0;
+}
+
+static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
+{
+	for_each_cpu(cpu)
+		cpu_describe(cpu, text);
+	return 0;
+}
+
+static int kallsyms_show(struct file *file __maybe_unused, struct text *text)
+{
+	for (const struct symbol *symbol = symbol_table; symbol < symbol_table + symbol_count;
+	     symbol++)
+		text_printf(text, "%016lx %c %s\n", current_is_root() ? symbol->address : 0,
+			    symbol->type, symbol_name(symbol));
+	return 0;
+}
+
+/* Writes value / unit with two decimals, and a separator. */
+static void show_fraction(struct text *text, u64 value, u64 unit, char separator)
+{
+	text_printf(text, "%lu.%02lu%c", value / unit, value % unit * 100 / unit, separator);
+}
+
+static struct sched_statistics all_cpus(void)
+{
+	struct sched_statistics sum = { 0 }, one;
+
+	for_each_cpu(cpu) {
+		sched_get_statistics(cpu, &one);
+		sum.user_ns += one.user_ns;
+		sum.system_ns += one.system_ns;
+		sum.idle_ns += one.idle_ns;
+		sum.switches += one.switches;
+		sum.runnable += one.runnable;
+	}
+	return sum;
+}
+
+static int loadavg_show(struct file *file __maybe_unused, struct text *text)
+{
+	struct task_statistics tasks;
+	unsigned long load[3];
+
+	sched_get_load(load);
+	task_get_statistics(&tasks);
+	for (size_t i = 0; i < ARRAY_SIZE(load); i++)
+		show_fraction(text, load[i], LOAD_ONE, ' ');
+	text_printf(text, "%u/%u %d\n", all_cpus().runnable, tasks.tasks, tasks.last_pid);
+	return 0;
+}
+
+static void show_pages(struct text *text, const char *label, unsigned long pages)
+{
+	text_printf(text, "%-16s%8lu kB\n", label, pages_to_kib(pages));
+}
+
+static int meminfo_show(struct file *file __maybe_unused, struct text *text)
+{
+	struct mem_totals totals;
+
+	mem_get_totals(&totals);
+	show_pages(text, "MemTotal:", totals.total);
+	show_pages(text, "MemFree:", totals.free);
+	show_pages(text, "MemAvailable:", totals.available);
+	show_pages(text, "Buffers:", 0);
+	show_pages(text, "Cached:", totals.objects);
+	show_pages(text, "SwapTotal:", 0);
+	show_pages(text, "SwapFree:", 0);
+	show_pages(text, "Shmem:", totals.objects);
+	show_pages(text, "Slab:", totals.slab);
+	show_pages(text, "SReclaimable:", 0);
+	show_pages(text, "PageTables:", totals.page_tables);
+	show_pages(text, "VmallocUsed:", totals.vmalloc);
+	return 0;
+}
+
+/* Everything is built in. */
+static int modules_show(struct file *file __maybe_unused, struct text *text __maybe_unused)
+{
+	return 0;
+}
+
+static void show_cpu_times(struct text *text, const struct sched_statistics *times)
+{
+	text_printf(text, " %ld 0 %ld %ld 0 0 0 0 0 0\n", ns_to_clock_ticks(times->user_ns),
+		    ns_to_clock_ticks(times->system_ns), ns_to_clock_ticks(times->idle_ns));
+}
+
+static int stat_show(struct file *file __maybe_unused, struct text *text)
+{
+	struct sched_statistics sum = all_cpus(), one;
+	struct task_statistics tasks;
+
+	text_puts(text, "cpu ");
+	show_cpu_times(text, &sum);
+	for_each_cpu(cpu) {
+		sched_get_statistics(cpu, &one);
+		text_printf(text, "cpu%u", cpu);
+		show_cpu_times(text, &one);
+	}
+	task_get_statistics(&tasks);
+	text_printf(text, "ctxt %lu\nbtime %lu\nprocesses %lu\nprocs_running %u\n", sum.switches,
+		    (realtime_ns() - clock_ns()) / NSEC_PER_SEC, tasks.forks, sum.runnable);
+	return 0;
+}
+
+static int uptime_show(struct file *file __maybe_unused, struct text *text)
+{
+	show_fraction(text, clock_ns(), NSEC_PER_SEC, ' ');
+	show_fraction(text, all_cpus().idle_ns, NSEC_PER_SEC, '\n');
+	return 0;
+}
+
+static int version_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_puts(text,
+		  UTS_SYSNAME " version " UTS_RELEASE " (gcc " __VERSION__ ") " UTS_VERSION "\n");
+	return 0;
+}
+
+static int self_readlink(struct inode *link __maybe_unused, char *buffer)
+{
+	snprintf(buffer, PATH_MAX, "%d", current->tgid);
+	return 0;
+}
+
+static int thread_self_readlink(struct inode *link __maybe_unused, char *buffer)
+{
+	snprintf(buffer, PATH_MAX, "%d/task/%d", current->tgid, current->pid);
+	return 0;
+}
+
+static int osrelease_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_puts(text, UTS_RELEASE "\n");
+	return 0;
+}
+
+static int ostype_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_puts(text, UTS_SYSNAME "\n");
+	return 0;
+}
+
+static int pid_max_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_printf(text, "%d\n", PID_MAX);
+	return 0;
+}
+
+static const struct node kernel_nodes[] = {
+	{ "osrelease", S_IFREG | 0444, .show = osrelease_show },
+	{ "ostype", S_IFREG | 0444, .show = ostype_show },
+	{ "pid_max", S_IFREG | 0444, .show = pid_max_show },
+	{ 0 },
+};
+
+static const struct node sys_nodes[] = {
+	{ "kernel", S_IFDIR | 0555, .children = kernel_nodes },
+	{ 0 },
+};
+
+static const struct node root_nodes[] = {
+	{ "cmdline", S_IFREG | 0444, .show = cmdline_show },
+	{ "cpuinfo", S_IFREG | 0444, .show = cpuinfo_show },
+	{ "filesystems", S_IFREG | 0444, .show = filesystems_show },
+	{ "kallsyms", S_IFREG | 0444, .show = kallsyms_show },
+	{ "loadavg", S_IFREG | 0444, .show = loadavg_show },
+	{ "meminfo", S_IFREG | 0444, .show = meminfo_show },
+	{ "modules", S_IFREG | 0444, .show = modules_show },
+	{ "mounts", S_IFREG | 0444, .show = mounts_show },
+	{ "self", S_IFLNK | 0777, .readlink = self_readlink },
+	{ "stat", S_IFREG | 0444, .show = stat_show },
+	{ "sys", S_IFDIR | 0555, .children = sys_nodes },
+	{ "thread-self", S_IFLNK | 0777, .readlink = thread_self_readlink },
+	{ "uptime", S_IFREG | 0444, .show = uptime_show },
+	{ "version", S_IFREG | 0444, .show = version_show },
+	{ 0 },
+};
+
+static int proc_fill(struct superblock *sb)
+{
+	static const struct node root = {
+		.mode = S_IFDIR | 0555,
+		.children = root_nodes,
+		.lookup = process_lookup,
+		.readdir = process_readdir,
+	};
+
+	return node_fill(sb, &root);
+}
+
+static struct filesystem proc_type = {
+	.name = "proc",
+	.magic = PROC_SUPER_MAGIC,
+	.single = true,
+	.fill = proc_fill,
+};
+
+static int proc_init(void)
+{
+	filesystem_register(&proc_type);
+	return 0;
+}
+initcall(proc_init);

@@ -1,0 +1,270 @@
+/* The text of the files under /proc/PID. */
+#include "../internal.h"
+#include "proc.h"
+
+#include <kernel/device.h>
+#include <kernel/string.h>
+#include <kernel/tty.h>
+#include <uapi/mman.h>
+
+#define PRIORITY_OF_NICE_0 20
+#define STAT_SIGNALS 0x7fffffffUL /* stat has room for only the classic signals */
+#define MAPS_NAME_COLUMN 73
+
+static int show_subject(struct file *file, struct text *text,
+			int (*show)(const struct subject *subject, struct text *text))
+{
+	struct subject subject;
+	int err = subject_get(file, &subject);
+
+	if (err)
+		return err;
+	err = show(&subject, text);
+	subject_put(&subject);
+	return err;
+}
+
+static struct mm_usage usage_of(const struct subject *subject)
+{
+	struct mm_usage usage = { 0 };
+
+	if (subject->mm)
+		mm_get_usage(subject->mm, &usage);
+	return usage;
+}
+
+/* The 52 fields of proc(5). Those that count what this kernel does not have are 0. */
+static int show_stat(const struct subject *subject, struct text *text)
+{
+	const struct task_info *info = &subject->info;
+	struct mm_usage usage = usage_of(subject);
+	struct mm_usage layout = subject->inspectable ? usage : (struct mm_usage){ 0 };
+
+	text_printf(text, "%d (%s) %c %d %d %d %u %d 0 %lu 0 0 0 ", info->pid, info->comm,
+		    info->state, info->ppid, info->pgid, info->sid, info->tty ? SERIAL_DEVICE : 0,
+		    info->tty ? tty_foreground_group(info->tty) : -1, info->usage.minor_faults);
+	text_printf(text, "%ld %ld %ld %ld %d %d %u 0 %ld ", ns_to_clock_ticks(info->user_ns),
+		    ns_to_clock_ticks(info->system_ns), ns_to_clock_ticks(info->children_user_ns),
+		    ns_to_clock_ticks(info->children_system_ns), PRIORITY_OF_NICE_0 + info->nice,
+		    info->nice, info->threads, ns_to_clock_ticks(info->start_ns));
+	text_printf(text, "%lu %lu %lu %lu %lu %lu 0 0 ", usage.mapped_pages * PAGE_SIZE,
+		    usage.resident_pages, ULONG_MAX, layout.code_start, layout.code_end,
+		    layout.stack_start);
+	text_printf(text, "%lu %lu %lu %lu 0 0 0 %d %u 0 0 0 0 0 ", info->pending & STAT_SIGNALS,
+		    info->blocked & STAT_SIGNALS, info->ignored & STAT_SIGNALS,
+		    info->caught & STAT_SIGNALS, info->pid == info->tgid ? SIGCHLD : -1, info->cpu);
+	text_printf(text, "%lu %lu %lu %lu %lu %lu %lu 0\n", layout.data_start, layout.data_end,
+		    layout.brk_start, layout.arg_start, layout.arg_end, layout.env_start,
+		    layout.env_end);
+	return 0;
+}
+
+int task_stat_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_stat);
+}
+
+static int show_statm(const struct subject *subject, struct text *text)
+{
+	struct mm_usage usage = usage_of(subject);
+
+	text_printf(text, "%lu %lu 0 %lu 0 %lu 0\n", usage.mapped_pages, usage.resident_pages,
+		    DIV_ROUND_UP(usage.code_end - usage.code_start, PAGE_SIZE),
+		    DIV_ROUND_UP(usage.data_end - usage.data_start, PAGE_SIZE));
+	return 0;
+}
+
+int task_statm_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_statm);
+}
+
+static const char *state_name(char state)
+{
+	switch (state) {
+	case 'R':
+		return "running";
+	case 'S':
+		return "sleeping";
+	case 'D':
+		return "disk sleep";
+	case 'T':
+		return "stopped";
+	default:
+		return "zombie";
+	}
+}
+
+/* A name that held a newline could pose as further lines of the file. */
+static void show_escaped(struct text *text, const char *name, const char *newline)
+{
+	for (; *name; name++) {
+		if (*name == '\n')
+			text_puts(text, newline);
+		else
+			text_append(text, name, 1);
+	}
+}
+
+static void show_cpu_list(struct text *text, u64 cpus)
+{
+	while (cpus) {
+		int first = __builtin_ctzl(cpus), count = __builtin_ctzl(~(cpus >> first));
+
+		text_printf(text, count > 1 ? "%d-%d" : "%d", first, first + count - 1);
+		cpus &= ~0UL << (first + count);
+		text_puts(text, cpus ? "," : "");
+	}
+}
+
+static int show_status(const struct subject *subject, struct text *text)
+{
+	const struct task_info *info = &subject->info;
+	const struct cred *cred = &info->cred;
+	struct mm_usage usage = usage_of(subject);
+
+	text_puts(text, "Name:\t");
+	show_escaped(text, info->comm, "\\n");
+	text_printf(text, "\nState:\t%c (%s)\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
+		    info->state, state_name(info->state), info->tgid, info->pid, info->ppid);
+	text_printf(text, "Uid:\t%u\t%u\t%u\t%u\n", cred->uid, cred->euid, cred->suid, cred->euid);
+	text_printf(text, "Gid:\t%u\t%u\t%u\t%u\n", cred->gid, cred->egid, cred->sgid, cred->egid);
+	text_puts(text, "Groups:\t");
+	for (u32 i = 0; i < cred->group_count; i++)
+		text_printf(text, "%u ", cred->groups[i]);
+	text_puts(text, "\n");
+	if (subject->mm)
+		text_printf(text, "VmSize:\t%8lu kB\nVmRSS:\t%8lu kB\n",
+			    pages_to_kib(usage.mapped_pages), pages_to_kib(usage.resident_pages));
+	text_printf(text, "Threads:\t%u\nSigPnd:\t%016lx\nShdPnd:\t%016lx\n", info->threads,
+		    info->pending, info->shared_pending);
+	text_printf(text, "SigBlk:\t%016lx\nSigIgn:\t%016lx\nSigCgt:\t%016lx\n", info->blocked,
+		    info->ignored, info->caught);
+	text_printf(text, "Cpus_allowed:\t%x\nCpus_allowed_list:\t",
+		    info->affinity & cpus_online());
+	show_cpu_list(text, info->affinity & cpus_online());
+	text_printf(text, "\nvoluntary_ctxt_switches:\t%lu\nnonvoluntary_ctxt_switches:\t%lu\n",
+		    info->usage.voluntary_switches, info->usage.involuntary_switches);
+	return 0;
+}
+
+int task_status_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_status);
+}
+
+static int show_comm(const struct subject *subject, struct text *text)
+{
+	text_printf(text, "%s\n", subject->info.comm);
+	return 0;
+}
+
+int task_comm_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_comm);
+}
+
+int task_comm_store(struct file *file, const char *value)
+{
+	struct task *task = task_find((int)file->inode->index);
+	int err = -EINVAL;
+
+	if (!task)
+		return -ESRCH;
+	if (task->process == current->process) {
+		task_set_comm(task, value);
+		err = 0;
+	}
+	task_put(task);
+	return err;
+}
+
+static void show_memory(struct text *text, struct mm *mm, unsigned long start, unsigned long end)
+{
+	char chunk[256];
+
+	for (size_t size = sizeof(chunk); start < end && size == sizeof(chunk); start += size) {
+		size = mm_read(mm, start, chunk, min(end - start, sizeof(chunk)));
+		text_append(text, chunk, size);
+	}
+}
+
+static int show_cmdline(const struct subject *subject, struct text *text)
+{
+	struct mm_usage usage = usage_of(subject);
+
+	show_memory(text, subject->mm, usage.arg_start, usage.arg_end);
+	return 0;
+}
+
+int task_cmdline_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_cmdline);
+}
+
+static int show_environ(const struct subject *subject, struct text *text)
+{
+	struct mm_usage usage = usage_of(subject);
+
+	if (!subject->inspectable)
+		return -EACCES;
+	show_memory(text, subject->mm, usage.env_start, usage.env_end);
+	return 0;
+}
+
+int task_environ_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_environ);
+}
+
+/* buffer has PATH_MAX bytes. */
+static void show_region(struct text *text, const struct mm_region *region, char *buffer)
+{
+	const struct inode *inode = region->file ? region->file->inode : NULL;
+	unsigned dev = inode ? inode->sb->dev : 0;
+	const char *name = region->label;
+	size_t line_start = text->length;
+
+	text_printf(text, "%08lx-%08lx %c%c%c%c %08lx %02x:%02x %lu ", region->start, region->end,
+		    region->prot & PROT_READ ? 'r' : '-', region->prot & PROT_WRITE ? 'w' : '-',
+		    region->prot & PROT_EXEC ? 'x' : '-', region->shared ? 's' : 'p',
+		    inode ? region->offset : 0, MAJOR(dev), MINOR(dev), inode ? inode->ino : 0);
+	if (inode) {
+		struct path path = file_path(region->file);
+
+		mutex_lock(&namespace_lock);
+		if (path_format(&path, buffer) >= 0)
+			name = buffer;
+		mutex_unlock(&namespace_lock);
+	}
+	if (name[0]) {
+		text_printf(text, "%*s",
+			    max(MAPS_NAME_COLUMN - (int)(text->length - line_start), 0), "");
+		show_escaped(text, name, "\\012");
+	}
+	text_puts(text, "\n");
+}
+
+static int show_maps(const struct subject *subject, struct text *text)
+{
+	struct mm_region region = { .end = 0 };
+	char *buffer;
+
+	if (!subject->inspectable)
+		return -EACCES;
+	buffer = kmalloc(PATH_MAX);
+	if (!buffer)
+		return -ENOMEM;
+	while (subject->mm && mm_next_region(subject->mm, region.end, &region)) {
+		show_region(text, &region, buffer);
+		if (region.file)
+			file_put(region.file);
+	}
+	kfree(buffer);
+	return 0;
+}
+
+int task_maps_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_maps);
+}

@@ -1,0 +1,17 @@
+/* The filesystem that keeps everything in memory: the root, tmpfs and devtmpfs. */
+#ifndef FS_RAMFS_H
+#define FS_RAMFS_H
+
+#include <kernel/file.h>
+
+extern struct filesystem ramfs_type, tmpfs_type;
+extern const struct inode_ops ramfs_file_inode_ops;
+extern const struct file_ops ramfs_file_ops;
+
+/* Gives an instance its empty root directory, of mode 0755. */
+int ramfs_fill(struct superblock *sb);
+
+/* Adds kernel memory to the end of a regular file. */
+int ramfs_append(struct inode *inode, const void *data, size_t size);
+
+#endif

@@ -1,0 +1,148 @@
+/*
+ * Inodes, filesystems and mounts.
+ *
+ * There is no cache of names. A path walk asks each directory's lookup operation, which returns
+ * a stored inode (ramfs) or makes one on the spot (pseudo-filesystems). An inode refers to the
+ * directory it was found in, so a parent's `private` outlives its children.
+ *
+ * Lock order: file->lock, namespace_lock, inode->lock, a descriptor table's lock, an address
+ * space's lock. User memory is never touched under namespace_lock.
+ */
+#ifndef KERNEL_FS_H
+#define KERNEL_FS_H
+
+#include <kernel/list.h>
+#include <kernel/mutex.h>
+#include <kernel/types.h>
+#include <uapi/fcntl.h>
+#include <uapi/stat.h>
+
+struct dir_cursor;
+struct file_ops;
+struct inode;
+struct mount;
+struct pipe;
+struct vm_object;
+
+/* A place in the tree. Holds a reference to both members. */
+struct path {
+	struct mount *mount;
+	struct inode *inode;
+};
+
+/*
+ * Every operation is optional. All run in task context and may sleep; all but truncate and
+ * release run under namespace_lock, after the permission checks, and must not walk paths.
+ * A name is one NUL-terminated component, never "." or "..".
+ */
+struct inode_ops {
+	/* Returns 0 and a reference in *found, or -ENOENT. */
+	int (*lookup)(struct inode *dir, const char *name, struct inode **found);
+	/* Offers entries to dir_emit() or dir_emit_at() until they end or it returns false. */
+	int (*readdir)(struct inode *dir, struct dir_cursor *cursor);
+	/* The name is known not to exist. */
+	int (*mkdir)(struct inode *dir, const char *name, unsigned mode);
+	/* victim is what lookup has just returned for the name. */
+	int (*rmdir)(struct inode *dir, const char *name, struct inode *victim);
+	/* Makes anything but a directory; target is the text of a symbolic link, else NULL. */
+	int (*create)(struct inode *dir, const char *name, unsigned mode, unsigned rdev,
+		      const char *target);
+	int (*link)(struct inode *dir, const char *name, struct inode *inode);
+	int (*unlink)(struct inode *dir, const char *name, struct inode *victim);
+	/* Replaces what to_name holds, if anything. */
+	int (*rename)(struct inode *from, const char *from_name, struct inode *to,
+		      const char *to_name);
+	/* Writes a link's text and a NUL to a buffer of PATH_MAX bytes. */
+	int (*readlink)(struct inode *link, char *buffer);
+	/* For a link that leads to an object rather than to a name, as /proc/PID/fd/N does. */
+	int (*follow)(struct inode *link, struct path *target);
+	/* Without it, O_TRUNC and truncate(2) succeed and do nothing. */
+	int (*truncate)(struct inode *inode, s64 size);
+	/* The last reference has gone: free what `private` holds. */
+	void (*release)(struct inode *inode);
+};
+
+/* One instance of a filesystem, which may be mounted in several places. */
+struct superblock {
+	const struct filesystem *type; /* immutable */
+	unsigned dev;		       /* immutable */
+	struct inode *root;	       /* immutable once mounted */
+	unsigned refs;		       /* atomic: mounts */
+};
+
+struct inode {
+	unsigned refs;		     /* atomic */
+	struct superblock *sb;	     /* immutable */
+	const struct inode_ops *ops; /* immutable; never NULL */
+	const struct file_ops *fops; /* immutable; for regular and anonymous files */
+	void *private;		     /* the filesystem's */
+	unsigned long index;	     /* the filesystem's */
+	u64 ino;		     /* immutable; if lookup leaves it 0, a hash of the path */
+	unsigned rdev;		     /* immutable */
+	struct vm_object *contents;  /* immutable; of a regular file that is stored */
+
+	/* namespace_lock */
+	struct inode *parent; /* holds a reference; NULL for a root or an anonymous file */
+	char *name;	      /* its name in parent; one of them, if it has hard links */
+	bool deleted;	      /* that name has been removed */
+	unsigned mode, uid, gid, nlink;
+
+	/* Written under lock; single words, which stat reads without it. */
+	struct mutex lock;
+	s64 size;
+	s64 atime, mtime, ctime; /* nanoseconds since the epoch */
+	struct pipe *pipe;	 /* of a FIFO that is open */
+};
+
+struct filesystem {
+	const char *name;
+	unsigned long magic; /* statfs's f_type */
+	bool single;	     /* every mount shows the same instance, which is never destroyed */
+	bool stores_inodes;  /* so chmod, chown and utimes last; else they are refused */
+	/* Sets sb->root to a directory from inode_create(). */
+	int (*fill)(struct superblock *sb);
+	/* Optional: empties an instance that is no longer mounted or used. */
+	void (*destroy)(struct superblock *sb);
+
+	/* The VFS's own; namespace_lock. */
+	struct list_head link;
+	struct superblock *instance; /* if single */
+};
+
+/* Context: task. */
+void filesystem_register(struct filesystem *type);
+
+/* Returns an inode owned by root with one reference, or NULL. ops and fops may be NULL. */
+struct inode *inode_create(struct superblock *sb, unsigned mode, const struct inode_ops *ops,
+			   const struct file_ops *fops);
+struct inode *inode_get(struct inode *inode);
+/* Context: task; may sleep. */
+void inode_put(struct inode *inode);
+
+/*
+ * Offers the next entry of a directory. A readdir operation starts from its first entry on every
+ * call; the cursor skips those already returned, and supplies "." and "..". Only the type in
+ * mode matters. Returns false when the reader's buffer is full.
+ */
+bool dir_emit(struct dir_cursor *cursor, const char *name, unsigned mode);
+
+/*
+ * The same for a directory that changes while it is read. Each entry keeps its key for life, and
+ * keys are offered in rising order. ino is the inode's number, or 0 for the default.
+ */
+bool dir_emit_at(struct dir_cursor *cursor, u64 key, const char *name, unsigned mode, u64 ino);
+
+/* Mounts the root filesystem, and gives the first task its descriptor table and context. */
+void fs_init(void);
+
+/*
+ * Unpacks cpio archives, at a physical address, into the root filesystem. The memory must be
+ * reserved; its whole pages go to the allocator as they are consumed. Prints the cause of a
+ * failure. Context: a task with an fs_context.
+ */
+int initramfs_unpack(u64 physical, size_t size);
+
+/* Opens the console as descriptors 0, 1 and 2 of the current task. */
+int fs_open_console(void);
+
+#endif
