@@ -38,10 +38,9 @@ lint-shell:
 
 lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c,$(LINT_FILES)))
 
-# clang-tidy sees the same flags as the compiler, less those that only GCC has.
-GCC_ONLY_FLAGS := -M% -specs=% -fconserve-stack -fno-tree-% -fno-allow-store-data-races \
-	-mpreferred-stack-boundary=% -mindirect-branch=% -fno-var-tracking% -fno-ipa-% \
-	-fno-reorder-% -fno-partial-inlining --param=%
+# clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's default budget of
+# paths for each function is five times this one, and takes minutes over the tree.
+TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000
 MUSL_INCLUDES := -nostdlibinc -isystem /usr/include/x86_64-linux-musl
 
 $(LINT)/%: LINT_CC = $(CROSS_COMPILE)gcc
@@ -52,15 +51,14 @@ $(LINT)/user/%: LINT_CFLAGS = $(USER_CFLAGS)
 $(LINT)/tests/guest/%: LINT_CFLAGS = $(GUEST_TEST_CFLAGS)
 $(LINT)/user/%: LINT_CC = musl-gcc
 $(LINT)/tests/guest/%: LINT_CC = musl-gcc
-$(LINT)/user/%: TIDY_CFLAGS = $(MUSL_INCLUDES)
-$(LINT)/tests/guest/%: TIDY_CFLAGS = $(MUSL_INCLUDES)
+$(LINT)/user/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
+$(LINT)/tests/guest/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
 
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
-	$(LINT_CC) $(filter-out -M%,$(LINT_CFLAGS)) -Wall -Wextra -Werror -fsyntax-only \
+	$(LINT_CC) $(LINT_CFLAGS) -Wall -Wextra -Werror -fsyntax-only \
 		-MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	clang-tidy --quiet $< -- $(filter-out $(GCC_ONLY_FLAGS),$(LINT_CFLAGS)) $(TIDY_CFLAGS) \
-		-w -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(LINT_CFLAGS) $(TIDY_FLAGS) $(TIDY_INCLUDES)
 	touch $@
 
 -include $(if $(wildcard $(LINT)),$(shell find $(LINT) -name '*.c.d'))
