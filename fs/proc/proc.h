@@ -14,7 +14,7 @@ static inline unsigned long pages_to_kib(unsigned long pages)
 
 /* task_dirs.c: the numbered directories. */
 
-int process_lookup(struct inode *dir, const char *name, struct inode **found);
+int proc_pid_lookup(struct inode *dir, const char *name, struct inode **found);
 int process_readdir(struct inode *dir, struct dir_cursor *cursor);
 
 /* What a file under /proc/PID describes, as of one moment. */

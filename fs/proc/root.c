@@ -198,7 +198,7 @@ static int proc_fill(struct superblock *sb)
 	static const struct node root = {
 		.mode = S_IFDIR | 0555,
 		.children = root_nodes,
-		.lookup = process_lookup,
+		.lookup = proc_pid_lookup,
 		.readdir = process_readdir,
 	};
 

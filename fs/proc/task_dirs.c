@@ -262,7 +262,7 @@ static int thread_readdir(struct inode *dir, struct dir_cursor *cursor)
 }
 
 /* A thread can be found here by its number too, though it is not listed. */
-int process_lookup(struct inode *dir, const char *name, struct inode **found)
+int proc_pid_lookup(struct inode *dir, const char *name, struct inode **found)
 {
 	return instantiate_task(dir, &process_node, task_named(name), found);
 }
