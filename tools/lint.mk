@@ -14,7 +14,7 @@ lint_scripts = $(shell awk 'FNR == 1 { if (/^\#!.*$(1)/) print FILENAME; nextfil
 	$(filter-out %.c %.h %.py,$(LINT_FILES)) </dev/null)
 
 LINT_C = $(filter %.c %.h,$(LINT_FILES))
-LINT_PYTHON = $(filter %.py,$(LINT_FILES)) $(call lint_scripts,python)
+LINT_PYTHON = $(strip $(filter %.py,$(LINT_FILES)) $(call lint_scripts,python))
 LINT_TYPED_PYTHON = $(filter-out tests/%,$(LINT_PYTHON))
 LINT_SHELL = $(call lint_scripts,[\/ ](ba)?sh)
 
