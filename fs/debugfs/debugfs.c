@@ -31,7 +31,7 @@ static unsigned node_mode(const struct debugfs_node *node)
 
 bool debugfs_offer(struct debugfs_visit *visit, const char *name, const struct debugfs_entry *child)
 {
-	if (visit->cursor) {
+	if (!visit->name) {
 		visit->done = !dir_emit(visit->cursor, name, node_mode(child->node));
 	} else if (!strcmp(name, visit->name)) {
 		visit->found = *child;

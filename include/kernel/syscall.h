@@ -47,9 +47,9 @@ void syscall_name_once(bool *named, const char *what);
 /* What the macros below share, from kernel/syscall_events.c. */
 void syscall_fire_enter(struct tracepoint *tracepoint, long number, const unsigned long *args);
 void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result);
-void syscall_write_enter(void *binding, long number, const unsigned long *args);
+void syscall_write_enter(void *data, long number, const unsigned long *args);
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
-			 const void *record);
+			 const void *bytes);
 const struct trace_event_class *syscall_exit_class(void);
 
 /* clang-format off */

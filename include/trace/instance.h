@@ -17,12 +17,18 @@
 #define TRACE_GATE_CLOCK 0x10	 /* open, but not on the port's clock */
 
 struct trace_buffer {
-	uint32_t gates; /* atomic */
+	uint32_t gates;	   /* atomic */
+	struct ring *live; /* atomic: the ring that is written and read */
 	struct ring ring;
 	struct ring_counts cleared; /* control: the counts at the last clear */
 	bool piped;		    /* control: a text reader is consuming it */
 	char apart[64];		    /* keeps CPUs off each other's cache lines */
 };
+
+TRACE_INLINE struct ring *trace_ring(const struct trace_buffer *buffer)
+{
+	return trace_acquire(buffer->live);
+}
 
 struct trace_clock {
 	const char *name;

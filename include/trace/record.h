@@ -18,15 +18,16 @@ void trace_record_end_aside(struct trace_binding *binding, void *record, size_t 
 TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding, size_t size)
 {
 	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
-	struct trace_entry *entry;
+	struct trace_slot slot;
 
 	if (trace_unlikely((trace_load(binding->detours) | trace_acquire(buffer->gates)) ||
 			   size > TRACE_RECORD_MAX))
 		return trace_record_begin_slowly(binding, size);
-	entry = ring_reserve(&buffer->ring, size);
-	if (trace_likely(entry))
-		trace_port_describe(entry, binding->id);
-	return (struct trace_slot){ entry, &buffer->ring };
+	slot.ring = trace_ring(buffer);
+	slot.record = ring_reserve(slot.ring, size);
+	if (trace_likely(slot.record))
+		trace_port_describe(slot.record, binding->id);
+	return slot;
 }
 
 TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_slot slot,

@@ -18,8 +18,8 @@ static void clear_and_release(struct trace_instance *instance, int cpus)
 	trace_for_each_cpu(cpu, cpus) {
 		struct trace_buffer *buffer = &instance->buffers[cpu];
 
-		ring_clear(&buffer->ring);
-		buffer->cleared = ring_count(&buffer->ring);
+		ring_clear(trace_ring(buffer));
+		buffer->cleared = ring_count(trace_ring(buffer));
 		trace_set_gate(buffer, TRACE_GATE_CLEARING, false);
 	}
 }
@@ -63,8 +63,8 @@ int trace_resize(struct trace_instance *instance, int cpus, uint64_t kib)
 
 		if (!err && memory[cpu]) {
 			hold_writers(instance, (int)cpu, TRACE_GATE_MOVING);
-			memory[cpu] =
-				ring_move(&buffer->ring, memory[cpu], (uint32_t)slots, page_size);
+			memory[cpu] = ring_move(trace_ring(buffer), memory[cpu], (uint32_t)slots,
+						page_size);
 			trace_set_gate(buffer, TRACE_GATE_MOVING, false);
 		}
 		trace_port_free(memory[cpu]);
@@ -74,7 +74,7 @@ int trace_resize(struct trace_instance *instance, int cpus, uint64_t kib)
 
 uint64_t trace_size_kib(const struct trace_instance *instance, unsigned cpu)
 {
-	const struct ring *ring = &instance->buffers[cpu].ring;
+	const struct ring *ring = trace_ring(&instance->buffers[cpu]);
 
 	return (uint64_t)ring->slot_count * (ring->page_size / KIB);
 }
@@ -85,7 +85,7 @@ struct ring_counts trace_count(const struct trace_instance *instance, int cpus)
 
 	trace_for_each_cpu(cpu, cpus) {
 		const struct trace_buffer *buffer = &instance->buffers[cpu];
-		struct ring_counts now = ring_count(&buffer->ring);
+		struct ring_counts now = ring_count(trace_ring(buffer));
 
 		sum.written += now.written - buffer->cleared.written;
 		sum.held += now.held;

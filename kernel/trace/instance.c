@@ -28,6 +28,8 @@ static int instance_fill(struct trace_instance *instance, const char *name, uint
 	instance->buffers = trace_port_alloc(trace_port_cpu_count() * sizeof(*instance->buffers));
 	if (!instance->name || !instance->buffers)
 		return -TRACE_ENOMEM;
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+		instance->buffers[cpu].live = &instance->buffers[cpu].ring;
 	trace_for_each(event, trace_events) {
 		if (trace_binding_create(instance, event))
 			return -TRACE_ENOMEM;

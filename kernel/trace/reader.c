@@ -7,8 +7,8 @@
 static void open_iterators(struct trace_reader *reader, uint64_t pages)
 {
 	trace_for_each_cpu(cpu, reader->cpus)
-		ring_iterator_open(&reader->iterators[cpu], &reader->instance->buffers[cpu].ring,
-				   pages);
+		ring_iterator_open(&reader->iterators[cpu],
+				   trace_ring(&reader->instance->buffers[cpu]), pages);
 	reader->started = 0;
 }
 
@@ -25,7 +25,7 @@ void trace_reader_open(struct trace_reader *reader, struct trace_instance *insta
 static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record, void *copy)
 {
 	if (reader->consuming)
-		return ring_peek(&reader->instance->buffers[cpu].ring, record);
+		return ring_peek(trace_ring(&reader->instance->buffers[cpu]), record);
 	return ring_iterator_peek(&reader->iterators[cpu], record, copy, sizeof(reader->copy));
 }
 
@@ -69,7 +69,7 @@ static int take(struct trace_reader *reader, struct ring_record *record)
 			return NO_CPU;
 		if (reader->consuming) {
 			/* Its bytes stay in the reader's page until the next peek. */
-			ring_consume(&reader->instance->buffers[cpu].ring, record);
+			ring_consume(trace_ring(&reader->instance->buffers[cpu]), record);
 			return cpu;
 		}
 

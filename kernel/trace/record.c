@@ -50,7 +50,7 @@ static struct trace_slot reserve(const struct trace_binding *binding, size_t siz
 {
 	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
 	uint32_t gates = trace_acquire(buffer->gates);
-	struct trace_slot slot = { NULL, &buffer->ring };
+	struct trace_slot slot = { NULL, trace_ring(buffer) };
 
 	if (gates & (TRACE_GATE_OFF | TRACE_GATE_MASKED))
 		return slot;

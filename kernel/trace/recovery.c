@@ -41,7 +41,7 @@ static const struct entry layout[] = {
 	OFFSET(trace_instance, next),
 	OFFSET(trace_clock, name),
 	SIZE(trace_buffer),
-	OFFSET(trace_buffer, ring),
+	OFFSET(trace_buffer, live),
 	OFFSET(ring, commit),
 	OFFSET(ring, data),
 	OFFSET(ring, pages),

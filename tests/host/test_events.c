@@ -230,7 +230,7 @@ static void clearing_and_resizing_under_a_writer_lose_no_count(void **state)
 			trace_clear(instance, TRACE_ALL_CPUS);
 	}
 	pthread_join(writer, NULL);
-	assert_int_equal(ring_count(&instance->buffers[1].ring).written, RACING_RECORDS);
+	assert_int_equal(ring_count(trace_ring(&instance->buffers[1])).written, RACING_RECORDS);
 }
 
 int main(void)

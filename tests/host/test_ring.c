@@ -304,13 +304,8 @@ static void interrupting_writer(void)
 		drain_in_any_order();
 }
 
-static bool play_scene(unsigned long step)
+static void check_scene(void)
 {
-	start_ring(3, scene.overwrite);
-	numbers_seen = 0;
-	emit_many(scene.before, LARGE);
-	if (!port_interrupt_at(step, interrupted_writer, interrupting_writer))
-		return false;
 	attempts++;
 	drain_in_any_order();
 	emit(SMALL); /* carries the count of any last drops, and trusts the outer writer's note */
@@ -321,7 +316,6 @@ static bool play_scene(unsigned long step)
 	assert_int_equal(ring_count(&ring).held, 0);
 	if (scene.before + scene.nested < 5)
 		assert_int_equal(seen.lost, 0);
-	return true;
 }
 
 static void a_writer_can_be_interrupted_at_every_instruction(void **state)
@@ -337,12 +331,11 @@ static void a_writer_can_be_interrupted_at_every_instruction(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < TRACE_COUNT(scenes); i++) {
-		unsigned long step = 0;
-
 		scene = scenes[i];
-		while (play_scene(step))
-			step++;
-		assert_true(step > 20);
+		start_ring(3, scene.overwrite);
+		emit_many(scene.before, LARGE);
+		assert_true(port_interrupt_everywhere(interrupted_writer, interrupting_writer,
+						      check_scene) > 20);
 	}
 }
 

@@ -20,7 +20,7 @@ static bool pipe_is_ready(const struct tracing_watch *watch)
 	const struct trace_reader *reader = &pipe->lines.reader;
 
 	trace_for_each_cpu(cpu, reader->cpus) {
-		if (ring_has_records(&reader->instance->buffers[cpu].ring))
+		if (ring_has_records(trace_ring(&reader->instance->buffers[cpu])))
 			return true;
 	}
 	return READ_ONCE(pipe->lines.start) < READ_ONCE(pipe->lines.end) || has_ended(pipe);

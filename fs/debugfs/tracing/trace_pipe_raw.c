@@ -17,7 +17,7 @@ static bool raw_is_ready(const struct tracing_watch *watch)
 {
 	const struct raw_pipe *pipe = container_of(watch, struct raw_pipe, watch);
 
-	return READ_ONCE(pipe->page) || ring_has_records(&pipe->buffer->ring);
+	return READ_ONCE(pipe->page) || ring_has_records(trace_ring(pipe->buffer));
 }
 
 static int raw_open(struct file *file)
@@ -92,7 +92,7 @@ static long copy_piece(struct raw_pipe *pipe, struct io *io)
 /* Records are consumed only once they are safe, so a bad pointer loses none. */
 static long read_available(struct raw_pipe *pipe, struct io *io)
 {
-	struct ring *ring = &pipe->buffer->ring;
+	struct ring *ring = trace_ring(pipe->buffer);
 	struct ring_span span;
 	long result = 0;
 

@@ -21,7 +21,10 @@ extern uint64_t port_now, port_clock_step;
 extern unsigned port_failing_allocation;
 extern long port_live_allocations;
 
-/* Runs `code`, and `interrupt` after its first `steps` instructions. False if it had fewer. */
-bool port_interrupt_at(unsigned long steps, void (*code)(void), void (*interrupt)(void));
+/*
+ * For each instruction of `code`: runs it with `interrupt` cutting in there, and then `check`.
+ * Returns the number of instructions, or minus the number of runs that failed.
+ */
+long port_interrupt_everywhere(void (*code)(void), void (*interrupt)(void), void (*check)(void));
 
 #endif

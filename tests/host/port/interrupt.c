@@ -1,38 +1,56 @@
-/* Interrupting code at a chosen instruction, by single-stepping it with the CPU's trap flag. */
+/*
+ * Interrupting code at each of its instructions. The CPU's trap flag steps through it once, and at
+ * every step a forked copy takes the interrupt and runs on from there.
+ */
 #include "host_port.h"
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #define TRAP_FLAG 0x100
 
-static volatile unsigned long steps_left;
 static void (*volatile pending)(void);
+static volatile bool is_copy;
+static volatile long steps, failures;
 
 static void on_step(int signal, siginfo_t *info, void *argument)
 {
 	greg_t *flags = &((ucontext_t *)argument)->uc_mcontext.gregs[REG_EFL];
-	void (*interrupt)(void) = pending;
+	int status = -1;
 
 	(void)signal;
 	(void)info;
-	if (interrupt && steps_left--) {
-		*flags |= TRAP_FLAG;
+	*flags &= ~TRAP_FLAG;
+	if (!pending)
+		return;
+	if (fork() == 0) {
+		is_copy = true;
+		/* Or cmocka would go on to the next test after a failure. */
+		setenv("CMOCKA_TEST_ABORT", "1", 1);
+		pending();
 		return;
 	}
-	*flags &= ~TRAP_FLAG;
-	pending = NULL;
-	if (interrupt)
-		interrupt();
+	wait(&status);
+	steps++;
+	failures += status != 0;
+	*flags |= TRAP_FLAG;
 }
 
-bool port_interrupt_at(unsigned long steps, void (*code)(void), void (*interrupt)(void))
+long port_interrupt_everywhere(void (*code)(void), void (*interrupt)(void), void (*check)(void))
 {
 	struct sigaction action = { .sa_sigaction = on_step, .sa_flags = SA_SIGINFO };
 
 	sigaction(SIGTRAP, &action, NULL);
-	steps_left = steps;
+	steps = failures = 0;
 	pending = interrupt;
 	__asm__ volatile("int3" ::: "memory");
 	code();
-	return !__atomic_exchange_n(&pending, NULL, __ATOMIC_SEQ_CST);
+	pending = NULL;
+	if (is_copy) {
+		check();
+		_exit(0);
+	}
+	return failures ? -failures : steps;
 }
