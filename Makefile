@@ -21,9 +21,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 all: bootable $(BUILD)/tracekern.iso
 bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
 
--include kernel/build.mk
--include user/build.mk
--include tests/host/build.mk
+include kernel/build.mk
+include user/build.mk
+include tests/host/build.mk
 include tests/guest/build.mk
 include iso/build.mk
 include tools/lint.mk
