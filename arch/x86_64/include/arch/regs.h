@@ -1,0 +1,50 @@
+/* The registers that every entry to the kernel saves, and the rest of a thread's CPU state. */
+#ifndef ARCH_REGS_H
+#define ARCH_REGS_H
+
+#include <kernel/types.h>
+
+/* The layout of Linux's struct pt_regs, which BPF programs and perf expect. */
+struct regs {
+	unsigned long r15, r14, r13, r12, rbp, rbx;
+	unsigned long r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi;
+	unsigned long orig_rax; /* the system call's number, or NOT_A_SYSCALL */
+	unsigned long rip, cs, rflags, rsp, ss;
+};
+
+#define NOT_A_SYSCALL (~0UL)
+
+/* The FXSAVE image. */
+struct fpu_state {
+	u16 control, status, tags, opcode;
+	u64 ip, dp;
+	u32 mxcsr, mxcsr_mask;
+	u8 registers[384];
+	u8 reserved[96];
+};
+
+/* Valid while the thread is switched out. */
+struct thread_state {
+	struct fpu_state fpu __attribute__((aligned(16)));
+	unsigned long rsp;
+	unsigned long fs_base;				      /* always valid */
+	unsigned long trap_number, trap_error, fault_address; /* for the next signal frame */
+};
+
+struct task;
+
+static inline bool user_mode(const struct regs *regs)
+{
+	return regs->cs & 3;
+}
+
+/* The user registers of a task that is in the kernel. */
+struct regs *task_regs(const struct task *task);
+
+/* To the log, for a panic. */
+void regs_print(const struct regs *regs);
+
+/* For execve: the current task returns to `ip` and `sp` with fresh registers, FPU and TLS. */
+void arch_start_program(unsigned long ip, unsigned long sp);
+
+#endif

@@ -1,0 +1,88 @@
+/* Hardware interrupts. Handlers run on the interrupted task's stack, and do not nest. */
+#include "x86.h"
+
+#include <arch/machine.h>
+#include <arch/text_patch.h>
+#include <kernel/irq.h>
+#include <kernel/sched.h>
+#include <kernel/time.h>
+#include <trace/events/irq.h>
+#include <trace/events/irq_vectors.h>
+
+static struct spinlock irq_lock;
+static const struct irq_handler *irq_handlers[IRQ_COUNT]; /* write: irq_lock, before routing */
+
+int irq_register(unsigned int irq, const struct irq_handler *handler)
+{
+	int err = -EBUSY;
+
+	if (irq >= IRQ_COUNT)
+		return -EINVAL;
+	spin_lock(&irq_lock);
+	if (!irq_handlers[irq]) {
+		WRITE_ONCE(irq_handlers[irq], handler);
+		ioapic_route(irq, VECTOR_IRQ_BASE + irq);
+		err = 0;
+	}
+	spin_unlock(&irq_lock);
+	return err;
+}
+
+void arch_send_sched_ipi(unsigned int cpu)
+{
+	apic_send(cpu, VECTOR_SCHED);
+}
+
+void arch_send_call_ipi(unsigned int cpu)
+{
+	apic_send(cpu, VECTOR_CALL);
+}
+
+static void handle_device(unsigned int irq)
+{
+	const struct irq_handler *handler = irq < IRQ_COUNT ? irq_handlers[irq] : NULL;
+	bool handled;
+
+	if (!handler)
+		return;
+	trace_irq_handler_entry((int)irq, handler->name);
+	handled = handler->handle();
+	trace_irq_handler_exit((int)irq, handled);
+}
+
+/* Kept out of line, so that the way to text_patch_poll() has no tracepoint sites. */
+static __noinline void handle_interrupt(unsigned int vector, const struct regs *regs)
+{
+	cpu_context_set(CONTEXT_HARDIRQ);
+	switch (vector) {
+	case VECTOR_TIMER:
+		trace_local_timer_entry(VECTOR_TIMER);
+		timers_interrupt(user_mode(regs));
+		trace_local_timer_exit(VECTOR_TIMER);
+		break;
+	case VECTOR_SCHED:
+		sched_handle_ipi();
+		break;
+	case VECTOR_CALL:
+		smp_handle_calls();
+		break;
+	default:
+		handle_device(vector - VECTOR_IRQ_BASE);
+		break;
+	}
+	apic_end_of_interrupt();
+	cpu_context_clear(CONTEXT_HARDIRQ);
+
+	if (preempt_due())
+		sched_preempt_from_interrupt();
+}
+
+void irq_dispatch(unsigned int vector, struct regs *regs)
+{
+	if (vector == VECTOR_HOLD) {
+		apic_end_of_interrupt();
+		text_patch_poll();
+	} else if (vector >= VECTOR_IRQ_BASE && vector != VECTOR_SPURIOUS) {
+		handle_interrupt(vector, regs);
+	}
+}

@@ -1,0 +1,145 @@
+/* The frame in which a signal handler finds the interrupted state, and the return through it. */
+#include "x86.h"
+
+#include <arch/machine.h>
+#include <kernel/syscall.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
+
+#define RED_ZONE_SIZE 128
+#define FPU_ALIGNMENT 64
+#define STACK_ALIGNMENT 16
+#define RFLAGS_USER_WRITABLE (RFLAGS_ARITHMETIC | RFLAGS_TF | RFLAGS_DF | RFLAGS_RF | RFLAGS_AC)
+
+#define SAVED_REGISTERS(X)                                                                        \
+	X(r8)                                                                                     \
+	X(r9) X(r10) X(r11) X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) \
+		X(rcx) X(rsp)
+
+struct sigcontext {
+	unsigned long r8, r9, r10, r11, r12, r13, r14, r15;
+	unsigned long rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, rflags;
+	u16 cs, gs, fs, ss;
+	unsigned long error_code, trap_number, old_mask, fault_address;
+	struct fpu_state __user *fpu;
+	unsigned long reserved[8];
+};
+
+struct ucontext {
+	unsigned long flags, link;
+	stack_t stack;
+	struct sigcontext machine;
+	sigset_t blocked;
+};
+
+struct signal_frame {
+	unsigned long return_address;
+	struct ucontext context;
+	siginfo_t info;
+};
+
+_Static_assert(sizeof(struct sigcontext) == 256 && sizeof(struct ucontext) == 304,
+	       "Linux's layout");
+
+static void save_context(struct sigcontext *context, const struct regs *regs)
+{
+#define SAVE(name) context->name = regs->name;
+	SAVED_REGISTERS(SAVE)
+	context->rip = regs->rip;
+	context->rflags = regs->rflags;
+	context->cs = regs->cs;
+	context->ss = regs->ss;
+	context->error_code = current->thread.trap_error;
+	context->trap_number = current->thread.trap_number;
+	context->fault_address = current->thread.fault_address;
+}
+
+/* Takes from the frame only what the program could have set by itself. */
+static void restore_context(struct regs *regs, const struct sigcontext *context)
+{
+#define RESTORE(name) regs->name = context->name;
+	SAVED_REGISTERS(RESTORE)
+	regs->rip = safe_user_ip(context->rip);
+	regs->rflags = RFLAGS_FIXED | RFLAGS_IF | (context->rflags & RFLAGS_USER_WRITABLE);
+	regs->orig_rax = NOT_A_SYSCALL;
+}
+
+static int save_fpu(struct fpu_state __user *destination)
+{
+	struct fpu_state fpu __aligned(16) = { 0 };
+
+	fpu_save(&fpu);
+	return copy_to_user(destination, &fpu, sizeof(fpu));
+}
+
+static int restore_fpu(const struct fpu_state __user *source)
+{
+	struct fpu_state fpu __aligned(16);
+
+	if (!source) {
+		fpu_reset();
+		return 0;
+	}
+	/* A reserved bit in MXCSR would make FXRSTOR fault. */
+	if (copy_from_user(&fpu, source, sizeof(fpu)) || (fpu.mxcsr & ~cpu_features.mxcsr_mask))
+		return -EFAULT;
+	fpu_load(&fpu);
+	return 0;
+}
+
+int arch_push_signal_frame(const struct sigaction *action, const struct signal_info *info,
+			   sigset_t blocked)
+{
+	struct regs *regs = task_regs(current);
+	const stack_t *altstack = &current->altstack;
+	bool on_altstack = signal_on_altstack(regs->rsp);
+	unsigned long top = regs->rsp - RED_ZONE_SIZE, fpu, sp;
+	struct signal_frame frame = {
+		.return_address = action->sa_restorer,
+		.context = { .stack = signal_get_altstack(), .blocked = blocked },
+		.info.info = *info,
+	};
+
+	if ((action->sa_flags & SA_ONSTACK) && altstack->ss_size && !on_altstack) {
+		top = altstack->ss_sp + altstack->ss_size;
+		on_altstack = true;
+	}
+	fpu = ALIGN_DOWN(top - sizeof(struct fpu_state), FPU_ALIGNMENT);
+	sp = ALIGN_DOWN(fpu - sizeof(frame), STACK_ALIGNMENT) - sizeof(frame.return_address);
+	if (!(action->sa_flags & SA_RESTORER) || (on_altstack && !signal_on_altstack(sp)))
+		return -EFAULT;
+
+	save_context(&frame.context.machine, regs);
+	frame.context.machine.old_mask = blocked;
+	frame.context.machine.fpu = (void __user *)fpu;
+	if (save_fpu((void __user *)fpu) || copy_to_user((void __user *)sp, &frame, sizeof(frame)))
+		return -EFAULT;
+
+	regs->rdi = info->si_signo;
+	regs->rsi = sp + offsetof(struct signal_frame, info);
+	regs->rdx = sp + offsetof(struct signal_frame, context);
+	regs->rax = 0;
+	regs->rsp = sp;
+	regs->rip = safe_user_ip(action->sa_handler);
+	regs->rflags &= ~(RFLAGS_TF | RFLAGS_DF | RFLAGS_RF);
+	fpu_reset();
+	return 0;
+}
+
+/* The handler's RET has popped the return address, so the stack pointer is at the context. */
+SYSCALL_DEFINE0(rt_sigreturn)
+{
+	struct regs *regs = task_regs(current);
+	struct ucontext context;
+
+	if (copy_from_user(&context, (void __user *)regs->rsp, sizeof(context)) ||
+	    restore_fpu(context.machine.fpu)) {
+		signal_force(SIGSEGV, SI_KERNEL, 0);
+		return 0;
+	}
+	restore_context(regs, &context.machine);
+	signal_set_blocked(context.blocked);
+	/* This is refused, rightly, when the return is to a handler that is still on that stack. */
+	signal_set_altstack(&context.stack);
+	return (long)regs->rax;
+}

@@ -1,0 +1,116 @@
+/*
+ * Rewrites instructions while no other CPU is executing any that could be rewritten.
+ *
+ * The patcher asks every other CPU to hold, and writes only once all have answered. A held CPU
+ * stays in hold(), where only VECTOR_HOLD can reach it, and serialises before it leaves. That meets
+ * Intel's and AMD's rules for cross-modified code, and keeps QEMU from reusing a stale translation.
+ *
+ * - Neither this file nor the way into it (entry.S, trap_dispatch, irq_dispatch) has a site.
+ * - A CPU that takes part puts off any NMI, and sends it to itself again afterwards.
+ * - A CPU that spins for a lock with interrupts off polls for the request, because the lock's
+ *   holder may be held already.
+ * - Held CPUs halt rather than spin, which leaves a busy host's cores to those yet to answer.
+ */
+#include "x86.h"
+
+#include <arch/text_patch.h>
+#include <arch/traps.h>
+#include <kernel/page.h>
+#include <kernel/printk.h>
+#include <kernel/smp.h>
+#include <kernel/string.h>
+
+#define PRIORITY_CLASS(vector) ((vector) >> 4)
+
+DEFINE_MUTEX(text_mutex);
+
+static cpumask_t unanswered;	    /* atomic: asked to hold, and not yet holding */
+static unsigned long batches_done;  /* atomic */
+static cpumask_t held_cpus;	    /* text_mutex */
+static unsigned long patcher_flags; /* text_mutex */
+
+/* Each belongs to one CPU, its NMIs included. */
+static struct {
+	bool taking_part, nmi_deferred;
+} participants[MAX_CPUS];
+
+bool text_patch_defers_nmi(void)
+{
+	unsigned int cpu = cpu_id();
+
+	if (!participants[cpu].taking_part)
+		return false;
+	participants[cpu].nmi_deferred = true;
+	return true;
+}
+
+static void join(unsigned int cpu)
+{
+	WRITE_ONCE(participants[cpu].taking_part, true);
+	barrier();
+}
+
+static void leave(unsigned int cpu)
+{
+	cpuid(0); /* discards any instructions that were fetched before the patch */
+	WRITE_ONCE(participants[cpu].taking_part, false);
+	if (__atomic_exchange_n(&participants[cpu].nmi_deferred, false, __ATOMIC_SEQ_CST))
+		nmi_send(cpu);
+}
+
+static void hold(unsigned int cpu)
+{
+	unsigned long batch = __atomic_load_n(&batches_done, __ATOMIC_ACQUIRE);
+
+	join(cpu);
+	write_cr8(PRIORITY_CLASS(VECTOR_HOLD) - 1);
+	__atomic_fetch_and(&unanswered, ~CPU_BIT(cpu), __ATOMIC_SEQ_CST);
+	while (__atomic_load_n(&batches_done, __ATOMIC_ACQUIRE) == batch)
+		cpu_wait_for_interrupt();
+	write_cr8(0);
+	leave(cpu);
+}
+
+void text_patch_poll(void)
+{
+	unsigned int cpu = cpu_id();
+
+	/* The interrupt that ends a hold comes here too, and may also announce the next batch. */
+	while (!participants[cpu].taking_part &&
+	       (__atomic_load_n(&unanswered, __ATOMIC_ACQUIRE) & CPU_BIT(cpu)))
+		hold(cpu);
+}
+
+static void interrupt_held_cpus(void)
+{
+	for (cpumask_t left = held_cpus; left; left &= left - 1)
+		apic_send(__builtin_ctz(left), VECTOR_HOLD);
+}
+
+void text_patch_begin(void)
+{
+	mutex_lock(&text_mutex);
+	patcher_flags = irq_save();
+	join(cpu_id());
+	held_cpus = cpus_online() & ~CPU_BIT(cpu_id());
+	__atomic_store_n(&unanswered, held_cpus, __ATOMIC_SEQ_CST);
+	interrupt_held_cpus();
+	while (__atomic_load_n(&unanswered, __ATOMIC_ACQUIRE))
+		cpu_relax();
+}
+
+/* The direct map has the text too, writable but not executable. */
+void text_patch_write(void *address, const void *bytes, size_t length)
+{
+	KASSERT(participants[cpu_id()].taking_part);
+	memcpy(phys_to_virt(virt_to_phys(address)), bytes, length);
+}
+
+void text_patch_end(void)
+{
+	__atomic_add_fetch(&batches_done, 1, __ATOMIC_SEQ_CST);
+	interrupt_held_cpus();
+	leave(cpu_id());
+	irq_restore(patcher_flags);
+	mutex_unlock(&text_mutex);
+}

@@ -1,0 +1,207 @@
+/* The C side of entry.S: system calls, exceptions, NMIs, and the way back to user mode. */
+#include "x86.h"
+
+#include <arch/machine.h>
+#include <arch/traps.h>
+#include <kernel/mm.h>
+#include <kernel/printk.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+#include <kernel/task.h>
+#include <uapi/unistd.h>
+
+#define SYSCALL_INSTRUCTION_SIZE 2
+
+/* The exception flags, in the x87 status word and MXCSR alike. */
+#define FP_INVALID 0x01
+#define FP_DENORMAL 0x02
+#define FP_DIVIDE_BY_ZERO 0x04
+#define FP_OVERFLOW 0x08
+#define FP_UNDERFLOW 0x10
+#define MXCSR_MASKS_SHIFT 7
+
+/* What each exception means to a user program. Those without a signal it cannot cause. */
+static const struct exception {
+	const char *name;
+	int signal, code;
+} exceptions[EXCEPTION_COUNT] = {
+	[VECTOR_DIVIDE_ERROR] = { "divide error", SIGFPE, FPE_INTDIV },
+	[VECTOR_DEBUG] = { "debug trap", SIGTRAP, TRAP_TRACE },
+	[VECTOR_BREAKPOINT] = { "breakpoint", SIGTRAP, SI_KERNEL },
+	[VECTOR_INVALID_OPCODE] = { "invalid opcode", SIGILL, ILL_ILLOPN },
+	[VECTOR_SEGMENT_NOT_PRESENT] = { "segment not present", SIGBUS, SI_KERNEL },
+	[VECTOR_STACK_FAULT] = { "stack fault", SIGBUS, SI_KERNEL },
+	[VECTOR_GENERAL_PROTECTION] = { "general protection fault", SIGSEGV, SI_KERNEL },
+	[VECTOR_X87_ERROR] = { "x87 error", SIGFPE, 0 },
+	[VECTOR_ALIGNMENT_CHECK] = { "alignment check", SIGBUS, BUS_ADRALN },
+	[VECTOR_SIMD_ERROR] = { "SIMD error", SIGFPE, 0 },
+};
+
+static struct nmi_handler *nmi_handlers; /* atomic; only ever grows */
+
+void trap_panic(const struct regs *regs, const char *format, ...)
+{
+	char message[LOG_TEXT_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	panic_at(regs, message);
+}
+
+void regs_print(const struct regs *regs)
+{
+	pr_emerg("rip %pS  rflags %08lx", (void *)regs->rip, regs->rflags);
+	pr_emerg("rax %016lx  rbx %016lx  rcx %016lx", regs->rax, regs->rbx, regs->rcx);
+	pr_emerg("rdx %016lx  rsi %016lx  rdi %016lx", regs->rdx, regs->rsi, regs->rdi);
+	pr_emerg("rbp %016lx  rsp %016lx  r8  %016lx", regs->rbp, regs->rsp, regs->r8);
+	pr_emerg("r9  %016lx  r10 %016lx  r11 %016lx", regs->r9, regs->r10, regs->r11);
+	pr_emerg("r12 %016lx  r13 %016lx  r14 %016lx", regs->r12, regs->r13, regs->r14);
+	pr_emerg("r15 %016lx  cr2 %016lx  cr3 %016lx", regs->r15, read_cr2(), read_cr3());
+}
+
+static int floating_point_code(unsigned int vector)
+{
+	struct fpu_state fpu __aligned(16);
+	u32 raised;
+
+	fpu_save(&fpu);
+	if (vector == VECTOR_X87_ERROR)
+		raised = fpu.status & ~fpu.control;
+	else
+		raised = fpu.mxcsr & ~(fpu.mxcsr >> MXCSR_MASKS_SHIFT);
+
+	if (raised & FP_INVALID)
+		return FPE_FLTINV;
+	if (raised & FP_DIVIDE_BY_ZERO)
+		return FPE_FLTDIV;
+	if (raised & FP_OVERFLOW)
+		return FPE_FLTOVF;
+	return raised & (FP_DENORMAL | FP_UNDERFLOW) ? FPE_FLTUND : FPE_FLTRES;
+}
+
+static void handle_exception(unsigned int vector, unsigned long error_code, struct regs *regs)
+{
+	const struct exception *exception = &exceptions[vector];
+	unsigned long address = vector == VECTOR_PAGE_FAULT ? read_cr2() : 0;
+	int code = exception->code;
+
+	if (user_mode(regs)) {
+		current->thread.trap_number = vector;
+		current->thread.trap_error = error_code;
+		current->thread.fault_address = address;
+	}
+	if (vector == VECTOR_PAGE_FAULT) {
+		if (!mm_page_fault(regs, address, error_code))
+			trap_panic(regs, "page fault at %#lx, error code %#lx", address,
+				   error_code);
+		return;
+	}
+	if (!exception->name)
+		trap_panic(regs, "unexpected exception %u", vector);
+	if (!user_mode(regs))
+		trap_panic(regs, "%s, error code %#lx", exception->name, error_code);
+
+	if (!code)
+		code = floating_point_code(vector);
+	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->rip);
+}
+
+void trap_dispatch(unsigned int vector, unsigned long error_code, struct regs *regs)
+{
+	if (vector < EXCEPTION_COUNT)
+		handle_exception(vector, error_code, regs);
+	else
+		irq_dispatch(vector, regs);
+}
+
+void double_fault(struct regs *regs)
+{
+	bool overflow = current && (unsigned long)current->stack - read_cr2() <= PAGE_SIZE;
+
+	trap_panic(regs, overflow ? "kernel stack overflow" : "double fault");
+}
+
+void nmi_register(struct nmi_handler *handler)
+{
+	handler->next = __atomic_load_n(&nmi_handlers, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&nmi_handlers, &handler->next, handler, false,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		;
+}
+
+void nmi_dispatch(struct regs *regs)
+{
+	/* The NMI may have come between a page fault and its handler's reading of the address. */
+	unsigned long fault_address = read_cr2();
+
+	if (machine_is_stopping())
+		cpu_halt_forever();
+	if (text_patch_defers_nmi())
+		return;
+
+	cpu_context_set(CONTEXT_NMI);
+	for (struct nmi_handler *handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
+	     handler; handler = handler->next)
+		handler->handle(regs);
+	cpu_context_clear(CONTEXT_NMI);
+	write_cr2(fault_address);
+}
+
+/* Entered and left with interrupts off, so that no work can arrive after the last look. */
+void prepare_user_return(void)
+{
+	while (unlikely(need_resched() || signal_pending())) {
+		irq_enable();
+		if (need_resched())
+			sched_preempt();
+		if (signal_pending())
+			signal_deliver();
+		irq_disable();
+	}
+}
+
+void syscall_enter(struct regs *regs)
+{
+	const unsigned long arguments[] = { regs->rdi, regs->rsi, regs->rdx,
+					    regs->r10, regs->r8,  regs->r9 };
+	long result;
+
+	irq_enable();
+	result = syscall_dispatch((long)regs->orig_rax, arguments);
+	regs->rax = result;
+	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
+		signal_deliver();
+	irq_disable();
+	prepare_user_return();
+}
+
+void arch_restart_syscall(const struct sigaction *action)
+{
+	struct regs *regs = task_regs(current);
+	unsigned long number = regs->orig_rax;
+	bool restart = !action;
+
+	if (number == NOT_A_SYSCALL)
+		return;
+	switch (-regs->rax) {
+	case ERESTARTNOINTR:
+		restart = true;
+		break;
+	case ERESTARTSYS:
+		restart = !action || (action->sa_flags & SA_RESTART);
+		break;
+	case ERESTART_RESTARTBLOCK:
+		number = __NR_restart_syscall;
+		break;
+	case ERESTARTNOHAND:
+		break;
+	default:
+		return;
+	}
+	regs->orig_rax = NOT_A_SYSCALL;
+	regs->rax = restart ? number : (unsigned long)-EINTR;
+	if (restart)
+		regs->rip -= SYSCALL_INSTRUCTION_SIZE;
+}

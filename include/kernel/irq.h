@@ -1,0 +1,16 @@
+/* Interrupts from devices. */
+#ifndef KERNEL_IRQ_H
+#define KERNEL_IRQ_H
+
+#include <kernel/types.h>
+
+struct irq_handler {
+	const char *name;
+	/* Says whether its device was the cause. Context: interrupt, with interrupts off. */
+	bool (*handle)(void);
+};
+
+/* Attaches a handler to an ISA interrupt for good. Returns 0, -EINVAL or -EBUSY. Context: task. */
+int irq_register(unsigned int irq, const struct irq_handler *handler);
+
+#endif

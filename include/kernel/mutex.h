@@ -1,0 +1,32 @@
+/* A lock whose waiters sleep. All zeroes is an unlocked mutex. Context: task. */
+#ifndef KERNEL_MUTEX_H
+#define KERNEL_MUTEX_H
+
+#include <kernel/spinlock.h>
+
+struct mutex_waiter;
+
+struct mutex {
+	unsigned long owner; /* atomic: the holder's task, with bit 0 set if any wait */
+	struct spinlock wait_lock;
+	struct mutex_waiter *waiters; /* wait_lock; oldest first */
+};
+
+#define DEFINE_MUTEX(name) struct mutex name
+
+static inline void mutex_init(struct mutex *mutex)
+{
+	*mutex = (struct mutex){ 0 };
+}
+
+void mutex_lock(struct mutex *mutex);
+/* These two give 0, or -ERESTARTSYS without the lock. */
+int mutex_lock_interruptible(struct mutex *mutex);
+int mutex_lock_killable(struct mutex *mutex);
+bool mutex_trylock(struct mutex *mutex);
+void mutex_unlock(struct mutex *mutex);
+
+/* Whether the current task holds it. */
+bool mutex_is_held(const struct mutex *mutex);
+
+#endif

@@ -1,0 +1,50 @@
+/* Kernel preemption, and which context the CPU is in. */
+#ifndef KERNEL_PREEMPT_H
+#define KERNEL_PREEMPT_H
+
+#include <arch/cpu.h>
+#include <arch/percpu.h>
+
+/* Reschedules now, unless interrupts are off. */
+void sched_preempt(void);
+
+static inline void preempt_disable(void)
+{
+	preempt_count_inc();
+}
+
+static inline void preempt_enable(void)
+{
+	preempt_count_dec();
+	if (__builtin_expect(preempt_due(), 0))
+		sched_preempt();
+}
+
+/* A reschedule that fell due meanwhile waits for the next interrupt or preempt_enable(). */
+static inline void preempt_enable_no_resched(void)
+{
+	preempt_count_dec();
+}
+
+static inline bool need_resched(void)
+{
+	return cpu_context() & CONTEXT_NEED_RESCHED;
+}
+
+static inline bool in_nmi(void)
+{
+	return cpu_context() & CONTEXT_NMI;
+}
+
+static inline bool in_interrupt(void)
+{
+	return cpu_context() & (CONTEXT_HARDIRQ | CONTEXT_NMI);
+}
+
+/* Whether the caller may sleep, and so whether a page fault may be served. */
+static inline bool preemptible(void)
+{
+	return !preempt_count() && !in_interrupt() && !irqs_disabled();
+}
+
+#endif

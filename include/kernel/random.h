@@ -1,0 +1,10 @@
+/* Random numbers. */
+#ifndef KERNEL_RANDOM_H
+#define KERNEL_RANDOM_H
+
+#include <kernel/types.h>
+
+/* Context: task or interrupt. */
+void random_bytes(void *buffer, size_t length);
+
+#endif

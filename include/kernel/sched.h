@@ -1,0 +1,92 @@
+/* The scheduler: sleeping, waking, and where tasks run. */
+#ifndef KERNEL_SCHED_H
+#define KERNEL_SCHED_H
+
+#include <kernel/preempt.h>
+#include <kernel/smp.h>
+#include <uapi/errno.h>
+
+/* Task states. Those below 0x100 are the values that sched_switch reports. */
+#define TASK_RUNNING 0x000
+#define TASK_INTERRUPTIBLE 0x001
+#define TASK_UNINTERRUPTIBLE 0x002
+#define TASK_STOPPED 0x004
+#define TASK_DEAD 0x010
+#define TASK_ZOMBIE 0x020
+#define TASK_REPORT_MASK 0x0ff
+#define TASK_REPORT_PREEMPTED 0x100
+#define TASK_WAKEKILL 0x200
+#define TASK_KILLABLE (TASK_UNINTERRUPTIBLE | TASK_WAKEKILL)
+
+#define NO_DEADLINE (~0UL)
+
+#define NICE_MIN (-20)
+#define NICE_MAX 19
+#define PRIO_OF_NICE_0 120
+
+struct task;
+
+/* Also a full barrier: the test of a condition that follows cannot pass it. */
+void set_current_state(unsigned int state);
+
+/* Gives up the CPU: until it is woken, if the task has left TASK_RUNNING. */
+void schedule(void);
+
+/*
+ * Sleeps in the state set before, at most until clock_ns() reaches `deadline`. Gives -ERESTARTSYS
+ * if a signal that ends this state is pending, -ETIMEDOUT past the deadline, and otherwise 0,
+ * which may be a spurious wake-up.
+ */
+int sched_sleep(u64 deadline);
+
+/* Wakes `task` if its state has a bit of `states`. Context: task or interrupt. */
+bool sched_wake_state(struct task *task, unsigned int states);
+
+static inline bool sched_wake(struct task *task)
+{
+	return sched_wake_state(task, TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE);
+}
+
+/* Makes a task that is running on another CPU enter the kernel. */
+void sched_interrupt(const struct task *task);
+
+void sched_yield(void);
+
+/*
+ * Returns once every other CPU has been outside all preempt-disabled sections, interrupts and
+ * NMIs. Context: task; may sleep. Also early boot.
+ */
+void sched_synchronize(void);
+
+/* The current task is on an allowed CPU when this returns; another task soon will be. */
+int sched_set_affinity(struct task *task, cpumask_t allowed);
+void sched_set_nice(struct task *task, int nice);
+
+/* Brings task->usage.run_ns up to date. */
+void sched_account(struct task *task);
+
+struct sched_statistics {
+	u64 user_ns, system_ns, idle_ns;
+	u64 switches;
+	unsigned int runnable;
+};
+
+void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics);
+
+/* The 1, 5 and 15 minute load averages, as fractions of LOAD_ONE. */
+#define LOAD_ONE 65536
+void sched_get_load(unsigned long load[3]);
+
+/* For the kernel's start-up, fork and interrupt code. */
+void sched_init_boot_cpu(void);
+void sched_init(void);
+struct task *sched_idle_task(unsigned int cpu);
+void sched_idle_loop(void) __attribute__((noreturn));
+void sched_init_task(struct task *task);
+void sched_wake_new(struct task *task);
+void sched_finish_switch(struct task *previous);
+void sched_tick(bool user);
+void sched_handle_ipi(void);
+void sched_preempt_from_interrupt(void);
+
+#endif

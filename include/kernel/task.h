@@ -1,0 +1,211 @@
+/*
+ * Tasks and processes. A task is one thread; a process is what the threads of a group share.
+ * A task's pid is its thread id, and its tgid is the process id that user space sees.
+ */
+#ifndef KERNEL_TASK_H
+#define KERNEL_TASK_H
+
+#include <arch/regs.h>
+#include <kernel/signal.h>
+#include <kernel/time.h>
+#include <kernel/wait.h>
+#include <uapi/resource.h>
+
+#define TASK_COMM_LEN 16
+#define PID_MAX 32768
+#define GROUPS_MAX 32
+
+struct mm;
+struct fd_table;
+struct fs_context;
+struct tty;
+
+/* Guards the family tree, process groups, sessions and all signal state. Interrupts off. */
+extern struct spinlock tasks_lock;
+
+struct cred {
+	u32 uid, euid, suid;
+	u32 gid, egid, sgid;
+	u32 group_count;
+	u32 groups[GROUPS_MAX];
+};
+
+/* A task's own is written by the CPU that it runs on, and run_ns under that run queue's lock. */
+struct usage {
+	u64 run_ns;
+	u64 user_ticks, system_ticks; /* samples, by which run_ns is divided */
+	u64 minor_faults;
+	u64 voluntary_switches, involuntary_switches;
+};
+
+/* All under tasks_lock unless marked. */
+struct process {
+	unsigned int references; /* atomic: one for each struct task */
+	int pid;		 /* immutable */
+	struct task *leader;	 /* stays, as a zombie if need be, until the process is reaped */
+	struct list_head threads;
+	unsigned int live_threads;
+	struct list_head link; /* in the list of all processes */
+
+	struct process *parent; /* NULL for init */
+	struct list_head children;
+	struct list_head sibling;
+	struct wait_queue child_changed; /* its own lock */
+	int pgid, sid;
+	struct tty *tty; /* the controlling terminal, or NULL */
+	bool has_execed;
+
+	bool exiting;	      /* every thread has been told to die */
+	bool zombie;	      /* every thread has */
+	bool reaped;	      /* and it has left the tree */
+	int exit_status;      /* as wait4 reports it */
+	int exit_signal;      /* what the parent is sent */
+	struct task *execing; /* the thread that waits in execve for the others to die */
+
+	struct sigaction actions[NSIG];
+	struct signal_queue pending;
+	int stop_signal;	 /* nonzero from a stop signal's delivery until SIGCONT */
+	bool stopped;		 /* and every thread has obeyed it */
+	unsigned int broadcasts; /* signals that it got as one of many processes */
+	int unreported_status;	 /* a stop or continuation that wait4 has yet to see, or 0 */
+
+	struct timer alarm;
+	u64 alarm_deadline, alarm_interval; /* a deadline of 0 is off */
+
+	struct rlimit limits[RLIMIT_COUNT]; /* each value may be read without the lock */
+	struct usage dead_threads_usage, children_usage;
+};
+
+struct task {
+	unsigned int state; /* atomic; TASK_* */
+	int pid;	    /* immutable, except that execve in a thread takes over the leader's */
+	int tgid;	    /* immutable */
+	char comm[TASK_COMM_LEN]; /* write: tasks_lock; always terminated */
+	unsigned int references;  /* atomic */
+	struct process *process;  /* immutable; NULL for the idle tasks */
+	struct cred cred;	  /* write: the task itself, under tasks_lock */
+	u64 start_ns;		  /* immutable */
+	struct usage usage;
+
+	/* The task itself writes these, under `lock`; others take it to read. NULL after exit. */
+	struct spinlock lock;
+	struct mm *mm;
+	struct fd_table *files;
+	struct fs_context *fs;
+
+	/* The scheduler's: the lock of the run queue of `cpu`. */
+	unsigned int cpu;
+	bool runnable; /* queued or running */
+	int prio;
+	cpumask_t affinity;
+	s64 virtual_ns; /* time run, weighted by priority */
+	u32 time_scale; /* that weight */
+	struct list_head run_link;
+
+	/* tasks_lock */
+	struct list_head thread_link;
+	bool exiting, stopped;
+	bool signal_work; /* may be read without the lock */
+	sigset_t blocked;
+	sigset_t awaited; /* by sigtimedwait */
+	struct signal_queue pending;
+	struct task *vfork_parent; /* sleeps until this task execs or exits */
+
+	/* Private to the task. */
+	sigset_t saved_blocked;
+	bool restore_blocked;
+	struct sigaltstack altstack;
+	struct restart restart;
+	int __user *set_child_tid, *clear_child_tid;
+	void __user *robust_list;
+	void *stack; /* its lowest address */
+	struct thread_state thread;
+};
+
+#define current cpu_current_task()
+
+static inline bool current_is_root(void)
+{
+	return current->cred.euid == 0;
+}
+
+bool cred_in_group(const struct cred *cred, u32 gid);
+
+/* The soft limit. */
+static inline unsigned long current_rlimit(int resource)
+{
+	return __atomic_load_n(&current->process->limits[resource].rlim_cur, __ATOMIC_RELAXED);
+}
+
+/* Whether an interruptible sleep should end. */
+static inline bool signal_pending(void)
+{
+	return __atomic_load_n(&current->signal_work, __ATOMIC_RELAXED);
+}
+
+static inline bool fatal_signal_pending(void)
+{
+	return __atomic_load_n(&current->pending.set, __ATOMIC_RELAXED) & SIGNAL_BIT(SIGKILL);
+}
+
+/* These give a reference for task_put(), or NULL. Zombies are found too. */
+struct task *task_find(int pid);
+/* The task with the lowest pid that is at least `pid`. */
+struct task *task_find_next(int pid);
+void task_get(struct task *task);
+void task_put(struct task *task);
+
+/* Renames a task; a long name is cut. */
+void task_set_comm(struct task *task, const char *name);
+
+/* Fills all TASK_COMM_LEN bytes. During a rename they may be a mixture. Context: any. */
+static inline void task_copy_comm(char *destination, const struct task *task)
+{
+	__builtin_memcpy(destination, task->comm, TASK_COMM_LEN);
+}
+
+/* A consistent copy of what /proc shows of a task. */
+struct task_info {
+	char comm[TASK_COMM_LEN];
+	char state; /* R, S, D, T or Z */
+	int pid, tgid, ppid, pgid, sid;
+	int nice;
+	unsigned int cpu, threads;
+	cpumask_t affinity;
+	struct tty *tty;
+	struct cred cred;
+	u64 start_ns;
+	u64 user_ns, system_ns, children_user_ns, children_system_ns;
+	struct usage usage;
+	sigset_t pending, shared_pending, blocked, ignored, caught;
+};
+
+/* The times and usage are those of the whole process, or of this one thread. */
+void task_get_info(struct task *task, bool whole_process, struct task_info *info);
+
+struct task_statistics {
+	unsigned int tasks;
+	int last_pid;
+	u64 forks;
+};
+
+void task_get_statistics(struct task_statistics *statistics);
+
+/* Ends the current thread, or its whole process. `status` is as wait4 reports it. */
+void task_exit(int status) __attribute__((noreturn));
+void process_exit(int status) __attribute__((noreturn));
+
+/*
+ * execve's point of no return, called while the old mm is still current. It ends the other
+ * threads, takes over the leader's pid, lets a vfork parent go on and resets signal handlers.
+ * Gives 0, or -EINTR, with nothing changed, if the task is being killed.
+ */
+int task_begin_exec(void);
+
+/* Job control, for the terminal. */
+int process_group_session(int pgid); /* the group's session, or -ESRCH */
+bool process_group_is_orphaned(int pgid);
+void process_set_tty(struct process *process, struct tty *tty);
+void session_clear_tty(int sid); /* for every process of the session */
+
+#endif

@@ -1,0 +1,70 @@
+/* Clocks and timers. Times are nanoseconds, and deadlines are values of clock_ns(). */
+#ifndef KERNEL_TIME_H
+#define KERNEL_TIME_H
+
+#include <arch/clock.h>
+#include <kernel/compiler.h>
+#include <kernel/list.h>
+#include <uapi/time.h>
+
+#define NSEC_PER_USEC 1000UL
+#define NSEC_PER_MSEC 1000000UL
+#define NSEC_PER_SEC 1000000000UL
+
+#define HZ 250
+#define TICK_NS (NSEC_PER_SEC / HZ)
+#define USER_HZ 100 /* the unit of clock_t */
+
+/* Since 1970. */
+u64 realtime_ns(void);
+u64 realtime_to_deadline(u64 realtime);
+
+static inline struct timespec ns_to_timespec(u64 ns)
+{
+	return (struct timespec){ (long)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
+}
+
+static inline struct timeval ns_to_timeval(u64 ns)
+{
+	return (struct timeval){ (long)(ns / NSEC_PER_SEC),
+				 (long)(ns % NSEC_PER_SEC / NSEC_PER_USEC) };
+}
+
+static inline long ns_to_clock_ticks(u64 ns)
+{
+	return (long)(ns / (NSEC_PER_SEC / USER_HZ));
+}
+
+/* 0 or -EINVAL. Very long times are cut to centuries, so adding clock_ns() cannot overflow. */
+int timespec_to_ns(const struct timespec *time, u64 *ns);
+int timeval_to_ns(const struct timeval *time, u64 *ns);
+
+/* 0, -EFAULT or -EINVAL. */
+int timespec_from_user(const struct timespec __user *source, u64 *ns);
+int timespec_to_user(struct timespec __user *destination, u64 ns);
+
+struct timer_queue;
+
+/* Its owner must not start or cancel a timer from two places at once. */
+struct timer {
+	void (*expire)(struct timer *timer); /* runs in interrupt context, with no lock held */
+	struct timer_queue *queue;	     /* where it was last started */
+	unsigned int running;		     /* atomic: calls of `expire` under way */
+	struct list_head link;		     /* the queue's lock */
+	u64 deadline;			     /* the queue's lock */
+};
+
+void timer_init(struct timer *timer, void (*expire)(struct timer *timer));
+/* The timer must not be pending. Context: task or interrupt. */
+void timer_start(struct timer *timer, u64 deadline);
+/* The function may still be running on another CPU when this returns. */
+void timer_stop(struct timer *timer);
+/* Also waits for the function, so the caller must hold no lock that it takes. */
+void timer_cancel(struct timer *timer);
+
+/* For the architecture's start-up and interrupt code. */
+void time_init(u64 seconds_since_1970);
+void timers_start_cpu(void);
+void timers_interrupt(bool user);
+
+#endif

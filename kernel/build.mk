@@ -1,0 +1,51 @@
+# The kernel: $(BUILD)/tracekern.elf.
+
+KERNEL_CC := $(CROSS_COMPILE)gcc
+KERNEL_LD := $(CROSS_COMPILE)ld
+KERNEL_NM := $(CROSS_COMPILE)nm
+KERNEL_BUILD := $(BUILD)/kernel
+
+# Flags that clang-tidy understands too.
+KERNEL_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -ffreestanding \
+	-Iinclude -Iarch/x86_64/include -Ikernel/port \
+	-mcmodel=kernel -mno-red-zone -mgeneral-regs-only \
+	-fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
+	-fno-omit-frame-pointer -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-common
+
+# The entry code aligns stacks to 8 bytes. A frame of at most half a page cannot step over a
+# stack's guard page.
+KERNEL_GCC_FLAGS := $(KERNEL_CFLAGS) -mpreferred-stack-boundary=3 -Wframe-larger-than=2048 -MMD -MP
+KERNEL_LDFLAGS := -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --build-id=none
+
+KERNEL_FOLDERS := arch/x86_64 kernel kernel/* fs fs/* fs/*/*
+KERNEL_SOURCES := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.c)))
+KERNEL_ASSEMBLY := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.S)))
+KERNEL_EVENT_HEADERS := $(sort $(wildcard include/trace/events/*.h))
+KERNEL_OBJECTS := $(patsubst %,$(KERNEL_BUILD)/%.o,$(KERNEL_ASSEMBLY) $(KERNEL_SOURCES) events)
+
+$(KERNEL_BUILD)/%.o: % kernel/build.mk
+	@mkdir -p $(@D)
+	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -c $< -o $@
+
+# Every event is defined here, so adding one takes no more than its header.
+$(KERNEL_BUILD)/events.o: $(KERNEL_EVENT_HEADERS) include/trace/events kernel/build.mk
+	@mkdir -p $(@D)
+	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -DCREATE_TRACE_POINTS \
+		$(KERNEL_EVENT_HEADERS:%=-include %) -c -x c /dev/null -o $@
+
+# The image holds its own symbol table. The first link learns the names, and so the table's size;
+# the table's addresses are left for the second link to fill in, or are below it and do not move.
+$(KERNEL_BUILD)/first.elf: $(KERNEL_OBJECTS) linker.ld
+	$(KERNEL_LD) $(KERNEL_LDFLAGS) --strip-debug $(KERNEL_OBJECTS) -o $@ \
+		$(foreach name,table count names,--defsym=symbol_$(name)=__end_rodata)
+
+$(KERNEL_BUILD)/symbols.s: $(KERNEL_BUILD)/first.elf tools/gen_symbols.py
+	$(PYTHON) tools/gen_symbols.py $(KERNEL_NM) $< $@
+
+$(KERNEL_BUILD)/symbols.o: $(KERNEL_BUILD)/symbols.s
+	$(KERNEL_CC) -c $< -o $@
+
+$(BUILD)/tracekern.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/symbols.o linker.ld
+	$(KERNEL_LD) $(KERNEL_LDFLAGS) $(filter %.o,$^) -o $@
+
+-include $(KERNEL_OBJECTS:.o=.d)

@@ -1,0 +1,287 @@
+/*
+ * The end of threads and processes, and the end of the other threads that execve needs.
+ *
+ * A thread only ever ends itself; others ask it to with SIGKILL. It frees what it holds, then under
+ * tasks_lock counts itself out. A thread that does not lead its process vanishes at that point. The
+ * leader stays until the last thread has made the process a zombie and its parent has reaped it.
+ */
+#include "process.h"
+
+#include <kernel/file.h>
+#include <kernel/mm.h>
+#include <kernel/printk.h>
+#include <kernel/syscall.h>
+#include <kernel/tty.h>
+#include <trace/events/sched.h>
+
+#define STATUS_SIGNAL_MASK 0x7f
+
+static void kill_threads(struct process *process, const struct task *spared)
+{
+	struct task *task;
+
+	list_for_each(task, &process->threads, thread_link) {
+		if (task != spared && !task->exiting)
+			signal_kill_task(task);
+	}
+}
+
+/* The first cause of death is the one that the parent learns. */
+void process_kill(struct process *process, int status)
+{
+	if (process->exiting)
+		return;
+	process->exiting = true;
+	process->exit_status = status;
+	process->stop_signal = 0;
+	process->unreported_status = 0;
+	kill_threads(process, NULL);
+}
+
+struct signal_info child_signal_info(struct process *child, int status)
+{
+	struct usage usage = process_usage(child);
+	u64 user_ns = usage_user_ns(&usage);
+	struct signal_info info = {
+		.si_signo = SIGCHLD,
+		.si_pid = child->pid,
+		.si_uid = child->leader->cred.uid,
+		.si_status = status >> 8,
+		.si_utime = ns_to_clock_ticks(user_ns),
+		.si_stime = ns_to_clock_ticks(usage.run_ns - user_ns),
+	};
+
+	if (status == STATUS_CONTINUED) {
+		info.si_code = CLD_CONTINUED;
+		info.si_status = SIGCONT;
+	} else if ((status & STATUS_SIGNAL_MASK) == STATUS_STOPPED(0)) {
+		info.si_code = CLD_STOPPED;
+	} else if (status & STATUS_SIGNAL_MASK) {
+		info.si_code = CLD_KILLED;
+		info.si_status = status & STATUS_SIGNAL_MASK;
+	} else {
+		info.si_code = CLD_EXITED;
+	}
+	return info;
+}
+
+void process_reap(struct process *process)
+{
+	process->reaped = true;
+	process->parent = NULL;
+	list_del(&process->sibling);
+	list_del(&process->link);
+	signal_queue_discard(&process->pending, ~0UL);
+	task_unpublish(process->leader);
+}
+
+/* Tells the parent of an exit, a stop or a continuation. One that wants no zombies gets none. */
+void process_notify_parent(struct process *process, int status)
+{
+	struct process *parent = process->parent;
+	struct signal_info info = child_signal_info(process, status);
+	const struct sigaction *action;
+	bool ignored, reap = false;
+
+	if (!parent)
+		return;
+	action = &parent->actions[SIGCHLD - 1];
+	ignored = action->sa_handler == SIG_IGN;
+	if (!process->zombie) {
+		process->unreported_status = status;
+		ignored |= (action->sa_flags & SA_NOCLDSTOP) != 0;
+	} else if (process->exit_signal == SIGCHLD) {
+		reap = ignored || (action->sa_flags & SA_NOCLDWAIT);
+	} else {
+		info.si_signo = process->exit_signal;
+		ignored = !process->exit_signal;
+	}
+
+	if (!ignored)
+		signal_post(parent->leader, &info, true);
+	if (reap)
+		process_reap(process);
+	wake_up(&parent->child_changed);
+}
+
+/* Whether the child's parent is what ties its group to the rest of the session. */
+static bool anchors_group(const struct process *parent, const struct process *child)
+{
+	return parent->pgid != child->pgid && parent->sid == child->sid;
+}
+
+static void give_children_to_init(struct process *process)
+{
+	struct process *init = process_lookup(INIT_PID), *child, *next;
+
+	list_for_each_safe(child, next, &process->children, sibling) {
+		child->parent = init;
+		child->exit_signal = SIGCHLD;
+		list_move_tail(&child->sibling, &init->children);
+		if (child->zombie)
+			process_notify_parent(child, child->exit_status);
+		else if (anchors_group(process, child))
+			group_hang_up_if_orphaned(child->pgid);
+	}
+}
+
+/* What the last thread does for the process. Context: no lock held. */
+static void end_process(struct process *process)
+{
+	int status = process->exit_status;
+
+	if (process->pid == INIT_PID && (status & STATUS_SIGNAL_MASK))
+		panic("init was killed by signal %d", status & STATUS_SIGNAL_MASK);
+	if (process->pid == INIT_PID)
+		panic("init exited with status %d", status >> 8);
+	timer_cancel(&process->alarm);
+	if (process->sid == process->pid)
+		tty_session_exit(process->sid);
+
+	spin_lock_irq(&tasks_lock);
+	current->exiting = true;
+	if (current != process->leader)
+		task_unpublish(current);
+	process->zombie = true;
+	give_children_to_init(process);
+	if (anchors_group(process->parent, process))
+		group_hang_up_if_orphaned(process->pgid);
+	process_notify_parent(process, status);
+	spin_unlock_irq(&tasks_lock);
+}
+
+/* For both exit and execve: the address space is about to go. */
+static void release_waiters(void)
+{
+	futex_exit();
+	spin_lock_irq(&tasks_lock);
+	if (current->vfork_parent)
+		sched_wake(current->vfork_parent);
+	current->vfork_parent = NULL;
+	spin_unlock_irq(&tasks_lock);
+}
+
+static void release_memory(void)
+{
+	struct mm *mm = current->mm;
+
+	spin_lock_irq(&current->lock);
+	current->mm = NULL;
+	mm_activate(NULL);
+	spin_unlock_irq(&current->lock);
+	if (mm)
+		mm_put(mm);
+}
+
+/* Counts the current thread out, and says whether it was the last. */
+static bool leave_process(struct process *process, int status)
+{
+	bool last;
+
+	spin_lock_irq(&tasks_lock);
+	if (!process->exiting && current == process->leader)
+		process->exit_status = status;
+	last = --process->live_threads == 0;
+	if (last) {
+		process->exiting = true;
+	} else {
+		current->exiting = true;
+		if (current != process->leader)
+			task_unpublish(current);
+		signal_retarget(process);
+		process_check_stopped(process);
+		if (process->execing)
+			sched_wake(process->execing);
+	}
+	spin_unlock_irq(&tasks_lock);
+	return last;
+}
+
+void task_exit(int status)
+{
+	struct process *process = current->process;
+	bool leader = current->pid == current->tgid;
+
+	trace_sched_process_exit(current);
+	release_waiters();
+	release_memory();
+	fs_task_exit(current);
+	sched_account(current);
+	if (leave_process(process, status))
+		end_process(process);
+
+	set_current_state(leader ? TASK_ZOMBIE : TASK_DEAD);
+	schedule();
+	panic("a dead task was scheduled");
+}
+
+void process_exit(int status)
+{
+	spin_lock_irq(&tasks_lock);
+	/* A thread that execve is ending must not take the new program with it. */
+	if (!current->process->execing)
+		process_kill(current->process, status);
+	spin_unlock_irq(&tasks_lock);
+	task_exit(status);
+}
+
+SYSCALL_DEFINE1(exit, int, error_code)
+{
+	task_exit(STATUS_EXITED(error_code));
+}
+
+SYSCALL_DEFINE1(exit_group, int, error_code)
+{
+	process_exit(STATUS_EXITED(error_code));
+}
+
+/* Context: tasks_lock, which it drops while it waits. */
+static void become_only_thread(struct process *process)
+{
+	struct task *leader = process->leader;
+
+	process->execing = current;
+	kill_threads(process, current);
+	while (process->live_threads > 1) {
+		set_current_state(TASK_UNINTERRUPTIBLE);
+		spin_unlock_irq(&tasks_lock);
+		schedule();
+		spin_lock_irq(&tasks_lock);
+	}
+	process->execing = NULL;
+
+	if (leader != current) {
+		task_take_pid_of(leader);
+		current->start_ns = leader->start_ns;
+		process->leader = current;
+		task_unpublish(leader);
+	}
+}
+
+int task_begin_exec(void)
+{
+	struct process *process = current->process;
+
+	spin_lock_irq(&tasks_lock);
+	if (fatal_signal_pending()) {
+		spin_unlock_irq(&tasks_lock);
+		return -EINTR;
+	}
+	become_only_thread(process);
+	process->has_execed = true;
+	process->exit_signal = SIGCHLD;
+	for (int i = 0; i < NSIG; i++) {
+		bool ignored = process->actions[i].sa_handler == SIG_IGN;
+
+		process->actions[i] =
+			(struct sigaction){ .sa_handler = ignored ? SIG_IGN : SIG_DFL };
+	}
+	current->cred.suid = current->cred.euid;
+	current->cred.sgid = current->cred.egid;
+	spin_unlock_irq(&tasks_lock);
+
+	release_waiters();
+	current->altstack = (stack_t){ 0 };
+	current->restart.resume = NULL;
+	return 0;
+}

@@ -1,0 +1,271 @@
+/*
+ * New tasks. A child is built in private, joins the family tree in one step under tasks_lock, and
+ * only then runs. Nothing can fail after that step.
+ */
+#include "process.h"
+
+#include <arch/machine.h>
+#include <kernel/file.h>
+#include <kernel/mm.h>
+#include <kernel/printk.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+#include <kernel/tracing.h>
+#include <kernel/uaccess.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#define CLONE_SUPPORTED                                                              \
+	(CSIGNAL | CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_VFORK | \
+	 CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID |         \
+	 CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID)
+
+struct clone_request {
+	unsigned long flags, sp, tls;
+	int __user *parent_tid, *child_tid;
+};
+
+static int check_request(const struct clone_request *request)
+{
+	unsigned long flags = request->flags;
+
+	if (flags & ~CLONE_SUPPORTED) {
+		syscall_unsupported("clone: namespaces, pidfds, CLONE_PARENT and CLONE_PTRACE");
+		return -EINVAL;
+	}
+	if ((flags & CLONE_SIGHAND) && !(flags & CLONE_THREAD)) {
+		syscall_unsupported("clone: CLONE_SIGHAND without CLONE_THREAD");
+		return -EINVAL;
+	}
+	if ((flags & CLONE_THREAD) && !((flags & CLONE_SIGHAND) && (flags & CLONE_VM)))
+		return -EINVAL;
+	if ((flags & CSIGNAL) > NSIG)
+		return -EINVAL;
+	return (flags & CLONE_SETTLS) && request->tls >= USER_END ? -EPERM : 0;
+}
+
+/* What a child does in its own address space, before it first returns to user mode. */
+static void start_child(void)
+{
+	if (current->set_child_tid)
+		put_user(current->pid, current->set_child_tid);
+	syscall_return_in_child((long)task_regs(current)->orig_rax);
+}
+
+/* For a task that never ran. */
+static void discard_child(struct task *child)
+{
+	if (child->mm)
+		mm_put(child->mm);
+	fd_table_put(child->files);
+	fs_context_put(child->fs);
+	task_put(child);
+}
+
+static int copy_resources(struct task *child, unsigned long flags)
+{
+	if (flags & CLONE_THREAD) {
+		child->process = current->process;
+		__atomic_add_fetch(&child->process->references, 1, __ATOMIC_RELAXED);
+	} else {
+		child->process = process_alloc();
+	}
+	if (flags & CLONE_VM) {
+		mm_get(current->mm);
+		child->mm = current->mm;
+	} else {
+		child->mm = mm_fork(current->mm);
+	}
+	child->files = fd_table_clone(current->files, flags & CLONE_FILES);
+	child->fs = fs_context_clone(current->fs, flags & CLONE_FS);
+	return child->process && child->mm && child->files && child->fs ? 0 : -ENOMEM;
+}
+
+static void copy_thread_state(struct task *child, const struct clone_request *request)
+{
+	unsigned long flags = request->flags;
+
+	arch_thread_init(child, start_child);
+	arch_thread_copy(child, request->sp);
+	sched_init_task(child);
+	task_copy_comm(child->comm, current);
+	child->cred = current->cred;
+	child->blocked = current->blocked;
+	/* A task that runs alongside us in our memory cannot use our alternate stack. */
+	if (!(flags & CLONE_VM) || (flags & CLONE_VFORK))
+		child->altstack = current->altstack;
+	if (flags & CLONE_SETTLS)
+		child->thread.fs_base = request->tls;
+	if (flags & CLONE_CHILD_SETTID)
+		child->set_child_tid = request->child_tid;
+	if (flags & CLONE_CHILD_CLEARTID)
+		child->clear_child_tid = request->child_tid;
+	if (flags & CLONE_VFORK)
+		child->vfork_parent = current;
+}
+
+/* Context: tasks_lock. */
+static bool over_process_limit(void)
+{
+	unsigned long count = 0;
+	struct process *process;
+	struct task *task;
+
+	if (current->cred.uid == 0 || current_is_root())
+		return false;
+	list_for_each(process, &processes, link) {
+		list_for_each(task, &process->threads, thread_link)
+			count += task->cred.uid == current->cred.uid;
+	}
+	return count >= current_rlimit(RLIMIT_NPROC);
+}
+
+/* Context: tasks_lock. */
+static void found_process(struct task *leader)
+{
+	struct process *process = leader->process;
+
+	process->pid = leader->tgid = leader->pid;
+	process->leader = leader;
+	process->live_threads = 1;
+	list_add_tail(&process->link, &processes);
+}
+
+/* Context: tasks_lock. */
+static void adopt_process(struct process *child, struct process *parent)
+{
+	child->parent = parent;
+	child->pgid = parent->pgid;
+	child->sid = parent->sid;
+	child->tty = parent->tty;
+	memcpy(child->actions, parent->actions, sizeof(child->actions));
+	memcpy(child->limits, parent->limits, sizeof(child->limits));
+	list_add_tail(&child->sibling, &parent->children);
+}
+
+/* Context: tasks_lock. */
+static int join_family(struct task *child, unsigned long flags, unsigned int broadcasts)
+{
+	struct process *parent = current->process;
+	int err;
+
+	/* A signal for our whole group would miss the child, so it has to be dealt with first. */
+	if (fatal_signal_pending() || parent->broadcasts != broadcasts)
+		return -ERESTARTNOINTR;
+	if (over_process_limit())
+		return -EAGAIN;
+	err = task_publish(child);
+	if (err)
+		return err;
+
+	if (flags & CLONE_THREAD) {
+		child->tgid = parent->pid;
+		parent->live_threads++;
+		signal_update_work(child);
+	} else {
+		found_process(child);
+		adopt_process(child->process, parent);
+		child->process->exit_signal = (int)(flags & CSIGNAL);
+	}
+	return 0;
+}
+
+static void wait_for_vfork_child(struct task *child)
+{
+	spin_lock_irq(&tasks_lock);
+	while (child->vfork_parent && !fatal_signal_pending()) {
+		set_current_state(TASK_KILLABLE);
+		spin_unlock_irq(&tasks_lock);
+		sched_sleep(NO_DEADLINE);
+		spin_lock_irq(&tasks_lock);
+	}
+	child->vfork_parent = NULL;
+	spin_unlock_irq(&tasks_lock);
+}
+
+static long clone_task(const struct clone_request *request)
+{
+	unsigned int broadcasts = READ_ONCE(current->process->broadcasts);
+	unsigned long flags = request->flags;
+	struct task *child;
+	int pid, err = check_request(request);
+
+	if (err)
+		return err;
+	if (signal_pending())
+		return -ERESTARTNOINTR;
+	child = task_alloc();
+	if (!child)
+		return -ENOMEM;
+	err = copy_resources(child, flags);
+	if (!err) {
+		copy_thread_state(child, request);
+		spin_lock_irq(&tasks_lock);
+		err = join_family(child, flags, broadcasts);
+		spin_unlock_irq(&tasks_lock);
+	}
+	if (err) {
+		discard_child(child);
+		return err;
+	}
+
+	pid = child->pid;
+	tracing_task_forked(current->pid, pid);
+	trace_task_newtask(child, flags & ~CSIGNAL);
+	trace_sched_process_fork(current, child);
+	if (flags & CLONE_PARENT_SETTID)
+		put_user(pid, request->parent_tid);
+
+	task_get(child);
+	sched_wake_new(child);
+	if (flags & CLONE_VFORK)
+		wait_for_vfork_child(child);
+	task_put(child);
+	return pid;
+}
+
+struct task *task_create_init(void (*first)(void))
+{
+	struct task *init = task_alloc();
+	struct process *process = process_alloc();
+	unsigned long flags;
+
+	if (!init || !process)
+		panic("no memory for the first task");
+	init->process = process;
+	task_copy_comm(init->comm, current);
+	limits_init(process);
+	arch_thread_init(init, first);
+	sched_init_task(init);
+
+	flags = spin_lock_irqsave(&tasks_lock);
+	task_publish(init);
+	found_process(init);
+	spin_unlock_irqrestore(&tasks_lock, flags);
+	trace_task_newtask(init, 0);
+	trace_sched_process_fork(current, init);
+	return init;
+}
+
+SYSCALL_DEFINE0(fork)
+{
+	return clone_task(&(struct clone_request){ .flags = SIGCHLD });
+}
+
+SYSCALL_DEFINE0(vfork)
+{
+	return clone_task(&(struct clone_request){ .flags = CLONE_VM | CLONE_VFORK | SIGCHLD });
+}
+
+SYSCALL_DEFINE5(clone, unsigned long, clone_flags, unsigned long, newsp, int __user *,
+		parent_tidptr, int __user *, child_tidptr, unsigned long, tls)
+{
+	return clone_task(&(struct clone_request){ (u32)clone_flags, newsp, tls, parent_tidptr,
+						   child_tidptr });
+}
+
+SYSCALL_DEFINE1(set_tid_address, int __user *, tidptr)
+{
+	current->clear_child_tid = tidptr;
+	return current->pid;
+}

@@ -1,0 +1,363 @@
+/*
+ * The kernel log: a ring of fixed-size records, appended to without a lock.
+ *
+ * Record N lives in slot N % LOG_RECORDS, whose stamp is N + 1 once it is complete. A writer
+ * claims N only if record N - LOG_RECORDS is complete, so two never share a slot. A reader copies
+ * a record and then checks that its stamp has not changed.
+ *
+ * The console and the readers of /dev/kmsg need locks, so a writer serves them only if it is a
+ * preemptible task. Otherwise the next timer tick does.
+ */
+#include <kernel/printk.h>
+#include <kernel/serial.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
+#include <trace/events/printk.h>
+
+#define LOG_RECORDS 512
+#define LOG_PREFIX_MAX 32
+
+#define LEVEL_MASK 7
+#define FACILITY_USER (1 << 3)
+#define CONSOLE_ALL (LOG_DEBUG + 1)
+#define CONSOLE_DEFAULT LOG_DEBUG
+#define CONSOLE_PANICS_ONLY (LOG_EMERG + 1)
+
+enum syslog_action {
+	SYSLOG_CLOSE,
+	SYSLOG_OPEN,
+	SYSLOG_READ_ALL = 3,
+	SYSLOG_READ_CLEAR,
+	SYSLOG_CLEAR,
+	SYSLOG_CONSOLE_OFF,
+	SYSLOG_CONSOLE_ON,
+	SYSLOG_CONSOLE_LEVEL,
+	SYSLOG_SIZE_BUFFER = 10,
+};
+
+struct log_record {
+	u64 stamp;
+	u64 ns;
+	u8 priority; /* the facility and the level */
+	char text[LOG_TEXT_MAX];
+};
+
+DEFINE_WAIT_QUEUE(log_readers);
+
+static struct log_record records[LOG_RECORDS];
+static u64 next_sequence;    /* atomic */
+static u64 cleared_sequence; /* atomic: where syslog(2) starts */
+static bool panicking;
+
+static struct spinlock console_lock;
+static u64 console_sequence;		    /* write: console_lock */
+static int console_level = CONSOLE_DEFAULT; /* the levels below it are shown */
+
+u64 log_next_sequence(void)
+{
+	return __atomic_load_n(&next_sequence, __ATOMIC_ACQUIRE);
+}
+
+u64 log_first_sequence(void)
+{
+	u64 next = log_next_sequence();
+
+	return next > LOG_RECORDS ? next - LOG_RECORDS : 0;
+}
+
+static u64 stamp_of(u64 sequence)
+{
+	return __atomic_load_n(&records[sequence % LOG_RECORDS].stamp, __ATOMIC_ACQUIRE);
+}
+
+bool log_readable(u64 sequence)
+{
+	return stamp_of(sequence) == sequence + 1 || sequence < log_first_sequence();
+}
+
+/* Fails only if the log has gone all the way round while some writer was interrupted. */
+static bool claim(u64 *sequence)
+{
+	for (;;) {
+		u64 next = log_next_sequence();
+
+		*sequence = next;
+		if (next >= LOG_RECORDS && stamp_of(next) != next - LOG_RECORDS + 1) {
+			if (next == log_next_sequence())
+				return false;
+		} else if (__atomic_compare_exchange_n(&next_sequence, &next, next + 1, false,
+						       __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+			return true;
+		}
+	}
+}
+
+/* A probe on printk:console may itself print, so the event does not nest within a context. */
+static void fire_console_event(const char *text)
+{
+	static bool firing[MAX_CPUS][3];
+	bool *busy = &firing[cpu_id()][in_nmi() ? 2 : in_interrupt()];
+
+	if (*busy)
+		return;
+	WRITE_ONCE(*busy, true);
+	trace_console(text);
+	WRITE_ONCE(*busy, false);
+}
+
+static void append(u8 priority, const char *text)
+{
+	u64 sequence;
+
+	preempt_disable();
+	if (claim(&sequence)) {
+		struct log_record *record = &records[sequence % LOG_RECORDS];
+
+		__atomic_store_n(&record->stamp, 0, __ATOMIC_SEQ_CST);
+		record->ns = clock_ns();
+		record->priority = priority;
+		strlcpy(record->text, text, sizeof(record->text));
+		__atomic_store_n(&record->stamp, sequence + 1, __ATOMIC_RELEASE);
+	}
+	fire_console_event(text);
+	preempt_enable();
+
+	if (preemptible())
+		console_flush();
+}
+
+/* Gives 0, -EAGAIN if the record is not complete, or -EPIPE if it is gone. */
+static int copy_record(u64 sequence, struct log_record *copy)
+{
+	if (stamp_of(sequence) == sequence + 1) {
+		*copy = records[sequence % LOG_RECORDS];
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		if (stamp_of(sequence) == sequence + 1)
+			return 0;
+	}
+	return sequence < log_first_sequence() ? -EPIPE : -EAGAIN;
+}
+
+static size_t format_line(char *line, size_t size, const struct log_record *record)
+{
+	return snprintf(line, size, "[%5lu.%06lu] %s", record->ns / NSEC_PER_SEC,
+			record->ns % NSEC_PER_SEC / NSEC_PER_USEC, record->text);
+}
+
+/* Deals with one record, and says whether there was one. */
+static bool console_advance(void)
+{
+	char line[LOG_PREFIX_MAX + LOG_TEXT_MAX];
+	struct log_record record;
+	int err = copy_record(console_sequence, &record);
+
+	if (err == -EAGAIN)
+		return false;
+	WRITE_ONCE(console_sequence, err ? log_first_sequence() : console_sequence + 1);
+	if (!err && (record.priority & LEVEL_MASK) < READ_ONCE(console_level)) {
+		size_t length = format_line(line, sizeof(line), &record);
+
+		line[length++] = '\r';
+		line[length++] = '\n';
+		serial_write(line, length);
+	}
+	return true;
+}
+
+void console_flush(void)
+{
+	u64 end = log_next_sequence();
+	bool more = true;
+
+	while (more) {
+		unsigned long flags = spin_lock_irqsave(&console_lock);
+
+		more = console_sequence < end && console_advance();
+		spin_unlock_irqrestore(&console_lock, flags);
+	}
+	wake_up(&log_readers);
+}
+
+void log_tick(void)
+{
+	if (READ_ONCE(console_sequence) != log_next_sequence())
+		console_flush();
+}
+
+void console_set_quiet(void)
+{
+	WRITE_ONCE(console_level, CONSOLE_PANICS_ONLY);
+}
+
+/* The other CPUs have been stopped, perhaps holding the locks or in the middle of a record. */
+void log_begin_panic(void)
+{
+	panicking = true;
+	serial_break_lock();
+	serial_write("\r\n", 2);
+	/* Errors are likely to explain the panic, even to someone who asked for quiet. */
+	if (console_level <= LOG_ERR) {
+		console_level = LOG_ERR + 1;
+		console_sequence = log_first_sequence();
+	}
+	while (console_sequence < log_next_sequence()) {
+		if (!console_advance())
+			console_sequence++;
+	}
+}
+
+void log_vprintf(enum log_level level, const char *format, va_list arguments)
+{
+	char text[LOG_TEXT_MAX];
+	size_t length;
+
+	vsnprintf(text, sizeof(text), format, arguments);
+	length = strlen(text);
+	if (length && text[length - 1] == '\n')
+		text[--length] = '\0';
+
+	if (READ_ONCE(panicking)) {
+		serial_write(text, length);
+		serial_write("\r\n", 2);
+	} else {
+		append(level, text);
+	}
+}
+
+void log_printf(enum log_level level, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	log_vprintf(level, format, arguments);
+	va_end(arguments);
+}
+
+void log_write_user(const char *text, size_t length)
+{
+	char line[LOG_PREFIX_MAX + LOG_TEXT_MAX];
+	unsigned int level = LOG_WARNING;
+	const char *start = line;
+	size_t digits;
+
+	length = min(length, sizeof(line) - 1);
+	if (length && text[length - 1] == '\n')
+		length--;
+	memcpy(line, text, length);
+	line[length] = '\0';
+
+	digits = line[0] == '<' ? strspn(line + 1, "0123456789") : 0;
+	if (digits && line[1 + digits] == '>') {
+		for (level = 0; *++start != '>';)
+			level = level * 10 + (*start - '0');
+		start++;
+	}
+	append(FACILITY_USER | (level & LEVEL_MASK), start);
+}
+
+long log_read_record(u64 *sequence, char *buffer, size_t size)
+{
+	struct log_record record;
+	int err = copy_record(*sequence, &record);
+	size_t length;
+
+	if (err == -EPIPE)
+		*sequence = log_first_sequence();
+	if (err)
+		return err;
+
+	length = snprintf(buffer, size, "%u,%lu,%lu,-;", record.priority, *sequence,
+			  record.ns / NSEC_PER_USEC);
+	for (const char *at = record.text; *at && length < size; at++) {
+		bool plain = *at >= ' ' && *at <= '~' && *at != '\\';
+
+		length +=
+			snprintf(buffer + length, size - length, plain ? "%c" : "\\x%02x", (u8)*at);
+	}
+	if (length >= size)
+		return -EINVAL;
+	buffer[length++] = '\n';
+	++*sequence;
+	return (long)length;
+}
+
+/* One record as syslog(2) gives it; nothing if it cannot be read. */
+static size_t syslog_line(u64 sequence, char line[static LOG_PREFIX_MAX + LOG_TEXT_MAX])
+{
+	const size_t size = LOG_PREFIX_MAX + LOG_TEXT_MAX;
+	struct log_record record;
+	size_t length;
+
+	if (copy_record(sequence, &record))
+		return 0;
+	length = snprintf(line, size, "<%u>", record.priority);
+	length += format_line(line + length, size - length, &record);
+	line[length++] = '\n';
+	return length;
+}
+
+/* Gives the newest lines that fit. */
+static long syslog_read_all(char __user *buffer, int size, bool clear)
+{
+	u64 oldest = max(READ_ONCE(cleared_sequence), log_first_sequence());
+	u64 end = log_next_sequence(), sequence = end;
+	char line[LOG_PREFIX_MAX + LOG_TEXT_MAX];
+	size_t needed = 0, done = 0;
+
+	if (!buffer || size < 0)
+		return -EINVAL;
+	while (sequence > oldest) {
+		needed += syslog_line(sequence - 1, line);
+		if (needed > (size_t)size)
+			break;
+		sequence--;
+	}
+	for (; sequence < end; sequence++) {
+		size_t length = syslog_line(sequence, line);
+
+		if (done + length > (size_t)size)
+			break;
+		if (copy_to_user(buffer + done, line, length))
+			return -EFAULT;
+		done += length;
+	}
+	if (clear)
+		WRITE_ONCE(cleared_sequence, end);
+	return (long)done;
+}
+
+SYSCALL_DEFINE3(syslog, int, type, char __user *, buf, int, len)
+{
+	if (!current_is_root())
+		return -EPERM;
+
+	switch (type) {
+	case SYSLOG_CLOSE:
+	case SYSLOG_OPEN:
+		return 0;
+	case SYSLOG_READ_ALL:
+	case SYSLOG_READ_CLEAR:
+		return syslog_read_all(buf, len, type == SYSLOG_READ_CLEAR);
+	case SYSLOG_CLEAR:
+		WRITE_ONCE(cleared_sequence, log_next_sequence());
+		return 0;
+	case SYSLOG_CONSOLE_OFF:
+		console_set_quiet();
+		return 0;
+	case SYSLOG_CONSOLE_ON:
+		WRITE_ONCE(console_level, CONSOLE_DEFAULT);
+		return 0;
+	case SYSLOG_CONSOLE_LEVEL:
+		if (len < CONSOLE_PANICS_ONLY || len > CONSOLE_ALL)
+			return -EINVAL;
+		WRITE_ONCE(console_level, len);
+		return 0;
+	case SYSLOG_SIZE_BUFFER:
+		return (long)LOG_RECORDS * (LOG_PREFIX_MAX + LOG_TEXT_MAX);
+	default:
+		syscall_unsupported("syslog: consuming reads");
+		return -EINVAL;
+	}
+}

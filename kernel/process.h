@@ -1,0 +1,81 @@
+/* What the files on tasks and signals share. Unless noted, the caller holds tasks_lock. */
+#ifndef PROCESS_H
+#define PROCESS_H
+
+#include <kernel/task.h>
+#include <uapi/sched.h>
+
+#define INIT_PID 1
+
+#define SIGNALS_UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+#define SIGNALS_STOP \
+	(SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+#define SIGNALS_IGNORED_BY_DEFAULT \
+	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+#define SIGNALS_FAULT                                                                         \
+	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | \
+	 SIGNAL_BIT(SIGTRAP))
+
+extern struct list_head processes; /* tasks_lock: all that have not been reaped */
+
+/* task.c. The first three need no lock. */
+struct task *task_alloc(void);
+struct process *process_alloc(void);
+unsigned int task_limit(void);
+/* Gives the task a pid and makes it findable; 0 or -EAGAIN. The table takes a reference. */
+int task_publish(struct task *task);
+void task_unpublish(struct task *task);
+/* Swaps the pids of `other` and the current task. */
+void task_take_pid_of(struct task *other);
+struct task *task_lookup(int pid); /* 0 means the current task */
+struct process *process_lookup(int pid);
+
+/* resource.c */
+void limits_init(struct process *init);
+void usage_add(struct usage *sum, const struct usage *part);
+struct usage process_usage(struct process *process);
+u64 usage_user_ns(const struct usage *usage);
+struct rusage usage_to_rusage(const struct usage *usage);
+
+/* fork.c. No lock. */
+struct task *task_create_init(void (*first)(void));
+
+/* exit.c */
+void process_kill(struct process *process, int status);
+void process_notify_parent(struct process *process, int status);
+void process_reap(struct process *process);
+struct signal_info child_signal_info(struct process *child, int status);
+
+/* session.c */
+bool group_is_orphaned(int pgid);
+void group_hang_up_if_orphaned(int pgid);
+
+/* cred.c */
+bool cred_may_signal(const struct cred *sender, const struct cred *target);
+bool cred_may_schedule(const struct cred *caller, const struct cred *target);
+
+/* signal.c */
+/* Sends to the whole process of `task`, or to it alone. Gives 0, or -EAGAIN for a full queue. */
+int signal_post(struct task *task, const struct signal_info *info, bool whole_process);
+int signal_broadcast_to_group(int pgid, int sig);
+void signal_kill_task(struct task *task);
+void signal_wake_task(struct task *task);
+void signal_retarget(struct process *process);
+bool signal_action_ignores(const struct process *process, int sig);
+void signal_discard(struct process *process, sigset_t set);
+void signal_queue_discard(struct signal_queue *queue, sigset_t set);
+/* Takes one of the current task's pending signals in `set`, if there is any. */
+bool signal_dequeue(sigset_t set, struct signal_info *info);
+
+/* signal_deliver.c */
+void signal_update_work(struct task *task);
+void process_check_stopped(struct process *process);
+
+/* alarm.c */
+void alarm_init(struct process *process);
+void alarm_signal_taken(struct process *process);
+
+/* futex.c. No lock. Wakes those who wait for the current task's end. */
+void futex_exit(void);
+
+#endif

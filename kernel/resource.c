@@ -1,0 +1,163 @@
+/*
+ * What processes have used, and may use. Every limit is kept and inherited; those on processes,
+ * queued signals, niceness, open files and the stack are enforced.
+ */
+#include "process.h"
+
+#include <kernel/syscall.h>
+#include <kernel/uaccess.h>
+
+#define STACK_DEFAULT (8 * MiB)
+#define OPEN_FILES_DEFAULT 1024
+#define OPEN_FILES_MAX 4096
+#define QUEUED_SIGNALS_DEFAULT 256
+
+#define rlimit64 rlimit /* the name in prlimit64's event */
+
+void limits_init(struct process *init)
+{
+	struct rlimit *limits = init->limits;
+
+	for (int resource = 0; resource < RLIMIT_COUNT; resource++)
+		limits[resource] = (struct rlimit){ RLIM_INFINITY, RLIM_INFINITY };
+	limits[RLIMIT_STACK].rlim_cur = STACK_DEFAULT;
+	limits[RLIMIT_CORE].rlim_cur = 0;
+	limits[RLIMIT_NPROC] = (struct rlimit){ task_limit() / 2, task_limit() / 2 };
+	limits[RLIMIT_NOFILE] = (struct rlimit){ OPEN_FILES_DEFAULT, OPEN_FILES_MAX };
+	limits[RLIMIT_SIGPENDING] =
+		(struct rlimit){ QUEUED_SIGNALS_DEFAULT, QUEUED_SIGNALS_DEFAULT };
+	limits[RLIMIT_NICE] = limits[RLIMIT_RTPRIO] = (struct rlimit){ 0, 0 };
+}
+
+void usage_add(struct usage *sum, const struct usage *part)
+{
+	sum->run_ns += part->run_ns;
+	sum->user_ticks += part->user_ticks;
+	sum->system_ticks += part->system_ticks;
+	sum->minor_faults += part->minor_faults;
+	sum->voluntary_switches += part->voluntary_switches;
+	sum->involuntary_switches += part->involuntary_switches;
+}
+
+struct usage process_usage(struct process *process)
+{
+	struct usage sum = process->dead_threads_usage;
+	struct task *task;
+
+	list_for_each(task, &process->threads, thread_link)
+		usage_add(&sum, &task->usage);
+	return sum;
+}
+
+u64 usage_user_ns(const struct usage *usage)
+{
+	u64 ticks = usage->user_ticks + usage->system_ticks;
+
+	return ticks ? usage->run_ns - usage->run_ns / ticks * usage->system_ticks : usage->run_ns;
+}
+
+struct rusage usage_to_rusage(const struct usage *usage)
+{
+	u64 user_ns = usage_user_ns(usage);
+
+	return (struct rusage){
+		.ru_utime = ns_to_timeval(user_ns),
+		.ru_stime = ns_to_timeval(usage->run_ns - user_ns),
+		.ru_minflt = (long)usage->minor_faults,
+		.ru_nvcsw = (long)usage->voluntary_switches,
+		.ru_nivcsw = (long)usage->involuntary_switches,
+	};
+}
+
+SYSCALL_DEFINE2(getrusage, int, who, struct rusage __user *, ru)
+{
+	struct usage usage;
+
+	if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN && who != RUSAGE_THREAD)
+		return -EINVAL;
+	sched_account(current);
+	spin_lock_irq(&tasks_lock);
+	if (who == RUSAGE_SELF)
+		usage = process_usage(current->process);
+	else
+		usage = who == RUSAGE_THREAD ? current->usage : current->process->children_usage;
+	spin_unlock_irq(&tasks_lock);
+	return put_user(usage_to_rusage(&usage), ru);
+}
+
+SYSCALL_DEFINE1(times, struct tms __user *, tbuf)
+{
+	struct task_info info;
+	struct tms times;
+
+	sched_account(current);
+	task_get_info(current, true, &info);
+	times = (struct tms){ ns_to_clock_ticks(info.user_ns), ns_to_clock_ticks(info.system_ns),
+			      ns_to_clock_ticks(info.children_user_ns),
+			      ns_to_clock_ticks(info.children_system_ns) };
+	return tbuf && put_user(times, tbuf) ? -EFAULT : ns_to_clock_ticks(clock_ns());
+}
+
+static bool may_touch_limits(const struct task *task)
+{
+	const struct cred *self = &current->cred, *other = &task->cred;
+
+	return task == current || current_is_root() ||
+	       (self->uid == other->uid && self->uid == other->euid && self->uid == other->suid &&
+		self->gid == other->gid && self->gid == other->egid && self->gid == other->sgid);
+}
+
+/* Context: tasks_lock. */
+static int exchange_limit(int pid, unsigned int resource, const struct rlimit *next,
+			  struct rlimit *old)
+{
+	struct task *task = task_lookup(pid);
+	struct rlimit *limit;
+
+	if (!task)
+		return -ESRCH;
+	if (!may_touch_limits(task))
+		return -EPERM;
+	if (resource >= RLIMIT_COUNT || (next && next->rlim_cur > next->rlim_max))
+		return -EINVAL;
+
+	limit = &task->process->limits[resource];
+	*old = *limit;
+	if (!next)
+		return 0;
+	if (next->rlim_max > limit->rlim_max && !current_is_root())
+		return -EPERM;
+	WRITE_ONCE(limit->rlim_cur, next->rlim_cur);
+	WRITE_ONCE(limit->rlim_max, next->rlim_max);
+	return 0;
+}
+
+static int access_limit(int pid, unsigned int resource, const struct rlimit __user *user_next,
+			struct rlimit __user *user_old)
+{
+	struct rlimit next, old;
+	int err;
+
+	if (user_next && copy_from_user(&next, user_next, sizeof(next)))
+		return -EFAULT;
+	spin_lock_irq(&tasks_lock);
+	err = exchange_limit(pid, resource, user_next ? &next : NULL, &old);
+	spin_unlock_irq(&tasks_lock);
+	return err || !user_old ? err : put_user(old, user_old);
+}
+
+SYSCALL_DEFINE4(prlimit64, pid_t, pid, unsigned int, resource, const struct rlimit64 __user *,
+		new_rlim, struct rlimit64 __user *, old_rlim)
+{
+	return access_limit(pid, resource, new_rlim, old_rlim);
+}
+
+SYSCALL_DEFINE2(getrlimit, unsigned int, resource, struct rlimit __user *, rlim)
+{
+	return rlim ? access_limit(0, resource, NULL, rlim) : -EFAULT;
+}
+
+SYSCALL_DEFINE2(setrlimit, unsigned int, resource, struct rlimit __user *, rlim)
+{
+	return rlim ? access_limit(0, resource, rlim, NULL) : -EFAULT;
+}

@@ -1,0 +1,324 @@
+/*
+ * The scheduler's core: each CPU runs, of the tasks on its queue, the one that has had the least
+ * time, weighted by priority. sched_place.c decides which queue a task is on.
+ *
+ * - A queue's lock is held across a context switch, and released by the task switched to. So a
+ *   task that is seen off the CPU under that lock has finished with its stack.
+ * - A task leaves its queue only by calling schedule() in a sleeping state. Preemption never takes
+ *   it off, since it may not yet have tested the condition that it means to wait for.
+ * - Only a CPU itself sets its CONTEXT_NEED_RESCHED; others ask by interrupt.
+ */
+#include "run_queue.h"
+
+#include <arch/machine.h>
+#include <kernel/mm.h>
+#include <kernel/printk.h>
+#include <kernel/string.h>
+#include <trace/events/power.h>
+#include <trace/events/sched.h>
+
+#define TIME_SCALE_ONE 1024
+
+#define LOAD_PERIOD_NS (5 * NSEC_PER_SEC)
+
+struct run_queue run_queues[MAX_CPUS];
+
+static struct task idle_tasks[MAX_CPUS];
+static unsigned long load_averages[3]; /* written by CPU 0's tick */
+
+void set_current_state(unsigned int state)
+{
+	__atomic_store_n(&current->state, state, __ATOMIC_SEQ_CST);
+}
+
+void run_queue_charge(struct run_queue *queue)
+{
+	struct task *task = queue->running;
+	u64 now = max(clock_ns(), queue->accounted_ns), spent = now - queue->accounted_ns;
+	s64 least;
+
+	queue->accounted_ns = now;
+	if (task_is_idle(task))
+		return;
+	task->usage.run_ns += spent;
+	task->virtual_ns += (s64)(spent * task->time_scale / TIME_SCALE_ONE);
+
+	least = task->virtual_ns;
+	if (!list_empty(&queue->waiting))
+		least = min(least,
+			    list_first_entry(&queue->waiting, struct task, run_link)->virtual_ns);
+	queue->virtual_floor = max(queue->virtual_floor, least);
+}
+
+/* The search is from the back, where a task that has just run belongs. */
+void run_queue_insert(struct run_queue *queue, struct task *task)
+{
+	struct list_head *before = queue->waiting.prev;
+
+	while (before != &queue->waiting &&
+	       list_entry(before, struct task, run_link)->virtual_ns > task->virtual_ns)
+		before = before->prev;
+	list_add(&task->run_link, before);
+}
+
+void run_queue_request_resched(struct run_queue *queue)
+{
+	bool asked_already = __atomic_exchange_n(&queue->resched_requested, true, __ATOMIC_SEQ_CST);
+
+	if (queue == this_run_queue())
+		cpu_context_set(CONTEXT_NEED_RESCHED);
+	else if (!asked_already)
+		arch_send_sched_ipi(queue - run_queues);
+}
+
+static struct task *take_next(struct run_queue *queue)
+{
+	while (!list_empty(&queue->waiting)) {
+		struct task *task = list_first_entry(&queue->waiting, struct task, run_link);
+
+		list_del(&task->run_link);
+		if (task->affinity & CPU_BIT(cpu_id()))
+			return task;
+		list_add_tail(&task->run_link, &queue->evicted);
+		queue->count--;
+	}
+	return &idle_tasks[cpu_id()];
+}
+
+/* Releases the queue's lock, and deals with what could not be done on the previous stack. */
+static void finish_switch(struct task *previous)
+{
+	struct run_queue *queue = this_run_queue();
+	bool dead = !previous->runnable && (previous->state & (TASK_DEAD | TASK_ZOMBIE));
+
+	spin_unlock(&queue->lock);
+	while (!list_empty(&queue->evicted)) {
+		struct task *task = list_first_entry(&queue->evicted, struct task, run_link);
+
+		list_del(&task->run_link);
+		sched_place_evicted(task);
+	}
+	if (dead) {
+		vfree_atomic(previous->stack);
+		previous->stack = NULL;
+		task_put(previous);
+	}
+}
+
+/* A new task begins here, as if it had called switch_tasks() itself. */
+void sched_finish_switch(struct task *previous)
+{
+	finish_switch(previous);
+	preempt_enable_no_resched();
+}
+
+/* Context: interrupts off, and preemption disabled exactly once. */
+static void switch_tasks(bool preempted)
+{
+	struct run_queue *queue = this_run_queue();
+	struct task *previous = current, *next;
+	unsigned int state;
+
+	sched_report_quiescent();
+	spin_lock(&queue->lock);
+	run_queue_charge(queue);
+	state = READ_ONCE(previous->state);
+	if (!preempted && state != TASK_RUNNING) {
+		previous->runnable = false;
+		queue->count--;
+	} else if (!task_is_idle(previous)) {
+		run_queue_insert(queue, previous);
+	}
+
+	next = take_next(queue);
+	queue->resched_requested = false;
+	cpu_context_clear(CONTEXT_NEED_RESCHED);
+	if (next != previous) {
+		queue->running = next;
+		queue->statistics.switches++;
+		if (previous->runnable)
+			previous->usage.involuntary_switches++;
+		else
+			previous->usage.voluntary_switches++;
+		trace_sched_switch(preempted, previous, next, state);
+		mm_activate(next->mm);
+		previous = arch_switch_to(next);
+	}
+	finish_switch(previous);
+}
+
+static void reschedule(bool preempted)
+{
+	preempt_disable();
+	do {
+		switch_tasks(preempted);
+		preempted = true;
+	} while (need_resched());
+	preempt_enable_no_resched();
+}
+
+void schedule(void)
+{
+	KASSERT(preemptible());
+	irq_disable();
+	reschedule(false);
+	irq_enable();
+}
+
+void sched_preempt(void)
+{
+	if (irqs_disabled())
+		return;
+	irq_disable();
+	reschedule(true);
+	irq_enable();
+}
+
+void sched_preempt_from_interrupt(void)
+{
+	reschedule(true);
+}
+
+/* Lets the next task in line go first. */
+void sched_yield(void)
+{
+	struct run_queue *queue;
+
+	irq_disable();
+	queue = this_run_queue();
+	spin_lock(&queue->lock);
+	if (!list_empty(&queue->waiting)) {
+		struct task *next = list_first_entry(&queue->waiting, struct task, run_link);
+
+		current->virtual_ns = max(current->virtual_ns, next->virtual_ns);
+	}
+	spin_unlock(&queue->lock);
+	reschedule(false);
+	irq_enable();
+}
+
+void sched_idle_loop(void)
+{
+	unsigned int cpu = cpu_id();
+
+	timers_start_cpu();
+	for (;;) {
+		sched_balance();
+		if (need_resched()) {
+			switch_tasks(false);
+			continue;
+		}
+		trace_cpu_idle(CPU_IDLE_HALT, cpu);
+		cpu_wait_for_interrupt();
+		trace_cpu_idle(CPU_IDLE_EXIT, cpu);
+	}
+}
+
+static void update_load(void)
+{
+	/* exp(-5 s / 1, 5 and 15 minutes), as fractions of LOAD_ONE. */
+	static const unsigned long decay[] = { 60296, 64453, 65173 };
+	static u64 next_update = LOAD_PERIOD_NS;
+	unsigned long runnable = 0;
+
+	if (clock_ns() < next_update)
+		return;
+	next_update += LOAD_PERIOD_NS;
+	for_each_cpu(cpu)
+		runnable += READ_ONCE(run_queues[cpu].count);
+	for (size_t i = 0; i < ARRAY_SIZE(decay); i++)
+		WRITE_ONCE(load_averages[i], load_averages[i] * decay[i] / LOAD_ONE +
+						     runnable * (LOAD_ONE - decay[i]));
+}
+
+void sched_tick(bool user)
+{
+	struct run_queue *queue = this_run_queue();
+	struct task *task = current;
+
+	spin_lock(&queue->lock);
+	run_queue_charge(queue);
+	if (task_is_idle(task)) {
+		queue->statistics.idle_ns += TICK_NS;
+	} else if (user) {
+		queue->statistics.user_ns += TICK_NS;
+		task->usage.user_ticks++;
+	} else {
+		queue->statistics.system_ns += TICK_NS;
+		task->usage.system_ticks++;
+	}
+	if (!list_empty(&queue->waiting) &&
+	    list_first_entry(&queue->waiting, struct task, run_link)->virtual_ns < task->virtual_ns)
+		run_queue_request_resched(queue);
+	spin_unlock(&queue->lock);
+
+	sched_balance();
+	if (cpu_id() == 0)
+		update_load();
+}
+
+void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics)
+{
+	struct run_queue *queue = &run_queues[cpu];
+	unsigned long flags = spin_lock_irqsave(&queue->lock);
+
+	*statistics = queue->statistics;
+	statistics->runnable = queue->count;
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void sched_get_load(unsigned long load[3])
+{
+	for (size_t i = 0; i < ARRAY_SIZE(load_averages); i++)
+		load[i] = READ_ONCE(load_averages[i]);
+}
+
+/* Each step of niceness makes a task's time count a quarter more. */
+void sched_set_nice(struct task *task, int nice)
+{
+	u64 scale = (u64)TIME_SCALE_ONE << 16;
+
+	for (int step = 0; step < nice; step++)
+		scale = scale * 5 / 4;
+	for (int step = 0; step > nice; step--)
+		scale = scale * 4 / 5;
+	WRITE_ONCE(task->time_scale, scale >> 16);
+	WRITE_ONCE(task->prio, PRIO_OF_NICE_0 + nice);
+}
+
+struct task *sched_idle_task(unsigned int cpu)
+{
+	return &idle_tasks[cpu];
+}
+
+static void init_cpu(unsigned int cpu)
+{
+	struct run_queue *queue = &run_queues[cpu];
+	struct task *idle = &idle_tasks[cpu];
+
+	snprintf(idle->comm, sizeof(idle->comm), "swapper/%u", cpu);
+	idle->cpu = cpu;
+	idle->runnable = true;
+	idle->affinity = CPU_BIT(cpu);
+	sched_set_nice(idle, 0);
+	queue->running = idle;
+	list_init(&queue->waiting);
+	list_init(&queue->evicted);
+	cpu_locals[cpu].task = idle;
+}
+
+/* From here on the boot CPU is its idle task, and `current` is valid. */
+void sched_init_boot_cpu(void)
+{
+	for_each_cpu(cpu)
+		init_cpu(cpu);
+}
+
+void sched_init(void)
+{
+	for_each_cpu(cpu) {
+		idle_tasks[cpu].stack = vmalloc(KERNEL_STACK_SIZE);
+		if (!idle_tasks[cpu].stack)
+			panic("no memory for the idle tasks");
+	}
+}

@@ -1,0 +1,220 @@
+/*
+ * Which CPU a task runs on: wake-ups, balancing and affinity.
+ *
+ * No two queues are ever locked together. A task on the move is runnable and on no list, which
+ * keeps wakers and balancers away from it. Affinity is enforced where a task is picked to run, so
+ * a change of it that races with a move is merely acted on a moment later.
+ */
+#include "run_queue.h"
+
+#include <arch/machine.h>
+#include <trace/events/sched.h>
+
+/* How far ahead of the others a task that has slept may start. */
+#define SLEEPER_CREDIT_NS (3 * (s64)NSEC_PER_MSEC)
+/* How far ahead of the running task it must be to preempt it. */
+#define PREEMPT_LEAD_NS ((s64)NSEC_PER_MSEC)
+
+static unsigned int queue_length(unsigned int cpu)
+{
+	return READ_ONCE(run_queues[cpu].count);
+}
+
+/* Context: interrupts off. */
+static struct run_queue *lock_queue_of(const struct task *task)
+{
+	for (;;) {
+		unsigned int cpu = READ_ONCE(task->cpu);
+
+		spin_lock(&run_queues[cpu].lock);
+		if (READ_ONCE(task->cpu) == cpu)
+			return &run_queues[cpu];
+		spin_unlock(&run_queues[cpu].lock);
+	}
+}
+
+/* The least busy CPU that is allowed; of equals, the one that the task last ran on. */
+static unsigned int choose_cpu(const struct task *task)
+{
+	cpumask_t allowed = READ_ONCE(task->affinity);
+	unsigned int best = task->cpu;
+	unsigned int best_length = allowed & CPU_BIT(best) ? queue_length(best) : UINT_MAX;
+
+	for (unsigned int cpu = 0; cpu < cpu_count && best_length; cpu++) {
+		unsigned int length = queue_length(cpu);
+
+		if ((allowed & CPU_BIT(cpu)) && length < best_length) {
+			best = cpu;
+			best_length = length;
+		}
+	}
+	return best;
+}
+
+/* Each queue keeps its own virtual time, so a task takes its lead or lag with it. */
+static void assign_cpu(struct task *task, unsigned int cpu)
+{
+	task->virtual_ns += READ_ONCE(run_queues[cpu].virtual_floor) -
+			    READ_ONCE(run_queues[task->cpu].virtual_floor);
+	WRITE_ONCE(task->cpu, cpu);
+}
+
+/* For a task that is on no list. Trades the lock of its old queue for that of its new one. */
+static struct run_queue *migrate(struct run_queue *queue, struct task *task, unsigned int cpu)
+{
+	if (cpu == task->cpu)
+		return queue;
+	trace_sched_migrate_task(task, (int)cpu);
+	assign_cpu(task, cpu);
+	spin_unlock(&queue->lock);
+	spin_lock(&run_queues[cpu].lock);
+	return &run_queues[cpu];
+}
+
+static void enqueue(struct run_queue *queue, struct task *task)
+{
+	run_queue_charge(queue);
+	task->virtual_ns = max(task->virtual_ns, queue->virtual_floor - SLEEPER_CREDIT_NS);
+	run_queue_insert(queue, task);
+	queue->count++;
+	if (task_is_idle(queue->running) ||
+	    task->virtual_ns + PREEMPT_LEAD_NS < queue->running->virtual_ns)
+		run_queue_request_resched(queue);
+}
+
+/* The task may be changing its own state at this moment, if it has not yet left the CPU. */
+static bool claim_wake_up(struct task *task, unsigned int states)
+{
+	unsigned int state = READ_ONCE(task->state);
+
+	while (state & states) {
+		if (__atomic_compare_exchange_n(&task->state, &state, TASK_RUNNING, false,
+						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+			return true;
+	}
+	return false;
+}
+
+bool sched_wake_state(struct task *task, unsigned int states)
+{
+	unsigned long flags = irq_save();
+	struct run_queue *queue = lock_queue_of(task);
+	bool woken = claim_wake_up(task, states);
+
+	if (woken) {
+		trace_sched_waking(task);
+		if (!task->runnable) {
+			task->runnable = true;
+			queue = migrate(queue, task, choose_cpu(task));
+			enqueue(queue, task);
+		}
+		trace_sched_wakeup(task);
+	}
+	spin_unlock_irqrestore(&queue->lock, flags);
+	return woken;
+}
+
+/* A child starts where its parent stands, so forking gains no time. */
+void sched_init_task(struct task *task)
+{
+	unsigned long flags = irq_save();
+	struct run_queue *queue = lock_queue_of(current);
+
+	run_queue_charge(queue);
+	task->cpu = current->cpu;
+	task->virtual_ns = current->virtual_ns;
+	task->affinity = task_is_idle(current) ? CPU_BIT(cpu_count) - 1 : current->affinity;
+	task->prio = current->prio;
+	task->time_scale = current->time_scale;
+	task->runnable = true;
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void sched_wake_new(struct task *task)
+{
+	unsigned long flags = irq_save();
+	struct run_queue *queue = lock_queue_of(task);
+
+	assign_cpu(task, choose_cpu(task));
+	spin_unlock(&queue->lock);
+	queue = lock_queue_of(task);
+	enqueue(queue, task);
+	trace_sched_wakeup_new(task);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void sched_place_evicted(struct task *task)
+{
+	struct run_queue *queue = migrate(lock_queue_of(task), task, choose_cpu(task));
+
+	enqueue(queue, task);
+	spin_unlock(&queue->lock);
+}
+
+static bool pull_from(struct run_queue *queue)
+{
+	struct task *task;
+	bool pulled = false;
+
+	spin_lock(&queue->lock);
+	list_for_each(task, &queue->waiting, run_link) {
+		if (task->affinity & CPU_BIT(cpu_id())) {
+			list_del(&task->run_link);
+			queue->count--;
+			queue = migrate(queue, task, cpu_id());
+			enqueue(queue, task);
+			pulled = true;
+			break;
+		}
+	}
+	spin_unlock(&queue->lock);
+	return pulled;
+}
+
+/* Takes one task from a CPU that has at least two more than this one. */
+void sched_balance(void)
+{
+	unsigned int self = cpu_id(), threshold = queue_length(self) + 2;
+
+	for (unsigned int step = 1; step < cpu_count; step++) {
+		unsigned int cpu = (self + step) % cpu_count;
+
+		if (queue_length(cpu) >= threshold && pull_from(&run_queues[cpu]))
+			return;
+	}
+}
+
+int sched_set_affinity(struct task *task, cpumask_t allowed)
+{
+	struct run_queue *queue;
+	unsigned long flags;
+
+	allowed &= cpus_online();
+	if (!allowed)
+		return -EINVAL;
+	flags = irq_save();
+	queue = lock_queue_of(task);
+	WRITE_ONCE(task->affinity, allowed);
+	if (queue->running == task && !(allowed & CPU_BIT(task->cpu)))
+		run_queue_request_resched(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+	return 0;
+}
+
+void sched_account(struct task *task)
+{
+	unsigned long flags = irq_save();
+	struct run_queue *queue = lock_queue_of(task);
+
+	run_queue_charge(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+/* A task that this misses is on its way through the scheduler, and so in the kernel already. */
+void sched_interrupt(const struct task *task)
+{
+	unsigned int cpu = READ_ONCE(task->cpu);
+
+	if (task != current && READ_ONCE(run_queues[cpu].running) == task)
+		arch_send_sched_ipi(cpu);
+}

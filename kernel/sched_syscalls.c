@@ -1,0 +1,148 @@
+/* The system calls on affinity and priority. There is one scheduling policy, SCHED_NORMAL. */
+#include "process.h"
+
+#include <kernel/syscall.h>
+#include <kernel/uaccess.h>
+
+struct getcpu_cache;
+
+/* getpriority and RLIMIT_NICE count from 40, the most favoured, down to 1. */
+#define NICE_TO_RANK(nice) (NICE_MAX + 1 - (nice))
+
+SYSCALL_DEFINE0(sched_yield)
+{
+	sched_yield();
+	return 0;
+}
+
+SYSCALL_DEFINE3(getcpu, unsigned __user *, cpup, unsigned __user *, nodep,
+		struct getcpu_cache __user *, unused)
+{
+	(void)unused;
+	if ((cpup && put_user(cpu_id(), cpup)) || (nodep && put_user(0, nodep)))
+		return -EFAULT;
+	return 0;
+}
+
+SYSCALL_DEFINE3(sched_setaffinity, pid_t, pid, unsigned int, len, unsigned long __user *,
+		user_mask_ptr)
+{
+	cpumask_t allowed = 0;
+	struct task *task;
+	int err;
+
+	if (copy_from_user(&allowed, user_mask_ptr, min_t(size_t, len, sizeof(allowed))))
+		return -EFAULT;
+	spin_lock_irq(&tasks_lock);
+	task = task_lookup(pid);
+	if (!task)
+		err = -ESRCH;
+	else if (!cred_may_schedule(&current->cred, &task->cred))
+		err = -EPERM;
+	else
+		err = sched_set_affinity(task, allowed);
+	spin_unlock_irq(&tasks_lock);
+	return err;
+}
+
+SYSCALL_DEFINE3(sched_getaffinity, pid_t, pid, unsigned int, len, unsigned long __user *,
+		user_mask_ptr)
+{
+	unsigned long allowed;
+	struct task *task;
+
+	if (!len || len % sizeof(allowed))
+		return -EINVAL;
+	spin_lock_irq(&tasks_lock);
+	task = task_lookup(pid);
+	allowed = task ? READ_ONCE(task->affinity) : 0;
+	spin_unlock_irq(&tasks_lock);
+	if (!task)
+		return -ESRCH;
+	return put_user(allowed, user_mask_ptr) ? -EFAULT : (long)sizeof(allowed);
+}
+
+static int check_task_exists(int pid)
+{
+	bool found;
+
+	if (pid < 0)
+		return -EINVAL;
+	spin_lock_irq(&tasks_lock);
+	found = task_lookup(pid);
+	spin_unlock_irq(&tasks_lock);
+	return found ? 0 : -ESRCH;
+}
+
+SYSCALL_DEFINE1(sched_getscheduler, pid_t, pid)
+{
+	int err = check_task_exists(pid);
+
+	return err ? err : SCHED_NORMAL;
+}
+
+SYSCALL_DEFINE2(sched_getparam, pid_t, pid, struct sched_param __user *, param)
+{
+	int err = check_task_exists(pid);
+
+	return err ? err : put_user(0, &param->sched_priority);
+}
+
+static bool is_selected(const struct task *task, int which, int who)
+{
+	switch (which) {
+	case PRIO_PROCESS:
+		return task->pid == (who ? who : current->pid);
+	case PRIO_PGRP:
+		return task->process->pgid == (who ? who : current->process->pgid);
+	default:
+		return task->cred.uid == (who ? (uid_t)who : current->cred.uid);
+	}
+}
+
+/* Folds `visit` over the tasks that getpriority and setpriority mean, starting from -ESRCH. */
+static int visit_selected(int which, int who, int (*visit)(struct task *task, int nice, int result),
+			  int nice)
+{
+	struct process *process;
+	struct task *task;
+	int result = -ESRCH;
+
+	if (which < PRIO_PROCESS || which > PRIO_USER)
+		return -EINVAL;
+	spin_lock_irq(&tasks_lock);
+	list_for_each(process, &processes, link) {
+		list_for_each(task, &process->threads, thread_link) {
+			if (is_selected(task, which, who))
+				result = visit(task, nice, result);
+		}
+	}
+	spin_unlock_irq(&tasks_lock);
+	return result;
+}
+
+static int best_rank(struct task *task, int nice __maybe_unused, int result)
+{
+	return max(result, NICE_TO_RANK(task->prio - PRIO_OF_NICE_0));
+}
+
+static int renice(struct task *task, int nice, int result)
+{
+	if (!cred_may_schedule(&current->cred, &task->cred))
+		return -EPERM;
+	if (nice < task->prio - PRIO_OF_NICE_0 && !current_is_root() &&
+	    (unsigned long)NICE_TO_RANK(nice) > task->process->limits[RLIMIT_NICE].rlim_cur)
+		return -EACCES;
+	sched_set_nice(task, nice);
+	return result == -ESRCH ? 0 : result;
+}
+
+SYSCALL_DEFINE2(getpriority, int, which, int, who)
+{
+	return visit_selected(which, who, best_rank, 0);
+}
+
+SYSCALL_DEFINE3(setpriority, int, which, int, who, int, niceval)
+{
+	return visit_selected(which, who, renice, clamp(niceval, NICE_MIN, NICE_MAX));
+}

@@ -1,0 +1,317 @@
+/*
+ * Tasks and processes as objects: their memory, their pids, and what can be asked about them.
+ *
+ * A task has one reference for its entry in the pid table, until it is reaped, and one that the
+ * scheduler drops after its last switch. Its process lives as long as any of its tasks.
+ */
+#include "process.h"
+
+#include <kernel/mm.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+#include <kernel/tracing.h>
+#include <kernel/uaccess.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+/* A small process takes about half of this, so even at the limit there is memory left. */
+#define PAGES_PER_TASK 64
+#define TASKS_MAX (PID_MAX / 4) /* each can pin three pids: its own, its group's, its session's */
+
+#define PR_SET_NAME 15
+#define PR_GET_NAME 16
+
+struct spinlock tasks_lock;
+LIST_HEAD(processes);
+
+static DEFINE_KMEM_CACHE(task_cache, "task", struct task);
+
+/* tasks_lock */
+static struct task *tasks_by_pid[PID_MAX];
+static struct task_statistics totals;
+
+unsigned int task_limit(void)
+{
+	static unsigned int limit; /* set for the first task */
+
+	if (!limit) {
+		struct mem_totals memory;
+
+		mem_get_totals(&memory);
+		limit = min_t(unsigned long, memory.total / PAGES_PER_TASK, TASKS_MAX);
+	}
+	return limit;
+}
+
+struct task *task_alloc(void)
+{
+	struct task *task = kmem_cache_zalloc(&task_cache);
+
+	if (!task)
+		return NULL;
+	task->stack = vmalloc(KERNEL_STACK_SIZE);
+	if (!task->stack) {
+		kmem_cache_free(&task_cache, task);
+		return NULL;
+	}
+	task->references = 1;
+	task->start_ns = clock_ns();
+	list_init(&task->run_link);
+	list_init(&task->thread_link);
+	list_init(&task->pending.infos);
+	return task;
+}
+
+struct process *process_alloc(void)
+{
+	struct process *process = kzalloc(sizeof(*process));
+
+	if (!process)
+		return NULL;
+	process->references = 1;
+	list_init(&process->threads);
+	list_init(&process->children);
+	list_init(&process->sibling);
+	list_init(&process->pending.infos);
+	wait_queue_init(&process->child_changed);
+	alarm_init(process);
+	return process;
+}
+
+void task_get(struct task *task)
+{
+	__atomic_add_fetch(&task->references, 1, __ATOMIC_RELAXED);
+}
+
+void task_put(struct task *task)
+{
+	struct process *process = task->process;
+
+	if (__atomic_sub_fetch(&task->references, 1, __ATOMIC_ACQ_REL))
+		return;
+	if (task->pid)
+		trace_sched_process_free(task);
+	if (process && !__atomic_sub_fetch(&process->references, 1, __ATOMIC_ACQ_REL))
+		kfree(process);
+	if (task->stack)
+		vfree_atomic(task->stack);
+	kmem_cache_free(&task_cache, task);
+}
+
+/* A group or a session outlives the process that it is named after. */
+static bool pid_is_free(int pid)
+{
+	struct process *process;
+
+	if (tasks_by_pid[pid])
+		return false;
+	if (totals.forks < PID_MAX - 1)
+		return true;
+	list_for_each(process, &processes, link) {
+		if (process->pgid == pid || process->sid == pid)
+			return false;
+	}
+	return true;
+}
+
+int task_publish(struct task *task)
+{
+	if (totals.tasks >= task_limit())
+		return -EAGAIN;
+	do
+		totals.last_pid = totals.last_pid % (PID_MAX - 1) + 1;
+	while (!pid_is_free(totals.last_pid));
+
+	task->pid = totals.last_pid;
+	task_get(task);
+	tasks_by_pid[task->pid] = task;
+	list_add_tail(&task->thread_link, &task->process->threads);
+	totals.tasks++;
+	totals.forks++;
+	tracing_task_named(task->pid, task->comm);
+	return 0;
+}
+
+void task_unpublish(struct task *task)
+{
+	usage_add(&task->process->dead_threads_usage, &task->usage);
+	signal_queue_discard(&task->pending, ~0UL);
+	list_del(&task->thread_link);
+	tasks_by_pid[task->pid] = NULL;
+	totals.tasks--;
+	tracing_task_freed(task->pid);
+	task_put(task);
+}
+
+void task_take_pid_of(struct task *other)
+{
+	int pid = other->pid;
+
+	other->pid = current->pid;
+	current->pid = pid;
+	cpu_locals[cpu_id()].pid = pid;
+	tasks_by_pid[other->pid] = other;
+	tasks_by_pid[pid] = current;
+}
+
+struct task *task_lookup(int pid)
+{
+	if (pid == 0)
+		return current;
+	return pid > 0 && pid < PID_MAX ? tasks_by_pid[pid] : NULL;
+}
+
+struct process *process_lookup(int pid)
+{
+	struct task *task = task_lookup(pid);
+
+	return task ? task->process : NULL;
+}
+
+static struct task *get_first_task(int first, int last)
+{
+	unsigned long flags = spin_lock_irqsave(&tasks_lock);
+	struct task *task = NULL;
+
+	if (totals.forks < PID_MAX)
+		last = min(last, totals.last_pid);
+	for (int pid = max(first, 1); pid <= last && pid < PID_MAX && !task; pid++)
+		task = tasks_by_pid[pid];
+	if (task)
+		task_get(task);
+	spin_unlock_irqrestore(&tasks_lock, flags);
+	return task;
+}
+
+struct task *task_find(int pid)
+{
+	return get_first_task(pid, pid);
+}
+
+struct task *task_find_next(int pid)
+{
+	return get_first_task(pid, PID_MAX);
+}
+
+void task_set_comm(struct task *task, const char *name)
+{
+	char comm[TASK_COMM_LEN] = { 0 };
+	unsigned long flags;
+
+	memcpy(comm, name, strnlen(name, sizeof(comm) - 1));
+	flags = spin_lock_irqsave(&tasks_lock);
+	trace_task_rename(task, comm);
+	memcpy(task->comm, comm, sizeof(comm));
+	if (tasks_by_pid[task->pid] == task)
+		tracing_task_named(task->pid, comm);
+	spin_unlock_irqrestore(&tasks_lock, flags);
+}
+
+static char state_letter(const struct task *task)
+{
+	unsigned int state = READ_ONCE(task->state);
+
+	if (task->exiting)
+		return 'Z';
+	if (task->stopped)
+		return 'T';
+	if (state & TASK_INTERRUPTIBLE)
+		return 'S';
+	return state & TASK_UNINTERRUPTIBLE ? 'D' : 'R';
+}
+
+static void get_signal_info(const struct task *task, struct task_info *info)
+{
+	info->pending = task->pending.set;
+	info->shared_pending = task->process->pending.set;
+	info->blocked = task->blocked;
+	for (int sig = 1; sig <= NSIG; sig++) {
+		unsigned long handler = task->process->actions[sig - 1].sa_handler;
+
+		if (handler == SIG_IGN)
+			info->ignored |= SIGNAL_BIT(sig);
+		else if (handler != SIG_DFL)
+			info->caught |= SIGNAL_BIT(sig);
+	}
+}
+
+void task_get_info(struct task *task, bool whole_process, struct task_info *info)
+{
+	unsigned long flags = spin_lock_irqsave(&tasks_lock);
+	struct process *process = task->process;
+
+	*info = (struct task_info){
+		.state = state_letter(task),
+		.pid = task->pid,
+		.tgid = task->tgid,
+		.ppid = process->parent ? process->parent->pid : 0,
+		.pgid = process->pgid,
+		.sid = process->sid,
+		.nice = task->prio - PRIO_OF_NICE_0,
+		.cpu = READ_ONCE(task->cpu),
+		.threads = process->live_threads + (process->reaped || process->leader->exiting),
+		.affinity = READ_ONCE(task->affinity),
+		.tty = process->tty,
+		.cred = task->cred,
+		.start_ns = task->start_ns,
+		.usage = whole_process ? process_usage(process) : task->usage,
+		.children_user_ns = usage_user_ns(&process->children_usage),
+	};
+	task_copy_comm(info->comm, task);
+	info->user_ns = usage_user_ns(&info->usage);
+	info->system_ns = info->usage.run_ns - info->user_ns;
+	info->children_system_ns = process->children_usage.run_ns - info->children_user_ns;
+	get_signal_info(task, info);
+	spin_unlock_irqrestore(&tasks_lock, flags);
+}
+
+void task_get_statistics(struct task_statistics *statistics)
+{
+	unsigned long flags = spin_lock_irqsave(&tasks_lock);
+
+	*statistics = totals;
+	spin_unlock_irqrestore(&tasks_lock, flags);
+}
+
+SYSCALL_DEFINE0(getpid)
+{
+	return current->tgid;
+}
+
+SYSCALL_DEFINE0(gettid)
+{
+	return current->pid;
+}
+
+SYSCALL_DEFINE0(getppid)
+{
+	struct process *parent;
+	int pid;
+
+	spin_lock_irq(&tasks_lock);
+	parent = current->process->parent;
+	pid = parent ? parent->pid : 0;
+	spin_unlock_irq(&tasks_lock);
+	return pid;
+}
+
+SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, unsigned long, arg4,
+		unsigned long, arg5)
+{
+	char comm[TASK_COMM_LEN] = { 0 };
+
+	(void)arg3, (void)arg4, (void)arg5;
+	switch (option) {
+	case PR_SET_NAME:
+		if (strncpy_from_user(comm, (const char __user *)arg2, sizeof(comm) - 1) < 0)
+			return -EFAULT;
+		task_set_comm(current, comm);
+		return 0;
+	case PR_GET_NAME:
+		task_copy_comm(comm, current);
+		return copy_to_user((void __user *)arg2, comm, sizeof(comm));
+	default:
+		syscall_unsupported("prctl: options other than PR_SET_NAME and PR_GET_NAME");
+		return -EINVAL;
+	}
+}

@@ -1,0 +1,115 @@
+/*
+ * Timers and the tick. Each CPU keeps the timers that were started on it, and sets its hardware
+ * timer for the earliest of them or the next tick, whichever comes first.
+ */
+#include <arch/machine.h>
+#include <kernel/printk.h>
+#include <kernel/sched.h>
+#include <kernel/spinlock.h>
+#include <kernel/time.h>
+#include <kernel/tracing.h>
+
+/* Leaves time between interrupts for tasks to run, whatever timers they ask for. */
+#define MIN_DELAY_NS (20 * NSEC_PER_USEC)
+
+struct timer_queue {
+	struct spinlock lock;
+	struct list_head timers; /* lock; by deadline */
+	u64 next_tick;		 /* its own CPU, with interrupts off */
+} __aligned(64);
+
+static struct timer_queue timer_queues[MAX_CPUS];
+
+static struct timer *first_timer(const struct timer_queue *queue)
+{
+	return list_empty(&queue->timers) ? NULL
+					  : list_first_entry(&queue->timers, struct timer, link);
+}
+
+/* Context: the queue's CPU, under its lock. */
+static void program_hardware(const struct timer_queue *queue)
+{
+	const struct timer *first = first_timer(queue);
+	u64 deadline = first ? min(first->deadline, queue->next_tick) : queue->next_tick;
+	u64 now = clock_ns();
+
+	arch_program_timer(max(deadline, now + MIN_DELAY_NS) - now);
+}
+
+void timer_init(struct timer *timer, void (*expire)(struct timer *timer))
+{
+	*timer = (struct timer){ .expire = expire };
+	list_init(&timer->link);
+}
+
+void timer_start(struct timer *timer, u64 deadline)
+{
+	unsigned long flags = irq_save();
+	struct timer_queue *queue = &timer_queues[cpu_id()];
+	struct timer *later;
+
+	spin_lock(&queue->lock);
+	timer->queue = queue;
+	timer->deadline = deadline;
+	list_for_each(later, &queue->timers, link) {
+		if (later->deadline > deadline)
+			break;
+	}
+	list_add_tail(&timer->link, &later->link);
+	if (timer == first_timer(queue) && deadline < queue->next_tick)
+		program_hardware(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void timer_stop(struct timer *timer)
+{
+	unsigned long flags;
+
+	if (!timer->queue)
+		return;
+	flags = spin_lock_irqsave(&timer->queue->lock);
+	list_del(&timer->link);
+	spin_unlock_irqrestore(&timer->queue->lock, flags);
+}
+
+void timer_cancel(struct timer *timer)
+{
+	timer_stop(timer);
+	while (__atomic_load_n(&timer->running, __ATOMIC_ACQUIRE))
+		cpu_relax();
+}
+
+void timers_interrupt(bool user)
+{
+	struct timer_queue *queue = &timer_queues[cpu_id()];
+	u64 now = clock_ns();
+	struct timer *timer;
+
+	if (now >= queue->next_tick) {
+		queue->next_tick = (now / TICK_NS + 1) * TICK_NS;
+		sched_tick(user);
+		tracing_tick();
+		log_tick();
+	}
+
+	spin_lock(&queue->lock);
+	while ((timer = first_timer(queue)) && timer->deadline <= now) {
+		list_del(&timer->link);
+		__atomic_add_fetch(&timer->running, 1, __ATOMIC_RELAXED);
+		spin_unlock(&queue->lock);
+		timer->expire(timer);
+		__atomic_sub_fetch(&timer->running, 1, __ATOMIC_RELEASE);
+		spin_lock(&queue->lock);
+	}
+	program_hardware(queue);
+	spin_unlock(&queue->lock);
+}
+
+void timers_start_cpu(void)
+{
+	struct timer_queue *queue = &timer_queues[cpu_id()];
+
+	list_init(&queue->timers);
+	queue->next_tick = clock_ns() + TICK_NS;
+	program_hardware(queue);
+}
