@@ -8,7 +8,7 @@ from .qemu import PANIC_STATUS, Qemu
 PANIC_MARK = b"Kernel panic: "
 READ_SIZE = 1 << 16
 
-_ESCAPE = rb"\x1b\[[0-9;?]*[A-Za-z]"
+_ESCAPE = rb"\x1b(?:\[[0-9;=?]*)?[A-Za-z]"
 
 # The shell's prompt, as the last thing that the console has printed.
 PROMPT = re.compile(rb"tracekern:[^\n]*# (?:%s|\r)*\Z" % _ESCAPE)

@@ -75,6 +75,8 @@ def _add_copies(archive: Archive, paths: list[str]) -> None:
             archive.add_path(f"{WORKING_DIRECTORY}/{name}", path)
         except OSError as error:
             raise Failure(f"cannot copy {error.filename}: {error.strerror}") from None
+        except RecursionError:
+            raise Failure(f"cannot copy {path}: its folders nest too deeply") from None
 
 
 def _check_room(packed: int, unpacked: int, memory: int) -> None:

@@ -13,6 +13,9 @@ def write_all(descriptor: int, data: bytes) -> None:
             data = data[os.write(descriptor, data):]
         except BlockingIOError:
             select.select([], [descriptor], [])
+        except OSError as error:
+            error.filename = "standard error" if descriptor == STDERR else "standard output"
+            raise
 
 
 def same_file(first: int, second: int) -> bool:
