@@ -43,14 +43,14 @@ static struct task *next_task(struct task *task)
 	return task_find_next(pid + 1);
 }
 
-/* In pages. Page tables count, since a sparse mapping can cost little else. */
+/* In pages. Page tables and regions count, since sparse mappings can cost little else. */
 static unsigned long footprint(struct mm *mm)
 {
 	struct pte_run run = { 0 };
 	unsigned long pages;
 
 	mm_lock(mm);
-	pages = mm->resident;
+	pages = mm->resident + mm->vma_count * sizeof(struct vma) / PAGE_SIZE;
 	while (paging_next_run(mm->root, &run, USER_END))
 		pages++;
 	mm_unlock(mm);
