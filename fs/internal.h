@@ -52,7 +52,7 @@ struct mount *mount_on(const struct path *point);
 bool is_mount_point(const struct inode *inode);
 int mount_root(struct filesystem *type);
 /* Returns a mount that is in no tree. */
-int mount_create(struct filesystem *type, const char *source, struct mount **mount);
+int mount_create(struct filesystem *type, const char *source, struct mount **result);
 int mounts_show(struct file *file, struct text *text);
 int filesystems_show(struct file *file, struct text *text);
 

@@ -7,6 +7,7 @@
 #include "ramfs.h"
 
 #include <kernel/mm.h>
+#include <kernel/printk.h>
 #include <kernel/string.h>
 #include <kernel/vm_object.h>
 
@@ -100,10 +101,19 @@ static void insert(struct inode *dir, struct entry *entry, struct inode *inode)
 	inode->ctime = dir->ctime;
 }
 
+/* The VFS has found the name, under the same hold of its lock. */
+static struct entry **find_known(const struct inode *dir, const char *name)
+{
+	struct entry **slot = find(dir, name);
+
+	KASSERT(*slot);
+	return slot;
+}
+
 static void remove(struct inode *dir, const char *name)
 {
 	struct directory *directory = dir->private;
-	struct entry **slot = find(dir, name), *entry = *slot;
+	struct entry **slot = find_known(dir, name), *entry = *slot;
 	struct inode *inode = entry->inode;
 
 	*slot = entry->next_in_bucket;
@@ -168,6 +178,7 @@ static bool equip(struct inode *inode, const char *target)
 		inode->ops = &directory_inode_ops;
 		return true;
 	case S_IFLNK:
+		KASSERT(target);
 		inode->private = kstrdup(target);
 		inode->size = (s64)strlen(target);
 		inode->ops = &symlink_inode_ops;
@@ -278,7 +289,7 @@ static int ramfs_rename(struct inode *from, const char *from_name, struct inode 
 		return -ENOSPC;
 	if (replaced)
 		remove(to, to_name);
-	insert(to, entry, (*find(from, from_name))->inode);
+	insert(to, entry, (*find_known(from, from_name))->inode);
 	remove(from, from_name);
 	return 0;
 }

@@ -63,8 +63,8 @@ void file_put(struct file *file);
 /* An llseek operation: positions are arithmetic, and the end is inode->size. */
 s64 file_llseek(struct file *file, s64 offset, int whence);
 
-/* Opens a regular file that the current task may execute. path is a kernel string. */
-int file_open_exec(const char *path, struct file **file);
+/* Opens a regular file that the current task may execute. name is a kernel string. */
+int file_open_exec(const char *name, struct file **file);
 /* Reads a mappable file into kernel memory. Returns the bytes read, fewer at its end. */
 long file_read_kernel(struct file *file, void *buffer, size_t size, s64 offset);
 /* Whether the mount allows the file to be mapped for execution. */

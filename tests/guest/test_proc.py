@@ -1,0 +1,67 @@
+"""proc and sysfs. The cases about tasks are in programs/proc-cases.c."""
+
+import re
+
+import pytest
+
+GUEST_OPTIONS = {"cpus": 3, "append": "quiet unknown.option=1"}
+
+
+@pytest.mark.parametrize(
+    "case", ["links", "threads", "renaming", "life-and-death", "maps", "privacy"])
+def test_tasks(guest, case):
+    assert guest.run(f"proc-cases {case}") == ("ok\n", 0)
+
+
+@pytest.mark.parametrize("path, pattern", [
+    ("/proc/cmdline", r"quiet unknown\.option=1$"),
+    ("/proc/cpuinfo", r"^processor\t: 2$"),
+    ("/proc/filesystems", r"^nodev\ttracefs$"),
+    ("/proc/loadavg", r"^(\d+\.\d\d ){3}[1-9]/\d+ \d+$"),
+    ("/proc/meminfo", r"^MemTotal: +2\d{5} kB$"),
+    ("/proc/modules", r"\A\Z"),
+    ("/proc/mounts", r"^\w+ /sys/kernel/tracing tracefs rw\S* 0 0$"),
+    ("/proc/self/cmdline", r"\Acat\0/proc/self/cmdline\0\Z"),
+    ("/proc/self/stat", r"^\d+ \(cat\) R( -?\d+){49}$"),
+    ("/proc/self/status", r"^Cpus_allowed_list:\t0-2$"),
+    ("/proc/stat", r"^cpu2( \d+){10}$"),
+    ("/proc/sys/kernel/pid_max", r"^32768$"),
+    ("/proc/uptime", r"^\d+\.\d\d \d+\.\d\d$"),
+    ("/proc/version", r"^Linux version 6\.12\."),
+    ("/sys/devices/system/cpu/online", r"^0-2$"),
+])
+def test_text(guest, path, pattern):
+    assert re.search(pattern, guest.check(f"cat {path}"), re.MULTILINE)
+
+
+def test_symbols_bound_the_kernels_text(guest):
+    lines = guest.check_busybox("grep -w -e _stext -e schedule -e _etext /proc/kallsyms")
+    assert [line.split()[2] for line in sorted(lines.splitlines())] == [
+        "_stext", "schedule", "_etext"]
+
+
+def test_reads_of_any_size_give_the_same_text(guest):
+    sums = guest.check_busybox("""
+        for size in 61 4096 1000000; do dd if=/proc/kallsyms bs=$size 2>/dev/null | md5sum; done
+    """).splitlines()
+    assert len(sums) == 3 and len(set(sums)) == 1
+
+
+def test_files_refuse_changes(guest):
+    assert guest.check_busybox("""
+        for command in 'tee /proc/version' 'tee /proc/new' 'rm /proc/version' 'mkdir /sys/new'; do
+            $command 2>&1 | sed 's/.*: //'
+        done
+    """) == "Permission denied\n" * 2 + "Operation not permitted\n" * 2
+
+
+def test_writing_comm_fires_task_rename(guest):
+    assert "oldcomm=sh newcomm=renamed " in guest.check_busybox("""
+        cd /sys/kernel/tracing
+        echo task_rename >set_event; echo renamed >/proc/self/comm; echo >set_event
+        cat trace
+    """)
+
+
+def test_busybox_reads_the_process_list(guest):
+    assert re.search(r"^ +1 +0 init$", guest.check_busybox("ps -o pid,ppid,comm"), re.MULTILINE)
