@@ -76,7 +76,7 @@ static void print_affinity(pid_t pid, const char *adjective)
 	if (sched_getaffinity(pid, sizeof(set), &set) < 0)
 		die("pid %d: %m", pid);
 	for (size_t cpu = 0; cpu < MASK_BITS; cpu++)
-		mask |= (unsigned long)CPU_ISSET(cpu, &set) << cpu;
+		mask |= CPU_ISSET(cpu, &set) ? 1UL << cpu : 0;
 	printf("pid %d's %s affinity %s: ", pid, adjective, as_list ? "list" : "mask");
 	if (as_list)
 		print_list(&set);

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define DEBUGFS_MAGIC 0x64626720
 #define TRACEFS_MAGIC 0x74726163
 #define MICROSECONDS_PER_SECOND 1000000
 
@@ -23,7 +24,8 @@ bool is_tracing_file(const char *path)
 {
 	struct statfs info;
 
-	return statfs(path, &info) == 0 && info.f_type == TRACEFS_MAGIC;
+	return statfs(path, &info) == 0 &&
+	       (info.f_type == TRACEFS_MAGIC || info.f_type == DEBUGFS_MAGIC);
 }
 
 /* The nearest log above the file is that of its instance. */

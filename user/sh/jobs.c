@@ -143,6 +143,16 @@ static void become_subshell(struct job *job)
 	redirect_keep_all();
 }
 
+/* A Ctrl-C from before the child was there to get it: still blocked, or already noted. */
+static bool interrupt_came_early(void)
+{
+	sigset_t waiting;
+
+	if (shell.interactive && signal_is_pending(SIGINT))
+		return true;
+	return sigpending(&waiting) == 0 && sigismember(&waiting, SIGINT);
+}
+
 pid_t fork_subshell(struct job *job)
 {
 	sigset_t mask;
@@ -157,12 +167,9 @@ pid_t fork_subshell(struct job *job)
 		become_subshell(job);
 	else if (job)
 		job_add_process(job, pid);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
-
-	/* A Ctrl-C that came before the child could get it. */
-	if (pid > 0 && shell.interactive && signal_is_pending(SIGINT) && job &&
-	    job->kind != JOB_BACKGROUND)
+	if (pid > 0 && job && job->kind != JOB_BACKGROUND && interrupt_came_early())
 		kill(pid, SIGINT);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
 	return pid;
 }
 

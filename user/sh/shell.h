@@ -13,7 +13,7 @@ enum unwind {
 	UNWIND_CONTINUE,
 	UNWIND_RETURN,
 	UNWIND_ERROR,	  /* ends a script; an interactive shell goes back to its prompt */
-	UNWIND_INTERRUPT, /* Ctrl-C or Ctrl-Z */
+	UNWIND_INTERRUPT, /* Ctrl-C */
 };
 
 struct shell {
