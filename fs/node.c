@@ -21,6 +21,8 @@ static long node_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 	char value[MAX_VALUE_LENGTH + 1];
 	int err;
 
+	if (!size)
+		return 0;
 	if (io_copy_in(io, value, length))
 		return -EFAULT;
 	if (length && value[length - 1] == '\n')

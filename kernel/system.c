@@ -10,7 +10,6 @@
 #include <kernel/uaccess.h>
 #include <kernel/uts.h>
 
-#define UTS_LENGTH 65
 
 #define REBOOT_MAGIC1 0xfee1deadU
 #define REBOOT_CAD_OFF 0x00000000U
@@ -48,6 +47,20 @@ SYSCALL_DEFINE1(newuname, struct new_utsname __user *, name)
 	err = copy_to_user(name, &names, sizeof(names));
 	mutex_unlock(&names_lock);
 	return err;
+}
+
+void uts_get_hostname(char name[UTS_LENGTH])
+{
+	mutex_lock(&names_lock);
+	memcpy(name, names.nodename, UTS_LENGTH);
+	mutex_unlock(&names_lock);
+}
+
+void uts_set_hostname(const char name[UTS_LENGTH])
+{
+	mutex_lock(&names_lock);
+	memcpy(names.nodename, name, UTS_LENGTH);
+	mutex_unlock(&names_lock);
 }
 
 static int set_name(char field[UTS_LENGTH], const char __user *text, int length)

@@ -145,6 +145,24 @@ static int thread_self_readlink(struct inode *link __maybe_unused, char *buffer)
 	return 0;
 }
 
+static int hostname_show(struct file *file __maybe_unused, struct text *text)
+{
+	char name[UTS_LENGTH];
+
+	uts_get_hostname(name);
+	text_printf(text, "%s\n", name);
+	return 0;
+}
+
+static int hostname_store(struct file *file __maybe_unused, const char *value)
+{
+	char name[UTS_LENGTH] = { 0 };
+
+	strlcpy(name, value, sizeof(name));
+	uts_set_hostname(name);
+	return 0;
+}
+
 static int osrelease_show(struct file *file __maybe_unused, struct text *text)
 {
 	text_puts(text, UTS_RELEASE "\n");
@@ -164,6 +182,7 @@ static int pid_max_show(struct file *file __maybe_unused, struct text *text)
 }
 
 static const struct node kernel_nodes[] = {
+	{ "hostname", S_IFREG | 0644, .show = hostname_show, .store = hostname_store },
 	{ "osrelease", S_IFREG | 0444, .show = osrelease_show },
 	{ "ostype", S_IFREG | 0444, .show = ostype_show },
 	{ "pid_max", S_IFREG | 0444, .show = pid_max_show },

@@ -8,4 +8,10 @@
 #define UTS_VERSION "#1 SMP PREEMPT"
 #define UTS_MACHINE "x86_64"
 
+#define UTS_LENGTH 65 /* of each name, which zeroes pad */
+
+/* Context: task; may sleep. */
+void uts_get_hostname(char name[UTS_LENGTH]);
+void uts_set_hostname(const char name[UTS_LENGTH]);
+
 #endif

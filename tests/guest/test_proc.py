@@ -47,6 +47,12 @@ def test_reads_of_any_size_give_the_same_text(guest):
     assert len(sums) == 3 and len(set(sums)) == 1
 
 
+def test_hostname_is_the_one_that_uname_gives(guest):
+    assert guest.check_busybox("""
+        cd /proc/sys/kernel; echo first >hostname; uname -n; hostname second; cat hostname
+    """) == "first\nsecond\n"
+
+
 def test_files_refuse_changes(guest):
     assert guest.check_busybox("""
         for command in 'tee /proc/version' 'tee /proc/new' 'rm /proc/version' 'mkdir /sys/new'; do

@@ -73,7 +73,8 @@ def test_exit_of_the_session_leader_hangs_up_the_foreground(boot):
 
 
 def test_input_typed_during_boot_is_kept(boot):
-    guest = boot(wait=False)
+    # Without graphics the BIOS would take the first keys for its own serial console.
+    guest = boot(wait=False, qemu_arguments=["-machine", "graphics=on"])
     guest.send("".join(f"echo early-{i} >> /tmp/log\n" for i in range(300)) + "wc -l /tmp/log\n")
     assert guest.expect(r"\d+ /tmp/log\r").split()[-2] == "300"
 
