@@ -10,7 +10,6 @@
 #include <kernel/uaccess.h>
 #include <kernel/uts.h>
 
-
 #define REBOOT_MAGIC1 0xfee1deadU
 #define REBOOT_CAD_OFF 0x00000000U
 #define REBOOT_CAD_ON 0x89abcdefU

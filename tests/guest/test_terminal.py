@@ -59,6 +59,10 @@ def test_signal_keys_reach_the_foreground_and_discard_the_line(guest):
     assert result == ("kept\nok\n", 0)
 
 
+def test_terminal_knows_its_name(guest):
+    assert guest.check("busybox tty") == "/dev/console\n"
+
+
 def test_ctrl_c_ends_a_flood_of_output(guest):
     guest.start("busybox yes")
     guest.expect(r"y\r\n")

@@ -1,5 +1,6 @@
 /* The first process: mounts the filesystems, runs the shell, and powers off when that ends. */
 #include <errno.h>
+#include <fcntl.h>
 #include <lib/cli.h>
 #include <lib/io.h>
 #include <stdlib.h>
@@ -37,6 +38,18 @@ static void mount_filesystems(void)
 		if (mount(type, path, type, 0, NULL) < 0)
 			report("cannot mount %s on %s: %m", type, path);
 	}
+}
+
+/* The node that the kernel opened now lies hidden under /dev, where ttyname(3) cannot find it. */
+static void reopen_console(void)
+{
+	int console = openat(AT_FDCWD, "/dev/console", O_RDWR);
+
+	if (console < 0)
+		return;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(console, fd);
+	close(console);
 }
 
 /* A serial line has no size of its own. */
@@ -94,6 +107,7 @@ int main(void)
 	if (getpid() != 1)
 		die("only the kernel starts init");
 	mount_filesystems();
+	reopen_console();
 	set_window_size();
 	shell = fork();
 	if (shell == 0)

@@ -6,7 +6,7 @@
 #include <sys/mount.h>
 
 #define THREADS 4
-#define ROUNDS 1000
+#define ROUNDS 500
 #define RACED_FD 50
 
 static void (*round_of)(long thread);

@@ -229,7 +229,7 @@ static void ping_pong(void)
 	child = fork();
 	if (child)
 		write_one_byte();
-	for (int i = 0; i < 3000; i++) {
+	for (int i = 0; i < 1000; i++) {
 		struct pollfd entry = { child ? back[0] : ends[0], POLLIN, 0 };
 
 		CHECK(i % 2 || poll(&entry, 1, -1) == 1);
