@@ -82,7 +82,7 @@ SYSCALL_DEFINE2(newfstat, unsigned int, fd, struct stat __user *, statbuf)
 
 static int report_statfs(struct path *path, struct statfs __user *destination)
 {
-	const struct superblock *sb = path->mount->sb;
+	const struct superblock *sb = path->inode->sb;
 	struct statfs statfs = {
 		.f_type = (s64)sb->type->magic,
 		.f_bsize = PAGE_SIZE,

@@ -58,7 +58,7 @@ void syscall_return_in_child(long number)
 	const struct syscall *call = syscall_find(number);
 
 	if (call && READ_ONCE(call->exit->probes))
-		syscall_fire_exit(call->exit, number, 0);
+		syscall_fire_exit(number, 0, call->exit);
 	trace_sys_exit(number, 0);
 }
 

@@ -5,14 +5,21 @@ typedef struct syscall_record record_t __aligned(4);
 typedef void enter_probe(void *data, long number, const unsigned long *args);
 typedef void exit_probe(void *data, long number, long result);
 
-void syscall_fire_enter(struct tracepoint *tracepoint, long number, const unsigned long *args)
+/* clang-format off */
+TRACE_DISPATCHER(fire_enter, (long number, const unsigned long *args, struct tracepoint *which),
+		 (number, args, which), *which, enter_probe, (number, args))
+TRACE_DISPATCHER(fire_exit, (long number, long result, struct tracepoint *which),
+		 (number, result, which), *which, exit_probe, (number, result))
+/* clang-format on */
+
+void syscall_fire_enter(long number, const unsigned long *args, struct tracepoint *tracepoint)
 {
-	trace_call_probes(*tracepoint, enter_probe, number, args);
+	fire_enter(number, args, tracepoint);
 }
 
-void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result)
+void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
 {
-	trace_call_probes(*tracepoint, exit_probe, number, result);
+	fire_exit(number, result, tracepoint);
 }
 
 static __always_inline void write_values(struct trace_binding *binding, long number,

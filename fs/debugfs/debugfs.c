@@ -16,6 +16,10 @@ struct debugfs_visit {
 };
 
 static const struct inode_ops entry_ops;
+static struct filesystem tracefs;
+
+/* Tools check that debugfs's tracing/ is a tracefs, as it is on Linux by being mounted there. */
+static struct superblock embedded_tracefs = { .type = &tracefs };
 
 /* Only root has any rights, at every level, so a directory that root left open gives nothing away.
  */
@@ -79,7 +83,10 @@ static int entry_lookup(struct inode *dir, const char *name, struct inode **foun
 	struct debugfs_visit visit = { .name = name };
 
 	visit_directory(dir->private, &visit);
-	return visit.done ? make_inode(dir->sb, &visit.found, found) : -ENOENT;
+	if (!visit.done)
+		return -ENOENT;
+	return make_inode(visit.found.node == &tracing_root_node ? &embedded_tracefs : dir->sb,
+			  &visit.found, found);
 }
 
 static int entry_readdir(struct inode *dir, struct dir_cursor *cursor)
@@ -125,6 +132,7 @@ static int fill_debugfs(struct superblock *sb)
 {
 	static const struct debugfs_node root = { .list = list_debugfs_root };
 
+	embedded_tracefs.dev = sb->dev;
 	return fill_with(sb, &root);
 }
 
@@ -133,15 +141,24 @@ static int fill_tracefs(struct superblock *sb)
 	return fill_with(sb, &tracing_root_node);
 }
 
+static struct filesystem debugfs = {
+	.name = "debugfs",
+	.magic = DEBUGFS_MAGIC,
+	.single = true,
+	.fill = fill_debugfs,
+};
+
+static struct filesystem tracefs = {
+	.name = "tracefs",
+	.magic = TRACEFS_MAGIC,
+	.single = true,
+	.fill = fill_tracefs,
+};
+
 static int debugfs_init(void)
 {
-	static struct filesystem filesystems[] = {
-		{ .name = "debugfs", .magic = DEBUGFS_MAGIC, .single = true, .fill = fill_debugfs },
-		{ .name = "tracefs", .magic = TRACEFS_MAGIC, .single = true, .fill = fill_tracefs },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(filesystems); i++)
-		filesystem_register(&filesystems[i]);
+	filesystem_register(&debugfs);
+	filesystem_register(&tracefs);
 	return 0;
 }
 initcall(debugfs_init);

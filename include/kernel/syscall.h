@@ -45,8 +45,8 @@ void syscall_return_in_child(long number);
 void syscall_name_once(bool *named, const char *what);
 
 /* What the macros below share, from kernel/syscall_events.c. */
-void syscall_fire_enter(struct tracepoint *tracepoint, long number, const unsigned long *args);
-void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result);
+void syscall_fire_enter(long number, const unsigned long *args, struct tracepoint *tracepoint);
+void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint);
 void syscall_write_enter(void *data, long number, const unsigned long *args);
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
 			 const void *bytes);
@@ -113,10 +113,10 @@ const struct trace_event_class *syscall_exit_class(void);
 		long result;							\
 										\
 		if (trace_site_on(__tracepoint_sys_enter_##call))		\
-			syscall_fire_enter(&__tracepoint_sys_enter_##call, __NR_##call, args); \
+			syscall_fire_enter(__NR_##call, args, &__tracepoint_sys_enter_##call); \
 		result = sys_##call(each(SYSCALL_ARGUMENT, SYSCALL_COMMA, __VA_ARGS__)); \
 		if (trace_site_on(__tracepoint_sys_exit_##call))		\
-			syscall_fire_exit(&__tracepoint_sys_exit_##call, __NR_##call, result); \
+			syscall_fire_exit(__NR_##call, result, &__tracepoint_sys_exit_##call); \
 		return result;							\
 	}									\
 	TRACE_IN_SECTION("__syscalls") static const struct syscall __syscall_##call = { \

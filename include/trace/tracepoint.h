@@ -28,15 +28,29 @@ jumped:                                                 \
 #define trace_site_on(tracepoint) trace_unlikely(trace_load((tracepoint).probes))
 #endif
 
-/* Calls each probe in turn, as a function of type `type`, in probe context. */
-#define trace_call_probes(tracepoint, type, ...)                                                \
-	do {                                                                                    \
-		trace_port_probe_enter();                                                       \
-		for (struct trace_probe *__probe = trace_acquire((tracepoint).probes); __probe; \
-		     __probe = trace_acquire(__probe->next))                                    \
-			((type *)__probe->function)(__probe->data, __VA_ARGS__);                \
-		trace_port_probe_leave();                                                       \
-	} while (0)
+#define TRACE_OUT_OF_LINE static __attribute__((__noinline__, __unused__))
+
+/*
+ * Defines `fire`, which calls each probe of `tracepoint` in turn as a `type`. A lone probe is the
+ * usual case, and is kept apart from the loop, which has to save every argument.
+ */
+#define TRACE_DISPATCHER(fire, parameters, arguments, tracepoint, type, probe_arguments)          \
+	TRACE_OUT_OF_LINE void fire##_each parameters                                             \
+	{                                                                                         \
+		for (struct trace_probe *__probe = trace_acquire((tracepoint).probes); __probe;   \
+		     __probe = trace_acquire(__probe->next))                                      \
+			((type *)__probe->function)(__probe->data, TRACE_UNWRAP probe_arguments); \
+	}                                                                                         \
+	TRACE_OUT_OF_LINE void fire parameters                                                    \
+	{                                                                                         \
+		trace_port_probe_enter();                                                         \
+		struct trace_probe *__probe = trace_acquire((tracepoint).probes);                 \
+		if (trace_likely(__probe && !trace_load(__probe->next)))                          \
+			((type *)__probe->function)(__probe->data, TRACE_UNWRAP probe_arguments); \
+		else                                                                              \
+			fire##_each arguments;                                                    \
+		trace_port_probe_leave();                                                         \
+	}
 
 /*
  * Declares trace_NAME(), which fires the tracepoint, trace_NAME_enabled(), and
@@ -46,10 +60,8 @@ jumped:                                                 \
 #define DECLARE_TRACE(name, proto, args)                                                           \
 	extern struct tracepoint __tracepoint_##name;                                              \
 	typedef void trace_probe_##name##_t(void *__data, TRACE_UNWRAP proto);                     \
-	static __attribute__((__noinline__, __unused__)) void __trace_fire_##name proto            \
-	{                                                                                          \
-		trace_call_probes(__tracepoint_##name, trace_probe_##name##_t, TRACE_UNWRAP args); \
-	}                                                                                          \
+	TRACE_DISPATCHER(__trace_fire_##name, proto, args, __tracepoint_##name,                    \
+			 trace_probe_##name##_t, args)                                             \
 	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void)                 \
 	{                                                                                          \
 		return trace_site_on(__tracepoint_##name);                                         \

@@ -52,9 +52,10 @@ def test_every_site_of_an_event_goes_from_nop_to_jmp_and_back(guest, sites):
     assert code() == [NOP] * len(sites[name])
 
 
-def test_every_event_has_a_site(guest, sites):
+def test_every_event_has_a_site_but_the_exits_of_calls_that_never_return(guest, sites):
     events = guest.check(f"cat {ROOT}/available_events").split()
-    assert [event for event in events if event.split(":")[1] not in sites] == []
+    assert [event for event in events if event.split(":")[1] not in sites] == [
+        "syscalls:sys_exit_exit", "syscalls:sys_exit_exit_group"]
 
 
 def test_every_cpu_follows_each_of_2000_switches_under_load(boot):

@@ -28,6 +28,11 @@ def test_first_trace_at_our_own_prompt(boot):
     assert records(guest.check("cat trace")) == []
 
 
+def test_both_paths_are_a_tracefs(guest):
+    assert guest.check_busybox(f"stat -f -c %t {ROOT} /sys/kernel/debug/tracing").split() == [
+        "74726163"] * 2
+
+
 def test_our_shell_prints_the_cause_of_a_refusal(guest):
     output, status = guest.run(f"echo sched_switch sched_swich > {ROOT}/set_event")
     assert status == 1
