@@ -14,7 +14,7 @@
 #define KMEM_GFP_ZERO 0x100UL
 
 #define KMEM_NO_NODE (-1)
-#define KMEM_NO_PFN (~0UL)
+#define KMEM_NO_PFN (-1UL)
 
 /* For tools, which find a page's descriptor by the expression in the event's format. */
 #define KMEM_DESCRIPTOR_SIZE 32
