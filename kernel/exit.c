@@ -125,7 +125,15 @@ static void give_children_to_init(struct process *process)
 	}
 }
 
-/* What the last thread does for the process. Context: no lock held. */
+/* The current thread is a zombie from here on if it leads its process, and otherwise gone. */
+static void retire_thread(struct process *process)
+{
+	current->exiting = true;
+	if (current != process->leader)
+		task_unpublish(current);
+}
+
+/* What the last thread does for the process. Context: tasks_lock, which it drops for a while. */
 static void end_process(struct process *process)
 {
 	int status = process->exit_status;
@@ -134,20 +142,31 @@ static void end_process(struct process *process)
 		panic("init was killed by signal %d", status & STATUS_SIGNAL_MASK);
 	if (process->pid == INIT_PID)
 		panic("init exited with status %d", status >> 8);
+	process->exiting = true;
+	process->stop_signal = 0;
+
+	spin_unlock_irq(&tasks_lock);
 	timer_cancel(&process->alarm);
 	if (process->sid == process->pid)
 		tty_session_exit(process->sid);
-
 	spin_lock_irq(&tasks_lock);
-	current->exiting = true;
-	if (current != process->leader)
-		task_unpublish(current);
+
+	retire_thread(process);
 	process->zombie = true;
 	give_children_to_init(process);
 	if (anchors_group(process->parent, process))
 		group_hang_up_if_orphaned(process->pgid);
 	process_notify_parent(process, status);
-	spin_unlock_irq(&tasks_lock);
+}
+
+/* What any other thread does: the rest may have been counting on it. Context: tasks_lock. */
+static void leave_process(struct process *process)
+{
+	retire_thread(process);
+	signal_retarget(process);
+	process_check_stopped(process);
+	if (process->execing)
+		sched_wake(process->execing);
 }
 
 /* For both exit and execve: the address space is about to go. */
@@ -173,45 +192,25 @@ static void release_memory(void)
 		mm_put(mm);
 }
 
-/* Counts the current thread out, and says whether it was the last. */
-static bool leave_process(struct process *process, int status)
-{
-	bool last;
-
-	spin_lock_irq(&tasks_lock);
-	if (!process->exiting && current == process->leader)
-		process->exit_status = status;
-	last = --process->live_threads == 0;
-	if (last) {
-		process->exiting = true;
-	} else {
-		current->exiting = true;
-		if (current != process->leader)
-			task_unpublish(current);
-		signal_retarget(process);
-		process_check_stopped(process);
-		if (process->execing)
-			sched_wake(process->execing);
-	}
-	spin_unlock_irq(&tasks_lock);
-	return last;
-}
-
 void task_exit(int status)
 {
 	struct process *process = current->process;
-	bool leader = current->pid == current->tgid;
 
 	trace_sched_process_exit(current);
 	release_waiters();
 	release_memory();
 	fs_task_exit(current);
 	sched_account(current);
-	if (leave_process(process, status))
-		end_process(process);
 
-	set_current_state(leader ? TASK_ZOMBIE : TASK_DEAD);
-	schedule();
+	spin_lock_irq(&tasks_lock);
+	if (!process->exiting && current == process->leader)
+		process->exit_status = status;
+	if (--process->live_threads)
+		leave_process(process);
+	else
+		end_process(process);
+	set_current_state(current == process->leader ? TASK_ZOMBIE : TASK_DEAD);
+	schedule_locked(&tasks_lock);
 	panic("a dead task was scheduled");
 }
 
@@ -244,9 +243,7 @@ static void become_only_thread(struct process *process)
 	kill_threads(process, current);
 	while (process->live_threads > 1) {
 		set_current_state(TASK_UNINTERRUPTIBLE);
-		spin_unlock_irq(&tasks_lock);
-		schedule();
-		spin_lock_irq(&tasks_lock);
+		schedule_locked(&tasks_lock);
 	}
 	process->execing = NULL;
 

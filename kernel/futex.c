@@ -287,6 +287,18 @@ SYSCALL_DEFINE2(set_robust_list, struct robust_list_head __user *, head, size_t,
 	return 0;
 }
 
+SYSCALL_DEFINE3(get_robust_list, int, pid, struct robust_list_head *__user *, head_ptr,
+		size_t __user *, len_ptr)
+{
+	if (pid && pid != current->pid) {
+		syscall_unsupported("get_robust_list: another task's list");
+		return -EPERM;
+	}
+	if (put_user(sizeof(**head_ptr), len_ptr))
+		return -EFAULT;
+	return put_user(current->robust_list, head_ptr);
+}
+
 /*
  * While we own the lock, others can only add FUTEX_WAITERS to its word. Setting that bit whether or
  * not they have makes a plain store enough.

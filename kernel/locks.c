@@ -1,8 +1,10 @@
 /*
  * What happens when a lock is taken already.
  *
- * A mutex passes straight from its holder to the oldest waiter, so nobody starves. While any wait,
- * the owner word has MUTEX_HAS_WAITERS set, which sends the holder's unlock down the slow path.
+ * While any task waits for a mutex, its owner word has MUTEX_HAS_WAITERS set, which sends the
+ * holder's unlock down the slow path to wake the oldest waiter. A running task may take the mutex
+ * before that waiter does, which saves two context switches. But a waiter is overtaken only once:
+ * the next unlock hands the mutex straight to it.
  */
 #include <arch/text_patch.h>
 #include <kernel/mutex.h>
@@ -15,6 +17,7 @@
 struct mutex_waiter {
 	struct task *task;
 	struct mutex_waiter *next;
+	bool overtaken;
 };
 
 void spin_lock_contended(struct spinlock *lock)
@@ -38,7 +41,10 @@ static bool replace_owner(struct mutex *mutex, unsigned long from, unsigned long
 
 bool mutex_trylock(struct mutex *mutex)
 {
-	return replace_owner(mutex, 0, (unsigned long)current);
+	unsigned long self = (unsigned long)current;
+
+	return replace_owner(mutex, 0, self) ||
+	       replace_owner(mutex, MUTEX_HAS_WAITERS, self | MUTEX_HAS_WAITERS);
 }
 
 bool mutex_is_held(const struct mutex *mutex)
@@ -56,19 +62,6 @@ static struct mutex_waiter **find_link(struct mutex *mutex, const struct mutex_w
 	return link;
 }
 
-/* Joins the waiters, unless the mutex has come free: then it takes it. */
-static void join_waiters(struct mutex *mutex, struct mutex_waiter *waiter)
-{
-	while (!mutex_trylock(mutex)) {
-		unsigned long owner = READ_ONCE(mutex->owner);
-
-		if (owner && replace_owner(mutex, owner, owner | MUTEX_HAS_WAITERS)) {
-			*find_link(mutex, NULL) = waiter;
-			return;
-		}
-	}
-}
-
 static int mutex_lock_contended(struct mutex *mutex, unsigned int state)
 {
 	struct mutex_waiter waiter = { .task = current };
@@ -77,17 +70,18 @@ static int mutex_lock_contended(struct mutex *mutex, unsigned int state)
 	KASSERT(preemptible() && !mutex_is_held(mutex));
 	trace_contention_begin(mutex, CONTENTION_MUTEX);
 	spin_lock(&mutex->wait_lock);
-	join_waiters(mutex, &waiter);
-	while (!mutex_is_held(mutex) && !err) {
+	*find_link(mutex, NULL) = &waiter;
+	__atomic_fetch_or(&mutex->owner, MUTEX_HAS_WAITERS, __ATOMIC_SEQ_CST);
+	while (!mutex_is_held(mutex) && !mutex_trylock(mutex) && !err) {
 		set_current_state(state);
 		spin_unlock(&mutex->wait_lock);
 		err = sched_sleep(NO_DEADLINE);
 		spin_lock(&mutex->wait_lock);
+		waiter.overtaken = true;
 	}
+	*find_link(mutex, &waiter) = waiter.next;
 	if (mutex_is_held(mutex))
 		err = 0;
-	else
-		*find_link(mutex, &waiter) = waiter.next;
 	spin_unlock(&mutex->wait_lock);
 	trace_contention_end(mutex, err);
 	return err;
@@ -118,15 +112,14 @@ void mutex_unlock(struct mutex *mutex)
 		spin_lock(&mutex->wait_lock);
 		next = mutex->waiters;
 		if (next) {
-			mutex->waiters = next->next;
-			WRITE_ONCE(mutex->owner, (unsigned long)next->task |
-							 (next->next ? MUTEX_HAS_WAITERS : 0));
+			unsigned long heir = next->overtaken ? (unsigned long)next->task : 0;
+
+			__atomic_store_n(&mutex->owner, heir | MUTEX_HAS_WAITERS, __ATOMIC_RELEASE);
 			sched_wake(next->task);
 			spin_unlock(&mutex->wait_lock);
 			return;
 		}
-		/* They all gave up. The release must come last: the next holder may free the mutex.
-		 */
+		/* None is left. The release comes last: the next holder may free the mutex. */
 		WRITE_ONCE(mutex->owner, (unsigned long)current);
 		spin_unlock(&mutex->wait_lock);
 	}

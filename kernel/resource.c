@@ -1,6 +1,6 @@
 /*
- * What processes have used, and may use. Every limit is kept and inherited; those on processes,
- * queued signals, niceness, open files and the stack are enforced.
+ * What processes have used, and may use. Every limit is kept and inherited. Those on processes,
+ * queued signals, niceness, open files, the stack, data and address space are enforced.
  */
 #include "process.h"
 

@@ -165,6 +165,14 @@ void schedule(void)
 	irq_enable();
 }
 
+void schedule_locked(struct spinlock *lock)
+{
+	spin_unlock(lock);
+	KASSERT(!preempt_count() && irqs_disabled());
+	reschedule(false);
+	spin_lock(lock);
+}
+
 void sched_preempt(void)
 {
 	if (irqs_disabled())

@@ -80,9 +80,7 @@ static void obey_stop(struct process *process)
 	current->stopped = true;
 	process_check_stopped(process);
 	set_current_state(TASK_STOPPED | TASK_WAKEKILL);
-	spin_unlock_irq(&tasks_lock);
-	schedule();
-	spin_lock_irq(&tasks_lock);
+	schedule_locked(&tasks_lock);
 	current->stopped = false;
 }
 

@@ -85,8 +85,10 @@ static void calibrate(void)
 
 void arch_program_timer(u64 delay)
 {
-	/* Rounded up: a count of 0 would stop the timer. */
-	apic_timer_start((delay * timer_scale >> TIMER_SCALE_SHIFT) + 1);
+	u64 count = delay * timer_scale >> TIMER_SCALE_SHIFT;
+
+	/* Late by more than the calibration's error: an early interrupt would need a second one. */
+	apic_timer_start(count + count / 512 + 1);
 }
 
 static u8 rtc_read(u8 index)

@@ -11,10 +11,11 @@
 #define STACK_ALIGNMENT 16
 #define RFLAGS_USER_WRITABLE (RFLAGS_ARITHMETIC | RFLAGS_TF | RFLAGS_DF | RFLAGS_RF | RFLAGS_AC)
 
-#define SAVED_REGISTERS(X)                                                                        \
-	X(r8)                                                                                     \
-	X(r9) X(r10) X(r11) X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) \
-		X(rcx) X(rsp)
+/* clang-format off */
+#define SAVED_REGISTERS(X) \
+	X(r8) X(r9) X(r10) X(r11) X(r12) X(r13) X(r14) X(r15) \
+	X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp)
+/* clang-format on */
 
 struct sigcontext {
 	unsigned long r8, r9, r10, r11, r12, r13, r14, r15;

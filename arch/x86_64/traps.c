@@ -135,6 +135,7 @@ void nmi_dispatch(struct regs *regs)
 {
 	/* The NMI may have come between a page fault and its handler's reading of the address. */
 	unsigned long fault_address = read_cr2();
+	struct nmi_handler *handler;
 
 	if (machine_is_stopping())
 		cpu_halt_forever();
@@ -142,8 +143,10 @@ void nmi_dispatch(struct regs *regs)
 		return;
 
 	cpu_context_set(CONTEXT_NMI);
-	for (struct nmi_handler *handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
-	     handler; handler = handler->next)
+	handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
+	if (!handler)
+		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->rip);
+	for (; handler; handler = handler->next)
 		handler->handle(regs);
 	cpu_context_clear(CONTEXT_NMI);
 	write_cr2(fault_address);

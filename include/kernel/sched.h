@@ -32,6 +32,11 @@ void set_current_state(unsigned int state);
 /* Gives up the CPU: until it is woken, if the task has left TASK_RUNNING. */
 void schedule(void);
 
+struct spinlock;
+
+/* The same for a caller that has done spin_lock_irq(). The lock is dropped meanwhile. */
+void schedule_locked(struct spinlock *lock);
+
 /*
  * Sleeps in the state set before, at most until clock_ns() reaches `deadline`. Gives -ERESTARTSYS
  * if a signal that ends this state is pending, -ETIMEDOUT past the deadline, and otherwise 0,

@@ -8,7 +8,7 @@
 void trap_panic(const struct regs *regs, const char *format, ...)
 	__attribute__((noreturn, format(printf, 2, 3)));
 
-/* Every handler sees every NMI, since two can merge into one. Context: NMI. */
+/* Every handler sees every NMI, since two can merge. With none, NMIs are logged. Context: NMI. */
 struct nmi_handler {
 	void (*handle)(struct regs *regs);
 	struct nmi_handler *next;

@@ -1,0 +1,69 @@
+"""Processes, signals, threads, the scheduler and CPU state, on one CPU and on several.
+
+The cases are in programs/{process,signal,thread,sched,cpu}-cases.c.
+"""
+
+import re
+
+import pytest
+from harness import Guest
+
+CASES = {
+    "process": [
+        "wait-reports", "ignored-children-leave-no-zombies", "init-adopts-orphans",
+        "vfork-holds-the-parent", "groups-and-sessions", "orphaned-stopped-group-is-hung-up",
+        "ids-and-permissions", "names-and-randomness",
+    ],
+    "signal": [
+        "handler-gets-the-sender", "only-realtime-signals-queue", "suspend-and-timed-wait",
+        "restart-follows-the-flag", "stop-and-continue", "child-signal-has-the-status",
+        "alternate-stack-survives-a-lost-one", "interval-timer-repeats",
+        "tiny-interval-starves-nobody", "init-cannot-be-killed",
+    ],
+    "thread": [
+        "threads-take-turns", "futex-operations", "robust-lock-outlives-its-owner",
+        "exit-ends-every-thread", "exec-takes-over-the-process", "signal-finds-a-willing-thread",
+        "stop-holds-every-thread",
+    ],
+    "sched": [
+        "affinity-moves-tasks", "idle-cpus-pull-work", "nice-tasks-get-less",
+        "system-calls-are-preempted", "sleeps-are-never-short", "time-never-runs-back-across-cpus",
+    ],
+    "cpu": [
+        "exceptions-become-signals", "hostile-signal-frames", "hostile-entry-state",
+        "single-step-into-a-call", "vectors-survive-switches-and-handlers",
+    ],
+}
+COMMANDS = [f"{program}-cases {case}" for program, cases in CASES.items() for case in cases]
+
+
+@pytest.fixture(scope="module", params=[(1, "qemu64"), (4, "max")], ids=["1-qemu64", "4-max"])
+def machine(request):
+    cpus, cpu = request.param
+    guest = Guest(cpus=cpus, cpu=cpu)
+    yield guest
+    guest.close()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_case(machine, command):
+    assert machine.run(command) == ("ok\n", 0)
+
+
+def free_kib(guest):
+    return int(re.search(r"MemFree: +(\d+)", guest.check("cat /proc/meminfo"))[1])
+
+
+def test_a_fork_bomb_costs_only_its_owner(boot):
+    guest = boot(memory=64)
+    assert guest.run("process-cases fork-bomb") == ("ok\n", 0)
+
+
+def test_running_out_of_tasks_leaks_nothing(boot):
+    guest = boot(memory=64, cpus=1)
+    command = "process-cases root-runs-out-of-tasks"
+    assert guest.run(command) == ("ok\n", 0)
+    before = free_kib(guest)
+    for _ in range(3):
+        assert guest.run(command) == ("ok\n", 0)
+    assert free_kib(guest) > before - 128
