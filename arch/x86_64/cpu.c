@@ -93,7 +93,6 @@ static void detect_features(void)
 	cpu_features.smep = more & BIT(7);
 	cpu_features.smap = more & BIT(20);
 	cpu_features.nx = extended.edx & BIT(20);
-	cpu_features.gigabyte_pages = extended.edx & BIT(26);
 	cpu_features.rdtscp = extended.edx & BIT(27);
 	memcpy(cpu_features.vendor, vendor_words, sizeof(vendor_words));
 

@@ -1,6 +1,8 @@
 """Machines of every size, the command line, the kernel log, NMIs, panics and power."""
 
 import re
+import struct
+import subprocess
 import time
 
 import pytest
@@ -112,3 +114,28 @@ def test_power_off_and_restart_end_qemu(boot, command):
     guest = boot(cpus=4)
     guest.start(f"busybox {command}")
     assert guest.wait_for_exit() == 0
+
+
+def kernel_symbols():
+    """(address, size, name) for each function and object of the final link."""
+    listing = subprocess.check_output(["nm", "-S", build.product("tracekern.elf")], text=True)
+    rows = [line.split() for line in listing.splitlines()]
+    return [(int(row[0], 16), int(row[1], 16), row[3]) for row in rows if len(row) == 4]
+
+
+def test_the_embedded_symbols_match_the_final_link(guest):
+    rows = [line.split() for line in guest.check("cat /proc/kallsyms").splitlines()]
+    embedded = {(int(address, 16), name) for address, _, name in rows}
+    assert {(address, name) for address, _, name in kernel_symbols()} <= embedded
+
+
+def test_no_site_lies_on_the_way_to_holding_a_cpu(tmp_path):
+    table = tmp_path / "sites"
+    subprocess.run(["objcopy", "-O", "binary", "-j", "__jump_table",
+                    build.product("tracekern.elf"), table], check=True)
+    sites = [code for code, _, _ in struct.iter_unpack("<3Q", table.read_bytes())]
+    path = re.compile(r"(trap|irq)_dispatch|nmi_|text_patch_|hold|apic_|send_command|memcpy")
+    functions = [symbol for symbol in kernel_symbols() if path.match(symbol[2])]
+    assert sites and len(functions) > 10
+    assert [name for start, size, name in functions
+            if any(start <= site < start + size for site in sites)] == []

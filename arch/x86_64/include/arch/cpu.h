@@ -45,7 +45,7 @@
 
 /* Immutable once the boot CPU has set itself up, which is before mm_init(). */
 struct cpu_features {
-	bool nx, smep, smap, rdrand, rdtscp, gigabyte_pages;
+	bool nx, smep, smap, rdrand, rdtscp;
 	u32 hwcap;	/* CPUID.1:EDX, for AT_HWCAP */
 	u32 mxcsr_mask; /* the MXCSR bits that may be set */
 	char vendor[13];
