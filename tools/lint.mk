@@ -48,11 +48,11 @@ $(LINT)/%: LINT_CFLAGS = $(KERNEL_CFLAGS)
 $(LINT)/tests/host/%: LINT_CC = gcc
 $(LINT)/tests/host/%: LINT_CFLAGS = $(HOST_TEST_CFLAGS)
 $(LINT)/user/%: LINT_CFLAGS = $(USER_CFLAGS)
-$(LINT)/tests/guest/%: LINT_CFLAGS = $(GUEST_TEST_CFLAGS)
+$(LINT)/tests/guest/% $(LINT)/tests/bench/%: LINT_CFLAGS = $(GUEST_TEST_CFLAGS)
 $(LINT)/user/%: LINT_CC = musl-gcc
-$(LINT)/tests/guest/%: LINT_CC = musl-gcc
+$(LINT)/tests/guest/% $(LINT)/tests/bench/%: LINT_CC = musl-gcc
 $(LINT)/user/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
-$(LINT)/tests/guest/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
+$(LINT)/tests/guest/% $(LINT)/tests/bench/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
 
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
