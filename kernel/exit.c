@@ -41,14 +41,13 @@ void process_kill(struct process *process, int status)
 struct signal_info child_signal_info(struct process *child, int status)
 {
 	struct usage usage = process_usage(child);
-	u64 user_ns = usage_user_ns(&usage);
 	struct signal_info info = {
 		.si_signo = SIGCHLD,
 		.si_pid = child->pid,
 		.si_uid = child->leader->cred.uid,
 		.si_status = status >> 8,
-		.si_utime = ns_to_clock_ticks(user_ns),
-		.si_stime = ns_to_clock_ticks(usage.run_ns - user_ns),
+		.si_utime = ns_to_clock_ticks(usage.user_ns),
+		.si_stime = ns_to_clock_ticks(usage.system_ns),
 	};
 
 	if (status == STATUS_CONTINUED) {
@@ -203,7 +202,7 @@ void task_exit(int status)
 	sched_account(current);
 
 	spin_lock_irq(&tasks_lock);
-	if (!process->exiting && current == process->leader)
+	if (!process->exiting && process->live_threads == 1)
 		process->exit_status = status;
 	if (--process->live_threads)
 		leave_process(process);

@@ -34,7 +34,6 @@ struct process *process_lookup(int pid);
 void limits_init(struct process *init);
 void usage_add(struct usage *sum, const struct usage *part);
 struct usage process_usage(struct process *process);
-u64 usage_user_ns(const struct usage *usage);
 struct rusage usage_to_rusage(const struct usage *usage);
 
 /* fork.c. No lock. */

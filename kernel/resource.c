@@ -32,8 +32,8 @@ void limits_init(struct process *init)
 void usage_add(struct usage *sum, const struct usage *part)
 {
 	sum->run_ns += part->run_ns;
-	sum->user_ticks += part->user_ticks;
-	sum->system_ticks += part->system_ticks;
+	sum->user_ns += part->user_ns;
+	sum->system_ns += part->system_ns;
 	sum->minor_faults += part->minor_faults;
 	sum->voluntary_switches += part->voluntary_switches;
 	sum->involuntary_switches += part->involuntary_switches;
@@ -49,20 +49,11 @@ struct usage process_usage(struct process *process)
 	return sum;
 }
 
-u64 usage_user_ns(const struct usage *usage)
-{
-	u64 ticks = usage->user_ticks + usage->system_ticks;
-
-	return ticks ? usage->run_ns - usage->run_ns / ticks * usage->system_ticks : usage->run_ns;
-}
-
 struct rusage usage_to_rusage(const struct usage *usage)
 {
-	u64 user_ns = usage_user_ns(usage);
-
 	return (struct rusage){
-		.ru_utime = ns_to_timeval(user_ns),
-		.ru_stime = ns_to_timeval(usage->run_ns - user_ns),
+		.ru_utime = ns_to_timeval(usage->user_ns),
+		.ru_stime = ns_to_timeval(usage->system_ns),
 		.ru_minflt = (long)usage->minor_faults,
 		.ru_nvcsw = (long)usage->voluntary_switches,
 		.ru_nivcsw = (long)usage->involuntary_switches,

@@ -41,6 +41,7 @@ void run_queue_charge(struct run_queue *queue)
 	if (task_is_idle(task))
 		return;
 	task->usage.run_ns += spent;
+	*(task->ticked_in_kernel ? &task->usage.system_ns : &task->usage.user_ns) += spent;
 	task->virtual_ns += (s64)(spent * task->time_scale / TIME_SCALE_ONE);
 
 	least = task->virtual_ns;
@@ -245,16 +246,14 @@ void sched_tick(bool user)
 	struct task *task = current;
 
 	spin_lock(&queue->lock);
+	task->ticked_in_kernel = !user;
 	run_queue_charge(queue);
-	if (task_is_idle(task)) {
+	if (task_is_idle(task))
 		queue->statistics.idle_ns += TICK_NS;
-	} else if (user) {
+	else if (user)
 		queue->statistics.user_ns += TICK_NS;
-		task->usage.user_ticks++;
-	} else {
+	else
 		queue->statistics.system_ns += TICK_NS;
-		task->usage.system_ticks++;
-	}
 	if (!list_empty(&queue->waiting) &&
 	    list_first_entry(&queue->waiting, struct task, run_link)->virtual_ns < task->virtual_ns)
 		run_queue_request_resched(queue);

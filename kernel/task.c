@@ -89,8 +89,12 @@ void task_put(struct task *task)
 
 	if (__atomic_sub_fetch(&task->references, 1, __ATOMIC_ACQ_REL))
 		return;
-	if (task->pid)
+	if (task->pid) {
 		trace_sched_process_free(task);
+		/* Only now has it had its last record; by then its pid may be another's. */
+		if (!READ_ONCE(tasks_by_pid[task->pid]))
+			tracing_task_freed(task->pid);
+	}
 	if (process && !__atomic_sub_fetch(&process->references, 1, __ATOMIC_ACQ_REL))
 		kfree(process);
 	if (task->stack)
@@ -139,7 +143,6 @@ void task_unpublish(struct task *task)
 	list_del(&task->thread_link);
 	tasks_by_pid[task->pid] = NULL;
 	totals.tasks--;
-	tracing_task_freed(task->pid);
 	task_put(task);
 }
 
@@ -255,12 +258,12 @@ void task_get_info(struct task *task, bool whole_process, struct task_info *info
 		.cred = task->cred,
 		.start_ns = task->start_ns,
 		.usage = whole_process ? process_usage(process) : task->usage,
-		.children_user_ns = usage_user_ns(&process->children_usage),
+		.children_user_ns = process->children_usage.user_ns,
 	};
 	task_copy_comm(info->comm, task);
-	info->user_ns = usage_user_ns(&info->usage);
-	info->system_ns = info->usage.run_ns - info->user_ns;
-	info->children_system_ns = process->children_usage.run_ns - info->children_user_ns;
+	info->user_ns = info->usage.user_ns;
+	info->system_ns = info->usage.system_ns;
+	info->children_system_ns = process->children_usage.system_ns;
 	get_signal_info(task, info);
 	spin_unlock_irqrestore(&tasks_lock, flags);
 }

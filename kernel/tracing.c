@@ -152,6 +152,13 @@ static void dump_instance(struct trace_instance *instance)
 	static char line[TRACE_LINE_MAX];
 	struct trace_text text = trace_text_on(line, sizeof(line));
 
+	/* A ring that was stopped halfway to its new memory does not add up. */
+	for_each_cpu(cpu) {
+		if (instance->buffers[cpu].gates & TRACE_GATE_MOVING) {
+			pr_emerg("No trace records: a buffer was being resized");
+			return;
+		}
+	}
 	pr_emerg("Last trace records%s%s:%s", *instance->name ? " of " : "", instance->name,
 		 trace_count(instance, TRACE_ALL_CPUS).held ? "" : " none");
 	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, false);

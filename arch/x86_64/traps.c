@@ -131,6 +131,17 @@ void nmi_register(struct nmi_handler *handler)
 		;
 }
 
+extern const char halt_start[], halt_end[];
+
+/*
+ * STI holds interrupts off for one more instruction, so none is lost before the HLT. It does not
+ * hold off an NMI, after which one could be; so an NMI that comes there skips the HLT.
+ */
+__noinline void cpu_wait_for_interrupt(void)
+{
+	__asm__ volatile("sti; halt_start: hlt; halt_end: cli" : : : "memory");
+}
+
 void nmi_dispatch(struct regs *regs)
 {
 	/* The NMI may have come between a page fault and its handler's reading of the address. */
@@ -139,6 +150,8 @@ void nmi_dispatch(struct regs *regs)
 
 	if (machine_is_stopping())
 		cpu_halt_forever();
+	if (regs->rip == (unsigned long)halt_start && !user_mode(regs))
+		regs->rip = (unsigned long)halt_end;
 	if (text_patch_defers_nmi())
 		return;
 

@@ -33,7 +33,7 @@ struct cred {
 /* A task's own is written by the CPU that it runs on, and run_ns under that run queue's lock. */
 struct usage {
 	u64 run_ns;
-	u64 user_ticks, system_ticks; /* samples, by which run_ns is divided */
+	u64 user_ns, system_ns; /* run_ns, divided by where the latest tick found the task */
 	u64 minor_faults;
 	u64 voluntary_switches, involuntary_switches;
 };
@@ -99,6 +99,7 @@ struct task {
 	int prio;
 	cpumask_t affinity;
 	s64 virtual_ns; /* time run, weighted by priority */
+	bool ticked_in_kernel;
 	u32 time_scale; /* that weight */
 	struct list_head run_link;
 

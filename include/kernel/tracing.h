@@ -22,7 +22,7 @@ void tracing_task_named(int pid, const char *comm);
 /* Context: task, before the child runs. */
 void tracing_task_forked(int parent_pid, int child_pid);
 
-/* The pid may now be given to another task. Context: any. */
+/* The task will fire no more events. Context: any. */
 void tracing_task_freed(int pid);
 
 /* Prints the last records. Context: panic, with the other CPUs stopped. */

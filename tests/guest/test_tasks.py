@@ -12,7 +12,7 @@ CASES = {
     "process": [
         "wait-reports", "ignored-children-leave-no-zombies", "init-adopts-orphans",
         "vfork-holds-the-parent", "groups-and-sessions", "orphaned-stopped-group-is-hung-up",
-        "ids-and-permissions", "names-and-randomness",
+        "ids-and-permissions", "names-and-randomness", "used-time-only-grows",
     ],
     "signal": [
         "handler-gets-the-sender", "only-realtime-signals-queue", "suspend-and-timed-wait",

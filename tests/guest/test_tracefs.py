@@ -127,6 +127,13 @@ def test_a_pid_list_sees_switches_to_its_task_and_notrace_wins(guest):
     assert records(shunned) == []
 
 
+def test_a_followed_child_is_traced_to_its_last_switch(guest):
+    output = in_tracefs(guest, """echo $$ >set_event_pid; echo event-fork >trace_options
+        echo sched_switch >set_event; thread-cases threads-take-turns
+        echo >set_event; cat trace""")
+    assert len({record.pid for record in records(output) if "prev_state=X" in record.text}) > 1
+
+
 def test_tasks_keep_their_names_with_control_characters_escaped(guest):
     output = in_tracefs(guest, r"""(printf 'a\tb\033' >/proc/self/comm; echo hello >trace_marker)
         cat trace saved_cmdlines""")

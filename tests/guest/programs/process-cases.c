@@ -201,6 +201,25 @@ static void root_runs_out_of_tasks(void)
 	CHECK(exited_with(spawn(exit_42), 42));
 }
 
+static long microseconds(struct timeval time)
+{
+	return time.tv_sec * 1000000 + time.tv_usec;
+}
+
+static void used_time_only_grows(void)
+{
+	long user = 0, system = 0;
+	struct rusage usage;
+
+	while (!user || system < 100000) {
+		CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
+		CHECK(microseconds(usage.ru_utime) >= user &&
+		      microseconds(usage.ru_stime) >= system);
+		user = microseconds(usage.ru_utime);
+		system = microseconds(usage.ru_stime);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -212,6 +231,7 @@ int main(int argc, char **argv)
 		{ "orphaned-stopped-group-is-hung-up", orphaned_stopped_group_is_hung_up },
 		{ "ids-and-permissions", ids_and_permissions },
 		{ "names-and-randomness", names_and_randomness },
+		{ "used-time-only-grows", used_time_only_grows },
 		{ "fork-bomb", fork_bomb },
 		{ "root-runs-out-of-tasks", root_runs_out_of_tasks },
 	};

@@ -141,11 +141,25 @@ static void leader_exits_first(void)
 	syscall(SYS_exit, 0);
 }
 
+static void *exit_alone_and_last(void *unused)
+{
+	await_state(getpid(), 'Z');
+	syscall(SYS_exit, 5);
+	return unused;
+}
+
+static void last_thread_gives_the_status(void)
+{
+	start_thread(exit_alone_and_last, NULL);
+	syscall(SYS_exit, 3);
+}
+
 static void exit_ends_every_thread(void)
 {
 	for (int round = 0; round < 20; round++)
 		CHECK(exited_with(spawn(exit_from_a_thread), 5));
 	CHECK(exited_with(spawn(leader_exits_first), 5));
+	CHECK(exited_with(spawn(last_thread_gives_the_status), 5));
 }
 
 static void *exec_self(void *unused)

@@ -111,11 +111,8 @@ static inline void cpu_relax(void)
 	__asm__ volatile("pause" : : : "memory");
 }
 
-/* STI holds interrupts off for one more instruction, so none is lost before the HLT. */
-static inline void cpu_wait_for_interrupt(void)
-{
-	__asm__ volatile("sti; hlt; cli" : : : "memory");
-}
+/* Called, and returns, with interrupts off. It may return early, but never sleeps through one. */
+void cpu_wait_for_interrupt(void);
 
 static inline __attribute__((noreturn)) void cpu_halt_forever(void)
 {
