@@ -25,6 +25,9 @@ SECTIONS {
 	.text : AT(ADDR(.text) - KERNEL_VIRTUAL_BASE) {
 		_stext = .;
 		*(.text .text.*)
+		__start___trace_entrances = .;
+		*(__trace_entrances)
+		__stop___trace_entrances = .;
 		. = ALIGN(PAGE_SIZE);
 		_etext = .;
 	} :text

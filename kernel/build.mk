@@ -17,7 +17,7 @@ KERNEL_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -ffreestanding \
 KERNEL_GCC_FLAGS := $(KERNEL_CFLAGS) -mpreferred-stack-boundary=3 -Wframe-larger-than=2048 -MMD -MP
 KERNEL_LDFLAGS := -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --build-id=none
 
-KERNEL_FOLDERS := arch/x86_64 kernel kernel/* fs fs/* fs/*/*
+KERNEL_FOLDERS := arch/x86_64 kernel kernel/* kernel/*/* fs fs/* fs/*/*
 KERNEL_SOURCES := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.c)))
 KERNEL_ASSEMBLY := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.S)))
 KERNEL_EVENT_HEADERS := $(sort $(wildcard include/trace/events/*.h))

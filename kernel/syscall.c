@@ -38,7 +38,8 @@ void syscall_name_once(bool *named, const char *what)
 static __noinline long refuse_unknown(long number)
 {
 	if (first_time(&named_unknown[min_t(unsigned long, number, SYSCALL_LIMIT)]))
-		pr_info("unsupported: system call %ld (%s)", number, syscall_name(number));
+		pr_info("unsupported: system call %ld (%s)", number,
+			syscall_name(number) ?: "unknown");
 	return -ENOSYS;
 }
 
@@ -68,5 +69,5 @@ const char *syscall_name(long number)
 {
 	static const char *const names[SYSCALL_LIMIT] = { SYSCALL_NUMBERS(SYSCALL_NAME) };
 
-	return (unsigned long)number < SYSCALL_LIMIT && names[number] ? names[number] : "unknown";
+	return (unsigned long)number < SYSCALL_LIMIT ? names[number] : NULL;
 }

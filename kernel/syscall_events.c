@@ -26,7 +26,8 @@ static __always_inline void write_values(struct trace_binding *binding, long num
 					 const unsigned long *values, size_t count)
 {
 	size_t size = sizeof(record_t) + count * sizeof(*values);
-	struct trace_slot slot = trace_record_begin(binding, size);
+	struct trace_small_record small;
+	struct trace_slot slot = trace_record_begin(binding, size, &small);
 	record_t *record = slot.record;
 
 	if (!record)

@@ -161,7 +161,7 @@ static void dump_instance(struct trace_instance *instance)
 	}
 	pr_emerg("Last trace records%s%s:%s", *instance->name ? " of " : "", instance->name,
 		 trace_count(instance, TRACE_ALL_CPUS).held ? "" : " none");
-	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, false);
+	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, TRACE_READ_LIVE);
 	trace_reader_seek_last(&reader, PANIC_RECORDS);
 	for (; trace_reader_next(&reader, &text); text.length = 0) {
 		struct trace_span rest = { line, line + text.length };

@@ -19,31 +19,60 @@ static bool readable(unsigned long address, size_t size)
 	       cpu_on_special_stack(address, size) || on_stack(boot_stack, address, size);
 }
 
+/* Where a walk stands: at the state that an interrupt saved, or else at a frame. */
+struct walk {
+	const struct regs *regs;
+	unsigned long at;
+};
+
+/* Gives 0 at the end. */
+static unsigned long next_address(struct walk *walk)
+{
+	const struct frame *frame = (const struct frame *)walk->at;
+	const struct regs *regs = walk->regs;
+
+	if (!regs && (walk->at & FRAME_IS_REGS)) {
+		if (!readable(walk->at - FRAME_IS_REGS, sizeof(*regs)))
+			return 0;
+		regs = (const struct regs *)(walk->at - FRAME_IS_REGS);
+	}
+	if (regs) {
+		*walk = (struct walk){ .at = regs->rbp };
+		return user_mode(regs) ? 0 : regs->rip;
+	}
+	if (!readable(walk->at, sizeof(*frame)))
+		return 0;
+	walk->at = frame->next;
+	return frame->return_address;
+}
+
+static unsigned int save_rest(struct walk *walk, unsigned long address, unsigned long *addresses,
+			      unsigned int capacity)
+{
+	unsigned int count = 0;
+
+	for (; address && count < capacity; address = next_address(walk))
+		addresses[count++] = address;
+	return count;
+}
+
 __noinline unsigned int stack_trace_save(const struct regs *regs, unsigned long *addresses,
 					 unsigned int capacity)
 {
-	unsigned long at = (unsigned long)__builtin_frame_address(0);
-	unsigned int count = 0;
+	struct walk walk = { regs, (unsigned long)__builtin_frame_address(0) };
 
-	while (count < capacity) {
-		if (regs) {
-			if (user_mode(regs) || !regs->rip)
-				break;
-			addresses[count++] = regs->rip;
-			at = regs->rbp;
-			regs = NULL;
-		} else if (at & FRAME_IS_REGS) {
-			if (!readable(at - FRAME_IS_REGS, sizeof(*regs)))
-				break;
-			regs = (const struct regs *)(at - FRAME_IS_REGS);
-		} else {
-			const struct frame *frame = (const struct frame *)at;
+	return save_rest(&walk, next_address(&walk), addresses, capacity);
+}
 
-			if (!readable(at, sizeof(*frame)))
-				break;
-			addresses[count++] = frame->return_address;
-			at = frame->next;
-		}
-	}
-	return count;
+unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
+				     unsigned long *addresses, unsigned int capacity)
+{
+	struct walk walk = { .at = (unsigned long)__builtin_frame_address(0) };
+	unsigned long address = next_address(&walk);
+
+	while (address && !is_boundary(address))
+		address = next_address(&walk);
+	while (address && is_boundary(address))
+		address = next_address(&walk);
+	return save_rest(&walk, address, addresses, capacity);
 }

@@ -22,37 +22,59 @@ long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 static int control_open(struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	int err;
 
-	if ((file->readable && !entry->node->show) || (file->writable && !entry->node->store))
+	if ((file->readable && !(file->inode->mode & 0400)) ||
+	    (file->writable && !entry->node->store))
 		return -EACCES;
-	if (file->writable && (file->flags & O_TRUNC) && entry->node->truncate) {
-		trace_port_lock();
+	err = debugfs_lock_and_pin(file);
+	if (err)
+		return err;
+	if (file->writable && (file->flags & O_TRUNC) && entry->node->truncate)
 		entry->node->truncate(entry);
-		trace_port_unlock();
-	}
+	trace_port_unlock();
 	return 0;
+}
+
+void debugfs_control_release(struct file *file)
+{
+	trace_port_lock();
+	debugfs_unpin(file);
+	trace_port_unlock();
+}
+
+static int show_into(struct trace_text *text, const struct file *file)
+{
+	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	int err = text->data ? debugfs_lock(file->inode) : -ENOMEM;
+
+	if (err)
+		return err;
+	if (entry->node->show)
+		entry->node->show(entry, text);
+	else
+		err = entry->node->try_show(entry, text);
+	trace_port_unlock();
+	return err;
 }
 
 /* A text that turns out longer than its buffer is made again, with room for it to have grown. */
 static int control_show(struct file *file, struct text *out)
 {
-	const struct debugfs_entry *entry = debugfs_entry_of(file);
 	struct trace_text text = { .length = SHOW_FIRST_TRY };
+	int err;
 
 	do {
 		size_t size = text.length + text.length / 4;
 
 		kfree(text.data);
 		text = trace_text_on(kmalloc(size), size);
-		if (!text.data)
-			return -ENOMEM;
-		trace_port_lock();
-		entry->node->show(entry, &text);
-		trace_port_unlock();
-	} while (text.length > text.size);
-	text_append(out, text.data, text.length);
+		err = show_into(&text, file);
+	} while (!err && text.length > text.size);
+	if (!err)
+		text_append(out, text.data, text.length);
 	kfree(text.data);
-	return 0;
+	return err;
 }
 
 static long control_read(struct file *file, struct io *io, s64 *pos)
@@ -64,15 +86,16 @@ static long run_command(struct file *file, struct trace_span command)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
 	struct trace_error error = { 0 };
-	int err;
+	int err = debugfs_lock(file->inode);
 
-	trace_port_lock();
+	if (err)
+		return err;
 	err = entry->node->store(entry, command, &error);
 	trace_port_unlock();
 	return err ? debugfs_refuse(file, err, command, &error) : (long)trace_span_length(command);
 }
 
-static long control_write(struct file *file, struct io *io, s64 *pos)
+long debugfs_control_write(struct file *file, struct io *io, s64 *pos)
 {
 	size_t size = io->size;
 	char *command;
@@ -97,7 +120,8 @@ static long control_write(struct file *file, struct io *io, s64 *pos)
 
 const struct file_ops debugfs_control_ops = {
 	.open = control_open,
+	.release = debugfs_control_release,
 	.read = control_read,
-	.write = control_write,
+	.write = debugfs_control_write,
 	.llseek = file_llseek,
 };

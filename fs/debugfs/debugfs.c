@@ -15,6 +15,14 @@ struct debugfs_visit {
 	bool done;
 };
 
+/* What an inode holds: its entry, and the means to tell whether that still stands for anything. */
+struct stored_entry {
+	struct debugfs_entry entry;
+	u64 instance_serial, event_serial;
+	u16 event_id;
+	char system[];
+};
+
 static const struct inode_ops entry_ops;
 static struct filesystem tracefs;
 
@@ -25,7 +33,7 @@ static struct superblock embedded_tracefs = { .type = &tracefs };
  */
 static unsigned node_mode(const struct debugfs_node *node)
 {
-	bool readable = node->ops ? node->ops->read != NULL : node->show != NULL;
+	bool readable = node->ops ? node->ops->read != NULL : node->show || node->try_show;
 	bool writable = node->ops ? node->ops->write != NULL : node->store != NULL;
 
 	if (node->children || node->list)
@@ -48,7 +56,6 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 {
 	struct debugfs_entry child = *directory;
 
-	trace_port_lock();
 	for (child.node = directory->node->children; child.node && child.node->name; child.node++) {
 		child.index = child.node->index;
 		if ((!child.node->exists || child.node->exists(&child)) &&
@@ -57,44 +64,130 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 	}
 	if (!visit->done && directory->node->list)
 		directory->node->list(directory, visit);
+}
+
+static bool still_exists(const struct stored_entry *stored)
+{
+	const struct trace_event *event = trace_events_by_id[stored->event_id];
+
+	if (stored->entry.event && event->serial != stored->event_serial)
+		return false;
+	trace_for_each(instance, trace_instances) {
+		if (instance->serial == stored->instance_serial)
+			return true;
+	}
+	return false;
+}
+
+int debugfs_lock(const struct inode *inode)
+{
+	trace_port_lock();
+	if (still_exists(inode->private))
+		return 0;
 	trace_port_unlock();
+	return -ENODEV;
+}
+
+int debugfs_lock_and_pin(const struct file *file)
+{
+	int err = debugfs_lock(file->inode);
+
+	if (!err)
+		debugfs_entry_of(file)->instance->users++;
+	return err;
+}
+
+void debugfs_unpin(const struct file *file)
+{
+	debugfs_entry_of(file)->instance->users--;
+}
+
+/* Context: the trace lock, or an entry that cannot be removed. */
+static struct stored_entry *store_entry(const struct debugfs_entry *entry)
+{
+	size_t system_size = entry->system ? strlen(entry->system) + 1 : 0;
+	struct stored_entry *stored = kmalloc(sizeof(*stored) + system_size);
+
+	if (!stored)
+		return NULL;
+	*stored = (struct stored_entry){
+		.entry = *entry,
+		.instance_serial = entry->instance->serial,
+		.event_serial = entry->event ? entry->event->serial : 0,
+		.event_id = entry->event ? entry->event->id : 0,
+	};
+	if (entry->system)
+		stored->entry.system = memcpy(stored->system, entry->system, system_size);
+	return stored;
 }
 
 static int make_inode(struct superblock *sb, const struct debugfs_entry *entry, struct inode **made)
 {
 	const struct debugfs_node *node = entry->node;
-	struct debugfs_entry *copy = kmalloc(sizeof(*copy));
+	struct stored_entry *stored = store_entry(entry);
 
-	if (!copy)
+	if (!stored)
 		return -ENOMEM;
+	if (node == &tracing_root_node && sb->type != &tracefs)
+		sb = &embedded_tracefs;
 	*made = inode_create(sb, node_mode(node), &entry_ops,
 			     node->ops ? node->ops : &debugfs_control_ops);
 	if (!*made) {
-		kfree(copy);
+		kfree(stored);
 		return -ENOMEM;
 	}
-	*copy = *entry;
-	(*made)->private = copy;
+	(*made)->private = stored;
 	return 0;
 }
 
 static int entry_lookup(struct inode *dir, const char *name, struct inode **found)
 {
 	struct debugfs_visit visit = { .name = name };
+	int err;
 
-	visit_directory(dir->private, &visit);
-	if (!visit.done)
+	if (debugfs_lock(dir))
 		return -ENOENT;
-	return make_inode(visit.found.node == &tracing_root_node ? &embedded_tracefs : dir->sb,
-			  &visit.found, found);
+	visit_directory(dir->private, &visit);
+	err = visit.done ? make_inode(dir->sb, &visit.found, found) : -ENOENT;
+	trace_port_unlock();
+	return err;
 }
 
 static int entry_readdir(struct inode *dir, struct dir_cursor *cursor)
 {
 	struct debugfs_visit visit = { .cursor = cursor };
 
+	if (debugfs_lock(dir))
+		return -ENOENT;
 	visit_directory(dir->private, &visit);
+	trace_port_unlock();
 	return 0;
+}
+
+static int entry_mkdir(struct inode *dir, const char *name, unsigned mode)
+{
+	const struct debugfs_entry *entry = dir->private;
+	int err = entry->node->mkdir ? debugfs_lock(dir) : -EPERM;
+
+	(void)mode;
+	if (err)
+		return err;
+	err = entry->node->mkdir(name);
+	trace_port_unlock();
+	return err;
+}
+
+static int entry_rmdir(struct inode *dir, const char *name, struct inode *victim)
+{
+	const struct debugfs_entry *entry = dir->private;
+	int err = entry->node->rmdir ? debugfs_lock(victim) : -EPERM;
+
+	(void)name;
+	if (err)
+		return err;
+	err = entry->node->rmdir(victim->private);
+	trace_port_unlock();
+	return err;
 }
 
 static void entry_release(struct inode *inode)
@@ -105,6 +198,8 @@ static void entry_release(struct inode *inode)
 static const struct inode_ops entry_ops = {
 	.lookup = entry_lookup,
 	.readdir = entry_readdir,
+	.mkdir = entry_mkdir,
+	.rmdir = entry_rmdir,
 	.release = entry_release,
 };
 

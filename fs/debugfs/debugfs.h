@@ -13,13 +13,17 @@
 struct debugfs_node;
 struct debugfs_visit;
 
-/* A child starts as a copy of its directory. */
+/*
+ * A child starts as a copy of its directory. An inode may outlive the instance or event that its
+ * entry points to, so the pointers may be followed only after debugfs_lock().
+ */
 struct debugfs_entry {
 	const struct debugfs_node *node;
 	struct trace_instance *instance;
-	struct trace_event *event; /* in a system's directory, its first */
-	int cpu;		   /* or TRACE_ALL_CPUS */
-	int index;		   /* which of several files that share their functions */
+	struct trace_event *event;
+	const char *system; /* in events/SYSTEM and below */
+	int cpu;	    /* or TRACE_ALL_CPUS */
+	int index;	    /* which of several files that share their functions */
 };
 
 /* The functions run under the trace lock. A node's mode follows from which of them it has. */
@@ -31,14 +35,19 @@ struct debugfs_node {
 	void (*show)(const struct debugfs_entry *entry, struct trace_text *text);
 	int (*store)(const struct debugfs_entry *entry, struct trace_span command,
 		     struct trace_error *error);
+	int (*try_show)(const struct debugfs_entry *entry,
+			struct trace_text *text);	     /* if it can fail */
 	void (*truncate)(const struct debugfs_entry *entry); /* on opening with O_TRUNC */
 
-	/* Any other file. */
+	/* Any other file. It may have a `store` too, for debugfs_control_write(). */
 	const struct file_ops *ops;
 
 	/* A directory: a table of children, those that `list` offers, or both. */
 	const struct debugfs_node *children;
 	void (*list)(const struct debugfs_entry *directory, struct debugfs_visit *visit);
+
+	int (*mkdir)(const char *name);
+	int (*rmdir)(const struct debugfs_entry *child);
 
 	/* Optional: whether the node is there at this place. */
 	bool (*exists)(const struct debugfs_entry *entry);
@@ -52,6 +61,16 @@ static inline const struct debugfs_entry *debugfs_entry_of(const struct file *fi
 {
 	return file->inode->private;
 }
+
+/* Takes the trace lock, unless what the inode stands for has been removed: then gives -ENODEV. */
+int debugfs_lock(const struct inode *inode);
+
+/* The same for opening a file, whose instance then stays until debugfs_unpin(), under the lock. */
+int debugfs_lock_and_pin(const struct file *file);
+void debugfs_unpin(const struct file *file);
+
+void debugfs_control_release(struct file *file);
+long debugfs_control_write(struct file *file, struct io *io, s64 *pos);
 
 /* Logs why a write to the file was refused, and returns `err`. Takes the trace lock. */
 long debugfs_refuse(const struct file *file, int err, struct trace_span command,

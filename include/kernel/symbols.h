@@ -34,4 +34,8 @@ struct regs;
 unsigned int stack_trace_save(const struct regs *regs, unsigned long *addresses,
 			      unsigned int capacity);
 
+/* The same, starting after the innermost run of frames that are a boundary. */
+unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
+				     unsigned long *addresses, unsigned int capacity);
+
 #endif

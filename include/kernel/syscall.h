@@ -26,7 +26,7 @@ struct syscall_record {
 	unsigned long values[]; /* the arguments, or the result */
 };
 
-/* Knows all of Linux's calls. Context: any. */
+/* Knows all of Linux's calls, and gives NULL for any other number. Context: any. */
 const char *syscall_name(long number);
 
 /* Context: task, with interrupts on. */

@@ -18,6 +18,23 @@ enum {
 	TRACE_ERANGE = 34,
 };
 
+/*
+ * The folders filter/, trigger/ and hist/ can be left out of a build, by defining these as 0.
+ * Each needs those before it.
+ */
+#ifndef TRACE_WITH_FILTERS
+#define TRACE_WITH_FILTERS 1
+#endif
+#ifndef TRACE_WITH_TRIGGERS
+#define TRACE_WITH_TRIGGERS TRACE_WITH_FILTERS
+#endif
+#ifndef TRACE_WITH_HISTOGRAMS
+#define TRACE_WITH_HISTOGRAMS TRACE_WITH_TRIGGERS
+#endif
+
+/* Marks the functions through which probe context is entered; a stack starts at their caller. */
+#define TRACE_ENTRANCE __attribute__((__section__("__trace_entrances"), __noinline__))
+
 #define TRACE_INLINE static inline __attribute__((__always_inline__))
 #define TRACE_PRINTF(at, first) __attribute__((__format__(__printf__, at, first)))
 #define trace_likely(condition) __builtin_expect(!!(condition), 1)

@@ -18,7 +18,7 @@ char trace_system_state(const struct trace_instance *instance, const char *syste
 int trace_enable_patterns(struct trace_instance *instance, struct trace_span patterns,
 			  struct trace_error *error);
 
-/* Lists the events that are enabled in an instance, or with NULL all that can be. */
+/* Lists the events that are enabled or held in an instance, or with NULL all that can be. */
 void trace_show_events(struct trace_text *text, const struct trace_instance *enabled_in);
 
 /* A request under way; it starts as all zeros. The last word on each binding counts. */

@@ -38,6 +38,8 @@ struct trace_event_class {
 
 #define TRACE_EVENT_UNLABELLED 0x1 /* its text is not preceded by its name */
 #define TRACE_EVENT_INTERNAL 0x2   /* written by the core itself; cannot be enabled */
+#define TRACE_EVENT_NO_TRIGGERS 0x4
+#define TRACE_EVENT_DEPARTED 0x8 /* only the layout of one that was removed */
 
 struct trace_event {
 	const char *system;		       /* immutable */
@@ -46,6 +48,7 @@ struct trace_event {
 	struct tracepoint *tracepoint;	       /* immutable; NULL if the core writes it */
 	uint16_t flags;			       /* immutable */
 	uint16_t id;			       /* fixed while registered */
+	uint64_t serial;		       /* fixed while registered; never given to another */
 	uint16_t subject; /* set at start-up: offset of a second pid that pid lists test, or 0 */
 	char *format;	  /* control: the format file, kept for recovery once it may have records */
 	struct trace_binding *bindings; /* control: one for each instance */
@@ -63,9 +66,18 @@ extern struct trace_event *trace_events_by_id[TRACE_EVENT_LIMIT]; /* control */
 extern const struct trace_field trace_common_fields[4];
 
 int trace_event_register(struct trace_event *event);
+
+/*
+ * Refused with -TRACE_EBUSY while its tracepoint has any probe, which it has if it is enabled or
+ * held in any instance. Its records still print afterwards, as field=value.
+ */
+int trace_event_unregister(struct trace_event *event);
+
 struct trace_event *trace_event_find(struct trace_span system, struct trace_span name);
 const struct trace_field *trace_event_field(const struct trace_event *event,
 					    struct trace_span name);
+
+struct trace_event *trace_first_in_system(const char *system);
 
 /* The next event of this event's system, and the first of the next system; or NULL. */
 struct trace_event *trace_next_in_system(const struct trace_event *event);

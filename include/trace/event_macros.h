@@ -104,7 +104,8 @@
 	{									\
 		size_t __size = sizeof(trace_record_##class##_t);		\
 		TRACE_GATHER(SIZING, fields)					\
-		struct trace_slot __slot = trace_record_begin(__binding, __size); \
+		struct trace_small_record __small;				\
+		struct trace_slot __slot = trace_record_begin(__binding, __size, &__small); \
 		trace_record_##class##_t *REC = __slot.record;			\
 										\
 		if (!REC)							\

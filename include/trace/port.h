@@ -73,6 +73,28 @@ struct trace_symbol {
 /* Finds the symbol that holds `address`. A port without symbols returns false. Context: any. */
 bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol);
 
+/*
+ * The return addresses on the stack, innermost first, and how many. They start at the caller of the
+ * innermost TRACE_ENTRANCE functions, which is where the event was fired. Context: probe.
+ */
+unsigned trace_port_stack(uintptr_t *frames, unsigned capacity);
+
+/* Only filters and histograms need the next four. */
+
+bool trace_port_symbol_named(const char *name, struct trace_symbol *symbol);
+
+/*
+ * Copies a string from the kernel's memory or the current task's, cutting it to fit and terminating
+ * it. Returns false, and never faults, if it cannot be read. Context: probe.
+ */
+bool trace_port_read_string(char *buffer, size_t size, uintptr_t address, bool user);
+
+/* Context: probe. */
+const char *trace_port_task_name(void);
+
+/* Such as "openat", or NULL. Context: any. */
+const char *trace_port_syscall_name(long number);
+
 #ifdef TRACE_PORT_SITE
 /*
  * In one batch, makes each site a jump if its tracepoint has probes, and a no-op if it has none.

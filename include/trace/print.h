@@ -10,7 +10,8 @@
 /* Nanoseconds, as seconds to six places. */
 void trace_put_seconds(struct trace_text *text, uint64_t ns);
 
-void trace_print_header(struct trace_text *text, const struct trace_instance *instance, int cpus);
+void trace_print_header(struct trace_text *text, struct ring_counts counts);
+void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus);
 void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
 			const struct ring_record *record);
 

@@ -11,32 +11,54 @@ struct trace_slot {
 	struct ring *ring; /* NULL if the record is being built aside */
 };
 
-struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size);
-void trace_record_end_aside(struct trace_binding *binding, void *record, size_t size);
+/* Room on a probe's stack, where most records that take a detour are built. */
+struct trace_small_record {
+	uint64_t words[12];
+};
+
+struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size,
+					    struct trace_small_record *small);
+void trace_record_judge(struct trace_binding *binding, const void *record, size_t size);
+void trace_aside_pop(const void *record);
 
 /* Finds room for a record and fills in its common fields. */
-TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding, size_t size)
+TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding, size_t size,
+						  struct trace_small_record *small)
 {
-	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
-	struct trace_slot slot;
+	struct trace_slot slot = { small, NULL };
 
-	if (trace_unlikely((trace_load(binding->detours) | trace_acquire(buffer->gates)) ||
-			   size > TRACE_RECORD_MAX))
-		return trace_record_begin_slowly(binding, size);
-	slot.ring = trace_ring(buffer);
-	slot.record = ring_reserve(slot.ring, size);
+	if (trace_unlikely(trace_load(binding->detours))) {
+		if (size > sizeof(*small))
+			return trace_record_begin_slowly(binding, size, small);
+	} else {
+		struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
+
+		if (trace_unlikely(trace_acquire(buffer->gates) || size > TRACE_RECORD_MAX))
+			return trace_record_begin_slowly(binding, size, small);
+		slot.ring = trace_ring(buffer);
+		slot.record = ring_reserve(slot.ring, size);
+	}
 	if (trace_likely(slot.record))
 		trace_port_describe(slot.record, binding->id);
 	return slot;
 }
 
+/* Gives back the room of a record that was built aside. */
+TRACE_INLINE void trace_record_abandon(struct trace_slot slot, size_t size)
+{
+	if (size > sizeof(struct trace_small_record))
+		trace_aside_pop(slot.record);
+}
+
 TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_slot slot,
 				   size_t size)
 {
-	if (trace_likely(slot.ring))
+	if (trace_likely(slot.ring)) {
 		ring_commit(slot.ring);
-	else
-		trace_record_end_aside(binding, slot.record, size);
+	} else {
+		trace_record_judge(binding, slot.record, size);
+		trace_record_abandon(slot, size);
+	}
 }
 
 /* What the event macros need to lay out dynamic fields. */

@@ -69,6 +69,11 @@ struct ring_cursor {
 	uint32_t offset;
 };
 
+/* Always: written = held + read + overwritten + dropped + discarded. */
+struct ring_counts {
+	uint64_t written, held, read, overwritten, dropped, discarded;
+};
+
 struct ring {
 	/* Writers, on the ring's CPU. */
 	uint64_t reserve;
@@ -102,6 +107,7 @@ struct ring {
 	uint32_t reader_page;
 	uint64_t read;
 	uint64_t discarded;
+	struct ring_counts cleared; /* the counts at the last clear */
 };
 
 typedef uint64_t ring_clock(void);

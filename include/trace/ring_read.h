@@ -20,12 +20,12 @@ void *ring_move(struct ring *ring, void *memory, uint32_t slot_count, uint32_t p
 /* Discards every record. No writer may be inside the ring or enter it. */
 void ring_clear(struct ring *ring);
 
-/* Over the ring's life: written = held + read + overwritten + dropped + discarded. */
-struct ring_counts {
-	uint64_t written, held, read, overwritten, dropped, discarded;
-};
-
 struct ring_counts ring_count(const struct ring *ring);
+struct ring_counts ring_count_since_clear(const struct ring *ring);
+void ring_counts_add(struct ring_counts *sum, struct ring_counts more);
+
+/* The share of its slots that hold records. Context: any; a hint without the lock. */
+unsigned ring_percent_full(const struct ring *ring);
 
 /* The room that held records take; an estimate while writers run. */
 size_t ring_held_bytes(const struct ring *ring);

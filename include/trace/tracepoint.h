@@ -28,7 +28,7 @@ jumped:                                                 \
 #define trace_site_on(tracepoint) trace_unlikely(trace_load((tracepoint).probes))
 #endif
 
-#define TRACE_OUT_OF_LINE static __attribute__((__noinline__, __unused__))
+#define TRACE_OUT_OF_LINE static TRACE_ENTRANCE __attribute__((__unused__))
 
 /*
  * Defines `fire`, which calls each probe of `tracepoint` in turn as a `type`. A lone probe is the

@@ -6,6 +6,9 @@
 #include <kernel/smp.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
+#include <kernel/syscall.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
 #include <trace/instance.h>
 
 _Static_assert(MAX_CPUS <= TRACE_CPU_LIMIT, "the core keeps a set of CPUs in one word");
@@ -14,6 +17,7 @@ _Static_assert(CONTEXT_NEED_RESCHED == TRACE_FLAG_NEED_RESCHED &&
 	       "the context byte is copied into records");
 
 extern const struct trace_site __start___jump_table[], __stop___jump_table[];
+extern const char __start___trace_entrances[], __stop___trace_entrances[];
 
 static DEFINE_MUTEX(trace_mutex);
 
@@ -57,6 +61,41 @@ static bool describe_symbol(const struct symbol *found, struct trace_symbol *sym
 bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
 {
 	return describe_symbol(symbol_at(address), symbol);
+}
+
+bool trace_port_symbol_named(const char *name, struct trace_symbol *symbol)
+{
+	return describe_symbol(symbol_named(name), symbol);
+}
+
+static bool is_entrance(uintptr_t address)
+{
+	return address > (uintptr_t)__start___trace_entrances &&
+	       address <= (uintptr_t)__stop___trace_entrances;
+}
+
+unsigned trace_port_stack(uintptr_t *frames, unsigned capacity)
+{
+	return stack_trace_save_beyond(is_entrance, frames, capacity);
+}
+
+bool trace_port_read_string(char *buffer, size_t size, uintptr_t address, bool user)
+{
+	long length = user ? strncpy_from_user_nofault(buffer, (const char __user *)address, size)
+			   : strncpy_from_kernel_nofault(buffer, (const char *)address, size);
+
+	buffer[size - 1] = '\0';
+	return length >= 0;
+}
+
+const char *trace_port_task_name(void)
+{
+	return current->comm;
+}
+
+const char *trace_port_syscall_name(long number)
+{
+	return syscall_name(number);
 }
 
 static bool site_is_stale(const struct trace_site *site)

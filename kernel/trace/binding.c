@@ -1,6 +1,13 @@
-/* Bindings of events to instances, and enabling them. */
+/*
+ * Bindings of events to instances, and enabling them.
+ *
+ * A binding's probe is attached while it is enabled or held. Triggers hold the event that they
+ * watch and the one that they switch, since they cannot patch code from probe context. A held
+ * binding always takes a detour, where `enabled` is tested.
+ */
 #include "core.h"
 #include <trace/enable.h>
+#include <trace/trigger.h>
 
 int trace_binding_create(struct trace_instance *instance, struct trace_event *event)
 {
@@ -11,6 +18,7 @@ int trace_binding_create(struct trace_instance *instance, struct trace_event *ev
 	*binding = (struct trace_binding){
 		.buffers = instance->buffers,
 		.id = event->id,
+		.enabled = event->flags & TRACE_EVENT_INTERNAL,
 		.probe = { .function = event->class->probe, .data = binding },
 		.event = event,
 		.instance = instance,
@@ -28,6 +36,8 @@ void trace_binding_destroy(struct trace_instance *instance, struct trace_event *
 
 		if (binding->instance == instance) {
 			*link = binding->next;
+			if (TRACE_WITH_FILTERS)
+				trace_filter_release(binding);
 			trace_port_free(binding);
 			return;
 		}
@@ -46,13 +56,63 @@ struct trace_binding *trace_binding_of(const struct trace_instance *instance,
 
 void trace_binding_update(struct trace_binding *binding)
 {
-	struct trace_pids *const *pids = binding->instance->pids;
+	const struct trace_instance *instance = binding->instance;
 	uint32_t detours = 0;
 
-	if ((pids[TRACE_PIDS_ONLY] || pids[TRACE_PIDS_NEVER]) &&
-	    !(binding->event->flags & TRACE_EVENT_INTERNAL))
-		detours |= TRACE_DETOUR_PIDS;
+	if (!(binding->event->flags & TRACE_EVENT_INTERNAL)) {
+		if (instance->pids[TRACE_PIDS_ONLY] || instance->pids[TRACE_PIDS_NEVER])
+			detours |= TRACE_DETOUR_PIDS;
+		if (trace_has_option(instance, TRACE_OPTION_STACKTRACE))
+			detours |= TRACE_DETOUR_STACK;
+	}
+	if (binding->filter)
+		detours |= TRACE_DETOUR_FILTER;
+	if (binding->holds)
+		detours |= TRACE_DETOUR_HELD;
+	trace_for_each(trigger, binding->triggers) {
+		if (trigger->type->after_record)
+			detours |= TRACE_DETOUR_LATE_TRIGGERS;
+	}
 	trace_publish(binding->detours, detours);
+}
+
+void trace_bindings_update(struct trace_instance *instance)
+{
+	trace_for_each(event, trace_events)
+		trace_binding_update(trace_binding_of(instance, event));
+	trace_port_wait_for_probes();
+}
+
+static void attach_if_needed(struct trace_binding *binding)
+{
+	bool needed =
+		binding->event->tracepoint && (trace_load(binding->enabled) || binding->holds);
+
+	if (binding->attached == needed)
+		return;
+	binding->attached = needed;
+	if (needed)
+		tracepoint_attach(binding->event->tracepoint, &binding->probe);
+	else
+		tracepoint_detach(binding->event->tracepoint, &binding->probe);
+}
+
+void trace_binding_hold(struct trace_binding *binding)
+{
+	binding->holds++;
+	trace_binding_update(binding);
+	attach_if_needed(binding);
+	tracepoint_apply();
+	trace_port_wait_for_probes();
+}
+
+/* A disabled probe loses its detour only once it can run no more, or it would record. */
+void trace_binding_put(struct trace_binding *binding)
+{
+	binding->holds--;
+	attach_if_needed(binding);
+	tracepoint_apply();
+	trace_binding_update(binding);
 }
 
 void trace_change_add(struct trace_change *change, struct trace_binding *binding, bool on)
@@ -65,20 +125,10 @@ void trace_change_add(struct trace_change *change, struct trace_binding *binding
 	}
 }
 
-static void set_enabled(struct trace_binding *binding, bool on)
-{
-	if (binding->enabled == on)
-		return;
-	binding->enabled = on;
-	if (on)
-		tracepoint_attach(binding->event->tracepoint, &binding->probe);
-	else
-		tracepoint_detach(binding->event->tracepoint, &binding->probe);
-}
-
 int trace_change_finish(struct trace_change *change, int err)
 {
 	struct trace_binding *binding;
+	bool any_held = false;
 
 	for (binding = change->first; binding && !err; binding = binding->next_changed) {
 		if (binding->wanted)
@@ -86,10 +136,16 @@ int trace_change_finish(struct trace_change *change, int err)
 	}
 	for (binding = change->first; binding; binding = binding->next_changed) {
 		binding->changed = false;
-		if (!err)
-			set_enabled(binding, binding->wanted);
+		if (err)
+			continue;
+		trace_store(binding->enabled, binding->wanted);
+		attach_if_needed(binding);
+		any_held |= binding->holds > 0;
 	}
 	change->first = NULL;
 	tracepoint_apply();
+	/* A held probe stays attached, so nothing else has waited for it to see the change. */
+	if (any_held)
+		trace_port_wait_for_probes();
 	return err;
 }

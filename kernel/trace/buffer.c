@@ -3,6 +3,7 @@
  * Writers are held off by a gate meanwhile, and every record that meets the gate is still counted.
  */
 #include "core.h"
+#include <trace/snapshot.h>
 
 #define KIB 1024
 
@@ -16,11 +17,8 @@ static void hold_writers(struct trace_instance *instance, int cpus, uint32_t gat
 static void clear_and_release(struct trace_instance *instance, int cpus)
 {
 	trace_for_each_cpu(cpu, cpus) {
-		struct trace_buffer *buffer = &instance->buffers[cpu];
-
-		ring_clear(trace_ring(buffer));
-		buffer->cleared = ring_count(trace_ring(buffer));
-		trace_set_gate(buffer, TRACE_GATE_CLEARING, false);
+		ring_clear(trace_ring(&instance->buffers[cpu]));
+		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_CLEARING, false);
 	}
 }
 
@@ -32,44 +30,131 @@ void trace_clear(struct trace_instance *instance, int cpus)
 
 void trace_set_clock(struct trace_instance *instance, const struct trace_clock *clock)
 {
+	trace_snapshot_bar(instance);
 	hold_writers(instance, TRACE_ALL_CPUS, TRACE_GATE_CLEARING);
-	instance->clock = clock;
+	trace_publish(instance->clock, clock);
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
 		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_CLOCK, clock->read);
 	clear_and_release(instance, TRACE_ALL_CPUS);
+	trace_snapshot_clear(instance, TRACE_ALL_CPUS);
+}
+
+/* What is to become of one ring. */
+struct move {
+	bool needed;
+	uint32_t slots; /* 0 if it is to have no memory */
+	void *memory;	/* the new, and after the move the old */
+};
+
+static uint64_t kib_for(const struct trace_instance *instance, const struct trace_shape *shape,
+			unsigned cpu)
+{
+	bool resized = shape->kib && (shape->cpus == TRACE_ALL_CPUS || shape->cpus == (int)cpu);
+
+	return resized ? shape->kib : instance->buffers[cpu].kib;
+}
+
+static int prepare_move(struct move *move, const struct ring *ring, uint64_t kib,
+			uint32_t page_size)
+{
+	uint64_t slots = kib / (page_size / KIB) + !!(kib % (page_size / KIB));
+
+	if (slots > RING_SLOTS_MAX)
+		return -TRACE_ENOMEM;
+	move->slots = slots && slots < RING_SLOTS_MIN ? RING_SLOTS_MIN : (uint32_t)slots;
+	move->needed = move->slots != ring->slot_count || page_size != ring->page_size;
+	if (!move->needed || !slots)
+		return 0;
+	move->memory = trace_port_alloc(ring_memory_size(move->slots, page_size));
+	return move->memory ? 0 : -TRACE_ENOMEM;
+}
+
+static void make_move(struct move *move, struct ring *ring, uint32_t page_size)
+{
+	if (move->needed)
+		move->memory = ring_move(ring, move->memory, move->slots, page_size);
+}
+
+/* The moves of one CPU's two rings. They have the same size, so it matters not which is live. */
+struct moves {
+	struct move live, spare;
+};
+
+static int prepare_moves(struct moves *moves, const struct trace_instance *instance,
+			 const struct trace_shape *shape)
+{
+	int err = 0;
+
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+		const struct trace_buffer *buffer = &instance->buffers[cpu];
+		uint64_t kib = kib_for(instance, shape, cpu);
+
+		if (!err)
+			err = prepare_move(&moves[cpu].live, trace_ring(buffer), kib,
+					   shape->page_size);
+		if (!err)
+			err = prepare_move(&moves[cpu].spare, trace_spare_ring(buffer),
+					   shape->snapshot ? kib : 0, shape->page_size);
+	}
+	return err;
+}
+
+/* One CPU at a time, so that each drops records only while its own are copied. */
+static void make_moves(struct moves *moves, struct trace_instance *instance,
+		       const struct trace_shape *shape)
+{
+	trace_snapshot_bar(instance);
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+		struct trace_buffer *buffer = &instance->buffers[cpu];
+
+		buffer->kib = kib_for(instance, shape, cpu);
+		make_move(&moves[cpu].spare, trace_spare_ring(buffer), shape->page_size);
+		if (moves[cpu].live.needed) {
+			hold_writers(instance, (int)cpu, TRACE_GATE_MOVING);
+			make_move(&moves[cpu].live, trace_ring(buffer), shape->page_size);
+			trace_set_gate(buffer, TRACE_GATE_MOVING, false);
+		}
+	}
+	trace_store(instance->page_size, shape->page_size);
+	trace_snapshot_allow(instance);
+}
+
+int trace_reshape(struct trace_instance *instance, const struct trace_shape *shape)
+{
+	struct moves *moves = trace_port_alloc(trace_port_cpu_count() * sizeof(*moves));
+	int err;
+
+	if (!moves)
+		return -TRACE_ENOMEM;
+	err = prepare_moves(moves, instance, shape);
+	if (!err)
+		make_moves(moves, instance, shape);
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+		trace_port_free(moves[cpu].live.memory);
+		trace_port_free(moves[cpu].spare.memory);
+	}
+	trace_port_free(moves);
+	return err;
 }
 
 int trace_resize(struct trace_instance *instance, int cpus, uint64_t kib)
 {
-	uint32_t page_size = instance->page_size;
-	uint64_t slots = kib / (page_size / KIB) + !!(kib % (page_size / KIB));
-	void *memory[TRACE_CPU_LIMIT] = { 0 };
-	int err = 0;
+	struct trace_shape shape = { cpus, kib, instance->page_size,
+				     trace_snapshot_is_allocated(instance) };
 
-	if (slots < RING_SLOTS_MIN)
-		slots = RING_SLOTS_MIN;
-	if (slots > RING_SLOTS_MAX)
-		return -TRACE_ENOMEM;
-	trace_for_each_cpu(cpu, cpus) {
-		if (err || instance->buffers[cpu].ring.slot_count == slots)
-			continue;
-		memory[cpu] = trace_port_alloc(ring_memory_size((uint32_t)slots, page_size));
-		if (!memory[cpu])
-			err = -TRACE_ENOMEM;
-	}
-	/* One CPU at a time, so that each drops records only while its own are copied. */
-	trace_for_each_cpu(cpu, cpus) {
-		struct trace_buffer *buffer = &instance->buffers[cpu];
+	return kib ? trace_reshape(instance, &shape) : -TRACE_EINVAL;
+}
 
-		if (!err && memory[cpu]) {
-			hold_writers(instance, (int)cpu, TRACE_GATE_MOVING);
-			memory[cpu] = ring_move(trace_ring(buffer), memory[cpu], (uint32_t)slots,
-						page_size);
-			trace_set_gate(buffer, TRACE_GATE_MOVING, false);
-		}
-		trace_port_free(memory[cpu]);
-	}
-	return err;
+int trace_set_page_size(struct trace_instance *instance, uint64_t kib)
+{
+	struct trace_shape shape = { .page_size = RING_PAGE_MIN,
+				     .snapshot = trace_snapshot_is_allocated(instance) };
+
+	if (!kib || kib > RING_PAGE_MAX / KIB)
+		return -TRACE_EINVAL;
+	while (shape.page_size < kib * KIB)
+		shape.page_size *= 2;
+	return trace_reshape(instance, &shape);
 }
 
 uint64_t trace_size_kib(const struct trace_instance *instance, unsigned cpu)
@@ -83,16 +168,15 @@ struct ring_counts trace_count(const struct trace_instance *instance, int cpus)
 {
 	struct ring_counts sum = { 0 };
 
-	trace_for_each_cpu(cpu, cpus) {
-		const struct trace_buffer *buffer = &instance->buffers[cpu];
-		struct ring_counts now = ring_count(trace_ring(buffer));
+	trace_for_each_cpu(cpu, cpus)
+		ring_counts_add(&sum, ring_count_since_clear(trace_ring(&instance->buffers[cpu])));
+	return sum;
+}
 
-		sum.written += now.written - buffer->cleared.written;
-		sum.held += now.held;
-		sum.read += now.read - buffer->cleared.read;
-		sum.overwritten += now.overwritten - buffer->cleared.overwritten;
-		sum.dropped += now.dropped - buffer->cleared.dropped;
-		sum.discarded += now.discarded - buffer->cleared.discarded;
-	}
+struct ring_counts trace_count_lifetime(const struct trace_instance *instance, unsigned cpu)
+{
+	struct ring_counts sum = ring_count(&instance->buffers[cpu].rings[0]);
+
+	ring_counts_add(&sum, ring_count(&instance->buffers[cpu].rings[1]));
 	return sum;
 }

@@ -4,7 +4,10 @@
 
 #include <trace/record.h>
 
-extern struct trace_event trace_marker_event;
+extern struct trace_event trace_marker_event, trace_stack_event;
+
+/* For an event or instance: tells it from any that had its address before. */
+uint64_t trace_next_serial(void);
 
 /* The text that `show` writes, as a string from trace_port_alloc(), or NULL. */
 static inline char *trace_render(void (*show)(struct trace_text *, const void *),
@@ -33,15 +36,54 @@ static inline void trace_set_gate(struct trace_buffer *buffer, uint32_t gate, bo
 /* Sets aside each CPU's room for records that take a detour. */
 int trace_record_init(void);
 
+/* Reserves a record, or accounts for it as the gates say. It has no common fields yet. */
+struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size);
+
+/* Copies a finished record into the ring, if the gates allow and there is room. */
+bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size);
+
 /* Whether the instance's pid lists let a record through. Context: probe. */
 bool trace_pids_allow(const struct trace_binding *binding, const struct trace_entry *entry);
 
 /* Works out binding->detours afresh. */
 void trace_binding_update(struct trace_binding *binding);
 
+/* The same for all of an instance's, and waits until every CPU sees that. */
+void trace_bindings_update(struct trace_instance *instance);
+
+/* While a binding is held, its probe runs even if it is disabled, and its event cannot be removed.
+ */
+void trace_binding_hold(struct trace_binding *binding);
+void trace_binding_put(struct trace_binding *binding);
+
 int trace_binding_create(struct trace_instance *instance, struct trace_event *event);
 
 /* The binding must be disabled, and no probe still using it. */
 void trace_binding_destroy(struct trace_instance *instance, struct trace_event *event);
+
+/* The sizes that an instance's rings are to have. */
+struct trace_shape {
+	int cpus;     /* those that get `kib`; the others keep their size */
+	uint64_t kib; /* or 0 for no change */
+	uint32_t page_size;
+	bool snapshot;
+};
+
+/* Gets all the memory first, so on failure nothing changes. */
+int trace_reshape(struct trace_instance *instance, const struct trace_shape *shape);
+
+/* In between, no snapshot is taken and nobody writes a spare ring. */
+void trace_snapshot_bar(struct trace_instance *instance);
+void trace_snapshot_allow(struct trace_instance *instance);
+
+/* For a probe that has seen `snapshot_ready`. */
+void trace_snapshot_swap(struct trace_instance *instance, int cpus);
+
+/* departed.c */
+struct trace_event *trace_departed_create(const struct trace_event *event);
+void trace_departed_free(struct trace_event *departed);
+
+/* An id that is free or that a departed event can give up, or 0. */
+uint16_t trace_choose_id(const struct trace_event *event);
 
 #endif

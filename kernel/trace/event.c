@@ -25,12 +25,29 @@ static int compare(const struct trace_event *a, const struct trace_event *b)
 	return order ? order : trace_strcmp(a->name, b->name);
 }
 
-static uint16_t unused_id(void)
+uint64_t trace_next_serial(void)
 {
-	for (uint16_t id = 1; id < TRACE_EVENT_LIMIT; id++) {
-		if (!trace_events_by_id[id])
-			return id;
-	}
+	static uint64_t serial;
+
+	return ++serial;
+}
+
+static void destroy_bindings(struct trace_event *event)
+{
+	trace_for_each(instance, trace_instances)
+		trace_binding_destroy(instance, event);
+}
+
+/* The id may be a departed event's, whose records are then this one's, or are all gone. */
+static int take_id(struct trace_event *event)
+{
+	struct trace_event *departed = trace_events_by_id[event->id];
+
+	if (departed && departed->format && trace_event_keep_format(event))
+		return -TRACE_ENOMEM;
+	trace_events_by_id[event->id] = event;
+	if (departed)
+		trace_departed_free(departed);
 	return 0;
 }
 
@@ -43,7 +60,7 @@ int trace_event_register(struct trace_event *event)
 		link = &(*link)->next;
 	if (*link && !compare(*link, event))
 		return -TRACE_EEXIST;
-	event->id = unused_id();
+	event->id = trace_choose_id(event);
 	if (!event->id)
 		return -TRACE_ENOSPC;
 
@@ -51,15 +68,43 @@ int trace_event_register(struct trace_event *event)
 		if (!err)
 			err = trace_binding_create(instance, event);
 	}
+	if (!err)
+		err = take_id(event);
 	if (err) {
-		trace_for_each(instance, trace_instances)
-			trace_binding_destroy(instance, event);
+		destroy_bindings(event);
 		return err;
 	}
-	trace_events_by_id[event->id] = event;
+	event->serial = trace_next_serial();
 	event->next = *link;
 	*link = event;
 	return 0;
+}
+
+int trace_event_unregister(struct trace_event *event)
+{
+	struct trace_event **link = &trace_events;
+	struct trace_event *departed;
+
+	if (event->tracepoint->probes)
+		return -TRACE_EBUSY;
+	departed = trace_departed_create(event);
+	if (!departed)
+		return -TRACE_ENOMEM;
+	departed->format = event->format;
+	event->format = NULL;
+	trace_events_by_id[event->id] = departed;
+	while (*link != event)
+		link = &(*link)->next;
+	*link = event->next;
+	destroy_bindings(event);
+	return 0;
+}
+
+static int register_internal(struct trace_event *event)
+{
+	int err = trace_event_register(event);
+
+	return err ? err : trace_event_keep_format(event);
 }
 
 int trace_init(struct trace_definition *first, struct trace_definition *end)
@@ -67,9 +112,9 @@ int trace_init(struct trace_definition *first, struct trace_definition *end)
 	int err = trace_record_init();
 
 	if (!err)
-		err = trace_event_register(&trace_marker_event);
+		err = register_internal(&trace_marker_event);
 	if (!err)
-		err = trace_event_keep_format(&trace_marker_event);
+		err = register_internal(&trace_stack_event);
 	for (struct trace_definition *definition = first; !err && definition < end; definition++) {
 		definition->event.class = definition->class();
 		err = trace_event_register(&definition->event);
@@ -100,6 +145,15 @@ struct trace_event *trace_next_system(const struct trace_event *event)
 	while (trace_next_in_system(event))
 		event = event->next;
 	return event->next;
+}
+
+struct trace_event *trace_first_in_system(const char *system)
+{
+	struct trace_event *event = trace_events;
+
+	while (event && trace_strcmp(event->system, system))
+		event = trace_next_system(event);
+	return event;
 }
 
 static const struct trace_field *find_field(const struct trace_field *fields, size_t count,

@@ -1,11 +1,17 @@
 /* Making an instance, and its settings. */
 #include "core.h"
+#include <trace/enable.h>
+#include <trace/trigger.h>
+
+#define DEFAULT_WAKE_PERCENT 50
 
 struct trace_instance *trace_instances;
 
 const char *const trace_option_names[TRACE_OPTION_COUNT] = {
 	[TRACE_OPTION_OVERWRITE] = "overwrite",
 	[TRACE_OPTION_EVENT_FORK] = "event-fork",
+	[TRACE_OPTION_STACKTRACE] = "stacktrace",
+	[TRACE_OPTION_PAUSE_ON_TRACE] = "pause-on-trace",
 };
 
 /* The instance must be out of every probe's reach. */
@@ -14,9 +20,14 @@ static void instance_free(struct trace_instance *instance)
 	trace_for_each(event, trace_events)
 		trace_binding_destroy(instance, event);
 	if (instance->buffers) {
-		trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-			trace_port_free(instance->buffers[cpu].ring.data);
+		trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+			trace_port_free(instance->buffers[cpu].rings[0].data);
+			trace_port_free(instance->buffers[cpu].rings[1].data);
+		}
 	}
+	for (int list = 0; list < TRACE_PID_LISTS; list++)
+		trace_port_free(instance->pids[list]);
+	trace_error_log_clear(&instance->errors);
 	trace_port_free(instance->buffers);
 	trace_port_free(instance->name);
 	trace_port_free(instance);
@@ -29,12 +40,14 @@ static int instance_fill(struct trace_instance *instance, const char *name, uint
 	if (!instance->name || !instance->buffers)
 		return -TRACE_ENOMEM;
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-		instance->buffers[cpu].live = &instance->buffers[cpu].ring;
+		instance->buffers[cpu].live = (uintptr_t)&instance->buffers[cpu].rings[0];
 	trace_for_each(event, trace_events) {
 		if (trace_binding_create(instance, event))
 			return -TRACE_ENOMEM;
 	}
 	instance->marker = trace_binding_of(instance, &trace_marker_event);
+	instance->stack = trace_binding_of(instance, &trace_stack_event);
+	instance->wake_percent = DEFAULT_WAKE_PERCENT;
 	instance->clock = &trace_clock_local;
 	instance->page_size = RING_PAGE_MIN;
 	trace_set_option(instance, TRACE_OPTION_OVERWRITE, true);
@@ -54,10 +67,28 @@ int trace_instance_create(const char *name, uint64_t kib, struct trace_instance 
 		instance_free(instance);
 		return err;
 	}
+	instance->serial = trace_next_serial();
 	while (*link)
 		link = &(*link)->next;
 	trace_publish(*link, instance);
 	*created = instance;
+	return 0;
+}
+
+int trace_instance_destroy(struct trace_instance *instance)
+{
+	struct trace_instance **link = &trace_instances;
+
+	if (instance->users)
+		return -TRACE_EBUSY;
+	if (TRACE_WITH_TRIGGERS)
+		trace_triggers_release(instance);
+	trace_enable_system(instance, NULL, false);
+	while (*link != instance)
+		link = &(*link)->next;
+	trace_publish(*link, instance->next);
+	trace_port_wait_for_probes();
+	instance_free(instance);
 	return 0;
 }
 
@@ -69,7 +100,19 @@ void trace_set_recording(struct trace_instance *instance, bool on)
 
 bool trace_is_recording(const struct trace_instance *instance)
 {
-	return !(trace_load(instance->buffers[0].gates) & TRACE_GATE_OFF);
+	return !(trace_load(instance->buffers[0].gates) & (TRACE_GATE_OFF | TRACE_GATE_PAUSED));
+}
+
+void trace_pause(struct trace_instance *instance, int cpus, bool pause)
+{
+	trace_for_each_cpu(cpu, cpus) {
+		struct trace_buffer *buffer = &instance->buffers[cpu];
+
+		buffer->pauses += pause ? 1 : -1;
+		trace_set_gate(buffer, TRACE_GATE_PAUSED, buffer->pauses);
+	}
+	if (pause)
+		trace_port_wait_for_probes();
 }
 
 void trace_set_cpus(struct trace_instance *instance, uint64_t mask)
@@ -95,7 +138,11 @@ void trace_set_option(struct trace_instance *instance, enum trace_option option,
 	trace_store(instance->options,
 		    (instance->options & ~(1u << option)) | (uint32_t)on << option);
 	if (option == TRACE_OPTION_OVERWRITE) {
-		trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-			trace_store(instance->buffers[cpu].ring.overwrite, on);
+		trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+			trace_store(instance->buffers[cpu].rings[0].overwrite, on);
+			trace_store(instance->buffers[cpu].rings[1].overwrite, on);
+		}
+	} else if (option == TRACE_OPTION_STACKTRACE) {
+		trace_bindings_update(instance);
 	}
 }

@@ -1,6 +1,7 @@
 /* ftrace:print, the event behind `trace_marker`. */
 #include "core.h"
 #include <trace/marker.h>
+#include <trace/trigger.h>
 
 struct marker_layout {
 	struct trace_entry common;
@@ -44,41 +45,65 @@ struct trace_event trace_marker_event = {
 	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL,
 };
 
-static long write_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes,
-			 size_t length)
+static void end_line(marker_record *marker, size_t length)
 {
-	const struct trace_buffer *buffer = &instance->buffers[trace_port_cpu()];
-	size_t room = trace_load(buffer->ring.page_size) - sizeof(struct ring_page_header) -
-		      2 * (size_t)RING_WORD - sizeof(marker_record) - MARKER_ENDING;
+	marker->buf[length - 1] = '\n';
+	marker->buf[length] = '\0';
+}
 
-	if (length > room)
-		length = room;
+/* Triggers see the text as it was written, so that a filter needs no newline that nobody wrote. */
+static bool store_between_triggers(struct trace_binding *binding, marker_record *marker,
+				   size_t written, size_t length)
+{
+	struct trace_hit hit = { binding, marker, sizeof(*marker) + written + 1 };
+	bool stored;
 
-	size_t end = length + (bytes[length - 1] != '\n');
-	size_t size = sizeof(marker_record) + end + 1;
-	struct trace_slot slot = trace_record_begin(instance->marker, size);
+	marker->buf[written] = '\0';
+	trace_triggers_fire(&hit, false);
+	end_line(marker, length);
+	stored = trace_record_store(binding, marker, sizeof(*marker) + length + 1);
+	marker->buf[written] = '\0';
+	trace_triggers_fire(&hit, true);
+	return stored;
+}
+
+static long write_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes,
+			 size_t written)
+{
+	size_t length = written + (bytes[written - 1] != '\n');
+	size_t size = sizeof(marker_record) + length + 1;
+	struct trace_small_record small;
+	struct trace_slot slot = trace_record_begin(instance->marker, size, &small);
 	marker_record *marker = slot.record;
+	bool stored = true;
 
 	if (!marker)
 		return -TRACE_EBADF;
 	marker->ip = ip;
-	__builtin_memcpy(marker->buf, bytes, length);
-	marker->buf[end - 1] = '\n';
-	marker->buf[end] = '\0';
-	trace_record_end(instance->marker, slot, size);
-	return (long)length;
+	__builtin_memcpy(marker->buf, bytes, written);
+	if (trace_likely(slot.ring)) {
+		end_line(marker, length);
+		ring_commit(slot.ring);
+	} else if (TRACE_WITH_TRIGGERS) {
+		stored = store_between_triggers(instance->marker, marker, written, length);
+		trace_record_abandon(slot, size);
+	}
+	return stored ? (long)written : -TRACE_EBADF;
 }
 
-long trace_marker_write(struct trace_instance *instance, uintptr_t ip, const char *bytes,
-			size_t length)
+TRACE_ENTRANCE long trace_marker_write(struct trace_instance *instance, uintptr_t ip,
+				       const char *bytes, size_t length)
 {
+	size_t room = trace_load(instance->page_size) - sizeof(struct ring_page_header) -
+		      2 * (size_t)RING_WORD - sizeof(marker_record) - MARKER_ENDING;
 	long result;
 
 	if (!length)
 		return 0;
+	if (room > TRACE_MARKER_MAX)
+		room = TRACE_MARKER_MAX;
 	trace_port_probe_enter();
-	result = write_marker(instance, ip, bytes,
-			      length < TRACE_MARKER_MAX ? length : TRACE_MARKER_MAX);
+	result = write_marker(instance, ip, bytes, length < room ? length : room);
 	trace_port_probe_leave();
 	return result;
 }

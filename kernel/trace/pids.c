@@ -47,9 +47,7 @@ static void set_list(struct trace_instance *instance, enum trace_pid_list list,
 		     struct trace_pids *pids)
 {
 	trace_publish(instance->pids[list], pids);
-	trace_for_each(event, trace_events)
-		trace_binding_update(trace_binding_of(instance, event));
-	trace_port_wait_for_probes();
+	trace_bindings_update(instance);
 }
 
 /* With no list, only checks the text. */

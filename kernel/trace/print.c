@@ -17,10 +17,8 @@ void trace_put_seconds(struct trace_text *text, uint64_t ns)
 	trace_put_decimal(text, us % US_PER_SECOND, 6, '0');
 }
 
-void trace_print_header(struct trace_text *text, const struct trace_instance *instance, int cpus)
+void trace_print_header(struct trace_text *text, struct ring_counts counts)
 {
-	struct ring_counts counts = trace_count(instance, cpus);
-
 	trace_printf(text,
 		     "# tracer: nop\n"
 		     "#\n"
@@ -36,6 +34,17 @@ void trace_print_header(struct trace_text *text, const struct trace_instance *in
 		     "#              | |         |   |||||     |         |\n",
 		     (unsigned long long)counts.held,
 		     (unsigned long long)counts.held + counts.overwritten, trace_port_cpu_count());
+}
+
+void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus)
+{
+	trace_printf(text, "# tracer: nop\n#\n#\n# * Snapshot is %s *\n#\n# Snapshot commands:\n",
+		     allocated ? "allocated" : "freed");
+	if (cpus == TRACE_ALL_CPUS)
+		trace_puts(text, "# echo 0 > snapshot : Frees the snapshot\n");
+	trace_puts(text,
+		   "# echo 1 > snapshot : Swaps it with the live buffer, allocating it first\n"
+		   "# echo 2 > snapshot : Clears it, as does any larger number\n");
 }
 
 static void put_task(struct trace_text *text, int32_t pid)

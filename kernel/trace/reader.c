@@ -1,32 +1,58 @@
 /* Merging the CPUs' records into one text, oldest first. */
 #include <trace/print.h>
 #include <trace/reader.h>
+#include <trace/snapshot.h>
 
 #define NO_CPU (-1)
+
+/* A snapshot may swap a CPU's rings at any time, so the reader keeps the one that it chose. */
+static struct ring *choose_ring(const struct trace_reader *reader, unsigned cpu)
+{
+	const struct trace_buffer *buffer = &reader->instance->buffers[cpu];
+
+	return reader->reading == TRACE_READ_SNAPSHOT ? trace_spare_ring(buffer)
+						      : trace_ring(buffer);
+}
 
 static void open_iterators(struct trace_reader *reader, uint64_t pages)
 {
 	trace_for_each_cpu(cpu, reader->cpus)
-		ring_iterator_open(&reader->iterators[cpu],
-				   trace_ring(&reader->instance->buffers[cpu]), pages);
+		ring_iterator_open(&reader->iterators[cpu], reader->rings[cpu], pages);
 	reader->started = 0;
 }
 
 void trace_reader_open(struct trace_reader *reader, struct trace_instance *instance, int cpus,
-		       bool consuming)
+		       enum trace_reading reading)
 {
 	reader->instance = instance;
 	reader->cpus = cpus;
-	reader->consuming = consuming;
-	if (!consuming)
+	reader->reading = reading;
+	trace_for_each_cpu(cpu, cpus)
+		reader->rings[cpu] = choose_ring(reader, cpu);
+	if (reading != TRACE_READ_CONSUMING)
 		open_iterators(reader, UINT64_MAX);
+}
+
+void trace_reader_header(const struct trace_reader *reader, struct trace_text *text)
+{
+	struct ring_counts counts = { 0 };
+
+	trace_for_each_cpu(cpu, reader->cpus)
+		ring_counts_add(&counts, ring_count_since_clear(reader->rings[cpu]));
+	if (reader->reading == TRACE_READ_SNAPSHOT && !counts.held)
+		trace_print_snapshot_help(text, trace_snapshot_is_allocated(reader->instance),
+					  reader->cpus);
+	else
+		trace_print_header(text, counts);
 }
 
 static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record, void *copy)
 {
-	if (reader->consuming)
-		return ring_peek(trace_ring(&reader->instance->buffers[cpu]), record);
-	return ring_iterator_peek(&reader->iterators[cpu], record, copy, sizeof(reader->copy));
+	if (reader->reading != TRACE_READ_CONSUMING)
+		return ring_iterator_peek(&reader->iterators[cpu], record, copy,
+					  sizeof(reader->copy));
+	reader->rings[cpu] = choose_ring(reader, cpu);
+	return ring_peek(reader->rings[cpu], record);
 }
 
 /*
@@ -55,7 +81,7 @@ static int find_oldest(struct trace_reader *reader, struct ring_record *oldest)
 				passed_empty = any_empty;
 			}
 		}
-	} while (reader->consuming && passed_empty && found != before);
+	} while (reader->reading == TRACE_READ_CONSUMING && passed_empty && found != before);
 	return found;
 }
 
@@ -67,9 +93,9 @@ static int take(struct trace_reader *reader, struct ring_record *record)
 
 		if (cpu == NO_CPU)
 			return NO_CPU;
-		if (reader->consuming) {
+		if (reader->reading == TRACE_READ_CONSUMING) {
 			/* Its bytes stay in the reader's page until the next peek. */
-			ring_consume(trace_ring(&reader->instance->buffers[cpu]), record);
+			ring_consume(reader->rings[cpu], record);
 			return cpu;
 		}
 

@@ -5,12 +5,14 @@
  * judged by its contents and takes no room in the ring if it is rejected.
  */
 #include "core.h"
+#include <trace/stack.h>
+#include <trace/trigger.h>
 
 /* Enough for the largest record from a task, an interrupt and an NMI at once, and what they fire.
  */
 #define ASIDE_SIZE (4 * (size_t)TRACE_RECORD_MAX)
 
-/* A stack: an interrupt leaves `used` as it found it. */
+/* For records that are too large for a probe's stack. An interrupt leaves `used` as it found it. */
 struct aside {
 	size_t used;
 	char bytes[ASIDE_SIZE];
@@ -36,29 +38,27 @@ static void *aside_push(size_t size)
 	return aside->bytes + start;
 }
 
-static void aside_pop(const char *record)
+void trace_aside_pop(const void *record)
 {
 	struct aside *aside = &asides[trace_port_cpu()];
 
 	trace_barrier();
-	aside->used = (size_t)(record - aside->bytes);
+	aside->used = (size_t)((const char *)record - aside->bytes);
 }
 
-/* Reserves a record, or accounts for it as the gates say. A size of 0 stands for one that is lost.
- */
-static struct trace_slot reserve(const struct trace_binding *binding, size_t size)
+struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size)
 {
 	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
 	uint32_t gates = trace_acquire(buffer->gates);
 	struct trace_slot slot = { NULL, trace_ring(buffer) };
 
-	if (gates & (TRACE_GATE_OFF | TRACE_GATE_MASKED))
+	if (gates & (TRACE_GATE_OFF | TRACE_GATE_PAUSED | TRACE_GATE_MASKED))
 		return slot;
 	if (gates & TRACE_GATE_CLEARING)
 		trace_add(slot.ring->turned_away, 1);
 	else if (gates & TRACE_GATE_MOVING)
 		trace_add(slot.ring->dropped, 1);
-	else if (!size || size > TRACE_RECORD_MAX)
+	else if (size > TRACE_RECORD_MAX)
 		ring_drop(slot.ring);
 	else if (gates & TRACE_GATE_CLOCK)
 		slot.record = ring_reserve_clocked(slot.ring, size, binding->instance->clock->read);
@@ -67,31 +67,67 @@ static struct trace_slot reserve(const struct trace_binding *binding, size_t siz
 	return slot;
 }
 
-struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size)
+struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size,
+					    struct trace_small_record *small)
 {
 	struct trace_slot slot = { NULL, NULL };
 
 	if (!trace_load(binding->detours)) {
-		slot = reserve(binding, size);
+		slot = trace_record_reserve(binding, size);
 	} else {
-		slot.record = aside_push(size);
-		if (!slot.record)
-			reserve(binding, 0);
+		slot.record = size <= sizeof(*small) ? small : aside_push(size);
+		/* With no room even to look at it, it counts as a record that was too large. */
+		if (!slot.record && trace_load(binding->enabled))
+			trace_record_reserve(binding, SIZE_MAX);
 	}
 	if (slot.record)
 		trace_port_describe(slot.record, binding->id);
 	return slot;
 }
 
-void trace_record_end_aside(struct trace_binding *binding, void *record, size_t size)
+bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size)
 {
-	if (trace_pids_allow(binding, record)) {
-		struct trace_slot slot = reserve(binding, size);
+	struct trace_slot slot = trace_record_reserve(binding, size);
 
-		if (slot.record) {
-			__builtin_memcpy(slot.record, record, size);
-			ring_commit(slot.ring);
-		}
-	}
-	aside_pop(record);
+	if (!slot.record)
+		return false;
+	__builtin_memcpy(slot.record, record, size);
+	ring_commit(slot.ring);
+	return true;
+}
+
+static void keep_if_wanted(const struct trace_binding *binding, const void *record, size_t size)
+{
+	const struct trace_filter *filter = trace_acquire(binding->filter);
+
+	if (TRACE_WITH_FILTERS && filter && !trace_filter_match(filter, record, size))
+		return;
+	if (trace_record_store(binding, record, size) &&
+	    trace_has_option(binding->instance, TRACE_OPTION_STACKTRACE))
+		trace_record_stack(binding->instance);
+}
+
+/* `enabled` is read between the triggers, since one of them may have just changed it. */
+static __attribute__((__noinline__)) void judge_fully(struct trace_binding *binding,
+						      const void *record, size_t size)
+{
+	struct trace_hit hit = { binding, record, size };
+
+	if ((trace_load(binding->detours) & TRACE_DETOUR_PIDS) &&
+	    !trace_pids_allow(binding, record))
+		return;
+	if (TRACE_WITH_TRIGGERS)
+		trace_triggers_fire(&hit, false);
+	if (trace_load(binding->enabled))
+		keep_if_wanted(binding, record, size);
+	if (TRACE_WITH_TRIGGERS && (trace_load(binding->detours) & TRACE_DETOUR_LATE_TRIGGERS))
+		trace_triggers_fire(&hit, true);
+}
+
+void trace_record_judge(struct trace_binding *binding, const void *record, size_t size)
+{
+	if (trace_load(binding->detours) == TRACE_DETOUR_FILTER)
+		keep_if_wanted(binding, record, size);
+	else
+		judge_fully(binding, record, size);
 }

@@ -53,6 +53,7 @@ static void discard_all(struct ring *ring, void *memory, uint32_t slot_count, ui
 	ring->reader = (struct ring_cursor){ .sequence = sequence, .number = stored + dropped };
 	trace_store(ring->commit_sequence, sequence);
 	resume_after(ring, position_at(ring->reader_page));
+	ring->cleared = ring_count(ring);
 }
 
 void ring_clear(struct ring *ring)

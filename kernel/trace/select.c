@@ -78,7 +78,7 @@ char trace_system_state(const struct trace_instance *instance, const char *syste
 	trace_for_each(event, trace_events) {
 		if (!in_system(event, system))
 			continue;
-		if (trace_binding_of(instance, event)->enabled)
+		if (trace_binding_of(instance, event)->attached)
 			any_on = true;
 		else
 			any_off = true;
@@ -90,7 +90,7 @@ void trace_show_events(struct trace_text *text, const struct trace_instance *ena
 {
 	trace_for_each(event, trace_events) {
 		if (in_system(event, NULL) &&
-		    (!enabled_in || trace_binding_of(enabled_in, event)->enabled))
+		    (!enabled_in || trace_binding_of(enabled_in, event)->attached))
 			trace_printf(text, "%s:%s\n", event->system, event->name);
 	}
 }

@@ -36,7 +36,7 @@ int start_instance(void **state)
 int stop_instance(void **state)
 {
 	(void)state;
-	return trace_enable_system(instance, NULL, false);
+	return trace_instance_destroy(instance);
 }
 
 int enable(const char *patterns)
@@ -67,7 +67,8 @@ const char *read_lines(bool consuming)
 	static struct trace_reader reader;
 
 	fresh_text();
-	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, consuming);
+	trace_reader_open(&reader, instance, TRACE_ALL_CPUS,
+			  consuming ? TRACE_READ_CONSUMING : TRACE_READ_LIVE);
 	while (trace_reader_next(&reader, &text))
 		;
 	return shown();

@@ -197,7 +197,7 @@ static void the_last_records_can_be_read_alone(void **state)
 		port_cpu = (unsigned)i % 2;
 		trace_first(i);
 	}
-	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, false);
+	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, TRACE_READ_LIVE);
 	trace_reader_seek_last(&reader, 2);
 	assert_true(trace_reader_next(&reader, fresh_text()));
 	assert_non_null(strstr(shown(), "value=2998\n"));
@@ -230,7 +230,7 @@ static void clearing_and_resizing_under_a_writer_lose_no_count(void **state)
 			trace_clear(instance, TRACE_ALL_CPUS);
 	}
 	pthread_join(writer, NULL);
-	assert_int_equal(ring_count(trace_ring(&instance->buffers[1])).written, RACING_RECORDS);
+	assert_int_equal(trace_count_lifetime(instance, 1).written, RACING_RECORDS);
 }
 
 int main(void)

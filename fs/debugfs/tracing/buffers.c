@@ -43,6 +43,39 @@ void buffer_total_show(const struct debugfs_entry *entry, struct trace_text *tex
 	trace_printf(text, "%lu\n", kib);
 }
 
+void page_size_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	trace_printf(text, "%lu\n", entry->instance->page_size / KiB);
+}
+
+int page_size_store(const struct debugfs_entry *entry, struct trace_span command,
+		    struct trace_error *error)
+{
+	uint64_t kib;
+	int err = trace_parse_number(command, 10, &kib, error);
+
+	if (err)
+		return err;
+	err = trace_set_page_size(entry->instance, kib);
+	return err == -EINVAL ? trace_refuse(error, NULL, "Expected 1 to 512") : err;
+}
+
+void percent_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	trace_printf(text, "%u\n", entry->instance->wake_percent);
+}
+
+int percent_store(const struct debugfs_entry *entry, struct trace_span command,
+		  struct trace_error *error)
+{
+	uint64_t percent;
+
+	if (trace_parse_number(command, 10, &percent, error) || percent > 100)
+		return trace_refuse(error, NULL, "Expected 0 to 100");
+	WRITE_ONCE(entry->instance->wake_percent, (unsigned)percent);
+	return 0;
+}
+
 void cpumask_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	trace_printf(text, "%0*lx\n", (int)DIV_ROUND_UP(cpu_count, 4), trace_cpus(entry->instance));
@@ -106,7 +139,7 @@ static void put_time(struct trace_text *text, const char *label, const struct tr
 static void stats_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	const struct trace_clock *clock = entry->instance->clock;
-	const struct ring *ring = &entry->instance->buffers[entry->cpu].ring;
+	const struct ring *ring = trace_ring(&entry->instance->buffers[entry->cpu]);
 	struct ring_counts counts = trace_count(entry->instance, entry->cpu);
 	struct ring_iterator iterator;
 	struct ring_record oldest;
@@ -118,13 +151,13 @@ static void stats_show(const struct debugfs_entry *entry, struct trace_text *tex
 	trace_printf(text, "entries: %lu\noverrun: %lu\ncommit overrun: 0\nbytes: %zu\n",
 		     counts.held, counts.overwritten, ring_held_bytes(ring));
 	put_time(text, "oldest event ts", clock, oldest.time);
-	put_time(text, "now ts", clock, clock->read ? clock->read() : trace_port_clock());
+	put_time(text, "now ts", clock, trace_now(entry->instance));
 	trace_printf(text, "dropped events: %lu\nread events: %lu\n", counts.dropped, counts.read);
 }
 
 static void totals_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	struct ring_counts counts = ring_count(&entry->instance->buffers[entry->cpu].ring);
+	struct ring_counts counts = trace_count_lifetime(entry->instance, entry->cpu);
 
 	trace_printf(text,
 		     "written: %lu\nheld: %lu\nread: %lu\noverwritten: %lu\ndropped: %lu\n"
@@ -135,9 +168,10 @@ static void totals_show(const struct debugfs_entry *entry, struct trace_text *te
 
 static const struct debugfs_node cpu_files[] = {
 	{ "buffer_size_kb", .show = buffer_size_show, .store = buffer_size_store },
+	{ "snapshot", TRACE_READ_SNAPSHOT, .ops = &snapshot_ops, .store = snapshot_store },
 	{ "stats", .show = stats_show },
 	{ "totals", .show = totals_show },
-	{ "trace", .ops = &trace_ops },
+	{ "trace", TRACE_READ_LIVE, .ops = &trace_ops },
 	{ "trace_pipe", .ops = &trace_pipe_ops },
 	{ "trace_pipe_raw", .ops = &trace_pipe_raw_ops },
 	{ 0 },

@@ -1,21 +1,21 @@
-/* `trace`: the records that were held when it was opened, as text, leaving them in place. */
+/* `trace` and `snapshot`: the records that were held at opening, as text, leaving them in place. */
 #include "tracing.h"
 #include <kernel/slab.h>
 
 struct listing {
+	bool pauses;		    /* immutable: recording is paused while the file is open */
 	s64 position;		    /* file->lock: of the next byte of `lines` */
 	struct tracing_lines lines; /* file->lock */
 };
 
+/* The node's index says which of the two files it is. Context: the trace lock. */
 static void start_listing(struct listing *listing, const struct debugfs_entry *entry)
 {
 	struct tracing_lines *lines = &listing->lines;
 	struct trace_text header = trace_text_on(lines->bytes, sizeof(lines->bytes));
 
-	trace_port_lock();
-	trace_print_header(&header, entry->instance, entry->cpu);
-	trace_reader_open(&lines->reader, entry->instance, entry->cpu, false);
-	trace_port_unlock();
+	trace_reader_open(&lines->reader, entry->instance, entry->cpu, entry->index);
+	trace_reader_header(&lines->reader, &header);
 	lines->start = 0;
 	lines->end = header.length;
 	listing->position = 0;
@@ -24,27 +24,39 @@ static void start_listing(struct listing *listing, const struct debugfs_entry *e
 static int trace_open(struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
-	struct listing *listing = NULL;
+	struct listing *listing = file->readable ? kmalloc(sizeof(*listing)) : NULL;
+	bool live = entry->index == TRACE_READ_LIVE;
+	int err = file->readable && !listing ? -ENOMEM : debugfs_lock_and_pin(file);
 
-	if (file->readable) {
-		listing = kmalloc(sizeof(*listing));
-		if (!listing)
-			return -ENOMEM;
+	if (err) {
+		kfree(listing);
+		return err;
 	}
-	if (file->writable && (file->flags & O_TRUNC)) {
-		trace_port_lock();
+	if (live && file->writable && (file->flags & O_TRUNC))
 		trace_clear(entry->instance, entry->cpu);
-		trace_port_unlock();
-	}
-	if (listing)
+	if (listing) {
+		listing->pauses =
+			live && trace_has_option(entry->instance, TRACE_OPTION_PAUSE_ON_TRACE);
+		if (listing->pauses)
+			trace_pause(entry->instance, entry->cpu, true);
 		start_listing(listing, entry);
+	}
+	trace_port_unlock();
 	file->private = listing;
 	return 0;
 }
 
 static void trace_release(struct file *file)
 {
-	kfree(file->private);
+	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	struct listing *listing = file->private;
+
+	trace_port_lock();
+	if (listing && listing->pauses)
+		trace_pause(entry->instance, entry->cpu, false);
+	debugfs_unpin(file);
+	trace_port_unlock();
+	kfree(listing);
 }
 
 /* The text exists only as it is made, so going back starts it afresh. */
@@ -52,8 +64,11 @@ static void move_to(struct listing *listing, const struct debugfs_entry *entry, 
 {
 	struct tracing_lines *lines = &listing->lines;
 
-	if (position < listing->position)
+	if (position < listing->position) {
+		trace_port_lock();
 		start_listing(listing, entry);
+		trace_port_unlock();
+	}
 	while (listing->position < position &&
 	       (lines->start < lines->end || tracing_lines_refill(lines, TRACING_LINES_BATCH))) {
 		size_t count =
@@ -94,5 +109,13 @@ const struct file_ops trace_ops = {
 	.release = trace_release,
 	.read = trace_read,
 	.write = trace_write,
+	.llseek = file_llseek,
+};
+
+const struct file_ops snapshot_ops = {
+	.open = trace_open,
+	.release = trace_release,
+	.read = trace_read,
+	.write = debugfs_control_write,
 	.llseek = file_llseek,
 };

@@ -39,10 +39,15 @@ static long tracing_mark_write(struct file *file, struct io *io, s64 *pos)
 
 static int marker_open(struct file *file)
 {
-	return file->readable && !file->writable ? -EACCES : 0;
+	int err = file->writable ? debugfs_lock_and_pin(file) : -EACCES;
+
+	if (!err)
+		trace_port_unlock();
+	return err;
 }
 
 const struct file_ops trace_marker_ops = {
 	.open = marker_open,
+	.release = debugfs_control_release,
 	.write = tracing_mark_write,
 };

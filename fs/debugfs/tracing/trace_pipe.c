@@ -26,37 +26,53 @@ static bool pipe_is_ready(const struct tracing_watch *watch)
 	return READ_ONCE(pipe->lines.start) < READ_ONCE(pipe->lines.end) || has_ended(pipe);
 }
 
-static int claim_cpus(const struct debugfs_entry *entry, bool claim)
+static bool any_cpu_is_piped(const struct debugfs_entry *entry)
 {
-	struct trace_buffer *buffers = entry->instance->buffers;
-	bool busy = false;
+	trace_for_each_cpu(cpu, entry->cpu) {
+		if (entry->instance->buffers[cpu].piped)
+			return true;
+	}
+	return false;
+}
 
-	trace_port_lock();
+static void set_piped(const struct debugfs_entry *entry, bool piped)
+{
 	trace_for_each_cpu(cpu, entry->cpu)
-		busy |= claim && buffers[cpu].piped;
-	if (!busy) {
-		trace_for_each_cpu(cpu, entry->cpu)
-			buffers[cpu].piped = claim;
+		entry->instance->buffers[cpu].piped = piped;
+}
+
+static int claim_cpus(const struct file *file, struct text_pipe *pipe)
+{
+	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	int err = debugfs_lock_and_pin(file);
+
+	if (err)
+		return err;
+	if (any_cpu_is_piped(entry)) {
+		debugfs_unpin(file);
+		err = -EBUSY;
+	} else {
+		set_piped(entry, true);
+		trace_reader_open(&pipe->lines.reader, entry->instance, entry->cpu,
+				  TRACE_READ_CONSUMING);
 	}
 	trace_port_unlock();
-	return busy ? -EBUSY : 0;
+	return err;
 }
 
 static int pipe_open(struct file *file)
 {
-	const struct debugfs_entry *entry = debugfs_entry_of(file);
 	struct text_pipe *pipe;
+	int err;
 
 	if (file->writable)
 		return -EACCES;
 	pipe = kzalloc(sizeof(*pipe));
-	if (!pipe)
-		return -ENOMEM;
-	if (claim_cpus(entry, true)) {
+	err = pipe ? claim_cpus(file, pipe) : -ENOMEM;
+	if (err) {
 		kfree(pipe);
-		return -EBUSY;
+		return err;
 	}
-	trace_reader_open(&pipe->lines.reader, entry->instance, entry->cpu, true);
 	tracing_watch_start(&pipe->watch, pipe_is_ready);
 	file->private = pipe;
 	return 0;
@@ -67,7 +83,10 @@ static void pipe_release(struct file *file)
 	struct text_pipe *pipe = file->private;
 
 	tracing_watch_stop(&pipe->watch);
-	claim_cpus(debugfs_entry_of(file), false);
+	trace_port_lock();
+	set_piped(debugfs_entry_of(file), false);
+	debugfs_unpin(file);
+	trace_port_unlock();
 	kfree(pipe);
 }
 

@@ -4,34 +4,56 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 
+/* As on Linux, `read` waits for any record, and `poll` for the share that buffer_percent names. */
 struct raw_pipe {
-	struct tracing_watch watch;
-	struct trace_buffer *buffer; /* immutable */
+	struct tracing_watch any, enough;
+	struct trace_instance *instance; /* immutable */
+	struct trace_buffer *buffer;	 /* immutable */
 
 	/* The trace lock. A page that is being handed out in pieces, or NULL. */
 	char *page;
 	size_t start, end;
 };
 
-static bool raw_is_ready(const struct tracing_watch *watch)
+static bool is_filled(const struct raw_pipe *pipe, unsigned percent)
 {
-	const struct raw_pipe *pipe = container_of(watch, struct raw_pipe, watch);
+	const struct ring *ring = trace_ring(pipe->buffer);
 
-	return READ_ONCE(pipe->page) || ring_has_records(trace_ring(pipe->buffer));
+	return READ_ONCE(pipe->page) ||
+	       (ring_has_records(ring) && ring_percent_full(ring) >= percent);
+}
+
+static bool has_any(const struct tracing_watch *watch)
+{
+	return is_filled(container_of(watch, struct raw_pipe, any), 0);
+}
+
+static bool has_enough(const struct tracing_watch *watch)
+{
+	const struct raw_pipe *pipe = container_of(watch, struct raw_pipe, enough);
+
+	return is_filled(pipe, READ_ONCE(pipe->instance->wake_percent));
 }
 
 static int raw_open(struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
 	struct raw_pipe *pipe;
+	int err;
 
 	if (file->writable)
 		return -EACCES;
 	pipe = kzalloc(sizeof(*pipe));
-	if (!pipe)
-		return -ENOMEM;
+	err = pipe ? debugfs_lock_and_pin(file) : -ENOMEM;
+	if (err) {
+		kfree(pipe);
+		return err;
+	}
+	trace_port_unlock();
+	pipe->instance = entry->instance;
 	pipe->buffer = &entry->instance->buffers[entry->cpu];
-	tracing_watch_start(&pipe->watch, raw_is_ready);
+	tracing_watch_start(&pipe->any, has_any);
+	tracing_watch_start(&pipe->enough, has_enough);
 	file->private = pipe;
 	return 0;
 }
@@ -40,7 +62,9 @@ static void raw_release(struct file *file)
 {
 	struct raw_pipe *pipe = file->private;
 
-	tracing_watch_stop(&pipe->watch);
+	tracing_watch_stop(&pipe->any);
+	tracing_watch_stop(&pipe->enough);
+	debugfs_control_release(file);
 	kfree(pipe->page);
 	kfree(pipe);
 }
@@ -116,7 +140,7 @@ static long raw_read(struct file *file, struct io *io, s64 *pos)
 		result = read_available(pipe, io);
 		trace_port_unlock();
 		if (!result)
-			result = tracing_watch_wait(&pipe->watch, file);
+			result = tracing_watch_wait(&pipe->any, file);
 	}
 	return result;
 }
@@ -125,7 +149,7 @@ static unsigned raw_poll(struct file *file, struct poll_table *table)
 {
 	struct raw_pipe *pipe = file->private;
 
-	return tracing_watch_poll(&pipe->watch, table);
+	return tracing_watch_poll(&pipe->enough, table);
 }
 
 const struct file_ops trace_pipe_raw_ops = {

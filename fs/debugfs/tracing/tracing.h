@@ -14,8 +14,9 @@ typedef void tracing_truncate(const struct debugfs_entry *entry);
 typedef void tracing_list(const struct debugfs_entry *directory, struct debugfs_visit *visit);
 
 /* buffers.c */
-tracing_show buffer_size_show, buffer_total_show, cpumask_show, clock_show;
-tracing_store buffer_size_store, cpumask_store, clock_store;
+tracing_show buffer_size_show, buffer_total_show, page_size_show, percent_show, cpumask_show,
+	clock_show;
+tracing_store buffer_size_store, page_size_store, percent_store, cpumask_store, clock_store;
 tracing_list per_cpu_list;
 
 /* events.c */
@@ -25,6 +26,11 @@ tracing_truncate set_event_truncate, pids_truncate;
 tracing_list systems_list;
 extern const struct debugfs_node events_files[];
 
+/* instances.c */
+tracing_list instances_list;
+int instances_mkdir(const char *name);
+int instances_rmdir(const struct debugfs_entry *child);
+
 /* options.c */
 tracing_show trace_options_show;
 tracing_store trace_options_store;
@@ -33,7 +39,11 @@ tracing_list options_list;
 /* readme.c */
 tracing_show readme_show;
 
-extern const struct file_ops trace_ops, trace_pipe_ops, trace_pipe_raw_ops, trace_marker_ops;
+/* snapshot.c */
+tracing_store snapshot_store;
+
+extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
+	trace_marker_ops;
 
 /*
  * A reader that may have to wait. Probes wake nobody, so the timer tick asks each watch that has

@@ -1,12 +1,17 @@
 #include "host_port.h"
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LARGEST_ALLOCATION (256ul << 20)
 
 _Thread_local unsigned port_cpu;
 _Thread_local int32_t port_pid = 1;
+_Thread_local const char *port_task_name = "tester";
+_Thread_local uintptr_t port_stack[8] = { PORT_SYMBOL_START + 4, 0xbeef };
+bool port_strings_are_users;
 uint64_t port_now = 1000000000, port_clock_step = 1000;
 unsigned port_failing_allocation;
 long port_live_allocations;
@@ -85,4 +90,36 @@ bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
 {
 	*symbol = (struct trace_symbol){ PORT_SYMBOL_NAME, PORT_SYMBOL_START, PORT_SYMBOL_SIZE };
 	return address - symbol->start < symbol->size;
+}
+
+bool trace_port_symbol_named(const char *name, struct trace_symbol *symbol)
+{
+	return !strcmp(name, PORT_SYMBOL_NAME) && trace_port_symbol_at(PORT_SYMBOL_START, symbol);
+}
+
+unsigned trace_port_stack(uintptr_t *frames, unsigned capacity)
+{
+	unsigned count = 0;
+
+	for (; count < capacity && port_stack[count]; count++)
+		frames[count] = port_stack[count];
+	return count;
+}
+
+bool trace_port_read_string(char *buffer, size_t size, uintptr_t address, bool user)
+{
+	if (address < PORT_UNREADABLE_BELOW || user != port_strings_are_users)
+		return false;
+	snprintf(buffer, size, "%s", (const char *)address);
+	return true;
+}
+
+const char *trace_port_task_name(void)
+{
+	return port_task_name;
+}
+
+const char *trace_port_syscall_name(long number)
+{
+	return number == 0 ? "read" : NULL;
 }

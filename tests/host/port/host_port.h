@@ -13,6 +13,13 @@
 
 extern _Thread_local unsigned port_cpu;
 extern _Thread_local int32_t port_pid;
+extern _Thread_local const char *port_task_name;
+extern _Thread_local uintptr_t port_stack[8]; /* ends with 0 */
+
+/* A string can be read if it lies above this, and is asked for as what `port_strings_are_users`
+ * says. */
+#define PORT_UNREADABLE_BELOW 0x10000
+extern bool port_strings_are_users;
 
 /* Each reading of the clock moves it on by `port_clock_step`. */
 extern uint64_t port_now, port_clock_step;

@@ -1,0 +1,25 @@
+/* instances/: mkdir makes an instance, and rmdir removes it. */
+#include "tracing.h"
+#include <kernel/tracing.h>
+
+void instances_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
+{
+	struct debugfs_entry child = *directory;
+
+	child.node = &tracing_root_node;
+	child.instance = trace_instances->next;
+	while (child.instance && debugfs_offer(visit, child.instance->name, &child))
+		child.instance = child.instance->next;
+}
+
+int instances_mkdir(const char *name)
+{
+	struct trace_instance *instance;
+
+	return trace_instance_create(name, tracing_default_kib(), &instance);
+}
+
+int instances_rmdir(const struct debugfs_entry *child)
+{
+	return trace_instance_destroy(child->instance);
+}

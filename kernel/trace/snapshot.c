@@ -1,0 +1,77 @@
+/*
+ * A snapshot is taken from probe context on any CPU, by swapping two pointers for each CPU. A
+ * writer that still holds the old pointer finishes its record there. Control changes a spare ring
+ * only while swaps are barred, which also outwaits such writers.
+ */
+#include "core.h"
+#include <trace/snapshot.h>
+
+void trace_snapshot_bar(struct trace_instance *instance)
+{
+	if (!instance->snapshot_ready)
+		return;
+	trace_store(instance->snapshot_ready, false);
+	trace_port_wait_for_probes();
+}
+
+void trace_snapshot_allow(struct trace_instance *instance)
+{
+	trace_publish(instance->snapshot_ready, trace_snapshot_is_allocated(instance));
+}
+
+int trace_snapshot_allocate(struct trace_instance *instance)
+{
+	if (trace_snapshot_is_allocated(instance))
+		return 0;
+	return trace_reshape(instance, &(struct trace_shape){ .page_size = instance->page_size,
+							      .snapshot = true });
+}
+
+int trace_snapshot_free(struct trace_instance *instance)
+{
+	if (instance->snapshot_holds)
+		return -TRACE_EBUSY;
+	return trace_reshape(instance, &(struct trace_shape){ .page_size = instance->page_size });
+}
+
+int trace_snapshot_hold(struct trace_instance *instance)
+{
+	int err = trace_snapshot_allocate(instance);
+
+	if (!err)
+		instance->snapshot_holds++;
+	return err;
+}
+
+void trace_snapshot_put(struct trace_instance *instance)
+{
+	instance->snapshot_holds--;
+}
+
+void trace_snapshot_swap(struct trace_instance *instance, int cpus)
+{
+	trace_for_each_cpu(cpu, cpus) {
+		struct trace_buffer *buffer = &instance->buffers[cpu];
+		uintptr_t either = (uintptr_t)&buffer->rings[0] ^ (uintptr_t)&buffer->rings[1];
+
+		/* One atomic step, so that two snapshots at once are two swaps. */
+		__atomic_fetch_xor(&buffer->live, either, __ATOMIC_ACQ_REL);
+	}
+}
+
+bool trace_snapshot_take(struct trace_instance *instance, int cpus)
+{
+	bool ready = trace_acquire(instance->snapshot_ready);
+
+	if (ready)
+		trace_snapshot_swap(instance, cpus);
+	return ready;
+}
+
+void trace_snapshot_clear(struct trace_instance *instance, int cpus)
+{
+	trace_snapshot_bar(instance);
+	trace_for_each_cpu(cpu, cpus)
+		ring_clear(trace_spare_ring(&instance->buffers[cpu]));
+	trace_snapshot_allow(instance);
+}

@@ -1,0 +1,82 @@
+#include "core.h"
+#include <trace/stack.h>
+
+/* Linux's format names eight callers; the record holds as many as `size` says. */
+#define FORMAT_CALLERS 8
+
+struct stack_layout {
+	struct trace_entry common;
+	int size;
+	unsigned long caller[];
+};
+
+typedef struct stack_layout stack_record __attribute__((__aligned__(4)));
+
+static void print_stack(struct trace_text *text, const struct trace_event *event,
+			const void *record)
+{
+	const stack_record *stack = record;
+
+	(void)event;
+	trace_puts(text, "<stack trace>");
+	for (int i = 0; i < stack->size; i++)
+		trace_printf(text, "\n => %ps", (void *)stack->caller[i]);
+}
+
+static const struct trace_field stack_fields[] = {
+	{
+		.type = "int",
+		.name = "size",
+		.offset = offsetof(stack_record, size),
+		.size = sizeof(int),
+		.is_signed = true,
+	},
+	{
+		.type = "unsigned long",
+		.name = "caller",
+		.offset = offsetof(stack_record, caller),
+		.size = FORMAT_CALLERS * sizeof(long),
+		.count = FORMAT_CALLERS,
+		.kind = TRACE_FIELD_ARRAY,
+	},
+};
+
+#define FRAME "\\t=> %ps\\n"
+#define CALLER(index) ", (void *)REC->caller[" #index "]"
+
+/* clang-format off */
+static const struct trace_event_class stack_class = {
+	.fields = stack_fields,
+	.field_count = TRACE_COUNT(stack_fields),
+	.print_format = "\"" FRAME FRAME FRAME "\" \"" FRAME FRAME FRAME "\" \"" FRAME FRAME "\""
+		CALLER(0) CALLER(1) CALLER(2) CALLER(3) CALLER(4) CALLER(5) CALLER(6) CALLER(7),
+	.print = print_stack,
+};
+/* clang-format on */
+
+struct trace_event trace_stack_event = {
+	.system = "ftrace",
+	.name = "kernel_stack",
+	.class = &stack_class,
+	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL | TRACE_EVENT_NO_TRIGGERS,
+};
+
+void trace_record_stack(struct trace_instance *instance)
+{
+	uintptr_t frames[TRACE_STACK_DEPTH];
+	unsigned depth = trace_port_stack(frames, TRACE_STACK_DEPTH);
+	/* Tools that go by the format read eight callers, so a shorter stack is filled with zeros.
+	 */
+	unsigned count = depth > FORMAT_CALLERS ? depth : FORMAT_CALLERS;
+	size_t size = sizeof(stack_record) + count * sizeof(long);
+	struct trace_slot slot = trace_record_reserve(instance->stack, size);
+	stack_record *stack = slot.record;
+
+	if (!stack)
+		return;
+	trace_port_describe(slot.record, trace_stack_event.id);
+	stack->size = (int)depth;
+	for (unsigned i = 0; i < count; i++)
+		stack->caller[i] = i < depth ? frames[i] : 0;
+	ring_commit(slot.ring);
+}
