@@ -74,7 +74,7 @@ static void trigger_truncate(const struct debugfs_entry *entry)
 
 static int hist_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	return trace_hist_show(text, binding_of(entry));
+	return TRACE_WITH_HISTOGRAMS ? trace_hist_show(text, binding_of(entry)) : 0;
 }
 
 /* clang-format off */
