@@ -22,6 +22,7 @@ long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 static int control_open(struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
+	struct trace_error error = { 0 };
 	int err;
 
 	if ((file->readable && !(file->inode->mode & 0400)) ||
@@ -30,10 +31,18 @@ static int control_open(struct file *file)
 	err = debugfs_lock_and_pin(file);
 	if (err)
 		return err;
-	if (file->writable && (file->flags & O_TRUNC) && entry->node->truncate)
-		entry->node->truncate(entry);
+	if (file->writable && (file->flags & O_TRUNC)) {
+		if (entry->node->truncate)
+			entry->node->truncate(entry);
+		else if (entry->node->try_truncate)
+			err = entry->node->try_truncate(entry, &error);
+	}
 	trace_port_unlock();
-	return 0;
+	if (err) {
+		debugfs_refuse(file, err, trace_span_of(""), &error);
+		debugfs_control_release(file);
+	}
+	return err;
 }
 
 void debugfs_control_release(struct file *file)

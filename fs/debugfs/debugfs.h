@@ -38,6 +38,7 @@ struct debugfs_node {
 	int (*try_show)(const struct debugfs_entry *entry,
 			struct trace_text *text);	     /* if it can fail */
 	void (*truncate)(const struct debugfs_entry *entry); /* on opening with O_TRUNC */
+	int (*try_truncate)(const struct debugfs_entry *entry, struct trace_error *error);
 
 	/* Any other file. It may have a `store` too, for debugfs_control_write(). */
 	const struct file_ops *ops;

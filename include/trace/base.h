@@ -19,8 +19,8 @@ enum {
 };
 
 /*
- * The folders filter/, trigger/ and hist/ can be left out of a build, by defining these as 0.
- * Each needs those before it.
+ * The folders filter/, trigger/, and hist/ with synth/, can be left out of a build by defining
+ * these as 0. Each needs those before it.
  */
 #ifndef TRACE_WITH_FILTERS
 #define TRACE_WITH_FILTERS 1

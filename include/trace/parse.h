@@ -43,6 +43,12 @@ static inline bool trace_is_digit(char character)
 	return character >= '0' && character <= '9';
 }
 
+static inline bool trace_is_name_character(char character)
+{
+	return trace_is_digit(character) || character == '_' ||
+	       (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+}
+
 /* Notes the cause, and returns the error negated. */
 static inline int trace_fail(struct trace_error *error, int number, const char *at,
 			     const char *cause)

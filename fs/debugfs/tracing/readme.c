@@ -1,5 +1,6 @@
 /* `README`. Tools search it for features, so it lists only what works. */
 #include "tracing.h"
+#include <trace/hist.h>
 
 static const char readme[] =
 	"A first trace:\n"
@@ -16,10 +17,16 @@ static const char readme[] =
 	"  tracing_cpumask\t- The CPUs that record, in hexadecimal\n"
 	"  buffer_size_kb\t- The size of each CPU's buffer\n"
 	"  buffer_total_size_kb\t- The size of them all\n"
+	"  buffer_subbuf_size_kb\t- The size of a page of a buffer; changing it clears them\n"
+	"  buffer_percent\t- How full a buffer must be for poll on trace_pipe_raw\n"
 	"  trace_clock\t\t- The clock that stamps records; changing it clears them\n"
 	"  trace_options\t\t- Write NAME or noNAME; options/NAME takes 1 or 0\n"
 	"     overwrite\t\t  a full buffer loses its oldest records, not its newest\n"
 	"     event-fork\t\t  children of listed tasks join the pid lists\n"
+	"     stacktrace\t\t  a stack follows each event's record\n"
+	"     pause-on-trace\t  nothing is recorded while trace is open\n"
+	"  snapshot\t\t- 1 swaps it with the live buffer, 2 clears it, 0 frees it\n"
+	"  instances/\t\t- mkdir makes buffers with their own events and settings\n"
 	"  available_events\t- Every event, as SYSTEM:EVENT\n"
 	"  set_event\t\t- The enabled events. Write EVENT, SYSTEM, SYSTEM:EVENT or SYSTEM:*,\n"
 	"\t\t\t  with ! to disable; > replaces the list and >> adds to it\n"
@@ -27,9 +34,12 @@ static const char readme[] =
 	"  set_event_notrace_pid\t- Never record these tasks\n"
 	"  saved_cmdlines\t- The name of each pid\n"
 	"  available_tracers\t- nop, the only one; current_tracer shows it too\n"
+	"  synthetic_events\t- Events that histograms fire. Write NAME TYPE FIELD; ... or !NAME:\n"
+	"\t\t\t  echo 'slow u64 delay; char name[]; long[] stack' >> synthetic_events\n"
+	"  dynamic_events\t- The same, as s:[synthetic/]NAME TYPE FIELD; ... or -:NAME\n"
 	"  error_log\t\t- Why the last few writes were refused; opening it with > clears it\n"
 	"\n"
-	"  per_cpu/cpu<N>/\t- trace, trace_pipe and buffer_size_kb for one CPU, and:\n"
+	"  per_cpu/cpu<N>/\t- trace, trace_pipe, snapshot and buffer_size_kb for one CPU, and:\n"
 	"    trace_pipe_raw\t- Binary pages, consumed as they are read\n"
 	"    stats\t\t- Counts since the last clear\n"
 	"    totals\t\t- Counts since the buffer was made\n"
@@ -38,13 +48,22 @@ static const char readme[] =
 	"    enable\t\t- 1 or 0 for all events; reads X for a mix\n"
 	"  events/<system>/\n"
 	"    enable\t\t- The same for one system\n"
+	"    filter\t\t- Sets the filter of each of its events that has the fields\n"
 	"  events/<system>/<event>/\n"
 	"    enable\t\t- 1 or 0\n"
 	"    format\t\t- The record's fields, and how it prints\n"
-	"    id\t\t\t- The number that its records start with\n";
+	"    id\t\t\t- The number that its records start with\n"
+	"    filter\t\t- A condition, such as: len > 128 && name ~ \"l*\"; 0 removes it\n"
+	"    trigger\t\t- What else to do when the event fires, even if it is disabled:\n"
+	"\t\t\t  [!]<trigger>[:count][ if <filter>], where <trigger> is traceon,\n"
+	"\t\t\t  traceoff, snapshot, stacktrace, enable_event:<system>:<event>,\n"
+	"\t\t\t  disable_event:<system>:<event>, enable_hist:<system>:<event> or\n"
+	"\t\t\t  disable_hist:<system>:<event>\n";
 
 void readme_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	(void)entry;
 	trace_put(text, readme, sizeof(readme) - 1);
+	if (TRACE_WITH_HISTOGRAMS)
+		trace_puts(text, trace_hist_help);
 }

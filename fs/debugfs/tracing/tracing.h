@@ -6,6 +6,7 @@
 #include <kernel/wait.h>
 #include <trace/print.h>
 #include <trace/reader.h>
+#include <trace/synth.h>
 
 typedef void tracing_show(const struct debugfs_entry *entry, struct trace_text *text);
 typedef int tracing_store(const struct debugfs_entry *entry, struct trace_span command,
@@ -41,6 +42,11 @@ tracing_show readme_show;
 
 /* snapshot.c */
 tracing_store snapshot_store;
+
+/* synthetic.c */
+tracing_show synthetic_show;
+tracing_store synthetic_store;
+int synthetic_truncate(const struct debugfs_entry *entry, struct trace_error *error);
 
 extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
 	trace_marker_ops;

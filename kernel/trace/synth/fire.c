@@ -1,0 +1,132 @@
+/* Writing and printing the records of synthetic events. */
+#include "synth.h"
+#include <trace/stack.h>
+
+typedef void synth_probe(void *data, const struct trace_synth_value *values);
+
+/* How many synthetic events are firing on each CPU. An interrupt leaves it as it found it. */
+static uint8_t depths[TRACE_CPU_LIMIT];
+
+static const struct synth *synth_of(const struct trace_event *event)
+{
+	return (const struct synth *)event;
+}
+
+/* The bytes of a value that is no number, with a string's NUL. */
+static size_t value_size(const struct trace_field *field, const struct trace_synth_value *value)
+{
+	size_t limit = field->kind == TRACE_FIELD_ARRAY ? field->size : TRACE_SYNTH_STRING_MAX;
+
+	if (synth_is_stack(field))
+		return (value->number < TRACE_STACK_DEPTH ? value->number : TRACE_STACK_DEPTH) *
+		       sizeof(long);
+	return trace_strnlen(value->data, value->number < limit ? value->number : limit - 1) + 1;
+}
+
+static void put_number(char *at, size_t size, uint64_t number)
+{
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	number <<= 8 * (sizeof(number) - size);
+#else
+	number &= UINT64_MAX >> 8 * (sizeof(number) - size);
+#endif
+	__builtin_memcpy(at, &number, sizeof(number));
+}
+
+/* A value may be another CPU's to change, so it is given only the room that is left for it. */
+static void fill(char *record, size_t size, const struct synth *synth,
+		 const struct trace_synth_value *values)
+{
+	size_t end = synth->fixed_size;
+
+	for (size_t i = 0; i < synth->class.field_count; i++) {
+		const struct trace_field *field = &synth->fields[i];
+		char *at = record + field->offset;
+		size_t length;
+
+		if (field->kind == TRACE_FIELD_SCALAR) {
+			put_number(at, field->size, values[i].number);
+			continue;
+		}
+		length = value_size(field, &values[i]);
+		if (field->kind == TRACE_FIELD_DYNAMIC) {
+			if (length > size - end)
+				length = size - end;
+			put_number(at, sizeof(uint32_t), length << 16 | end);
+			at = record + end;
+			end += length;
+		} else {
+			__builtin_memset(at, 0, field->size);
+		}
+		if (length && synth_is_stack(field))
+			__builtin_memcpy(at, values[i].data, length);
+		else if (length)
+			trace_copy_string(at, values[i].data, length);
+	}
+}
+
+void trace_synth_probe(void *data, const struct trace_synth_value *values)
+{
+	struct trace_binding *binding = data;
+	const struct synth *synth = synth_of(binding->event);
+	size_t size = synth->fixed_size;
+	struct trace_small_record small;
+	struct trace_slot slot;
+
+	/* At the end of a chain, the event counts as one that was too large: it shows as lost. */
+	if (depths[trace_port_cpu()] > TRACE_SYNTH_DEPTH_MAX)
+		size = SIZE_MAX;
+	for (size_t i = 0; size != SIZE_MAX && i < synth->class.field_count; i++) {
+		if (synth->fields[i].kind == TRACE_FIELD_DYNAMIC)
+			size += value_size(&synth->fields[i], &values[i]);
+	}
+	slot = trace_record_begin(binding, size, &small);
+	if (!slot.record)
+		return;
+	fill(slot.record, size, synth, values);
+	trace_record_end(binding, slot, size);
+}
+
+void trace_synth_fire(struct trace_synth *synth, const struct trace_synth_value *values)
+{
+	uint8_t *depth = &depths[trace_port_cpu()];
+
+	++*depth;
+	trace_barrier();
+	for (struct trace_probe *probe = trace_acquire(synth->event.tracepoint->probes); probe;
+	     probe = trace_acquire(probe->next))
+		((synth_probe *)probe->function)(probe->data, values);
+	trace_barrier();
+	--*depth;
+}
+
+static void print_stack(struct trace_text *text, struct trace_span frames)
+{
+	trace_puts(text, "STACK:");
+	for (; trace_span_length(frames) >= sizeof(long); frames.at += sizeof(long))
+		trace_printf(text, "\n=> %pS",
+			     (void *)(uintptr_t)TRACE_READ_AS(unsigned long, frames.at));
+}
+
+void trace_synth_print(struct trace_text *text, const struct trace_event *event, const void *record)
+{
+	const struct synth *synth = synth_of(event);
+
+	for (size_t i = 0; i < synth->class.field_count; i++) {
+		const struct trace_field *field = &synth->fields[i];
+		struct trace_span bytes = trace_field_bytes(field, record, synth->fixed_size);
+		const char *conversion = synth->details[i].type->conversion;
+
+		if (i)
+			trace_putc(text, synth_is_stack(field - 1) ? '\n' : ' ');
+		trace_printf(text, "%s=", field->name);
+		if (synth_is_stack(field))
+			print_stack(text, bytes);
+		else if (trace_field_is_string(field))
+			trace_put_escaped(text, bytes.at, trace_span_length(bytes));
+		else if (field->size > sizeof(int))
+			trace_printf(text, conversion, trace_field_number(field, record));
+		else
+			trace_printf(text, conversion, (unsigned)trace_field_number(field, record));
+	}
+}

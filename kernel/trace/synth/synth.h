@@ -1,0 +1,50 @@
+/* What the files of synthetic events share. */
+#ifndef TRACE_SYNTH_INTERNAL_H
+#define TRACE_SYNTH_INTERNAL_H
+
+#include "../core.h"
+#include <trace/field.h>
+#include <trace/synth.h>
+
+#define SYNTH_SYSTEM "synthetic"
+#define SYNTH_NAME_SIZE 64
+
+struct synth_type {
+	const char *name;
+	const char *conversion;
+	uint8_t size;
+	bool is_signed;
+};
+
+/* What a field's description has no room for. */
+struct synth_field {
+	const struct synth_type *type;
+	char name[SYNTH_NAME_SIZE];
+};
+
+/* Immutable once registered, apart from `public.holds` and `next`. */
+struct synth {
+	struct trace_synth public;
+	struct tracepoint tracepoint; /* has no site */
+	struct trace_event_class class;
+	char name[SYNTH_NAME_SIZE];
+	char *print_format;
+	size_t fixed_size;
+	struct synth *next; /* control: in the order of their creation */
+	struct trace_field fields[TRACE_SYNTH_FIELDS_MAX];
+	struct synth_field details[TRACE_SYNTH_FIELDS_MAX];
+};
+
+static inline bool synth_is_stack(const struct trace_field *field)
+{
+	return field->kind == TRACE_FIELD_DYNAMIC && !trace_field_is_string(field);
+}
+
+/* Fills in the name and the fields from "NAME TYPE FIELD[;] ...". */
+int trace_synth_parse(struct synth *synth, struct trace_span definition, struct trace_error *error);
+
+void trace_synth_probe(void *data, const struct trace_synth_value *values);
+void trace_synth_print(struct trace_text *text, const struct trace_event *event,
+		       const void *record);
+
+#endif
