@@ -6,6 +6,9 @@
 
 extern const struct trace_trigger_type trace_hist_trigger;
 
+/* What the `README` file says of histograms. */
+extern const char trace_hist_help[];
+
 /* The `hist` file. It may allocate, and fail with -TRACE_ENOMEM. */
 int trace_hist_show(struct trace_text *text, const struct trace_binding *binding);
 
