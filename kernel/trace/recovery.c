@@ -42,6 +42,8 @@ static const struct entry layout[] = {
 	OFFSET(trace_clock, name),
 	SIZE(trace_buffer),
 	OFFSET(trace_buffer, live),
+	OFFSET(trace_buffer, rings),
+	SIZE(ring),
 	OFFSET(ring, commit),
 	OFFSET(ring, data),
 	OFFSET(ring, pages),

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from tracefs import in_tracefs, marks, numbers, records
+from tracefs import in_tracefs, manual_example, marks, numbers, records
 
 SIGNAL = "events/signal/signal_generate"
 
@@ -28,6 +28,12 @@ def test_a_stack_goes_on_through_an_interrupt(guest):
     assert not any(frame.startswith(("trace_", "__trace")) for stack in found for frame in stack)
 
 
+def test_the_manuals_example_stops_at_the_fatal_signal(boot):
+    guest = boot(files={"/tmp/example": manual_example("triggers.md", "sh")})
+    last, = records(guest.check("sh /tmp/example"))
+    assert last.text.startswith("signal_generate: sig=11 ")
+
+
 def test_a_marker_fires_triggers(guest):
     snapshot, trace = in_tracefs(guest, """t=events/ftrace/print/trigger
         echo 'snapshot if buf ~ "two*"' >$t; echo 'stacktrace if buf ~ "three*"' >$t
@@ -40,12 +46,13 @@ def test_a_marker_fires_triggers(guest):
 
 def test_one_event_switches_anothers_histogram(guest):
     assert numbers(in_tracefs(guest, f"""trap : 10 12; k=events/syscalls/sys_enter_kill
+        d=events/signal/signal_deliver
         echo 'hist:keys=sig:pause' >$k/trigger
         echo 'enable_hist:syscalls:sys_enter_kill if sig == 10' >{SIGNAL}/trigger
-        echo 'disable_hist:syscalls:sys_enter_kill if sig == 12' >events/signal/signal_deliver/trigger
+        echo 'disable_hist:syscalls:sys_enter_kill if sig == 12' >$d/trigger
         for signal in 0 10 0 0 12 0; do kill -$signal $$; done; tr -d ' ' <$k/hist | sed 's/:/: /'
         echo '!enable_hist:syscalls:sys_enter_kill' >{SIGNAL}/trigger; : >$k/trigger
-        echo '!disable_hist:syscalls:sys_enter_kill' >events/signal/signal_deliver/trigger
+        echo '!disable_hist:syscalls:sys_enter_kill' >$d/trigger
         """))["Hits"] == 3
 
 
