@@ -4,6 +4,10 @@
 
 #include <trace/instance.h>
 
+#define TRACE_FILTER_TEXT_MAX 4095
+#define TRACE_FILTER_DEPTH_MAX 64   /* of brackets */
+#define TRACE_FILTER_STRING_MAX 255 /* between quotes */
+
 struct trace_filter;
 
 /* Fails with -TRACE_EINVAL, having filled in all of `error`, or with -TRACE_ENOMEM. */

@@ -109,6 +109,7 @@ struct trace_binding {
 	bool attached;
 	unsigned holds;		    /* by triggers that watch it or switch it */
 	char *filter_refusal;	    /* what the `filter` file shows of the last refusal, or NULL */
+	char *system_refusal;	    /* the same for its system's file */
 	struct trace_binding *next; /* of the same event */
 	bool changed, wanted;	    /* it is part of a change, and what `enabled` then becomes */
 	struct trace_binding *next_changed;

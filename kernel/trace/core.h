@@ -36,6 +36,9 @@ static inline void trace_set_gate(struct trace_buffer *buffer, uint32_t gate, bo
 /* Sets aside each CPU's room for records that take a detour. */
 int trace_record_init(void);
 
+/* Takes some of it until trace_aside_pop(), or returns NULL. Context: probe. */
+void *trace_aside_push(size_t size);
+
 /* Reserves a record, or accounts for it as the gates say. It has no common fields yet. */
 struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size);
 

@@ -26,7 +26,7 @@ int trace_record_init(void)
 	return asides ? 0 : -TRACE_ENOMEM;
 }
 
-static void *aside_push(size_t size)
+void *trace_aside_push(size_t size)
 {
 	struct aside *aside = &asides[trace_port_cpu()];
 	size_t start = aside->used;
@@ -75,7 +75,7 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 	if (!trace_load(binding->detours)) {
 		slot = trace_record_reserve(binding, size);
 	} else {
-		slot.record = size <= sizeof(*small) ? small : aside_push(size);
+		slot.record = size <= sizeof(*small) ? small : trace_aside_push(size);
 		/* With no room even to look at it, it counts as a record that was too large. */
 		if (!slot.record && trace_load(binding->enabled))
 			trace_record_reserve(binding, SIZE_MAX);

@@ -1,0 +1,109 @@
+/* Running a filter's program on a record. Context: probe. */
+#include "../core.h"
+#include "program.h"
+#include <trace/field.h>
+
+#define POINTED_STRING_SIZE 1024 /* with its NUL; a longer one is cut */
+
+TRACE_INLINE bool in_range(const struct filter_range *range, uint64_t word)
+{
+	return (word & range->mask) - range->low <= range->span;
+}
+
+static bool in_set(uint64_t cpus, uint64_t cpu)
+{
+	return cpu < TRACE_CPU_LIMIT && (cpus >> cpu & 1);
+}
+
+/* The string ends at a NUL, or after `limit` bytes. */
+static bool fits(const struct filter_pattern *pattern, const char *string, size_t limit)
+{
+	size_t length = trace_span_length(pattern->text);
+
+	if (pattern->kind == FILTER_PATTERN_GLOB) {
+		struct trace_span whole = { string, string + trace_strnlen(string, limit) };
+
+		return filter_glob_match(pattern->text, whole);
+	}
+	if (length > limit)
+		return false;
+	for (size_t i = 0; i < length; i++) {
+		if (string[i] != pattern->text.at[i])
+			return false;
+	}
+	return pattern->kind == FILTER_PATTERN_PREFIX || length == limit || !string[length];
+}
+
+static bool string_passes(const struct filter_test *test, const char *string, size_t limit)
+{
+	return fits(&test->pattern, string, limit) != test->pattern.negated;
+}
+
+/* The copy is too large for a stack that interrupts share. */
+static bool pointed_string_passes(const struct filter_test *test, uintptr_t address)
+{
+	char *copy = trace_aside_push(POINTED_STRING_SIZE);
+	bool passes;
+
+	if (!copy)
+		return false;
+	passes = trace_port_read_string(copy, POINTED_STRING_SIZE, address,
+					test->kind == FILTER_USER_STRING) &&
+		 string_passes(test, copy, POINTED_STRING_SIZE);
+	trace_aside_pop(copy);
+	return passes;
+}
+
+static bool passes(const struct filter_test *test, const void *record, size_t size)
+{
+	struct trace_span bytes;
+
+	switch (test->kind) {
+	case FILTER_CPU:
+		return in_range(&test->range, trace_port_cpu());
+	case FILTER_CPU_IN_SET:
+		return in_set(test->cpus, trace_port_cpu());
+	case FILTER_FIELD_IN_SET:
+		return in_set(test->cpus, trace_field_number(test->field, record));
+	case FILTER_COMM:
+		return string_passes(test, trace_port_task_name(), SIZE_MAX);
+	case FILTER_STRING:
+		bytes = trace_field_bytes(test->field, record, size);
+		return string_passes(test, bytes.at, trace_span_length(bytes));
+	default:
+		return pointed_string_passes(test,
+					     (uintptr_t)trace_field_number(test->field, record));
+	}
+}
+
+/* Returns the first test on the way that is of another kind. */
+TRACE_INLINE const struct filter_test *run_words(const struct filter_test *test, const char *record)
+{
+	while (test->kind == FILTER_WORD) {
+		if (in_range(&test->range, TRACE_READ_AS(uint64_t, record + test->offset)))
+			test = test->passed.target;
+		else
+			test = test->failed.target;
+	}
+	return test;
+}
+
+/* Apart, so that a filter of words alone calls nothing and saves no registers. */
+static __attribute__((__noinline__)) bool run_rest(const struct filter_test *test,
+						   const void *record, size_t size)
+{
+	while (test->kind != FILTER_REJECT && test->kind != FILTER_ACCEPT) {
+		test = passes(test, record, size) ? test->passed.target : test->failed.target;
+		test = run_words(test, record);
+	}
+	return test->kind == FILTER_ACCEPT;
+}
+
+bool trace_filter_match(const struct trace_filter *filter, const void *record, size_t size)
+{
+	const struct filter_test *test = run_words(filter->tests, record);
+
+	if (test->kind == FILTER_REJECT)
+		return false;
+	return test->kind == FILTER_ACCEPT || run_rest(test, record, size);
+}
