@@ -30,6 +30,10 @@ static inline void trace_putc(struct trace_text *text, char character)
 
 void trace_put(struct trace_text *text, const char *bytes, size_t length);
 void trace_puts(struct trace_text *text, const char *string);
+
+/* Stops at `stop` or at the end, and returns where that was. */
+const char *trace_put_until(struct trace_text *text, const char *string, char stop);
+
 void trace_pad(struct trace_text *text, char filler, ptrdiff_t count);
 
 /* At most `limit` characters, with control characters as \n, \t, \r or \xNN. */

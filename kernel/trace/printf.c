@@ -199,9 +199,7 @@ static const char *convert(struct trace_text *text, const char *format, va_list 
 	struct conversion conversion = { .precision = -1, .size = sizeof(int) };
 	char character;
 
-	if (*format < 'a' || *format == 'l' || *format == 'h' || *format == 'z' || *format == 't' ||
-	    *format == 'j')
-		format = parse_conversion(format, &conversion, list);
+	format = parse_conversion(format, &conversion, list);
 	switch (*format) {
 	case 'd':
 	case 'i':
@@ -234,16 +232,30 @@ static const char *convert(struct trace_text *text, const char *format, va_list 
 	return format + 1;
 }
 
+static void put_int(struct trace_text *text, int value)
+{
+	if (value < 0)
+		trace_putc(text, '-');
+	trace_put_decimal(text, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, ' ');
+}
+
+/* A bare %d or %s is most of what events print, and needs none of the parsing. */
 void trace_vprintf(struct trace_text *text, const char *format, va_list list)
 {
+	static const struct conversion bare = { .precision = -1 };
 	va_list arguments;
 
 	va_copy(arguments, list);
-	while (*format) {
-		if (*format == '%')
+	while (*(format = trace_put_until(text, format, '%'))) {
+		if (format[1] == 'd') {
+			put_int(text, va_arg(arguments, int));
+			format += 2;
+		} else if (format[1] == 's') {
+			put_string(text, &bare, va_arg(arguments, const char *));
+			format += 2;
+		} else {
 			format = convert(text, format + 1, &arguments);
-		else
-			trace_putc(text, *format++);
+		}
 	}
 	va_end(arguments);
 }

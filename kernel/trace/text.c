@@ -20,28 +20,53 @@ void trace_put(struct trace_text *text, const char *bytes, size_t length)
 	text->length += length;
 }
 
+/* Through locals: a store of a char may alias `text`, which would be reloaded after each. */
+const char *trace_put_until(struct trace_text *text, const char *string, char stop)
+{
+	size_t room = fitting(text, SIZE_MAX), count = 0;
+	char *out = room ? text->data + text->length : NULL;
+
+	for (; count < room && string[count] != stop && string[count]; count++)
+		out[count] = string[count];
+	while (count >= room && string[count] != stop && string[count])
+		count++;
+	text->length += count;
+	return string + count;
+}
+
 void trace_puts(struct trace_text *text, const char *string)
 {
-	trace_put(text, string, trace_strlen(string));
+	trace_put_until(text, string, '\0');
 }
 
 void trace_pad(struct trace_text *text, char filler, ptrdiff_t count)
 {
-	for (; count > 0; count--)
-		trace_putc(text, filler);
+	if (count <= 0)
+		return;
+	if (fitting(text, (size_t)count))
+		__builtin_memset(text->data + text->length, filler, fitting(text, (size_t)count));
+	text->length += (size_t)count;
 }
 
 void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler)
 {
 	char digits[DECIMAL_DIGITS_MAX];
-	char *end = digits + sizeof(digits), *first = end;
+	size_t count = 1;
 
-	do
-		*--first = (char)('0' + value % 10);
-	while (value /= 10);
-	trace_pad(text, filler, width - (end - first));
-	while (first < end)
-		trace_putc(text, *first++);
+	for (uint64_t power = 10; count < DECIMAL_DIGITS_MAX && value >= power; power *= 10)
+		count++;
+	if (width > (int)count)
+		trace_pad(text, filler, width - (int)count);
+
+	bool fits = text->length + count <= text->size;
+	char *first = fits ? text->data + text->length : digits;
+
+	for (char *at = first + count; at > first; value /= 10)
+		*--at = (char)('0' + value % 10);
+	if (fits)
+		text->length += count;
+	else
+		trace_put(text, digits, count);
 }
 
 static bool is_control(char character)
@@ -63,11 +88,17 @@ static void put_escape(struct trace_text *text, char character)
 
 void trace_put_escaped(struct trace_text *text, const char *string, size_t limit)
 {
-	for (size_t i = 0; i < limit && string[i]; i++) {
-		if (trace_unlikely(is_control(string[i])))
-			put_escape(text, string[i]);
-		else
-			trace_putc(text, string[i]);
+	for (;;) {
+		size_t plain = 0;
+
+		while (plain < limit && !is_control(string[plain]))
+			plain++;
+		trace_put(text, string, plain);
+		if (plain == limit || !string[plain])
+			return;
+		put_escape(text, string[plain]);
+		string += plain + 1;
+		limit -= plain + 1;
 	}
 }
 
