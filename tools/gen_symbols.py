@@ -31,11 +31,27 @@ def read_symbols(nm: str, elf: str) -> list[Symbol]:
     return symbols
 
 
+def without_gaps(symbols: list[Symbol]) -> list[Symbol]:
+    """Makes every address in a function, and in the padding after it, resolve to that function.
+
+    A label inside one would hide its rest, and a call that never returns leaves a return address
+    just past its end.
+    """
+    kept: list[Symbol] = []
+    for symbol in symbols:
+        if not kept or symbol.size or symbol.address >= kept[-1].address + kept[-1].size:
+            kept.append(symbol)
+    for index, (symbol, following) in enumerate(zip(kept, kept[1:])):
+        if symbol.size and symbol.kind in "tT":
+            kept[index] = symbol._replace(size=following.address - symbol.address)
+    return kept
+
+
 def assembly(symbols: list[Symbol]) -> list[str]:
     addresses = {symbol.name: symbol.address for symbol in symbols}
     start, data, end = addresses["_text"], addresses["_sdata"], addresses["_end"]
     # Of the symbols at one address, the one with a size comes last, where a search ends.
-    kept = sorted(symbol for symbol in symbols if start <= symbol.address <= end)
+    kept = without_gaps(sorted(symbol for symbol in symbols if start <= symbol.address <= end))
 
     lines = ['.section .symbols, "a"', ".balign 8", f".globl {', '.join(sorted(PLACEHOLDERS))}"]
     lines.append("symbol_table:")

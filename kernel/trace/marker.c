@@ -59,11 +59,13 @@ static bool store_between_triggers(struct trace_binding *binding, marker_record 
 	bool stored;
 
 	marker->buf[written] = '\0';
-	trace_triggers_fire(&hit, false);
+	if (TRACE_WITH_TRIGGERS)
+		trace_triggers_fire(&hit, false);
 	end_line(marker, length);
 	stored = trace_record_store(binding, marker, sizeof(*marker) + length + 1);
 	marker->buf[written] = '\0';
-	trace_triggers_fire(&hit, true);
+	if (TRACE_WITH_TRIGGERS)
+		trace_triggers_fire(&hit, true);
 	return stored;
 }
 
@@ -84,7 +86,7 @@ static long write_marker(struct trace_instance *instance, uintptr_t ip, const ch
 	if (trace_likely(slot.ring)) {
 		end_line(marker, length);
 		ring_commit(slot.ring);
-	} else if (TRACE_WITH_TRIGGERS) {
+	} else {
 		stored = store_between_triggers(instance->marker, marker, written, length);
 		trace_record_abandon(slot, size);
 	}

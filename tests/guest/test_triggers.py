@@ -25,7 +25,8 @@ def test_a_stack_goes_on_through_an_interrupt(guest):
         echo local_timer_entry >set_event; sleep 0.1; echo >set_event
         echo 0 >options/stacktrace; cat trace"""))
     assert any("cpu_wait_for_interrupt" in stack[1:] for stack in found)
-    assert not any(frame.startswith(("trace_", "__trace")) for stack in found for frame in stack)
+    assert not any(frame.startswith(("trace_", "__trace", "0x"))
+                   for stack in found for frame in stack)
 
 
 def test_the_manuals_example_stops_at_the_fatal_signal(boot):
