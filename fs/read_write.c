@@ -7,7 +7,6 @@
 
 /* Longer transfers are cut, so that every result fits an int. */
 #define MAX_TRANSFER (INT_MAX & ~(PAGE_SIZE - 1))
-#define IOVECS_ON_STACK 8
 
 enum direction {
 	READING,
@@ -141,27 +140,43 @@ static int io_from_pieces(struct io *io, struct iovec *pieces, size_t count)
 	return 0;
 }
 
-static long transfer_vector(unsigned fd, enum direction direction,
-			    const struct iovec __user *vector, size_t count, s64 *offset)
+void io_vector_free(struct io_vector *vector)
 {
-	struct iovec few[IOVECS_ON_STACK], *pieces = few;
+	if (vector->pieces != vector->few)
+		kfree(vector->pieces);
+}
+
+int io_vector_import(struct io_vector *vector, struct io *io, const struct iovec __user *source,
+		     size_t count)
+{
+	size_t size = count * sizeof(*source);
+	int err;
+
+	vector->pieces = size > sizeof(vector->few) ? kmalloc(size) : vector->few;
+	if (!vector->pieces)
+		return -ENOMEM;
+	err = copy_from_user(vector->pieces, source, size);
+	if (!err)
+		err = io_from_pieces(io, vector->pieces, count);
+	if (err)
+		io_vector_free(vector);
+	return err;
+}
+
+static long transfer_vector(unsigned fd, enum direction direction,
+			    const struct iovec __user *source, size_t count, s64 *offset)
+{
+	struct io_vector vector;
 	struct io io;
 	long result;
 
 	if (count > IOV_MAX)
 		return -EINVAL;
-	if (count > ARRAY_SIZE(few)) {
-		pieces = kmalloc(count * sizeof(*pieces));
-		if (!pieces)
-			return -ENOMEM;
-	}
-	result = copy_from_user(pieces, vector, count * sizeof(*pieces));
-	if (!result)
-		result = io_from_pieces(&io, pieces, count);
-	if (!result)
-		result = transfer(fd, direction, &io, offset);
-	if (pieces != few)
-		kfree(pieces);
+	result = io_vector_import(&vector, &io, source, count);
+	if (result)
+		return result;
+	result = transfer(fd, direction, &io, offset);
+	io_vector_free(&vector);
 	return result;
 }
 

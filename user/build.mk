@@ -31,12 +31,13 @@ $(user_programs): $(call user_objects,lib)
 	$(USER_CC) $(USER_LDFLAGS) -o $@ $^
 
 # A folder's time changes when a file leaves it, which must take the program out of the image too.
-$(BUILD)/root.stamp: $(user_programs) user/bin/.
+$(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts
 	@rm -rf $(BUILD)/root
 	@install -d -m 755 $(BUILD)/root $(addprefix $(BUILD)/root/,$(user_directories))
 	@chmod 1777 $(BUILD)/root/tmp
 	@install -m 755 $(filter-out %/init,$(user_programs)) $(BUILD)/root/bin
 	@install -m 755 $(user_output)/init $(BUILD)/root
+	@install -m 644 user/etc/hosts $(BUILD)/root/etc
 	@touch $@
 
 -include $(USER_SOURCES:%.c=$(BUILD)/%.d)

@@ -4,6 +4,7 @@
 
 #include <kernel/cpuinfo.h>
 #include <kernel/init.h>
+#include <kernel/net.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 #include <kernel/uts.h>
@@ -194,6 +195,11 @@ static const struct node sys_nodes[] = {
 	{ 0 },
 };
 
+static const struct node net_nodes[] = {
+	{ "dev", S_IFREG | 0444, .show = net_devices_show },
+	{ 0 },
+};
+
 static const struct node root_nodes[] = {
 	{ "cmdline", S_IFREG | 0444, .show = cmdline_show },
 	{ "cpuinfo", S_IFREG | 0444, .show = cpuinfo_show },
@@ -203,6 +209,7 @@ static const struct node root_nodes[] = {
 	{ "meminfo", S_IFREG | 0444, .show = meminfo_show },
 	{ "modules", S_IFREG | 0444, .show = modules_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
+	{ "net", S_IFDIR | 0555, .children = net_nodes },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },
 	{ "stat", S_IFREG | 0444, .show = stat_show },
 	{ "sys", S_IFDIR | 0555, .children = sys_nodes },

@@ -22,6 +22,19 @@ struct io {
 	const struct iovec *next; /* the pieces after this one; unset if span == size */
 };
 
+#define IOVECS_ON_STACK 8
+
+/* The kernel's copy of a program's array of pieces. */
+struct io_vector {
+	struct iovec *pieces;
+	struct iovec few[IOVECS_ON_STACK];
+};
+
+/* Points io at count (<= IOV_MAX) pieces. On success, free the vector after io's last use. */
+int io_vector_import(struct io_vector *vector, struct io *io, const struct iovec __user *source,
+		     size_t count);
+void io_vector_free(struct io_vector *vector);
+
 int io_gather(struct io *io, void *to, size_t size);
 int io_scatter(struct io *io, const void *from, size_t size);
 
