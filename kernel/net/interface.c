@@ -93,7 +93,7 @@ long interface_ioctl(unsigned command, void __user *argument)
 	if (copy_from_user(&request, argument, sizeof(request)))
 		return -EFAULT;
 	if (command == SIOCGIFNAME ? request.ifr_value != LOOPBACK_INDEX
-				   : strncmp(request.ifr_name, LOOPBACK_NAME, IFNAMSIZ) != 0)
+				   : strcmp(request.ifr_name, LOOPBACK_NAME) != 0)
 		return -ENODEV;
 	if (command == SIOCSIFFLAGS || command == SIOCSIFADDR)
 		return configure(command, &request);

@@ -62,7 +62,7 @@ static int set_timeout(u64 *timeout, const struct option_value *value)
 
 static int set_device(struct socket_options *options, const char *name)
 {
-	if (*name && strncmp(name, LOOPBACK_NAME, IFNAMSIZ) != 0)
+	if (*name && strcmp(name, LOOPBACK_NAME) != 0)
 		return -ENODEV;
 	options->bound_to_device = *name != '\0';
 	return 0;

@@ -103,7 +103,7 @@ static int connect_name(struct socket *socket, const struct sockaddr __user *sou
 	int err;
 
 	/* To disconnect, the family alone is enough. */
-	if (length < (int)sizeof(name.sin_family))
+	if (length < (int)sizeof(name.sin_family) || length > SOCKADDR_MAX)
 		return -EINVAL;
 	err = get_user(name.sin_family, &source->sa_family);
 	if (!err && name.sin_family != AF_UNSPEC)
