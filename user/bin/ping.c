@@ -238,7 +238,7 @@ int main(int argc, char **argv)
 	       options.size);
 	do {
 		send_request(fd, &target);
-		last = totals.sent == options.count;
+		last = options.count && totals.sent == options.count;
 		receive_until(fd, now() + (last ? options.linger : options.interval), &mask);
 	} while (!last && !interrupted);
 	print_summary(argv[optind]);
