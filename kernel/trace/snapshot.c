@@ -11,6 +11,8 @@ void trace_snapshot_bar(struct trace_instance *instance)
 	if (!instance->snapshot_ready)
 		return;
 	trace_store(instance->snapshot_ready, false);
+	/* First for the last swap, and then for writers that had just taken the ring it retired. */
+	trace_port_wait_for_probes();
 	trace_port_wait_for_probes();
 }
 

@@ -251,6 +251,36 @@ static void snapshots_from_several_cpus_under_control_lose_no_count(void **state
 	}
 }
 
+static struct ring *late_writers_ring;
+
+/*
+ * A wait covers only the probes that had begun. During the first, a new writer enters the live
+ * ring, and then an old probe, which saw the snapshot ready, makes that ring the spare.
+ */
+static void write_across_a_late_swap(void)
+{
+	struct trace_buffer *buffer = &instance->buffers[0];
+
+	if (late_writers_ring) {
+		ring_commit(late_writers_ring);
+		port_during_wait = NULL;
+		return;
+	}
+	late_writers_ring = trace_ring(buffer);
+	trace_port_describe(ring_reserve(late_writers_ring, sizeof(struct trace_entry)), 0);
+	buffer->live = (uintptr_t)trace_spare_ring(buffer);
+}
+
+static void a_spare_ring_is_changed_only_once_its_last_writer_has_left(void **state)
+{
+	(void)state;
+	assert_int_equal(trace_snapshot_allocate(instance), 0);
+	port_during_wait = write_across_a_late_swap;
+	trace_snapshot_clear(instance, 0);
+	port_during_wait = NULL;
+	assert_int_equal(trace_count_lifetime(instance, 0).discarded, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +296,7 @@ int main(void)
 		instance_test(larger_pages_hold_larger_records_and_keep_the_size),
 		instance_test(records_of_a_removed_event_still_print_and_it_gets_its_id_back),
 		instance_test(snapshots_from_several_cpus_under_control_lose_no_count),
+		instance_test(a_spare_ring_is_changed_only_once_its_last_writer_has_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

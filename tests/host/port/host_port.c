@@ -15,6 +15,7 @@ bool port_strings_are_users;
 uint64_t port_now = 1000000000, port_clock_step = 1000;
 unsigned port_failing_allocation;
 long port_live_allocations;
+void (*port_during_wait)(void);
 
 static _Thread_local unsigned probe_depth;
 static unsigned long probe_epochs[PORT_CPUS]; /* odd while the CPU is in probe context */
@@ -34,6 +35,8 @@ void trace_port_probe_leave(void)
 
 void trace_port_wait_for_probes(void)
 {
+	if (port_during_wait)
+		port_during_wait();
 	for (unsigned cpu = 0; cpu < PORT_CPUS; cpu++) {
 		unsigned long epoch = __atomic_fetch_add(&probe_epochs[cpu], 0, __ATOMIC_SEQ_CST);
 

@@ -28,6 +28,9 @@ extern uint64_t port_now, port_clock_step;
 extern unsigned port_failing_allocation;
 extern long port_live_allocations;
 
+/* If set, it is called in each wait for probes, to act the part of other CPUs. */
+extern void (*port_during_wait)(void);
+
 /*
  * For each instruction of `code`: runs it with `interrupt` cutting in there, and then `check`.
  * Returns the number of instructions, or minus the number of runs that failed.
