@@ -92,10 +92,27 @@ int trace_instance_destroy(struct trace_instance *instance)
 	return 0;
 }
 
+/* The fence makes whoever turns the switch after this look overwrite the gates set before it. */
+static bool switch_is_off(const struct trace_instance *instance)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	return trace_acquire(instance->buffers[0].gates) & TRACE_GATE_OFF;
+}
+
+/*
+ * The first CPU's gate is the switch, and the others copy it. Triggers turn it from any CPU, so the
+ * copy is repeated if one did so meanwhile: no CPU is left disagreeing with `tracing_on`.
+ */
 void trace_set_recording(struct trace_instance *instance, bool on)
 {
-	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_OFF, !on);
+	bool off;
+
+	trace_set_gate(&instance->buffers[0], TRACE_GATE_OFF, !on);
+	do {
+		off = switch_is_off(instance);
+		for (unsigned cpu = 1; cpu < trace_port_cpu_count(); cpu++)
+			trace_set_gate(&instance->buffers[cpu], TRACE_GATE_OFF, off);
+	} while (switch_is_off(instance) != off);
 }
 
 bool trace_is_recording(const struct trace_instance *instance)

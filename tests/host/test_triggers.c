@@ -281,6 +281,28 @@ static void a_spare_ring_is_changed_only_once_its_last_writer_has_left(void **st
 	assert_int_equal(trace_count_lifetime(instance, 0).discarded, 1);
 }
 
+static void switch_off(void)
+{
+	trace_set_recording(instance, false);
+}
+
+static void switch_on(void)
+{
+	trace_set_recording(instance, true);
+}
+
+static void check_that_cpus_agree(void)
+{
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+		assert_int_equal(!instance->buffers[cpu].gates, trace_is_recording(instance));
+}
+
+static void traceon_in_the_middle_of_traceoff_leaves_all_cpus_alike(void **state)
+{
+	(void)state;
+	assert_true(port_interrupt_everywhere(switch_off, switch_on, check_that_cpus_agree) > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -297,6 +319,7 @@ int main(void)
 		instance_test(records_of_a_removed_event_still_print_and_it_gets_its_id_back),
 		instance_test(snapshots_from_several_cpus_under_control_lose_no_count),
 		instance_test(a_spare_ring_is_changed_only_once_its_last_writer_has_left),
+		instance_test(traceon_in_the_middle_of_traceoff_leaves_all_cpus_alike),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
