@@ -178,7 +178,7 @@ static int take_number(struct term *term)
 		return refuse(term, term->value, "Expecting string field");
 	if (term->relation == GLOB || !trace_field_is_number(field))
 		return refuse(term, term->value, illegal_operation);
-	if (digits.end - term->value > NUMBER_LENGTH_MAX)
+	if (trace_span_length(digits) > NUMBER_LENGTH_MAX)
 		return refuse(term, digits.end, too_long);
 	if (trace_parse_number(digits, 0, &magnitude, term->error) ||
 	    (negative && !field->is_signed))
