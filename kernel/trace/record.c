@@ -8,8 +8,7 @@
 #include <trace/stack.h>
 #include <trace/trigger.h>
 
-/* Enough for the largest record from a task, an interrupt and an NMI at once, and what they fire.
- */
+/* For the largest record from a task, an interrupt and an NMI at once, and what they fire. */
 #define ASIDE_SIZE (4 * (size_t)TRACE_RECORD_MAX)
 
 /* For records that are too large for a probe's stack. An interrupt leaves `used` as it found it. */
@@ -85,7 +84,8 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 	return slot;
 }
 
-bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size)
+static __attribute__((__noinline__)) bool store_slowly(const struct trace_binding *binding,
+						       const void *record, size_t size)
 {
 	struct trace_slot slot = trace_record_reserve(binding, size);
 
@@ -93,6 +93,32 @@ bool trace_record_store(const struct trace_binding *binding, const void *record,
 		return false;
 	__builtin_memcpy(slot.record, record, size);
 	ring_commit(slot.ring);
+	return true;
+}
+
+/* Every record has at least a word. The first may overlap the second. */
+TRACE_INLINE void copy_words(char *to, const char *from, size_t size)
+{
+	for (ptrdiff_t at = (ptrdiff_t)(size - sizeof(uint64_t)); at > 0; at -= sizeof(uint64_t))
+		__builtin_memcpy(to + at, from + at, sizeof(uint64_t));
+	__builtin_memcpy(to, from, sizeof(uint64_t));
+}
+
+bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size)
+{
+	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
+	struct ring *ring;
+	void *room;
+
+	if (trace_unlikely(trace_acquire(buffer->gates) ||
+			   size > sizeof(struct trace_small_record)))
+		return store_slowly(binding, record, size);
+	ring = trace_ring(buffer);
+	room = ring_reserve(ring, size);
+	if (trace_unlikely(!room))
+		return false;
+	copy_words(room, record, size);
+	ring_commit(ring);
 	return true;
 }
 
@@ -126,8 +152,8 @@ static __attribute__((__noinline__)) void judge_fully(struct trace_binding *bind
 
 void trace_record_judge(struct trace_binding *binding, const void *record, size_t size)
 {
-	if (trace_load(binding->detours) == TRACE_DETOUR_FILTER)
-		keep_if_wanted(binding, record, size);
+	if (TRACE_WITH_FILTERS && trace_load(binding->detours) == TRACE_DETOUR_FILTER)
+		trace_filter_record(binding, record, size);
 	else
 		judge_fully(binding, record, size);
 }

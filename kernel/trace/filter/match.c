@@ -107,3 +107,23 @@ bool trace_filter_match(const struct trace_filter *filter, const void *record, s
 		return false;
 	return test->kind == FILTER_ACCEPT || run_rest(test, record, size);
 }
+
+static __attribute__((__noinline__)) void record_if_rest_passes(const struct trace_binding *binding,
+								const void *record, size_t size,
+								const struct filter_test *test)
+{
+	if (run_rest(test, record, size))
+		trace_record_store(binding, record, size);
+}
+
+/* Every call is its last act, so it needs no frame. */
+void trace_filter_record(const struct trace_binding *binding, const void *record, size_t size)
+{
+	const struct trace_filter *filter = trace_acquire(binding->filter);
+	const struct filter_test *test = filter ? run_words(filter->tests, record) : NULL;
+
+	if (!test || test->kind == FILTER_ACCEPT)
+		trace_record_store(binding, record, size);
+	else if (test->kind != FILTER_REJECT)
+		record_if_rest_passes(binding, record, size, test);
+}
