@@ -12,6 +12,7 @@ struct debugfs_visit {
 	struct dir_cursor *cursor;
 	const char *name;
 	struct debugfs_entry found;
+	u64 next_key;
 	bool done;
 };
 
@@ -41,15 +42,21 @@ static unsigned node_mode(const struct debugfs_node *node)
 	return S_IFREG | (readable ? 0400 : 0) | (writable ? 0200 : 0);
 }
 
-bool debugfs_offer(struct debugfs_visit *visit, const char *name, const struct debugfs_entry *child)
+bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
+		      const struct debugfs_entry *child)
 {
 	if (!visit->name) {
-		visit->done = !dir_emit(visit->cursor, name, node_mode(child->node));
+		visit->done = !dir_emit_at(visit->cursor, key, name, node_mode(child->node), 0);
 	} else if (!strcmp(name, visit->name)) {
 		visit->found = *child;
 		visit->done = true;
 	}
 	return !visit->done;
+}
+
+bool debugfs_offer(struct debugfs_visit *visit, const char *name, const struct debugfs_entry *child)
+{
+	return debugfs_offer_at(visit, visit->next_key++, name, child);
 }
 
 static void visit_directory(const struct debugfs_entry *directory, struct debugfs_visit *visit)

@@ -58,6 +58,10 @@ struct debugfs_node {
 bool debugfs_offer(struct debugfs_visit *visit, const char *name,
 		   const struct debugfs_entry *child);
 
+/* Instead, for children that come and go: each keeps its key for life, and the keys rise. */
+bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
+		      const struct debugfs_entry *child);
+
 static inline const struct debugfs_entry *debugfs_entry_of(const struct file *file)
 {
 	return file->inode->private;

@@ -156,9 +156,9 @@ def test_bad_pointers_lose_nothing_and_users_are_kept_out(guest):
         "bad trace: Bad address", "empty pipe: Resource temporarily unavailable",
         "empty pages: Resource temporarily unavailable", "empty poll: 0", "marker: 3", "poll: 2",
         "bad pages: Bad address", "pages: 4096", "marker: 3", "bad pipe: Bad address",
-        "pipe keeps it: 1", "one command in pieces: 11", "user, from inside: Permission denied",
-        "user: Permission denied", "user, debugfs: Permission denied",
-        "user, crash: Permission denied"]
+        "pipe keeps it: 1", "one command in pieces: 11", "removed while listed: 4",
+        "user, from inside: Permission denied", "user: Permission denied",
+        "user, debugfs: Permission denied", "user, crash: Permission denied"]
 
 
 def test_all_events_at_once_print_in_order(guest):

@@ -8,7 +8,8 @@ void instances_list(const struct debugfs_entry *directory, struct debugfs_visit 
 
 	child.node = &tracing_root_node;
 	child.instance = trace_instances->next;
-	while (child.instance && debugfs_offer(visit, child.instance->name, &child))
+	while (child.instance &&
+	       debugfs_offer_at(visit, child.instance->serial, child.instance->name, &child))
 		child.instance = child.instance->next;
 }
 

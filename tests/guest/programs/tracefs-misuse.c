@@ -1,8 +1,12 @@
 /* Uses the tracing files in ways that a shell cannot, and prints what each attempt gives. */
 #define _GNU_SOURCE
 #include "tracefs.h"
+#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
+#include <stddef.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #define NOBODY 65534
@@ -18,6 +22,24 @@ static void report(const char *what, long result)
 static long is_readable(int fd)
 {
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0);
+}
+
+/* Reads instances/ one entry at a time, removing each as it comes. Gives how many went. */
+static long remove_while_listing(void)
+{
+	static const char *const names[] = { "d", "c", "b", "a" };
+	const size_t one_entry = offsetof(struct dirent, d_name) + sizeof(long);
+	int directory = must_open("instances", O_RDONLY);
+	struct dirent entry;
+	long removed = 0;
+
+	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
+		if (mkdirat(directory, names[i], 0700))
+			err(1, "mkdir");
+	}
+	while (syscall(SYS_getdents64, directory, &entry, one_entry) > 0)
+		removed += !unlinkat(directory, entry.d_name, AT_REMOVEDIR);
+	return removed;
 }
 
 int main(void)
@@ -49,6 +71,7 @@ int main(void)
 	report("bad pipe", read(pipe, bad, sizeof(page)));
 	report("pipe keeps it", read(pipe, page, sizeof(page)) > 0 && strstr(page, ": two\n"));
 	report("one command in pieces", writev(set_event, pieces, 2));
+	report("removed while listed", remove_while_listing());
 
 	if (setuid(NOBODY))
 		err(1, "setuid");
