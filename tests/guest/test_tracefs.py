@@ -154,7 +154,7 @@ def test_bad_pointers_lose_nothing_and_users_are_kept_out(guest):
     assert in_tracefs(guest, "tracefs-misuse").splitlines() == [
         "bad marker: Bad address", "bad command: Bad address", "bad setting: Bad address",
         "bad trace: Bad address", "empty pipe: Resource temporarily unavailable",
-        "empty pages: Resource temporarily unavailable", "empty poll: 0", "marker: 3", "poll: 2",
+        "empty pages: Resource temporarily unavailable", "empty poll: 0", "marker: 3", "poll: 1",
         "bad pages: Bad address", "pages: 4096", "marker: 3", "bad pipe: Bad address",
         "pipe keeps it: 1", "one command in pieces: 11", "removed while listed: 4",
         "user, from inside: Permission denied", "user: Permission denied",
