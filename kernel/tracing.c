@@ -24,7 +24,7 @@ static const struct trace_clock mono_clock = { "mono", NULL,
 					       true }; /* the port's is CLOCK_MONOTONIC */
 static const struct trace_clock tsc_counter = { "x86-tsc", rdtsc, false };
 
-const struct trace_clock *const tracing_clocks[] = {
+static const struct trace_clock *const clocks[] = {
 	&trace_clock_local, &trace_clock_global, &trace_clock_counter,
 	&mono_clock,	    &tsc_counter,	 NULL,
 };
@@ -115,6 +115,7 @@ void tracing_init(void)
 	struct trace_instance *instance;
 	int err;
 
+	trace_clocks = clocks;
 	trace_names = (struct trace_names){ task_names, ARRAY_SIZE(task_names) };
 	trace_port_lock();
 	err = trace_init(__start___trace_events, __stop___trace_events);

@@ -2,11 +2,6 @@
 #ifndef KERNEL_TRACING_H
 #define KERNEL_TRACING_H
 
-struct trace_clock;
-
-/* The clocks that `trace_clock` offers, ending with NULL. */
-extern const struct trace_clock *const tracing_clocks[];
-
 /* The size that each CPU's ring starts with. */
 unsigned long tracing_default_kib(void);
 

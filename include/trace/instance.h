@@ -119,6 +119,9 @@ extern struct trace_instance *trace_instances; /* control */
 extern const char *const trace_option_names[TRACE_OPTION_COUNT];
 extern const struct trace_clock trace_clock_local, trace_clock_global, trace_clock_counter;
 
+/* The clocks that can be chosen by name, and then NULL. A kernel with more sets it at start-up. */
+extern const struct trace_clock *const *trace_clocks;
+
 /* Registers the events that the linker gathered. Call it once, before anything else. */
 int trace_init(struct trace_definition *first, struct trace_definition *end);
 

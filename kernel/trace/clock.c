@@ -25,3 +25,12 @@ static uint64_t read_counter(void)
 const struct trace_clock trace_clock_local = { "local", NULL, true };
 const struct trace_clock trace_clock_global = { "global", read_global, true };
 const struct trace_clock trace_clock_counter = { "counter", read_counter, false };
+
+static const struct trace_clock *const portable_clocks[] = {
+	&trace_clock_local,
+	&trace_clock_global,
+	&trace_clock_counter,
+	NULL,
+};
+
+const struct trace_clock *const *trace_clocks = portable_clocks;

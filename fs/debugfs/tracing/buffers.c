@@ -108,7 +108,7 @@ int cpumask_store(const struct debugfs_entry *entry, struct trace_span command,
 
 void clock_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	for (const struct trace_clock *const *clock = tracing_clocks; *clock; clock++)
+	for (const struct trace_clock *const *clock = trace_clocks; *clock; clock++)
 		trace_printf(text, *clock == entry->instance->clock ? "[%s]%c" : "%s%c",
 			     (*clock)->name, clock[1] ? ' ' : '\n');
 }
@@ -116,7 +116,7 @@ void clock_show(const struct debugfs_entry *entry, struct trace_text *text)
 int clock_store(const struct debugfs_entry *entry, struct trace_span command,
 		struct trace_error *error)
 {
-	for (const struct trace_clock *const *clock = tracing_clocks; *clock; clock++) {
+	for (const struct trace_clock *const *clock = trace_clocks; *clock; clock++) {
 		if (trace_span_is(trace_trim(command), (*clock)->name)) {
 			trace_set_clock(entry->instance, *clock);
 			return 0;
