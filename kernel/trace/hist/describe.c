@@ -43,13 +43,13 @@ void hist_show_keys(struct trace_text *text, const struct hist *hist)
 	show_columns(text, ":keys=", hist->keys, hist->key_count);
 }
 
-static void show_table(struct trace_text *text, const struct hist *hist)
+static void show_table(struct trace_text *text, const struct hist *hist, unsigned first_value)
 {
 	trace_puts(text, "hist");
 	if (!trace_span_empty(hist->name))
 		trace_printf(text, ":name=%.*s", HIST_SPAN(hist->name));
 	hist_show_keys(text, hist);
-	show_columns(text, ":vals=", hist->values, hist->value_count);
+	show_columns(text, ":vals=", hist->values + first_value, hist->value_count - first_value);
 	for (unsigned i = 0; i < hist->variable_count; i++) {
 		trace_printf(text, "%c%.*s=", i ? ',' : ':', HIST_SPAN(hist->variables[i].name));
 		show_term(text, hist->variables[i].term);
@@ -75,7 +75,7 @@ static void show_actions(struct trace_text *text, const struct hist *hist)
 
 void hist_show_identity(struct trace_text *text, const void *hist)
 {
-	show_table(text, hist);
+	show_table(text, hist, 0);
 	show_actions(text, hist);
 }
 
@@ -83,7 +83,7 @@ void hist_show_trigger(struct trace_text *text, const struct trace_trigger *trig
 {
 	const struct hist *hist = hist_of(trigger);
 
-	show_table(text, hist);
+	show_table(text, hist, hist->hides_hitcount);
 	trace_printf(text, ":size=%u", hist->size);
 	if (hist->uses_clock)
 		trace_printf(text, ":clock=%s", hist->clock->name);

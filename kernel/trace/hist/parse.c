@@ -250,12 +250,12 @@ int hist_parse(struct hist *hist, struct trace_span text, struct hist_request *r
 	while (!err && !trace_span_empty(text))
 		err = parse_clause(hist, trace_trim(trace_take_item(&text, ':')), &lists, request,
 				   error);
+	for (unsigned i = 0; !err && i < hist->variable_count; i++)
+		err = hist_parse_term(hist, hist->variables[i].term, HIST_AS_VARIABLE, error);
 	if (!err)
 		err = parse_keys(hist, lists.keys, error);
 	if (!err)
 		err = parse_values(hist, lists.values, error);
-	for (unsigned i = 0; !err && i < hist->variable_count; i++)
-		err = hist_parse_term(hist, hist->variables[i].term, HIST_AS_VARIABLE, error);
 	for (unsigned i = 0; !err && i < hist->action_count; i++)
 		err = hist_parse_action(hist, &hist->actions[i], error);
 	return err ? err : parse_sort(hist, &lists, error);
