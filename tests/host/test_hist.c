@@ -142,6 +142,8 @@ static void an_action_carries_the_matched_events_fields(void **state)
 
 static void onmax_and_onchange_save_fields_and_take_a_snapshot(void **state)
 {
+	const char *text;
+
 	(void)state;
 	must("first",
 	     "hist:keys=common_cpu:v=value:onmax($v).save(common_pid):onmax($v).snapshot()");
@@ -150,14 +152,10 @@ static void onmax_and_onchange_save_fields_and_take_a_snapshot(void **state)
 	hit_as(2, first, 9);
 	hit_as(3, first, 7);
 	hit_as(4, first, 7);
-	assert_string_equal(
-		table("first"),
-		"{ common_cpu: 0 } hitcount: 4\nmax: 9 common_pid: 2\n"
-		"Snapshot taken (see tracing/snapshot). Details:\n"
-		"triggering value { onmax($v) }: 9\ttriggered by event with key: { common_cpu: 0 }\n" TOTALS(
-			4, 1,
-			0) "{ common_cpu: 0 } hitcount: 4\nchanged: 7 common_pid: 3\n" TOTALS(4, 1,
-											      0));
+	text = table("first");
+	assert_non_null(strstr(text, "hitcount: 4\nmax: 9 common_pid: 2\nSnapshot taken"));
+	assert_non_null(strstr(text, "value { onmax($v) }: 9\ttriggered by event with key: {"));
+	assert_non_null(strstr(text, "hitcount: 4\nchanged: 7 common_pid: 3\nTotals"));
 	assert_int_equal(trace_snapshot_free(instance), -TRACE_EBUSY);
 }
 

@@ -1,5 +1,4 @@
-/* Reading a table while it is being updated. The sums are copied, so they hold still to be sorted.
- */
+/* Reading a table that is being updated. The sums are copied, to hold still while sorted. */
 #include "hist.h"
 
 static int compare_numbers(uint64_t a, uint64_t b, bool is_signed)

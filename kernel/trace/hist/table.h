@@ -1,5 +1,4 @@
-/* A histogram's entries: a hash table that only grows. An entry is words, and starts with its key.
- */
+/* A hash table that only grows. An entry is an array of words that starts with its key. */
 #ifndef HIST_TABLE_H
 #define HIST_TABLE_H
 

@@ -1,5 +1,4 @@
-/* Binding a new histogram's terms to variables, its own and others', and working out their types.
- */
+/* Binding a new histogram's terms to its own variables and others', and giving them types. */
 #include "../core.h"
 #include "hist.h"
 
