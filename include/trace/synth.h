@@ -7,8 +7,12 @@
 #define TRACE_SYNTH_FIELDS_MAX 64
 #define TRACE_SYNTH_STRING_MAX 256 /* with its NUL */
 
-/* A chain of synthetic events, which may be a cycle, is cut after this many on one CPU's stack. */
+/*
+ * What one synthetic event sets off, which may be a cycle, is cut at this depth to bound the stack,
+ * and after this many events in all to bound the time.
+ */
 #define TRACE_SYNTH_DEPTH_MAX 4
+#define TRACE_SYNTH_CHAIN_MAX 128
 
 /* Each field of its class is a number, a string (see <trace/field.h>) or else a stack. */
 struct trace_synth {
@@ -18,7 +22,7 @@ struct trace_synth {
 
 /* What goes into one field. */
 struct trace_synth_value {
-	uint64_t number; /* or else the most characters, or the number of frames, at `data` */
+	uint64_t number;  /* or else the most characters, or the number of frames, at `data` */
 	const void *data; /* a string, which may end early at a NUL, or an array of uintptr_t */
 };
 
@@ -33,7 +37,8 @@ enum trace_synth_file {
 };
 
 /* The two files, which differ only in spelling. A write may have several lines. */
-int trace_synth_write(enum trace_synth_file file, struct trace_span text, struct trace_error *error);
+int trace_synth_write(enum trace_synth_file file, struct trace_span text,
+		      struct trace_error *error);
 void trace_synth_show(struct trace_text *text, enum trace_synth_file file);
 
 /* Removes them all, or none if any is in use. */

@@ -172,6 +172,22 @@ static void a_cycle_of_synthetic_events_ends(void **state)
 	assert_non_null(strstr(table("again"), expected));
 }
 
+static void a_cycle_that_branches_is_cut_short(void **state)
+{
+	char text[512] = "hist:keys=value", expected[32];
+
+	(void)state;
+	for (int i = 0; i < 8; i++)
+		strcat(text, ":onmatch(synthetic.again).again(value)");
+	assert_int_equal(synthesize("again int value"), 0);
+	must("again", text);
+	must("first", "hist:keys=value:onmatch(sample.first).again(value)");
+	first(1);
+	first(1);
+	snprintf(expected, sizeof(expected), "Hits: %d\n", 2 * TRACE_SYNTH_CHAIN_MAX);
+	assert_non_null(strstr(table("again"), expected));
+}
+
 static void a_variable_that_is_read_cannot_be_removed(void **state)
 {
 	(void)state;
@@ -319,6 +335,7 @@ int main(void)
 		hist_test(an_action_carries_the_matched_events_fields),
 		hist_test(onmax_and_onchange_save_fields_and_take_a_snapshot),
 		hist_test(a_cycle_of_synthetic_events_ends),
+		hist_test(a_cycle_that_branches_is_cut_short),
 		hist_test(a_variable_that_is_read_cannot_be_removed),
 		hist_test(a_line_of_the_trigger_file_removes_its_histogram),
 		hist_test(a_refusal_has_a_position_and_changes_nothing),

@@ -95,6 +95,88 @@ static void a_maximum_keeps_its_own_saved_fields(void **state)
 					    "max: 80000 common_pid: 80000\n" TOTALS(80000, 1, 0));
 }
 
+static void store_and_carry_names(void)
+{
+	char name[200] = { 0 };
+
+	memset(name, 'a' + (int)port_cpu, sizeof(name) - 1);
+	for (int i = 0; i < RISES; i++) {
+		trace_everything(name, 0, NULL, 0);
+		trace_first(1);
+	}
+}
+
+static void a_string_variable_is_never_torn(void **state)
+{
+	(void)state;
+	assert_int_equal(synthesize("carried char name[]"), 0);
+	must("carried", "hist:keys=name:size=128");
+	must("everything", "hist:keys=0:n=name:size=128");
+	must("first", "hist:keys=0:size=128:onmatch(other.everything).carried($n)");
+	on_all_cpus(store_and_carry_names);
+	for (const char *row = table("carried"); (row = strstr(row, "name: "));) {
+		row += strlen("name: ");
+		assert_int_equal(strspn(row, (char[]){ *row, 0 }), 199);
+	}
+	assert_non_null(strstr(table("carried"), "Hits: 80000\n"));
+}
+
+static void hit_first(void)
+{
+	trace_first(1);
+}
+
+static void hit_second(void)
+{
+	trace_second(0);
+}
+
+/* The sum is of 100, of 1 or of both. */
+static void check_operands(void)
+{
+	hit_second();
+	if (strstr(table("second"), "hitcount: 2 ") && !strstr(table("second"), ": 101\n"))
+		_exit(1);
+}
+
+static void an_operand_that_is_being_replaced_is_not_consumed_twice(void **state)
+{
+	(void)state;
+	must("first", "hist:keys=0:set=value:size=128");
+	must("second", "hist:keys=0:vals=$used:used=$set+0:size=128");
+	trace_first(100);
+	assert_true(port_interrupt_everywhere(hit_first, hit_second, check_operands) > 0);
+}
+
+static void interrupt_once(void *pending, const struct trace_synth_value *values)
+{
+	(void)values;
+	if (!*(bool *)pending)
+		return;
+	*(bool *)pending = false;
+	port_flags = TRACE_FLAG_HARDIRQ;
+	trace_first(1);
+	port_flags = 0;
+}
+
+static void an_interrupt_in_a_chain_has_its_own_whole_chain(void **state)
+{
+	bool pending = true;
+	struct trace_probe probe = { .function = (trace_function *)interrupt_once,
+				     .data = &pending };
+	char expected[32];
+
+	(void)state;
+	assert_int_equal(synthesize("again int value"), 0);
+	must("again", "hist:keys=value:onmatch(synthetic.again).again(value)");
+	must("first", "hist:keys=value:onmatch(sample.first).again(value)");
+	tracepoint_attach(named("again")->event->tracepoint, &probe);
+	trace_first(1);
+	tracepoint_detach(named("again")->event->tracepoint, &probe);
+	snprintf(expected, sizeof(expected), "Hits: %d\n", 2 * TRACE_SYNTH_DEPTH_MAX);
+	assert_non_null(strstr(table("again"), expected));
+}
+
 static struct hist_table small;
 static uint64_t keys[2], *entries[2];
 
@@ -139,6 +221,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			an_interrupt_anywhere_in_an_insertion_neither_waits_nor_duplicates),
+		hist_test(a_string_variable_is_never_torn),
+		hist_test(an_operand_that_is_being_replaced_is_not_consumed_twice),
+		hist_test(an_interrupt_in_a_chain_has_its_own_whole_chain),
 		hist_test(racing_cpus_fill_a_table_exactly),
 		hist_test(one_of_racing_readers_consumes_a_variable),
 		hist_test(a_maximum_keeps_its_own_saved_fields),

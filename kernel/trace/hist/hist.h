@@ -117,7 +117,7 @@ struct hist_sort {
 	bool descending;
 };
 
-/* In an entry, it is a word that says whether it is set, and then its contents. */
+/* In an entry, it is the handle of its contents, which names no item while it is unset. */
 struct hist_variable {
 	struct trace_span name;
 	struct hist_term *term;
@@ -162,6 +162,7 @@ struct hist_action {
 /* All that a histogram has gathered. Clearing replaces it. */
 struct hist_data {
 	struct hist_table table;
+	struct hist_pool contents[HIST_VARIABLES_MAX];
 	struct hist_pool marks[HIST_ACTIONS_MAX];
 	uint64_t snapshot_mark; /* atomic: a handle */
 };

@@ -27,10 +27,8 @@ static void lay_out(struct hist *hist)
 	offset = hist->start_words;
 	for (unsigned i = 0; i < hist->value_count; i++)
 		hist->values[i].offset = offset++;
-	for (unsigned i = 0; i < hist->variable_count; i++) {
-		hist->variables[i].offset = offset;
-		offset += 1 + hist_term_words(hist->variables[i].term);
-	}
+	for (unsigned i = 0; i < hist->variable_count; i++)
+		hist->variables[i].offset = offset++;
 	for (struct hist_action *action = hist->actions;
 	     action < hist->actions + hist->action_count; action++) {
 		if (action->mark_words)
@@ -51,6 +49,8 @@ static void free_data(struct hist_data *data)
 {
 	if (!data)
 		return;
+	for (unsigned i = 0; i < HIST_VARIABLES_MAX; i++)
+		hist_pool_free(&data->contents[i]);
 	for (unsigned i = 0; i < HIST_ACTIONS_MAX; i++)
 		hist_pool_free(&data->marks[i]);
 	hist_table_free(&data->table);
@@ -63,6 +63,9 @@ static struct hist_data *new_data(const struct hist *hist)
 	bool whole = data &&
 		     hist_table_init(&data->table, hist->size, hist->key_words, hist->entry_words);
 
+	for (unsigned i = 0; whole && i < hist->variable_count; i++)
+		whole = hist_pool_init(&data->contents[i], hist->size,
+				       hist_term_words(hist->variables[i].term));
 	/* A mark for each entry, and one for the snapshot. */
 	for (unsigned i = 0; whole && i < hist->action_count; i++) {
 		if (hist->actions[i].mark_words)

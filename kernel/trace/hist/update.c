@@ -1,14 +1,23 @@
 /*
  * What a histogram does when its event fires. Context: probe, on any number of CPUs at once.
  *
- * Sums are atomic. A variable that is an operand is consumed by exactly one reader. A mark is
- * replaced whole, so a maximum and the fields that were saved with it always belong together.
+ * Sums are atomic. Variables and marks are replaced whole, through their handles. So a reader gets
+ * what one hit stored, an operand is consumed by exactly one reader, and a maximum and the fields
+ * that were saved with it always belong together.
  */
 #include "../core.h"
 #include "hist.h"
 #include <trace/snapshot.h>
 
 #define NANOSECONDS_PER_MICROSECOND 1000
+
+/* Another histogram's variable, as one hit reads it. */
+struct reading {
+	struct hist_pool *pool;
+	uint64_t *handle;
+	uint64_t seen; /* the handle's value that `copy` belongs to */
+	uint64_t *copy;
+};
 
 /* One hit's working state. Synthetic events nest these, so they are kept off the stack. */
 struct frame {
@@ -19,7 +28,7 @@ struct frame {
 	uint64_t now;
 	unsigned depth;
 	uintptr_t stack[HIST_STACK_DEPTH];
-	uint64_t *set_words[HIST_REFERENCES_MAX];
+	struct reading readings[HIST_REFERENCES_MAX];
 	struct trace_synth_value references[HIST_REFERENCES_MAX], variables[HIST_VARIABLES_MAX];
 	uint64_t key[]; /* lookup_words of it, and then room for an action's parameters */
 };
@@ -114,7 +123,7 @@ static void put(uint64_t *to, const struct hist_term *term, struct trace_synth_v
 static struct trace_synth_value get(const uint64_t *from, const struct hist_term *term)
 {
 	if (term->type.shape == HIST_NUMBER)
-		return (struct trace_synth_value){ trace_load(*from), NULL };
+		return (struct trace_synth_value){ *from, NULL };
 	if (term->type.shape == HIST_STRING)
 		return (struct trace_synth_value){ term->type.size, from };
 	return (struct trace_synth_value){ hist_stack_depth(from), from };
@@ -131,31 +140,63 @@ static void build_key(struct frame *frame)
 		frame->key[i] = 0;
 }
 
-/*
- * Each variable is in its owner's entry for this key, or for as much of it as the owner's keys
- * take. If one is not set, the hit does not count and none is consumed.
+/* Returns whether it is set. */
+static bool copy_variable(struct reading *reading)
+{
+	reading->seen =
+		hist_pool_read(reading->pool, reading->handle, reading->copy, reading->pool->words);
+	return (uint32_t)reading->seen;
+}
+
+/* It is in its owner's entry for this key, or for as much of it as the owner's keys take. */
+static bool read_reference(struct frame *frame, unsigned index)
+{
+	const struct hist_reference *reference = &frame->hist->references[index];
+	const struct hist_variable *variable = reference->variable;
+	struct hist_data *data = trace_acquire(reference->owner->store->data);
+	uint64_t *entry = hist_table_find(&data->table, frame->key, data->table.key_words);
+	struct reading *reading = &frame->readings[index];
+
+	if (!entry)
+		return false;
+	reading->pool = &data->contents[variable - reference->owner->variables];
+	reading->handle = entry + variable->offset;
+	/* What is pushed here is popped with the frame. */
+	reading->copy = variable->term->type.shape == HIST_NUMBER
+				? &frame->references[index].number
+				: trace_aside_push(reading->pool->words * sizeof(uint64_t));
+	if (!reading->copy)
+		trace_add(frame->data->table.dropped, 1);
+	return reading->copy && copy_variable(reading);
+}
+
+/* Unsets it, leaving in the copy what it held at that moment. Fails if another reader came first.
  */
+static bool consume(struct reading *reading)
+{
+	while (!hist_handle_replace(reading->handle, reading->seen, 0)) {
+		if (!copy_variable(reading))
+			return false;
+	}
+	hist_pool_give(reading->pool, (uint32_t)reading->seen);
+	return true;
+}
+
+/* If one is not set, the hit does not count and none is consumed. */
 static bool read_references(struct frame *frame)
 {
 	const struct hist *hist = frame->hist;
 
 	for (unsigned i = 0; i < hist->reference_count; i++) {
-		const struct hist_reference *reference = &hist->references[i];
-		const struct hist_table *table =
-			&trace_acquire(reference->owner->store->data)->table;
-		uint64_t *entry = hist_table_find(table, frame->key, table->key_words);
-
-		if (!entry || !trace_acquire(entry[reference->variable->offset]))
+		if (!read_reference(frame, i))
 			return false;
-		frame->set_words[i] = entry + reference->variable->offset;
 	}
 	for (unsigned i = 0; i < hist->reference_count; i++) {
 		const struct hist_reference *reference = &hist->references[i];
 
-		if (reference->consumes &&
-		    !__atomic_exchange_n(frame->set_words[i], false, __ATOMIC_ACQUIRE))
+		if (reference->consumes && !consume(&frame->readings[i]))
 			return false;
-		frame->references[i] = get(frame->set_words[i] + 1, reference->variable->term);
+		frame->references[i] = get(frame->readings[i].copy, reference->variable->term);
 	}
 	return true;
 }
@@ -176,17 +217,30 @@ static uint64_t *find_or_add(struct frame *frame)
 	return hist_table_add(&frame->data->table, frame->key, hist->start_words);
 }
 
+static void set_variable(struct frame *frame, unsigned index)
+{
+	const struct hist_variable *variable = &frame->hist->variables[index];
+	struct hist_pool *pool = &frame->data->contents[index];
+	uint64_t seen, *handle = frame->entry + variable->offset;
+	uint32_t item = hist_pool_take(pool);
+
+	frame->variables[index] = value_of(frame, variable->term);
+	if (!item)
+		return;
+	put(hist_pool_item(pool, item), variable->term, frame->variables[index]);
+	do
+		seen = trace_load(*handle);
+	while (!hist_handle_replace(handle, seen, item));
+	if ((uint32_t)seen)
+		hist_pool_give(pool, (uint32_t)seen);
+}
+
 static void update_entry(struct frame *frame)
 {
 	const struct hist *hist = frame->hist;
 
-	for (unsigned i = 0; i < hist->variable_count; i++) {
-		const struct hist_variable *variable = &hist->variables[i];
-
-		frame->variables[i] = value_of(frame, variable->term);
-		put(frame->entry + variable->offset + 1, variable->term, frame->variables[i]);
-		trace_publish(frame->entry[variable->offset], true);
-	}
+	for (unsigned i = 0; i < hist->variable_count; i++)
+		set_variable(frame, i);
 	trace_add(frame->entry[hist->values[0].offset], 1);
 	for (unsigned i = 1; i < hist->value_count; i++)
 		trace_add(frame->entry[hist->values[i].offset],

@@ -4,8 +4,33 @@
 
 typedef void synth_probe(void *data, const struct trace_synth_value *values);
 
-/* How many synthetic events are firing on each CPU. An interrupt leaves it as it found it. */
-static uint8_t depths[TRACE_CPU_LIMIT];
+/* A synthetic event that is firing, and those that it has set off. */
+struct chain {
+	uint8_t depth;
+	uint8_t length;
+	bool cut; /* the innermost event is past a limit, in every instance alike */
+};
+
+enum context {
+	IN_TASK,
+	IN_INTERRUPT,
+	IN_NMI,
+	CONTEXTS
+};
+
+/* Each context has its own, so that where a chain is cut does not depend on what it interrupted. */
+static struct chain chains[TRACE_CPU_LIMIT][CONTEXTS];
+
+static struct chain *current_chain(void)
+{
+	struct chain *own = chains[trace_port_cpu()];
+	struct trace_entry entry;
+
+	trace_port_describe(&entry, 0);
+	if (entry.flags & TRACE_FLAG_NMI)
+		return &own[IN_NMI];
+	return &own[entry.flags & TRACE_FLAG_HARDIRQ ? IN_INTERRUPT : IN_TASK];
+}
 
 static const struct synth *synth_of(const struct trace_event *event)
 {
@@ -33,7 +58,7 @@ static void put_number(char *at, size_t size, uint64_t number)
 	__builtin_memcpy(at, &number, sizeof(number));
 }
 
-/* A value may be another CPU's to change, so it is given only the room that is left for it. */
+/* A task's name may be another CPU's to change, so a value gets only the room that is left. */
 static void fill(char *record, size_t size, const struct synth *synth,
 		 const struct trace_synth_value *values)
 {
@@ -74,7 +99,7 @@ void trace_synth_probe(void *data, const struct trace_synth_value *values)
 	struct trace_slot slot;
 
 	/* At the end of a chain, the event counts as one that was too large: it shows as lost. */
-	if (depths[trace_port_cpu()] > TRACE_SYNTH_DEPTH_MAX)
+	if (current_chain()->cut)
 		size = SIZE_MAX;
 	for (size_t i = 0; size != SIZE_MAX && i < synth->class.field_count; i++) {
 		if (synth->fields[i].kind == TRACE_FIELD_DYNAMIC)
@@ -89,15 +114,20 @@ void trace_synth_probe(void *data, const struct trace_synth_value *values)
 
 void trace_synth_fire(struct trace_synth *synth, const struct trace_synth_value *values)
 {
-	uint8_t *depth = &depths[trace_port_cpu()];
+	struct chain *chain = current_chain();
 
-	++*depth;
+	if (!chain->depth++)
+		chain->length = 0;
+	chain->cut = chain->depth > TRACE_SYNTH_DEPTH_MAX || chain->length == TRACE_SYNTH_CHAIN_MAX;
+	if (!chain->cut)
+		chain->length++;
 	trace_barrier();
 	for (struct trace_probe *probe = trace_acquire(synth->event.tracepoint->probes); probe;
 	     probe = trace_acquire(probe->next))
 		((synth_probe *)probe->function)(probe->data, values);
 	trace_barrier();
-	--*depth;
+	chain->cut = false;
+	chain->depth--;
 }
 
 static void print_stack(struct trace_text *text, struct trace_span frames)

@@ -8,6 +8,7 @@
 #define LARGEST_ALLOCATION (256ul << 20)
 
 _Thread_local unsigned port_cpu;
+_Thread_local uint8_t port_flags;
 _Thread_local int32_t port_pid = 1;
 _Thread_local const char *port_task_name = "tester";
 _Thread_local uintptr_t port_stack[8] = { PORT_SYMBOL_START + 4, 0xbeef };
@@ -62,7 +63,7 @@ uint64_t trace_port_clock(void)
 
 void trace_port_describe(struct trace_entry *entry, uint16_t type)
 {
-	*entry = (struct trace_entry){ .type = type, .pid = port_pid };
+	*entry = (struct trace_entry){ .type = type, .flags = port_flags, .pid = port_pid };
 }
 
 void trace_port_lock(void)

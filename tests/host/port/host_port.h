@@ -12,6 +12,7 @@
 #define PORT_SYMBOL_SIZE 0x80
 
 extern _Thread_local unsigned port_cpu;
+extern _Thread_local uint8_t port_flags; /* TRACE_FLAG_* */
 extern _Thread_local int32_t port_pid;
 extern _Thread_local const char *port_task_name;
 extern _Thread_local uintptr_t port_stack[8]; /* ends with 0 */
