@@ -22,6 +22,7 @@ all: bootable $(BUILD)/tracekern.iso
 bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
 
 include kernel/build.mk
+include samples/build.mk
 include user/build.mk
 include tests/host/build.mk
 include tests/guest/build.mk

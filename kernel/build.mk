@@ -1,27 +1,39 @@
-# The kernel: $(BUILD)/tracekern.elf.
+# The kernel: $(BUILD)/tracekern.elf. And $(SDK), which is all that building a module for it takes.
 
 KERNEL_CC := $(CROSS_COMPILE)gcc
 KERNEL_LD := $(CROSS_COMPILE)ld
 KERNEL_NM := $(CROSS_COMPILE)nm
+KERNEL_OBJCOPY := $(CROSS_COMPILE)objcopy
 KERNEL_BUILD := $(BUILD)/kernel
+KERNEL_RELEASE := $(shell sed -n 's/.*define UTS_RELEASE "\(.*\)"/\1/p' include/kernel/uts.h)
+KERNEL_INCLUDES := include arch/x86_64/include kernel/port
+SDK := $(BUILD)/sdk
 
 # Flags that clang-tidy understands too.
-KERNEL_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -ffreestanding \
-	-Iinclude -Iarch/x86_64/include -Ikernel/port \
+KERNEL_CODE_FLAGS := -std=gnu11 -O2 -g -ffreestanding $(KERNEL_INCLUDES:%=-I%) \
 	-mcmodel=kernel -mno-red-zone -mgeneral-regs-only \
 	-fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
 	-fno-omit-frame-pointer -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-common
+KERNEL_CFLAGS := $(KERNEL_CODE_FLAGS) -Wall -Wextra -Werror
 
 # The entry code aligns stacks to 8 bytes. A frame of at most half a page cannot step over a
 # stack's guard page.
-KERNEL_GCC_FLAGS := $(KERNEL_CFLAGS) -mpreferred-stack-boundary=3 -Wframe-larger-than=2048 -MMD -MP
+KERNEL_STACK_FLAGS := -mpreferred-stack-boundary=3 -Wframe-larger-than=2048
+KERNEL_GCC_FLAGS := $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP
 KERNEL_LDFLAGS := -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --build-id=none
+
+# A warning stops a module's build only if the module would crash. Of the host's headers, a module
+# sees only the compiler's own.
+MODULE_CFLAGS := $(KERNEL_CODE_FLAGS) $(KERNEL_STACK_FLAGS) -DMODULE -nostdinc -iwithprefix include \
+	-Wall -Werror=incompatible-pointer-types -Werror=implicit-function-declaration \
+	-Werror=implicit-int
 
 KERNEL_FOLDERS := arch/x86_64 kernel kernel/* kernel/*/* fs fs/* fs/*/*
 KERNEL_SOURCES := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.c)))
 KERNEL_ASSEMBLY := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.S)))
 KERNEL_EVENT_HEADERS := $(sort $(wildcard include/trace/events/*.h))
-KERNEL_OBJECTS := $(patsubst %,$(KERNEL_BUILD)/%.o,$(KERNEL_ASSEMBLY) $(KERNEL_SOURCES) events)
+KERNEL_OBJECTS := $(patsubst %,$(KERNEL_BUILD)/%.o,$(KERNEL_ASSEMBLY) $(KERNEL_SOURCES) \
+	events vermagic)
 
 $(KERNEL_BUILD)/%.o: % kernel/build.mk
 	@mkdir -p $(@D)
@@ -32,6 +44,14 @@ $(KERNEL_BUILD)/events.o: $(KERNEL_EVENT_HEADERS) include/trace/events kernel/bu
 	@mkdir -p $(@D)
 	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -DCREATE_TRACE_POINTS \
 		$(KERNEL_EVENT_HEADERS:%=-include %) -c -x c /dev/null -o $@
+
+# The folders are prerequisites too, since removing a header changes only their times.
+$(SDK)/cflags: $(shell find $(KERNEL_INCLUDES) -name '*.h' -o -type d) tools/make_sdk.py \
+		kernel/build.mk
+	$(PYTHON) tools/make_sdk.py $(SDK) $(KERNEL_BUILD)/vermagic.c $(KERNEL_RELEASE) $(MODULE_CFLAGS)
+
+$(KERNEL_BUILD)/vermagic.o: $(SDK)/cflags
+	$(KERNEL_CC) $(KERNEL_CFLAGS) -c $(@:.o=.c) -o $@
 
 # The image holds its own symbol table. The first link learns the names, and so the table's size;
 # the table's addresses are left for the second link to fill in, or are below it and do not move.

@@ -41,10 +41,16 @@ lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c,$(LINT_FILES)))
 # clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's default budget of
 # paths for each function is five times this one, and takes minutes over the tree.
 TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000
+# A probe must take all of its tracepoint's arguments, whichever it uses.
+MODULE_LINT_CFLAGS = $(KERNEL_CFLAGS) -Wno-unused-parameter -I$(<D) -DMODULE \
+	-DKBUILD_MODNAME='"lint"' -DMODULE_VERMAGIC='"lint"'
 MUSL_INCLUDES := -nostdlibinc -isystem /usr/include/x86_64-linux-musl
 
 $(LINT)/%: LINT_CC = $(CROSS_COMPILE)gcc
 $(LINT)/%: LINT_CFLAGS = $(KERNEL_CFLAGS)
+$(LINT)/samples/modules/% $(LINT)/tests/guest/modules/%: LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
+$(LINT)/tests/guest/modules/%: LINT_CC = $(CROSS_COMPILE)gcc
+$(LINT)/tests/guest/modules/%: TIDY_INCLUDES =
 $(LINT)/tests/host/%: LINT_CC = gcc
 $(LINT)/tests/host/%: LINT_CFLAGS = $(HOST_TEST_CFLAGS)
 $(LINT)/user/%: LINT_CFLAGS = $(USER_CFLAGS)

@@ -17,7 +17,8 @@ user_output := $(BUILD)/user/programs
 user_utilities := $(patsubst user/bin/%.c,%,$(filter user/bin/%,$(USER_SOURCES)))
 user_folders := $(filter-out bin lib,$(patsubst user/%/,%,$(sort $(dir $(USER_SOURCES)))))
 user_programs := $(addprefix $(user_output)/,$(user_utilities) $(user_folders))
-user_directories := bin dev etc proc root sys tmp usr/bin
+user_modules := lib/modules/$(KERNEL_RELEASE)
+user_directories := bin dev etc $(user_modules) proc root sys tmp usr/bin
 
 $(USER_SOURCES:%.c=$(BUILD)/%.o): $(BUILD)/%.o: %.c user/build.mk
 	@mkdir -p $(@D)
@@ -31,13 +32,17 @@ $(user_programs): $(call user_objects,lib)
 	$(USER_CC) $(USER_LDFLAGS) -o $@ $^
 
 # A folder's time changes when a file leaves it, which must take the program out of the image too.
-$(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts
+$(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts $(SAMPLE_MODULES) samples/modules/.
 	@rm -rf $(BUILD)/root
 	@install -d -m 755 $(BUILD)/root $(addprefix $(BUILD)/root/,$(user_directories))
 	@chmod 1777 $(BUILD)/root/tmp
 	@install -m 755 $(filter-out %/init,$(user_programs)) $(BUILD)/root/bin
 	@install -m 755 $(user_output)/init $(BUILD)/root
 	@install -m 644 user/etc/hosts $(BUILD)/root/etc
+	@for module in $(notdir $(SAMPLE_MODULES)); do \
+		$(KERNEL_OBJCOPY) --strip-debug $(BUILD)/modules/$$module \
+			$(BUILD)/root/$(user_modules)/$$module || exit; \
+	done
 	@touch $@
 
 -include $(USER_SOURCES:%.c=$(BUILD)/%.d)

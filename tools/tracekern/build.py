@@ -7,6 +7,8 @@ from .errors import Failure
 KERNEL = "tracekern.elf"
 INITRAMFS = "initramfs.cpio"
 ISO = "tracekern.iso"
+SDK_FLAGS = "sdk/cflags"
+SDK_HEADERS = "sdk/include"
 
 CHECKOUT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 

@@ -10,6 +10,7 @@ from .errors import Failure, Panicked, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact
 from .launch import CPUS, MEMORY, Options
+from .module import build_module
 from .streams import STDERR, write_all
 
 MAX_TIMEOUT = 365 * 24 * 3600
@@ -67,7 +68,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = Parser(prog="tracekern", description="Boots tracekern in QEMU.")
+    parser = Parser(prog="tracekern",
+                    description="Boots tracekern in QEMU, and builds modules for it.")
     subcommands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     run = subcommands.add_parser(
@@ -82,6 +84,15 @@ def make_parser() -> argparse.ArgumentParser:
     add_machine_options(exec_)
     exec_.add_argument("command", metavar="'COMMAND'", help="a script for the guest's shell")
     exec_.set_defaults(action=execute)
+
+    module = subcommands.add_parser(
+        "module", help="build a loadable module",
+        description="Compiles C files into one module, which takes its name from the output file. "
+        "$CROSS_COMPILE is put before the compiler's name.")
+    module.add_argument("sources", nargs="+", metavar="FILE.c")
+    module.add_argument("-o", "--output", metavar="OUT.ko",
+                        help="default: the first FILE.ko, in the current directory")
+    module.set_defaults(action=build_module, timeout=None)
     return parser
 
 

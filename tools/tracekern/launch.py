@@ -34,6 +34,8 @@ class Options:
     iso: bool
     gdb: bool
     command: str
+    sources: list[str]
+    output: str | None
 
 
 def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: bool) -> Machine:
