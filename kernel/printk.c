@@ -213,6 +213,10 @@ void log_vprintf(enum log_level level, const char *format, va_list arguments)
 	char text[LOG_TEXT_MAX];
 	size_t length;
 
+	while (format[0] == KERN_SOH[0] && format[1] >= '0' && format[1] <= '0' + LOG_DEBUG) {
+		level = format[1] - '0';
+		format += 2;
+	}
 	vsnprintf(text, sizeof(text), format, arguments);
 	length = strlen(text);
 	if (length && text[length - 1] == '\n')

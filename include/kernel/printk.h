@@ -24,11 +24,36 @@ void log_printf(enum log_level level, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 void log_vprintf(enum log_level level, const char *format, va_list arguments);
 
-#define printk(...) log_printf(LOG_INFO, __VA_ARGS__)
-#define pr_emerg(...) log_printf(LOG_EMERG, __VA_ARGS__)
-#define pr_err(...) log_printf(LOG_ERR, __VA_ARGS__)
-#define pr_warn(...) log_printf(LOG_WARNING, __VA_ARGS__)
-#define pr_info(...) log_printf(LOG_INFO, __VA_ARGS__)
+/* A message that starts with one of these has that level instead. */
+#define KERN_SOH "\001"
+#define KERN_EMERG KERN_SOH "0"
+#define KERN_ALERT KERN_SOH "1"
+#define KERN_CRIT KERN_SOH "2"
+#define KERN_ERR KERN_SOH "3"
+#define KERN_WARNING KERN_SOH "4"
+#define KERN_NOTICE KERN_SOH "5"
+#define KERN_INFO KERN_SOH "6"
+#define KERN_DEBUG KERN_SOH "7"
+
+/* A file may define it before its includes, to give all its messages a prefix. */
+#ifndef pr_fmt
+#define pr_fmt(format) format
+#endif
+
+#define printk(...) log_printf(LOG_WARNING, __VA_ARGS__)
+#define pr_emerg(format, ...) log_printf(LOG_EMERG, pr_fmt(format), ##__VA_ARGS__)
+#define pr_alert(format, ...) log_printf(LOG_ALERT, pr_fmt(format), ##__VA_ARGS__)
+#define pr_crit(format, ...) log_printf(LOG_CRIT, pr_fmt(format), ##__VA_ARGS__)
+#define pr_err(format, ...) log_printf(LOG_ERR, pr_fmt(format), ##__VA_ARGS__)
+#define pr_warn(format, ...) log_printf(LOG_WARNING, pr_fmt(format), ##__VA_ARGS__)
+#define pr_notice(format, ...) log_printf(LOG_NOTICE, pr_fmt(format), ##__VA_ARGS__)
+#define pr_info(format, ...) log_printf(LOG_INFO, pr_fmt(format), ##__VA_ARGS__)
+
+#ifdef DEBUG
+#define pr_debug(format, ...) log_printf(LOG_DEBUG, pr_fmt(format), ##__VA_ARGS__)
+#else
+#define pr_debug(format, ...) (0 ? log_printf(LOG_DEBUG, pr_fmt(format), ##__VA_ARGS__) : (void)0)
+#endif
 
 void panic(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 
