@@ -1,10 +1,12 @@
 #include <lib/cli.h>
 #include <lib/io.h>
+#include <lib/log.h>
 #include <lib/refusal.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
+#include <syslog.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,6 +79,24 @@ void refusal_explain(const char *path, uint64_t since)
 	write_all(STDERR_FILENO, causes.data, causes.length);
 	buffer_free(&causes);
 	buffer_free(&log);
+}
+
+void refusal_explain_from_kernel_log(uint64_t since)
+{
+	char *log = log_read(SYSLOG_READ_ALL), *rest = log, *line;
+	struct buffer causes = { 0 };
+
+	while ((line = strsep(&rest, "\n"))) {
+		uint64_t stamp;
+		int level;
+		const char *text = parse_stamp(log_skip_priority(line, &level), &stamp);
+
+		if (text && stamp >= since && level <= LOG_WARNING)
+			buffer_printf(&causes, "%s\n", text);
+	}
+	write_all(STDERR_FILENO, causes.data, causes.length);
+	buffer_free(&causes);
+	free(log);
 }
 
 bool write_or_explain(int fd, const char *path, const void *data, size_t length)
