@@ -78,6 +78,7 @@ void kernel_main(void)
 {
 	struct task *init;
 
+	symbols_init();
 	sched_init_boot_cpu();
 	cmdline_init();
 	if (cmdline_get("quiet"))

@@ -37,11 +37,14 @@ static void print_backtrace(const struct regs *regs)
 	pr_emerg("Backtrace:");
 	for (unsigned int i = 0; i < count; i++) {
 		/* After a call that never returns, the return address may be past the function. */
-		const struct symbol *symbol = symbol_at(addresses[i] - (regs && i == 0 ? 0 : 1));
+		unsigned long inside = addresses[i] - (regs && i == 0 ? 0 : 1);
+		struct trace_symbol symbol;
 
-		if (symbol)
-			pr_emerg("  %016lx %s+%#lx/%#x", addresses[i], symbol_name(symbol),
-				 addresses[i] - symbol->address, symbol->size);
+		if (symbol_at(inside, &symbol))
+			pr_emerg("  %016lx %s+%#lx/%#zx%s%s%s", addresses[i], symbol.name,
+				 addresses[i] - symbol.start, symbol.size,
+				 symbol.module ? " [" : "", symbol.module ?: "",
+				 symbol.module ? "]" : "");
 		else
 			pr_emerg("  %016lx", addresses[i]);
 	}

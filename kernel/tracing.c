@@ -11,13 +11,13 @@
 #include <trace/print.h>
 #include <trace/reader.h>
 #include <trace/recovery.h>
+#include <trace/unit.h>
 
 #define RING_DEFAULT_KIB 1408
 #define RINGS_SHARE_OF_RAM 8 /* by default, all rings together take at most 1/8 */
 #define PANIC_RECORDS 20
 
-extern struct trace_definition __start___trace_events[], __stop___trace_events[];
-
+static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
 static struct trace_name task_names[TRACE_PID_LIMIT];
 
 static const struct trace_clock mono_clock = { "mono", NULL,
@@ -100,9 +100,15 @@ static void apply_boot_events(struct trace_instance *instance, const char *value
 static void publish_for_recovery(void)
 {
 	trace_recovery_add("x86_64.page_table", mm_kernel_root());
-	trace_recovery_add("symbols", (uintptr_t)symbol_table);
-	trace_recovery_add("symbols.count", symbol_count);
-	trace_recovery_add("symbols.names", (uintptr_t)symbol_names);
+	trace_recovery_add("symbols", (uintptr_t)kernel_symbols.symbols);
+	trace_recovery_add("symbols.count", kernel_symbols.count);
+	trace_recovery_add("symbols.names", (uintptr_t)kernel_symbols.names);
+	trace_recovery_add("symbols.modules", (uintptr_t)&kernel_symbols.next);
+	trace_recovery_add("symbol_set.symbols", offsetof(struct symbol_set, symbols));
+	trace_recovery_add("symbol_set.count", offsetof(struct symbol_set, count));
+	trace_recovery_add("symbol_set.names", offsetof(struct symbol_set, names));
+	trace_recovery_add("symbol_set.module", offsetof(struct symbol_set, module));
+	trace_recovery_add("symbol_set.next", offsetof(struct symbol_set, next));
 	trace_recovery_init();
 }
 
@@ -118,7 +124,7 @@ void tracing_init(void)
 	trace_clocks = clocks;
 	trace_names = (struct trace_names){ task_names, ARRAY_SIZE(task_names) };
 	trace_port_lock();
-	err = trace_init(__start___trace_events, __stop___trace_events);
+	err = trace_init(&image);
 	if (!err)
 		err = trace_instance_create("", tracing_default_kib(), &instance);
 	if (err)

@@ -13,6 +13,7 @@
  */
 #include "x86.h"
 
+#include <arch/paging.h>
 #include <arch/text_patch.h>
 #include <arch/traps.h>
 #include <kernel/page.h>
@@ -22,12 +23,10 @@
 
 #define PRIORITY_CLASS(vector) ((vector) >> 4)
 
-DEFINE_MUTEX(text_mutex);
-
 static cpumask_t unanswered;	    /* atomic: asked to hold, and not yet holding */
 static unsigned long batches_done;  /* atomic */
-static cpumask_t held_cpus;	    /* text_mutex */
-static unsigned long patcher_flags; /* text_mutex */
+static cpumask_t held_cpus;	    /* the trace lock */
+static unsigned long patcher_flags; /* the trace lock */
 
 /* Each belongs to one CPU, its NMIs included. */
 static struct {
@@ -89,7 +88,6 @@ static void interrupt_held_cpus(void)
 
 void text_patch_begin(void)
 {
-	mutex_lock(&text_mutex);
 	patcher_flags = irq_save();
 	join(cpu_id());
 	held_cpus = cpus_online() & ~CPU_BIT(cpu_id());
@@ -99,11 +97,16 @@ void text_patch_begin(void)
 		cpu_relax();
 }
 
-/* The direct map has the text too, writable but not executable. */
+/* The direct map has the text too, writable but not executable. A module's pages are scattered. */
 void text_patch_write(void *address, const void *bytes, size_t length)
 {
 	KASSERT(participants[cpu_id()].taking_part);
-	memcpy(phys_to_virt(virt_to_phys(address)), bytes, length);
+	for (size_t done = 0, part; done < length; done += part) {
+		unsigned long at = (unsigned long)address + done;
+
+		part = min(length - done, PAGE_SIZE - PAGE_OFFSET(at));
+		memcpy((void *)paging_translate(at), (const char *)bytes + done, part);
+	}
 }
 
 void text_patch_end(void)
@@ -112,5 +115,4 @@ void text_patch_end(void)
 	interrupt_held_cpus();
 	leave(cpu_id());
 	irq_restore(patcher_flags);
-	mutex_unlock(&text_mutex);
 }

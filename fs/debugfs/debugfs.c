@@ -77,7 +77,7 @@ static bool still_exists(const struct stored_entry *stored)
 {
 	const struct trace_event *event = trace_events_by_id[stored->event_id];
 
-	if (stored->entry.event && event->serial != stored->event_serial)
+	if (stored->entry.event && (event->serial != stored->event_serial || event->hidden))
 		return false;
 	trace_for_each(instance, trace_instances) {
 		if (instance->serial == stored->instance_serial)
@@ -216,6 +216,9 @@ static void list_debugfs_root(const struct debugfs_entry *directory, struct debu
 
 	child.node = &debugfs_crash_node;
 	if (!debugfs_offer(visit, "crash", &child))
+		return;
+	child.node = &debugfs_probes_node;
+	if (!debugfs_offer(visit, "probes", &child))
 		return;
 	child.node = &tracing_root_node;
 	debugfs_offer(visit, "tracing", &child);

@@ -24,10 +24,10 @@ static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
 
 static int kallsyms_show(struct file *file __maybe_unused, struct text *text)
 {
-	for (const struct symbol *symbol = symbol_table; symbol < symbol_table + symbol_count;
-	     symbol++)
+	for (const struct symbol *symbol = kernel_symbols.symbols;
+	     symbol < kernel_symbols.symbols + kernel_symbols.count; symbol++)
 		text_printf(text, "%016lx %c %s\n", current_is_root() ? symbol->address : 0,
-			    symbol->type, symbol_name(symbol));
+			    symbol->type, kernel_symbols.names + symbol->name_offset);
 	return 0;
 }
 

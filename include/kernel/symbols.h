@@ -1,35 +1,47 @@
-/* The kernel's own symbol table, and stack traces. Context of everything here: any. */
+/* The symbols of the kernel and its modules, and stack traces. */
 #ifndef KERNEL_SYMBOLS_H
 #define KERNEL_SYMBOLS_H
 
 #include <kernel/types.h>
+#include <trace/port.h>
 
 struct symbol {
 	unsigned long address;
 	u32 size;
-	u32 name_offset : 24; /* into symbol_names */
+	u32 name_offset : 24; /* into its set's names */
 	u32 type : 8;	      /* nm's letter */
 };
 
-/* Sorted by address. The build generates these. */
-extern const struct symbol symbol_table[];
-extern const u32 symbol_count;
-extern const char symbol_names[];
+/* The image's symbols, or a module's. Immutable apart from `next`. */
+struct symbol_set {
+	const struct symbol *symbols; /* sorted by address */
+	u32 count;
+	const char *names;
+	const char *module;			/* NULL for the image */
+	unsigned long entrances, entrances_end; /* its section __trace_entrances */
+	struct symbol_set *next;		/* write: the trace lock; read: as below */
+};
 
-static inline const char *symbol_name(const struct symbol *symbol)
-{
-	return symbol_names + symbol->name_offset;
-}
+extern struct symbol_set kernel_symbols; /* the first of the list */
 
-/* The function or object that contains `address`, or NULL. */
-const struct symbol *symbol_at(unsigned long address);
-const struct symbol *symbol_named(const char *name);
+/* Context: boot, before anything can panic. */
+void symbols_init(void);
+
+/* Context: the trace lock. Removing waits until no CPU is using the set. */
+void symbols_add(struct symbol_set *set);
+void symbols_remove(struct symbol_set *set);
+
+/* Context: the trace lock, or preemption off; the strings last until that ends. */
+bool symbol_at(unsigned long address, struct trace_symbol *found);
+bool symbol_named(const char *name, struct trace_symbol *found);
+bool symbol_is_trace_entrance(unsigned long return_address);
 
 struct regs;
 
 /*
  * Stores the return addresses on the kernel stack, innermost first, and gives their number. It
  * starts at `regs`, or at the caller if that is NULL, goes on through interrupts, and never faults.
+ * Context: any.
  */
 unsigned int stack_trace_save(const struct regs *regs, unsigned long *addresses,
 			      unsigned int capacity);

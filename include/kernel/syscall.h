@@ -99,8 +99,8 @@ const struct trace_event_class *syscall_exit_class(void);
 		};								\
 		return &class;							\
 	}									\
-	DEFINE_TRACE(sys_enter_##call);						\
-	DEFINE_TRACE(sys_exit_##call);						\
+	TRACE_LIST_TRACEPOINT(sys_enter_##call, );				\
+	TRACE_LIST_TRACEPOINT(sys_exit_##call, );				\
 	TRACE_LIST_EVENT("syscalls", sys_enter_##call, syscall_class_##call,	\
 			 TRACE_EVENT_UNLABELLED);				\
 	TRACE_LIST_EVENT("syscalls", sys_exit_##call, syscall_exit_class, TRACE_EVENT_UNLABELLED)

@@ -16,6 +16,16 @@ void vfree(const void *ptr);
 /* The same for any context but a probe's; the addresses are recycled later. For kernel stacks. */
 void vfree_atomic(const void *ptr);
 
+/* As vmalloc(), but near the image, for code that is loaded or made at run time. */
+void *vmalloc_code(size_t size);
+
+/* Gives whole pages of such memory other MAPPING_* rights, on every CPU. Never write and execute.
+ */
+void vmalloc_protect(void *start, size_t size, unsigned int mapping);
+
+/* Fills it with breakpoints and unmaps it on every CPU, so that a stray call cannot go unseen. */
+void vfree_code(void *ptr);
+
 /* Maps device registers, uncached, for good. Returns NULL if memory is short. */
 void *mmio_map(phys_addr_t phys, size_t size);
 

@@ -99,8 +99,8 @@
 	} __attribute__((__may_alias__)) trace_layout_##class##_t;		\
 	typedef trace_layout_##class##_t trace_record_##class##_t __attribute__((__aligned__(4)));
 
-#define TRACE_MAKE_PROBE(class, proto, fields, assign)				\
-	static void trace_write_##class(void *__binding, TRACE_UNWRAP proto)	\
+#define TRACE_MAKE_PROBE(class, proto, args, fields, assign)			\
+	static void trace_write_##class(void *__binding TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		size_t __size = sizeof(trace_record_##class##_t);		\
 		TRACE_GATHER(SIZING, fields)					\
@@ -155,10 +155,10 @@
 #define DECLARE_EVENT_CLASS(class, proto, args, fields, assign, printk)		\
 	TRACE_IF_CREATING(							\
 		TRACE_MAKE_RECORD(class, fields)			\
-		TRACE_MAKE_PROBE(class, proto, fields, assign)	\
+		TRACE_MAKE_PROBE(class, proto, args, fields, assign)		\
 		TRACE_MAKE_PRINTER(class, printk)				\
 		TRACE_MAKE_CLASS(class, fields, printk))		\
-	typedef void trace_class_##class##_t(void *__data, TRACE_UNWRAP proto)
+	typedef void trace_class_##class##_t(void *__data TRACE_AFTER_DATA(proto, args))
 
 #define DEFINE_EVENT(class_name, event_name, proto, args)			\
 	DECLARE_TRACE(event_name, proto, args);					\

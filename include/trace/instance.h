@@ -122,9 +122,6 @@ extern const struct trace_clock trace_clock_local, trace_clock_global, trace_clo
 /* The clocks that can be chosen by name, and then NULL. A kernel with more sets it at start-up. */
 extern const struct trace_clock *const *trace_clocks;
 
-/* Registers the events that the linker gathered. Call it once, before anything else. */
-int trace_init(struct trace_definition *first, struct trace_definition *end);
-
 /* Makes an instance with rings of `kib` KiB, recording, with no event enabled. */
 int trace_instance_create(const char *name, uint64_t kib, struct trace_instance **created);
 

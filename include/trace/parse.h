@@ -33,6 +33,12 @@ static inline bool trace_span_empty(struct trace_span span)
 	return span.at == span.end;
 }
 
+static inline bool trace_spans_equal(struct trace_span a, struct trace_span b)
+{
+	return trace_span_length(a) == trace_span_length(b) &&
+	       (trace_span_empty(a) || !__builtin_memcmp(a.at, b.at, trace_span_length(a)));
+}
+
 static inline bool trace_is_space(char character)
 {
 	return character == ' ' || (character >= '\t' && character <= '\r');

@@ -66,11 +66,15 @@ void trace_port_free(void *memory);
 
 struct trace_symbol {
 	const char *name;
+	const char *module; /* NULL for the image's own */
 	uintptr_t start;
 	size_t size;
 };
 
-/* Finds the symbol that holds `address`. A port without symbols returns false. Context: any. */
+/*
+ * Finds the symbol that holds `address`. A port without symbols returns false.
+ * Context: probe or control; the strings last until that ends.
+ */
 bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol);
 
 /*
@@ -97,8 +101,8 @@ const char *trace_port_syscall_name(long number);
 
 #ifdef TRACE_PORT_SITE
 /*
- * In one batch, makes each site a jump if its tracepoint has probes, and a no-op if it has none.
- * No CPU may run a half-written site, and all run the new code when this returns.
+ * In one batch, makes each site of trace_units a jump if its tracepoint has probes, and a no-op if
+ * it has none. No CPU may run a half-written site, and all run the new code when this returns.
  */
 void trace_port_patch(void);
 #endif

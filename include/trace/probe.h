@@ -4,6 +4,9 @@
 
 #include <trace/port.h>
 
+/* A guarded probe is skipped while this many are running on its CPU, one inside the other. */
+#define TRACE_PROBE_DEPTH_MAX 8
+
 /* Stands for any probe's type; a probe is cast back to its own before it is called. */
 typedef void trace_function(void);
 
@@ -11,11 +14,17 @@ struct trace_probe {
 	trace_function *function; /* fixed while attached */
 	void *data;		  /* fixed while attached */
 	struct trace_probe *next; /* write: control; read: probe context */
+	bool guarded;		  /* fixed while attached: it may fire tracepoints itself */
+	unsigned long skipped;	  /* atomic: by the guard */
 };
 
 struct tracepoint {
-	const char *name;	    /* immutable */
-	struct trace_probe *probes; /* write: control; read: probe context */
+	const char *name;      /* immutable */
+	const char *prototype; /* immutable; NULL if no probe can be registered by name */
+
+	/* Write: control; read: probe context. */
+	struct trace_probe *probes;
+	struct trace_probe *lone; /* the first probe, if it is the only one and needs no guard */
 };
 
 /*
@@ -27,10 +36,10 @@ void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 void tracepoint_apply(void);
 
 /*
- * A whole request for one probe. After unregistering, no CPU is still in the probe.
- * Context: may sleep; takes the lock.
+ * Walking the probes of a tracepoint that is firing. Each gives the next probe to call, or NULL;
+ * the caller calls it and then leaves it. Context: probe.
  */
-int tracepoint_register(struct tracepoint *tracepoint, trace_function *function, void *data);
-int tracepoint_unregister(struct tracepoint *tracepoint, trace_function *function, void *data);
+struct trace_probe *trace_probe_enter(const struct tracepoint *tracepoint);
+struct trace_probe *trace_probe_leave(const struct trace_probe *probe);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef TRACE_TRACEPOINT_H
 #define TRACE_TRACEPOINT_H
 
-#include <trace/probe.h>
+#include <trace/registration.h>
 
 #define TP_PROTO(...) (__VA_ARGS__)
 #define TP_ARGS(...) (__VA_ARGS__)
@@ -30,69 +30,90 @@ jumped:                                                 \
 
 #define TRACE_OUT_OF_LINE static TRACE_ENTRANCE __attribute__((__unused__))
 
+/* clang-format off */
+
+/* What follows a probe's data: a comma and the bracketed `list`, unless there are no `args`. */
+#define TRACE_AFTER_DATA(list, args) TRACE_AFTER_DATA_(list, TRACE_UNWRAP args)
+#define TRACE_AFTER_DATA_(list, ...) __VA_OPT__(, TRACE_UNWRAP list)
+
+#define TRACE_CALL(probe, type, args) \
+	((type *)(probe)->function)((probe)->data TRACE_AFTER_DATA(args, args))
+
 /*
  * Defines `fire`, which calls each probe of `tracepoint` in turn as a `type`. A lone probe is the
  * usual case, and is kept apart from the loop, which has to save every argument.
  */
-#define TRACE_DISPATCHER(fire, parameters, arguments, tracepoint, type, probe_arguments)          \
-	TRACE_OUT_OF_LINE void fire##_each parameters                                             \
-	{                                                                                         \
-		for (struct trace_probe *__probe = trace_acquire((tracepoint).probes); __probe;   \
-		     __probe = trace_acquire(__probe->next))                                      \
-			((type *)__probe->function)(__probe->data, TRACE_UNWRAP probe_arguments); \
-	}                                                                                         \
-	TRACE_OUT_OF_LINE void fire parameters                                                    \
-	{                                                                                         \
-		trace_port_probe_enter();                                                         \
-		struct trace_probe *__probe = trace_acquire((tracepoint).probes);                 \
-		if (trace_likely(__probe && !trace_load(__probe->next)))                          \
-			((type *)__probe->function)(__probe->data, TRACE_UNWRAP probe_arguments); \
-		else                                                                              \
-			fire##_each arguments;                                                    \
-		trace_port_probe_leave();                                                         \
+#define TRACE_DISPATCHER(fire, parameters, arguments, tracepoint, type, probe_arguments) \
+	TRACE_OUT_OF_LINE void fire##_each parameters				\
+	{									\
+		for (struct trace_probe *__probe = trace_probe_enter(&(tracepoint)); __probe; \
+		     __probe = trace_probe_leave(__probe))			\
+			TRACE_CALL(__probe, type, probe_arguments);		\
+	}									\
+	TRACE_OUT_OF_LINE void fire parameters					\
+	{									\
+		trace_port_probe_enter();					\
+		struct trace_probe *__probe = trace_acquire((tracepoint).lone);	\
+		if (trace_likely(__probe))					\
+			TRACE_CALL(__probe, type, probe_arguments);		\
+		else								\
+			fire##_each arguments;					\
+		trace_port_probe_leave();					\
 	}
+
+/* The parameters and their names, as text. */
+#define TRACE_PROTOTYPE(proto, args) TRACE_QUOTE proto ";" TRACE_QUOTE args
 
 /*
  * Declares trace_NAME(), which fires the tracepoint, trace_NAME_enabled(), and
- * register_trace_NAME() and unregister_trace_NAME(), which take the lock themselves.
+ * register_trace_NAME() and unregister_trace_NAME(), as <trace/registration.h> describes them.
  * The calls stay out of line so that a disabled site costs its function no registers.
  */
-#define DECLARE_TRACE(name, proto, args)                                                           \
-	extern struct tracepoint __tracepoint_##name;                                              \
-	typedef void trace_probe_##name##_t(void *__data, TRACE_UNWRAP proto);                     \
-	TRACE_DISPATCHER(__trace_fire_##name, proto, args, __tracepoint_##name,                    \
-			 trace_probe_##name##_t, args)                                             \
-	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void)                 \
-	{                                                                                          \
-		return trace_site_on(__tracepoint_##name);                                         \
-	}                                                                                          \
-	TRACE_INLINE __attribute__((__unused__)) void trace_##name proto                           \
-	{                                                                                          \
-		if (trace_##name##_enabled())                                                      \
-			__trace_fire_##name args;                                                  \
-	}                                                                                          \
-	static inline __attribute__((__unused__)) int register_trace_##name(                       \
-		trace_probe_##name##_t *probe, void *data)                                         \
-	{                                                                                          \
-		return tracepoint_register(&__tracepoint_##name, (trace_function *)probe, data);   \
-	}                                                                                          \
-	static inline __attribute__((__unused__)) int unregister_trace_##name(                     \
-		trace_probe_##name##_t *probe, void *data)                                         \
-	{                                                                                          \
-		return tracepoint_unregister(&__tracepoint_##name, (trace_function *)probe, data); \
-	}                                                                                          \
+#define DECLARE_TRACE(name, proto, args)					\
+	extern struct tracepoint __tracepoint_##name;				\
+	typedef void trace_probe_##name##_t(void *__data TRACE_AFTER_DATA(proto, args)); \
+	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
+		TRACE_PROTOTYPE(proto, args);					\
+	TRACE_DISPATCHER(__trace_fire_##name, proto, args, __tracepoint_##name,	\
+			 trace_probe_##name##_t, args)				\
+	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void) \
+	{									\
+		return trace_site_on(__tracepoint_##name);			\
+	}									\
+	TRACE_INLINE __attribute__((__unused__)) void trace_##name proto	\
+	{									\
+		if (trace_##name##_enabled())					\
+			__trace_fire_##name args;				\
+	}									\
+	TRACE_INLINE __attribute__((__unused__)) int				\
+	register_trace_##name(trace_probe_##name##_t *probe, void *data)	\
+	{									\
+		return tracepoint_register(#name, __trace_prototype_##name,	\
+					   (trace_function *)probe, data);	\
+	}									\
+	TRACE_INLINE __attribute__((__unused__)) int				\
+	unregister_trace_##name(trace_probe_##name##_t *probe, void *data)	\
+	{									\
+		return tracepoint_unregister(#name, (trace_function *)probe, data); \
+	}									\
 	extern struct tracepoint __tracepoint_##name
 
 /* Makes a member of the array that the linker gathers in `section`. */
 #define TRACE_IN_SECTION(section) \
 	__attribute__((__section__(section), __used__, __aligned__(sizeof(void *))))
 
-/* Once for each tracepoint. The prototype and arguments may follow the name, as on Linux. */
-#define DEFINE_TRACE(tracepoint_name, ...)                   \
-	TRACE_IN_SECTION("__tracepoints")                    \
-	struct tracepoint __tracepoint_##tracepoint_name = { \
-		.name = #tracepoint_name,                    \
-	}
+#define TRACE_LIST_TRACEPOINT(tracepoint_name, ...)				\
+	TRACE_IN_SECTION("__tracepoints")					\
+	struct tracepoint __tracepoint_##tracepoint_name = { .name = #tracepoint_name, __VA_ARGS__ }
+
+/* Once for each declared tracepoint. Its prototype and arguments may follow, as on Linux. */
+#define DEFINE_TRACE(name, ...) TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name)
+
+/* For a kernel with modules: lets other modules fire it. To probe it, they need only its name. */
+#define EXPORT_TRACEPOINT_SYMBOL(name) EXPORT_SYMBOL(__tracepoint_##name)
+#define EXPORT_TRACEPOINT_SYMBOL_GPL(name) EXPORT_SYMBOL_GPL(__tracepoint_##name)
+
+/* clang-format on */
 
 #include <trace/event_macros.h>
 

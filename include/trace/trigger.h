@@ -49,6 +49,10 @@ struct trace_trigger_type {
 
 	/* Optional: the binding's `trigger` file is being opened with O_TRUNC. */
 	void (*truncate)(struct trace_binding *binding);
+
+	/* Optional: whether another event's trigger depends on the binding's triggers of this type.
+	 */
+	bool (*is_needed)(const struct trace_binding *binding);
 };
 
 /* The `trigger` file. */
@@ -62,6 +66,12 @@ void trace_triggers_fire(const struct trace_hit *hit, bool after_record);
 
 /* Removes all the triggers of an instance that is going. */
 void trace_triggers_release(struct trace_instance *instance);
+
+/* Whether any trigger switches this binding, or depends on its triggers from another. */
+bool trace_triggers_need(const struct trace_binding *binding);
+
+/* Removes all the triggers of a binding that is not needed. */
+void trace_triggers_remove(struct trace_binding *binding);
 
 /* For the types. */
 

@@ -10,8 +10,10 @@
 #include "space.h"
 
 #include <arch/paging.h>
+#include <arch/site.h>
 #include <kernel/mutex.h>
 #include <kernel/printk.h>
+#include <kernel/string.h>
 
 #define GUARD_SIZE PAGE_SIZE
 #define PURGE_THRESHOLD (1 * MiB / PAGE_SIZE)
@@ -30,6 +32,13 @@ struct area {
 	unsigned long start, end; /* immutable */
 	enum area_state state;	  /* atomic */
 };
+
+struct region {
+	unsigned long start, end;
+};
+
+static const struct region data_region = { VMALLOC_START, VMALLOC_END };
+static const struct region code_region = { CODE_START, CODE_END };
 
 static DEFINE_KMEM_CACHE(area_cache, "vmalloc_area", struct area);
 
@@ -66,9 +75,9 @@ static void purge(void)
 }
 
 /* Takes the lowest addresses that fit. */
-static struct area *area_create(size_t size)
+static struct area *area_create(const struct region *region, size_t size)
 {
-	unsigned long start = VMALLOC_START + GUARD_SIZE;
+	unsigned long start = region->start + GUARD_SIZE;
 	struct area *area, *above;
 
 	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) >= PURGE_THRESHOLD)
@@ -76,9 +85,9 @@ static struct area *area_create(size_t size)
 	list_for_each(above, &areas, link) {
 		if (start + size + GUARD_SIZE <= above->start)
 			break;
-		start = above->end + GUARD_SIZE;
+		start = max(start, above->end + GUARD_SIZE);
 	}
-	if (start + size + GUARD_SIZE > VMALLOC_END)
+	if (start + size + GUARD_SIZE > region->end)
 		return NULL;
 	area = kmem_cache_alloc(&area_cache);
 	if (!area)
@@ -119,9 +128,9 @@ static pte_t new_memory_entry(struct area *area)
 }
 
 /* Maps new memory, or the registers at *@device. Returns NULL, with nothing left, on failure. */
-static void *map_area(size_t size, const phys_addr_t *device)
+static void *map_area(const struct region *region, size_t size, const phys_addr_t *device)
 {
-	struct area *area = area_create(size);
+	struct area *area = area_create(region, size);
 
 	if (!area)
 		return NULL;
@@ -144,7 +153,7 @@ static void *map_area(size_t size, const phys_addr_t *device)
 	return (void *)area->start;
 }
 
-void *vmalloc(size_t size)
+static void *allocate(const struct region *region, size_t size)
 {
 	unsigned long pages = size / PAGE_SIZE + (PAGE_OFFSET(size) != 0);
 	void *ptr;
@@ -152,20 +161,60 @@ void *vmalloc(size_t size)
 	if (!size || (size > SMALL_AREA_MAX && !mem_can_spare(pages + pages / PTES_PER_TABLE)))
 		return NULL;
 	mutex_lock(&vmalloc_lock);
-	ptr = map_area(pages * PAGE_SIZE, NULL);
+	ptr = map_area(region, pages * PAGE_SIZE, NULL);
 	mutex_unlock(&vmalloc_lock);
 	return ptr;
 }
 
+void *vmalloc(size_t size)
+{
+	return allocate(&data_region, size);
+}
+
+void *vmalloc_code(size_t size)
+{
+	return allocate(&code_region, size);
+}
+
+static struct area *area_of(const void *ptr)
+{
+	struct area *area = pte_page(*paging_find(paging_kernel_root, (unsigned long)ptr))->owner;
+
+	KASSERT(area->start == (unsigned long)ptr);
+	return area;
+}
+
 void vfree_atomic(const void *ptr)
+{
+	if (ptr)
+		area_retire(area_of(ptr), area_of(ptr)->end);
+}
+
+void vmalloc_protect(void *start, size_t size, unsigned int mapping)
+{
+	KASSERT(!(mapping & MAPPING_WRITE) || !(mapping & MAPPING_EXEC));
+	for (size_t offset = 0; offset < size; offset += PAGE_SIZE) {
+		pte_t *slot = paging_find(paging_kernel_root, (unsigned long)start + offset);
+
+		pte_set(slot, (*slot & PTE_ADDRESS) | pte_flags(mapping));
+	}
+	tlb_flush_kernel();
+}
+
+void vfree_code(void *ptr)
 {
 	if (!ptr)
 		return;
 
-	struct area *area = pte_page(*paging_find(paging_kernel_root, (unsigned long)ptr))->owner;
+	size_t size = area_of(ptr)->end - (unsigned long)ptr;
 
-	KASSERT(area->start == (unsigned long)ptr);
-	area_retire(area, area->end);
+	/* The pages may be reused before a purge, so no CPU may still be able to execute them. */
+	vmalloc_protect(ptr, size, MAPPING_READ | MAPPING_WRITE);
+	memset(ptr, BREAKPOINT_OPCODE, size);
+	vfree_atomic(ptr);
+	mutex_lock(&vmalloc_lock);
+	purge();
+	mutex_unlock(&vmalloc_lock);
 }
 
 void vfree(const void *ptr)
@@ -184,7 +233,7 @@ void *mmio_map(phys_addr_t phys, size_t size)
 	char *base;
 
 	mutex_lock(&vmalloc_lock);
-	base = map_area(PAGE_ALIGN(phys + size) - first, &first);
+	base = map_area(&data_region, PAGE_ALIGN(phys + size) - first, &first);
 	mutex_unlock(&vmalloc_lock);
 	return base ? base + PAGE_OFFSET(phys) : NULL;
 }

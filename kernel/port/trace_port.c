@@ -10,14 +10,12 @@
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
 #include <trace/instance.h>
+#include <trace/unit.h>
 
 _Static_assert(MAX_CPUS <= TRACE_CPU_LIMIT, "the core keeps a set of CPUs in one word");
 _Static_assert(CONTEXT_NEED_RESCHED == TRACE_FLAG_NEED_RESCHED &&
 		       CONTEXT_HARDIRQ == TRACE_FLAG_HARDIRQ && CONTEXT_NMI == TRACE_FLAG_NMI,
 	       "the context byte is copied into records");
-
-extern const struct trace_site __start___jump_table[], __stop___jump_table[];
-extern const char __start___trace_entrances[], __stop___trace_entrances[];
 
 static DEFINE_MUTEX(trace_mutex);
 
@@ -51,32 +49,19 @@ void trace_port_free(void *memory)
 	kfree(memory);
 }
 
-static bool describe_symbol(const struct symbol *found, struct trace_symbol *symbol)
-{
-	if (found)
-		*symbol = (struct trace_symbol){ symbol_name(found), found->address, found->size };
-	return found;
-}
-
 bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
 {
-	return describe_symbol(symbol_at(address), symbol);
+	return symbol_at(address, symbol);
 }
 
 bool trace_port_symbol_named(const char *name, struct trace_symbol *symbol)
 {
-	return describe_symbol(symbol_named(name), symbol);
-}
-
-static bool is_entrance(uintptr_t address)
-{
-	return address > (uintptr_t)__start___trace_entrances &&
-	       address <= (uintptr_t)__stop___trace_entrances;
+	return symbol_named(name, symbol);
 }
 
 unsigned trace_port_stack(uintptr_t *frames, unsigned capacity)
 {
-	return stack_trace_save_beyond(is_entrance, frames, capacity);
+	return stack_trace_save_beyond(symbol_is_trace_entrance, frames, capacity);
 }
 
 bool trace_port_read_string(char *buffer, size_t size, uintptr_t address, bool user)
@@ -116,21 +101,36 @@ static void site_rewrite(const struct trace_site *site)
 	text_patch_write((void *)site->code, code, sizeof(code));
 }
 
+/* The first stale site from `site` on, in this unit or a later one. */
+static const struct trace_site *next_stale(const struct trace_unit **unit,
+					   const struct trace_site *site)
+{
+	for (;;) {
+		for (; site < (*unit)->sites_end; site++) {
+			if (site_is_stale(site))
+				return site;
+		}
+		*unit = (*unit)->next;
+		if (!*unit)
+			return NULL;
+		site = (*unit)->sites;
+	}
+}
+
 void trace_port_patch(void)
 {
-	const struct trace_site *first = __start___jump_table, *end = __stop___jump_table;
+	const struct trace_unit *unit = trace_units, *searched;
+	const struct trace_site *site = next_stale(&unit, unit->sites);
+	size_t count = 0;
 
-	/* Narrowed first, since the other CPUs stand still for the rest. */
-	while (first < end && !site_is_stale(first))
-		first++;
-	while (first < end && !site_is_stale(end - 1))
-		end--;
-	if (first == end)
+	/* Counted first, so that the other CPUs stand still only from the first to the last. */
+	searched = unit;
+	for (const struct trace_site *each = site; each; each = next_stale(&searched, each + 1))
+		count++;
+	if (!count)
 		return;
 	text_patch_begin();
-	for (; first < end; first++) {
-		if (site_is_stale(first))
-			site_rewrite(first);
-	}
+	for (site_rewrite(site); --count; site_rewrite(site))
+		site = next_stale(&unit, site + 1);
 	text_patch_end();
 }

@@ -82,6 +82,13 @@ void trace_snapshot_allow(struct trace_instance *instance);
 /* For a probe that has seen `snapshot_ready`. */
 void trace_snapshot_swap(struct trace_instance *instance, int cpus);
 
+/* Makes the next tracepoint_apply() look at every site. */
+void trace_sites_added(void);
+
+/* A tracepoint comes or goes; tracepoint_apply() must follow. */
+void trace_registrations_attach(struct tracepoint *tracepoint);
+void trace_registrations_detach(const struct tracepoint *tracepoint);
+
 /* departed.c */
 struct trace_event *trace_departed_create(const struct trace_event *event);
 void trace_departed_free(struct trace_event *departed);

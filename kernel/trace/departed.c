@@ -73,7 +73,6 @@ static void copy_layout(struct departed *copy, struct trace_text *strings,
 		.name = name,
 		.class = &copy->class,
 		.flags = TRACE_EVENT_DEPARTED,
-		.id = event->id,
 	};
 }
 

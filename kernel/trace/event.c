@@ -87,9 +87,10 @@ int trace_event_unregister(struct trace_event *event)
 
 	if (event->tracepoint->probes)
 		return -TRACE_EBUSY;
-	departed = trace_departed_create(event);
+	departed = event->remains ? event->remains : trace_departed_create(event);
 	if (!departed)
 		return -TRACE_ENOMEM;
+	departed->id = event->id;
 	departed->format = event->format;
 	event->format = NULL;
 	trace_events_by_id[event->id] = departed;
@@ -100,33 +101,11 @@ int trace_event_unregister(struct trace_event *event)
 	return 0;
 }
 
-static int register_internal(struct trace_event *event)
-{
-	int err = trace_event_register(event);
-
-	return err ? err : trace_event_keep_format(event);
-}
-
-int trace_init(struct trace_definition *first, struct trace_definition *end)
-{
-	int err = trace_record_init();
-
-	if (!err)
-		err = register_internal(&trace_marker_event);
-	if (!err)
-		err = register_internal(&trace_stack_event);
-	for (struct trace_definition *definition = first; !err && definition < end; definition++) {
-		definition->event.class = definition->class();
-		err = trace_event_register(&definition->event);
-	}
-	return err;
-}
-
 struct trace_event *trace_event_find(struct trace_span system, struct trace_span name)
 {
 	trace_for_each(event, trace_events) {
 		if (trace_span_is(name, event->name) && trace_span_is(system, event->system))
-			return event;
+			return event->hidden ? NULL : event;
 	}
 	return NULL;
 }

@@ -153,13 +153,18 @@ static void put_symbol(struct trace_text *text, const struct conversion *convers
 	uintptr_t address = (uintptr_t)argument;
 	struct trace_symbol symbol;
 
-	if (!trace_port_symbol_at(address, &symbol))
-		trace_printf(text, "0x%zx", (size_t)address);
-	else if (conversion->alternate)
-		trace_printf(text, "%s+0x%zx/0x%zx", symbol.name, (size_t)(address - symbol.start),
-			     symbol.size);
-	else
+	trace_port_probe_enter();
+	if (trace_port_symbol_at(address, &symbol)) {
 		trace_puts(text, symbol.name);
+		if (conversion->alternate)
+			trace_printf(text, "+0x%zx/0x%zx", (size_t)(address - symbol.start),
+				     symbol.size);
+		if (symbol.module)
+			trace_printf(text, " [%s]", symbol.module);
+	} else {
+		trace_printf(text, "0x%zx", (size_t)address);
+	}
+	trace_port_probe_leave();
 }
 
 typedef void put_function(struct trace_text *, const struct conversion *, const void *);

@@ -2,10 +2,22 @@
  * A tracepoint's probes are a list that sites walk with no lock. A probe is linked in whole, and
  * keeps its `next` when it is unlinked, so a CPU that stands on it still finds the rest.
  */
-#include <trace/probe.h>
+#include "core.h"
 
 static bool sites_may_be_stale; /* control */
 static bool probes_detached;	/* control */
+
+/* How many guarded probes are running on each CPU. An interrupt leaves it as it found it. */
+static struct {
+	unsigned depth __attribute__((__aligned__(64)));
+} guards[TRACE_CPU_LIMIT];
+
+static void choose_lone(struct tracepoint *tracepoint)
+{
+	struct trace_probe *first = tracepoint->probes;
+
+	trace_publish(tracepoint->lone, first && !first->next && !first->guarded ? first : NULL);
+}
 
 void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 {
@@ -16,6 +28,7 @@ void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 		link = &(*link)->next;
 	probe->next = NULL;
 	trace_publish(*link, probe);
+	choose_lone(tracepoint);
 }
 
 void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
@@ -25,8 +38,14 @@ void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 	while (*link != probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);
+	choose_lone(tracepoint);
 	sites_may_be_stale |= !tracepoint->probes;
 	probes_detached = true;
+}
+
+void trace_sites_added(void)
+{
+	sites_may_be_stale = true;
 }
 
 void tracepoint_apply(void)
@@ -41,55 +60,28 @@ void tracepoint_apply(void)
 	probes_detached = false;
 }
 
-static struct trace_probe *find_probe(const struct tracepoint *tracepoint, trace_function *function,
-				      const void *data)
+static struct trace_probe *enter_from(struct trace_probe *probe)
 {
-	trace_for_each(probe, tracepoint->probes) {
-		if (probe->function == function && probe->data == data)
-			return probe;
+	for (; probe && probe->guarded; probe = trace_acquire(probe->next)) {
+		unsigned *depth = &guards[trace_port_cpu()].depth;
+
+		if (*depth < TRACE_PROBE_DEPTH_MAX) {
+			++*depth;
+			break;
+		}
+		trace_add(probe->skipped, 1);
 	}
-	return NULL;
+	return probe;
 }
 
-static int register_locked(struct tracepoint *tracepoint, trace_function *function, void *data)
+struct trace_probe *trace_probe_enter(const struct tracepoint *tracepoint)
 {
-	struct trace_probe *probe;
-
-	if (find_probe(tracepoint, function, data))
-		return -TRACE_EEXIST;
-	probe = trace_port_alloc(sizeof(*probe));
-	if (!probe)
-		return -TRACE_ENOMEM;
-	probe->function = function;
-	probe->data = data;
-	tracepoint_attach(tracepoint, probe);
-	tracepoint_apply();
-	return 0;
+	return enter_from(trace_acquire(tracepoint->probes));
 }
 
-int tracepoint_register(struct tracepoint *tracepoint, trace_function *function, void *data)
+struct trace_probe *trace_probe_leave(const struct trace_probe *probe)
 {
-	int err;
-
-	trace_port_lock();
-	err = register_locked(tracepoint, function, data);
-	trace_port_unlock();
-	return err;
-}
-
-int tracepoint_unregister(struct tracepoint *tracepoint, trace_function *function, void *data)
-{
-	struct trace_probe *probe;
-	int err = -TRACE_ENOENT;
-
-	trace_port_lock();
-	probe = find_probe(tracepoint, function, data);
-	if (probe) {
-		tracepoint_detach(tracepoint, probe);
-		tracepoint_apply();
-		trace_port_free(probe);
-		err = 0;
-	}
-	trace_port_unlock();
-	return err;
+	if (probe->guarded)
+		guards[trace_port_cpu()].depth--;
+	return enter_from(trace_acquire(probe->next));
 }

@@ -3,10 +3,9 @@
 #include <trace/names.h>
 #include <trace/print.h>
 #include <trace/reader.h>
+#include <trace/unit.h>
 
 #define TEST_RING_KIB 64
-
-extern struct trace_definition __start___trace_events[], __stop___trace_events[];
 
 struct trace_instance *instance;
 struct trace_error error;
@@ -17,12 +16,13 @@ static uint64_t random_state = 1;
 
 int start_instance(void **state)
 {
+	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
 	static struct trace_name names[16];
 
 	(void)state;
 	if (!trace_events) {
 		trace_names = (struct trace_names){ names, TRACE_COUNT(names) };
-		if (trace_init(__start___trace_events, __stop___trace_events))
+		if (trace_init(&image))
 			return -1;
 	}
 	port_cpu = 0;

@@ -70,8 +70,8 @@ static struct hist *find_same(const struct hist *wanted)
 {
 	hist_for_each(hist, wanted->trigger.binding) {
 		if (!trace_strcmp(hist->identity, wanted->identity) &&
-		    hist_spans_equal(trace_trim(trace_span_of(filter_text(hist))),
-				     trace_trim(trace_span_of(filter_text(wanted)))))
+		    trace_spans_equal(trace_trim(trace_span_of(filter_text(hist))),
+				      trace_trim(trace_span_of(filter_text(wanted)))))
 			return hist;
 	}
 	return NULL;
@@ -252,7 +252,8 @@ void trace_hist_pause_all(struct trace_binding *binding, bool paused)
 #define HIST_TRIGGER(late)                                                                         \
 	{                                                                                          \
 		.name = "hist", .command = run_command, .fire = hist_fire, .after_record = (late), \
-		.show = hist_show_trigger, .destroy = destroy, .truncate = truncate                \
+		.show = hist_show_trigger, .destroy = destroy, .truncate = truncate,               \
+		.is_needed = is_read_by_another_event                                              \
 	}
 
 const struct trace_trigger_type trace_hist_trigger = HIST_TRIGGER(false);

@@ -213,12 +213,6 @@ struct hist_request {
 	bool pause, resume, clear;
 };
 
-static inline bool hist_spans_equal(struct trace_span a, struct trace_span b)
-{
-	return trace_span_length(a) == trace_span_length(b) &&
-	       (trace_span_empty(a) || !__builtin_memcmp(a.at, b.at, trace_span_length(a)));
-}
-
 static inline unsigned hist_term_words(const struct hist_term *term)
 {
 	return HIST_WORDS(term->type.size);

@@ -177,7 +177,7 @@ static const struct hist_column *find_column(const struct hist_column *columns, 
 	for (unsigned i = 0; i < count; i++) {
 		const struct hist_term *term = columns[i].term;
 
-		if (hist_spans_equal(name, term->name) || hist_spans_equal(name, term->text))
+		if (trace_spans_equal(name, term->name) || trace_spans_equal(name, term->text))
 			return &columns[i];
 	}
 	return NULL;

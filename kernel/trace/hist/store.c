@@ -85,7 +85,7 @@ static const struct hist *find_namesake(const struct hist *hist)
 	trace_for_each(instance, trace_instances) {
 		trace_for_each(event, trace_events) {
 			hist_for_each(other, trace_binding_of(instance, event)) {
-				if (hist_spans_equal(other->name, hist->name))
+				if (trace_spans_equal(other->name, hist->name))
 					return other;
 			}
 		}

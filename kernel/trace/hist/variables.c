@@ -14,7 +14,7 @@ struct binder {
 const struct hist_variable *hist_find_variable(const struct hist *hist, struct trace_span name)
 {
 	for (unsigned i = 0; i < hist->variable_count; i++) {
-		if (hist_spans_equal(hist->variables[i].name, name))
+		if (trace_spans_equal(hist->variables[i].name, name))
 			return &hist->variables[i];
 	}
 	return NULL;

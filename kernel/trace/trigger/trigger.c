@@ -68,6 +68,28 @@ void trace_triggers_release(struct trace_instance *instance)
 	}
 }
 
+bool trace_triggers_need(const struct trace_binding *binding)
+{
+	unsigned own_holds = 0;
+
+	trace_for_each(trigger, binding->triggers) {
+		if (trigger->type->is_needed && trigger->type->is_needed(binding))
+			return true;
+		own_holds++;
+	}
+	return binding->holds > own_holds;
+}
+
+void trace_triggers_remove(struct trace_binding *binding)
+{
+	struct trace_trigger *trigger;
+
+	while ((trigger = binding->triggers)) {
+		trace_trigger_unlink(trigger);
+		trigger->type->destroy(trigger);
+	}
+}
+
 int trace_trigger_compile_filter(struct trace_trigger *trigger, struct trace_span text,
 				 struct trace_error *error)
 {

@@ -92,7 +92,8 @@ void trace_port_free(void *memory)
 
 bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
 {
-	*symbol = (struct trace_symbol){ PORT_SYMBOL_NAME, PORT_SYMBOL_START, PORT_SYMBOL_SIZE };
+	*symbol = (struct trace_symbol){ PORT_SYMBOL_NAME, NULL, PORT_SYMBOL_START,
+					 PORT_SYMBOL_SIZE };
 	return address - symbol->start < symbol->size;
 }
 

@@ -2,15 +2,12 @@
 #ifndef ARCH_TEXT_PATCH_H
 #define ARCH_TEXT_PATCH_H
 
-#include <kernel/mutex.h>
-
-/* Held throughout a batch, and by whatever adds or removes kernel text. */
-extern struct mutex text_mutex;
+#include <kernel/types.h>
 
 /*
- * Takes text_mutex, turns interrupts off and holds every other CPU still. Until text_patch_end()
- * the caller must take no lock and pass no site that it patches.
- * Context: task; may sleep. Also early boot.
+ * Turns interrupts off and holds every other CPU still. Until text_patch_end() the caller must take
+ * no lock and pass no site that it patches.
+ * Context: the trace lock, under which modules' sites also come and go. Also early boot.
  */
 void text_patch_begin(void);
 void text_patch_write(void *address, const void *bytes, size_t length);
