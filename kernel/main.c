@@ -7,6 +7,7 @@
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/symbols.h>
 #include <kernel/tracing.h>
 #include <kernel/uts.h>
 

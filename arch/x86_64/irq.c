@@ -5,6 +5,7 @@
 #include <arch/text_patch.h>
 #include <kernel/irq.h>
 #include <kernel/sched.h>
+#include <kernel/spinlock.h>
 #include <kernel/time.h>
 #include <trace/events/irq.h>
 #include <trace/events/irq_vectors.h>

@@ -25,6 +25,7 @@ TRACE_EVENT(knock,
 
 #pragma pop_macro("TRACE_IN_SECTION")
 #undef CREATE_TRACE_POINTS
+#undef TRACE_SYSTEM
 
 #include "support.h"
 #include <trace/trigger.h>
@@ -164,10 +165,10 @@ static void records_outlast_their_unit_and_it_gets_its_id_back(void **state)
 	trace_knock(3, "wolf");
 	depart();
 	assert_null(knock_event());
-	assert_non_null(strstr(read_trace(TRACE_READ_LIVE), "knock: times=3 who=wolf\n"));
+	assert_non_null(strstr(read_bodies(false), "knock: times=3 who=wolf\n"));
 	arrive();
 	assert_int_equal(knock_event()->id, id);
-	assert_non_null(strstr(read_trace(TRACE_READ_LIVE), "knock: wolf knocked 3 times\n"));
+	assert_non_null(strstr(read_bodies(false), "knock: wolf knocked 3 times\n"));
 	depart();
 }
 
@@ -210,13 +211,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(prototypes_agree_whatever_their_parameters_are_called),
-		INSTANCE_TEST(probes_wait_for_their_tracepoint_and_keep_their_order),
-		INSTANCE_TEST(a_probe_with_another_prototype_is_never_attached),
-		INSTANCE_TEST(a_probe_that_fires_its_own_tracepoint_is_cut_off_and_counted),
-		INSTANCE_TEST(a_name_cannot_be_defined_twice),
-		INSTANCE_TEST(records_outlast_their_unit_and_it_gets_its_id_back),
-		INSTANCE_TEST(a_unit_takes_its_own_triggers_but_stays_for_those_of_others),
-		INSTANCE_TEST(a_unit_that_lacks_memory_leaves_nothing),
+		instance_test(probes_wait_for_their_tracepoint_and_keep_their_order),
+		instance_test(a_probe_with_another_prototype_is_never_attached),
+		instance_test(a_probe_that_fires_its_own_tracepoint_is_cut_off_and_counted),
+		instance_test(a_name_cannot_be_defined_twice),
+		instance_test(records_outlast_their_unit_and_it_gets_its_id_back),
+		instance_test(a_unit_takes_its_own_triggers_but_stays_for_those_of_others),
+		instance_test(a_unit_that_lacks_memory_leaves_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
