@@ -1,0 +1,250 @@
+"""Probes and modules, as their writers see them."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tracefs import ROOT, records
+
+PROJECT = Path(__file__).parents[2]
+CHURN_ROUNDS = 1000 if os.environ.get("TRACEKERN_TORTURE") else 100
+
+HEAD = """#include <kernel/module.h>
+#include <trace/tracepoint.h>
+#include <trace/events/raw_syscalls.h>
+#include <trace/events/signal.h>
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM shop
+"""
+BELL = "DECLARE_TRACE(bell, TP_PROTO(int times), TP_ARGS(times));"
+SALE = """TRACE_EVENT(sale, TP_PROTO(int price, const char *item), TP_ARGS(price, item),
+    TP_STRUCT__entry(__field(int, price) __string(item, item)),
+    TP_fast_assign(__entry->price = price; __assign_str(item);),
+    TP_printk("%s for %d", __get_str(item), __entry->price));"""
+
+
+def module(top="", start="", stop="", licence="GPL"):
+    return f"""{HEAD}{top}
+        static int __init start(void) {{ {start}; return 0; }}
+        static void __exit stop(void) {{ {stop}; }}
+        module_init(start); module_exit(stop); MODULE_LICENSE("{licence}");\n"""
+
+
+SOURCES = {
+    "shop": module(f"""#define CREATE_TRACE_POINTS
+        {BELL} DEFINE_TRACE(bell); EXPORT_TRACEPOINT_SYMBOL_GPL(bell); {SALE}
+        static int shop_open(struct file *file) {{
+            pr_info("enabled: %d", trace_bell_enabled());
+            trace_bell(2);
+            trace_sale(7, "tea");
+            return 0;
+        }}
+        static const struct file_ops ops = {{ .open = shop_open }};""",
+                   'return proc_create("shop", 0, &ops)', 'proc_remove("shop")'),
+    "listener": module(f"""{BELL}
+        static void hear(void *data, int n) {{
+            pr_info("%s heard %d in %s, preemptible: %d", (char *)data, n, current->comm,
+                    preemptible());
+        }}
+        static char names[][7] = {{ "first", "second", "third" }};""",
+                       "for (int i = 0; i < 3; i++) register_trace_bell(hear, names[i])",
+                       "for (int i = 0; i < 3; i++) unregister_trace_bell(hear, names[i])"),
+    "deaf": module("""DECLARE_TRACE(bell, TP_PROTO(const char *times), TP_ARGS(times));
+        static void hear(void *data, const char *n) { panic("called"); }""",
+                   "return register_trace_bell(hear, NULL)", "unregister_trace_bell(hear, NULL)"),
+    "ringer": module(BELL, "trace_bell(5)"),
+    "closed": module(BELL, "trace_bell(5)", licence="Proprietary"),
+    "twin": module(f"{BELL} DEFINE_TRACE(bell);"),
+    "usurper": module("""DECLARE_TRACE(sched_switch, TP_PROTO(int x), TP_ARGS(x));
+        DEFINE_TRACE(sched_switch);"""),
+    "caller": module(start="trace_sys_exit(4321, 99)"),
+    "stranger": module("void no_such_function(void);", "no_such_function()"),
+    "failing": module(f"""#define CREATE_TRACE_POINTS
+        {SALE}
+        static void probe(void *data, long number, long result) {{ trace_sale(1, ""); }}""",
+                      "register_trace_sys_exit(probe, NULL); return -EIO"),
+    "endless": module("""static void again(void *data, long number, long result) {
+            if (number == 4321)
+                trace_sys_exit(number, result);
+        }""", "register_trace_sys_exit(again, NULL); trace_sys_exit(4321, 0)"),
+    "churn": (PROJECT / "tests/guest/modules/churn.c").read_text(),
+}
+
+
+def compile_module(folder, name, source):
+    (folder / f"{name}.c").write_text(source)
+    return subprocess.run([PROJECT / "tracekern", "module", f"{name}.c"], cwd=folder,
+                          capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("modules")
+    for name, source in SOURCES.items():
+        result = compile_module(folder, name, source)
+        assert result.returncode == 0, result.stderr
+    found = {f"/root/{path.name}": path.read_bytes() for path in folder.glob("*.ko")}
+    shop = found["/root/shop.ko"]
+    relocations = re.search(r"'\.rela\.text' at offset (\w+)", subprocess.check_output(
+        ["readelf", "-r", folder / "shop.ko"], text=True))
+    kind = int(relocations[1], 16) + 8
+    return found | {
+        "/root/truncated.ko": shop[:len(shop) // 2],
+        "/root/text.ko": b"#!/bin/sh\n" * 20,
+        "/root/arm.ko": shop[:18] + b"\xb7" + shop[19:],
+        "/root/old.ko": re.sub(rb"vermagic=.", b"vermagic=5", shop),
+        "/root/relocation.ko": shop[:kind] + b"\x17" + shop[kind + 1:],
+    }
+
+
+@pytest.fixture
+def guest(boot, files):
+    return boot(files=files)
+
+
+def logged(guest, command):
+    """What a command, which must succeed, adds to the kernel's log."""
+    return re.findall(r"^\[.*?\] (.*)$", guest.check(f"dmesg -C; {command} && dmesg"), re.M)
+
+
+def heard(times, task):
+    return [f"{name} heard {times} in {task}, preemptible: 0"
+            for name in ("first", "second", "third")]
+
+
+def test_probes_run_in_order_whichever_module_comes_or_goes_first(guest):
+    assert logged(guest, "insmod shop.ko; : </proc/shop") == ["enabled: 0"]
+    for _ in range(2):
+        assert logged(guest, "insmod listener.ko; : </proc/shop") == ["enabled: 1", *heard(2, "sh")]
+        assert logged(guest, "rmmod listener; : </proc/shop") == ["enabled: 0"]
+    guest.check("insmod listener.ko && rmmod shop")
+    assert guest.check("cat /sys/kernel/debug/probes") == (
+        "bell waiting skipped=0 hear [listener]\n" * 3)
+    assert logged(guest, "insmod shop.ko; : </proc/shop") == ["enabled: 1", *heard(2, "sh")]
+
+
+def test_a_probe_of_another_prototype_waits_or_is_refused(guest):
+    assert "prototype" in logged(guest, "insmod deaf.ko; insmod shop.ko")[0]
+    assert logged(guest, ": </proc/shop") == ["enabled: 0"]
+    assert "bell mismatched" in guest.check("cat /sys/kernel/debug/probes")
+    assert "Invalid argument" in guest.run("rmmod deaf; insmod deaf.ko").output
+
+
+def test_a_probe_of_the_wrong_type_does_not_compile(tmp_path):
+    result = compile_module(tmp_path, "wrong", module(
+        "static void probe(void *data, int number) {}", "register_trace_sys_exit(probe, NULL)"))
+    assert result.returncode and "incompatible pointer type" in result.stderr
+    assert not (tmp_path / "wrong.ko").exists()
+
+
+def test_an_exported_tracepoint_is_fired_by_a_module_that_then_holds_its_owner(guest):
+    guest.check("insmod shop.ko && insmod listener.ko")
+    assert logged(guest, "insmod ringer.ko") == heard(5, "insmod")
+    assert re.search(r"^shop \d+ 1 ringer, Live 0xffffffffa", guest.check("cat /proc/modules"), re.M)
+    assert guest.run("rmmod shop").status
+    assert "GPL" in guest.run("insmod closed.ko").output
+    guest.check("rmmod ringer shop")
+
+
+def test_a_modules_sites_of_an_enabled_tracepoint_are_patched_as_it_loads(guest):
+    trace = guest.check(f"cd {ROOT}; echo 'id == 4321' >events/raw_syscalls/sys_exit/filter;"
+                        "echo sys_exit >set_event; insmod /root/caller.ko; cat trace")
+    assert [record.text for record in records(trace)] == ["sys_exit: NR 4321 = 99"]
+
+
+def test_records_and_ids_outlast_their_module(guest):
+    def texts():
+        return [record.text for record in records(guest.check("cat trace"))]
+
+    first_id = guest.check(f"cd {ROOT}; echo module >set_event; insmod /root/shop.ko;"
+                           "echo shop >>set_event; : </proc/shop; cat events/shop/sale/id")
+    assert texts() == ["module_load: shop ", "sale: tea for 7"]
+    guest.check("exec 3<events/shop/sale/format 4>events/shop/sale/enable; rmmod shop")
+    assert texts()[1:] == ["sale: price=7 item=tea", "module_free: shop"]
+    assert "shop" not in guest.check("ls events; cat available_events")
+    assert guest.check("insmod /root/shop.ko; cat events/shop/sale/id") == first_id
+    assert texts()[1] == "sale: tea for 7"
+    for stale in "cat <&3", "echo 1 >&4":
+        assert "No such device" in guest.run(stale).output
+
+
+def test_stacks_and_kallsyms_name_a_modules_functions(guest):
+    guest.check(f"insmod shop.ko; cd {ROOT}; echo stacktrace >events/shop/sale/trigger")
+    assert "<stack trace>\n => shop_open [shop]\n" in guest.check(": </proc/shop; cat trace")
+    assert re.fullmatch(r"ffffffffa\w{7} t shop_open\s+\[shop\]\n",
+                        guest.check("grep shop_open /proc/kallsyms"))
+    assert guest.check("rmmod shop && ! grep shop_open /proc/kallsyms") == ""
+
+
+def test_a_module_stays_while_its_file_is_open_or_a_trigger_names_its_event(guest):
+    trigger = f"{ROOT}/events/ftrace/print/trigger"
+    guest.check("insmod shop.ko; exec 3</proc/shop")
+    assert guest.run("rmmod shop").status
+    guest.check(f"exec 3<&-; echo enable_event:shop:sale >{trigger}")
+    assert "sale" in guest.run("rmmod shop").output
+    guest.check(f"echo '!enable_event:shop:sale' >{trigger}; rmmod shop")
+
+
+def test_no_page_of_a_module_is_both_writable_and_executable(guest):
+    guest.check("insmod shop.ko")
+    pages = re.findall(r"^ffffffffa\w+: \w+ (\S)\S{7}(\S)", guest.monitor("info tlb"), re.M)
+    assert set(pages) == {("-", "-"), ("X", "-"), ("X", "W")}  # X stands for "no execution"
+
+
+def test_a_probe_that_recurses_is_cut_off_and_a_forgotten_one_is_detached(guest):
+    guest.check("insmod endless.ko")
+    assert guest.check("cat /sys/kernel/debug/probes") == (
+        "sys_exit attached skipped=1 again [endless]\n")
+    assert "sys_exit" in logged(guest, "rmmod endless")[0]
+    assert guest.check("cat /sys/kernel/debug/probes") == ""
+
+
+def test_bad_modules_are_refused_with_their_cause_and_leave_nothing(guest):
+    def traces_left():
+        return guest.check("cat /proc/modules /sys/kernel/debug/probes; grep Vmalloc /proc/meminfo;"
+                           f"wc -l /proc/kallsyms {ROOT}/available_events")
+
+    guest.check("insmod shop.ko")
+    before = traces_left()
+    for name, errno, cause in [
+            ("truncated", "Exec format error", "end of the file"),
+            ("text", "Exec format error", "ELF"),
+            ("arm", "Exec format error", "x86_64"),
+            ("old", "Exec format error", "kernel"),
+            ("stranger", "No such file", "no_such_function"),
+            ("shop", "exists", "loaded"),
+            ("twin", "exists", "bell"),
+            ("usurper", "exists", "sched_switch")]:
+        result = guest.run(f"dmesg -C; insmod {name}.ko")
+        assert result.status and errno in result.output
+        assert cause in guest.check("dmesg")
+        assert traces_left() == before
+    guest.check("rmmod shop")
+    before = traces_left()
+    for name, errno, cause in [("relocation", "Exec format error", "relocation"),
+                               ("failing", "I/O error", "init")]:
+        assert errno in guest.run(f"dmesg -C; insmod {name}.ko").output
+        assert cause in guest.check("dmesg")
+        assert traces_left() == before
+
+
+def test_only_root_loads_and_unloads(guest):
+    guest.check("insmod shop.ko; echo nobody:x:99:99::/:/bin/sh >/etc/passwd")
+    for command in "insmod /root/caller.ko", "rmmod shop":
+        result = guest.run(f"chmod 755 /root; busybox su nobody -c '/bin/{command}'")
+        assert result.status and "not permitted" in result.output
+
+
+def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothing(boot, files):
+    def held():
+        return guest.check("grep -e Slab -e Vmalloc -e PageTables /proc/meminfo")
+
+    guest = boot(files=files, cpus=4)
+    guest.check("module-churn churn.ko 8")
+    before = held()
+    assert guest.check(f"module-churn churn.ko {CHURN_ROUNDS}", timeout=1200) == (
+        f"{CHURN_ROUNDS} rounds on 4 CPUs\n")
+    assert held() == before
