@@ -49,7 +49,7 @@ static void start_child(void)
 {
 	if (current->set_child_tid)
 		put_user(current->pid, current->set_child_tid);
-	syscall_return_in_child((long)task_regs(current)->orig_rax);
+	syscall_return_in_child(task_regs(current));
 }
 
 /* For a task that never ran. */

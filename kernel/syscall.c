@@ -43,24 +43,26 @@ static __noinline long refuse_unknown(long number)
 	return -ENOSYS;
 }
 
-long syscall_dispatch(long number, const unsigned long args[SYSCALL_ARGS])
+long syscall_dispatch(struct regs *regs)
 {
+	long number = regs_syscall_number(regs);
 	const struct syscall *call = syscall_find(number);
 	long result;
 
-	trace_sys_enter(args, number);
-	result = likely(call) ? call->run(args) : refuse_unknown(number);
-	trace_sys_exit(number, result);
+	trace_sys_enter(regs, number);
+	result = likely(call) ? call->run(regs) : refuse_unknown(number);
+	trace_sys_exit(regs, result);
 	return result;
 }
 
-void syscall_return_in_child(long number)
+void syscall_return_in_child(struct regs *regs)
 {
+	long number = regs_syscall_number(regs);
 	const struct syscall *call = syscall_find(number);
 
 	if (call && READ_ONCE(call->exit->probes))
 		syscall_fire_exit(number, 0, call->exit);
-	trace_sys_exit(number, 0);
+	trace_sys_exit(regs, 0);
 }
 
 #define SYSCALL_NAME(name, number) [number] = #name,

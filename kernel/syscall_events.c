@@ -2,19 +2,18 @@
 #include <kernel/syscall.h>
 
 typedef struct syscall_record record_t __aligned(4);
-typedef void enter_probe(void *data, long number, const unsigned long *args);
 typedef void exit_probe(void *data, long number, long result);
 
 /* clang-format off */
-TRACE_DISPATCHER(fire_enter, (long number, const unsigned long *args, struct tracepoint *which),
-		 (number, args, which), *which, enter_probe, (number, args))
+TRACE_DISPATCHER(fire_enter, (long number, const struct regs *regs, struct tracepoint *which),
+		 (number, regs, which), *which, syscall_enter_probe, (number, regs))
 TRACE_DISPATCHER(fire_exit, (long number, long result, struct tracepoint *which),
 		 (number, result, which), *which, exit_probe, (number, result))
 /* clang-format on */
 
-void syscall_fire_enter(long number, const unsigned long *args, struct tracepoint *tracepoint)
+void syscall_fire_enter(long number, const struct regs *regs, struct tracepoint *tracepoint)
 {
-	fire_enter(number, args, tracepoint);
+	fire_enter(number, regs, tracepoint);
 }
 
 void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
@@ -22,10 +21,11 @@ void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
 	fire_exit(number, result, tracepoint);
 }
 
-static __always_inline void write_values(struct trace_binding *binding, long number,
-					 const unsigned long *values, size_t count)
+/* The values are the first `count` arguments in `regs`, or else the result. */
+static __always_inline void write_values(struct trace_binding *binding, long number, bool entering,
+					 const struct regs *regs, long result, unsigned int count)
 {
-	size_t size = sizeof(record_t) + count * sizeof(*values);
+	size_t size = sizeof(record_t) + count * sizeof(long);
 	struct trace_small_record small;
 	struct trace_slot slot = trace_record_begin(binding, size, &small);
 	record_t *record = slot.record;
@@ -33,8 +33,10 @@ static __always_inline void write_values(struct trace_binding *binding, long num
 	if (!record)
 		return;
 	record->number = (int)number;
-	for (size_t i = 0; i < count; i++)
-		record->values[i] = values[i];
+#pragma GCC unroll 6
+	for (unsigned int i = 0; i < count; i++)
+		record->values[i] =
+			entering ? regs_syscall_argument(regs, i) : (unsigned long)result;
 	trace_record_end(binding, slot, size);
 }
 
@@ -44,16 +46,24 @@ static size_t argument_count(const struct trace_event *event)
 	return min_t(size_t, event->class->field_count - 1, SYSCALL_ARGS);
 }
 
-void syscall_write_enter(void *data, long number, const unsigned long *args)
-{
-	struct trace_binding *binding = data;
+/* A record of a constant size is written in a straight line. */
+#define DEFINE_WRITER(count)                                                           \
+	void syscall_write##count(void *binding, long number, const struct regs *regs) \
+	{                                                                              \
+		write_values(binding, number, true, regs, 0, count);                   \
+	}
 
-	write_values(binding, number, args, argument_count(binding->event));
-}
+DEFINE_WRITER(0)
+DEFINE_WRITER(1)
+DEFINE_WRITER(2)
+DEFINE_WRITER(3)
+DEFINE_WRITER(4)
+DEFINE_WRITER(5)
+DEFINE_WRITER(6)
 
 static void write_exit(void *binding, long number, long result)
 {
-	write_values(binding, number, &(unsigned long){ result }, 1);
+	write_values(binding, number, false, NULL, result, 1);
 }
 
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,

@@ -180,12 +180,10 @@ void prepare_user_return(void)
 
 void syscall_enter(struct regs *regs)
 {
-	const unsigned long arguments[] = { regs->rdi, regs->rsi, regs->rdx,
-					    regs->r10, regs->r8,  regs->r9 };
 	long result;
 
 	irq_enable();
-	result = syscall_dispatch((long)regs->orig_rax, arguments);
+	result = syscall_dispatch(regs);
 	regs->rax = result;
 	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
 		signal_deliver();

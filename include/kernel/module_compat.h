@@ -22,6 +22,7 @@
 
 #define S_IRUGO 0444
 
+#define pt_regs regs
 #define task_struct task
 #define task_pid_nr(task) ((task)->pid)
 #define task_tgid_nr(task) ((task)->tgid)

@@ -5,6 +5,7 @@
 #ifndef KERNEL_SYSCALL_H
 #define KERNEL_SYSCALL_H
 
+#include <arch/regs.h>
 #include <kernel/compiler.h>
 #include <kernel/types.h>
 #include <trace/tracepoint.h>
@@ -15,7 +16,7 @@
 
 struct syscall {
 	long number;
-	long (*run)(const unsigned long *args);
+	long (*run)(const struct regs *regs);
 	struct tracepoint *exit;
 };
 
@@ -30,10 +31,10 @@ struct syscall_record {
 const char *syscall_name(long number);
 
 /* Context: task, with interrupts on. */
-long syscall_dispatch(long number, const unsigned long args[SYSCALL_ARGS]);
+long syscall_dispatch(struct regs *regs);
 
 /* Fires the exit events of a new task, which returns 0 from a call that it never entered. */
-void syscall_return_in_child(long number);
+void syscall_return_in_child(struct regs *regs);
 
 /* Names an unsupported flag or request in the kernel log, once for each place that uses it. */
 #define syscall_unsupported(what)                \
@@ -45,9 +46,11 @@ void syscall_return_in_child(long number);
 void syscall_name_once(bool *named, const char *what);
 
 /* What the macros below share, from kernel/syscall_events.c. */
-void syscall_fire_enter(long number, const unsigned long *args, struct tracepoint *tracepoint);
+void syscall_fire_enter(long number, const struct regs *regs, struct tracepoint *tracepoint);
 void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint);
-void syscall_write_enter(void *data, long number, const unsigned long *args);
+typedef void syscall_enter_probe(void *data, long number, const struct regs *regs);
+syscall_enter_probe syscall_write0, syscall_write1, syscall_write2, syscall_write3, syscall_write4,
+	syscall_write5, syscall_write6;
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
 			 const void *bytes);
 const struct trace_event_class *syscall_exit_class(void);
@@ -67,12 +70,20 @@ const struct trace_event_class *syscall_exit_class(void);
 #define SYSCALL_EACH6(m, comma, t0, a0, t1, a1, t2, a2, t3, a3, t4, a4, t5, a5) \
 	SYSCALL_EACH5(m, comma, t0, a0, t1, a1, t2, a2, t3, a3, t4, a4) comma() m(5, t5, a5)
 
+#define SYSCALL_EACH0_WRITER syscall_write0
+#define SYSCALL_EACH1_WRITER syscall_write1
+#define SYSCALL_EACH2_WRITER syscall_write2
+#define SYSCALL_EACH3_WRITER syscall_write3
+#define SYSCALL_EACH4_WRITER syscall_write4
+#define SYSCALL_EACH5_WRITER syscall_write5
+#define SYSCALL_EACH6_WRITER syscall_write6
+
 #define SYSCALL_COMMA() ,
 #define SYSCALL_COMMA_TEXT() ", "
 #define SYSCALL_NOTHING()
 
 #define SYSCALL_PARAMETER(index, type, name) type name
-#define SYSCALL_ARGUMENT(index, type, name) (type)args[index]
+#define SYSCALL_ARGUMENT(index, type, name) (type)regs_syscall_argument(regs, index)
 #define SYSCALL_CONVERSION(index, type, name) #name ": 0x%08lx"
 #define SYSCALL_VALUE(index, type, name) ", ((unsigned long)(REC->" #name "))"
 #define SYSCALL_FIELD(index, field_type, field_name)				\
@@ -94,7 +105,7 @@ const struct trace_event_class *syscall_exit_class(void);
 			.print_format =						\
 				"\"" each(SYSCALL_CONVERSION, SYSCALL_COMMA_TEXT, __VA_ARGS__) \
 				"\"" each(SYSCALL_VALUE, SYSCALL_NOTHING, __VA_ARGS__), \
-			.probe = (trace_function *)syscall_write_enter,		\
+			.probe = (trace_function *)each##_WRITER,		\
 			.print = syscall_print_enter,				\
 		};								\
 		return &class;							\
@@ -108,12 +119,12 @@ const struct trace_event_class *syscall_exit_class(void);
 #define SYSCALL_ENTRY(call, parameters, each, ...)				\
 	static inline long sys_##call parameters;				\
 	SYSCALL_EVENTS(call, each, __VA_ARGS__);				\
-	static long syscall_##call(const unsigned long *args)			\
+	static long syscall_##call(const struct regs *regs)			\
 	{									\
 		long result;							\
 										\
 		if (trace_site_on(__tracepoint_sys_enter_##call))		\
-			syscall_fire_enter(__NR_##call, args, &__tracepoint_sys_enter_##call); \
+			syscall_fire_enter(__NR_##call, regs, &__tracepoint_sys_enter_##call); \
 		result = sys_##call(each(SYSCALL_ARGUMENT, SYSCALL_COMMA, __VA_ARGS__)); \
 		if (trace_site_on(__tracepoint_sys_exit_##call))		\
 			syscall_fire_exit(__NR_##call, result, &__tracepoint_sys_exit_##call); \

@@ -60,16 +60,16 @@ SOURCES = {
     "twin": module(f"{BELL} DEFINE_TRACE(bell);"),
     "usurper": module("""DECLARE_TRACE(sched_switch, TP_PROTO(int x), TP_ARGS(x));
         DEFINE_TRACE(sched_switch);"""),
-    "caller": module(start="trace_sys_exit(4321, 99)"),
+    "caller": module(start="trace_sys_exit(&(struct pt_regs){ .orig_rax = 4321 }, 99)"),
     "stranger": module("void no_such_function(void);", "no_such_function()"),
     "failing": module(f"""#define CREATE_TRACE_POINTS
         {SALE}
-        static void probe(void *data, long number, long result) {{ trace_sale(1, ""); }}""",
+        static void probe(void *data, struct regs *regs, long result) {{ trace_sale(1, ""); }}""",
                       "register_trace_sys_exit(probe, NULL); return -EIO"),
-    "endless": module("""static void again(void *data, long number, long result) {
-            if (number == 4321)
-                trace_sys_exit(number, result);
-        }""", "register_trace_sys_exit(again, NULL); trace_sys_exit(4321, 0)"),
+    "endless": module("""static void again(void *data, struct regs *regs, long result) {
+            if (result == 4321)
+                trace_sys_exit(regs, result);
+        }""", "register_trace_sys_exit(again, NULL); trace_sys_exit(NULL, 4321)"),
     "churn": (PROJECT / "tests/guest/modules/churn.c").read_text(),
 }
 

@@ -38,6 +38,19 @@ static inline bool user_mode(const struct regs *regs)
 	return regs->cs & 3;
 }
 
+static inline long regs_syscall_number(const struct regs *regs)
+{
+	return (long)regs->orig_rax;
+}
+
+static inline unsigned long regs_syscall_argument(const struct regs *regs, unsigned int index)
+{
+	const unsigned long *const places[] = { &regs->rdi, &regs->rsi, &regs->rdx,
+						&regs->r10, &regs->r8,	&regs->r9 };
+
+	return *places[index];
+}
+
 /* The user registers of a task that is in the kernel. */
 struct regs *task_regs(const struct task *task);
 
