@@ -52,7 +52,7 @@ static void set_fs_base(unsigned long base)
 void arch_start_program(unsigned long ip, unsigned long sp)
 {
 	*task_regs(current) = (struct regs){
-		.orig_rax = NOT_A_SYSCALL,
+		.orig_rax = task_regs(current)->orig_rax, /* for the exit events */
 		.rip = safe_user_ip(ip),
 		.cs = USER_CS,
 		.rflags = RFLAGS_FIXED | RFLAGS_IF,

@@ -29,6 +29,9 @@ struct module {
 bool try_module_get(struct module *module);
 void module_put(struct module *module);
 
+/* The module that `address` lies in, or NULL. The caller must know that it stays. Context: task. */
+struct module *module_containing(const void *address);
+
 struct exported_symbol {
 	const char *name;
 	const void *address;

@@ -13,4 +13,9 @@ int proc_create(const char *name, unsigned mode, const struct file_ops *ops);
 /* Those who have the file open can go on using it. */
 void proc_remove(const char *name);
 
+struct module;
+
+/* Removes the files whose `ops` lie in a module that is going, with a warning for each. */
+void proc_remove_left_by(const struct module *module);
+
 #endif

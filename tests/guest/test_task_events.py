@@ -89,3 +89,8 @@ def test_contended_locks(guest):
 def test_log_lines(guest):
     _, text = trace(guest, "printk:console", "echo '<3>a line' > /dev/kmsg")
     assert re.findall(r"console: (.*)", text) == ["a line"]
+
+
+def test_a_raw_exit_names_its_call_after_execve_and_in_a_new_child(guest):
+    trace = in_tracefs(guest, "echo sys_exit >set_event; /bin/true; echo >set_event; cat trace")
+    assert {"sys_exit: NR 56 = 0", "sys_exit: NR 59 = 0"} <= {each.text for each in records(trace)}

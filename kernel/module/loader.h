@@ -1,0 +1,71 @@
+/*
+ * What the loader's parts share.
+ *
+ * One load or unload runs at a time, init and exit functions included, under load.c's own mutex.
+ * It takes module_list_lock only to change the list, so a slow init blocks no reader.
+ */
+#ifndef KERNEL_MODULE_LOADER_H
+#define KERNEL_MODULE_LOADER_H
+
+#include <kernel/module.h>
+#include <kernel/mutex.h>
+#include <kernel/symbols.h>
+#include <trace/unit.h>
+
+/* Immutable while it is listed, apart from `module` and the links. */
+struct loaded_module {
+	struct module module;
+	u64 serial; /* never given to another */
+	bool gpl_compatible;
+
+	char *memory; /* code, then constants, then variables */
+	size_t size;
+	int (*init)(void);
+	void (*exit)(void);
+
+	const struct exported_symbol *exports, *exports_end;
+	const struct module_parameter *parameters, *parameters_end;
+	struct parameter_string *strings; /* module_list_lock: the values of charp parameters */
+	struct trace_unit unit;
+	struct symbol_set symbols;
+
+	struct module_need *needs;  /* the modules whose symbols it uses */
+	struct loaded_module *next; /* write: module_list_lock and the uses' lock; read: either */
+};
+
+struct module_need {
+	struct loaded_module *owner;
+	struct module_need *next;
+};
+
+extern struct mutex module_list_lock;
+extern struct loaded_module *modules; /* the newest first */
+
+static inline bool module_contains(const struct loaded_module *module, const void *address)
+{
+	return (unsigned long)address - (unsigned long)module->memory < module->size;
+}
+
+/* Logs "NAME: cause", and gives `err`. */
+int module_refuse(const struct loaded_module *module, int err, const char *format, ...)
+	__printf(3, 4);
+
+/* list.c. Listing fails with -EEXIST if the name is taken. */
+int module_list(struct loaded_module *module);
+void module_unlist(struct loaded_module *module);
+struct loaded_module *module_named(const char *name);
+void module_set_state(struct loaded_module *module, enum module_state state);
+
+/* Makes it MODULE_UNLOADING, unless it has uses. */
+bool module_stop_uses(struct loaded_module *module);
+
+/* exports.c */
+const struct exported_symbol *kernel_export_named(const char *name);
+
+/* parameters.c. Sets them from the text given to init_module(), which it cuts up; logs a refusal. */
+int module_parameters_set(struct loaded_module *module, char *text);
+
+/* Context: the module is not listed. */
+void module_parameters_free(struct loaded_module *module);
+
+#endif
