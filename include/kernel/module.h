@@ -32,6 +32,11 @@ void module_put(struct module *module);
 /* The module that `address` lies in, or NULL. The caller must know that it stays. Context: task. */
 struct module *module_containing(const void *address);
 
+struct text;
+
+/* The text of /proc/modules. */
+void modules_show(struct text *text, bool with_addresses);
+
 struct exported_symbol {
 	const char *name;
 	const void *address;

@@ -50,14 +50,19 @@ static inline bool module_contains(const struct loaded_module *module, const voi
 int module_refuse(const struct loaded_module *module, int err, const char *format, ...)
 	__printf(3, 4);
 
-/* list.c. Listing fails with -EEXIST if the name is taken. */
-int module_list(struct loaded_module *module);
+/* list.c. Context: a load or an unload; for the two that only look, or module_list_lock. */
+void module_list(struct loaded_module *module);
 void module_unlist(struct loaded_module *module);
 struct loaded_module *module_named(const char *name);
+bool module_needs(const struct loaded_module *user, const struct loaded_module *owner);
 void module_set_state(struct loaded_module *module, enum module_state state);
 
 /* Makes it MODULE_UNLOADING, unless it has uses. */
 bool module_stop_uses(struct loaded_module *module);
+
+/* link.c. Gives a module its name, memory and tables from a file, and undoes that, also in part. */
+int module_link(struct loaded_module *module, const void *file, size_t size);
+void module_unlink(struct loaded_module *module);
 
 /* exports.c */
 const struct exported_symbol *kernel_export_named(const char *name);

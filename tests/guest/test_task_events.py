@@ -2,7 +2,7 @@
 
 import re
 
-from tracefs import ROOT as TRACING
+from tracefs import ROOT as TRACING, in_tracefs, records
 
 
 def trace(guest, events, command):
