@@ -1,5 +1,5 @@
-/* sysfs: the places where the tracing filesystems are mounted, and the list of CPUs. */
-#include "node.h"
+/* sysfs: the places where the tracing filesystems are mounted, the CPUs and the modules. */
+#include "sysfs.h"
 
 #include <kernel/init.h>
 #include <kernel/smp.h>
@@ -40,6 +40,8 @@ static const struct node kernel_nodes[] = {
 static const struct node root_nodes[] = {
 	{ "devices", S_IFDIR | 0755, .children = devices_nodes },
 	{ "kernel", S_IFDIR | 0755, .children = kernel_nodes },
+	{ "module", S_IFDIR | 0755, .lookup = sysfs_modules_lookup,
+	  .readdir = sysfs_modules_readdir },
 	{ 0 },
 };
 

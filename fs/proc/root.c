@@ -219,13 +219,36 @@ static const struct node root_nodes[] = {
 	{ 0 },
 };
 
+bool proc_has_fixed_name(const char *name)
+{
+	for (const struct node *node = root_nodes; node->name; node++) {
+		if (!strcmp(node->name, name))
+			return true;
+	}
+	return false;
+}
+
+static int root_lookup(struct inode *dir, const char *name, struct inode **found)
+{
+	int err = proc_pid_lookup(dir, name, found);
+
+	return err == -ENOENT ? proc_created_lookup(dir, name, found) : err;
+}
+
+static int root_readdir(struct inode *dir, struct dir_cursor *cursor)
+{
+	int err = process_readdir(dir, cursor);
+
+	return err ? err : proc_created_readdir(cursor);
+}
+
 static int proc_fill(struct superblock *sb)
 {
 	static const struct node root = {
 		.mode = S_IFDIR | 0555,
 		.children = root_nodes,
-		.lookup = proc_pid_lookup,
-		.readdir = process_readdir,
+		.lookup = root_lookup,
+		.readdir = root_readdir,
 	};
 
 	return node_fill(sb, &root);

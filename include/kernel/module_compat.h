@@ -20,8 +20,6 @@
 #define __always_unused __maybe_unused
 #define notrace
 
-#define S_IRUGO 0444
-
 #define pt_regs regs
 #define task_struct task
 #define task_pid_nr(task) ((task)->pid)

@@ -16,6 +16,8 @@
 #define S_ISGID 02000
 #define S_ISVTX 01000
 #define S_IXGRP 00010
+#define S_IRUGO 0444
+#define S_IWUGO 0222
 #define S_IXUGO 00111
 #define S_IRWXUGO 00777
 #define S_IALLUGO 07777

@@ -1,0 +1,10 @@
+/* What the files of sysfs share. */
+#ifndef FS_SYSFS_H
+#define FS_SYSFS_H
+
+#include "node.h"
+
+int sysfs_modules_lookup(struct inode *dir, const char *name, struct inode **found);
+int sysfs_modules_readdir(struct inode *dir, struct dir_cursor *cursor);
+
+#endif
