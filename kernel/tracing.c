@@ -6,6 +6,7 @@
 #include <kernel/symbols.h>
 #include <kernel/tracing.h>
 #include <trace/enable.h>
+#include <trace/marker.h>
 #include <trace/names.h>
 #include <trace/pids.h>
 #include <trace/print.h>
@@ -16,6 +17,7 @@
 #define RING_DEFAULT_KIB 1408
 #define RINGS_SHARE_OF_RAM 8 /* by default, all rings together take at most 1/8 */
 #define PANIC_RECORDS 20
+#define PRINTK_LINE_MAX 256
 
 static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
 static struct trace_name task_names[TRACE_PID_LIMIT];
@@ -151,6 +153,18 @@ void tracing_task_forked(int parent_pid, int child_pid)
 void tracing_task_freed(int pid)
 {
 	trace_pids_freed(pid);
+}
+
+TRACE_ENTRANCE void trace_printk(const char *format, ...)
+{
+	char line[PRINTK_LINE_MAX];
+	va_list arguments;
+	size_t length;
+
+	va_start(arguments, format);
+	length = trace_vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	trace_marker_write(trace_instances, RETURN_ADDRESS(), line, min(length, sizeof(line) - 1));
 }
 
 static void dump_instance(struct trace_instance *instance)

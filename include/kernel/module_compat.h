@@ -9,6 +9,7 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
+#include <kernel/tracing.h>
 #include <kernel/vmalloc.h>
 
 /* All of a module stays until it is unloaded. */
@@ -92,9 +93,6 @@ static inline ssize_t strscpy(char *to, const char *from, size_t size)
 	}
 	return length < size ? (ssize_t)length : -E2BIG;
 }
-
-/* Writes a line to the top-level trace buffer. Context: any. */
-void trace_printk(const char *format, ...) __printf(1, 2);
 
 /* clang-format off */
 #define ATOMIC_DEFINE(name, type)						\

@@ -20,6 +20,9 @@ void tracing_task_forked(int parent_pid, int child_pid);
 /* The task will fire no more events. Context: any. */
 void tracing_task_freed(int pid);
 
+/* Writes a line of up to 255 bytes to the top-level trace buffer. Context: any. */
+void trace_printk(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Prints the last records. Context: panic, with the other CPUs stopped. */
 void tracing_dump_last(void);
 

@@ -1,0 +1,77 @@
+/* What modules may use of the kernel, besides its tracepoints. docs/modules.md lists the same. */
+#include "loader.h"
+#include <kernel/proc.h>
+#include <kernel/random.h>
+#include <kernel/slab.h>
+#include <kernel/string.h>
+#include <kernel/task.h>
+#include <kernel/tracing.h>
+#include <kernel/uaccess.h>
+#include <kernel/vmalloc.h>
+#include <trace/tracepoint.h>
+
+/* clang-format off */
+
+#define EXPORT(name) { #name, (const void *)&name, false }
+
+static const struct exported_symbol exports[] = {
+	/* Probes */
+	EXPORT(tracepoint_register), EXPORT(tracepoint_unregister),
+	EXPORT(tracepoint_synchronize_unregister), EXPORT(trace_printk),
+
+	/* What the tracing macros expand to */
+	EXPORT(trace_probe_enter), EXPORT(trace_probe_leave), EXPORT(trace_record_begin_slowly),
+	EXPORT(trace_record_judge), EXPORT(trace_aside_pop), EXPORT(ring_reserve_slowly),
+	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),
+	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt),
+
+	/* The log */
+	EXPORT(log_printf), EXPORT(panic),
+
+	/* Memory */
+	EXPORT(kmalloc), EXPORT(kzalloc), EXPORT(kcalloc), EXPORT(kstrdup), EXPORT(kstrndup),
+	EXPORT(kfree), EXPORT(vmalloc), EXPORT(vfree),
+
+	/* Strings */
+	EXPORT(memcpy), EXPORT(memmove), EXPORT(memset), EXPORT(memcmp), EXPORT(memchr),
+	EXPORT(strlen), EXPORT(strnlen), EXPORT(strcmp), EXPORT(strncmp), EXPORT(strchr),
+	EXPORT(strrchr), EXPORT(strspn), EXPORT(strcspn), EXPORT(strlcpy), EXPORT(trace_snprintf),
+	EXPORT(trace_vsnprintf),
+
+	/* Memory that may not be there */
+	EXPORT(copy_from_user), EXPORT(copy_to_user), EXPORT(strncpy_from_user),
+	EXPORT(copy_from_user_nofault), EXPORT(strncpy_from_user_nofault),
+	EXPORT(copy_from_kernel_nofault), EXPORT(strncpy_from_kernel_nofault),
+
+	/* Locks and waiting */
+	EXPORT(spin_lock_contended), EXPORT(mutex_lock), EXPORT(mutex_lock_interruptible),
+	EXPORT(mutex_lock_killable), EXPORT(mutex_trylock), EXPORT(mutex_unlock),
+	EXPORT(set_current_state), EXPORT(schedule), EXPORT(sched_sleep), EXPORT(wait_queue_init),
+	EXPORT(wait_queue_add), EXPORT(wait_queue_remove), EXPORT(wait_entry_init),
+	EXPORT(wake_up_events),
+
+	/* Time and CPUs */
+	EXPORT(realtime_ns), EXPORT(timer_init), EXPORT(timer_start), EXPORT(timer_stop),
+	EXPORT(timer_cancel), EXPORT(cpu_count), EXPORT(smp_call_others), EXPORT(random_bytes),
+
+	/* Symbols and stacks */
+	EXPORT(stack_trace_save),
+
+	/* Files in /proc */
+	EXPORT(proc_create), EXPORT(proc_remove), EXPORT(file_llseek), EXPORT(io_gather),
+	EXPORT(text_read), EXPORT(text_append), EXPORT(text_puts), EXPORT(text_printf),
+
+	/* Modules */
+	EXPORT(try_module_get), EXPORT(module_put),
+};
+
+/* clang-format on */
+
+const struct exported_symbol *kernel_export_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(exports); i++) {
+		if (!strcmp(exports[i].name, name))
+			return &exports[i];
+	}
+	return NULL;
+}

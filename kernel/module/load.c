@@ -1,0 +1,257 @@
+/*
+ * A module's life: linked, listed, joined to the tracer, started; and the same in reverse.
+ *
+ * Its memory is freed only when nothing can lead there: its probes are detached and outwaited, its
+ * sites, events and symbols are off their lists, and its files in /proc are gone.
+ */
+#include "image.h"
+#include "loader.h"
+#include <kernel/file.h>
+#include <kernel/proc.h>
+#include <kernel/slab.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
+#include <kernel/vmalloc.h>
+#include <trace/events/module.h>
+
+#define PARAMETERS_MAX (4 * PAGE_SIZE)
+
+static DEFINE_MUTEX(load_lock);
+
+static void warn_of_mismatches(const struct loaded_module *module)
+{
+	trace_for_each(registration, trace_registrations) {
+		if (!registration->tracepoint &&
+		    module_contains(module, tracepoint_find(trace_span_of(registration->name))))
+			pr_warn("%s: probe %ps expects another prototype of %s, and goes on waiting",
+				module->module.name, (void *)registration->probe.function,
+				registration->name);
+	}
+}
+
+static int join_tracer(struct loaded_module *module)
+{
+	const char *culprit;
+	int err;
+
+	trace_port_lock();
+	err = trace_unit_add(&module->unit, &culprit);
+	if (!err) {
+		symbols_add(&module->symbols);
+		warn_of_mismatches(module);
+	}
+	trace_port_unlock();
+	if (err == -EEXIST)
+		return module_refuse(module, err, "tracepoint %s is defined already", culprit);
+	return err ? module_refuse(module, err, "no room for event %s", culprit) : 0;
+}
+
+static bool leads_into(const struct trace_registration *registration,
+		       const struct loaded_module *module)
+{
+	return module_contains(module, registration->probe.function) ||
+	       module_contains(module, registration->probe.data) ||
+	       module_contains(module, registration->name);
+}
+
+static void leave_tracer(struct loaded_module *module)
+{
+	struct trace_registration *next;
+
+	trace_port_lock();
+	for (struct trace_registration *each = trace_registrations; each; each = next) {
+		next = each->next;
+		if (leads_into(each, module)) {
+			pr_warn("%s: detaching %ps, which it left on tracepoint %s",
+				module->module.name, (void *)each->probe.function, each->name);
+			trace_registration_remove(each);
+		}
+	}
+	trace_unit_remove(&module->unit);
+	symbols_remove(&module->symbols);
+	trace_port_unlock();
+}
+
+static void destroy(struct loaded_module *module)
+{
+	module_parameters_free(module);
+	module_unlink(module);
+	kfree(module);
+}
+
+/* After its exit function, or an init function that failed. */
+static void withdraw(struct loaded_module *module)
+{
+	proc_remove_left_by(&module->module);
+	leave_tracer(module);
+	trace_module_free(&module->module);
+	module_unlist(module);
+}
+
+static int start(struct loaded_module *module)
+{
+	int err;
+
+	module_list(module);
+	trace_module_load(&module->module);
+	err = module->init ? module->init() : 0;
+	if (err < 0) {
+		module_set_state(module, MODULE_UNLOADING);
+		withdraw(module);
+		/* Anything else would be taken for a request to restart the call, or for success. */
+		return module_refuse(module, err > -ERESTARTSYS ? err : -EINVAL,
+				     "its init function failed with error %d", err);
+	}
+	if (err)
+		pr_warn("%s: its init function gave %d, which counts as 0", module->module.name, err);
+	module_set_state(module, MODULE_LIVE);
+	trace_port_lock();
+	trace_unit_reveal(&module->unit);
+	trace_port_unlock();
+	return 0;
+}
+
+static int load_locked(const void *file, size_t size, char *parameters)
+{
+	struct loaded_module *module = kzalloc(sizeof(*module));
+	int err;
+
+	if (!module)
+		return -ENOMEM;
+	err = module_link(module, file, size);
+	if (err == -ENOMEM)
+		module_refuse(module, err, "not enough memory");
+	if (!err)
+		err = module_parameters_set(module, parameters);
+	if (!err)
+		err = join_tracer(module);
+	if (!err)
+		err = start(module);
+	if (err)
+		destroy(module);
+	return err;
+}
+
+static long load(const void *file, size_t size, const char __user *user_parameters)
+{
+	char *parameters = kmalloc(PARAMETERS_MAX);
+	long result;
+
+	if (!parameters)
+		return -ENOMEM;
+	result = strncpy_from_user(parameters, user_parameters, PARAMETERS_MAX);
+	if (result >= 0)
+		result = result == PARAMETERS_MAX ? -E2BIG : mutex_lock_interruptible(&load_lock);
+	if (!result) {
+		result = load_locked(file, size, parameters);
+		mutex_unlock(&load_lock);
+	}
+	kfree(parameters);
+	return result;
+}
+
+static void *room_for_file(u64 size)
+{
+	if (size > IMAGE_SIZE_MAX) {
+		pr_err("module: the file is larger than %lu MiB", IMAGE_SIZE_MAX / MiB);
+		return ERR_PTR(-EFBIG);
+	}
+	return vmalloc(size + 1) ?: ERR_PTR(-ENOMEM);
+}
+
+SYSCALL_DEFINE3(init_module, void __user *, umod, unsigned long, len, const char __user *, uargs)
+{
+	void *bytes = current_is_root() ? room_for_file(len) : ERR_PTR(-EPERM);
+	long err;
+
+	if (IS_ERR(bytes))
+		return PTR_ERR(bytes);
+	err = copy_from_user(bytes, umod, len) ?: load(bytes, len, uargs);
+	vfree(bytes);
+	return err;
+}
+
+static long load_file(struct file *file, const char __user *parameters)
+{
+	u64 size = READ_ONCE(file->inode->size);
+	void *bytes;
+	long result;
+
+	if (!file->readable)
+		return -EBADF;
+	if (!S_ISREG(file->inode->mode))
+		return -EINVAL;
+	bytes = room_for_file(size);
+	if (IS_ERR(bytes))
+		return PTR_ERR(bytes);
+	result = file_read_kernel(file, bytes, size, 0);
+	if (result >= 0)
+		result = load(bytes, result, parameters);
+	vfree(bytes);
+	return result;
+}
+
+SYSCALL_DEFINE3(finit_module, int, fd, const char __user *, uargs, int, flags)
+{
+	struct file *file;
+	long err;
+
+	if (!current_is_root())
+		return -EPERM;
+	if (flags) {
+		syscall_unsupported("finit_module flags: forced or compressed modules");
+		return -EINVAL;
+	}
+	file = fd_get(fd);
+	if (!file)
+		return -EBADF;
+	err = load_file(file, uargs);
+	file_put(file);
+	return err;
+}
+
+static int unload(struct loaded_module *module)
+{
+	const char *culprit;
+	int err;
+
+	if (!module)
+		return -ENOENT;
+	if (module->init && !module->exit)
+		return module_refuse(module, -EBUSY, "it has no exit function");
+	if (!module_stop_uses(module))
+		return -EAGAIN;
+	trace_port_lock();
+	err = trace_unit_retire(&module->unit, &culprit);
+	trace_port_unlock();
+	if (err) {
+		module_set_state(module, MODULE_LIVE);
+		return module_refuse(module, err, "its event %s is in use", culprit);
+	}
+	if (module->exit)
+		module->exit();
+	withdraw(module);
+	destroy(module);
+	return 0;
+}
+
+/* As on a Linux that cannot force an unload, no flag makes a difference. */
+SYSCALL_DEFINE2(delete_module, const char __user *, name_user, unsigned int, flags)
+{
+	char name[MODULE_NAME_LEN];
+	long result;
+
+	(void)flags;
+	if (!current_is_root())
+		return -EPERM;
+	result = strncpy_from_user(name, name_user, sizeof(name));
+	if (result >= 0)
+		result = result == sizeof(name) ? -ENOENT : mutex_lock_interruptible(&load_lock);
+	if (result)
+		return result;
+	result = unload(module_named(name));
+	mutex_unlock(&load_lock);
+	return result;
+}
