@@ -3,7 +3,7 @@
 HOST_BUILD := $(BUILD)/host
 HOST_CC ?= gcc
 HOST_TEST_CFLAGS := -std=gnu11 -O1 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread \
-	-Iinclude -Itests/host/port
+	-Iinclude -Itests/host/port -DSAMPLE_MODULE='"$(BUILD)/modules/trace-events-sample.ko"'
 HOST_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 HOST_TEST_SOURCES := $(sort $(wildcard tests/host/*.c tests/host/port/*.c))
@@ -19,8 +19,10 @@ $(HOST_BUILD)/%.c.o: %.c tests/host/build.mk
 $(HOST_TESTS): $(HOST_BUILD)/%: $(HOST_BUILD)/tests/host/%.c.o $(HOST_LIBRARY)
 	$(HOST_CC) $(HOST_SANITIZERS) -pthread $^ -lcmocka -o $@
 
+$(HOST_BUILD)/test_module_image: $(HOST_BUILD)/kernel/module/image.c.o | $(SAMPLE_MODULES)
+
 .PHONY: test-host
 test-host: $(HOST_TESTS)
 	@set -e; for test in $^; do $$test; done
 
--include $(HOST_LIBRARY:.o=.d) $(HOST_TEST_MAINS:%.c=$(HOST_BUILD)/%.c.d)
+-include $(if $(wildcard $(HOST_BUILD)),$(shell find $(HOST_BUILD) -name '*.c.d'))
