@@ -4,6 +4,7 @@
 
 #include <kernel/cpuinfo.h>
 #include <kernel/init.h>
+#include <kernel/module.h>
 #include <kernel/net.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
@@ -22,12 +23,24 @@ static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
+static void show_symbol(struct text *text, const struct symbol_set *set,
+			const struct symbol *symbol)
+{
+	text_printf(text, "%016lx %c %s", current_is_root() ? symbol->address : 0, symbol->type,
+		    set->names + symbol->name_offset);
+	if (set->module)
+		text_printf(text, "\t[%s]", set->module);
+	text_puts(text, "\n");
+}
+
 static int kallsyms_show(struct file *file __maybe_unused, struct text *text)
 {
-	for (const struct symbol *symbol = kernel_symbols.symbols;
-	     symbol < kernel_symbols.symbols + kernel_symbols.count; symbol++)
-		text_printf(text, "%016lx %c %s\n", current_is_root() ? symbol->address : 0,
-			    symbol->type, kernel_symbols.names + symbol->name_offset);
+	trace_port_lock();
+	trace_for_each(set, &kernel_symbols) {
+		for (u32 i = 0; i < set->count; i++)
+			show_symbol(text, set, &set->symbols[i]);
+	}
+	trace_port_unlock();
 	return 0;
 }
 
@@ -90,9 +103,9 @@ static int meminfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-/* Everything is built in. */
-static int modules_show(struct file *file __maybe_unused, struct text *text __maybe_unused)
+static int module_list_show(struct file *file __maybe_unused, struct text *text)
 {
+	modules_show(text, current_is_root());
 	return 0;
 }
 
@@ -207,7 +220,7 @@ static const struct node root_nodes[] = {
 	{ "kallsyms", S_IFREG | 0444, .show = kallsyms_show },
 	{ "loadavg", S_IFREG | 0444, .show = loadavg_show },
 	{ "meminfo", S_IFREG | 0444, .show = meminfo_show },
-	{ "modules", S_IFREG | 0444, .show = modules_show },
+	{ "modules", S_IFREG | 0444, .show = module_list_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
 	{ "net", S_IFDIR | 0555, .children = net_nodes },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },

@@ -126,7 +126,8 @@ static int import_all(struct loaded_module *module, const struct image *image, u
 
 		if (symbol->section == SHN_UNDEF)
 			err = import(module, image->symbol_names + symbol->name,
-				     symbol->binding == STB_WEAK, &imports[i]) ?: err;
+				     symbol->binding == STB_WEAK, &imports[i])
+				      ?: err;
 	}
 	return err;
 }
@@ -210,7 +211,8 @@ static char letter_of(const struct image *image, const struct elf_symbol *symbol
 	return letters[section->type == SHT_NOBITS ? IMAGE_PARTS : image_part_of(section)];
 }
 
-/* Of several names for one address, look-ups find the last. That is the local one, not its alias. */
+/* Of several names for one address, look-ups find the last. That is the local one, not its alias.
+ */
 static void insert_symbol(struct symbol *symbols, u32 count, struct symbol symbol)
 {
 	for (; count && symbols[count - 1].address >= symbol.address; count--)
@@ -268,8 +270,9 @@ static int keep_symbols(struct loaded_module *module, const struct image *image)
 
 static void protect(const struct loaded_module *module, const struct image *image)
 {
-	static const unsigned int rights[] = { [IMAGE_CODE] = MAPPING_READ | MAPPING_EXEC,
-					       [IMAGE_CONSTANTS] = MAPPING_READ };
+	static const unsigned int rights[] = {
+		[IMAGE_CODE] = MAPPING_READ | MAPPING_EXEC, [IMAGE_CONSTANTS] = MAPPING_READ
+	};
 
 	for (size_t part = 0; part < ARRAY_SIZE(rights); part++) {
 		size_t start = image->part_start[part], end = image->part_start[part + 1];

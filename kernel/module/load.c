@@ -100,12 +100,14 @@ static int start(struct loaded_module *module)
 	if (err < 0) {
 		module_set_state(module, MODULE_UNLOADING);
 		withdraw(module);
-		/* Anything else would be taken for a request to restart the call, or for success. */
+		/* Anything else would be taken for a request to restart the call, or for success.
+		 */
 		return module_refuse(module, err > -ERESTARTSYS ? err : -EINVAL,
 				     "its init function failed with error %d", err);
 	}
 	if (err)
-		pr_warn("%s: its init function gave %d, which counts as 0", module->module.name, err);
+		pr_warn("%s: its init function gave %d, which counts as 0", module->module.name,
+			err);
 	module_set_state(module, MODULE_LIVE);
 	trace_port_lock();
 	trace_unit_reveal(&module->unit);
