@@ -32,9 +32,10 @@ static pte_t *entry_for(pte_t *table, int level, unsigned long address)
 	return &table[(address >> (PAGE_SHIFT + LEVEL_BITS * level)) % PTES_PER_TABLE];
 }
 
+/* By way of its last byte, since the topmost entry's end is not a number. */
 static unsigned long entry_end(int level, unsigned long address, unsigned long end)
 {
-	return min(ALIGN_DOWN(address, entry_span(level)) + entry_span(level), end);
+	return min(address | (entry_span(level) - 1), end - 1) + 1;
 }
 
 static pte_t *table_of(pte_t entry)
