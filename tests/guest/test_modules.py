@@ -214,7 +214,7 @@ def test_bad_modules_are_refused_with_their_cause_and_leave_nothing(guest):
             ("text", "Exec format error", "ELF"),
             ("arm", "Exec format error", "x86_64"),
             ("old", "Exec format error", "kernel"),
-            ("stranger", "No such file", "no_such_function"),
+            ("stranger", "Unknown symbol or", "no_such_function"),
             ("shop", "exists", "loaded"),
             ("twin", "exists", "bell"),
             ("usurper", "exists", "sched_switch")]:
@@ -240,7 +240,9 @@ def test_only_root_loads_and_unloads(guest):
 
 def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothing(boot, files):
     def held():
-        return guest.check("grep -e Slab -e Vmalloc -e PageTables /proc/meminfo")
+        """An unload first, since that also frees the page tables of dead tasks' stacks."""
+        return guest.check("insmod caller.ko && rmmod caller &&"
+                           "grep -e Slab -e Vmalloc -e PageTables /proc/meminfo")
 
     guest = boot(files=files, cpus=4)
     guest.check("module-churn churn.ko 8")
