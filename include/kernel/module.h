@@ -80,8 +80,10 @@ extern const char module_vermagic[];
 MODULE_INFO(name, KBUILD_MODNAME);
 MODULE_INFO(vermagic, MODULE_VERMAGIC);
 
-extern struct module __this_module; /* the loader supplies it */
-#define THIS_MODULE (&__this_module)
+/* The loader supplies it. It is in the heap, which code reaches only through a 64-bit pointer. */
+extern struct module __this_module;
+static struct module *const volatile __this_module_address __maybe_unused = &__this_module;
+#define THIS_MODULE __this_module_address
 
 /* A module with the first and without the second can never be unloaded. */
 int init_module(void);

@@ -21,6 +21,12 @@
 #define __always_unused __maybe_unused
 #define notrace
 
+#define S_IRUSR 0400
+#define S_IWUSR 0200
+#define S_IRGRP 0040
+#define S_IWGRP 0020
+#define S_IROTH 0004
+
 #define pt_regs regs
 #define task_struct task
 #define task_pid_nr(task) ((task)->pid)

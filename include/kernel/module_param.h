@@ -38,6 +38,7 @@ struct module_parameter {
 #define PARAM_OF_ulong PARAM_UNSIGNED, unsigned long
 #define PARAM_OF_ullong PARAM_UNSIGNED, unsigned long long
 #define PARAM_OF_bool PARAM_BOOL, bool
+#define PARAM_OF__Bool PARAM_OF_bool
 #define PARAM_OF_invbool PARAM_INVERSE_BOOL, bool
 #define PARAM_OF_charp PARAM_POINTER, char *
 
