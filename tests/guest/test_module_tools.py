@@ -9,9 +9,9 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
+
 from harness import TIMEOUT, Guest
 from tracefs import ROOT, manual_example, records
-
 from tracekern import build
 
 PROJECT = Path(build.CHECKOUT)
@@ -172,7 +172,7 @@ def test_the_manual_lists_exactly_what_is_exported():
     exports = (PROJECT / "kernel/module/exports.c").read_text()
     manual = (PROJECT / "docs/modules.md").read_text()
     rows = re.findall(r"^\|.*\|(.*)\|$", manual.split("## What is exported")[1], re.MULTILINE)
-    exported = re.findall(r"^EXPORT_SYMBOL\w*\((\w+)\)", exports, re.MULTILINE)
+    exported = re.findall(r"\bEXPORT\((\w+)\)", exports.split("exports[] =")[1])
     assert exported and sorted(re.findall(r"`(\w+)`", " ".join(rows))) == sorted(exported)
 
 
@@ -183,11 +183,12 @@ def test_modprobe_loads_and_removes_what_a_module_needs(guest):
     assert "top: 42 for you and me" in guest.check("dmesg")
     assert re.fullmatch(r"Module +Size +Used by\ntop +\d+  0\nmid_dle +\d+  1 top\n"
                         r"base +\d+  1 mid_dle\n", guest.check("lsmod"))
-    assert guest.check("modprobe top && modprobe mid-dle && modprobe -r top && modprobe -r top") == ""
+    assert guest.check("modprobe top && modprobe mid-dle") == ""
+    assert guest.check("modprobe -r top && modprobe -r top") == ""
     assert loaded(guest) == []
 
 
-def test_modprobe_keeps_a_dependency_that_is_in_use(guest):
+def test_a_module_in_use_stays_and_its_user_is_named(guest):
     guest.check("modprobe top")
     assert guest.run("modprobe -r base") == ("modprobe: base is in use by mid_dle\n", 1)
     assert loaded(guest) == ["top", "mid_dle", "base"]
@@ -261,7 +262,7 @@ def test_the_event_sample_prints_every_field(guest):
     assert guest.run("seq 100 > /proc/trace-events-sample").status == 1
 
 
-@pytest.mark.parametrize("parameter, counted", [("", True), ("pid=$$", True), ("pid=999999", False)])
+@pytest.mark.parametrize("parameter, counted", [("", True), ("pid=$$", True), ("pid=99999", False)])
 def test_the_scheduler_sample_counts_switches(guest, parameter, counted):
     output = guest.check(
         f"modprobe sched-switch-sample {parameter}; sleep 0.01; cat /proc/sched-switch-sample")
