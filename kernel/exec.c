@@ -110,7 +110,7 @@ static int commit(struct exec *exec)
 	exec->mm = swap_mm(exec->mm);
 	fd_table_close_on_exec();
 	task_set_comm(current, slash ? slash + 1 : exec->path);
-	arch_start_program(exec->image.entry, exec->stack_pointer);
+	arch_start_program(exec->start, exec->stack_pointer);
 	trace_sched_process_exec(current, old_pid, exec->path);
 	return 0;
 }

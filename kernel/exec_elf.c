@@ -1,9 +1,10 @@
-/* Mapping an ELF program into a new address space. */
+/* Mapping an ELF program, and the interpreter that it names, into a new address space. */
 #include "exec_internal.h"
 
 #include <kernel/elf_check.h>
 #include <kernel/file.h>
 #include <kernel/printk.h>
+#include <kernel/string.h>
 
 /* Where a position-independent program goes. Addresses are not randomised, so runs repeat. */
 #define PIE_BASE 0x555555554000UL
@@ -19,6 +20,7 @@ _Static_assert(PIE_BASE + ELF_ADDRESS_MAX + GiB < MMAP_TOP, "any program that pa
 
 /* A file that has passed the checks. */
 struct elf_file {
+	const char *name; /* for messages */
 	struct file *file;
 	struct vm_object *object;
 	struct elf_header header;
@@ -39,12 +41,14 @@ static int elf_read(struct elf_file *elf, struct file *file, const char *name)
 	size_t table_size;
 	loff_t size;
 
-	*elf = (struct elf_file){ .file = file };
+	*elf = (struct elf_file){ .name = name, .file = file };
 	elf->object = file->ops->mmap ? file->ops->mmap(file) : NULL;
 	if (!elf->object || IS_ERR(elf->object))
 		return refuse(name, "its filesystem cannot map it");
 	size = vm_object_size(elf->object);
 	vm_object_read(elf->object, 0, &elf->header, sizeof(elf->header));
+	if (memcmp(&elf->header, ELF_MAGIC, ELF_MAGIC_SIZE))
+		return refuse(name, "it is not an ELF file");
 	problem = elf_check_header(&elf->header, size);
 	if (problem)
 		return refuse(name, problem);
@@ -147,21 +151,92 @@ static int elf_map(struct mm *mm, const struct elf_file *elf, unsigned long bias
 	return 0;
 }
 
+/* The interpreter is placed as mmap() would place it, so the libraries come to lie below it. */
+static int map_interpreter(struct exec *exec, const struct elf_file *elf)
+{
+	const struct elf_summary *summary = &elf->summary;
+	size_t size = summary->end - summary->start;
+	bool relocatable = elf->header.type == ET_DYN;
+	unsigned long bias = 0;
+	struct mm_layout layout = { 0 };
+	struct elf_image image;
+	bool fits;
+	int err;
+
+	mm_lock(exec->mm);
+	if (relocatable)
+		bias = ALIGN_DOWN(MMAP_TOP - size - summary->start, summary->alignment);
+	fits = vma_range_is_free(exec->mm, bias + summary->start, bias + summary->end);
+	mm_unlock(exec->mm);
+	if (!fits)
+		return refuse(elf->name, "it would lie on top of the program");
+	err = elf_map(exec->mm, elf, bias, &image, &layout);
+	if (err)
+		return err;
+	exec->interpreter_base = bias;
+	exec->start = image.entry;
+	return 0;
+}
+
+/* An interpreter's own PT_INTERP means nothing. */
+static int load_interpreter(struct exec *exec, const char *path, const char *program)
+{
+	struct elf_file elf;
+	struct file *file;
+	int err = file_open_exec(path, &file);
+
+	/* The errno alone would send the user looking for the program. */
+	if (err == -ENOENT)
+		pr_warn("exec: cannot run %s: its interpreter %s is missing", program, path);
+	if (err)
+		return err;
+	err = elf_read(&elf, file, path);
+	if (!err)
+		err = map_interpreter(exec, &elf);
+	if (err == -ENOEXEC)
+		err = READ_ONCE(file->inode->size) < (s64)sizeof(elf.header) ? -EIO : -ELIBBAD;
+	kfree(elf.segments);
+	file_put(file);
+	return err;
+}
+
+static int load_named_interpreter(struct exec *exec, const struct elf_file *program)
+{
+	const struct elf_segment *segment = program->summary.interpreter;
+	size_t size = segment->filesz;
+	char *path;
+	int err;
+
+	if (size < sizeof("/") || size > PATH_MAX)
+		return refuse(program->name, "its interpreter's name is empty, or too long");
+	path = kzalloc(size);
+	if (!path)
+		return -ENOMEM;
+	vm_object_read(program->object, (loff_t)segment->offset, path, size);
+	if (path[size - 1])
+		err = refuse(program->name, "its interpreter's name is not terminated");
+	else
+		err = load_interpreter(exec, path, program->name);
+	kfree(path);
+	return err;
+}
+
 int exec_load_elf(struct exec *exec, const char *name)
 {
 	struct mm *mm = exec->mm;
 	struct elf_file elf;
 	int err = elf_read(&elf, exec->file, name);
 
-	if (!err && elf.summary.interpreter)
-		err = refuse(name, "it is dynamically linked; link it with -static");
 	if (!err) {
 		bool relocatable = elf.header.type == ET_DYN;
 		unsigned long bias = relocatable ? ALIGN_UP(PIE_BASE, elf.summary.alignment) : 0;
 
 		err = elf_map(mm, &elf, bias, &exec->image, &mm->layout);
 		mm->brk = mm->layout.brk_start;
+		exec->start = exec->image.entry;
 	}
+	if (!err && elf.summary.interpreter)
+		err = load_named_interpreter(exec, &elf);
 	kfree(elf.segments);
 	return err;
 }

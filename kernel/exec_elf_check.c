@@ -68,7 +68,7 @@ const char *elf_check_segments(const struct elf_header *header, const struct elf
 	*summary = (struct elf_summary){ .alignment = ELF_PAGE_SIZE };
 	for (const struct elf_segment *segment = segments; segment < segments + header->phnum;
 	     segment++) {
-		if (segment->type == PT_INTERP)
+		if (segment->type == PT_INTERP && !summary->interpreter)
 			summary->interpreter = segment;
 		if (segment->type == PT_GNU_STACK)
 			summary->executable_stack = segment->flags & PF_X;

@@ -26,6 +26,8 @@ struct exec {
 	struct file *file; /* the program; for a script, in the end, its interpreter */
 	struct mm *mm;
 	struct elf_image image;
+	unsigned long interpreter_base; /* 0 for a static program */
+	unsigned long start; /* the entry point of the interpreter, or else of the program */
 	unsigned long stack_pointer;
 };
 

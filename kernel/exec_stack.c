@@ -167,7 +167,7 @@ static int write_vectors(struct exec *exec)
 		{ AT_PHDR, exec->image.program_headers },
 		{ AT_PHENT, sizeof(struct elf_segment) },
 		{ AT_PHNUM, exec->image.program_header_count },
-		{ AT_BASE, 0 },
+		{ AT_BASE, exec->interpreter_base },
 		{ AT_FLAGS, 0 },
 		{ AT_ENTRY, exec->image.entry },
 		{ AT_UID, cred->uid },

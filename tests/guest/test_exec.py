@@ -57,7 +57,6 @@ DAMAGED = {
     "overlap": (elf(second=segment()), "overlap"),
     "nothing-loaded": (elf(bytes(56)), "nothing to load"),
     "stray-entry": (elf(entry=0x800000000000), "entry point"),
-    "dynamic": (elf(second=segment(PT_INTERP, filesz=8)), "dynamically linked"),
 }
 
 PRINTER = "/usr/bin/exec-cases"
