@@ -19,6 +19,8 @@ from typing import NamedTuple
 from tracekern import build
 from tracekern.console import PANIC_MARK, PROMPT, READ_SIZE, plain_text
 from tracekern.cpio import Archive
+from tracekern.launch import DEFAULT_MEMORY
+from tracekern.programs import ENVIRONMENT, add_programs
 from tracekern.qemu import Machine, Qemu
 
 TIMEOUT = 60
@@ -77,6 +79,7 @@ class Guest:
     cpus, memory (MiB), cpu   the machine
     append                    the kernel's command line
     files                     more files, as for archive()
+    programs                  programs of the host, as for --with; memory grows to fit unless given
     tools                     whether to add BusyBox and the C test programs
     initrd                    bytes to boot in place of the build's image, the tools and `files`
     kernel                    another ELF than the build's
@@ -85,12 +88,20 @@ class Guest:
     wait                      whether to wait for the first prompt
     """
 
-    def __init__(self, *, cpus=2, memory=256, cpu="qemu64", append="quiet", files=None, tools=True,
-                 initrd=None, kernel=None, iso=False, uefi=False, qemu_arguments=(), wait=True):
-        if initrd is None and (tools or files):
+    def __init__(self, *, cpus=2, memory=None, cpu="qemu64", append="quiet", files=None, tools=True,
+                 programs=(), initrd=None, kernel=None, iso=False, uefi=False, qemu_arguments=(),
+                 wait=True):
+        room = 0
+        if initrd is None and (tools or files or programs):
             initrd = build.read_product(build.INITRAMFS)
             initrd += tools_archive() if tools else b""
+            if programs:
+                added = Archive()
+                room = add_programs(added, map(str, programs))
+                initrd += added.finish()
+                append = f"{ENVIRONMENT} {append}"
             initrd += archive(files) if files else b""
+        memory = memory or DEFAULT_MEMORY + room
         self.alive = True
         self.at_prompt = False
         self._memory = memory

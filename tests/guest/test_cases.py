@@ -1,5 +1,6 @@
 """Scripts whose output on Linux 6.12 is known; docs/tracing.md lists the deliberate departures."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -9,5 +10,6 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.sh"))
 
 @pytest.mark.parametrize("script", CASES, ids=lambda path: path.stem)
 def test_case_prints_what_linux_prints(boot, script):
-    guest = boot(files={"/tmp/case": script})
+    programs = re.findall(r"^# program: (.*)", script.read_text(), re.MULTILINE)
+    guest = boot(files={"/tmp/case": script}, programs=programs)
     assert guest.run_busybox("sh /tmp/case").output == script.with_suffix(".out").read_text()

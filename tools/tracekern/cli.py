@@ -9,7 +9,7 @@ from . import signals
 from .errors import Failure, Panicked, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact
-from .launch import CPUS, MEMORY, Options
+from .launch import CPUS, DEFAULT_MEMORY, MEMORY, Options
 from .module import build_module
 from .streams import STDERR, write_all
 
@@ -51,15 +51,26 @@ def seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to a year, not {text!r}")
 
 
+def program_names(text: str) -> list[str]:
+    if not all(names := text.split(",")):
+        raise argparse.ArgumentTypeError(f"expected names such as perf,trace-cmd, not {text!r}")
+    return names
+
+
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpus", type=cpu_count, default=2, metavar="N",
                         help=f"{CPUS[0]} to {CPUS[-1]} (default: %(default)s)")
-    parser.add_argument("--memory", type=mebibytes, default=256, metavar="MIB",
-                        help=f"{MEMORY[0]} to {MEMORY[-1]}, or with M or G (default: %(default)s)")
+    parser.add_argument("--memory", type=mebibytes, metavar="MIB",
+                        help=f"{MEMORY[0]} to {MEMORY[-1]}, or with M or G "
+                        f"(default: {DEFAULT_MEMORY}, and more to fit --with)")
     parser.add_argument("--timeout", type=seconds, metavar="SECONDS",
                         help="end the guest after this long (default: no limit)")
     parser.add_argument("--copy", action="append", default=[], metavar="PATH",
                         help="copy a file or folder into /root, where the guest starts; repeatable")
+    parser.add_argument("--with", type=program_names, action="extend", default=[], dest="programs",
+                        metavar="PROGRAM,...",
+                        help="add programs of this machine, such as perf,trace-cmd, with their "
+                        "libraries; repeatable")
     parser.add_argument("--append", default="", metavar="TEXT",
                         help="add to the kernel's command line, such as 'trace_event=sched:*'")
     parser.add_argument("--iso", action="store_true", help="boot the ISO, through GRUB")

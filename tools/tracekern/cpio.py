@@ -19,7 +19,7 @@ NODE_SIZE = 1024
 
 
 class Archive:
-    """An archive built in memory. Names are paths in the guest; missing parents are not implied."""
+    """An archive built in memory. Names are paths in the guest, which makes missing parents."""
 
     def __init__(self) -> None:
         self._data = bytearray()

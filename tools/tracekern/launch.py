@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from . import build
+from . import build, programs
 from .cpio import MAX_SIZE, Archive
 from .errors import Failure, UsageError
 from .qemu import Machine, Qemu
@@ -11,6 +11,7 @@ from .streams import STDERR, write_all
 
 CPUS = range(1, 16 + 1)
 MEMORY = range(64, 8192 + 1)  # MiB
+DEFAULT_MEMORY = 256
 
 WORKING_DIRECTORY = "/root"
 SETTINGS_DIRECTORY = "/etc/tracekern"
@@ -27,9 +28,10 @@ class Options:
 
     action: Callable[["Options"], int]
     cpus: int
-    memory: int
+    memory: int | None
     timeout: float | None
     copy: list[str]
+    programs: list[str]
     append: str
     iso: bool
     gdb: bool
@@ -40,17 +42,22 @@ class Options:
 
 def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: bool) -> Machine:
     """`settings` are files for the guest's init, by their names in SETTINGS_DIRECTORY."""
-    machine = Machine(cpus=options.cpus, memory=options.memory, iso=options.iso,
-                      append=f"{'quiet' if quiet else ''} {options.append}".strip())
-    if settings or options.copy:
+    machine = Machine(cpus=options.cpus, memory=options.memory or DEFAULT_MEMORY, iso=options.iso)
+    append = ["quiet"] if quiet else []
+    if settings or options.copy or options.programs:
         archive = Archive()
         archive.add_directory(os.path.dirname(SETTINGS_DIRECTORY))
         archive.add_directory(SETTINGS_DIRECTORY)
         for name, content in settings.items():
             archive.add_file(f"{SETTINGS_DIRECTORY}/{name}", content)
+        if options.programs:
+            room = programs.add_programs(archive, options.programs)
+            machine.memory = options.memory or DEFAULT_MEMORY + room
+            append.append(programs.ENVIRONMENT)
         _add_copies(archive, options.copy)
         machine.initramfs = build.read_product(build.INITRAMFS) + archive.finish()
-        _check_room(len(machine.initramfs), archive.unpacked_size, options.memory)
+        _check_room(len(machine.initramfs), archive.unpacked_size, machine.memory)
+    machine.append = " ".join([*append, options.append]).strip()
     return machine
 
 
