@@ -72,11 +72,20 @@ void timer_stop(struct timer *timer)
 	spin_unlock_irqrestore(&timer->queue->lock, flags);
 }
 
+/* A running function may start its timer again, so both must be seen to be over under one lock. */
 void timer_cancel(struct timer *timer)
 {
-	timer_stop(timer);
-	while (__atomic_load_n(&timer->running, __ATOMIC_ACQUIRE))
+	struct timer_queue *queue = timer->queue;
+	bool running = queue != NULL;
+
+	while (running) {
+		unsigned long flags = spin_lock_irqsave(&queue->lock);
+
+		list_del(&timer->link);
+		running = __atomic_load_n(&timer->running, __ATOMIC_ACQUIRE);
+		spin_unlock_irqrestore(&queue->lock, flags);
 		cpu_relax();
+	}
 }
 
 void timers_interrupt(bool user)

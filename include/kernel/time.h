@@ -59,7 +59,7 @@ void timer_init(struct timer *timer, void (*expire)(struct timer *timer));
 void timer_start(struct timer *timer, u64 deadline);
 /* The function may still be running on another CPU when this returns. */
 void timer_stop(struct timer *timer);
-/* Also waits for the function, so the caller must hold no lock that it takes. */
+/* Also waits for the function, which may restart it. The caller must hold no lock that it takes. */
 void timer_cancel(struct timer *timer);
 
 /* For the architecture's start-up and interrupt code. */
