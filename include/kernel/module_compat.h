@@ -9,7 +9,9 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
+#include <kernel/time.h>
 #include <kernel/tracing.h>
+#include <kernel/uaccess.h>
 #include <kernel/vmalloc.h>
 
 /* All of a module stays until it is unloaded. */
@@ -26,6 +28,17 @@
 #define S_IRGRP 0040
 #define S_IWGRP 0020
 #define S_IROTH 0004
+
+#define _RET_IP_ RETURN_ADDRESS()
+#define BUG_ON(condition) KASSERT(!(condition))
+#define BUILD_BUG_ON(condition) _Static_assert(!(condition), #condition)
+#define hweight32(bits) ((unsigned int)__builtin_popcount(bits))
+#define hweight64(bits) ((unsigned int)__builtin_popcountl(bits))
+
+#define INIT_LIST_HEAD list_init
+#define list_del_init list_del
+#define list_for_each_entry list_for_each
+#define list_for_each_entry_safe list_for_each_safe
 
 #define pt_regs regs
 #define task_struct task
@@ -66,6 +79,55 @@ typedef struct spinlock spinlock_t;
 #define ktime_get_ns() clock_ns()
 #define ktime_get_real_ns() realtime_ns()
 #define jiffies (clock_ns() / TICK_NS)
+
+#define msecs_to_jiffies(milliseconds) DIV_ROUND_UP((milliseconds)*NSEC_PER_MSEC, TICK_NS)
+#define jiffies_to_msecs(ticks) ((unsigned int)((ticks)*TICK_NS / NSEC_PER_MSEC))
+
+/* Unlike a bare timer, it may be changed from several places at once. */
+struct timer_list {
+	struct timer timer; /* lock */
+	struct spinlock lock;
+	void (*function)(struct timer_list *timer);
+};
+
+#define from_timer(variable, timer, member) container_of(timer, __typeof__(*(variable)), member)
+
+static inline void timer_list_expire(struct timer *timer)
+{
+	struct timer_list *outer = container_of(timer, struct timer_list, timer);
+
+	outer->function(outer);
+}
+
+static inline void timer_setup(struct timer_list *timer, void (*function)(struct timer_list *),
+			       unsigned int flags __maybe_unused)
+{
+	*timer = (struct timer_list){ .function = function };
+	timer_init(&timer->timer, timer_list_expire);
+}
+
+static inline void mod_timer(struct timer_list *timer, unsigned long expires)
+{
+	unsigned long flags = spin_lock_irqsave(&timer->lock);
+
+	timer_stop(&timer->timer);
+	/* Never before the next tick, or a function that asks for "now" would run for ever. */
+	timer_start(&timer->timer, max(expires, jiffies + 1) * TICK_NS);
+	spin_unlock_irqrestore(&timer->lock, flags);
+}
+
+static inline void timer_delete_sync(struct timer_list *timer)
+{
+	for (bool running = true; running; cpu_relax()) {
+		unsigned long flags = spin_lock_irqsave(&timer->lock);
+
+		timer_stop(&timer->timer);
+		running = __atomic_load_n(&timer->timer.running, __ATOMIC_ACQUIRE);
+		spin_unlock_irqrestore(&timer->lock, flags);
+	}
+}
+
+#define del_timer_sync timer_delete_sync
 
 static inline void msleep(unsigned int milliseconds)
 {

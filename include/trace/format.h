@@ -14,6 +14,7 @@ struct trace_text {
 	size_t size;
 	size_t length;
 	bool escape; /* %s escapes control characters */
+	bool wary;   /* %s may be given an address that cannot be read */
 };
 
 static inline struct trace_text trace_text_on(char *data, size_t size)

@@ -29,12 +29,16 @@ struct trace_value_name {
 	__print_flags(flags, delimiter, TRACE_TABLE_START __VA_ARGS__ TRACE_TABLE_END)
 #define __print_symbolic(value, ...) \
 	__print_symbolic(value, TRACE_TABLE_START __VA_ARGS__ TRACE_TABLE_END)
+#define __print_hex(bytes, length) __print_hex(bytes, length, &__scratch)
+#define __print_hex_str(bytes, length) __print_hex_str(bytes, length, &__scratch)
+#define __print_array(array, count, size) __print_array(array, count, size, &__scratch)
 
 #define TRACE_TABLE_START (const struct trace_value_name[]){
 #define TRACE_TABLE_END , { 0, 0 } }, &__scratch
 
 #define TRACE_C_ONLY_PIECES \
-	"REC, REC->__data_loc_", TRACE_QUOTE(TRACE_TABLE_START) " ", " " TRACE_QUOTE(TRACE_TABLE_END)
+	"REC, REC->__data_loc_", TRACE_QUOTE(TRACE_TABLE_START) " ", " " TRACE_QUOTE(TRACE_TABLE_END), \
+	", &__scratch"
 
 /* Where the strings that the helpers return are built. */
 #define TRACE_PRINT_SCRATCH						\
@@ -67,5 +71,11 @@ const char *(__print_flags)(unsigned long long flags, const char *delimiter,
 /* The value's name, or else the value in hex. */
 const char *(__print_symbolic)(unsigned long long value, const struct trace_value_name *names,
 			       struct trace_text *scratch);
+
+/* As "0a ff", as "0aff", and as "{0xa,0xff}" with elements of up to 8 bytes. */
+const char *(__print_hex)(const void *bytes, size_t length, struct trace_text *scratch);
+const char *(__print_hex_str)(const void *bytes, size_t length, struct trace_text *scratch);
+const char *(__print_array)(const void *array, size_t count, size_t size,
+			    struct trace_text *scratch);
 
 #endif

@@ -171,9 +171,19 @@ void *vmalloc(size_t size)
 	return allocate(&data_region, size);
 }
 
+/*
+ * Goes round the region before it uses an address again. So an old record's pointer into a module
+ * that has gone is not taken for one into the next, and a stray call there faults.
+ */
 void *vmalloc_code(size_t size)
 {
-	return allocate(&code_region, size);
+	static unsigned long fresh = CODE_START; /* atomic: only a hint */
+	struct region rest = { __atomic_load_n(&fresh, __ATOMIC_RELAXED), CODE_END };
+	void *code = allocate(&rest, size) ?: allocate(&code_region, size);
+
+	if (code)
+		__atomic_store_n(&fresh, (unsigned long)code + PAGE_ALIGN(size), __ATOMIC_RELAXED);
+	return code;
 }
 
 static struct area *area_of(const void *ptr)

@@ -10,6 +10,16 @@
 #include <kernel/vmalloc.h>
 #include <trace/tracepoint.h>
 
+/* GCC calls this for __builtin_popcount(), since not every x86_64 has the instruction. */
+static int __popcountdi2(u64 bits)
+{
+	int count = 0;
+
+	for (; bits; bits >>= 1)
+		count += (int)(bits & 1);
+	return count;
+}
+
 /* clang-format off */
 
 #define EXPORT(name) { #name, (const void *)&name, false }
@@ -24,6 +34,10 @@ static const struct exported_symbol exports[] = {
 	EXPORT(trace_record_judge), EXPORT(trace_aside_pop), EXPORT(ring_reserve_slowly),
 	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),
 	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt),
+	EXPORT(__print_hex), EXPORT(__print_hex_str), EXPORT(__print_array),
+
+	/* What the compiler calls */
+	EXPORT(__popcountdi2),
 
 	/* The log */
 	EXPORT(log_printf), EXPORT(panic),

@@ -3,6 +3,7 @@
 #include <trace/port.h>
 
 #define OCTAL_DIGITS_MAX 22
+#define STRING_PIECE_SIZE 64
 
 /* One conversion: %[flags][width][.precision][size]letter. */
 struct conversion {
@@ -127,13 +128,33 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 		trace_pad(text, ' ', gap);
 }
 
+static void put_doubtful_string(struct trace_text *text, const char *string, size_t limit)
+{
+	char piece[STRING_PIECE_SIZE];
+
+	for (size_t done = 0; done < limit; done += sizeof(piece) - 1) {
+		size_t wanted = limit - done < sizeof(piece) ? limit - done + 1 : sizeof(piece);
+
+		if (!trace_port_read_string(piece, wanted, (uintptr_t)string + done, false)) {
+			trace_printf(text, "(0x%zx)", (size_t)(uintptr_t)string);
+			return;
+		}
+		trace_put_escaped(text, piece, sizeof(piece));
+		if (trace_strlen(piece) < sizeof(piece) - 1)
+			return;
+	}
+}
+
 static void put_string(struct trace_text *text, const struct conversion *conversion,
 		       const void *argument)
 {
 	const char *string = argument ? argument : "(null)";
 	size_t limit = conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
 
-	if (text->escape)
+	/* A port without filters need not be able to read with care. */
+	if (TRACE_WITH_FILTERS && text->wary)
+		put_doubtful_string(text, string, limit);
+	else if (text->escape)
 		trace_put_escaped(text, string, limit);
 	else
 		trace_put(text, string, trace_strnlen(string, limit));
@@ -172,7 +193,7 @@ typedef void put_function(struct trace_text *, const struct conversion *, const 
 static void put_aligned(struct trace_text *text, const struct conversion *conversion,
 			put_function *put, const void *argument)
 {
-	struct trace_text measure = { .escape = text->escape };
+	struct trace_text measure = { .escape = text->escape, .wary = text->wary };
 
 	if (conversion->width)
 		put(&measure, conversion, argument);

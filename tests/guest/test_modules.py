@@ -70,6 +70,27 @@ SOURCES = {
             if (result == 4321)
                 trace_sys_exit(regs, result);
         }""", "register_trace_sys_exit(again, NULL); trace_sys_exit(NULL, 4321)"),
+    "restarter": module("""static struct timer timer;
+        static atomic_t calls, cancelling;
+        static void expire(struct timer *self) {
+            if (atomic_inc_return(&calls) == 1) {
+                while (!atomic_read(&cancelling))
+                    cpu_relax();
+                mdelay(50);
+            }
+            timer_start(self, clock_ns() + NSEC_PER_SEC);
+        }
+        static void arm(void *unused) { timer_start(&timer, 0); }""", """
+        timer_init(&timer, expire);
+        preempt_disable();
+        smp_call_others(BIT(!cpu_id()), arm, NULL);
+        while (!atomic_read(&calls))
+            cpu_relax();
+        atomic_set(&cancelling, 1);
+        timer_cancel(&timer);
+        preempt_enable();
+        pr_info("pending: %d", !list_empty(&timer.link))"""),
+    "typical": (PROJECT / "tests/guest/modules/typical.c").read_text(),
     "churn": (PROJECT / "tests/guest/modules/churn.c").read_text(),
 }
 
@@ -143,7 +164,8 @@ def test_a_probe_of_the_wrong_type_does_not_compile(tmp_path):
 def test_an_exported_tracepoint_is_fired_by_a_module_that_then_holds_its_owner(guest):
     guest.check("insmod shop.ko && insmod listener.ko")
     assert logged(guest, "insmod ringer.ko") == heard(5, "insmod")
-    assert re.search(r"^shop \d+ 1 ringer, Live 0xffffffffa", guest.check("cat /proc/modules"), re.M)
+    assert re.search(r"^shop \d+ 1 ringer, Live 0xffffffffa",
+                     guest.check("cat /proc/modules"), re.M)
     assert guest.run("rmmod shop").status
     assert "GPL" in guest.run("insmod closed.ko").output
     guest.check("rmmod ringer shop")
@@ -169,6 +191,44 @@ def test_records_and_ids_outlast_their_module(guest):
     assert texts()[1] == "sale: tea for 7"
     for stale in "cat <&3", "echo 1 >&4":
         assert "No such device" in guest.run(stale).output
+
+
+def test_a_module_in_linuxs_spellings_works_and_its_old_pointers_are_not_followed(guest):
+    def texts():
+        return [record.text for record in records(guest.check("cat trace"))]
+
+    guest.check(f"cd {ROOT}; busybox insmod /root/typical.ko; echo typical >set_event;"
+                ": </proc/typical")
+    assert re.search(r"^typical +\d+ +0", guest.check("busybox lsmod"), re.M)
+    rest = "bits=9 hex=0a ff str=0aff array={0x1,0x200} from="
+    assert texts() == [f"typical_tick: {'long ' * 20}label {rest}tick [typical]"] * 2 + [
+        f"typical_done: short {rest}tick [typical]"]
+    assert '__print_hex(REC->bytes, 2), ' in guest.check("cat events/typical/typical_tick/format")
+    guest.check("busybox rmmod typical && insmod /root/typical.ko")
+    address = "0xffffffff[0-9a-f]{8}"
+    assert re.fullmatch(rf"typical_done: \({address}\) {re.escape(rest)}{address}", texts()[2])
+
+
+def test_a_cancelled_timer_stays_so_though_its_function_was_restarting_it(boot, files):
+    assert logged(boot(files=files, cpus=2), "insmod restarter.ko") == ["pending: 0"]
+
+
+def test_filters_histograms_and_instances_let_go_of_a_module(guest):
+    guest.check(f"cd {ROOT}; mkdir instances/other; insmod /root/shop.ko;"
+                "echo 'sold int price' >synthetic_events")
+    for top in ".", "instances/other":
+        guest.check(f"""sale={top}/events/shop/sale; echo 'item == "tea"' >$sale/filter &&
+            echo 'hist:name=till:keys=item:vals=price' >$sale/trigger &&
+            echo 'hist:keys=item:p=price:onmax($p).trace(sold,$p)' >>$sale/trigger &&
+            echo 'enable_event:signal:signal_generate' >>$sale/trigger && echo 1 >$sale/enable
+            """.replace("\n", " ").replace("name=till", f"name=till{len(top)}"))
+    guest.check(": </proc/shop; echo nonsense >events/shop/filter; exec 3<events/shop/sale/hist;"
+                "rmmod shop")
+    assert "No such device" in guest.run("cat <&3").output
+    assert "nonsense" in guest.check("exec 3<&-; cat error_log")
+    assert "sale: price=7 item=tea" in guest.check("cat instances/other/trace")
+    assert guest.check("cat events/signal/signal_generate/enable") == "1\n"
+    guest.check("rmdir instances/other && echo '!sold' >>synthetic_events")
 
 
 def test_stacks_and_kallsyms_name_a_modules_functions(guest):
