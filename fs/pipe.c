@@ -1,10 +1,5 @@
-/*
- * Pipes and FIFOs. The data is one run of bytes in a queue of pages: it starts at `offset` in the
- * first and ends in the last. A pipe exists while any file has its inode open.
- *
- * inode->lock guards everything. Waiters and poll read single words without it, and every change
- * to one of those is followed by a wake-up.
- */
+/* Pipes and FIFOs. pipe.h has the invariants. */
+#include "pipe.h"
 #include "fd_table.h"
 #include "internal.h"
 
@@ -16,31 +11,11 @@
 #define DEFAULT_CAPACITY (64 * KiB)
 #define MAX_CAPACITY (1 * MiB)
 
-struct pipe_end {
-	unsigned files;
-	unsigned opens; /* ever, so that a waiting open sees even a partner that has left again */
-};
-
-struct pipe {
-	struct list_head pages;
-	size_t page_count;
-	size_t offset, used, capacity;
-	struct pipe_end readers, writers;
-	struct wait_queue changed;
-};
-
 /* A read end that has never had a writer does not report a hang-up. */
 static bool has_hung_up(const struct file *file, const struct pipe *pipe)
 {
 	return !READ_ONCE(pipe->writers.files) &&
 	       READ_ONCE(pipe->writers.opens) != (unsigned long)file->private;
-}
-
-static size_t room(const struct pipe *pipe)
-{
-	size_t capacity = READ_ONCE(pipe->capacity), used = READ_ONCE(pipe->used);
-
-	return used < capacity ? capacity - used : 0;
 }
 
 static struct page *first_page(const struct pipe *pipe)
@@ -57,14 +32,15 @@ static void drop_first_page(struct pipe *pipe)
 	page_put(page);
 }
 
-/* Moves some bytes to the reader; the pipe is not empty. */
-static long take(struct pipe *pipe, struct io *io)
+const char *pipe_front(const struct pipe *pipe, size_t *size)
 {
-	size_t size = min(io->size, pipe->used);
+	*size = min(*size, pipe->used);
+	*size = min(*size, PAGE_SIZE - pipe->offset);
+	return (char *)page_address(first_page(pipe)) + pipe->offset;
+}
 
-	size = min(size, PAGE_SIZE - pipe->offset);
-	if (io_copy_out(io, (char *)page_address(first_page(pipe)) + pipe->offset, size))
-		return -EFAULT;
+void pipe_consume(struct pipe *pipe, size_t size)
+{
 	pipe->offset += size;
 	WRITE_ONCE(pipe->used, pipe->used - size);
 	if (pipe->offset == PAGE_SIZE && pipe->page_count > 1) {
@@ -73,17 +49,32 @@ static long take(struct pipe *pipe, struct io *io)
 	}
 	if (!pipe->used)
 		pipe->offset = 0; /* the last page is kept for the next write */
+}
+
+/* Moves some bytes to the reader; the pipe is not empty. */
+static long take(struct pipe *pipe, struct io *io)
+{
+	size_t size = io->size;
+	const char *bytes = pipe_front(pipe, &size);
+
+	if (io_copy_out(io, bytes, size))
+		return -EFAULT;
+	pipe_consume(pipe, size);
 	return (long)size;
 }
 
-/* Moves some bytes from the writer; the pipe has room. */
-static long give(struct pipe *pipe, struct io *io)
+long pipe_append(struct pipe *pipe, struct io *io, size_t size, struct list_head *spare)
 {
-	size_t end = pipe->offset + pipe->used, size = min(io->size, room(pipe));
+	size_t end = pipe->offset + pipe->used;
 	struct page *page;
 
 	if (end == pipe->page_count * PAGE_SIZE) {
-		page = page_alloc(0, ALLOC_USER);
+		if (spare) {
+			page = list_first_entry(spare, struct page, link);
+			list_del(&page->link);
+		} else {
+			page = page_alloc(0, ALLOC_USER);
+		}
 		if (!page)
 			return -ENOMEM;
 		list_add_tail(&page->link, &pipe->pages);
@@ -97,16 +88,6 @@ static long give(struct pipe *pipe, struct io *io)
 	return (long)size;
 }
 
-static bool can_read(const struct pipe *pipe)
-{
-	return READ_ONCE(pipe->used) || !READ_ONCE(pipe->writers.files);
-}
-
-static bool can_write(const struct pipe *pipe, size_t size)
-{
-	return room(pipe) >= size || !READ_ONCE(pipe->readers.files);
-}
-
 static long pipe_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
 	struct inode *inode = file->inode;
@@ -114,11 +95,11 @@ static long pipe_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 	long done = 0, result = 0;
 
 	mutex_lock(&inode->lock);
-	while (io->size && !result && !can_read(pipe)) {
+	while (io->size && !result && !pipe_can_read(pipe)) {
 		mutex_unlock(&inode->lock);
 		if (file->flags & O_NONBLOCK)
 			return -EAGAIN;
-		result = wait_event_interruptible(&pipe->changed, can_read(pipe));
+		result = wait_event_interruptible(&pipe->changed, pipe_can_read(pipe));
 		mutex_lock(&inode->lock);
 	}
 	while (io->size && result >= 0 && pipe->used) {
@@ -147,15 +128,16 @@ static long pipe_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 		if (!pipe->readers.files) {
 			signal_send_task(current, SIGPIPE);
 			result = -EPIPE;
-		} else if (room(pipe) >= needed) {
-			result = give(pipe, io);
+		} else if (pipe_room(pipe) >= needed) {
+			result = pipe_append(pipe, io, min(io->size, pipe_room(pipe)), NULL);
 			done += max(result, 0L);
 		} else if (file->flags & O_NONBLOCK) {
 			result = -EAGAIN;
 		} else {
 			mutex_unlock(&inode->lock);
 			wake_up_events(&pipe->changed, POLL_READABLE);
-			result = wait_event_interruptible(&pipe->changed, can_write(pipe, needed));
+			result = wait_event_interruptible(&pipe->changed,
+							  pipe_can_write(pipe, needed));
 			mutex_lock(&inode->lock);
 		}
 	}
@@ -175,9 +157,9 @@ static unsigned pipe_poll(struct file *file, struct poll_table *table)
 	/* In this order, so that a hang-up is never seen without the data written before it. */
 	if (file->readable && has_hung_up(file, pipe))
 		state |= POLLHUP;
-	if (file->readable && READ_ONCE(pipe->used))
+	if (file->readable && READ_ONCE(pipe->used) && !READ_ONCE(pipe->lent))
 		state |= POLL_READABLE;
-	if (file->writable && room(pipe) >= PIPE_BUF)
+	if (file->writable && pipe_room(pipe) >= PIPE_BUF)
 		state |= POLL_WRITABLE;
 	if (file->writable && !READ_ONCE(pipe->readers.files))
 		state |= POLLERR;

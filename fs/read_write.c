@@ -5,9 +5,6 @@
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 
-/* Longer transfers are cut, so that every result fits an int. */
-#define MAX_TRANSFER (INT_MAX & ~(PAGE_SIZE - 1))
-
 enum direction {
 	READING,
 	WRITING
@@ -24,8 +21,24 @@ static size_t next_span(struct io *io, size_t size)
 	return min(size, io->span);
 }
 
+static bool is_on_kernel(const struct io *io)
+{
+	return io->size && !io->span && !io->next;
+}
+
+static void *take_kernel_bytes(struct io *io, size_t size)
+{
+	io->base += size;
+	io->size -= size;
+	return (char *)io->base - size;
+}
+
 int io_gather(struct io *io, void *to, size_t size)
 {
+	if (is_on_kernel(io)) {
+		memcpy(to, take_kernel_bytes(io, size), size);
+		return 0;
+	}
 	for (size_t done = 0, span; done < size; done += span) {
 		span = next_span(io, size - done);
 		if (copy_from_user((char *)to + done, io->base, span))
@@ -37,6 +50,10 @@ int io_gather(struct io *io, void *to, size_t size)
 
 int io_scatter(struct io *io, const void *from, size_t size)
 {
+	if (is_on_kernel(io)) {
+		memcpy(take_kernel_bytes(io, size), from, size);
+		return 0;
+	}
 	for (size_t done = 0, span; done < size; done += span) {
 		span = next_span(io, size - done);
 		if (copy_to_user(io->base, (const char *)from + done, span))
@@ -48,6 +65,10 @@ int io_scatter(struct io *io, const void *from, size_t size)
 
 int io_clear(struct io *io, size_t size)
 {
+	if (is_on_kernel(io)) {
+		memset(take_kernel_bytes(io, size), 0, size);
+		return 0;
+	}
 	for (size_t done = 0, span; done < size; done += span) {
 		span = next_span(io, size - done);
 		if (clear_user(io->base, span))

@@ -71,6 +71,7 @@ static const struct file_ops null_ops = {
 	.read = read_nothing,
 	.write = write_away,
 	.llseek = stay_at_zero,
+	.is_stream = true,
 };
 
 static const struct file_ops zero_ops = {
@@ -78,18 +79,21 @@ static const struct file_ops zero_ops = {
 	.write = write_away,
 	.llseek = stay_at_zero,
 	.mmap = map_anonymous,
+	.is_stream = true,
 };
 
 static const struct file_ops full_ops = {
 	.read = read_zeroes,
 	.write = write_full,
 	.llseek = stay_at_zero,
+	.is_stream = true,
 };
 
 static const struct file_ops random_ops = {
 	.read = read_random,
 	.write = write_away,
 	.llseek = stay_at_zero,
+	.is_stream = true,
 };
 
 static const struct device memory_devices[] = {

@@ -154,6 +154,7 @@ const struct file_ops ramfs_file_ops = {
 	.llseek = ramfs_llseek,
 	.ioctl = ramfs_ioctl,
 	.mmap = ramfs_mmap,
+	.is_stream = true,
 };
 
 static int ramfs_truncate(struct inode *inode, s64 size)

@@ -151,6 +151,7 @@ static const struct file_ops tty_ops = {
 	.write = tty_write,
 	.poll = tty_poll,
 	.ioctl = tty_ioctl,
+	.is_stream = true,
 };
 
 void tty_session_exit(int session)

@@ -41,6 +41,14 @@ struct file_ops {
 	 * anonymous memory, and an ERR_PTR refuses. Without it, mmap fails with ENODEV.
 	 */
 	struct vm_object *(*mmap)(struct file *file);
+	/* Its bytes may be cut anywhere, so splice and sendfile may call read and write. */
+	bool is_stream;
+	/*
+	 * Both or neither, for a source that splices in whole units. io->size is a multiple of
+	 * the unit.
+	 */
+	size_t (*splice_unit)(struct file *file);
+	long (*splice_read)(struct file *file, struct io *io, bool may_block);
 };
 
 struct file {

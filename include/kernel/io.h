@@ -10,6 +10,9 @@
 #include <kernel/uaccess.h>
 #include <uapi/errno.h>
 
+/* Longer transfers are cut, so that every result fits an int. */
+#define MAX_TRANSFER (INT_MAX & ~(PAGE_SIZE - 1))
+
 struct iovec {
 	void __user *iov_base;
 	size_t iov_len;
@@ -21,6 +24,12 @@ struct io {
 	size_t span;		  /* bytes left at base */
 	const struct iovec *next; /* the pieces after this one; unset if span == size */
 };
+
+/* An io over kernel memory has no span and no next piece, which keeps it off the inline paths. */
+static inline struct io io_on_kernel(const void *bytes, size_t size)
+{
+	return (struct io){ .size = size, .base = (char __user *)bytes };
+}
 
 #define IOVECS_ON_STACK 8
 

@@ -33,6 +33,9 @@ size_t ring_held_bytes(const struct ring *ring);
 /* Whether ring_peek() may find a record. Context: any; a hint without the lock. */
 bool ring_has_records(const struct ring *ring);
 
+/* Whether ring_peek_span() may find a finished span. Context: any; a hint without the lock. */
+bool ring_has_finished_page(const struct ring *ring);
+
 struct ring_record {
 	const void *data;
 	size_t size; /* rounded up to a word */
@@ -51,6 +54,7 @@ struct ring_span {
 	const void *data;
 	size_t length;
 	uint64_t lost; /* if not 0, it goes after the data, and the page has room for it */
+	bool finished; /* writers have left its page */
 	struct ring_cursor after;
 };
 

@@ -55,6 +55,11 @@
 
 #define PATH_MAX 4096 /* with the NUL */
 #define NAME_MAX 255  /* without it */
+#define SPLICE_F_MOVE 1
+#define SPLICE_F_NONBLOCK 2
+#define SPLICE_F_MORE 4
+#define SPLICE_F_GIFT 8
+
 #define PIPE_BUF 4096
 #define IOV_MAX 1024
 

@@ -121,6 +121,12 @@ static bool reader_page_is_finished(const struct ring *ring)
 	return trace_acquire(ring->commit_sequence) > ring->reader.sequence;
 }
 
+bool ring_has_finished_page(const struct ring *ring)
+{
+	return trace_acquire(ring->commit_sequence) > trace_load(ring->reader.sequence) &&
+	       ring_has_records(ring);
+}
+
 bool ring_peek(struct ring *ring, struct ring_record *record)
 {
 	bool finished;
@@ -153,8 +159,8 @@ bool ring_peek_span(struct ring *ring, struct ring_span *span)
 	uint32_t limit = start->offset + ring_capacity(ring) - (start->lost ? sizeof(uint64_t) : 0);
 
 	span->after = *start;
-	if (reader_page_is_finished(ring) &&
-	    position_offset(ring->pages[ring->reader_page].end) <= limit) {
+	span->finished = reader_page_is_finished(ring);
+	if (span->finished && position_offset(ring->pages[ring->reader_page].end) <= limit) {
 		ring_cursor_skip_page(&span->after, ring);
 	} else {
 		while (ring_cursor_decode(&span->after, ring, ring->reader_page, &record) &&

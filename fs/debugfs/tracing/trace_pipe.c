@@ -134,4 +134,5 @@ const struct file_ops trace_pipe_ops = {
 	.release = pipe_release,
 	.read = pipe_read,
 	.poll = pipe_poll,
+	.is_stream = true,
 };

@@ -4,16 +4,24 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 
-/* As on Linux, `read` waits for any record, and `poll` for the share that buffer_percent names. */
+/*
+ * As on Linux, `read` waits for any record, and `poll` for the share that buffer_percent names.
+ * `splice` waits for that share too, and takes only pages that writers have left.
+ */
 struct raw_pipe {
-	struct tracing_watch any, enough;
+	struct tracing_watch any, enough, pages;
 	struct trace_instance *instance; /* immutable */
 	struct trace_buffer *buffer;	 /* immutable */
 
 	/* The trace lock. A page that is being handed out in pieces, or NULL. */
 	char *page;
 	size_t start, end;
+
+	unsigned dismissals;   /* write: the trace lock; a change ends the wait of every splice */
+	struct list_head link; /* the trace lock */
 };
+
+static struct list_head raw_pipes = LIST_HEAD_INIT(raw_pipes); /* the trace lock */
 
 static bool is_filled(const struct raw_pipe *pipe, unsigned percent)
 {
@@ -35,6 +43,13 @@ static bool has_enough(const struct tracing_watch *watch)
 	return is_filled(pipe, READ_ONCE(pipe->instance->wake_percent));
 }
 
+static bool has_pages(const struct tracing_watch *watch)
+{
+	const struct raw_pipe *pipe = container_of(watch, struct raw_pipe, pages);
+
+	return ring_has_finished_page(trace_ring(pipe->buffer)) && has_enough(&pipe->enough);
+}
+
 static int raw_open(struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
@@ -49,11 +64,13 @@ static int raw_open(struct file *file)
 		kfree(pipe);
 		return err;
 	}
-	trace_port_unlock();
 	pipe->instance = entry->instance;
 	pipe->buffer = &entry->instance->buffers[entry->cpu];
 	tracing_watch_start(&pipe->any, has_any);
 	tracing_watch_start(&pipe->enough, has_enough);
+	tracing_watch_start(&pipe->pages, has_pages);
+	list_add_tail(&pipe->link, &raw_pipes);
+	trace_port_unlock();
 	file->private = pipe;
 	return 0;
 }
@@ -64,7 +81,11 @@ static void raw_release(struct file *file)
 
 	tracing_watch_stop(&pipe->any);
 	tracing_watch_stop(&pipe->enough);
-	debugfs_control_release(file);
+	tracing_watch_stop(&pipe->pages);
+	trace_port_lock();
+	list_del(&pipe->link);
+	debugfs_unpin(file);
+	trace_port_unlock();
 	kfree(pipe->page);
 	kfree(pipe);
 }
@@ -145,6 +166,65 @@ static long raw_read(struct file *file, struct io *io, s64 *pos)
 	return result;
 }
 
+static size_t raw_splice_unit(struct file *file)
+{
+	const struct raw_pipe *pipe = file->private;
+
+	return READ_ONCE(pipe->instance->page_size);
+}
+
+static long take_finished_pages(struct raw_pipe *pipe, struct io *io)
+{
+	struct ring *ring = trace_ring(pipe->buffer);
+	struct ring_span span;
+	long total = 0;
+
+	if (pipe->page || io->size < ring->page_size)
+		return -EINVAL;
+	while (io->size >= ring->page_size && ring_peek_span(ring, &span) && span.finished) {
+		total += copy_whole_page(io, &span, ring->page_size); /* to kernel memory */
+		ring_consume_span(ring, &span);
+	}
+	return total;
+}
+
+static long raw_splice_read(struct file *file, struct io *io, bool may_block)
+{
+	struct raw_pipe *pipe = file->private;
+	unsigned seen = READ_ONCE(pipe->dismissals);
+	long result;
+
+	do {
+		trace_port_lock();
+		result = take_finished_pages(pipe, io);
+		trace_port_unlock();
+		if (result || READ_ONCE(pipe->dismissals) != seen)
+			break;
+		if (!may_block || READ_ONCE(file->flags) & O_NONBLOCK)
+			return -EAGAIN;
+		result = wait_event_interruptible(&pipe->pages.queue,
+						  has_pages(&pipe->pages) ||
+							  READ_ONCE(pipe->dismissals) != seen);
+	} while (!result);
+	return result;
+}
+
+static void dismiss(struct raw_pipe *pipe)
+{
+	WRITE_ONCE(pipe->dismissals, pipe->dismissals + 1);
+	wake_up(&pipe->pages.queue);
+}
+
+void tracing_dismiss_splices(const struct trace_instance *instance)
+{
+	struct raw_pipe *pipe;
+
+	list_for_each(pipe, &raw_pipes, link) {
+		if (pipe->instance == instance)
+			dismiss(pipe);
+	}
+}
+
 static unsigned raw_poll(struct file *file, struct poll_table *table)
 {
 	struct raw_pipe *pipe = file->private;
@@ -157,4 +237,6 @@ const struct file_ops trace_pipe_raw_ops = {
 	.release = raw_release,
 	.read = raw_read,
 	.poll = raw_poll,
+	.splice_unit = raw_splice_unit,
+	.splice_read = raw_splice_read,
 };

@@ -48,6 +48,7 @@ static const struct {
 	{ SYS_ftruncate, "dl" },
 	{ SYS_truncate, "sl" },
 	{ SYS_sendfile, "ddbl" },
+	{ SYS_splice, "dbdblf" },
 	{ SYS_dup, "d" },
 	{ SYS_dup3, "ddf" },
 	{ SYS_fcntl, "dnl" },
