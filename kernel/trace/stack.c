@@ -4,6 +4,9 @@
 /* Linux's format names eight callers; the record holds as many as `size` says. */
 #define FORMAT_CALLERS 8
 
+/* Fills the unused callers. trace-cmd stops at it, where it would print a 0 as a frame. */
+#define END_OF_STACK (~0UL)
+
 struct stack_layout {
 	struct trace_entry common;
 	int size;
@@ -65,8 +68,7 @@ void trace_record_stack(struct trace_instance *instance)
 {
 	uintptr_t frames[TRACE_STACK_DEPTH];
 	unsigned depth = trace_port_stack(frames, TRACE_STACK_DEPTH);
-	/* Tools that go by the format read eight callers, so a shorter stack is filled with zeros.
-	 */
+	/* Tools that go by the format read eight callers, however short the stack is. */
 	unsigned count = depth > FORMAT_CALLERS ? depth : FORMAT_CALLERS;
 	size_t size = sizeof(stack_record) + count * sizeof(long);
 	struct trace_slot slot = trace_record_reserve(instance->stack, size);
@@ -77,6 +79,6 @@ void trace_record_stack(struct trace_instance *instance)
 	trace_port_describe(slot.record, trace_stack_event.id);
 	stack->size = (int)depth;
 	for (unsigned i = 0; i < count; i++)
-		stack->caller[i] = i < depth ? frames[i] : 0;
+		stack->caller[i] = i < depth ? frames[i] : END_OF_STACK;
 	ring_commit(slot.ring);
 }

@@ -1,4 +1,5 @@
 /* splice and sendfile, between pipes, files and the tracing files. */
+#define _GNU_SOURCE
 #include "file-check.h"
 #include "tracefs.h"
 
