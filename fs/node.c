@@ -15,6 +15,12 @@ static long node_read(struct file *file, struct io *io, s64 *pos)
 	return text_read(file, io, pos, node_of(file->inode)->show);
 }
 
+int node_show_number(struct file *file, struct text *text)
+{
+	text_printf(text, "%d\n", node_of(file->inode)->number);
+	return 0;
+}
+
 static long node_write(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
 	size_t size = io->size, length = min(size, MAX_VALUE_LENGTH);

@@ -14,6 +14,7 @@ struct node {
 	/* A file. store gets one whole write as a string, without a final newline. */
 	text_show_fn *show;
 	int (*store)(struct file *file, const char *value);
+	int number; /* of a NUMBER_FILE() */
 
 	/* A directory: a table, and then any entries that come and go. */
 	const struct node *children;
@@ -24,6 +25,10 @@ struct node {
 	int (*readlink)(struct inode *link, char *buffer);
 	int (*follow)(struct inode *link, struct path *target);
 };
+
+/* The rest of an entry, after its name, for a file that shows a constant. */
+#define NUMBER_FILE(value) S_IFREG | 0444, .show = node_show_number, .number = (value)
+text_show_fn node_show_number;
 
 /* The keys of a table's entries are lower than this. */
 #define NODE_FIRST_DYNAMIC_KEY 256

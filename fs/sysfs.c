@@ -1,28 +1,38 @@
-/* sysfs: the places where the tracing filesystems are mounted, the CPUs and the modules. */
+/* sysfs: the places where the tracing filesystems are mounted, and the sources of perf events. */
 #include "sysfs.h"
 
 #include <kernel/init.h>
-#include <kernel/smp.h>
+#include <uapi/perf_event.h>
 
-/* Every CPU is started at boot and stays online, so all the lists are the same. */
-static int cpus_show(struct file *file __maybe_unused, struct text *text)
-{
-	if (cpu_count > 1)
-		text_printf(text, "0-%u\n", cpu_count - 1);
-	else
-		text_puts(text, "0\n");
-	return 0;
-}
+static const struct node software_nodes[] = {
+	{ "type", NUMBER_FILE(PERF_TYPE_SOFTWARE) },
+	{ 0 },
+};
 
-static const struct node cpu_nodes[] = {
-	{ "online", S_IFREG | 0444, .show = cpus_show },
-	{ "possible", S_IFREG | 0444, .show = cpus_show },
-	{ "present", S_IFREG | 0444, .show = cpus_show },
+static const struct node tracepoint_nodes[] = {
+	{ "type", NUMBER_FILE(PERF_TYPE_TRACEPOINT) },
+	{ 0 },
+};
+
+static const struct node source_nodes[] = {
+	{ "software", S_IFDIR | 0755, .children = software_nodes },
+	{ "tracepoint", S_IFDIR | 0755, .children = tracepoint_nodes },
+	{ 0 },
+};
+
+static const struct node event_source_nodes[] = {
+	{ "devices", S_IFDIR | 0755, .children = source_nodes },
+	{ 0 },
+};
+
+static const struct node bus_nodes[] = {
+	{ "event_source", S_IFDIR | 0755, .children = event_source_nodes },
 	{ 0 },
 };
 
 static const struct node system_nodes[] = {
-	{ "cpu", S_IFDIR | 0755, .children = cpu_nodes },
+	{ "cpu", S_IFDIR | 0755, .children = sysfs_cpu_nodes, .lookup = sysfs_cpus_lookup,
+	  .readdir = sysfs_cpus_readdir },
 	{ 0 },
 };
 
@@ -38,6 +48,7 @@ static const struct node kernel_nodes[] = {
 };
 
 static const struct node root_nodes[] = {
+	{ "bus", S_IFDIR | 0755, .children = bus_nodes },
 	{ "devices", S_IFDIR | 0755, .children = devices_nodes },
 	{ "kernel", S_IFDIR | 0755, .children = kernel_nodes },
 	{ "module", S_IFDIR | 0755, .lookup = sysfs_modules_lookup,

@@ -6,6 +6,7 @@
 #include <kernel/init.h>
 #include <kernel/module.h>
 #include <kernel/net.h>
+#include <kernel/perf.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 #include <kernel/uts.h>
@@ -189,17 +190,19 @@ static int ostype_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-static int pid_max_show(struct file *file __maybe_unused, struct text *text)
-{
-	text_printf(text, "%d\n", PID_MAX);
-	return 0;
-}
+/* Linux's numbers for the policies that are fixed here. The second is Debian's. */
+#define ADDRESSES_FOR_ROOT_ONLY 1
+#define PERF_FOR_ROOT_ONLY 3
 
 static const struct node kernel_nodes[] = {
 	{ "hostname", S_IFREG | 0644, .show = hostname_show, .store = hostname_store },
+	{ "kptr_restrict", NUMBER_FILE(ADDRESSES_FOR_ROOT_ONLY) },
 	{ "osrelease", S_IFREG | 0444, .show = osrelease_show },
 	{ "ostype", S_IFREG | 0444, .show = ostype_show },
-	{ "pid_max", S_IFREG | 0444, .show = pid_max_show },
+	{ "perf_event_max_sample_rate", NUMBER_FILE(PERF_SAMPLE_RATE_MAX) },
+	{ "perf_event_max_stack", NUMBER_FILE(PERF_STACK_MAX) },
+	{ "perf_event_paranoid", NUMBER_FILE(PERF_FOR_ROOT_ONLY) },
+	{ "pid_max", NUMBER_FILE(PID_MAX) },
 	{ 0 },
 };
 

@@ -106,17 +106,6 @@ static void show_escaped(struct text *text, const char *name, const char *newlin
 	}
 }
 
-static void show_cpu_list(struct text *text, u64 cpus)
-{
-	while (cpus) {
-		int first = __builtin_ctzl(cpus), count = __builtin_ctzl(~(cpus >> first));
-
-		text_printf(text, count > 1 ? "%d-%d" : "%d", first, first + count - 1);
-		cpus &= ~0UL << (first + count);
-		text_puts(text, cpus ? "," : "");
-	}
-}
-
 static int show_status(const struct subject *subject, struct text *text)
 {
 	const struct task_info *info = &subject->info;
@@ -142,7 +131,7 @@ static int show_status(const struct subject *subject, struct text *text)
 		    info->ignored, info->caught);
 	text_printf(text, "Cpus_allowed:\t%x\nCpus_allowed_list:\t",
 		    info->affinity & cpus_online());
-	show_cpu_list(text, info->affinity & cpus_online());
+	text_put_cpus(text, info->affinity & cpus_online());
 	text_printf(text, "\nvoluntary_ctxt_switches:\t%lu\nnonvoluntary_ctxt_switches:\t%lu\n",
 		    info->usage.voluntary_switches, info->usage.involuntary_switches);
 	return 0;

@@ -14,6 +14,7 @@ struct text {
 void text_free(struct text *text); /* one from kmalloc(), or NULL */
 void text_append(struct text *text, const void *data, size_t size);
 void text_puts(struct text *text, const char *string);
+void text_put_cpus(struct text *text, u64 cpus); /* a mask, as in "0-2,5" */
 void text_printf(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Writes a file's whole text; returns 0 or a negative errno. Runs under file->lock. */

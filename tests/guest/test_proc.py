@@ -28,10 +28,18 @@ def test_tasks(guest, case):
     ("/proc/sys/kernel/pid_max", r"^32768$"),
     ("/proc/uptime", r"^\d+\.\d\d \d+\.\d\d$"),
     ("/proc/version", r"^Linux version 6\.12\."),
+    ("/proc/sys/kernel/perf_event_max_stack", r"^127$"),
+    ("/sys/bus/event_source/devices/tracepoint/type", r"^2$"),
     ("/sys/devices/system/cpu/online", r"^0-2$"),
 ])
 def test_text(guest, path, pattern):
     assert re.search(pattern, guest.check(f"cat {path}"), re.MULTILINE)
+
+
+def test_topology_is_the_machines(boot):
+    guest = boot(cpus=8, qemu_arguments=["-smp", "8,sockets=2,cores=2,threads=2"])
+    assert guest.check("cd /sys/devices/system/cpu/cpu5/topology; cat physical_package_id core_id "
+                       "package_cpus_list core_cpus_list").split() == ["1", "0", "4-7", "4-5"]
 
 
 def test_symbols_bound_the_kernels_text(guest):

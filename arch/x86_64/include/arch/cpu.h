@@ -59,15 +59,20 @@ struct cpuid {
 };
 
 /* Also a serialising instruction. */
-static inline struct cpuid cpuid(u32 leaf)
+static inline struct cpuid cpuid_part(u32 leaf, u32 part)
 {
 	struct cpuid r;
 
 	__asm__ volatile("cpuid"
 			 : "=a"(r.eax), "=b"(r.ebx), "=c"(r.ecx), "=d"(r.edx)
-			 : "a"(leaf), "c"(0)
+			 : "a"(leaf), "c"(part)
 			 : "memory");
 	return r;
+}
+
+static inline struct cpuid cpuid(u32 leaf)
+{
+	return cpuid_part(leaf, 0);
 }
 
 static inline u64 rdtsc(void)
