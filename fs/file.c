@@ -132,7 +132,8 @@ s64 file_llseek(struct file *file, s64 offset, int whence)
 
 long file_read_kernel(struct file *file, void *buffer, size_t size, s64 offset)
 {
-	struct vm_object *object = file->ops->mmap ? file->ops->mmap(file) : NULL;
+	struct vm_object *object =
+		file->ops->mmap ? file->ops->mmap(file, &(struct map_request){ 0 }) : NULL;
 
 	if (!object || IS_ERR(object) || offset < 0)
 		return -EINVAL;

@@ -66,3 +66,14 @@ int path_format(const struct path *path, char *buffer)
 	memmove(buffer, start, end - start + 1);
 	return (int)(end - start);
 }
+
+int file_format_path(const struct file *file, char *buffer)
+{
+	struct path path = file_path(file);
+	int length;
+
+	mutex_lock(&namespace_lock);
+	length = path_format(&path, buffer);
+	mutex_unlock(&namespace_lock);
+	return length;
+}

@@ -111,6 +111,7 @@ static int commit(struct exec *exec)
 	fd_table_close_on_exec();
 	task_set_comm(current, slash ? slash + 1 : exec->path);
 	arch_start_program(exec->start, exec->stack_pointer);
+	perf_task_execed();
 	trace_sched_process_exec(current, old_pid, exec->path);
 	return 0;
 }

@@ -42,7 +42,7 @@ static int elf_read(struct elf_file *elf, struct file *file, const char *name)
 	loff_t size;
 
 	*elf = (struct elf_file){ .name = name, .file = file };
-	elf->object = file->ops->mmap ? file->ops->mmap(file) : NULL;
+	elf->object = file->ops->mmap ? file->ops->mmap(file, &(struct map_request){ 0 }) : NULL;
 	if (!elf->object || IS_ERR(elf->object))
 		return refuse(name, "its filesystem cannot map it");
 	size = vm_object_size(elf->object);

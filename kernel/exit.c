@@ -199,6 +199,7 @@ void task_exit(int status)
 	release_waiters();
 	release_memory();
 	fs_task_exit(current);
+	perf_task_exit();
 	sched_account(current);
 
 	spin_lock_irq(&tasks_lock);

@@ -55,6 +55,7 @@ static void start_child(void)
 /* For a task that never ran. */
 static void discard_child(struct task *child)
 {
+	perf_task_discard(child);
 	if (child->mm)
 		mm_put(child->mm);
 	fd_table_put(child->files);
@@ -200,6 +201,9 @@ static long clone_task(const struct clone_request *request)
 	err = copy_resources(child, flags);
 	if (!err) {
 		copy_thread_state(child, request);
+		err = perf_task_inherit(child, flags & CLONE_THREAD);
+	}
+	if (!err) {
 		spin_lock_irq(&tasks_lock);
 		err = join_family(child, flags, broadcasts);
 		spin_unlock_irq(&tasks_lock);
@@ -211,6 +215,7 @@ static long clone_task(const struct clone_request *request)
 
 	pid = child->pid;
 	tracing_task_forked(current->pid, pid);
+	perf_task_forked(child);
 	trace_task_newtask(child, flags & ~CSIGNAL);
 	trace_sched_process_fork(current, child);
 	if (flags & CLONE_PARENT_SETTID)

@@ -58,8 +58,7 @@ static bool describe(const struct symbol_set *set, const struct symbol *symbol,
 
 bool symbol_at(unsigned long address, struct trace_symbol *found)
 {
-	for_each_set(set)
-	{
+	for_each_set(set) {
 		u32 low = 0, high = set->count;
 
 		while (high - low > 1) {
@@ -78,8 +77,7 @@ bool symbol_at(unsigned long address, struct trace_symbol *found)
 
 bool symbol_named(const char *name, struct trace_symbol *found)
 {
-	for_each_set(set)
-	{
+	for_each_set(set) {
 		for (u32 i = 0; i < set->count; i++) {
 			if (!strcmp(set->names + set->symbols[i].name_offset, name))
 				return describe(set, &set->symbols[i], found);
@@ -90,8 +88,7 @@ bool symbol_named(const char *name, struct trace_symbol *found)
 
 bool symbol_is_trace_entrance(unsigned long return_address)
 {
-	for_each_set(set)
-	{
+	for_each_set(set) {
 		if (return_address > set->entrances && return_address <= set->entrances_end)
 			return true;
 	}

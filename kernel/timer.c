@@ -3,19 +3,22 @@
  * timer for the earliest of them or the next tick, whichever comes first.
  */
 #include <arch/machine.h>
+#include <arch/regs.h>
 #include <kernel/printk.h>
 #include <kernel/sched.h>
 #include <kernel/spinlock.h>
 #include <kernel/time.h>
 #include <kernel/tracing.h>
+#include <kernel/wait.h>
 
 /* Leaves time between interrupts for tasks to run, whatever timers they ask for. */
 #define MIN_DELAY_NS (20 * NSEC_PER_USEC)
 
 struct timer_queue {
 	struct spinlock lock;
-	struct list_head timers; /* lock; by deadline */
-	u64 next_tick;		 /* its own CPU, with interrupts off */
+	struct list_head timers;	/* lock; by deadline */
+	u64 next_tick;			/* its own CPU, with interrupts off */
+	const struct regs *interrupted; /* the same */
 } __aligned(64);
 
 static struct timer_queue timer_queues[MAX_CPUS];
@@ -88,15 +91,22 @@ void timer_cancel(struct timer *timer)
 	}
 }
 
-void timers_interrupt(bool user)
+const struct regs *timer_interrupted_regs(void)
+{
+	return timer_queues[cpu_id()].interrupted;
+}
+
+void timers_interrupt(const struct regs *regs)
 {
 	struct timer_queue *queue = &timer_queues[cpu_id()];
 	u64 now = clock_ns();
 	struct timer *timer;
 
+	queue->interrupted = regs;
 	if (now >= queue->next_tick) {
 		queue->next_tick = (now / TICK_NS + 1) * TICK_NS;
-		sched_tick(user);
+		sched_tick(user_mode(regs));
+		wake_up_deferred();
 		tracing_tick();
 		log_tick();
 	}

@@ -58,7 +58,7 @@ static __noinline void handle_interrupt(unsigned int vector, const struct regs *
 	switch (vector) {
 	case VECTOR_TIMER:
 		trace_local_timer_entry(VECTOR_TIMER);
-		timers_interrupt(user_mode(regs));
+		timers_interrupt(regs);
 		trace_local_timer_exit(VECTOR_TIMER);
 		break;
 	case VECTOR_SCHED:

@@ -3,6 +3,7 @@
 
 #include <kernel/symbols.h>
 #include <kernel/task.h>
+#include <kernel/uaccess.h>
 
 struct frame {
 	unsigned long next, return_address;
@@ -75,4 +76,20 @@ unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
 	while (address && is_boundary(address))
 		address = next_address(&walk);
 	return save_rest(&walk, address, addresses, capacity);
+}
+
+unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capacity)
+{
+	unsigned int count = 0;
+	struct frame frame;
+
+	if (!current->mm)
+		return 0;
+	frame = (struct frame){ task_regs(current)->rbp, task_regs(current)->rip };
+	while (count < capacity && frame.return_address) {
+		addresses[count++] = frame.return_address;
+		if (copy_from_user_nofault(&frame, (const void __user *)frame.next, sizeof(frame)))
+			break;
+	}
+	return count;
 }

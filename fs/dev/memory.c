@@ -62,7 +62,8 @@ static s64 stay_at_zero(struct file *file __maybe_unused, s64 offset __maybe_unu
 	return 0;
 }
 
-static struct vm_object *map_anonymous(struct file *file __maybe_unused)
+static struct vm_object *map_anonymous(struct file *file __maybe_unused,
+				       struct map_request *request __maybe_unused)
 {
 	return NULL;
 }

@@ -162,6 +162,7 @@ int task_comm_store(struct file *file, const char *value)
 		return -ESRCH;
 	if (task->process == current->process) {
 		task_set_comm(task, value);
+		perf_task_renamed(task);
 		err = 0;
 	}
 	task_put(task);
@@ -218,14 +219,8 @@ static void show_region(struct text *text, const struct mm_region *region, char 
 		    region->prot & PROT_READ ? 'r' : '-', region->prot & PROT_WRITE ? 'w' : '-',
 		    region->prot & PROT_EXEC ? 'x' : '-', region->shared ? 's' : 'p',
 		    inode ? region->offset : 0, MAJOR(dev), MINOR(dev), inode ? inode->ino : 0);
-	if (inode) {
-		struct path path = file_path(region->file);
-
-		mutex_lock(&namespace_lock);
-		if (path_format(&path, buffer) >= 0)
-			name = buffer;
-		mutex_unlock(&namespace_lock);
-	}
+	if (inode && file_format_path(region->file, buffer) >= 0)
+		name = buffer;
 	if (name[0]) {
 		text_printf(text, "%*s",
 			    max(MAPS_NAME_COLUMN - (int)(text->length - line_start), 0), "");

@@ -143,7 +143,7 @@ static long ramfs_ioctl(struct file *file, unsigned command, unsigned long arg)
 	return put_user((int)clamp(left, 0L, (long)INT_MAX), (int __user *)arg);
 }
 
-static struct vm_object *ramfs_mmap(struct file *file)
+static struct vm_object *ramfs_mmap(struct file *file, struct map_request *request __maybe_unused)
 {
 	return file->inode->contents;
 }

@@ -16,6 +16,15 @@ struct vm_object;
 /* No descriptor is this high, whatever RLIMIT_NOFILE says. */
 #define FD_LIMIT_MAX 65536
 
+/* All zeroes if the kernel only wants to read the contents. */
+struct map_request {
+	s64 offset;
+	size_t size;
+	bool shared;
+	int prot;
+	int max_prot; /* what mprotect() may ask for later; the file may take from it */
+};
+
 /*
  * Every operation is optional, runs in task context with no lock held, and may sleep. Several
  * tasks can be in the operations of one file at once; file->lock is there for them to use.
@@ -40,7 +49,7 @@ struct file_ops {
 	 * Names the object that a mapping shows, which lives as long as the file. NULL means
 	 * anonymous memory, and an ERR_PTR refuses. Without it, mmap fails with ENODEV.
 	 */
-	struct vm_object *(*mmap)(struct file *file);
+	struct vm_object *(*mmap)(struct file *file, struct map_request *request);
 	/* Its bytes may be cut anywhere, so splice and sendfile may call read and write. */
 	bool is_stream;
 	/*
@@ -75,6 +84,8 @@ s64 file_llseek(struct file *file, s64 offset, int whence);
 int file_open_exec(const char *name, struct file **file);
 /* Reads a mappable file into kernel memory. Returns the bytes read, fewer at its end. */
 long file_read_kernel(struct file *file, void *buffer, size_t size, s64 offset);
+/* Writes its path to a buffer of PATH_MAX bytes. Gives the length, or -ENAMETOOLONG. */
+int file_format_path(const struct file *file, char *buffer);
 /* Whether the mount allows the file to be mapped for execution. */
 bool file_may_map_exec(const struct file *file);
 

@@ -50,4 +50,7 @@ unsigned int stack_trace_save(const struct regs *regs, unsigned long *addresses,
 unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
 				     unsigned long *addresses, unsigned int capacity);
 
+/* The same for the current task's program, as far as its frame pointers and resident pages go. */
+unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capacity);
+
 #endif

@@ -6,6 +6,7 @@
 #define KERNEL_TASK_H
 
 #include <arch/regs.h>
+#include <kernel/perf.h>
 #include <kernel/signal.h>
 #include <kernel/time.h>
 #include <kernel/wait.h>
@@ -86,6 +87,7 @@ struct task {
 	struct cred cred;	  /* write: the task itself, under tasks_lock */
 	u64 start_ns;		  /* immutable */
 	struct usage usage;
+	struct perf_task perf;
 
 	/* The task itself writes these, under `lock`; others take it to read. NULL after exit. */
 	struct spinlock lock;

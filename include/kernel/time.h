@@ -62,9 +62,14 @@ void timer_stop(struct timer *timer);
 /* Also waits for the function, which may restart it. The caller must hold no lock that it takes. */
 void timer_cancel(struct timer *timer);
 
+struct regs;
+
+/* Context: a timer's function. */
+const struct regs *timer_interrupted_regs(void);
+
 /* For the architecture's start-up and interrupt code. */
 void time_init(u64 seconds_since_1970);
 void timers_start_cpu(void);
-void timers_interrupt(bool user);
+void timers_interrupt(const struct regs *regs);
 
 #endif

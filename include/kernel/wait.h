@@ -42,6 +42,19 @@ static inline void wake_up(struct wait_queue *queue)
 	wake_up_events(queue, 0);
 }
 
+/* A wake-up that probe context may ask for, and the next tick of any CPU carries out. */
+struct deferred_wake {
+	struct wait_queue *queue;   /* immutable */
+	bool pending;		    /* atomic */
+	struct deferred_wake *next; /* whoever set `pending` */
+};
+
+/* Context: any, with preemption off. */
+void wake_up_later(struct deferred_wake *wake);
+
+/* Carries out those asked for so far, after which they may be freed. Context: task or interrupt. */
+void wake_up_deferred(void);
+
 /* Prepares an entry that wakes the current task. */
 void wait_entry_init(struct wait_entry *entry);
 

@@ -88,6 +88,10 @@ struct trace_instance {
 #define TRACE_DETOUR_STACK 0x04
 #define TRACE_DETOUR_HELD 0x08
 #define TRACE_DETOUR_LATE_TRIGGERS 0x10
+#define TRACE_DETOUR_TAP 0x20
+
+/* Deals with a record that took a detour. Context: probe. */
+typedef void trace_judge(const struct trace_binding *binding, const void *record, size_t size);
 
 /* One event in one instance. */
 struct trace_binding {
@@ -101,6 +105,7 @@ struct trace_binding {
 
 	/* Write: control; read: probe context. */
 	uint32_t detours;
+	trace_judge *judge;
 	struct trace_filter *filter;
 	struct trace_trigger *triggers;
 	struct trace_probe probe;

@@ -25,6 +25,8 @@ struct tracepoint {
 	/* Write: control; read: probe context. */
 	struct trace_probe *probes;
 	struct trace_probe *lone; /* the first probe, if it is the only one and needs no guard */
+
+	unsigned pins; /* control: consumers that keep its unit from being retired */
 };
 
 /*

@@ -18,7 +18,6 @@ struct trace_small_record {
 
 struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size,
 					    struct trace_small_record *small);
-void trace_record_judge(struct trace_binding *binding, const void *record, size_t size);
 void trace_aside_pop(const void *record);
 
 /* Finds room for a record and fills in its common fields. */
@@ -56,7 +55,7 @@ TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_s
 	if (trace_likely(slot.ring)) {
 		ring_commit(slot.ring);
 	} else {
-		trace_record_judge(binding, slot.record, size);
+		trace_acquire(binding->judge)(binding, slot.record, size);
 		trace_record_abandon(slot, size);
 	}
 }

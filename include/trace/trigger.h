@@ -6,7 +6,7 @@
 
 /* One firing of an event. The record is aligned to 8 bytes. */
 struct trace_hit {
-	struct trace_binding *binding;
+	const struct trace_binding *binding;
 	const void *record;
 	size_t size;
 };

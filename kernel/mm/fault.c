@@ -161,7 +161,7 @@ static int try_fault(struct mm *mm, unsigned long address, unsigned long error_c
 	return err;
 }
 
-static int handle_fault(unsigned long address, unsigned long error_code)
+static int handle_fault(const struct regs *regs, unsigned long address, unsigned long error_code)
 {
 	int err;
 
@@ -170,14 +170,17 @@ static int handle_fault(unsigned long address, unsigned long error_code)
 	while ((err = try_fault(current->mm, address, error_code)) == -ENOMEM &&
 	       !fatal_signal_pending())
 		oom_kill();
-	if (!err)
-		current->usage.minor_faults++;
-	return err;
+	if (err)
+		return err;
+	current->usage.minor_faults++;
+	if (perf_in_use())
+		perf_page_fault(regs, address);
+	return 0;
 }
 
-static void user_fault(unsigned long address, unsigned long error_code)
+static void user_fault(const struct regs *regs, unsigned long address, unsigned long error_code)
 {
-	int err = handle_fault(address, error_code);
+	int err = handle_fault(regs, address, error_code);
 
 	if (!err || fatal_signal_pending())
 		return;
@@ -194,7 +197,7 @@ bool mm_page_fault(struct regs *regs, unsigned long address, unsigned long error
 	if (user_mode(regs)) {
 		trace_page_fault_user(address, regs, error_code);
 		irq_enable();
-		user_fault(address, error_code);
+		user_fault(regs, address, error_code);
 		irq_disable();
 		return true;
 	}
@@ -205,7 +208,7 @@ bool mm_page_fault(struct regs *regs, unsigned long address, unsigned long error
 	if (!(regs->rflags & RFLAGS_IF) || preempt_count() || in_interrupt())
 		return extable_fixup(regs); /* the copy's caller cannot sleep */
 	irq_enable();
-	resolved = handle_fault(address, error_code) == 0;
+	resolved = handle_fault(regs, address, error_code) == 0;
 	irq_disable();
 	return resolved || extable_fixup(regs);
 }

@@ -100,6 +100,8 @@ static long map(struct vma *model, unsigned long hint, size_t size, unsigned lon
 		vma_merge(mm, model->start, model->end);
 	}
 	mm_unlock(mm);
+	if (result >= 0)
+		perf_task_mapped(model->start, model->end);
 	return result;
 }
 
@@ -124,6 +126,7 @@ static long map_anonymous(struct vma *model, unsigned long hint, size_t size, un
 /* Completes @model for a file. It is left anonymous if that is what the file stands for. */
 static int describe_file(struct vma *model, struct file *file, unsigned long offset, size_t size)
 {
+	struct map_request request;
 	struct vm_object *object;
 
 	if (offset > LONG_MAX - size)
@@ -136,9 +139,12 @@ static int describe_file(struct vma *model, struct file *file, unsigned long off
 		model->max_prot &= ~PROT_EXEC;
 	if (model->prot & ~model->max_prot)
 		return -EPERM;
-	object = file->ops->mmap ? file->ops->mmap(file) : ERR_PTR(-ENODEV);
+	request = (struct map_request){ (s64)offset, size, model->shared, model->prot,
+					model->max_prot };
+	object = file->ops->mmap ? file->ops->mmap(file, &request) : ERR_PTR(-ENODEV);
 	if (IS_ERR(object))
 		return (int)PTR_ERR(object);
+	model->max_prot = request.max_prot;
 	if (object) {
 		model->object = object;
 		model->index = offset / PAGE_SIZE;

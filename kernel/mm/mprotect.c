@@ -1,6 +1,7 @@
 /* The system calls that act on existing mappings: mprotect, madvise and msync. */
 #include "space.h"
 
+#include <kernel/perf.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
 
@@ -48,6 +49,8 @@ SYSCALL_DEFINE3(mprotect, unsigned long, start, size_t, len, unsigned long, prot
 	mm_lock(mm);
 	err = protect(mm, start, start + PAGE_ALIGN(len), prot);
 	mm_unlock(mm);
+	if (!err)
+		perf_task_mapped(start, start + len);
 	return err;
 }
 

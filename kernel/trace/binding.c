@@ -73,6 +73,9 @@ void trace_binding_update(struct trace_binding *binding)
 		if (trigger->type->after_record)
 			detours |= TRACE_DETOUR_LATE_TRIGGERS;
 	}
+	trace_publish(binding->judge, TRACE_WITH_FILTERS && detours == TRACE_DETOUR_FILTER
+					      ? trace_filter_record
+					      : trace_record_judge);
 	trace_publish(binding->detours, detours);
 }
 

@@ -134,8 +134,7 @@ static void keep_if_wanted(const struct trace_binding *binding, const void *reco
 }
 
 /* `enabled` is read between the triggers, since one of them may have just changed it. */
-static __attribute__((__noinline__)) void judge_fully(struct trace_binding *binding,
-						      const void *record, size_t size)
+void trace_record_judge(const struct trace_binding *binding, const void *record, size_t size)
 {
 	struct trace_hit hit = { binding, record, size };
 
@@ -148,12 +147,4 @@ static __attribute__((__noinline__)) void judge_fully(struct trace_binding *bind
 		keep_if_wanted(binding, record, size);
 	if (TRACE_WITH_TRIGGERS && (trace_load(binding->detours) & TRACE_DETOUR_LATE_TRIGGERS))
 		trace_triggers_fire(&hit, true);
-}
-
-void trace_record_judge(struct trace_binding *binding, const void *record, size_t size)
-{
-	if (TRACE_WITH_FILTERS && trace_load(binding->detours) == TRACE_DETOUR_FILTER)
-		trace_filter_record(binding, record, size);
-	else
-		judge_fully(binding, record, size);
 }

@@ -116,6 +116,12 @@ static bool is_needed(const struct trace_event *event)
 
 int trace_unit_retire(struct trace_unit *unit, const char **culprit)
 {
+	for (struct tracepoint *each = unit->tracepoints; each < unit->tracepoints_end; each++) {
+		if (each->pins) {
+			*culprit = each->name;
+			return -TRACE_EBUSY;
+		}
+	}
 	for (struct trace_definition *each = unit->events; each < unit->events_end; each++) {
 		if (is_needed(&each->event)) {
 			*culprit = each->event.name;

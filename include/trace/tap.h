@@ -1,0 +1,20 @@
+/*
+ * Taps: an event's records for a consumer other than the rings, such as perf or BPF. A tap is a
+ * probe like any other. Its records are built aside, and last until its function returns.
+ */
+#ifndef TRACE_TAP_H
+#define TRACE_TAP_H
+
+#include <trace/instance.h>
+
+/* The event of that id, if it can be tapped; or NULL. */
+struct trace_event *trace_tappable_event(uint64_t id);
+
+/*
+ * `tap` belongs to no instance, and is what `take` receives. While it is open, its event cannot be
+ * removed. After closing, no CPU is still in `take`.
+ */
+void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_judge *take);
+void trace_tap_close(struct trace_binding *tap);
+
+#endif

@@ -1,0 +1,116 @@
+/* What a program may ask of an event. perf drops its newest features, one by one, on EINVAL. */
+#include "perf.h"
+#include <kernel/printk.h>
+#include <kernel/string.h>
+#include <kernel/syscall.h>
+
+#define SAMPLE_TYPES                                                                     \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |        \
+	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | \
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_IDENTIFIER)
+#define READ_FORMATS                                                                        \
+	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | \
+	 PERF_FORMAT_GROUP | PERF_FORMAT_LOST)
+
+#define REFUSE_IF(condition, err, what)                                \
+	do {                                                           \
+		if (condition) {                                       \
+			syscall_unsupported("perf_event_open: " what); \
+			return err;                                    \
+		}                                                      \
+	} while (0)
+
+#define REFUSE_FIELD(field) REFUSE_IF(attr->field, -EINVAL, #field)
+
+/* A newer program's are accepted if it uses nothing that is unknown here. */
+static int copy_attributes(struct perf_event_attr *attr, struct perf_event_attr __user *source)
+{
+	bool usable;
+	u32 size;
+
+	if (get_user(size, &source->size))
+		return -EFAULT;
+	size = size ?: PERF_ATTR_SIZE_VER0;
+	usable = size >= PERF_ATTR_SIZE_VER0 && size <= PAGE_SIZE;
+	for (u32 at = sizeof(*attr); usable && at < size; at++) {
+		u8 byte;
+
+		if (get_user(byte, (u8 __user *)source + at))
+			return -EFAULT;
+		usable = !byte;
+	}
+	if (!usable)
+		put_user((u32)sizeof(*attr), &source->size);
+	REFUSE_IF(!usable, -E2BIG, "attributes of an unknown size");
+	memset(attr, 0, sizeof(*attr));
+	return copy_from_user(attr, source, min_t(size_t, size, sizeof(*attr)));
+}
+
+static bool is_known_clock(int clock)
+{
+	return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ||
+	       clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_BOOTTIME;
+}
+
+static int check_samples(const struct perf_event_attr *attr)
+{
+	u64 unknown = attr->sample_type & ~SAMPLE_TYPES;
+
+	REFUSE_IF(unknown & PERF_SAMPLE_BRANCH_STACK, -EOPNOTSUPP, "PERF_SAMPLE_BRANCH_STACK");
+	REFUSE_IF(unknown & PERF_SAMPLE_READ, -EINVAL, "PERF_SAMPLE_READ");
+	REFUSE_IF(unknown & PERF_SAMPLE_REGS_USER, -EINVAL, "PERF_SAMPLE_REGS_USER");
+	REFUSE_IF(unknown & PERF_SAMPLE_STACK_USER, -EINVAL, "PERF_SAMPLE_STACK_USER");
+	REFUSE_IF(unknown, -EINVAL, "a sample_type from PERF_SAMPLE_WEIGHT on");
+	REFUSE_IF(attr->read_format & ~READ_FORMATS, -EINVAL, "an unknown read_format");
+	REFUSE_IF(attr->use_clockid && !is_known_clock(attr->clockid), -EINVAL, "that clockid");
+	REFUSE_IF(attr->sample_max_stack > PERF_STACK_MAX, -EOVERFLOW,
+		  "so large a sample_max_stack");
+	REFUSE_IF(attr->freq && attr->sample_freq > PERF_SAMPLE_RATE_MAX, -EINVAL,
+		  "a sample_freq above perf_event_max_sample_rate");
+	return attr->sample_period > LONG_MAX ? -EINVAL : 0;
+}
+
+/*
+ * Some are met without any work: software events never compete (pinned, exclusive) and have no skid
+ * (precise_ip), and there is no hypervisor or guest to exclude.
+ */
+static int check_features(const struct perf_event_attr *attr)
+{
+	REFUSE_FIELD(inherit_stat);
+	REFUSE_FIELD(exclude_host);
+	REFUSE_FIELD(context_switch);
+	REFUSE_FIELD(write_backward);
+	REFUSE_FIELD(namespaces);
+	REFUSE_FIELD(aux_output);
+	REFUSE_FIELD(aux_sample_size);
+	REFUSE_FIELD(cgroup);
+	REFUSE_FIELD(text_poke);
+	REFUSE_FIELD(build_id);
+	REFUSE_FIELD(remove_on_exec);
+	REFUSE_FIELD(sigtrap);
+	REFUSE_IF(attr->reserved_flags || attr->reserved2 || attr->reserved3, -EINVAL,
+		  "a reserved attribute");
+	return attr->inherit_thread && !attr->inherit ? -EINVAL : 0;
+}
+
+int perf_attributes_import(struct perf_event_attr *attr, struct perf_event_attr __user *source)
+{
+	int err = copy_attributes(attr, source);
+
+	if (err)
+		return err;
+	REFUSE_IF(attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT, -ENOENT,
+		  "hardware events, breakpoints, kprobes and uprobes");
+	REFUSE_IF(attr->type == PERF_TYPE_SOFTWARE && attr->config >= PERF_COUNT_SW_MAX, -ENOENT,
+		  "that software event");
+	return check_features(attr) ?: check_samples(attr);
+}
+
+u64 perf_period_of(const struct perf_event *event, u64 value)
+{
+	if (!value || value > (event->attr.freq ? PERF_SAMPLE_RATE_MAX : LONG_MAX))
+		return 0;
+	if (event->attr.freq)
+		return NSEC_PER_SEC / value;
+	return perf_is_clock(event) ? max(value, NSEC_PER_SEC / PERF_SAMPLE_RATE_MAX) : value;
+}

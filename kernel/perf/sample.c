@@ -1,0 +1,148 @@
+/* The layout of records. */
+#include "perf.h"
+#include <kernel/string.h>
+#include <kernel/symbols.h>
+
+#define SAMPLE_FIXED_WORDS 9
+#define CHAIN_WORDS (PERF_STACK_MAX + 3) /* with its length and two markers */
+
+static bool in_user(const struct perf_hit *hit)
+{
+	return hit->regs && user_mode(hit->regs);
+}
+
+/* As on Linux, exclude_user means nothing to a tracepoint. */
+bool perf_is_excluded(const struct perf_event *event, const struct perf_hit *hit)
+{
+	if (in_user(hit) ? event->attr.exclude_user : event->attr.exclude_kernel)
+		return true;
+	return event->attr.exclude_idle && !current->pid;
+}
+
+static u64 time_of(const struct perf_event *event)
+{
+	return event->attr.use_clockid && event->attr.clockid == CLOCK_REALTIME ? realtime_ns()
+										: clock_ns();
+}
+
+static u64 pid_and_tid(void)
+{
+	return (u32)current->tgid | (u64)current->pid << 32;
+}
+
+size_t perf_identity(const struct perf_event *event, u64 words[PERF_IDENTITY_WORDS])
+{
+	u64 type = event->attr.sample_id_all ? event->attr.sample_type : 0, *word = words;
+
+	if (type & PERF_SAMPLE_TID)
+		*word++ = pid_and_tid();
+	if (type & PERF_SAMPLE_TIME)
+		*word++ = time_of(event);
+	if (type & PERF_SAMPLE_ID)
+		*word++ = event->id;
+	if (type & PERF_SAMPLE_STREAM_ID)
+		*word++ = event->id;
+	if (type & PERF_SAMPLE_CPU)
+		*word++ = cpu_id();
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		*word++ = event->id;
+	return (word - words) * sizeof(*word);
+}
+
+bool perf_write_note(struct perf_event *event, u32 type, u16 misc, struct perf_piece fields,
+		     const char *name)
+{
+	static const u64 zeros;
+	size_t length = name ? strlen(name) : 0;
+	u64 identity[PERF_IDENTITY_WORDS];
+	const struct perf_piece pieces[] = {
+		fields,
+		{ name, length },
+		{ &zeros, name ? sizeof(zeros) - length % sizeof(zeros) : 0 },
+		{ identity, perf_identity(event, identity) },
+	};
+
+	return perf_ring_write(event, (struct perf_event_header){ .type = type, .misc = misc },
+			       pieces, ARRAY_SIZE(pieces));
+}
+
+static unsigned int kernel_frames(const struct perf_hit *hit, u64 *frames, unsigned int capacity)
+{
+	return hit->regs ? stack_trace_save(hit->regs, frames, capacity)
+			 : stack_trace_save_beyond(symbol_is_trace_entrance, frames, capacity);
+}
+
+static u64 place_of(const struct perf_hit *hit)
+{
+	u64 ip = hit->regs ? hit->regs->rip : 0;
+
+	if (!hit->regs)
+		kernel_frames(hit, &ip, 1);
+	return ip;
+}
+
+/* Gives the word after it. */
+static u64 *put_chain(const struct perf_event *event, const struct perf_hit *hit, u64 *chain)
+{
+	unsigned int room = event->attr.sample_max_stack ?: PERF_STACK_MAX, count;
+	u64 *word = chain + 1;
+
+	if (!event->attr.exclude_callchain_kernel && !in_user(hit)) {
+		*word++ = PERF_CONTEXT_KERNEL;
+		count = kernel_frames(hit, word, room);
+		word += count;
+		room -= count;
+	}
+	count = event->attr.exclude_callchain_user ? 0 : stack_trace_save_user(word + 1, room);
+	if (count) {
+		*word++ = PERF_CONTEXT_USER;
+		word += count;
+	}
+	*chain = word - chain - 1;
+	return word;
+}
+
+static u64 *put_fields(const struct perf_event *event, const struct perf_hit *hit, u64 period,
+		       u64 *word)
+{
+	u64 type = event->attr.sample_type;
+
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		*word++ = event->id;
+	if (type & PERF_SAMPLE_IP)
+		*word++ = place_of(hit);
+	if (type & PERF_SAMPLE_TID)
+		*word++ = pid_and_tid();
+	if (type & PERF_SAMPLE_TIME)
+		*word++ = time_of(event);
+	if (type & PERF_SAMPLE_ADDR)
+		*word++ = hit->address;
+	if (type & PERF_SAMPLE_ID)
+		*word++ = event->id;
+	if (type & PERF_SAMPLE_STREAM_ID)
+		*word++ = event->id;
+	if (type & PERF_SAMPLE_CPU)
+		*word++ = cpu_id();
+	if (type & PERF_SAMPLE_PERIOD)
+		*word++ = period;
+	return type & PERF_SAMPLE_CALLCHAIN ? put_chain(event, hit, word) : word;
+}
+
+bool perf_write_sample(struct perf_event *event, const struct perf_hit *hit, u64 period)
+{
+	struct perf_event_header header = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = in_user(hit) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
+	};
+	u64 words[SAMPLE_FIXED_WORDS + CHAIN_WORDS];
+	u32 raw_size = ALIGN_UP(sizeof(raw_size) + hit->raw_size, sizeof(u64)) - sizeof(raw_size);
+	struct perf_piece pieces[] = { { words, 0 },
+				       { &raw_size, sizeof(raw_size) },
+				       { hit->raw, hit->raw_size } };
+
+	if (!READ_ONCE(event->ring))
+		return false;
+	pieces[0].size = (put_fields(event, hit, period, words) - words) * sizeof(u64);
+	return perf_ring_write(event, header, pieces,
+			       event->attr.sample_type & PERF_SAMPLE_RAW ? ARRAY_SIZE(pieces) : 1);
+}

@@ -1,0 +1,184 @@
+/* The records that let a reader make sense of samples: tasks' births, names, mappings and ends. */
+#include "perf.h"
+#include <kernel/mm.h>
+#include <kernel/slab.h>
+#include <uapi/mman.h>
+
+struct note {
+	bool (*is_wanted)(const struct perf_event_attr *attr, const struct note *note);
+	u32 type;
+	u16 misc;
+	struct perf_piece fields;
+	const char *name;
+};
+
+static void offer(const struct perf_member *member, const struct note *note)
+{
+	struct perf_event *event = member->event;
+
+	if (perf_member_is_on(member) && perf_accepts_cpu(event, cpu_id()) &&
+	    note->is_wanted(&event->attr, note))
+		perf_write_note(event, note->type, note->misc, note->fields, note->name);
+}
+
+/* To the events that watch the task or this CPU. Context: perf_lock. */
+static void announce_locked(const struct task *task, const struct note *note)
+{
+	struct perf_event *event;
+
+	preempt_disable();
+	trace_for_each(member, task->perf.members)
+		offer(member, note);
+	list_for_each(event, &perf_events, link) {
+		if (!event->owner)
+			offer(perf_member_of(event, NULL), note);
+	}
+	preempt_enable();
+}
+
+static void announce(const struct task *task, const struct note *note)
+{
+	mutex_lock(&perf_lock);
+	announce_locked(task, note);
+	mutex_unlock(&perf_lock);
+}
+
+static bool wants_tasks(const struct perf_event_attr *attr, const struct note *note __maybe_unused)
+{
+	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
+}
+
+static void announce_task(u32 type, const struct task *task, int parent_tgid, int parent_pid)
+{
+	struct {
+		u32 pid, ppid, tid, ptid;
+		u64 time;
+	} fields = { task->tgid, parent_tgid, task->pid, parent_pid, clock_ns() };
+
+	announce(current,
+		 &(struct note){ wants_tasks, type, 0, { &fields, sizeof(fields) }, NULL });
+}
+
+void perf_task_forked(struct task *child)
+{
+	if (perf_in_use())
+		announce_task(PERF_RECORD_FORK, child, current->tgid, current->pid);
+}
+
+void perf_task_exit(void)
+{
+	struct task_info info;
+
+	__atomic_store_n(&current->perf.exited, true, __ATOMIC_SEQ_CST);
+	if (!perf_in_use())
+		return;
+	task_get_info(current, false, &info);
+	announce_task(PERF_RECORD_EXIT, current, info.ppid, info.ppid);
+	perf_task_discard(current);
+}
+
+static bool wants_names(const struct perf_event_attr *attr, const struct note *note __maybe_unused)
+{
+	return attr->comm;
+}
+
+static void announce_name(const struct task *task, u16 misc)
+{
+	u32 fields[] = { task->tgid, task->pid };
+	char name[TASK_COMM_LEN];
+
+	task_copy_comm(name, task);
+	announce(task,
+		 &(struct note){
+			 wants_names, PERF_RECORD_COMM, misc, { fields, sizeof(fields) }, name });
+}
+
+void perf_task_renamed(struct task *task)
+{
+	if (perf_in_use())
+		announce_name(task, 0);
+}
+
+static bool wants_mappings(const struct perf_event_attr *attr, const struct note *note)
+{
+	if (attr->mmap2 != (note->type == PERF_RECORD_MMAP2))
+		return false;
+	return note->misc & PERF_RECORD_MISC_MMAP_DATA ? attr->mmap_data
+						       : attr->mmap || attr->mmap2;
+}
+
+/* PERF_RECORD_MMAP ends before `major`. */
+struct mapping_fields {
+	u32 pid, tid;
+	u64 start, length, offset;
+	u32 major, minor;
+	u64 inode, generation;
+	u32 prot, flags;
+};
+
+static void announce_region(const struct mm_region *region, char *path)
+{
+	struct mapping_fields fields = {
+		.pid = current->tgid,
+		.tid = current->pid,
+		.start = region->start,
+		.length = region->end - region->start,
+		.offset = region->file ? (u64)region->offset : region->start,
+		.prot = region->prot,
+		.flags = region->shared ? MAP_SHARED : MAP_PRIVATE,
+	};
+	struct note note = {
+		.is_wanted = wants_mappings,
+		.type = PERF_RECORD_MMAP2,
+		.misc = PERF_RECORD_MISC_USER |
+			(region->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+		.fields = { &fields, sizeof(fields) },
+		.name = *region->label ? region->label : "//anon",
+	};
+
+	if (region->file) {
+		const struct inode *inode = region->file->inode;
+
+		fields.major = MAJOR(inode->sb->dev);
+		fields.minor = MINOR(inode->sb->dev);
+		fields.inode = inode->ino;
+		if (!path)
+			note.name = "//enomem";
+		else
+			note.name = file_format_path(region->file, path) < 0 ? "//toolong" : path;
+	}
+	mutex_lock(&perf_lock);
+	announce_locked(current, &note);
+	note.type = PERF_RECORD_MMAP;
+	note.fields.size = offsetof(struct mapping_fields, major);
+	announce_locked(current, &note);
+	mutex_unlock(&perf_lock);
+}
+
+void perf_task_mapped(unsigned long start, unsigned long end)
+{
+	struct mm_region region = { .end = start };
+	char *path;
+
+	if (!perf_in_use())
+		return;
+	path = kmalloc(PATH_MAX);
+	while (region.end < end && mm_next_region(current->mm, region.end, &region)) {
+		if (region.start < end)
+			announce_region(&region, path);
+		if (region.file)
+			file_put(region.file);
+	}
+	kfree(path);
+}
+
+void perf_task_execed(void)
+{
+	if (!perf_in_use())
+		return;
+	mutex_lock(&perf_lock);
+	perf_members_exec();
+	mutex_unlock(&perf_lock);
+	announce_name(current, PERF_RECORD_MISC_COMM_EXEC);
+	perf_task_mapped(0, USER_END);
+}

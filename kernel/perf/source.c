@@ -1,0 +1,147 @@
+/* Where hits come from. All the events of one tracepoint share a tap, and so one record. */
+#include "perf.h"
+#include <kernel/slab.h>
+#include <trace/tap.h>
+
+static struct perf_source software_sources[PERF_COUNT_SW_MAX];
+static struct perf_source *tracepoint_sources; /* perf_lock */
+
+/* How many hits the sample of this one stands for, or 0 if it is not to be sampled. */
+static u64 hits_to_report(const struct perf_event *event, struct perf_member *member, u64 period)
+{
+	u64 hits = __atomic_add_fetch(&member->unsampled, 1, __ATOMIC_RELAXED);
+
+	if (event->attr.freq) {
+		u64 now = clock_ns();
+
+		if (member->sampled_at && now - member->sampled_at < period)
+			return 0;
+		member->sampled_at = now;
+	} else if (hits < period && !(event->attr.sample_type & PERF_SAMPLE_PERIOD)) {
+		return 0; /* as on Linux, samples that carry their own period are taken at every hit
+			   */
+	}
+	return __atomic_exchange_n(&member->unsampled, 0, __ATOMIC_RELAXED);
+}
+
+static bool is_wanted(const struct perf_event *event, const struct perf_hit *hit)
+{
+	const struct trace_filter *filter = trace_acquire(event->filter);
+
+	return !perf_is_excluded(event, hit) &&
+	       (!filter || trace_filter_match(filter, hit->raw, hit->raw_size));
+}
+
+/* With interrupts off, so that the member stays in its slot. */
+static void hit_event(struct perf_event *event, const struct perf_hit *hit)
+{
+	struct perf_slot *slot = &event->slots[cpu_id()];
+	u64 period = READ_ONCE(event->period), hits;
+
+	if (!slot->counting || !is_wanted(event, hit))
+		return;
+	__atomic_add_fetch(&slot->hits, 1, __ATOMIC_RELAXED);
+	hits = period ? hits_to_report(event, slot->member, period) : 0;
+	if (hits)
+		perf_write_sample(event, hit, hits);
+}
+
+static void hit_events(const struct perf_source *source, const struct perf_hit *hit)
+{
+	unsigned long flags = irq_save();
+
+	for (struct perf_event *event = trace_acquire(source->events); event;
+	     event = trace_acquire(event->next_of_source))
+		hit_event(event, hit);
+	irq_restore(flags);
+}
+
+void perf_software_hit(enum perf_software_id id, const struct perf_hit *hit)
+{
+	if (READ_ONCE(software_sources[id].events))
+		hit_events(&software_sources[id], hit);
+}
+
+/* Nothing is read from a disk, so every fault is minor. */
+void perf_page_fault(const struct regs *regs, unsigned long address)
+{
+	const struct perf_hit hit = { .regs = regs, .address = address };
+
+	perf_software_hit(PERF_COUNT_SW_PAGE_FAULTS, &hit);
+	perf_software_hit(PERF_COUNT_SW_PAGE_FAULTS_MIN, &hit);
+}
+
+static void take_record(const struct trace_binding *tap, const void *record, size_t size)
+{
+	hit_events(container_of(tap, struct perf_source, tap),
+		   &(struct perf_hit){ .raw = record, .raw_size = size });
+}
+
+/* Context: the trace lock. */
+static struct perf_source *source_of_tracepoint(u64 id)
+{
+	struct trace_event *traced = trace_tappable_event(id);
+	struct perf_source *source = tracepoint_sources;
+
+	if (!traced)
+		return ERR_PTR(-EINVAL);
+	while (source && source->tap.event != traced)
+		source = source->next;
+	if (source)
+		return source;
+	source = kzalloc(sizeof(*source));
+	if (!source)
+		return ERR_PTR(-ENOMEM);
+	source->next = tracepoint_sources;
+	tracepoint_sources = source;
+	trace_tap_open(&source->tap, traced, take_record);
+	return source;
+}
+
+int perf_source_join(struct perf_event *event)
+{
+	struct perf_source *source;
+
+	if (event->attr.type == PERF_TYPE_SOFTWARE) {
+		source = &software_sources[event->attr.config];
+	} else {
+		trace_port_lock();
+		source = source_of_tracepoint(event->attr.config);
+		trace_port_unlock();
+	}
+	if (IS_ERR(source))
+		return (int)PTR_ERR(source);
+	event->source = source;
+	event->next_of_source = source->events;
+	trace_publish(source->events, event);
+	return 0;
+}
+
+static void close_source(struct perf_source *source)
+{
+	struct perf_source **link = &tracepoint_sources;
+
+	while (*link != source)
+		link = &(*link)->next;
+	*link = source->next;
+	trace_port_lock();
+	trace_tap_close(&source->tap);
+	trace_port_unlock();
+	kfree(source);
+}
+
+void perf_source_leave(struct perf_event *event)
+{
+	struct perf_source *source = event->source;
+	struct perf_event **link;
+
+	if (!source)
+		return;
+	for (link = &source->events; *link != event; link = &(*link)->next_of_source)
+		continue;
+	trace_publish(*link, event->next_of_source);
+	if (source->tap.event && !source->events)
+		close_source(source);
+	else
+		sched_synchronize();
+}
