@@ -92,15 +92,15 @@ class Guest:
                  programs=(), initrd=None, kernel=None, iso=False, uefi=False, qemu_arguments=(),
                  wait=True):
         room = 0
+        pieces = None if initrd is None else [initrd]
         if initrd is None and (tools or files or programs):
-            initrd = build.read_product(build.INITRAMFS)
-            initrd += tools_archive() if tools else b""
+            pieces = [build.read_product(build.INITRAMFS), tools_archive() if tools else b""]
             if programs:
                 added = Archive()
                 room = add_programs(added, map(str, programs))
-                initrd += added.finish()
+                pieces += added.finish_in_pieces()
                 append = f"{ENVIRONMENT} {append}"
-            initrd += archive(files) if files else b""
+            pieces.append(archive(files) if files else b"")
         memory = memory or DEFAULT_MEMORY + room
         self.alive = True
         self.at_prompt = False
@@ -110,7 +110,7 @@ class Guest:
         self._monitor = None
         self._monitor_socket, theirs = socket.socketpair()
         self._qemu = Qemu(Machine(cpus=cpus, memory=memory, cpu_model=cpu, iso=iso or uefi,
-                                  append=append, initramfs=initrd, kernel=kernel and str(kernel)))
+                                  append=append, initramfs=pieces, kernel=kernel and str(kernel)))
         try:
             self._qemu.add_arguments(
                 "-nographic", "-chardev", f"socket,id=qmp,fd={self._qemu.inherit(theirs.detach())}",

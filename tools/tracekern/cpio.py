@@ -3,6 +3,7 @@
 Owners and times are all zero, so the same tree always gives the same bytes.
 """
 
+import mmap
 import os
 import stat
 
@@ -17,19 +18,25 @@ MAX_SIZE = 512 << 20  # the largest initramfs that the kernel accepts
 PAGE_SIZE = 4096
 NODE_SIZE = 1024
 
+# Files from this size on are mapped, not read. Each then holds a descriptor, so it is not lower.
+MAPPED_SIZE = 2 << 20
+
+Piece = bytes | mmap.mmap
+
 
 class Archive:
     """An archive built in memory. Names are paths in the guest, which makes missing parents."""
 
     def __init__(self) -> None:
-        self._data = bytearray()
+        self._pieces: list[Piece] = []
+        self._size = 0
         self._entries = 0
         self.unpacked_size = 0
 
     def add_directory(self, name: str, mode: int = 0o755) -> None:
         self._add(name, stat.S_IFDIR | mode, b"")
 
-    def add_file(self, name: str, content: bytes, mode: int = 0o644) -> None:
+    def add_file(self, name: str, content: Piece, mode: int = 0o644) -> None:
         self._add(name, stat.S_IFREG | mode, content)
 
     def add_symlink(self, name: str, target: str) -> None:
@@ -46,8 +53,12 @@ class Archive:
             self._add_node(f"{name}/{entry}", source, os.lstat(source))
 
     def finish(self) -> bytes:
+        return b"".join(self.finish_in_pieces())
+
+    def finish_in_pieces(self) -> list[Piece]:
+        """For an archive that may be large: joining hundreds of MiB takes longer than booting."""
         self._add(TRAILER, 0, b"")
-        return bytes(self._data)
+        return self._pieces
 
     def _add_node(self, name: str, source: str, status: os.stat_result) -> None:
         mode = stat.S_IMODE(status.st_mode)
@@ -58,13 +69,15 @@ class Archive:
             self.add_symlink(name, os.readlink(source))
         elif not stat.S_ISREG(status.st_mode):
             raise Failure(f"cannot copy {source}: it is not a file, a folder or a link")
-        elif len(self._data) + status.st_size > MAX_SIZE:
+        elif self._size + status.st_size > MAX_SIZE:
             raise Failure(f"cannot copy {source}: the files exceed {MAX_SIZE >> 20} MiB")
         else:
             with open(source, "rb") as file:
-                self.add_file(name, file.read(), mode)
+                large = status.st_size >= MAPPED_SIZE
+                content = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if large else file.read()
+                self.add_file(name, content, mode)
 
-    def _add(self, name: str, mode: int, content: bytes) -> None:
+    def _add(self, name: str, mode: int, content: Piece) -> None:
         self._entries += 1
         self.unpacked_size += NODE_SIZE + len(content) + -len(content) % PAGE_SIZE
         path = os.fsencode(name.lstrip("/")) + b"\0"
@@ -76,6 +89,7 @@ class Archive:
         self._append(MAGIC + b"".join(b"%08X" % field for field in header.values()) + path)
         self._append(content)
 
-    def _append(self, data: bytes) -> None:
-        self._data += data
-        self._data += bytes(-len(self._data) % ALIGNMENT)
+    def _append(self, data: Piece) -> None:
+        padding = bytes(-len(data) % ALIGNMENT)
+        self._pieces += data, padding
+        self._size += len(data) + len(padding)

@@ -55,8 +55,8 @@ def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: boo
             machine.memory = options.memory or DEFAULT_MEMORY + room
             append.append(programs.ENVIRONMENT)
         _add_copies(archive, options.copy)
-        machine.initramfs = build.read_product(build.INITRAMFS) + archive.finish()
-        _check_room(len(machine.initramfs), archive.unpacked_size, machine.memory)
+        machine.initramfs = [build.read_product(build.INITRAMFS), *archive.finish_in_pieces()]
+        _check_room(sum(map(len, machine.initramfs)), archive.unpacked_size, machine.memory)
     machine.append = " ".join([*append, options.append]).strip()
     return machine
 

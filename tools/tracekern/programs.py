@@ -58,6 +58,7 @@ def add_programs(archive: Archive, names: Iterable[str]) -> int:
             archive.add_symlink(link, program)
     for path, content in ACCOUNTS.items():
         archive.add_file(path, content)
+    archive.add_symlink("/etc/mtab", "/proc/mounts")
     return ((archive.unpacked_size - before) >> 20) + 1
 
 

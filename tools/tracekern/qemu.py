@@ -10,7 +10,7 @@ import signal
 import subprocess
 
 from . import build
-from .cpio import Archive
+from .cpio import Archive, Piece
 from .errors import Failure
 
 PROGRAM = "qemu-system-x86_64"
@@ -29,7 +29,7 @@ class Machine:
     """What to boot, and on what. Memory is in MiB."""
 
     def __init__(self, *, cpus: int, memory: int, cpu_model: str = "qemu64", iso: bool = False,
-                 append: str = "", initramfs: bytes | None = None,
+                 append: str = "", initramfs: list[Piece] | None = None,
                  kernel: str | None = None) -> None:
         self.cpus = cpus
         self.memory = memory
@@ -142,7 +142,7 @@ class Qemu:
         self.add_arguments("-drive", f"id=iso,if=none,media=cdrom,format=raw,file={image}",
                            "-device", "ide-cd,drive=iso,bootindex=0")
         if machine.initramfs is not None or machine.append:
-            disk = self._share_bytes(_override_disk(machine))
+            disk = self._share_bytes([_override_disk(machine)])
             self.add_arguments("-drive", f"id=override,if=none,readonly=on,format=raw,file={disk}",
                                "-device", "virtio-blk-pci,drive=override")
 
@@ -150,10 +150,10 @@ class Qemu:
         """Name a file for QEMU, whose options give commas and spaces in a path a meaning."""
         return f"/dev/fd/{self.inherit(os.open(path, os.O_RDONLY))}"
 
-    def _share_bytes(self, content: bytes) -> str:
+    def _share_bytes(self, pieces: list[Piece]) -> str:
         descriptor = self.inherit(os.memfd_create("tracekern"))
         with open(descriptor, "wb", closefd=False) as file:
-            file.write(content)
+            file.writelines(pieces)
         return f"/dev/fd/{descriptor}"
 
     def _own(self, descriptor: int) -> int:
@@ -171,7 +171,7 @@ def _override_disk(machine: Machine) -> bytes:
     options = machine.append.replace("'", "'\\''")
     disk.add_file(f"{OVERRIDE_FOLDER}/options.cfg", f"set options='{options}'\n".encode())
     if machine.initramfs is not None:
-        disk.add_file(f"{OVERRIDE_FOLDER}/{build.INITRAMFS}", machine.initramfs)
+        disk.add_file(f"{OVERRIDE_FOLDER}/{build.INITRAMFS}", b"".join(machine.initramfs))
     image = disk.finish()
     return image + bytes(-len(image) % SECTOR_SIZE)
 
