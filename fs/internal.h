@@ -154,4 +154,8 @@ long pipe_fcntl(struct file *file, unsigned command, unsigned long arg);
 const struct device *device_find(unsigned number);
 int devtmpfs_init(void);
 
+/* epoll.c and flock.c: for the last file_put() of a file that has watches, or a lock. */
+void epoll_forget(struct file *file);
+void flock_drop(struct file *file);
+
 #endif

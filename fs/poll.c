@@ -6,8 +6,8 @@
  * change either shows in a pass or prevents the sleep after it.
  */
 #include "fd_table.h"
+#include "poll_table.h"
 
-#include <kernel/poll.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 
@@ -16,10 +16,10 @@
 
 typedef unsigned long fd_set; /* in fact, an array of them */
 
-struct poll_table {
+struct poller {
+	struct poll_table table;
 	struct task *task;
-	bool woken; /* atomic */
-	int error;
+	bool woken;	   /* atomic */
 	struct file *file; /* the one being asked */
 	struct list_head links;
 };
@@ -40,71 +40,76 @@ struct poll_request {
 
 static void poll_wake(struct wait_entry *entry, unsigned events __maybe_unused)
 {
-	struct poll_table *table = entry->data;
+	struct poller *poller = entry->data;
 
-	__atomic_store_n(&table->woken, true, __ATOMIC_SEQ_CST);
-	sched_wake_state(table->task, TASK_INTERRUPTIBLE);
+	__atomic_store_n(&poller->woken, true, __ATOMIC_SEQ_CST);
+	sched_wake_state(poller->task, TASK_INTERRUPTIBLE);
 }
 
 void poll_wait(struct poll_table *table, struct wait_queue *queue)
 {
-	struct poll_link *link;
+	int err = table ? table->join(table, queue) : 0;
 
-	if (!table)
-		return;
-	link = kmalloc(sizeof(*link));
-	if (!link) {
-		table->error = -ENOMEM;
-		return;
-	}
-	link->file = file_get(table->file);
-	link->queue = queue;
-	link->entry = (struct wait_entry){ .wake = poll_wake, .data = table };
-	list_add(&link->link, &table->links);
-	wait_queue_add(queue, &link->entry);
+	if (err)
+		table->error = err;
 }
 
-static void leave_queues(struct poll_table *table)
+static int join_queue(struct poll_table *table, struct wait_queue *queue)
+{
+	struct poller *poller = container_of(table, struct poller, table);
+	struct poll_link *link = kmalloc(sizeof(*link));
+
+	if (!link)
+		return -ENOMEM;
+	link->file = file_get(poller->file);
+	link->queue = queue;
+	link->entry = (struct wait_entry){ .wake = poll_wake, .data = poller };
+	list_add(&link->link, &poller->links);
+	wait_queue_add(queue, &link->entry);
+	return 0;
+}
+
+static void leave_queues(struct poller *poller)
 {
 	struct poll_link *link, *next;
 
-	list_for_each_safe(link, next, &table->links, link) {
+	list_for_each_safe(link, next, &poller->links, link) {
 		wait_queue_remove(link->queue, &link->entry);
 		file_put(link->file);
 		kfree(link);
 	}
 }
 
-static unsigned poll_descriptor(int fd, struct poll_table *table)
+static unsigned poll_descriptor(int fd, struct poller *poller)
 {
 	struct borrowed_file borrowed = fd_borrow(fd);
 	struct file *file = borrowed.file;
 	unsigned state = POLL_READABLE | POLL_WRITABLE;
 
-	if (table)
-		table->file = file;
+	if (poller)
+		poller->file = file;
 	if (!file || file->flags & O_PATH)
 		state = POLLNVAL;
 	else if (file->ops->poll)
-		state = file->ops->poll(file, table);
+		state = file->ops->poll(file, poller ? &poller->table : NULL);
 	fd_return(borrowed);
 	return state;
 }
 
 /* Returns how many files are ready. */
-static int poll_once(const struct poll_request *request, struct poll_table *table)
+static int poll_once(const struct poll_request *request, struct poller *poller)
 {
 	unsigned unasked = request->only_asked ? POLLNVAL : ALWAYS_REPORTED;
 	int ready = 0;
 
 	for (unsigned i = 0; i < request->count; i++) {
 		struct pollfd *entry = &request->fds[i];
-		unsigned state = entry->fd < 0 ? 0 : poll_descriptor(entry->fd, table);
+		unsigned state = entry->fd < 0 ? 0 : poll_descriptor(entry->fd, poller);
 
 		entry->revents = (short)(state & (entry->events | unasked));
 		if (entry->revents) {
 			ready++;
-			table = NULL; /* there will be no sleep */
+			poller = NULL; /* there will be no sleep */
 		}
 	}
 	return ready;
@@ -112,19 +117,23 @@ static int poll_once(const struct poll_request *request, struct poll_table *tabl
 
 static int wait_for_files(const struct poll_request *request)
 {
-	struct poll_table table = { .task = current, .links = LIST_HEAD_INIT(table.links) };
-	int ready = poll_once(request, &table);
-	int err = table.error;
+	struct poller poller = {
+		.table.join = join_queue,
+		.task = current,
+		.links = LIST_HEAD_INIT(poller.links),
+	};
+	int ready = poll_once(request, &poller);
+	int err = poller.table.error;
 
 	while (!ready && !err) {
 		set_current_state(TASK_INTERRUPTIBLE);
-		if (!READ_ONCE(table.woken) || signal_pending() || clock_ns() >= request->deadline)
+		if (!READ_ONCE(poller.woken) || signal_pending() || clock_ns() >= request->deadline)
 			err = sched_sleep(request->deadline);
 		set_current_state(TASK_RUNNING);
-		__atomic_store_n(&table.woken, false, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&poller.woken, false, __ATOMIC_SEQ_CST);
 		ready = poll_once(request, NULL);
 	}
-	leave_queues(&table);
+	leave_queues(&poller);
 	if (ready || err == -ETIMEDOUT)
 		return ready;
 	return err == -ERESTARTSYS ? -ERESTARTNOHAND : err;
@@ -182,20 +191,22 @@ static u64 time_left(u64 deadline)
 	return deadline > now ? deadline - now : 0;
 }
 
-/* What ppoll and pselect6 do first: read the time limit, and put a signal mask in force. */
-static int begin_masked_wait(const struct timespec __user *limit, const sigset_t __user *mask,
-			     size_t mask_size, u64 *deadline)
+int poll_read_deadline(const struct timespec __user *limit, u64 *deadline)
+{
+	int err;
+
+	*deadline = NO_DEADLINE;
+	if (!limit)
+		return 0;
+	err = timespec_from_user(limit, deadline);
+	*deadline += clock_ns();
+	return err;
+}
+
+int poll_block_signals(const sigset_t __user *mask, size_t mask_size)
 {
 	sigset_t blocked;
 
-	*deadline = NO_DEADLINE;
-	if (limit) {
-		int err = timespec_from_user(limit, deadline);
-
-		if (err)
-			return err;
-		*deadline += clock_ns();
-	}
 	if (!mask)
 		return 0;
 	if (mask_size != sizeof(blocked))
@@ -204,6 +215,14 @@ static int begin_masked_wait(const struct timespec __user *limit, const sigset_t
 		return -EFAULT;
 	signal_block_temporarily(blocked);
 	return 0;
+}
+
+static int begin_masked_wait(const struct timespec __user *limit, const sigset_t __user *mask,
+			     size_t mask_size, u64 *deadline)
+{
+	int err = poll_read_deadline(limit, deadline);
+
+	return err ? err : poll_block_signals(mask, mask_size);
 }
 
 /* Without the remaining time, a restart would wait for all of it again. */

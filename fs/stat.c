@@ -1,4 +1,4 @@
-/* The calls that ask about a file: stat, statfs, access and readlink. */
+/* The calls that ask about a file: stat, statx, statfs, access and readlink. */
 #include "internal.h"
 
 #include <kernel/mm.h>
@@ -7,6 +7,7 @@
 #include <kernel/vm_object.h>
 
 #define STAT_BLOCK_SIZE 512
+#define STAT_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT)
 
 static struct stat_time stat_time(s64 ns)
 {
@@ -19,10 +20,8 @@ static struct stat_time stat_time(s64 ns)
 	return time;
 }
 
-/* Takes over the path's references, as the two functions like it below do. */
-static int report_stat(struct path *path, struct stat __user *destination)
+static struct stat stat_of(const struct inode *inode)
 {
-	const struct inode *inode = path->inode;
 	struct stat stat = {
 		.st_dev = inode->sb->dev,
 		.st_ino = inode->ino,
@@ -41,6 +40,14 @@ static int report_stat(struct path *path, struct stat __user *destination)
 	if (inode->contents)
 		stat.st_blocks = (s64)(vm_object_resident_pages(inode->contents) *
 				       (PAGE_SIZE / STAT_BLOCK_SIZE));
+	return stat;
+}
+
+/* Takes over the path's references, as the functions like it below do. */
+static int report_stat(struct path *path, struct stat __user *destination)
+{
+	struct stat stat = stat_of(path->inode);
+
 	path_put(path);
 	return copy_to_user(destination, &stat, sizeof(stat));
 }
@@ -50,7 +57,7 @@ static int stat_name(struct path_name name, int flags, struct stat __user *desti
 	struct path path;
 	int err;
 
-	if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT))
+	if (flags & ~STAT_FLAGS)
 		return -EINVAL;
 	err = path_resolve(name, lookup_flags(flags), &path);
 	return err ? err : report_stat(&path, destination);
@@ -78,6 +85,46 @@ SYSCALL_DEFINE2(newfstat, unsigned int, fd, struct stat __user *, statbuf)
 	int err = path_from_fd((int)fd, &path);
 
 	return err ? err : report_stat(&path, statbuf);
+}
+
+static int report_statx(struct path *path, struct statx __user *destination)
+{
+	struct stat stat = stat_of(path->inode);
+	struct statx statx = {
+		.stx_mask = STATX_BASIC_STATS,
+		.stx_blksize = stat.st_blksize,
+		.stx_nlink = stat.st_nlink,
+		.stx_uid = stat.st_uid,
+		.stx_gid = stat.st_gid,
+		.stx_mode = stat.st_mode,
+		.stx_ino = stat.st_ino,
+		.stx_size = stat.st_size,
+		.stx_blocks = stat.st_blocks,
+		.stx_atime = stat.st_atime,
+		.stx_ctime = stat.st_ctime,
+		.stx_mtime = stat.st_mtime,
+		.stx_rdev_major = MAJOR(stat.st_rdev),
+		.stx_rdev_minor = MINOR(stat.st_rdev),
+		.stx_dev_major = MAJOR(stat.st_dev),
+		.stx_dev_minor = MINOR(stat.st_dev),
+	};
+
+	path_put(path);
+	return copy_to_user(destination, &statx, sizeof(statx));
+}
+
+/* The mask is only a wish: the answer's own says what it holds. */
+SYSCALL_DEFINE5(statx, int, dfd, const char __user *, filename, unsigned, flags, unsigned int, mask,
+		struct statx __user *, buffer)
+{
+	struct path path;
+	int err;
+
+	if (flags & ~(STAT_FLAGS | AT_STATX_SYNC_TYPE) ||
+	    (flags & AT_STATX_SYNC_TYPE) == AT_STATX_SYNC_TYPE || (mask & STATX_RESERVED))
+		return -EINVAL;
+	err = path_resolve(USER_PATH(dfd, filename), lookup_flags((int)flags), &path);
+	return err ? err : report_statx(&path, buffer);
 }
 
 static int report_statfs(struct path *path, struct statfs __user *destination)

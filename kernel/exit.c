@@ -255,6 +255,16 @@ static void become_only_thread(struct process *process)
 	}
 }
 
+void process_forget_handlers(struct process *process)
+{
+	for (int i = 0; i < NSIG; i++) {
+		bool ignored = process->actions[i].sa_handler == SIG_IGN;
+
+		process->actions[i] =
+			(struct sigaction){ .sa_handler = ignored ? SIG_IGN : SIG_DFL };
+	}
+}
+
 int task_begin_exec(void)
 {
 	struct process *process = current->process;
@@ -267,12 +277,7 @@ int task_begin_exec(void)
 	become_only_thread(process);
 	process->has_execed = true;
 	process->exit_signal = SIGCHLD;
-	for (int i = 0; i < NSIG; i++) {
-		bool ignored = process->actions[i].sa_handler == SIG_IGN;
-
-		process->actions[i] =
-			(struct sigaction){ .sa_handler = ignored ? SIG_IGN : SIG_DFL };
-	}
+	process_forget_handlers(process);
 	current->cred.suid = current->cred.euid;
 	current->cred.sgid = current->cred.egid;
 	spin_unlock_irq(&tasks_lock);

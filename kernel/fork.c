@@ -15,10 +15,11 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#define CLONE_SUPPORTED                                                              \
-	(CSIGNAL | CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_VFORK | \
-	 CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID |         \
-	 CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID)
+#define CLONE_SUPPORTED                                                                \
+	(CSIGNAL | CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_VFORK |   \
+	 CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID |           \
+	 CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID | \
+	 CLONE_CLEAR_SIGHAND)
 
 struct clone_request {
 	unsigned long flags, sp, tls;
@@ -39,7 +40,7 @@ static int check_request(const struct clone_request *request)
 	}
 	if ((flags & CLONE_THREAD) && !((flags & CLONE_SIGHAND) && (flags & CLONE_VM)))
 		return -EINVAL;
-	if ((flags & CSIGNAL) > NSIG)
+	if ((flags & CSIGNAL) > NSIG || ((flags & CLONE_SIGHAND) && (flags & CLONE_CLEAR_SIGHAND)))
 		return -EINVAL;
 	return (flags & CLONE_SETTLS) && request->tls >= USER_END ? -EPERM : 0;
 }
@@ -166,6 +167,8 @@ static int join_family(struct task *child, unsigned long flags, unsigned int bro
 	} else {
 		found_process(child);
 		adopt_process(child->process, parent);
+		if (flags & CLONE_CLEAR_SIGHAND)
+			process_forget_handlers(child->process);
 		child->process->exit_signal = (int)(flags & CSIGNAL);
 	}
 	return 0;
@@ -267,6 +270,50 @@ SYSCALL_DEFINE5(clone, unsigned long, clone_flags, unsigned long, newsp, int __u
 {
 	return clone_task(&(struct clone_request){ (u32)clone_flags, newsp, tls, parent_tidptr,
 						   child_tidptr });
+}
+
+/* The structure may be of a later version than ours, if all that is new in it is zero. */
+static int read_clone_args(struct clone_args *args, const u8 __user *from, size_t size)
+{
+	if (size < CLONE_ARGS_SIZE_VER0)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	for (size_t i = sizeof(*args); i < size; i++) {
+		u8 byte;
+
+		if (get_user(byte, from + i))
+			return -EFAULT;
+		if (byte)
+			return -E2BIG;
+	}
+	return copy_from_user(args, from, min(size, sizeof(*args)));
+}
+
+SYSCALL_DEFINE2(clone3, struct clone_args __user *, uargs, size_t, size)
+{
+	struct clone_args args = { 0 };
+	int err = read_clone_args(&args, (const u8 __user *)uargs, size);
+
+	if (err)
+		return err;
+	if (args.set_tid || args.set_tid_size) {
+		syscall_unsupported("clone3: set_tid");
+		return -EINVAL;
+	}
+	if ((args.flags & (CSIGNAL | CLONE_DETACHED)) || args.exit_signal > NSIG ||
+	    ((args.flags & CLONE_THREAD) && args.exit_signal))
+		return -EINVAL;
+	if (!args.stack != !args.stack_size || args.stack > USER_END ||
+	    args.stack_size > USER_END - args.stack)
+		return -EINVAL;
+	return clone_task(&(struct clone_request){
+		.flags = args.flags | args.exit_signal,
+		.sp = args.stack + args.stack_size,
+		.tls = args.tls,
+		.parent_tid = (int __user *)args.parent_tid,
+		.child_tid = (int __user *)args.child_tid,
+	});
 }
 
 SYSCALL_DEFINE1(set_tid_address, int __user *, tidptr)

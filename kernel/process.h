@@ -77,4 +77,7 @@ void alarm_signal_taken(struct process *process);
 /* futex.c. No lock. Wakes those who wait for the current task's end. */
 void futex_exit(void);
 
+/* Gives each signal that is not ignored its default action. Context: tasks_lock. */
+void process_forget_handlers(struct process *process);
+
 #endif

@@ -8,8 +8,12 @@ extern const struct syscall __start___syscalls[], __stop___syscalls[];
 
 static const struct syscall *syscalls[SYSCALL_LIMIT]; /* immutable once programs run */
 
-/* Atomic. Numbers from SYSCALL_LIMIT up share the last, so that they cannot flood the log. */
-static bool named_unknown[SYSCALL_LIMIT + 1];
+/*
+ * Atomic. Numbers from SYSCALL_LIMIT up share the last, so that they cannot flood the log.
+ * Two are never named: Linux can be built without them too, so glibc and libnuma try them at every
+ * start only to learn whether they exist.
+ */
+static bool named_unknown[SYSCALL_LIMIT + 1] = { [__NR_rseq] = true, [__NR_get_mempolicy] = true };
 
 static int syscall_init(void)
 {

@@ -20,6 +20,8 @@
 
 #define PR_SET_NAME 15
 #define PR_GET_NAME 16
+#define PR_CAPBSET_READ 23
+#define CAPABILITY_LAST 40
 
 struct spinlock tasks_lock;
 LIST_HEAD(processes);
@@ -314,8 +316,11 @@ SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, un
 	case PR_GET_NAME:
 		task_copy_comm(comm, current);
 		return copy_to_user((void __user *)arg2, comm, sizeof(comm));
+	case PR_CAPBSET_READ: /* Root may do everything, and nothing can take that away. */
+		return arg2 <= CAPABILITY_LAST ? 1 : -EINVAL;
 	default:
-		syscall_unsupported("prctl: options other than PR_SET_NAME and PR_GET_NAME");
+		syscall_unsupported(
+			"prctl: options other than PR_{SET,GET}_NAME and PR_CAPBSET_READ");
 		return -EINVAL;
 	}
 }

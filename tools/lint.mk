@@ -59,6 +59,8 @@ $(LINT)/user/%: LINT_CC = musl-gcc
 $(LINT)/tests/guest/% $(LINT)/tests/bench/%: LINT_CC = musl-gcc
 $(LINT)/user/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
 $(LINT)/tests/guest/% $(LINT)/tests/bench/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
+$(LINT)/tests/guest/glibc/%: LINT_CC = gcc
+$(LINT)/tests/guest/glibc/%: TIDY_INCLUDES =
 
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)

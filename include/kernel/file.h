@@ -5,8 +5,10 @@
 #include <kernel/fs.h>
 #include <kernel/io.h>
 
+struct epoll_watch;
 struct fd_table;
 struct file;
+struct flock;
 struct fs_context;
 struct poll_table;
 struct task;
@@ -70,7 +72,9 @@ struct file {
 	struct inode *inode;	    /* immutable */
 	struct mount *mount;	    /* immutable */
 	struct mutex lock;
-	struct text *text; /* lock; see <kernel/text.h> */
+	struct text *text;	     /* lock; see <kernel/text.h> */
+	struct epoll_watch *watches; /* see fs/epoll.h */
+	struct flock *flock;	     /* see fs/flock.c */
 };
 
 struct file *file_get(struct file *file);

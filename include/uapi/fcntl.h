@@ -63,4 +63,12 @@
 #define PIPE_BUF 4096
 #define IOV_MAX 1024
 
+/* flock(2) */
+#define LOCK_SH 1
+#define LOCK_EX 2
+#define LOCK_NB 4
+#define LOCK_UN 8
+
+#define POSIX_FADV_NOREUSE 5 /* the last kind of advice */
+
 #endif

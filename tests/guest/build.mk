@@ -9,3 +9,20 @@ guest-programs: $(GUEST_TEST_PROGRAMS)
 $(BUILD)/guest-programs/%: tests/guest/programs/%.c $(wildcard tests/guest/programs/*.h)
 	@mkdir -p $(@D)
 	musl-gcc $(GUEST_TEST_CFLAGS) -static -o $@ $<
+
+# tests/guest/glibc/ is linked dynamically, against the host's glibc.
+GLIBC_PROGRAMS := $(BUILD)/glibc-programs
+GLIBC_LINK = gcc $(GUEST_TEST_CFLAGS) -o $@ $<
+WITH_LIBRARY := -L$(GLIBC_PROGRAMS) -l:library.so -Wl,-rpath,'$$ORIGIN'
+
+guest-programs: $(addprefix $(GLIBC_PROGRAMS)/,call-cases dynamic-cases fixed-address-cases)
+
+$(GLIBC_PROGRAMS)/library.so: tests/guest/glibc/library.c
+	@mkdir -p $(@D)
+	$(GLIBC_LINK) -shared -fPIC
+
+$(GLIBC_PROGRAMS)/%: tests/guest/glibc/%.c tests/guest/programs/check.h $(GLIBC_PROGRAMS)/library.so
+	$(GLIBC_LINK) -fPIE -pie $(WITH_LIBRARY)
+
+$(GLIBC_PROGRAMS)/fixed-address-cases: tests/guest/glibc/dynamic-cases.c $(GLIBC_PROGRAMS)/dynamic-cases
+	$(GLIBC_LINK) -no-pie $(WITH_LIBRARY)

@@ -33,7 +33,16 @@ def elf(first=segment(), second=bytes(56), word_size=2, kind=ET_EXEC, machine=62
     return header + first + second + CODE + b"\x01"
 
 
+def needing(interpreter, size=None):
+    """A program that exits with 42 if it is entered itself."""
+    name = segment(PT_INTERP, offset=SIZE, filesz=len(interpreter) if size is None else size)
+    return elf(second=name)[:-1] + b"\0" + interpreter
+
+
 GOOD = {
+    "interpreted": (needing(b"/root/position-independent\0"), 43),
+    "interpreted-at-a-fixed-address": (needing(b"/root/elsewhere\0"), 43),
+    "elsewhere": (elf(segment(vaddr=2 * BASE), entry=2 * BASE + CODE_OFFSET), 43),
     "plain": (elf(), 43),
     "position-independent": (elf(segment(vaddr=0), kind=ET_DYN, entry=CODE_OFFSET), 43),
     "zeroes-within-a-page": (elf(segment(flags=PF_R | PF_W | PF_X, filesz=SIZE - 1)), 42),
@@ -57,6 +66,10 @@ DAMAGED = {
     "overlap": (elf(second=segment()), "overlap"),
     "nothing-loaded": (elf(bytes(56)), "nothing to load"),
     "stray-entry": (elf(entry=0x800000000000), "entry point"),
+    "interpreter-empty": (needing(b"\0"), "name is empty"),
+    "interpreter-overlong": (needing(b"/" * 4096 + b"\0"), "too long"),
+    "interpreter-unterminated": (needing(b"/root/plain"), "not terminated"),
+    "interpreter-cut-short": (needing(b"/root/plain\0", 100), "name lies past the end"),
 }
 
 PRINTER = "/usr/bin/exec-cases"
@@ -112,6 +125,23 @@ def test_a_script_becomes_its_interpreters_argument(guest, name, arguments):
 ])
 def test_what_is_not_a_program_is_refused(guest, path, error):
     assert guest.check(f"exec-cases try {path}") == f"errno {error}\n"
+
+
+@pytest.mark.parametrize("interpreter, error", [
+    ("/nowhere", errno.ENOENT),
+    ("/root", errno.EACCES),
+    ("/etc/hosts", errno.EACCES),
+    ("/root/text", errno.EIO),
+    ("/root/overlong", errno.ELIBBAD),
+    ("/root/other-machine", errno.ELIBBAD),
+    ("/root/cut-short", errno.ELIBBAD),
+    ("/root/plain", errno.ELIBBAD),  # at the program's own address
+])
+def test_a_bad_interpreter_fails_the_call_and_spares_the_caller(guest, interpreter, error):
+    guest.write_file("/tmp/dynamic", needing(interpreter.encode() + b"\0"))
+    assert guest.check("exec-cases try /tmp/dynamic") == f"errno {error}\n"
+    if error == errno.ENOENT:
+        assert "its interpreter /nowhere is missing" in guest.check("dmesg")
 
 
 def test_running_needs_execute_permission_only(guest):

@@ -1,0 +1,103 @@
+/* flock: advisory locks on whole files. A lock belongs to an open file, and ends with it. */
+#include "internal.h"
+
+#include <kernel/slab.h>
+#include <kernel/syscall.h>
+#include <kernel/wait.h>
+
+struct flock {
+	struct list_head link;
+	const struct inode *inode;
+	bool exclusive;
+};
+
+/* Few locks are held at once, so one list serves. flocks_lock also guards file->flock. */
+static struct spinlock flocks_lock;
+static LIST_HEAD(flocks);
+static DEFINE_WAIT_QUEUE(flock_dropped);
+
+/* A pseudo-filesystem makes a new inode for each lookup, so the address does not tell. */
+static bool same_inode(const struct inode *a, const struct inode *b)
+{
+	return a->sb == b->sb && a->ino == b->ino;
+}
+
+static bool conflicts(const struct file *file, const struct flock *wanted)
+{
+	const struct flock *held;
+
+	list_for_each(held, &flocks, link) {
+		if (held != file->flock && same_inode(held->inode, wanted->inode) &&
+		    (held->exclusive || wanted->exclusive))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Puts @wanted in the place of the file's lock. The old one goes even if the new one cannot be
+ * had, or two holders that both convert theirs would wait for each other.
+ */
+static bool try_replace(struct file *file, struct flock *wanted)
+{
+	struct flock *old;
+	bool granted;
+
+	spin_lock(&flocks_lock);
+	granted = wanted && !conflicts(file, wanted);
+	old = file->flock;
+	if (old)
+		list_del(&old->link);
+	if (granted)
+		list_add(&wanted->link, &flocks);
+	file->flock = granted ? wanted : NULL;
+	spin_unlock(&flocks_lock);
+	if (old) {
+		kfree(old);
+		wake_up(&flock_dropped);
+	}
+	return granted;
+}
+
+void flock_drop(struct file *file)
+{
+	try_replace(file, NULL);
+}
+
+static int take(struct file *file, bool exclusive, bool wait)
+{
+	struct flock *wanted = kmalloc(sizeof(*wanted));
+	int err;
+
+	if (!wanted)
+		return -ENOMEM;
+	*wanted = (struct flock){ .inode = file->inode, .exclusive = exclusive };
+	if (wait)
+		err = wait_event_interruptible(&flock_dropped, try_replace(file, wanted));
+	else
+		err = try_replace(file, wanted) ? 0 : -EAGAIN;
+	if (err)
+		kfree(wanted);
+	return err;
+}
+
+SYSCALL_DEFINE2(flock, unsigned int, fd, unsigned int, cmd)
+{
+	unsigned kind = cmd & ~LOCK_NB;
+	struct file *file;
+	int err = 0;
+
+	if (kind != LOCK_SH && kind != LOCK_EX && kind != LOCK_UN)
+		return -EINVAL;
+	file = fd_get((int)fd);
+	if (!file)
+		return -EBADF;
+	if (file->flags & O_PATH)
+		err = -EBADF;
+	else if (kind == LOCK_UN)
+		flock_drop(file);
+	else
+		err = take(file, kind == LOCK_EX, !(cmd & LOCK_NB));
+	file_put(file);
+	return err;
+}
