@@ -7,16 +7,17 @@
 
 #define FIXED_SIZE_MAX (RING_PAGE_MIN - sizeof(struct ring_page_header) - 2 * (size_t)RING_WORD)
 
+/* Tools do not extend the sign of a narrow field, so its conversion has to name its size. */
 static const struct synth_type types[] = {
 	{ "u8", "%u", 1, false },
-	{ "s8", "%d", 1, true },
+	{ "s8", "%hhd", 1, true },
 	{ "u16", "%u", 2, false },
-	{ "s16", "%d", 2, true },
+	{ "s16", "%hd", 2, true },
 	{ "u32", "%u", 4, false },
 	{ "s32", "%d", 4, true },
 	{ "u64", "%llu", 8, false },
 	{ "s64", "%lld", 8, true },
-	{ "char", "%d", 1, true },
+	{ "char", "%hhd", 1, true },
 	{ "unsigned char", "%u", 1, false },
 	{ "int", "%d", sizeof(int), true },
 	{ "unsigned int", "%u", sizeof(int), false },

@@ -21,6 +21,10 @@ struct trace_synth *trace_synth_find(struct trace_span name)
 	return synth ? &synth->public : NULL;
 }
 
+/* A list of addresses, since trace-cmd cannot parse Linux's __get_stacktrace(). */
+#define STACK_ARGUMENT \
+	", __print_array(__get_dynamic_array(%s), __get_dynamic_array_len(%s) / %zu, %zu)"
+
 static void show_print_format(struct trace_text *text, const void *argument)
 {
 	const struct synth *synth = argument;
@@ -37,9 +41,11 @@ static void show_print_format(struct trace_text *text, const void *argument)
 	for (field = synth->fields; field < end; field++) {
 		if (field->kind != TRACE_FIELD_DYNAMIC)
 			trace_printf(text, ", REC->%s", field->name);
+		else if (synth_is_stack(field))
+			trace_printf(text, STACK_ARGUMENT, field->name, field->name, sizeof(long),
+				     sizeof(long));
 		else
-			trace_printf(text, ", __get_%s(%s)",
-				     synth_is_stack(field) ? "stacktrace" : "str", field->name);
+			trace_printf(text, ", __get_str(%s)", field->name);
 	}
 }
 
