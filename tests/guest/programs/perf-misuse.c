@@ -66,6 +66,10 @@ static void attributes_of_any_age_are_read(void)
 static void unsupported_attributes_are_refused(void)
 {
 	CHECK_REFUSED((attr.type = PERF_TYPE_HARDWARE, attr.config = 0), ENOENT);
+	CHECK_REFUSED(attr.sample_type = PERF_SAMPLE_BRANCH_STACK, EOPNOTSUPP);
+	CHECK_REFUSED(attr.sample_type = PERF_SAMPLE_READ, EINVAL);
+	CHECK_FAILS(control(OPEN(sampling(0), SELF, ANY, NO_GROUP), PERF_EVENT_IOC_REFRESH, 1),
+		    EINVAL);
 	CHECK_REFUSED(attr.write_backward = 1, EINVAL);
 	CHECK_REFUSED(attr.namespaces = 1, EINVAL);
 	CHECK_REFUSED(attr.build_id = 1, EINVAL);

@@ -18,11 +18,11 @@ static void sample_has_the_chosen_fields(void)
 	struct perf_event_attr attr =
 		sampling(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			 PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-			 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_RAW);
+			 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW);
 	struct {
 		u64 identifier, ip;
 		s32 pid, tid;
-		u64 time, id, stream_id, cpu, period, count;
+		u64 time, id, stream_id, cpu, period;
 		u32 raw_size;
 		u16 type, flags;
 		s32 common_pid;
@@ -43,9 +43,9 @@ static void sample_has_the_chosen_fields(void)
 	CHECK(sample.stream_id == sample.id && sample.ip && sample.cpu == 1);
 	CHECK(sample.pid == getpid() && sample.tid == getpid() && sample.common_pid == getpid());
 	CHECK(sample.time >= before && sample.time <= now(CLOCK_MONOTONIC));
-	CHECK(sample.period == 1 && sample.count == 1 && sample.type == attr.config);
-	CHECK(fired_value(&record.words[9]) == 4321);
-	CHECK(record.header.size == 10 * sizeof(u64) + sizeof(u32) + sample.raw_size);
+	CHECK(sample.period == 1 && sample.type == attr.config);
+	CHECK(fired_value(&record.words[8]) == 4321);
+	CHECK(record.header.size == 9 * sizeof(u64) + sizeof(u32) + sample.raw_size);
 	CHECK(!take(&ring, &record));
 }
 
@@ -214,18 +214,6 @@ static void paused_ring_loses_records(void)
 	CHECK(tally.samples == 1 && tally.lost == 3);
 }
 
-static void refresh_allows_so_many_samples(void)
-{
-	struct perf_event_attr attr = sampling(PERF_SAMPLE_TID);
-	struct ring ring;
-
-	attr.disabled = 1;
-	ring = own_ring(attr, 1);
-	CHECK(control(ring.fd, PERF_EVENT_IOC_REFRESH, 3) == 0);
-	fire_times(10);
-	CHECK(count_samples(&ring) == 3);
-}
-
 static void rename_and_exec(void)
 {
 	CHECK(prctl(PR_SET_NAME, "renamed") == 0);
@@ -330,7 +318,6 @@ int main(int argc, char **argv)
 		{ "exit-hangs-up", exit_hangs_up },
 		{ "events-share-a-ring", events_share_a_ring },
 		{ "paused-ring-loses-records", paused_ring_loses_records },
-		{ "refresh-allows-so-many-samples", refresh_allows_so_many_samples },
 		{ "life-of-a-child-is-recorded", life_of_a_child_is_recorded },
 		{ "only-code-mappings-are-recorded", only_code_mappings_are_recorded },
 		{ "clock-samples-both-modes", clock_samples_both_modes },

@@ -1,0 +1,132 @@
+"""Debian's perf, unmodified."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tracefs import ROOT, manual_example
+
+PROJECT = Path(__file__).parents[2]
+GUEST_OPTIONS = {"programs": ["perf"]}
+
+PING = "ping -c 3 -i 0.01 127.0.0.1 >/dev/null"
+SIGNALS = "sh -c 'kill -URG $$; kill -WINCH $$; sh -c \"kill -URG \\$\\$; :\"; :'"
+NOT_CHLD = "--filter 'sig != 17'"
+
+
+def perf(guest, script):
+    return guest.check_busybox(f"set -e; cd /tmp; export PERF_PAGER=cat; {script}")
+
+
+def counts(output):
+    """What `perf stat -x,` prints, by event."""
+    return {name: count for count, name in re.findall(r"^([^,\n]+),\w*,([^,]+),", output, re.M)}
+
+
+def test_list_names_every_tracepoint(guest):
+    listed = re.findall(r"^ +(\w+:\w+) ", perf(guest, "perf list tracepoint"), re.M)
+    available = guest.check(f"cat {ROOT}/available_events").split()
+    assert set(listed) - {"ftrace:print"} == set(available)
+
+
+def test_stat_counts_children_too(guest):
+    output = perf(guest, f"perf stat -x, -e signal:signal_generate {NOT_CHLD} {SIGNALS}")
+    assert counts(output) == {"signal:signal_generate": "3"}
+
+
+def test_stat_counts_a_group_on_every_cpu(guest):
+    output = perf(guest, f"perf stat -a -x, -e '{{net:netif_rx,net:net_dev_xmit}}' {PING}")
+    assert counts(output) == {"net:netif_rx": "6", "net:net_dev_xmit": "6"}
+
+
+def test_stat_by_default_does_without_hardware(guest):
+    found = counts(perf(guest, "perf stat -x, sleep 0.01"))
+    assert float(found["task-clock"]) > 0 and found["cycles"] == "<not supported>"
+    assert int(found["page-faults"]) > 0 and int(found["context-switches"]) > 0
+
+
+def test_example_in_the_manual(guest):
+    output = perf(guest, manual_example("perf.md", "sh"))
+    assert re.search(r"# Samples: 6 +of event 'net:netif_receive_skb'", output)
+    assert "# Total Lost Samples: 0" in output
+    assert len(re.findall(r" ping .* net:netif_receive_skb: dev=lo .* len=84\n", output)) == 6
+
+
+def test_record_filters_on_every_cpu(guest):
+    output = perf(guest, f"""
+        perf record -q -a -e signal:signal_generate --filter 'sig == 23' {SIGNALS}
+        perf script -F comm,trace""")
+    assert re.findall(r"^ *(\w+) sig=(\d+)", output, re.M) == [("sh", "23")] * 2
+
+
+def test_call_chains_have_kernel_symbols(guest):
+    script, report = perf(guest, """
+        perf record -q -g -e sched:sched_switch sleep 0.01
+        perf script; echo ====; perf report --stdio""").split("====")
+    assert re.search(r" schedule\+0x\w+ \(\[kernel.kallsyms\]\)\n(.+\n)*.*nanosleep", script)
+    assert not re.search(r"ffffffff\w{8} \[unknown\]", script)
+    assert "nanosleep" in report
+
+
+@pytest.mark.parametrize("event", ["-e cpu-clock", ""])
+def test_clock_profiles_the_kernel(guest, event):
+    report = perf(guest, f"""
+        perf record -q {event} -g dd if=/dev/urandom of=/dev/null bs=64k count=100 2>/dev/null
+        perf report --stdio -g none""")
+    assert "of event 'cpu-clock" in report
+    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] \w*sys_read$", report, re.M)
+
+
+def test_record_attaches_to_a_running_process(guest):
+    output = perf(guest, """
+        sh -c 'while :; do kill -URG $$; usleep 5000; done' &
+        perf record -q -e '{signal:signal_generate,syscalls:sys_enter_kill}' -p $! sleep 0.3
+        kill $!; perf script -F comm,event""")
+    assert {("sh", "signal:signal_generate"), ("sh", "syscalls:sys_enter_kill")} <= set(
+        re.findall(r"(\w+) +(\w+:\w+):", output))
+
+
+# Keeps `perf stat` counting an event from start_perf until end_perf, which prints the count.
+BACKGROUND = """
+    start_perf() {
+        rm -f ready over; mkfifo ready over
+        perf stat -a -x, -o counted -e $1 sh -c 'echo >ready; read x <over' &
+        read x <ready
+    }
+    end_perf() { echo >over; wait; grep : counted | grep -v '^#' | cut -d, -f1; }
+"""
+
+
+def test_a_modules_event_stays_while_perf_has_it(guest):
+    assert perf(guest, BACKGROUND + f"""
+        /bin/modprobe trace-events-sample
+        start_perf $(grep sample_message {ROOT}/available_events)
+        echo hello >/proc/trace-events-sample
+        /bin/rmmod trace-events-sample 2>/dev/null || echo refused
+        end_perf; /bin/rmmod trace-events-sample""") == "refused\n1\n"
+
+
+@pytest.fixture(scope="module")
+def listener(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("listener")
+    subprocess.run([PROJECT / "tracekern", "module",
+                    PROJECT / "tests/guest/modules/packet-listener.c"], cwd=folder, check=True)
+    return (folder / "packet-listener.ko").read_bytes()
+
+
+@pytest.mark.parametrize("order", ["perf tracefs module", "tracefs module perf",
+                                   "module perf tracefs"])
+def test_ending_one_user_of_a_tracepoint_leaves_the_others(guest, listener, order):
+    """A ping, of two packets, comes before each ends."""
+    guest.write_file("/tmp/listener.ko", listener)
+    output = perf(guest, BACKGROUND + f"""
+        end_tracefs() {{ echo >{ROOT}/set_event; }}
+        end_module() {{ rmmod packet_listener; }}
+        dmesg -c >/dev/null; echo >{ROOT}/trace; echo netif_rx >{ROOT}/set_event
+        insmod listener.ko; start_perf net:netif_rx
+        for user in {order}; do ping -c 1 127.0.0.1 >/dev/null; end_$user; done
+        grep -c netif_rx: {ROOT}/trace; dmesg | grep -c 'heard a packet'""")
+    assert output.split() == [
+        str(2 * (order.split().index(user) + 1)) for user in ("perf", "tracefs", "module")]

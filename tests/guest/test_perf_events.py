@@ -1,0 +1,43 @@
+"""perf_event_open(2). The cases are in programs/perf-*.c."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+GUEST_OPTIONS = {"cpus": 4}
+
+# Caches keep an empty slab each. One ring lost by each killed recorder would be over 1 MiB.
+SLACK_KIB = 128
+
+
+def cases(program):
+    source = (Path(__file__).parent / "programs" / f"{program}.c").read_text()
+    return [f"{program} {name}" for name in re.findall(r'^\t\t\{ "([\w-]+)",', source, re.M)]
+
+
+@pytest.mark.parametrize(
+    "case", cases("perf-counting") + cases("perf-sampling") + cases("perf-misuse"))
+def test_case(guest, case):
+    assert guest.run(case) == ("ok\n", 0)
+
+
+def test_unsupported_attributes_are_named_in_the_log(guest):
+    guest.check("perf-misuse unsupported-attributes-are-refused")
+    log = guest.check("dmesg")
+    for name in ("hardware", "PERF_SAMPLE_BRANCH_STACK", "PERF_SAMPLE_READ", "IOC_REFRESH",
+                 "write_backward", "namespaces", "build_id", "cgroup", "text_poke"):
+        assert name in log
+
+
+def test_misuse_leaves_no_memory_behind(guest):
+    def free_kib():
+        return int(guest.check("grep MemFree /proc/meminfo").split()[1])
+
+    load = " && ".join(f"perf-misuse {case}" for case in (
+        "recorders-are-killed", "scribbling-spoils-only-that-ring", "races-lose-no-count",
+        "bad-mappings-are-refused", "mapping-outlives-the-descriptor"))
+    guest.check(load)
+    before = free_kib()
+    guest.check(load)
+    assert before - free_kib() < SLACK_KIB
