@@ -13,6 +13,7 @@
 #include <kernel/uaccess.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
+#include <uapi/capability.h>
 
 /* A small process takes about half of this, so even at the limit there is memory left. */
 #define PAGES_PER_TASK 64
@@ -21,7 +22,6 @@
 #define PR_SET_NAME 15
 #define PR_GET_NAME 16
 #define PR_CAPBSET_READ 23
-#define CAPABILITY_LAST 40
 
 struct spinlock tasks_lock;
 LIST_HEAD(processes);
@@ -317,7 +317,7 @@ SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, un
 		task_copy_comm(comm, current);
 		return copy_to_user((void __user *)arg2, comm, sizeof(comm));
 	case PR_CAPBSET_READ: /* Root may do everything, and nothing can take that away. */
-		return arg2 <= CAPABILITY_LAST ? 1 : -EINVAL;
+		return arg2 <= CAP_LAST_CAP ? 1 : -EINVAL;
 	default:
 		syscall_unsupported(
 			"prctl: options other than PR_{SET,GET}_NAME and PR_CAPBSET_READ");

@@ -220,9 +220,29 @@ static void used_time_only_grows(void)
 	}
 }
 
+static void capabilities_follow_the_user(void)
+{
+	struct {
+		unsigned version;
+		int pid;
+	} header = { 0 };
+	struct {
+		unsigned effective, permitted, inheritable;
+	} sets[2];
+
+	CHECK_FAILS(syscall(SYS_capget, &header, sets), EINVAL);
+	CHECK(header.version == 0x20080522 && syscall(SYS_capget, &header, sets) == 0);
+	CHECK(sets[0].effective == ~0U && sets[1].effective == 0x1ff && !sets[0].inheritable);
+	CHECK(seteuid(NOBODY) == 0 && syscall(SYS_capget, &header, sets) == 0);
+	CHECK(!sets[0].effective && sets[0].permitted == ~0U);
+	CHECK(seteuid(0) == 0 && setuid(NOBODY) == 0 && syscall(SYS_capget, &header, sets) == 0);
+	CHECK(!sets[0].permitted && !sets[1].permitted);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
+		{ "capabilities-follow-the-user", capabilities_follow_the_user },
 		{ "wait-reports", wait_reports },
 		{ "ignored-children-leave-no-zombies", ignored_children_leave_no_zombies },
 		{ "init-adopts-orphans", init_adopts_orphans },
