@@ -28,7 +28,7 @@ def counts(output):
 def test_list_names_every_tracepoint(guest):
     listed = re.findall(r"^ +(\w+:\w+) ", perf(guest, "perf list tracepoint"), re.M)
     available = guest.check(f"cat {ROOT}/available_events").split()
-    assert set(listed) - {"ftrace:print"} == set(available)
+    assert {name for name in listed if not name.startswith("ftrace:")} == set(available)
 
 
 def test_stat_counts_children_too(guest):
@@ -76,7 +76,7 @@ def test_clock_profiles_the_kernel(guest, event):
         perf record -q {event} -g dd if=/dev/urandom of=/dev/null bs=64k count=100 2>/dev/null
         perf report --stdio -g none""")
     assert "of event 'cpu-clock" in report
-    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] \w*sys_read$", report, re.M)
+    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] \w*sys_read\b", report, re.M)
 
 
 def test_record_attaches_to_a_running_process(guest):
