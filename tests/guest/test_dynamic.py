@@ -29,7 +29,7 @@ def test_a_glibc_program_works(guest, program, case):
 
 @pytest.mark.parametrize("case", [
     "statx-agrees-with-stat", "flock-conflicts", "flock-excludes", "clone3-arguments",
-    "attributes-and-advice",
+    "attributes-and-advice", "unsharing",
 ])
 def test_a_call_behaves_as_on_linux(guest, case):
     assert guest.run(f"call-cases {case}") == ("ok\n", 0)

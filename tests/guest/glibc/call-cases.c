@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <linux/sched.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -108,12 +109,29 @@ static void attributes_and_advice(void)
 	CHECK(!pipe(ends) && posix_fadvise(ends[0], 0, 0, POSIX_FADV_NORMAL) == ESPIPE);
 }
 
+static void *change_everything(void *unused)
+{
+	CHECK(!unshare(CLONE_FS | CLONE_FILES) && !chdir("/proc") && !close(STDIN_FILENO));
+	return unused;
+}
+
+static void unsharing(void)
+{
+	pthread_t thread;
+	char folder[8];
+
+	CHECK(!chdir("/tmp") && !pthread_create(&thread, NULL, change_everything, NULL));
+	CHECK(!pthread_join(thread, NULL) && fcntl(STDIN_FILENO, F_GETFD) == 0);
+	CHECK(getcwd(folder, sizeof(folder)) && !strcmp(folder, "/tmp"));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		{ "statx-agrees-with-stat", statx_agrees_with_stat },
 		{ "flock-conflicts", flock_conflicts },
 		{ "flock-excludes", flock_excludes },
+		{ "unsharing", unsharing },
 		{ "clone3-arguments", clone3_arguments },
 		{ "attributes-and-advice", attributes_and_advice },
 	};
