@@ -7,7 +7,7 @@
 
 struct flock {
 	struct list_head link;
-	const struct inode *inode;
+	const struct file *file;
 	bool exclusive;
 };
 
@@ -22,12 +22,13 @@ static bool same_inode(const struct inode *a, const struct inode *b)
 	return a->sb == b->sb && a->ino == b->ino;
 }
 
-static bool conflicts(const struct file *file, const struct flock *wanted)
+static bool conflicts(const struct flock *wanted)
 {
 	const struct flock *held;
 
 	list_for_each(held, &flocks, link) {
-		if (held != file->flock && same_inode(held->inode, wanted->inode) &&
+		if (held->file != wanted->file &&
+		    same_inode(held->file->inode, wanted->file->inode) &&
 		    (held->exclusive || wanted->exclusive))
 			return true;
 	}
@@ -44,7 +45,7 @@ static bool try_replace(struct file *file, struct flock *wanted)
 	bool granted;
 
 	spin_lock(&flocks_lock);
-	granted = wanted && !conflicts(file, wanted);
+	granted = wanted && !conflicts(wanted);
 	old = file->flock;
 	if (old)
 		list_del(&old->link);
@@ -71,7 +72,7 @@ static int take(struct file *file, bool exclusive, bool wait)
 
 	if (!wanted)
 		return -ENOMEM;
-	*wanted = (struct flock){ .inode = file->inode, .exclusive = exclusive };
+	*wanted = (struct flock){ .file = file, .exclusive = exclusive };
 	if (wait)
 		err = wait_event_interruptible(&flock_dropped, try_replace(file, wanted));
 	else

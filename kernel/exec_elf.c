@@ -47,7 +47,7 @@ static int elf_read(struct elf_file *elf, struct file *file, const char *name)
 		return refuse(name, "its filesystem cannot map it");
 	size = vm_object_size(elf->object);
 	vm_object_read(elf->object, 0, &elf->header, sizeof(elf->header));
-	if (memcmp(&elf->header, ELF_MAGIC, ELF_MAGIC_SIZE))
+	if (memcmp(&elf->header, ELF_MAGIC, ELF_MAGIC_SIZE) != 0)
 		return refuse(name, "it is not an ELF file");
 	problem = elf_check_header(&elf->header, size);
 	if (problem)

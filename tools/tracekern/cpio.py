@@ -73,9 +73,10 @@ class Archive:
             raise Failure(f"cannot copy {source}: the files exceed {MAX_SIZE >> 20} MiB")
         else:
             with open(source, "rb") as file:
-                large = status.st_size >= MAPPED_SIZE
-                content = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if large else file.read()
-                self.add_file(name, content, mode)
+                if status.st_size >= MAPPED_SIZE:
+                    self.add_file(name, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ), mode)
+                else:
+                    self.add_file(name, file.read(), mode)
 
     def _add(self, name: str, mode: int, content: Piece) -> None:
         self._entries += 1
