@@ -18,6 +18,7 @@ struct timer_queue {
 	struct spinlock lock;
 	struct list_head timers;	/* lock; by deadline */
 	u64 next_tick;			/* its own CPU, with interrupts off */
+	u64 armed_for;			/* the same: when the hardware will fire, or did */
 	const struct regs *interrupted; /* the same */
 } __aligned(64);
 
@@ -30,13 +31,20 @@ static struct timer *first_timer(const struct timer_queue *queue)
 }
 
 /* Context: the queue's CPU, under its lock. */
-static void program_hardware(const struct timer_queue *queue)
+static void program_hardware(struct timer_queue *queue)
 {
 	const struct timer *first = first_timer(queue);
 	u64 deadline = first ? min(first->deadline, queue->next_tick) : queue->next_tick;
 	u64 now = clock_ns();
 
-	arch_program_timer(max(deadline, now + MIN_DELAY_NS) - now);
+	queue->armed_for = max(deadline, now + MIN_DELAY_NS);
+	arch_program_timer(queue->armed_for - now);
+}
+
+/* Otherwise an overdue timer that is started again and again would keep putting it off. */
+static bool would_fire_sooner(const struct timer_queue *queue, u64 deadline)
+{
+	return deadline < queue->armed_for && clock_ns() + MIN_DELAY_NS < queue->armed_for;
 }
 
 void timer_init(struct timer *timer, void (*expire)(struct timer *timer))
@@ -59,7 +67,7 @@ void timer_start(struct timer *timer, u64 deadline)
 			break;
 	}
 	list_add_tail(&timer->link, &later->link);
-	if (timer == first_timer(queue) && deadline < queue->next_tick)
+	if (would_fire_sooner(queue, deadline))
 		program_hardware(queue);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }

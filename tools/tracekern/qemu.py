@@ -55,7 +55,8 @@ class Qemu:
         self._owned += [self.console_input, self.console_output]
         self._arguments = [
             PROGRAM, "-nodefaults", "-no-user-config", "-no-reboot",
-            "-machine", "pc,smm=off,vmport=off", "-accel", "tcg,thread=multi",
+            "-machine", "pc,smm=off,vmport=off",
+            "-accel", "tcg,thread=multi" if machine.cpus > 1 else "tcg",  # one CPU may use -icount
             "-cpu", machine.cpu_model, "-smp", str(machine.cpus), "-m", str(machine.memory),
             "-nic", "none", "-display", "none",
             "-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
