@@ -189,6 +189,7 @@ static void release_memory(void)
 	spin_unlock_irq(&current->lock);
 	if (mm)
 		mm_put(mm);
+	mm_close_leftovers();
 }
 
 void task_exit(int status)

@@ -46,6 +46,9 @@ void mm_get(struct mm *mm);
 /* The last reference frees everything. Context: task; may sleep. */
 void mm_put(struct mm *mm);
 
+/* Closes the files that victims of the OOM killer had mapped. Context: task, holding no lock. */
+void mm_close_leftovers(void);
+
 /*
  * Makes @mm this CPU's address space; NULL is for a task that has none. It is cheap if nothing
  * changes. Context: interrupts off.

@@ -3,7 +3,8 @@
  *
  * The victim may be asleep on a lock that the faulting task holds, so nobody waits for it to exit.
  * Its mappings are taken from it at once; it runs no more of its own code that matters, and a user
- * copy that it has under way fails.
+ * copy that it has under way fails. For the same reason the killer closes none of its files: that
+ * may take a lock that some faulting task holds. The next task to exit does it, usually the victim.
  */
 #include "alloc.h"
 #include "space.h"
@@ -109,6 +110,11 @@ static void wait_for_exits(void)
 		sched_sleep(clock_ns() + SETTLE_NS);
 		set_current_state(TASK_RUNNING);
 	} while (mm_teardowns_running() && memory_is_short());
+}
+
+bool oom_is_killing(void)
+{
+	return mutex_is_held(&oom_lock);
 }
 
 void oom_kill(void)

@@ -148,6 +148,7 @@ bool mm_teardowns_running(void);
 
 /* oom.c: frees memory by killing a process. Context: task, holding no mm->lock. */
 void oom_kill(void);
+bool oom_is_killing(void); /* whether the current task is inside oom_kill() */
 
 /* tlb.c. Context: task, with interrupts on. */
 void tlb_flush(struct mm *mm, unsigned long start, unsigned long end);

@@ -8,6 +8,10 @@
 
 static DEFINE_KMEM_CACHE(vma_cache, "vma", struct vma);
 
+/* Dead regions whose files the OOM killer must not close. */
+static LIST_HEAD(leftovers); /* leftovers_lock */
+static struct spinlock leftovers_lock;
+
 static struct vma *vma_of(struct mm *mm, struct list_head *link)
 {
 	return link == &mm->vmas ? NULL : list_entry(link, struct vma, link);
@@ -94,6 +98,13 @@ static void vma_remove(struct mm *mm, struct vma *vma)
 	mm->vma_count--;
 }
 
+static void leave_for_exit(struct vma *vma)
+{
+	spin_lock(&leftovers_lock);
+	list_add_tail(&vma->link, &leftovers);
+	spin_unlock(&leftovers_lock);
+}
+
 static void free_list(struct list_head *vmas)
 {
 	struct vma *vma, *next;
@@ -101,10 +112,26 @@ static void free_list(struct list_head *vmas)
 	list_for_each_safe(vma, next, vmas, link) {
 		if (vma->object)
 			vm_object_remove_mapping(vma->object);
+		vma->object = NULL;
+		if (vma->file && vma->file->ops->release && oom_is_killing()) {
+			leave_for_exit(vma);
+			continue;
+		}
 		if (vma->file)
 			file_put(vma->file);
 		kmem_cache_free(&vma_cache, vma);
 	}
+}
+
+void mm_close_leftovers(void)
+{
+	LIST_HEAD(dead);
+
+	spin_lock(&leftovers_lock);
+	while (!list_empty(&leftovers))
+		list_move_tail(leftovers.next, &dead);
+	spin_unlock(&leftovers_lock);
+	free_list(&dead);
 }
 
 void mm_unlock(struct mm *mm)
