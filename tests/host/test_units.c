@@ -28,6 +28,7 @@ TRACE_EVENT(knock,
 #undef TRACE_SYSTEM
 
 #include "support.h"
+#include <trace/tap.h>
 #include <trace/trigger.h>
 #include <trace/unit.h>
 
@@ -207,6 +208,32 @@ static void a_unit_that_lacks_memory_leaves_nothing(void **state)
 	trace_unit_remove(&visitor);
 }
 
+static void count_record(const struct trace_binding *tap, const void *record, size_t size)
+{
+	(void)tap, (void)record, (void)size;
+	calls++;
+}
+
+static void a_tap_pins_its_unit(void **state)
+{
+	struct trace_binding tap;
+	uint64_t id;
+
+	(void)state;
+	arrive();
+	id = knock_event()->id;
+	trace_tap_open(&tap, trace_tappable_event(id), count_record);
+	assert_int_equal(trace_unit_retire(&visitor, &culprit), -TRACE_EBUSY);
+	assert_string_equal(culprit, "knock");
+	calls = 0;
+	trace_knock(1, "someone");
+	assert_int_equal(calls, 1);
+	trace_tap_close(&tap);
+	assert_int_equal(trace_unit_retire(&visitor, &culprit), 0);
+	assert_null(trace_tappable_event(id));
+	trace_unit_remove(&visitor);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -218,6 +245,7 @@ int main(void)
 		instance_test(records_outlast_their_unit_and_it_gets_its_id_back),
 		instance_test(a_unit_takes_its_own_triggers_but_stays_for_those_of_others),
 		instance_test(a_unit_that_lacks_memory_leaves_nothing),
+		instance_test(a_tap_pins_its_unit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
