@@ -4,8 +4,7 @@ import pytest
 
 CASES = [
     "long-chain-keeps-order", "offsets", "refusals", "full-target-loses-nothing",
-    "raw-pages-go-whole", "full-pipe-loses-no-record", "raw-waits-for-buffer-percent",
-    "stopping-ends-the-wait", "text-pipe",
+    "raw-pages-go-whole", "full-pipe-loses-no-record", "raw-waits-for-buffer-percent", "text-pipe",
 ]
 
 

@@ -16,10 +16,8 @@ static int tracing_on_store(const struct debugfs_entry *entry, struct trace_span
 	if (err)
 		return err;
 	trace_set_recording(entry->instance, value);
-	if (!value) {
+	if (!value)
 		trace_port_wait_for_probes();
-		tracing_dismiss_splices(entry->instance);
-	}
 	return 0;
 }
 

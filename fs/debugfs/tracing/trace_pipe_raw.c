@@ -16,12 +16,7 @@ struct raw_pipe {
 	/* The trace lock. A page that is being handed out in pieces, or NULL. */
 	char *page;
 	size_t start, end;
-
-	unsigned dismissals;   /* write: the trace lock; a change ends the wait of every splice */
-	struct list_head link; /* the trace lock */
 };
-
-static struct list_head raw_pipes = LIST_HEAD_INIT(raw_pipes); /* the trace lock */
 
 static bool is_filled(const struct raw_pipe *pipe, unsigned percent)
 {
@@ -64,13 +59,12 @@ static int raw_open(struct file *file)
 		kfree(pipe);
 		return err;
 	}
+	trace_port_unlock();
 	pipe->instance = entry->instance;
 	pipe->buffer = &entry->instance->buffers[entry->cpu];
 	tracing_watch_start(&pipe->any, has_any);
 	tracing_watch_start(&pipe->enough, has_enough);
 	tracing_watch_start(&pipe->pages, has_pages);
-	list_add_tail(&pipe->link, &raw_pipes);
-	trace_port_unlock();
 	file->private = pipe;
 	return 0;
 }
@@ -82,10 +76,7 @@ static void raw_release(struct file *file)
 	tracing_watch_stop(&pipe->any);
 	tracing_watch_stop(&pipe->enough);
 	tracing_watch_stop(&pipe->pages);
-	trace_port_lock();
-	list_del(&pipe->link);
-	debugfs_unpin(file);
-	trace_port_unlock();
+	debugfs_control_release(file);
 	kfree(pipe->page);
 	kfree(pipe);
 }
@@ -191,38 +182,16 @@ static long take_finished_pages(struct raw_pipe *pipe, struct io *io)
 static long raw_splice_read(struct file *file, struct io *io, bool may_block)
 {
 	struct raw_pipe *pipe = file->private;
-	unsigned seen = READ_ONCE(pipe->dismissals);
 	long result;
 
 	do {
 		trace_port_lock();
 		result = take_finished_pages(pipe, io);
 		trace_port_unlock();
-		if (result || READ_ONCE(pipe->dismissals) != seen)
-			break;
-		if (!may_block || READ_ONCE(file->flags) & O_NONBLOCK)
-			return -EAGAIN;
-		result = wait_event_interruptible(&pipe->pages.queue,
-						  has_pages(&pipe->pages) ||
-							  READ_ONCE(pipe->dismissals) != seen);
+		if (!result)
+			result = may_block ? tracing_watch_wait(&pipe->pages, file) : -EAGAIN;
 	} while (!result);
 	return result;
-}
-
-static void dismiss(struct raw_pipe *pipe)
-{
-	WRITE_ONCE(pipe->dismissals, pipe->dismissals + 1);
-	wake_up(&pipe->pages.queue);
-}
-
-void tracing_dismiss_splices(const struct trace_instance *instance)
-{
-	struct raw_pipe *pipe;
-
-	list_for_each(pipe, &raw_pipes, link) {
-		if (pipe->instance == instance)
-			dismiss(pipe);
-	}
 }
 
 static unsigned raw_poll(struct file *file, struct poll_table *table)

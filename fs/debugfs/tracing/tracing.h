@@ -48,9 +48,6 @@ tracing_show synthetic_show;
 tracing_store synthetic_store;
 int synthetic_truncate(const struct debugfs_entry *entry, struct trace_error *error);
 
-/* trace_pipe_raw.c. Makes waiting splices return what there is. Context: the trace lock. */
-void tracing_dismiss_splices(const struct trace_instance *instance);
-
 extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
 	trace_marker_ops;
 

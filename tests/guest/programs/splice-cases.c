@@ -98,7 +98,8 @@ static void offsets(void)
 	CHECK(lseek(source, 0, SEEK_CUR) == 0 && lseek(target, 0, SEEK_CUR) == 0);
 	CHECK(sendfile(target, source, &from, 9) == 1 && from == 6 && holds("target", "fcde.."));
 	CHECK(sendfile(target, source, NULL, 2) == 2 && holds("target", "fabe.."));
-	CHECK(sendfile(ends[1], source, NULL, 9) == 4 && sendfile(ends[1], source, NULL, 9) == 0);
+	CHECK(sendfile(ends[1], source, NULL, 9) == 4);
+	CHECK(sendfile(ends[1], source, NULL, 9) == 0);
 }
 
 static void refusals(void)
@@ -231,15 +232,6 @@ static void raw_waits_for_buffer_percent(void)
 	CHECK(WEXITSTATUS(status_of(child)) == 16);
 }
 
-static void stopping_ends_the_wait(void)
-{
-	pid_t child = start_waiter(open_trace(RAW));
-
-	put("tracing_on", "0");
-	CHECK(status_of(child) == 0);
-	put("tracing_on", "1");
-}
-
 static void text_pipe(void)
 {
 	int lines = open_trace("trace_pipe");
@@ -266,7 +258,6 @@ int main(int argc, char **argv)
 		{ "raw-pages-go-whole", raw_pages_go_whole },
 		{ "full-pipe-loses-no-record", full_pipe_loses_no_record },
 		{ "raw-waits-for-buffer-percent", raw_waits_for_buffer_percent },
-		{ "stopping-ends-the-wait", stopping_ends_the_wait },
 		{ "text-pipe", text_pipe },
 	};
 
