@@ -24,11 +24,38 @@ static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
+/* kptr_restrict. As on Linux where perf is for root only, 0 shows others no more than 1 does. */
+enum {
+	ADDRESSES_FOR_ROOT_ONLY = 1,
+	ADDRESSES_FOR_NOBODY
+};
+
+static int address_policy = ADDRESSES_FOR_ROOT_ONLY; /* atomic */
+
+static int address_policy_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_printf(text, "%d\n", READ_ONCE(address_policy));
+	return 0;
+}
+
+static int address_policy_store(struct file *file __maybe_unused, const char *value)
+{
+	if (value[0] < '0' || value[0] > '0' + ADDRESSES_FOR_NOBODY || value[1])
+		return -EINVAL;
+	WRITE_ONCE(address_policy, value[0] - '0');
+	return 0;
+}
+
+bool proc_shows_addresses(void)
+{
+	return current_is_root() && READ_ONCE(address_policy) != ADDRESSES_FOR_NOBODY;
+}
+
 static void show_symbol(struct text *text, const struct symbol_set *set,
 			const struct symbol *symbol)
 {
-	text_printf(text, "%016lx %c %s", current_is_root() ? symbol->address : 0, symbol->type,
-		    set->names + symbol->name_offset);
+	text_printf(text, "%016lx %c %s", proc_shows_addresses() ? symbol->address : 0,
+		    symbol->type, set->names + symbol->name_offset);
 	if (set->module)
 		text_printf(text, "\t[%s]", set->module);
 	text_puts(text, "\n");
@@ -190,13 +217,13 @@ static int ostype_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-/* Linux's numbers for the policies that are fixed here. The second is Debian's. */
-#define ADDRESSES_FOR_ROOT_ONLY 1
+/* Debian's number for the policy that is fixed here. */
 #define PERF_FOR_ROOT_ONLY 3
 
 static const struct node kernel_nodes[] = {
 	{ "hostname", S_IFREG | 0644, .show = hostname_show, .store = hostname_store },
-	{ "kptr_restrict", NUMBER_FILE(ADDRESSES_FOR_ROOT_ONLY) },
+	{ "kptr_restrict", S_IFREG | 0644, .show = address_policy_show,
+	  .store = address_policy_store },
 	{ "osrelease", S_IFREG | 0444, .show = osrelease_show },
 	{ "ostype", S_IFREG | 0444, .show = ostype_show },
 	{ "perf_event_max_sample_rate", NUMBER_FILE(PERF_SAMPLE_RATE_MAX) },
