@@ -46,7 +46,7 @@ static int address_policy_store(struct file *file __maybe_unused, const char *va
 	return 0;
 }
 
-bool proc_shows_addresses(void)
+static bool shows_addresses(void)
 {
 	return current_is_root() && READ_ONCE(address_policy) != ADDRESSES_FOR_NOBODY;
 }
@@ -54,8 +54,8 @@ bool proc_shows_addresses(void)
 static void show_symbol(struct text *text, const struct symbol_set *set,
 			const struct symbol *symbol)
 {
-	text_printf(text, "%016lx %c %s", proc_shows_addresses() ? symbol->address : 0,
-		    symbol->type, set->names + symbol->name_offset);
+	text_printf(text, "%016lx %c %s", shows_addresses() ? symbol->address : 0, symbol->type,
+		    set->names + symbol->name_offset);
 	if (set->module)
 		text_printf(text, "\t[%s]", set->module);
 	text_puts(text, "\n");
@@ -133,7 +133,7 @@ static int meminfo_show(struct file *file __maybe_unused, struct text *text)
 
 static int module_list_show(struct file *file __maybe_unused, struct text *text)
 {
-	modules_show(text, current_is_root());
+	modules_show(text, shows_addresses());
 	return 0;
 }
 

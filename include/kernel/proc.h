@@ -18,7 +18,4 @@ struct module;
 /* Removes the files whose `ops` lie in a module that is going, with a warning for each. */
 void proc_remove_left_by(const struct module *module);
 
-/* Whether /proc may show kernel addresses to the current task; see kptr_restrict. */
-bool proc_shows_addresses(void);
-
 #endif
