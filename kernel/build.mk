@@ -5,7 +5,8 @@ KERNEL_LD := $(CROSS_COMPILE)ld
 KERNEL_NM := $(CROSS_COMPILE)nm
 KERNEL_OBJCOPY := $(CROSS_COMPILE)objcopy
 KERNEL_BUILD := $(BUILD)/kernel
-KERNEL_RELEASE := $(shell sed -n 's/.*define UTS_RELEASE "\(.*\)"/\1/p' include/kernel/uts.h)
+KERNEL_RELEASE := $(patsubst RELEASE="%",%,$(filter RELEASE=%, \
+	$(subst UTS_RELEASE ,RELEASE=,$(file <include/kernel/uts.h))))
 KERNEL_INCLUDES := include arch/x86_64/include kernel/port
 SDK := $(BUILD)/sdk
 
@@ -45,9 +46,10 @@ $(KERNEL_BUILD)/events.o: $(KERNEL_EVENT_HEADERS) include/trace/events kernel/bu
 	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -DCREATE_TRACE_POINTS \
 		$(KERNEL_EVENT_HEADERS:%=-include %) -c -x c /dev/null -o $@
 
+below = $(foreach path,$(1),$(path) $(call below,$(wildcard $(path)/*)))
+
 # The folders are prerequisites too, since removing a header changes only their times.
-$(SDK)/cflags: $(shell find $(KERNEL_INCLUDES) -name '*.h' -o -type d) tools/make_sdk.py \
-		kernel/build.mk
+$(SDK)/cflags: $(call below,$(KERNEL_INCLUDES)) tools/make_sdk.py kernel/build.mk
 	$(PYTHON) tools/make_sdk.py $(SDK) $(KERNEL_BUILD)/vermagic.c $(KERNEL_RELEASE) $(MODULE_CFLAGS)
 
 $(KERNEL_BUILD)/vermagic.o: $(SDK)/cflags
