@@ -122,9 +122,10 @@ static int show_status(const struct subject *subject, struct text *text)
 	for (u32 i = 0; i < cred->group_count; i++)
 		text_printf(text, "%u ", cred->groups[i]);
 	text_puts(text, "\n");
-	if (subject->mm)
-		text_printf(text, "VmSize:\t%8lu kB\nVmRSS:\t%8lu kB\n",
-			    pages_to_kib(usage.mapped_pages), pages_to_kib(usage.resident_pages));
+	if (subject->mm) /* perf takes a task without VmPeak for a kernel thread */
+		text_printf(text, "VmPeak:\t%8lu kB\nVmSize:\t%8lu kB\nVmRSS:\t%8lu kB\n",
+			    pages_to_kib(usage.peak_mapped_pages), pages_to_kib(usage.mapped_pages),
+			    pages_to_kib(usage.resident_pages));
 	text_printf(text, "Threads:\t%u\nSigPnd:\t%016lx\nShdPnd:\t%016lx\n", info->threads,
 		    info->pending, info->shared_pending);
 	text_printf(text, "SigBlk:\t%016lx\nSigIgn:\t%016lx\nSigCgt:\t%016lx\n", info->blocked,

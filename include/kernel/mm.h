@@ -73,7 +73,7 @@ int mm_futex_key(const void __user *address, bool private, struct futex_key *key
 /* What /proc shows of an address space. Context: task; may sleep. */
 
 struct mm_usage {
-	unsigned long mapped_pages, resident_pages;
+	unsigned long mapped_pages, peak_mapped_pages, resident_pages;
 	unsigned long code_start, code_end, data_start, data_end;
 	unsigned long brk_start, stack_start;
 	unsigned long arg_start, arg_end, env_start, env_end;

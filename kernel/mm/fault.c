@@ -130,6 +130,7 @@ static bool grow_stack(struct mm *mm, struct vma *stack, unsigned long address)
 	if (!stack->grows_down || stack->end - start > current_rlimit(RLIMIT_STACK) ||
 	    start < (below ? below->end + STACK_GAP : USER_START))
 		return false;
+	mm->size += stack->start - start;
 	stack->start = start;
 	return true;
 }

@@ -268,6 +268,7 @@ static long remap_locked(struct mm *mm, const struct remap *remap)
 		return -ENOMEM;
 	if (!fixed && old_end == vma->end && has_room(mm, old_end, growth)) {
 		vma->end += growth;
+		mm->size += growth;
 		vma_merge(mm, old_end, old_end + growth);
 		return (long)remap->from;
 	}

@@ -197,7 +197,6 @@ int mm_futex_key(const void __user *address, bool private, struct futex_key *key
 void mm_get_usage(struct mm *mm, struct mm_usage *usage)
 {
 	const struct mm_layout *layout = &mm->layout;
-	const struct vma *vma;
 
 	*usage = (struct mm_usage){
 		.code_start = layout->code_start,
@@ -213,8 +212,8 @@ void mm_get_usage(struct mm *mm, struct mm_usage *usage)
 	};
 	mm_lock(mm);
 	usage->resident_pages = mm->resident;
-	list_for_each(vma, &mm->vmas, link)
-		usage->mapped_pages += (vma->end - vma->start) / PAGE_SIZE;
+	usage->mapped_pages = mm->size / PAGE_SIZE;
+	usage->peak_mapped_pages = max(mm->peak_size, mm->size) / PAGE_SIZE;
 	mm_unlock(mm);
 }
 

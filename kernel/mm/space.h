@@ -65,6 +65,8 @@ struct mm {
 	struct vma *last_found;
 	struct list_head dead_vmas; /* for mm_unlock() to free */
 	unsigned int vma_count;
+	size_t size;		/* of all regions together */
+	size_t peak_size;	/* the largest that `size` has been before shrinking */
 	unsigned long resident; /* entries, but for those of the zero page */
 	unsigned long brk;
 };

@@ -208,8 +208,11 @@ int vma_unmap(struct mm *mm, unsigned long start, unsigned long end)
 	err = vma_isolate(mm, start, end);
 	if (err)
 		return err;
-	while ((vma = vma_find(mm, start)) && vma->start < end)
+	mm->peak_size = max(mm->peak_size, mm->size);
+	while ((vma = vma_find(mm, start)) && vma->start < end) {
+		mm->size -= vma->end - vma->start;
 		vma_remove(mm, vma);
+	}
 	entries_drop(mm, start, end);
 	return 0;
 }
@@ -229,6 +232,7 @@ int vma_map(struct mm *mm, const struct vma *model)
 	}
 	above = vma_find(mm, vma->start);
 	list_add_tail(&vma->link, above ? &above->link : &mm->vmas);
+	mm->size += vma->end - vma->start;
 	return 0;
 }
 
@@ -243,5 +247,6 @@ int vma_copy_all(struct mm *child, struct mm *parent)
 			return -ENOMEM;
 		list_add_tail(&copy->link, &child->vmas);
 	}
+	child->size = parent->size;
 	return 0;
 }

@@ -1,6 +1,7 @@
 /* Where hits come from. All the events of one tracepoint share a tap, and so one record. */
 #include "perf.h"
 #include <kernel/slab.h>
+#include <kernel/syscall.h>
 #include <trace/tap.h>
 
 static struct perf_source software_sources[PERF_COUNT_SW_MAX];
@@ -83,8 +84,10 @@ static struct perf_source *source_of_tracepoint(u64 id)
 	struct trace_event *traced = trace_tappable_event(id);
 	struct perf_source *source = tracepoint_sources;
 
-	if (!traced)
+	if (!traced) {
+		syscall_unsupported("perf_event_open: an event that no tracepoint fires");
 		return ERR_PTR(-EINVAL);
+	}
 	while (source && source->tap.event != traced)
 		source = source->next;
 	if (source)

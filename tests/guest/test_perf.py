@@ -88,6 +88,14 @@ def test_record_attaches_to_a_running_process(guest):
         re.findall(r"(\w+) +(\w+:\w+):", output))
 
 
+def test_code_of_a_running_process_is_attributed_to_its_file(guest):
+    output = perf(guest, """
+        mkfifo started; sh -c 'echo >started; while :; do :; done' &
+        read x <started; perf record -q -e cpu-clock:u -p $! sleep 0.2
+        kill $!; perf script -F ip,dso""")
+    assert set(re.findall(r"\((.*)\)", output)) == {"/usr/bin/busybox"}
+
+
 # Keeps `perf stat` counting an event from start_perf until end_perf, which prints the count.
 BACKGROUND = """
     start_perf() {

@@ -8,7 +8,7 @@ GUEST_OPTIONS = {"cpus": 3, "append": "quiet unknown.option=1"}
 
 
 @pytest.mark.parametrize(
-    "case", ["links", "threads", "renaming", "life-and-death", "maps", "privacy"])
+    "case", ["links", "threads", "renaming", "life-and-death", "maps", "sizes", "privacy"])
 def test_tasks(guest, case):
     assert guest.run(f"proc-cases {case}") == ("ok\n", 0)
 

@@ -106,6 +106,22 @@ static void maps(void)
 	CHECK(strstr(contents("/proc/self/maps"), " [stack]\n"));
 }
 
+static long status_kib(const char *label)
+{
+	return strtol(strstr(contents("/proc/self/status"), label) + strlen(label), NULL, 10);
+}
+
+static void sizes(void)
+{
+	const long mib = 1 << 20;
+	long before = status_kib("VmSize:");
+	char *memory = mmap(NULL, 8 * mib, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(memory != MAP_FAILED && munmap(memory + mib, 7 * mib) == 0);
+	CHECK(mremap(memory, mib, 2 * mib, 0) == memory);
+	CHECK(status_kib("VmSize:") == before + 2048 && status_kib("VmPeak:") == before + 8192);
+}
+
 static void privacy(void)
 {
 	char text[64];
@@ -127,6 +143,7 @@ int main(int argc, char **argv)
 		{ "links", links },	  { "threads", threads },
 		{ "renaming", renaming }, { "life-and-death", life_and_death },
 		{ "maps", maps },	  { "privacy", privacy },
+		{ "sizes", sizes },
 	};
 
 	enter_scratch_directory();
