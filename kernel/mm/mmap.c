@@ -24,13 +24,8 @@ static bool is_beyond_ram(size_t size)
 static bool exceeds_address_limit(struct mm *mm, size_t growth)
 {
 	unsigned long limit = current_rlimit(RLIMIT_AS);
-	const struct vma *vma;
 
-	if (limit == RLIM_INFINITY)
-		return false;
-	list_for_each(vma, &mm->vmas, link)
-		growth += vma->end - vma->start;
-	return growth > limit;
+	return limit != RLIM_INFINITY && mm->size + growth > limit;
 }
 
 /* Whether a range is free, and not just below a stack. */

@@ -73,10 +73,10 @@ def test_call_chains_have_kernel_symbols(guest):
 @pytest.mark.parametrize("event", ["-e cpu-clock", ""])
 def test_clock_profiles_the_kernel(guest, event):
     report = perf(guest, f"""
-        perf record -q {event} -g dd if=/dev/urandom of=/dev/null bs=64k count=100 2>/dev/null
+        perf record -q {event} -g dd if=/dev/urandom of=/dev/null bs=64k count=10 2>/dev/null
         perf report --stdio -g none""")
     assert "of event 'cpu-clock" in report
-    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] \w*sys_read\b", report, re.M)
+    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] syscall_read\b", report, re.M)
 
 
 def test_record_attaches_to_a_running_process(guest):

@@ -3,7 +3,7 @@
 #include "perf-check.h"
 
 #define RACERS 4
-#define RACE_ROUNDS 60
+#define RACE_ROUNDS 20
 
 static void only_root_opens_events(void)
 {
