@@ -86,7 +86,8 @@ unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capaci
 	if (!current->mm)
 		return 0;
 	frame = (struct frame){ task_regs(current)->rbp, task_regs(current)->rip };
-	while (count < capacity && frame.return_address) {
+	/* Without frame pointers this reads any data, which must not pass for a kernel address. */
+	while (count < capacity && frame.return_address && frame.return_address < USER_END) {
 		addresses[count++] = frame.return_address;
 		if (copy_from_user_nofault(&frame, (const void __user *)frame.next, sizeof(frame)))
 			break;

@@ -91,6 +91,24 @@ static void call_chain_starts_in_the_kernel(void)
 	CHECK(take(&cut, &record) && record.words[1] == 3);
 }
 
+static void user_chain_ends_at_a_false_frame(void)
+{
+	struct perf_event_attr attr = sampling(PERF_SAMPLE_CALLCHAIN);
+	u64 outer[] = { 0, PERF_CONTEXT_KERNEL }, inner[] = { (u64)outer, 0x401234 };
+	long number = SYS_getpgid;
+	struct record record;
+	struct ring ring;
+
+	attr.exclude_callchain_kernel = 1;
+	ring = own_ring(attr, 1);
+	__asm__ volatile("xchg %%rbx, %%rbp; syscall; xchg %%rbx, %%rbp"
+			 : "+a"(number)
+			 : "b"(inner), "D"(0L)
+			 : "rcx", "r11", "memory");
+	CHECK(take(&ring, &record) && record.words[0] == 3);
+	CHECK(record.words[1] == PERF_CONTEXT_USER && record.words[3] == inner[1]);
+}
+
 static void records_wrap_around(void)
 {
 	struct ring ring = own_ring(sampling(PERF_SAMPLE_RAW), 1);
@@ -311,6 +329,7 @@ int main(int argc, char **argv)
 		{ "sample-has-the-chosen-fields", sample_has_the_chosen_fields },
 		{ "period-thins-the-samples", period_thins_the_samples },
 		{ "call-chain-starts-in-the-kernel", call_chain_starts_in_the_kernel },
+		{ "user-chain-ends-at-a-false-frame", user_chain_ends_at_a_false_frame },
 		{ "records-wrap-around", records_wrap_around },
 		{ "losses-add-up", losses_add_up },
 		{ "read-only-ring-overwrites", read_only_ring_overwrites },
