@@ -32,6 +32,9 @@ void module_put(struct module *module);
 /* The module that `address` lies in, or NULL. The caller must know that it stays. Context: task. */
 struct module *module_containing(const void *address);
 
+/* Accepts NULL. */
+bool licence_is_gpl_compatible(const char *licence);
+
 struct text;
 
 /* The text of /proc/modules. */

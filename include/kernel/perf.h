@@ -12,8 +12,8 @@ struct task;
 
 /* A task's part. */
 struct perf_task {
-	struct perf_member *members; /* write: perf_lock; read: the task's context switches */
-	bool exited;		     /* atomic: no event can be opened on it */
+	struct perf_member *members;	   /* write: perf_lock; read: the task's context switches */
+	bool exited;			   /* atomic: no event can be opened on it */
 	unsigned int left_cpu, left_epoch; /* its context switches: where it last ran, and when */
 };
 
@@ -47,5 +47,27 @@ void perf_task_execed(void);
 void perf_task_mapped(unsigned long start, unsigned long end);
 
 void perf_task_exit(void);
+
+struct perf_program {
+	u32 id;
+	const u8 *tag;
+	unsigned long address;
+	u32 size;
+	const char *symbol;
+};
+
+/* A BPF program has been loaded, or is about to be freed. */
+void perf_program_changed(const struct perf_program *program, bool loaded);
+
+struct file;
+
+/* A reference to the file of a BPF output event, or an ERR_PTR. */
+struct file *perf_output_get(int fd);
+
+/*
+ * Writes a raw sample to it, taken at `regs`, or with NULL where the probe was fired. Gives
+ * -EOPNOTSUPP unless the event is active on this CPU, and -ENOSPC if it is lost. Context: probe.
+ */
+int perf_output(const struct file *file, const struct regs *regs, const void *data, size_t size);
 
 #endif

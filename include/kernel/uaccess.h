@@ -16,6 +16,12 @@ int copy_from_user(void *dst, const void __user *src, size_t len);
 int copy_to_user(void __user *dst, const void *src, size_t len);
 int clear_user(void __user *dst, size_t len);
 
+/*
+ * For a structure that grows from one version to the next: what the program's lacks is zeroed, and
+ * what it has beyond `size` must be zero, or the result is -E2BIG.
+ */
+int copy_struct_from_user(void *dst, size_t size, const void __user *src, size_t user_size);
+
 #define get_user(var, ptr)                                               \
 	({                                                               \
 		__typeof__((void)0, *(ptr)) got_ = 0;                    \

@@ -22,11 +22,22 @@ struct tracepoint {
 	const char *name;      /* immutable */
 	const char *prototype; /* immutable; NULL if no probe can be registered by name */
 
+	/* Immutable: a probe for a struct trace_raw_tap, or NULL; and how many words it passes. */
+	trace_function *spill;
+	unsigned argument_count;
+
 	/* Write: control; read: probe context. */
 	struct trace_probe *probes;
 	struct trace_probe *lone; /* the first probe, if it is the only one and needs no guard */
 
 	unsigned pins; /* control: consumers that keep its unit from being retired */
+};
+
+/* A probe that takes any tracepoint's arguments, each zero-extended or cut to a word. */
+struct trace_raw_tap {
+	struct trace_probe probe;
+	struct tracepoint *tracepoint;
+	void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments);
 };
 
 /*

@@ -17,4 +17,10 @@ struct trace_event *trace_tappable_event(uint64_t id);
 void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_judge *take);
 void trace_tap_close(struct trace_binding *tap);
 
+/* The same for a tracepoint's arguments. */
+struct tracepoint *trace_tappable_tracepoint(struct trace_span name);
+void trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
+			void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments));
+void trace_raw_tap_close(struct trace_raw_tap *tap);
+
 #endif

@@ -61,6 +61,43 @@ jumped:                                                 \
 		trace_port_probe_leave();					\
 	}
 
+#define TRACE_WORD(argument)							\
+	({									\
+		uint64_t __word = 0;						\
+		__builtin_memcpy(&__word, &(argument),				\
+				 sizeof(__typeof__(argument)) < 8 ? sizeof(__typeof__(argument)) : 8); \
+		__word;								\
+	}),
+
+/* TRACE_WORD() of each of up to 12 arguments; more fail to compile. */
+#define TRACE_WORDS(...) __VA_OPT__(TRACE_WORDS_12(__VA_ARGS__))
+#define TRACE_WORDS_12(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_11(__VA_ARGS__))
+#define TRACE_WORDS_11(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_10(__VA_ARGS__))
+#define TRACE_WORDS_10(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_9(__VA_ARGS__))
+#define TRACE_WORDS_9(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_8(__VA_ARGS__))
+#define TRACE_WORDS_8(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_7(__VA_ARGS__))
+#define TRACE_WORDS_7(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_6(__VA_ARGS__))
+#define TRACE_WORDS_6(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_5(__VA_ARGS__))
+#define TRACE_WORDS_5(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_4(__VA_ARGS__))
+#define TRACE_WORDS_4(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_3(__VA_ARGS__))
+#define TRACE_WORDS_3(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_2(__VA_ARGS__))
+#define TRACE_WORDS_2(first, ...) TRACE_WORD(first) __VA_OPT__(TRACE_WORDS_1(__VA_ARGS__))
+#define TRACE_WORDS_1(last) TRACE_WORD(last)
+
+#define TRACE_COUNT_ARGUMENTS(...) \
+	(0 __VA_OPT__(+ TRACE_THIRTEENTH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, )))
+#define TRACE_THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m
+
+#define TRACE_MAKE_SPILL(name, proto, args)					\
+	enum { __trace_argument_count_##name = TRACE_COUNT_ARGUMENTS args };	\
+	static __attribute__((__unused__)) void					\
+	__trace_spill_##name(void *__tap TRACE_AFTER_DATA(proto, args))		\
+	{									\
+		const uint64_t __words[] = { TRACE_WORDS args };		\
+										\
+		((const struct trace_raw_tap *)__tap)->take(__tap, __words);	\
+	}
+
 /* The parameters and their names, as text. */
 #define TRACE_PROTOTYPE(proto, args) TRACE_QUOTE proto ";" TRACE_QUOTE args
 
@@ -74,6 +111,7 @@ jumped:                                                 \
 	typedef void trace_probe_##name##_t(void *__data TRACE_AFTER_DATA(proto, args)); \
 	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
 		TRACE_PROTOTYPE(proto, args);					\
+	TRACE_MAKE_SPILL(name, proto, args)					\
 	TRACE_DISPATCHER(__trace_fire_##name, proto, args, __tracepoint_##name,	\
 			 trace_probe_##name##_t, args)				\
 	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void) \
@@ -107,7 +145,10 @@ jumped:                                                 \
 	struct tracepoint __tracepoint_##tracepoint_name = { .name = #tracepoint_name, __VA_ARGS__ }
 
 /* Once for each declared tracepoint. Its prototype and arguments may follow, as on Linux. */
-#define DEFINE_TRACE(name, ...) TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name)
+#define DEFINE_TRACE(name, ...)							\
+	TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name,	\
+			      .spill = (trace_function *)__trace_spill_##name,	\
+			      .argument_count = __trace_argument_count_##name)
 
 /* For a kernel with modules: lets other modules fire it. To probe it, they need only its name. */
 #define EXPORT_TRACEPOINT_SYMBOL(name) EXPORT_SYMBOL(__tracepoint_##name)

@@ -17,18 +17,19 @@ struct trace_unit {
 	struct trace_definition *events, *events_end;
 	const struct trace_site *sites, *sites_end;
 
+	bool hidden;		 /* control: it is coming or going */
 	struct trace_unit *next; /* control */
 };
 
 /* The initialiser of the image's own unit, from the symbols that the linker makes. */
-#define TRACE_UNIT_OF_IMAGE                                                               \
-	{                                                                                 \
+#define TRACE_UNIT_OF_IMAGE                                                                    \
+	{                                                                                      \
 		.tracepoints = __start___tracepoints, .tracepoints_end = __stop___tracepoints, \
-		.events = __start___trace_events, .events_end = __stop___trace_events,    \
-		.sites = __start___jump_table, .sites_end = __stop___jump_table           \
+		.events = __start___trace_events, .events_end = __stop___trace_events,         \
+		.sites = __start___jump_table, .sites_end = __stop___jump_table                \
 	}
 
-#define TRACE_SECTION_BOUNDS(type, section) \
+#define TRACE_SECTION_BOUNDS(type, section)                        \
 	extern type __start_##section[] __attribute__((__weak__)), \
 		__stop_##section[] __attribute__((__weak__))
 

@@ -10,7 +10,7 @@
 #define TRACEPOINT_PREFIX "__tracepoint_"
 #define SYMBOL_NAMES_MAX BIT(24) /* what struct symbol can index */
 
-static bool is_gpl_compatible(const char *licence)
+bool licence_is_gpl_compatible(const char *licence)
 {
 	static const char *const compatible[] = {
 		"GPL",		"GPL v2",	"GPL and additional rights",
@@ -45,7 +45,7 @@ static int identify(struct loaded_module *module, const struct image *image)
 				     magic, module_vermagic);
 	if (module_named(name))
 		return module_refuse(module, -EEXIST, "already loaded");
-	module->gpl_compatible = is_gpl_compatible(image_info(image, "license"));
+	module->gpl_compatible = licence_is_gpl_compatible(image_info(image, "license"));
 	return 0;
 }
 

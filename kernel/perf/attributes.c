@@ -1,7 +1,6 @@
 /* What a program may ask of an event. perf drops its newest features, one by one, on EINVAL. */
 #include "perf.h"
 #include <kernel/printk.h>
-#include <kernel/string.h>
 #include <kernel/syscall.h>
 
 #define SAMPLE_TYPES                                                                     \
@@ -25,25 +24,18 @@
 /* A newer program's are accepted if it uses nothing that is unknown here. */
 static int copy_attributes(struct perf_event_attr *attr, struct perf_event_attr __user *source)
 {
-	bool usable;
 	u32 size;
+	int err;
 
 	if (get_user(size, &source->size))
 		return -EFAULT;
 	size = size ?: PERF_ATTR_SIZE_VER0;
-	usable = size >= PERF_ATTR_SIZE_VER0 && size <= PAGE_SIZE;
-	for (u32 at = sizeof(*attr); usable && at < size; at++) {
-		u8 byte;
-
-		if (get_user(byte, (u8 __user *)source + at))
-			return -EFAULT;
-		usable = !byte;
-	}
-	if (!usable)
+	err = size < PERF_ATTR_SIZE_VER0 ? -E2BIG
+					 : copy_struct_from_user(attr, sizeof(*attr), source, size);
+	if (err == -E2BIG)
 		put_user((u32)sizeof(*attr), &source->size);
-	REFUSE_IF(!usable, -E2BIG, "attributes of an unknown size");
-	memset(attr, 0, sizeof(*attr));
-	return copy_from_user(attr, source, min_t(size_t, size, sizeof(*attr)));
+	REFUSE_IF(err == -E2BIG, err, "attributes of an unknown size");
+	return err;
 }
 
 static bool is_known_clock(int clock)

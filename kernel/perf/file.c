@@ -1,5 +1,6 @@
 /* An event's descriptor. */
 #include "perf.h"
+#include <kernel/bpf.h>
 #include <kernel/poll.h>
 #include <kernel/printk.h>
 #include <kernel/slab.h>
@@ -19,11 +20,16 @@ struct file *perf_file_get(int fd)
 
 static void perf_release(struct file *file)
 {
-	if (!file->private)
+	struct perf_event *event = file->private;
+	struct bpf_runner *program;
+
+	if (!event)
 		return;
+	program = event->program;
 	mutex_lock(&perf_lock);
-	perf_event_destroy(file->private);
+	perf_event_destroy(event);
 	mutex_unlock(&perf_lock);
+	bpf_runner_put(program);
 }
 
 static void put_if(struct text *values, bool wanted, u64 value)
@@ -232,6 +238,8 @@ static long perf_ioctl(struct file *file, unsigned command, unsigned long argume
 		return set_output(event, (int)argument);
 	case PERF_EVENT_IOC_SET_FILTER:
 		return set_filter(event, (const char __user *)argument);
+	case PERF_EVENT_IOC_SET_BPF:
+		return perf_event_set_program(event, (int)argument);
 	case PERF_EVENT_IOC_ID:
 		return put_user(event->id, (u64 __user *)argument);
 	case PERF_EVENT_IOC_PAUSE_OUTPUT:

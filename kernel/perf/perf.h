@@ -69,7 +69,8 @@ struct perf_event {
 	struct perf_ring *ring;
 	struct perf_event *next_of_source;
 
-	u64 lost; /* atomic */
+	u64 lost;		    /* atomic */
+	struct bpf_runner *program; /* atomic: set once */
 
 	/* perf_lock. */
 	struct list_head link; /* in perf_events */
@@ -187,6 +188,12 @@ bool perf_ring_has_news(struct perf_ring *ring);
 /* The pieces are padded to whole words together. Context: probe. */
 bool perf_ring_write(struct perf_event *event, struct perf_event_header header,
 		     const struct perf_piece *pieces, size_t count);
+
+/* program.c */
+int perf_event_set_program(struct perf_event *event, int fd);
+
+/* Writes a sample that is due, unless a software event's program gives 0. Context: probe. */
+void perf_take_sample(struct perf_event *event, const struct perf_hit *hit, u64 period);
 
 /* file.c */
 extern const struct file_ops perf_file_ops;

@@ -2,6 +2,8 @@
 #include "perf.h"
 #include <kernel/mm.h>
 #include <kernel/slab.h>
+#include <kernel/string.h>
+#include <uapi/bpf.h>
 #include <uapi/mman.h>
 
 struct note {
@@ -181,4 +183,39 @@ void perf_task_execed(void)
 	mutex_unlock(&perf_lock);
 	announce_name(current, PERF_RECORD_MISC_COMM_EXEC);
 	perf_task_mapped(0, USER_END);
+}
+
+static bool wants_programs(const struct perf_event_attr *attr, const struct note *note)
+{
+	return note->type == PERF_RECORD_KSYMBOL ? attr->ksymbol : attr->bpf_event;
+}
+
+void perf_program_changed(const struct perf_program *program, bool loaded)
+{
+	struct {
+		u64 address;
+		u32 size;
+		u16 type, flags;
+	} symbol = { program->address, program->size, PERF_RECORD_KSYMBOL_TYPE_BPF,
+		     loaded ? 0 : PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER };
+	struct {
+		u16 type, flags;
+		u32 id;
+		u8 tag[BPF_TAG_SIZE];
+	} change = { loaded ? PERF_BPF_EVENT_PROG_LOAD : PERF_BPF_EVENT_PROG_UNLOAD,
+		     .id = program->id };
+
+	if (!perf_in_use())
+		return;
+	memcpy(change.tag, program->tag, sizeof(change.tag));
+	announce(current, &(struct note){ wants_programs,
+					  PERF_RECORD_KSYMBOL,
+					  0,
+					  { &symbol, sizeof(symbol) },
+					  program->symbol });
+	announce(current, &(struct note){ wants_programs,
+					  PERF_RECORD_BPF_EVENT,
+					  0,
+					  { &change, sizeof(change) },
+					  NULL });
 }

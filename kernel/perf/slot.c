@@ -62,7 +62,7 @@ static void sample_clock(struct timer *timer)
 	whole = slot->member->unsampled / period * period;
 	slot->member->unsampled -= whole;
 	if (whole && !perf_is_excluded(slot->event, &hit))
-		perf_write_sample(slot->event, &hit, whole);
+		perf_take_sample(slot->event, &hit, whole);
 	start_timer(slot);
 }
 

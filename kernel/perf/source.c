@@ -1,5 +1,6 @@
 /* Where hits come from. All the events of one tracepoint share a tap, and so one record. */
 #include "perf.h"
+#include <kernel/bpf.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 #include <trace/tap.h>
@@ -44,7 +45,7 @@ static void hit_event(struct perf_event *event, const struct perf_hit *hit)
 	__atomic_add_fetch(&slot->hits, 1, __ATOMIC_RELAXED);
 	hits = period ? hits_to_report(event, slot->member, period) : 0;
 	if (hits)
-		perf_write_sample(event, hit, hits);
+		perf_take_sample(event, hit, hits);
 }
 
 static void hit_events(const struct perf_source *source, const struct perf_hit *hit)
@@ -72,10 +73,26 @@ void perf_page_fault(const struct regs *regs, unsigned long address)
 	perf_software_hit(PERF_COUNT_SW_PAGE_FAULTS_MIN, &hit);
 }
 
+static __noinline void hit_with_record(struct perf_event *event, const void *record, size_t size)
+{
+	unsigned long flags = irq_save();
+
+	hit_event(event, &(struct perf_hit){ .raw = record, .raw_size = size });
+	irq_restore(flags);
+}
+
+/* A program runs for every record on every CPU. Its result filters its own event, and no other. */
 static void take_record(const struct trace_binding *tap, const void *record, size_t size)
 {
-	hit_events(container_of(tap, struct perf_source, tap),
-		   &(struct perf_hit){ .raw = record, .raw_size = size });
+	for (struct perf_event *event =
+		     trace_acquire(container_of(tap, struct perf_source, tap)->events);
+	     event; event = trace_acquire(event->next_of_source)) {
+		struct bpf_runner *program = trace_acquire(event->program);
+
+		if ((!program || bpf_run(program, record)) &&
+		    READ_ONCE(event->slots[cpu_id()].counting))
+			hit_with_record(event, record, size);
+	}
 }
 
 /* Context: the trace lock. */

@@ -1,5 +1,20 @@
 #include "core.h"
 #include <trace/tap.h>
+#include <trace/unit.h>
+
+static void attach(struct tracepoint *tracepoint, struct trace_probe *probe)
+{
+	tracepoint->pins++;
+	tracepoint_attach(tracepoint, probe);
+	tracepoint_apply();
+}
+
+static void detach(struct tracepoint *tracepoint, struct trace_probe *probe)
+{
+	tracepoint_detach(tracepoint, probe);
+	tracepoint_apply();
+	tracepoint->pins--;
+}
 
 struct trace_event *trace_tappable_event(uint64_t id)
 {
@@ -17,14 +32,36 @@ void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_
 		.judge = take,
 		.probe = { .function = event->class->probe, .data = tap },
 	};
-	event->tracepoint->pins++;
-	tracepoint_attach(event->tracepoint, &tap->probe);
-	tracepoint_apply();
+	attach(event->tracepoint, &tap->probe);
 }
 
 void trace_tap_close(struct trace_binding *tap)
 {
-	tracepoint_detach(tap->event->tracepoint, &tap->probe);
-	tracepoint_apply();
-	tap->event->tracepoint->pins--;
+	detach(tap->event->tracepoint, &tap->probe);
+}
+
+struct tracepoint *trace_tappable_tracepoint(struct trace_span name)
+{
+	struct tracepoint *tracepoint = tracepoint_find(name);
+
+	trace_for_each(unit, trace_units) {
+		if (unit->hidden && tracepoint >= unit->tracepoints &&
+		    tracepoint < unit->tracepoints_end)
+			return NULL;
+	}
+	return tracepoint && tracepoint->spill ? tracepoint : NULL;
+}
+
+void trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
+			void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments))
+{
+	*tap = (struct trace_raw_tap){ { .function = tracepoint->spill, .data = tap },
+				       tracepoint,
+				       take };
+	attach(tracepoint, &tap->probe);
+}
+
+void trace_raw_tap_close(struct trace_raw_tap *tap)
+{
+	detach(tap->tracepoint, &tap->probe);
 }

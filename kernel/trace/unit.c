@@ -90,6 +90,7 @@ int trace_unit_add(struct trace_unit *unit, const char **culprit)
 			return err;
 		}
 	}
+	unit->hidden = true;
 	unit->next = NULL;
 	*link_to(NULL) = unit;
 	for (struct tracepoint *each = unit->tracepoints; each < unit->tracepoints_end; each++)
@@ -103,6 +104,7 @@ void trace_unit_reveal(struct trace_unit *unit)
 {
 	for (struct trace_definition *each = unit->events; each < unit->events_end; each++)
 		each->event.hidden = false;
+	unit->hidden = false;
 }
 
 static bool is_needed(const struct trace_event *event)
@@ -135,6 +137,7 @@ int trace_unit_retire(struct trace_unit *unit, const char **culprit)
 				trace_triggers_remove(binding);
 		}
 	}
+	unit->hidden = true;
 	return 0;
 }
 

@@ -1,0 +1,70 @@
+/*
+ * A BPF program as the verifier and the JIT see it. Both are pure: they need only these headers,
+ * <trace/format.h> and trace_port_alloc(), so they also build on the host.
+ */
+#ifndef BPF_CODE_H
+#define BPF_CODE_H
+
+#include <trace/format.h>
+#include <uapi/bpf.h>
+
+#define BPF_INSNS_MAX 65536
+#define BPF_STACK_SIZE 512 /* of all the functions in a chain of calls together */
+#define BPF_CALL_DEPTH_MAX 8
+#define BPF_MAPS_MAX 64 /* of one program */
+
+/* What a program can know of a map. Its address is what a program passes to helpers. */
+struct bpf_map_shape {
+	/* Immutable. */
+	enum bpf_map_type type;
+	uint32_t key_size, value_size, max_entries, flags;
+
+	/* Immutable. In an array, value `i` of CPU `c` is at values + i * stride + c * cpu_stride.
+	 */
+	char *values;
+	size_t stride, cpu_stride;
+
+	/* Set once: no one can write its values any more, so the verifier may rely on them. */
+	bool constant;
+};
+
+/* What the verifier has proved of one instruction, on every path to it. */
+struct bpf_fact {
+	bool reached;
+	bool starts_function;
+	uint16_t stack_size; /* at a function's start: a multiple of 8 */
+	const struct bpf_map_shape
+		*map; /* at a helper's call: the map argument, if always the same */
+};
+
+struct bpf_code {
+	enum bpf_prog_type type;
+	bool gpl_compatible;
+
+	/* Maps are named only by BPF_PSEUDO_MAP_IDX and _IDX_VALUE, with an index into `maps`. */
+	const struct bpf_insn *insns;
+	uint32_t count;
+	const struct bpf_map_shape *maps[BPF_MAPS_MAX];
+	uint32_t map_count;
+
+	/* The verifier's findings. The caller supplies `facts`: one for each instruction, zeroed.
+	 */
+	struct bpf_fact *facts;
+	uint32_t context_used; /* it reads the context only below this offset */
+	uint32_t steps;	       /* of the verifier's budget */
+};
+
+struct bpf_log {
+	struct trace_text text;
+	unsigned int level;	 /* 0 and 1 explain a refusal; 2 also shows every step */
+	bool (*abandoned)(void); /* optional, and asked now and then: stop with -EINTR */
+};
+
+/*
+ * Gives 0 if the program is safe to run. Otherwise -EINVAL if it is malformed, -EACCES if it is
+ * unsafe, -E2BIG if it is beyond the budget, or -ENOMEM; the log names the instruction and the
+ * cause.
+ */
+int bpf_verify(struct bpf_code *code, struct bpf_log *log);
+
+#endif

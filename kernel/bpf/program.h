@@ -1,0 +1,32 @@
+/* A loaded program. */
+#ifndef KERNEL_BPF_PROGRAM_H
+#define KERNEL_BPF_PROGRAM_H
+
+#include "bpf.h"
+#include <kernel/bpf.h>
+#include <kernel/symbols.h>
+
+/* Immutable once it has a descriptor. */
+struct bpf_program {
+	struct bpf_runner runner;
+	struct bpf_object object;
+	struct bpf_code code; /* it holds the maps */
+	u8 tag[BPF_TAG_SIZE];
+	u64 loaded_ns;
+	u32 uid;
+
+	/* The machine code, as /proc/kallsyms and stacks show it. */
+	struct symbol symbol;
+	struct symbol_set symbols;
+	char symbol_name[sizeof("bpf_prog__") + 2 * BPF_TAG_SIZE + BPF_OBJ_NAME_LEN];
+};
+
+static inline struct bpf_map *bpf_program_map(const struct bpf_program *program, u32 index)
+{
+	return container_of(program->code.maps[index], struct bpf_map, shape);
+}
+
+/* Gives a verified program its machine code, its id and its symbol. */
+int bpf_program_compile(struct bpf_program *program);
+
+#endif

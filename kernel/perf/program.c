@@ -1,0 +1,84 @@
+/* Perf events and BPF: a program on an event, and an event as a program's output. */
+#include "perf.h"
+#include <kernel/bpf.h>
+#include <kernel/string.h>
+
+_Static_assert(sizeof(struct regs) == sizeof(((struct bpf_perf_event_data *)0)->regs), "pt_regs");
+
+/* A program reads the fixed fields in place, and anything beyond them through a helper. */
+static size_t fixed_size(const struct trace_event_class *class)
+{
+	size_t size = sizeof(struct trace_entry);
+
+	for (size_t i = 0; i < class->field_count; i++)
+		size = max(size, (size_t) class->fields[i].offset + class->fields[i].size);
+	return size;
+}
+
+/* An output event takes none, since a program could then hold itself through a map. */
+static struct bpf_runner *program_for(const struct perf_event *event, int fd)
+{
+	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		return bpf_runner_get(fd, BPF_PROG_TYPE_TRACEPOINT,
+				      fixed_size(event->source->tap.event->class));
+	if (perf_is_software(event, PERF_COUNT_SW_BPF_OUTPUT))
+		return ERR_PTR(-EINVAL);
+	return bpf_runner_get(fd, BPF_PROG_TYPE_PERF_EVENT, sizeof(struct bpf_perf_event_data));
+}
+
+int perf_event_set_program(struct perf_event *event, int fd)
+{
+	struct bpf_runner *program = program_for(event, fd), *none = NULL;
+
+	if (IS_ERR(program))
+		return (int)PTR_ERR(program);
+	if (__atomic_compare_exchange_n(&event->program, &none, program, false, __ATOMIC_RELEASE,
+					__ATOMIC_RELAXED))
+		return 0;
+	bpf_runner_put(program);
+	return -EEXIST;
+}
+
+static __noinline bool program_wants(struct bpf_runner *program, const struct perf_hit *hit,
+				     u64 period)
+{
+	struct bpf_perf_event_data context = { .sample_period = period, .addr = hit->address };
+	const struct regs here = { .rip = RETURN_ADDRESS(),
+				   .rbp = *(unsigned long *)__builtin_frame_address(0),
+				   .cs = KERNEL_CS };
+
+	memcpy(context.regs, hit->regs ?: &here, sizeof(context.regs));
+	return bpf_run(program, &context);
+}
+
+void perf_take_sample(struct perf_event *event, const struct perf_hit *hit, u64 period)
+{
+	struct bpf_runner *program = trace_acquire(event->program);
+
+	if (!program || event->attr.type == PERF_TYPE_TRACEPOINT ||
+	    program_wants(program, hit, period))
+		perf_write_sample(event, hit, period);
+}
+
+struct file *perf_output_get(int fd)
+{
+	struct file *file = perf_file_get(fd);
+	const struct perf_event *event = file ? file->private : NULL;
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+	if (perf_is_software(event, PERF_COUNT_SW_BPF_OUTPUT) &&
+	    (event->attr.sample_type & PERF_SAMPLE_RAW))
+		return file;
+	file_put(file);
+	return ERR_PTR(-EINVAL);
+}
+
+int perf_output(const struct file *file, const struct regs *regs, const void *data, size_t size)
+{
+	struct perf_event *event = file->private;
+
+	if (!READ_ONCE(event->slots[cpu_id()].counting))
+		return -EOPNOTSUPP;
+	return perf_write_sample(event, &(struct perf_hit){ regs, 0, data, size }, 0) ? 0 : -ENOSPC;
+}
