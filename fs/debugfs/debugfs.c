@@ -220,6 +220,9 @@ static void list_debugfs_root(const struct debugfs_entry *directory, struct debu
 	child.node = &debugfs_probes_node;
 	if (!debugfs_offer(visit, "probes", &child))
 		return;
+	child.node = &debugfs_tracepoints_node;
+	if (!debugfs_offer(visit, "tracepoints", &child))
+		return;
 	child.node = &tracing_root_node;
 	debugfs_offer(visit, "tracing", &child);
 }

@@ -1,4 +1,7 @@
-/* /sys/kernel/debug/probes: the probes that register_trace_NAME() has registered, in order. */
+/*
+ * /sys/kernel/debug/tracepoints: what can be probed by name, with its arguments.
+ * /sys/kernel/debug/probes: the probes that register_trace_NAME() has registered, in order.
+ */
 #include "debugfs.h"
 #include <trace/registration.h>
 #include <trace/unit.h>
@@ -20,3 +23,24 @@ static void probes_show(const struct debugfs_entry *entry, struct trace_text *te
 }
 
 const struct debugfs_node debugfs_probes_node = { .show = probes_show };
+
+static void show_tracepoint(struct trace_text *text, const struct tracepoint *tracepoint)
+{
+	trace_printf(text, "%s %u ", tracepoint->name, tracepoint->argument_count);
+	trace_put_until(text, tracepoint->prototype, ';');
+	trace_putc(text, '\n');
+}
+
+static void tracepoints_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	(void)entry;
+	trace_for_each(unit, trace_units) {
+		for (const struct tracepoint *each = unit->tracepoints;
+		     each < unit->tracepoints_end; each++) {
+			if (each->prototype && !unit->hidden)
+				show_tracepoint(text, each);
+		}
+	}
+}
+
+const struct debugfs_node debugfs_tracepoints_node = { .show = tracepoints_show };
