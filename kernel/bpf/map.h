@@ -1,0 +1,55 @@
+/* What every kind of map shares. */
+#ifndef KERNEL_BPF_MAP_H
+#define KERNEL_BPF_MAP_H
+
+#include "bpf.h"
+#include <bpf/helper.h>
+
+/*
+ * Keys and values are in kernel memory. Only `size`, `create` and `destroy` are required: a command
+ * without its operation gives -ENOTSUPP, as on Linux.
+ */
+struct bpf_map_ops {
+	size_t size;  /* of the kind's structure, which starts with a struct bpf_map */
+	u32 flags;    /* those that it takes, beyond BPF_F_RDONLY and BPF_F_WRONLY */
+	bool per_cpu; /* a command's value is every CPU's, each padded to 8 bytes */
+
+	/*
+	 * Context: task; may sleep. The structure is zeroed, but for the shape's type, sizes and
+	 * flags, which `create` checks. `destroy` follows even if it fails, and leaves the structure.
+	 */
+	int (*create)(struct bpf_map *map);
+	void (*destroy)(struct bpf_map *map);
+
+	/* The commands. Context: task; may sleep. `key` is NULL to ask for the first. */
+	int (*read)(struct bpf_map *map, const void *key, void *value);
+	int (*write)(struct bpf_map *map, const void *key, const void *value, u64 flags);
+	int (*remove)(struct bpf_map *map, const void *key);
+	int (*take)(struct bpf_map *map, const void *key, void *value); /* reads and removes */
+	int (*next_key)(struct bpf_map *map, const void *key, void *next);
+
+	/* As a file's. The object lives as long as the map. */
+	struct vm_object *(*mmap)(struct bpf_map *map, struct map_request *request);
+	unsigned (*poll)(struct bpf_map *map, struct poll_table *table);
+
+	/* The helpers, on this CPU's value. Context: probe. */
+	void *(*lookup)(struct bpf_map *map, const void *key);
+	long (*update)(struct bpf_map *map, const void *key, const void *value, u64 flags);
+	long (*delete)(struct bpf_map *map, const void *key);
+};
+
+extern const struct bpf_map_ops bpf_array_ops, bpf_percpu_array_ops, bpf_hash_ops,
+	bpf_percpu_hash_ops, bpf_ringbuf_ops, bpf_perf_array_ops, bpf_stack_trace_ops;
+
+/* The map that a helper's argument stands for. */
+static inline struct bpf_map *bpf_map_of(u64 argument)
+{
+	return container_of((struct bpf_map_shape *)argument, struct bpf_map, shape);
+}
+
+/* A `next_key` for a map whose keys are the u32s below max_entries. */
+int bpf_map_next_index(struct bpf_map *map, const void *key, void *next);
+
+bpf_helper_function bpf_map_lookup_elem, bpf_map_update_elem, bpf_map_delete_elem;
+
+#endif
