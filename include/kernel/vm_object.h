@@ -17,6 +17,20 @@ struct vm_object;
 
 /* Returns an object of zeroes with one reference, or NULL. */
 struct vm_object *vm_object_create(loff_t size);
+
+/*
+ * The same with no holes, for memory that the kernel shares with programs; one that is too large
+ * gives NULL at once. It is never resized, and mremap() cannot grow a mapping of it past what its
+ * file agreed to.
+ */
+struct vm_object *vm_object_create_filled(loff_t size);
+
+/* Appends the pages from @first on a second time, before it is mapped. Returns 0 or -ENOMEM. */
+int vm_object_repeat(struct vm_object *object, unsigned long first);
+
+/* Refuses, for good, mappings that could ever write to it. Returns false if there is one now. */
+bool vm_object_seal(struct vm_object *object);
+
 void vm_object_get(struct vm_object *object);
 void vm_object_put(struct vm_object *object);
 

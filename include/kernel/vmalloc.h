@@ -4,6 +4,8 @@
 
 #include <kernel/page.h>
 
+struct vm_object;
+
 /*
  * Returns zeroed, page-aligned memory. A request that would leave too little for programs gives
  * NULL at once. Context: task, with interrupts on once other CPUs run.
@@ -15,6 +17,13 @@ void vfree(const void *ptr);
 
 /* The same for any context but a probe's; the addresses are recycled later. For kernel stacks. */
 void vfree_atomic(const void *ptr);
+
+/*
+ * Shows the kernel all of a filled object, which can have one such view at a time. Returns NULL if
+ * memory is short. vunmap() accepts NULL. Context: as vmalloc().
+ */
+void *vmap_object(struct vm_object *object);
+void vunmap(void *ptr);
 
 /* As vmalloc(), but near the image, for code that is loaded or made at run time. */
 void *vmalloc_code(size_t size);

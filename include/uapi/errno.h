@@ -65,5 +65,6 @@
 #define ECONNREFUSED 111
 #define EALREADY 114
 #define ECANCELED 125
+#define ENOTSUPP 524 /* the C library has no name for it, but bpf(2) gives it */
 
 #endif

@@ -84,9 +84,9 @@ struct bpf_map {
 	struct bpf_map_shape shape;
 	struct bpf_object object;
 	const struct bpf_map_ops *ops; /* immutable */
+	struct mutex lock;	       /* keeps a freeze apart from the commands that write */
+	bool frozen;		       /* lock */
+	struct vm_object *mapped;      /* lock: what mmap has shown, if anything */
 };
-
-/* Brings shape.constant up to date, ahead of the verifier. */
-void bpf_map_settle(struct bpf_map *map);
 
 #endif

@@ -70,7 +70,6 @@ static int use_map(struct bpf_code *code, int fd)
 		bpf_object_put(object);
 		return index == BPF_MAPS_MAX ? -E2BIG : (int)index;
 	}
-	bpf_map_settle(map);
 	code->maps[code->map_count++] = &map->shape;
 	return (int)index;
 }

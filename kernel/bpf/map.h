@@ -16,7 +16,8 @@ struct bpf_map_ops {
 
 	/*
 	 * Context: task; may sleep. The structure is zeroed, but for the shape's type, sizes and
-	 * flags, which `create` checks. `destroy` follows even if it fails, and leaves the structure.
+	 * flags, which `create` checks. `destroy` follows even if it fails, and leaves the
+	 * structure.
 	 */
 	int (*create)(struct bpf_map *map);
 	void (*destroy)(struct bpf_map *map);
@@ -40,6 +41,25 @@ struct bpf_map_ops {
 
 extern const struct bpf_map_ops bpf_array_ops, bpf_percpu_array_ops, bpf_hash_ops,
 	bpf_percpu_hash_ops, bpf_ringbuf_ops, bpf_perf_array_ops, bpf_stack_trace_ops;
+
+/* Of one CPU's value in a per-CPU map. */
+#define BPF_PER_CPU_VALUE_MAX (32 * KiB)
+
+/* Values of `map` for `count` elements, in one block for each CPU if they are per CPU. */
+struct bpf_values {
+	size_t stride, cpu_stride; /* the second is 0 unless they are per CPU */
+	size_t size;
+};
+
+struct bpf_values bpf_values_layout(const struct bpf_map *map, u64 count);
+
+/* Between a command's buffer and an element, of which `value` is CPU 0's. */
+void bpf_values_read(const struct bpf_map *map, void *buffer, const char *value, size_t cpu_stride);
+void bpf_values_write(const struct bpf_map *map, char *value, size_t cpu_stride,
+		      const void *buffer);
+
+/* Gives a reference to a map's file, or an ERR_PTR. */
+struct file *bpf_map_file(int fd);
 
 /* The map that a helper's argument stands for. */
 static inline struct bpf_map *bpf_map_of(u64 argument)

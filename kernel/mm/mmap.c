@@ -256,7 +256,8 @@ static long remap_locked(struct mm *mm, const struct remap *remap)
 	}
 	if (!remap->old_size && !vma->shared)
 		return -EINVAL;
-	if (remap->from + min(remap->old_size, remap->new_size) > vma->end)
+	if (remap->from + min(remap->old_size, remap->new_size) > vma->end ||
+	    (growth && vma->object && vm_object_is_filled(vma->object)))
 		return -EFAULT;
 	if (exceeds_address_limit(mm, growth) ||
 	    (!vma->object && (vma->prot & PROT_WRITE) && is_beyond_ram(growth)))

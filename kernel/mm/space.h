@@ -158,8 +158,9 @@ void tlb_flush_kernel(void);
 
 /* vm_object.c */
 struct vm_object *vm_object_create_anonymous(loff_t size);
-void vm_object_add_mapping(struct vm_object *object);
-void vm_object_remove_mapping(struct vm_object *object);
+bool vm_object_is_filled(const struct vm_object *object);
+bool vm_object_add_mapping(struct vm_object *object, bool may_write); /* false if it is sealed */
+void vm_object_remove_mapping(struct vm_object *object, bool may_write);
 
 /* Fills the empty entries of @run with the pages from @index on that exist. Returns how many. */
 unsigned long vm_object_map_resident(struct vm_object *object, unsigned long index,

@@ -9,16 +9,20 @@
 
 #define NODE_BITS 6
 #define NODE_SLOTS (1U << NODE_BITS)
+#define SEALED (-1)
 
 struct node {
 	void *slots[NODE_SLOTS]; /* nodes, or pages at height 1 */
 };
 
 struct vm_object {
-	unsigned int refs;     /* atomic */
-	unsigned int mappings; /* atomic: regions that map it */
-	loff_t size;	       /* atomic */
-	bool anonymous;	       /* immutable: a program's memory rather than a file's */
+	unsigned int refs;	/* atomic */
+	unsigned int mappings;	/* atomic: regions that map it */
+	int writers;		/* atomic: those of them that could write to it, or SEALED */
+	loff_t size;		/* atomic */
+	bool anonymous;		/* immutable: a program's memory rather than a file's */
+	bool filled;		/* immutable */
+	unsigned long repeated; /* immutable once mapped: entries that show a page again */
 	struct mutex lock;
 	void *root;		/* lock */
 	unsigned int height;	/* lock */
@@ -134,18 +138,41 @@ void vm_object_put(struct vm_object *object)
 {
 	if (!object || __atomic_sub_fetch(&object->refs, 1, __ATOMIC_ACQ_REL))
 		return;
+	__atomic_add_fetch(&object_pages, object->repeated, __ATOMIC_RELAXED);
 	trim(object, &object->root, object->height, 0);
 	kmem_cache_free(&object_cache, object);
 }
 
-void vm_object_add_mapping(struct vm_object *object)
+static bool change_writers(struct vm_object *object, int from, int to)
 {
-	vm_object_get(object);
-	__atomic_add_fetch(&object->mappings, 1, __ATOMIC_SEQ_CST);
+	return __atomic_compare_exchange_n(&object->writers, &from, to, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_RELAXED);
 }
 
-void vm_object_remove_mapping(struct vm_object *object)
+bool vm_object_seal(struct vm_object *object)
 {
+	return change_writers(object, 0, SEALED);
+}
+
+bool vm_object_add_mapping(struct vm_object *object, bool may_write)
+{
+	while (may_write) {
+		int writers = READ_ONCE(object->writers);
+
+		if (writers == SEALED)
+			return false;
+		if (change_writers(object, writers, writers + 1))
+			break;
+	}
+	vm_object_get(object);
+	__atomic_add_fetch(&object->mappings, 1, __ATOMIC_SEQ_CST);
+	return true;
+}
+
+void vm_object_remove_mapping(struct vm_object *object, bool may_write)
+{
+	if (may_write)
+		__atomic_sub_fetch(&object->writers, 1, __ATOMIC_SEQ_CST);
 	__atomic_sub_fetch(&object->mappings, 1, __ATOMIC_SEQ_CST);
 	vm_object_put(object);
 }
@@ -215,6 +242,46 @@ static struct page *fill_hole(struct vm_object *object, unsigned long index)
 	object->resident++;
 	__atomic_add_fetch(&object_pages, 1, __ATOMIC_RELAXED);
 	return page;
+}
+
+struct vm_object *vm_object_create_filled(loff_t size)
+{
+	unsigned long pages = DIV_ROUND_UP((unsigned long)size, PAGE_SIZE);
+	struct vm_object *object = mem_can_spare(pages) ? vm_object_create(size) : NULL;
+
+	if (!object)
+		return NULL;
+	object->filled = true;
+	for (unsigned long index = 0; index < pages; index++) {
+		if (!fill_hole(object, index)) {
+			vm_object_put(object);
+			return NULL;
+		}
+	}
+	return object;
+}
+
+bool vm_object_is_filled(const struct vm_object *object)
+{
+	return object->filled;
+}
+
+int vm_object_repeat(struct vm_object *object, unsigned long first)
+{
+	unsigned long end = DIV_ROUND_UP((unsigned long)object->size, PAGE_SIZE);
+
+	for (unsigned long index = first; index < end; index++) {
+		void **slot = make_slot(object, end + index - first);
+
+		if (!slot)
+			return -ENOMEM;
+		*slot = lookup(object, index);
+		page_get(*slot);
+		object->resident++;
+		object->repeated++;
+	}
+	object->size = (loff_t)((2 * end - first) * PAGE_SIZE);
+	return 0;
 }
 
 struct page *vm_object_get_page(struct vm_object *object, unsigned long index)

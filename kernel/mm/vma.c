@@ -73,6 +73,11 @@ unsigned long vma_find_gap(struct mm *mm, size_t size, unsigned long top)
 	return top >= USER_START + size ? top - size : 0;
 }
 
+static bool may_write_object(const struct vma *vma)
+{
+	return vma->shared && (vma->max_prot & PROT_WRITE);
+}
+
 /* Returns a copy with references of its own, counted in @mm but on no list yet, or NULL. */
 static struct vma *vma_clone(struct mm *mm, const struct vma *model)
 {
@@ -82,8 +87,10 @@ static struct vma *vma_clone(struct mm *mm, const struct vma *model)
 		return NULL;
 	*vma = *model;
 	list_init(&vma->link);
-	if (vma->object)
-		vm_object_add_mapping(vma->object);
+	if (vma->object && !vm_object_add_mapping(vma->object, may_write_object(vma))) {
+		kmem_cache_free(&vma_cache, vma);
+		return NULL;
+	}
 	if (vma->file)
 		file_get(vma->file);
 	mm->vma_count++;
@@ -111,7 +118,7 @@ static void free_list(struct list_head *vmas)
 
 	list_for_each_safe(vma, next, vmas, link) {
 		if (vma->object)
-			vm_object_remove_mapping(vma->object);
+			vm_object_remove_mapping(vma->object, may_write_object(vma));
 		vma->object = NULL;
 		if (vma->file && vma->file->ops->release && oom_is_killing()) {
 			leave_for_exit(vma);

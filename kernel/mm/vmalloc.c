@@ -31,6 +31,7 @@ struct area {
 	struct list_head link;	  /* vmalloc_lock */
 	unsigned long start, end; /* immutable */
 	enum area_state state;	  /* atomic */
+	bool borrowed;		  /* immutable: its pages are an object's, and counted there */
 };
 
 struct region {
@@ -108,62 +109,78 @@ static void area_retire(struct area *area, unsigned long end)
 		if (pte & PTE_NO_CACHE)
 			continue;
 		page_put(pte_page(pte));
-		__atomic_sub_fetch(&mapped_pages, 1, __ATOMIC_RELAXED);
+		if (!area->borrowed)
+			__atomic_sub_fetch(&mapped_pages, 1, __ATOMIC_RELAXED);
 	}
 	__atomic_add_fetch(&stale_pages, (end - area->start) / PAGE_SIZE, __ATOMIC_RELAXED);
 	__atomic_store_n(&area->state, AREA_STALE, __ATOMIC_RELEASE);
 }
 
-/* Returns an entry for a new page of @area, or 0. */
-static pte_t new_memory_entry(struct area *area)
+/* Gives the entry for the page at @offset of a new area, or 0. */
+typedef pte_t entry_maker(struct area *area, size_t offset, void *source);
+
+static pte_t memory_entry(struct area *area, struct page *page)
+{
+	page->owner = area;
+	return page_to_phys(page) | pte_flags(MAPPING_READ | MAPPING_WRITE);
+}
+
+static pte_t new_memory_entry(struct area *area, size_t offset __maybe_unused,
+			      void *source __maybe_unused)
 {
 	bool small = area->end - area->start <= SMALL_AREA_MAX;
 	struct page *page = page_alloc(0, ALLOC_ZERO | (small ? ALLOC_USER : ALLOC_BULK));
 
 	if (!page)
 		return 0;
-	page->owner = area;
 	__atomic_add_fetch(&mapped_pages, 1, __ATOMIC_RELAXED);
-	return page_to_phys(page) | pte_flags(MAPPING_READ | MAPPING_WRITE);
+	return memory_entry(area, page);
 }
 
-/* Maps new memory, or the registers at *@device. Returns NULL, with nothing left, on failure. */
-static void *map_area(const struct region *region, size_t size, const phys_addr_t *device)
+static pte_t object_entry(struct area *area, size_t offset, void *object)
 {
-	struct area *area = area_create(region, size);
+	area->borrowed = true;
+	return memory_entry(area, vm_object_find_page(object, offset / PAGE_SIZE));
+}
 
-	if (!area)
-		return NULL;
-	for (size_t offset = 0; offset < size; offset += PAGE_SIZE) {
+static pte_t device_entry(struct area *area __maybe_unused, size_t offset, void *first)
+{
+	return (*(phys_addr_t *)first + offset) |
+	       pte_flags(MAPPING_READ | MAPPING_WRITE | MAPPING_DEVICE);
+}
+
+/* Returns NULL, with nothing left, on failure. */
+static void *map_area(const struct region *region, size_t size, entry_maker *make, void *source)
+{
+	struct area *area;
+	void *start;
+
+	mutex_lock(&vmalloc_lock);
+	area = area_create(region, size);
+	start = area ? (void *)area->start : NULL;
+	for (size_t offset = 0; start && offset < size; offset += PAGE_SIZE) {
 		pte_t *slot = paging_make(paging_kernel_root, area->start + offset);
-		pte_t pte = 0;
+		pte_t pte = slot ? make(area, offset, source) : 0;
 
-		if (slot && device)
-			pte = (*device + offset) |
-			      pte_flags(MAPPING_READ | MAPPING_WRITE | MAPPING_DEVICE);
-		else if (slot)
-			pte = new_memory_entry(area);
-		if (!pte) {
+		if (pte) {
+			pte_set(slot, pte);
+		} else {
 			area_retire(area, area->start + offset);
 			purge();
-			return NULL;
+			start = NULL;
 		}
-		pte_set(slot, pte);
 	}
-	return (void *)area->start;
+	mutex_unlock(&vmalloc_lock);
+	return start;
 }
 
 static void *allocate(const struct region *region, size_t size)
 {
 	unsigned long pages = size / PAGE_SIZE + (PAGE_OFFSET(size) != 0);
-	void *ptr;
 
 	if (!size || (size > SMALL_AREA_MAX && !mem_can_spare(pages + pages / PTES_PER_TABLE)))
 		return NULL;
-	mutex_lock(&vmalloc_lock);
-	ptr = map_area(region, pages * PAGE_SIZE, NULL);
-	mutex_unlock(&vmalloc_lock);
-	return ptr;
+	return map_area(region, pages * PAGE_SIZE, new_memory_entry, NULL);
 }
 
 void *vmalloc(size_t size)
@@ -237,13 +254,22 @@ void vfree(const void *ptr)
 	mutex_unlock(&vmalloc_lock);
 }
 
+void *vmap_object(struct vm_object *object)
+{
+	KASSERT(vm_object_is_filled(object));
+	return map_area(&data_region, PAGE_ALIGN((size_t)vm_object_size(object)), object_entry,
+			object);
+}
+
+void vunmap(void *ptr)
+{
+	vfree(ptr);
+}
+
 void *mmio_map(phys_addr_t phys, size_t size)
 {
 	phys_addr_t first = ALIGN_DOWN(phys, PAGE_SIZE);
-	char *base;
+	char *base = map_area(&data_region, PAGE_ALIGN(phys + size) - first, device_entry, &first);
 
-	mutex_lock(&vmalloc_lock);
-	base = map_area(&data_region, PAGE_ALIGN(phys + size) - first, &first);
-	mutex_unlock(&vmalloc_lock);
 	return base ? base + PAGE_OFFSET(phys) : NULL;
 }
