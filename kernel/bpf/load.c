@@ -1,4 +1,5 @@
 /* BPF_PROG_LOAD: from a program's request to verified code. */
+#include "helpers.h"
 #include "program.h"
 #include <kernel/module.h>
 #include <kernel/slab.h>
@@ -162,6 +163,8 @@ long bpf_program_load(const struct bpf_call *call)
 		err = program->code.facts ? read_program(&program->code, attr, &insns) : -ENOMEM;
 	if (!err)
 		err = verify(&program->code, insns, attr);
+	if (!err)
+		err = bpf_printk_prepare(&program->code);
 	if (!err)
 		err = bpf_program_compile(program);
 	kfree(program->code.facts);
