@@ -8,3 +8,31 @@ $(SAMPLE_MODULES): $(BUILD)/%.ko: samples/%.c $(wildcard samples/modules/*.h) $(
 		tools/tracekern/module.py
 	@mkdir -p $(@D)
 	CROSS_COMPILE='$(CROSS_COMPILE)' $(PYTHON) tracekern module $< -o $@
+
+# `make bpf-samples` turns each samples/bpf/NAME.c and NAME.bpf.c into the static program
+# $(BUILD)/samples/bpf/NAME. The rules serve any such pair in the tree.
+
+BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+BPF_CFLAGS := -target bpf -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror \
+	-idirafter /usr/include/x86_64-linux-gnu
+LIBBPF_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -fno-omit-frame-pointer
+libbpf_programs = $(patsubst %.bpf.c,$(BUILD)/%,$(wildcard $(1)/*.bpf.c))
+
+.PHONY: bpf-samples
+bpf-samples: $(call libbpf_programs,samples/bpf)
+
+.PRECIOUS: $(BUILD)/%.bpf.o $(BUILD)/%.skel.h
+
+$(BUILD)/%.bpf.o: %.bpf.c
+	@mkdir -p $(@D)
+	clang $(BPF_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
+	$(BPFTOOL) gen skeleton $< name $(subst -,_,$(*F))_bpf >$@
+
+LIBBPF_PROGRAMS := $(call libbpf_programs,samples/bpf) $(call libbpf_programs,tests/guest/libbpf)
+
+$(LIBBPF_PROGRAMS): $(BUILD)/%: %.c $(BUILD)/%.skel.h
+	gcc $(LIBBPF_CFLAGS) -isystem $(@D) -MMD -MP -static -o $@ $< -lbpf -lelf -lz
+
+-include $(wildcard $(LIBBPF_PROGRAMS:%=%.d) $(LIBBPF_PROGRAMS:%=%.bpf.d))

@@ -62,6 +62,16 @@ $(LINT)/tests/guest/% $(LINT)/tests/bench/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
 $(LINT)/tests/guest/glibc/%: LINT_CC = gcc
 $(LINT)/tests/guest/glibc/%: TIDY_INCLUDES =
 
+# A libbpf program includes the skeleton that is made from its BPF half.
+LIBBPF_LINT := $(LIBBPF_PROGRAMS:$(BUILD)/%=$(LINT)/%.c.ok)
+BPF_LINT := $(LIBBPF_LINT:.c.ok=.bpf.c.ok)
+$(LIBBPF_LINT): $(LIBBPF_PROGRAMS:%=%.skel.h)
+$(LIBBPF_LINT): LINT_CC = gcc
+$(LIBBPF_LINT): LINT_CFLAGS = $(LIBBPF_CFLAGS) -isystem $(BUILD)/$(<D)
+$(BPF_LINT): LINT_CC = clang
+$(BPF_LINT): LINT_CFLAGS = $(BPF_CFLAGS)
+$(LIBBPF_LINT) $(BPF_LINT): TIDY_INCLUDES =
+
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
 	$(LINT_CC) $(LINT_CFLAGS) -Wall -Wextra -Werror -fsyntax-only \

@@ -26,3 +26,6 @@ $(GLIBC_PROGRAMS)/%: tests/guest/glibc/%.c tests/guest/programs/check.h $(GLIBC_
 
 $(GLIBC_PROGRAMS)/fixed-address-cases: tests/guest/glibc/dynamic-cases.c $(GLIBC_PROGRAMS)/dynamic-cases
 	$(GLIBC_LINK) -no-pie $(WITH_LIBRARY)
+
+# samples/build.mk has the rules for tests/guest/libbpf/.
+guest-programs: $(LIBBPF_PROGRAMS)
