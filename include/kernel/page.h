@@ -19,8 +19,8 @@
 #define VMALLOC_END 0xffffc98000000000UL
 #define PAGE_ARRAY_BASE 0xffffea0000000000UL
 #define KERNEL_IMAGE_BASE 0xffffffff80000000UL
-#define CODE_START 0xffffffffa0000000UL /* of vmalloc_code(): within a call's reach of the image \
-					 */
+/* For vmalloc_code(): within a call's reach of the image. */
+#define CODE_START 0xffffffffa0000000UL
 #define CODE_END 0xffffffffc0000000UL
 
 enum page_state {

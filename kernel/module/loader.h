@@ -67,7 +67,7 @@ void module_unlink(struct loaded_module *module);
 /* exports.c */
 const struct exported_symbol *kernel_export_named(const char *name);
 
-/* parameters.c. Sets them from the text given to init_module(), which it cuts up; logs a refusal. */
+/* parameters.c. Sets them from init_module()'s text, which it cuts up; logs a refusal. */
 int module_parameters_set(struct loaded_module *module, char *text);
 
 /* Context: the module is not listed. */
