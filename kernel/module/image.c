@@ -24,7 +24,8 @@ static const char *name_of(const struct image *image, const struct elf_section *
 
 static const char *check_header(const struct elf_header *header, size_t size)
 {
-	if (size < ELF_MAGIC_SIZE || __builtin_memcmp(header->magic, ELF_MAGIC, ELF_MAGIC_SIZE))
+	if (size < ELF_MAGIC_SIZE ||
+	    __builtin_memcmp(header->magic, ELF_MAGIC, ELF_MAGIC_SIZE) != 0)
 		return "not an ELF file";
 	if (size < sizeof(*header))
 		return "the ELF header " TRUNCATED;

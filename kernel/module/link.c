@@ -40,7 +40,7 @@ static int identify(struct loaded_module *module, const struct image *image)
 	if (!name || !magic || !is_module_name(name))
 		return module_refuse(module, -ENOEXEC, "no valid name and version in .modinfo");
 	strlcpy(module->module.name, name, sizeof(module->module.name));
-	if (strcmp(magic, module_vermagic))
+	if (strcmp(magic, module_vermagic) != 0)
 		return module_refuse(module, -ENOEXEC, "built for kernel '%s', but this is '%s'",
 				     magic, module_vermagic);
 	if (module_named(name))
@@ -54,7 +54,7 @@ static const struct tracepoint *kernel_tracepoint(const char *symbol)
 {
 	size_t prefix = strlen(TRACEPOINT_PREFIX);
 
-	if (strncmp(symbol, TRACEPOINT_PREFIX, prefix))
+	if (strncmp(symbol, TRACEPOINT_PREFIX, prefix) != 0)
 		return NULL;
 	for (const struct tracepoint *each = __start___tracepoints; each < __stop___tracepoints;
 	     each++) {

@@ -25,7 +25,7 @@ struct loaded_module *module_named(const char *name)
 {
 	struct loaded_module *module = modules;
 
-	while (module && strcmp(module->module.name, name))
+	while (module && strcmp(module->module.name, name) != 0)
 		module = module->next;
 	return module;
 }
