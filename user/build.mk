@@ -4,8 +4,8 @@
 # init goes to /init and lib is linked into every program. The linker drops what one does not use.
 
 USER_CC ?= musl-gcc
-USER_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -Os -Wall -Wextra -Werror -Wshadow \
-	-Wmissing-prototypes -fno-pie -ffunction-sections -fdata-sections \
+USER_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -idirafter include -Os -Wall -Wextra -Werror \
+	-Wshadow -Wmissing-prototypes -fno-pie -ffunction-sections -fdata-sections \
 	-fno-asynchronous-unwind-tables
 USER_LDFLAGS := -static -no-pie -s -Wl,--gc-sections,--build-id=none,-z,noseparate-code,-z,norelro
 

@@ -1,0 +1,30 @@
+/* The conversions of printf(), read alike by the checker and by whoever prints. */
+#include <ctype.h>
+#include <dtrace/d.h>
+#include <string.h>
+
+#define WIDTH_MAX 1024
+
+static const char *parse_width(const char *text, int *width)
+{
+	for (*width = 0; isdigit((unsigned char)*text) && *width <= WIDTH_MAX; text++)
+		*width = *width * 10 + (*text - '0');
+	return text;
+}
+
+const char *d_parse_conversion(const char *text, struct d_conversion *conversion)
+{
+	*conversion = (struct d_conversion){ .precision = -1 };
+	for (; *text && strchr("-+ #0", *text); text++) {
+		if (!strchr(conversion->flags, *text))
+			conversion->flags[strlen(conversion->flags)] = *text;
+	}
+	text = parse_width(text, &conversion->width);
+	if (*text == '.')
+		text = parse_width(text + 1, &conversion->precision);
+	text += strspn(text, "hlz"); /* a value's own type gives its size */
+	conversion->letter = *text;
+	if (conversion->width > WIDTH_MAX || conversion->precision > WIDTH_MAX)
+		return NULL;
+	return *text && strchr("diuoxXpcsa%", *text) ? text + 1 : NULL;
+}

@@ -1,0 +1,135 @@
+/* Reading the ring buffer: a line for each record, and messages for faults and drops. */
+#include <dtrace/dtrace.h>
+#include <inttypes.h>
+#include <lib/cli.h>
+#include <lib/io.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define TRACED_STRING_WIDTH 33
+
+static const char *const drop_names[D_DROP_KINDS][2] = {
+	[D_DROP_RECORD] = { "drop", "bufsize" },
+	[D_DROP_AGGREGATION] = { "aggregation drop", "aggentries" },
+	[D_DROP_VARIABLE] = { "dynamic variable drop", "dynvarentries" },
+};
+
+static struct {
+	const struct session *session;
+	uint64_t *consumed;
+	const uint64_t *produced;
+	const char *data; /* mapped twice in a row, so no record wraps */
+	size_t size;
+	bool quiet, headed;
+	uint64_t reported[D_DROP_KINDS];
+} reader;
+
+void records_open(const struct session *session, bool quiet)
+{
+	size_t page = getpagesize();
+
+	reader.session = session;
+	reader.quiet = quiet;
+	reader.size = session->script->maps[D_MAP_OUTPUT].max_entries;
+	reader.consumed =
+		session_map_memory(session, D_MAP_OUTPUT, 0, page, PROT_READ | PROT_WRITE);
+	reader.produced =
+		session_map_memory(session, D_MAP_OUTPUT, page, page + 2 * reader.size, PROT_READ);
+	reader.data = (const char *)reader.produced + page;
+}
+
+static void report_fault(const struct d_record *record, const struct d_probe *probe)
+{
+	const struct d_fault *fault = (const struct d_fault *)(record + 1);
+	char *name = probe_full_name(probe);
+	char *cause = record->fault == D_BAD_ADDRESS
+			      ? xasprintf("invalid address (0x%" PRIx64 ")", fault->address)
+			      : xstrdup("divide-by-zero");
+
+	flush_output();
+	report("error on probe ID %u (%s): %s at line %u, column %u", record->probe + 1, name,
+	       cause, fault->line, fault->column);
+	free(cause);
+	free(name);
+}
+
+static void print_traced(const struct d_field *field, const char *data)
+{
+	if (field->type.kind == D_STACK) {
+		print_stack(field, data);
+	} else if (field->type.kind == D_STRING) {
+		fputs(reader.quiet ? "" : "  ", stdout);
+		print_string(field, data, reader.quiet ? 0 : TRACED_STRING_WIDTH);
+	} else {
+		fputs(reader.quiet ? "" : " ", stdout);
+		print_integer(field, data, reader.quiet ? 0 : 2 * (int)field->type.size);
+	}
+}
+
+static void print_probe(const struct d_record *record, const struct d_probe *probe)
+{
+	char name[2 * D_NAME_SIZE];
+
+	if (!reader.headed)
+		printf("%3s %6s %32s\n", "CPU", "ID", "FUNCTION:NAME");
+	reader.headed = true;
+	snprintf(name, sizeof(name), "%s:%s", probe->parts[D_FUNCTION], probe->parts[D_NAME]);
+	printf("%3u %6u %32s ", record->cpu, record->probe + 1, name);
+}
+
+static void print_record(const char *data)
+{
+	const struct d_script *script = reader.session->script;
+	const struct d_record *record = (const struct d_record *)data;
+	const struct d_probe *probe = &script->probes[record->probe];
+
+	if (record->fault) {
+		report_fault(record, probe);
+		return;
+	}
+	if (!reader.quiet)
+		print_probe(record, probe);
+	for (const struct d_output *output = script->outputs[record->clause]; output;
+	     output = output->next) {
+		if (output->format)
+			print_formatted(output, data);
+		else
+			print_traced(output->fields, data);
+	}
+	if (!reader.quiet)
+		putchar('\n');
+}
+
+static void report_drops(void)
+{
+	for (int kind = 0; kind < D_DROP_KINDS; kind++) {
+		uint64_t total =
+			__atomic_load_n(&reader.session->state->drops[kind], __ATOMIC_RELAXED);
+		uint64_t count = total - reader.reported[kind];
+
+		if (count)
+			report("%" PRIu64 " %s%s (see -x %s)", count, drop_names[kind][0],
+			       count == 1 ? "" : "s", drop_names[kind][1]);
+		reader.reported[kind] = total;
+	}
+}
+
+bool records_drain(void)
+{
+	uint64_t start = *reader.consumed, end = __atomic_load_n(reader.produced, __ATOMIC_ACQUIRE);
+
+	for (uint64_t at = start; at < end;) {
+		const char *header = reader.data + at % reader.size;
+		uint32_t length = __atomic_load_n((const uint32_t *)header, __ATOMIC_ACQUIRE);
+
+		if (length & BPF_RINGBUF_BUSY_BIT)
+			break;
+		print_record(header + BPF_RINGBUF_HDR_SZ);
+		at += BPF_RINGBUF_HDR_SZ + length; /* ours are all multiples of 8 */
+		__atomic_store_n(reader.consumed, at, __ATOMIC_RELEASE);
+	}
+	flush_output();
+	report_drops();
+	return end - start > reader.size / 8;
+}

@@ -1,0 +1,189 @@
+/* Loading a script's maps and programs, and attaching the programs to their probes. */
+#include <dtrace/dtrace.h>
+#include <errno.h>
+#include <lib/cli.h>
+#include <lib/memory.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <uapi/perf_event.h>
+
+#define LOG_SIZE 65536
+
+/* The kernel wants zeros after a command's own attributes, which an initialiser does not promise.
+ */
+#define BPF(command, member, ...)                                       \
+	({                                                              \
+		union bpf_attr zeroed;                                  \
+		memset(&zeroed, 0, sizeof(zeroed));                     \
+		zeroed.member = (typeof(zeroed.member)){ __VA_ARGS__ }; \
+		(int)bpf(command, &zeroed);                             \
+	})
+
+long bpf(enum bpf_command command, union bpf_attr *attr)
+{
+	return syscall(SYS_bpf, command, attr, sizeof(*attr));
+}
+
+static int create_map(const struct d_map *map)
+{
+	int fd = BPF(BPF_MAP_CREATE, map, .map_type = map->type, .key_size = map->key_size,
+		     .value_size = map->value_size, .max_entries = map->max_entries,
+		     .map_flags = map->flags, .map_name = "dtrace");
+
+	if (fd < 0)
+		die("cannot create a map of %u entries: %m", map->max_entries);
+	for (uint32_t i = 0; map->rows && i < map->max_entries; i++) {
+		if (*map->rows[i].function &&
+		    BPF(BPF_MAP_UPDATE_ELEM, element, .map_fd = fd, .key = (uintptr_t)&i,
+			.value = (uintptr_t)&map->rows[i]) < 0)
+			die("cannot fill the table of system calls: %m");
+	}
+	return fd;
+}
+
+static int try_load(const struct session *session, const struct d_program *program, char *log)
+{
+	/* The kernel keeps the helpers that read memory for programs under such a licence. */
+	return BPF(BPF_PROG_LOAD, load, .prog_type = program->type, .insn_cnt = program->count,
+		   .insns = (uintptr_t)program->insns, .license = (uintptr_t) "Dual MIT/GPL",
+		   .log_level = log != NULL, .log_size = log ? LOG_SIZE : 0,
+		   .log_buf = (uintptr_t)log, .prog_name = "dtrace",
+		   .fd_array = (uintptr_t)session->maps);
+}
+
+static int load_program(const struct session *session, const struct d_program *program)
+{
+	static char log[LOG_SIZE];
+	int fd = try_load(session, program, NULL), error = errno;
+
+	if (fd >= 0)
+		return fd;
+	try_load(session, program, log);
+	fputs(log, stderr);
+	die("cannot load the program for %s: %s", probe_full_name(program->probe), strerror(error));
+}
+
+void *session_map_memory(const struct session *session, int map, size_t offset, size_t size,
+			 int protection)
+{
+	void *memory = mmap(NULL, size, protection, MAP_SHARED, session->maps[map], (off_t)offset);
+
+	if (memory == MAP_FAILED)
+		die("cannot share memory with the kernel: %m");
+	return memory;
+}
+
+void session_load(struct session *session, const struct d_script *script)
+{
+	struct rlimit files;
+
+	/* A wildcard takes two descriptors for each probe. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	session->script = script;
+	for (uint32_t i = 0; i < script->map_count; i++)
+		session->maps[i] = create_map(&script->maps[i]);
+	session->state = session_map_memory(session, D_MAP_STATE, 0, sizeof(*session->state),
+					    PROT_READ | PROT_WRITE);
+	session->programs = xzalloc(script->program_count * sizeof(*session->programs));
+	for (size_t i = 0; i < script->program_count; i++)
+		session->programs[i] = load_program(session, &script->programs[i]);
+}
+
+static void keep_attachment(struct session *session, const struct d_program *program, int fd)
+{
+	int error = errno;
+
+	if (fd < 0)
+		die("cannot enable %s: %s", probe_full_name(program->probe), strerror(error));
+	session->attachments =
+		xrealloc(session->attachments, (session->attachment_count + 1) * sizeof(fd));
+	session->attachments[session->attachment_count++] = fd;
+}
+
+static int open_event(const struct d_program *program, int program_fd, int cpu)
+{
+	bool is_timer = program->type == BPF_PROG_TYPE_PERF_EVENT;
+	struct perf_event_attr attr = {
+		.type = is_timer ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
+		.size = sizeof(attr),
+		.config = is_timer ? PERF_COUNT_SW_CPU_CLOCK : catalog_event_id(program),
+		.sample_period = is_timer ? program->probe->period_ns : 1,
+		.disabled = true,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, program_fd) < 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		return -1;
+	return fd;
+}
+
+static void attach(struct session *session, const struct d_program *program, int fd)
+{
+	const struct d_probe *probe = program->probe;
+	int cpus = probe->kind == D_PROFILE ? catalog_cpu_count() : 1;
+
+	if (probe->kind == D_TRACEPOINT) {
+		keep_attachment(session, program,
+				BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint,
+				    .name = (uintptr_t)probe->parts[D_NAME], .prog_fd = fd));
+		return;
+	}
+	/* A program on one CPU's tracepoint event fires on all. A timer fires only on its own. */
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		int event = open_event(program, fd, cpu);
+		bool offline = event < 0 && errno == ENODEV && cpu > 0;
+
+		if (!offline)
+			keep_attachment(session, program, event);
+	}
+}
+
+void session_attach(struct session *session)
+{
+	for (size_t i = 0; i < session->script->program_count; i++) {
+		const struct d_program *program = &session->script->programs[i];
+
+		if (program->probe->kind != D_BEGIN && program->probe->kind != D_END)
+			attach(session, program, session->programs[i]);
+	}
+}
+
+void session_detach(struct session *session)
+{
+	while (session->attachment_count)
+		close(session->attachments[--session->attachment_count]);
+}
+
+void session_fire(const struct session *session, enum d_probe_kind kind)
+{
+	for (size_t i = 0; i < session->script->program_count; i++) {
+		const struct d_probe *probe = session->script->programs[i].probe;
+
+		if (probe->kind == kind &&
+		    BPF(BPF_PROG_TEST_RUN, test, .prog_fd = session->programs[i]) < 0)
+			die("cannot run %s: %m", probe->parts[D_NAME]);
+	}
+}
+
+uint64_t session_misses(const struct session *session)
+{
+	uint64_t misses = 0;
+
+	for (size_t i = 0; i < session->script->program_count; i++) {
+		struct bpf_prog_info info = { 0 };
+
+		if (BPF(BPF_OBJ_GET_INFO_BY_FD, info, .bpf_fd = session->programs[i],
+			.info_len = sizeof(info), .info = (uintptr_t)&info) < 0)
+			die("cannot ask about a program: %m");
+		misses += info.recursion_misses;
+	}
+	return misses;
+}
