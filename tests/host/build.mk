@@ -3,7 +3,8 @@
 HOST_BUILD := $(BUILD)/host
 HOST_CC ?= gcc
 HOST_TEST_CFLAGS := -std=gnu11 -O1 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread \
-	-Iinclude -Itests/host/port -DSAMPLE_MODULE='"$(BUILD)/modules/trace-events-sample.ko"'
+	-Iinclude -Iarch/x86_64/include -Itests/host/port \
+	-DSAMPLE_MODULE='"$(BUILD)/modules/trace-events-sample.ko"'
 HOST_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 HOST_TEST_SOURCES := $(sort $(wildcard tests/host/*.c tests/host/port/*.c))
@@ -20,6 +21,11 @@ $(HOST_TESTS): $(HOST_BUILD)/%: $(HOST_BUILD)/tests/host/%.c.o $(HOST_LIBRARY)
 	$(HOST_CC) $(HOST_SANITIZERS) -pthread $^ -lcmocka -o $@
 
 $(HOST_BUILD)/test_module_image: $(HOST_BUILD)/kernel/module/image.c.o | $(SAMPLE_MODULES)
+
+# These run BPF programs: verified, and then both compiled and interpreted.
+HOST_BPF_MACHINE := $(patsubst %,$(HOST_BUILD)/%.o,kernel/bpf/prototypes.c \
+	$(wildcard kernel/bpf/verifier/*.c arch/x86_64/bpf_*.c tests/host/bpf/*.c))
+$(addprefix $(HOST_BUILD)/test_bpf_,instructions jit random): $(HOST_BPF_MACHINE)
 
 .PHONY: test-host
 test-host: $(HOST_TESTS)

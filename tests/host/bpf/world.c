@@ -1,0 +1,173 @@
+/* The mock kernel: maps, and helpers that use all the memory that their prototypes allow. */
+#include "machine.h"
+#include <errno.h>
+
+#define FNV_PRIME 0x100000001b3UL
+#define RANDOM_WORDS 8
+
+struct world world;
+
+#define SHAPE(map, kind, size, entries, ...)           \
+	[map] = { .type = BPF_MAP_TYPE_##kind,         \
+		  .key_size = 4,                       \
+		  .value_size = size,                  \
+		  .max_entries = entries,              \
+		  .values = (char *)world.values[map], \
+		  .stride = (size + 7) & ~7,           \
+		  __VA_ARGS__ }
+
+const struct bpf_map_shape mock_maps[MOCK_MAPS] = {
+	SHAPE(MAP_GLOBALS, ARRAY, MOCK_VALUE_MAX, 1),
+	SHAPE(MAP_CONSTANTS, ARRAY, 16, 1, .flags = BPF_F_RDONLY_PROG, .constant = true),
+	SHAPE(MAP_ARRAY, ARRAY, 20, MOCK_ENTRIES),
+	SHAPE(MAP_PER_CPU, PERCPU_ARRAY, 40, MOCK_ENTRIES, .cpu_stride = 40UL * MOCK_ENTRIES),
+	SHAPE(MAP_HASH, HASH, 32, MOCK_ENTRIES),
+	[MAP_RING] = { .type = BPF_MAP_TYPE_RINGBUF, .max_entries = 4096 },
+};
+
+uint64_t random_number(void)
+{
+	static const uint8_t edges[] = { 7, 8, 15, 16, 31, 31, 32, 32, 63, 63 };
+	uint64_t edge = (1ULL << edges[random_below(sizeof(edges))]) + random_below(5) - 2;
+
+	switch (random_below(10)) {
+	case 0:
+		return (uint64_t)random_below(UINT32_MAX) << 32 | random_below(UINT32_MAX);
+	case 1:
+		return (uint64_t)random_below(UINT32_MAX) << 32 | random_below(8);
+	case 2:
+	case 3:
+		return edge;
+	case 4:
+		return -edge;
+	case 5:
+		return -(uint64_t)random_below(5);
+	case 6:
+	case 7:
+		return random_below(5);
+	default:
+		return random_below(42);
+	}
+}
+
+/* The verifier may have relied on the constants, so they are the same in every world. */
+void world_randomise(void)
+{
+	memset(&world, 0, sizeof(world));
+	for (size_t i = 0; i < TRACE_COUNT(world.context); i++)
+		world.context[i] = random_number();
+	for (size_t map = 0; map < MAP_RING; map++)
+		for (size_t i = 0; i < RANDOM_WORDS; i++)
+			world.values[map][i] = random_number();
+	world.values[MAP_CONSTANTS][0] = 0x80000000fffe0003;
+	world.values[MAP_CONSTANTS][1] = 5;
+	world.digest = random_below(UINT32_MAX);
+	world.cpu = random_below(MOCK_CPUS);
+}
+
+static uint64_t absorb(uint64_t value)
+{
+	world.digest = (world.digest ^ value) * FNV_PRIME + 1;
+	return world.digest ^= world.digest >> 29;
+}
+
+static uint64_t look_up(const struct bpf_map_shape *map, const void *key)
+{
+	uint32_t index;
+
+	memcpy(&index, key, sizeof(index));
+	if (map->type == BPF_MAP_TYPE_HASH)
+		index %= MOCK_ENTRIES + 1;
+	if (index >= map->max_entries)
+		return 0;
+	return (uintptr_t)map->values + index * map->stride + world.cpu * map->cpu_stride;
+}
+
+static uint64_t reserve(uint64_t size)
+{
+	uint64_t start = world.ring_used;
+
+	if (size >= MOCK_RING_SIZE - start || absorb(size) % 4 == 0)
+		return 0;
+	world.ring_used += (size + 7) & ~7UL;
+	return (uintptr_t)world.ring + start;
+}
+
+static void absorb_bytes(uint64_t address, uint64_t size)
+{
+	for (uint64_t i = 0; i < size; i++)
+		absorb(((const uint8_t *)address)[i]);
+}
+
+static uint64_t call_helper(int32_t id, const uint64_t *arguments)
+{
+	const struct bpf_helper *helper = bpf_helper_of(id);
+	const struct bpf_map_shape *map = (const void *)arguments[0];
+	uint64_t size = 0;
+
+	/* The JIT may inline these, so they leave no mark. */
+	if (id == BPF_FUNC_map_lookup_elem)
+		return look_up(map, (const void *)arguments[1]);
+	if (id == BPF_FUNC_get_smp_processor_id)
+		return world.cpu;
+
+	for (int i = 0; i < BPF_ARGUMENTS && helper->arguments[i]; i++) {
+		enum bpf_argument kind = helper->arguments[i];
+
+		if (kind == BPF_ARG_KEY || kind == BPF_ARG_VALUE) {
+			absorb_bytes(arguments[i],
+				     kind == BPF_ARG_KEY ? map->key_size : map->value_size);
+		} else if (kind == BPF_ARG_READ) {
+			absorb_bytes(arguments[i], arguments[i + 1]);
+		} else if (kind == BPF_ARG_WRITE) {
+			size = arguments[i + 1];
+			for (uint64_t at = 0; at < size; at++)
+				((uint8_t *)arguments[i])[at] = absorb(at);
+		} else {
+			absorb(arguments[i]);
+		}
+	}
+	if (helper->result == BPF_RESULT_RESERVATION_OR_NULL)
+		return reserve(arguments[1]);
+	if (helper->result == BPF_RESULT_LENGTH)
+		return absorb(id) % 4 ? size - absorb(id) % (size + 1) : (uint64_t)-EFAULT;
+	return absorb(id);
+}
+
+/* One or more of each shape of prototype. */
+#define MOCKED(each)                                                                            \
+	each(map_lookup_elem) each(map_update_elem) each(map_delete_elem) each(ktime_get_ns)    \
+		each(get_smp_processor_id) each(get_current_comm) each(probe_read_kernel)       \
+			each(probe_read_kernel_str) each(trace_vprintk) each(get_stack)         \
+				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit) \
+					each(ringbuf_discard)
+
+/* Compiled code aligns its stack as the kernel does, which is less than the host needs. */
+#define DEFINE_MOCK(name)                                                           \
+	__attribute__((force_align_arg_pointer)) static uint64_t mock_##name(       \
+		uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e)         \
+	{                                                                           \
+		return call_helper(BPF_FUNC_##name, (uint64_t[]){ a, b, c, d, e }); \
+	}
+#define LIST_MOCK(name) { BPF_FUNC_##name, mock_##name },
+
+MOCKED(DEFINE_MOCK)
+
+static const struct {
+	int32_t id;
+	bpf_helper_function *function;
+} mocks[] = { MOCKED(LIST_MOCK) };
+
+bpf_helper_function *bpf_helper_function_of(int32_t id, enum bpf_prog_type type)
+{
+	(void)type;
+	for (size_t i = 0; i < TRACE_COUNT(mocks); i++)
+		if (mocks[i].id == id)
+			return mocks[i].function;
+	abort();
+}
+
+int32_t random_helper(void)
+{
+	return mocks[random_below(TRACE_COUNT(mocks))].id;
+}
