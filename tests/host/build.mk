@@ -4,7 +4,8 @@ HOST_BUILD := $(BUILD)/host
 HOST_CC ?= gcc
 HOST_TEST_CFLAGS := -std=gnu11 -O1 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread \
 	-Iinclude -Iarch/x86_64/include -Itests/host/port \
-	-DSAMPLE_MODULE='"$(BUILD)/modules/trace-events-sample.ko"'
+	-DSAMPLE_MODULE='"$(BUILD)/modules/trace-events-sample.ko"' \
+	-DTRACER_OBJECTS='"$(HOST_BUILD)/tracers"'
 HOST_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 HOST_TEST_SOURCES := $(sort $(wildcard tests/host/*.c tests/host/port/*.c))
@@ -26,6 +27,12 @@ $(HOST_BUILD)/test_module_image: $(HOST_BUILD)/kernel/module/image.c.o | $(SAMPL
 HOST_BPF_MACHINE := $(patsubst %,$(HOST_BUILD)/%.o,kernel/bpf/prototypes.c \
 	$(wildcard kernel/bpf/verifier/*.c arch/x86_64/bpf_*.c tests/host/bpf/*.c))
 $(addprefix $(HOST_BUILD)/test_bpf_,instructions jit random): $(HOST_BPF_MACHINE)
+$(filter $(HOST_BUILD)/test_verifier%,$(HOST_TESTS)): $(HOST_BPF_MACHINE)
+$(HOST_BUILD)/test_verifier_compiled: | $(HOST_BUILD)/tracers-v1.o $(HOST_BUILD)/tracers-v3.o
+
+$(HOST_BUILD)/tracers-%.o: tests/host/verifier/tracers.c tests/host/verifier/maps.h
+	@mkdir -p $(@D)
+	clang -target bpf -mcpu=$* -O2 -ffreestanding -Wall -Werror -Iinclude -c $< -o $@
 
 .PHONY: test-host
 test-host: $(HOST_TESTS)
