@@ -1,6 +1,6 @@
 # Each tests/guest/programs/NAME.c is one static program, which the harness puts on the guest's PATH.
 
-GUEST_TEST_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -pthread
+GUEST_TEST_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -pthread -idirafter include
 GUEST_TEST_SOURCES := $(wildcard tests/guest/programs/*.c)
 GUEST_TEST_PROGRAMS := $(GUEST_TEST_SOURCES:tests/guest/programs/%.c=$(BUILD)/guest-programs/%)
 

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,25 @@ def test_machine_code_is_not_writable_and_goes_with_its_program(guest):
     guest.send("\n")
     assert guest.finish().status == 0
     assert rights(address) == []
+
+
+def test_an_nmi_finds_every_key_and_is_refused_a_lock_that_its_cpu_holds(guest):
+    finished = threading.Event()
+
+    def raise_nmis():
+        while not finished.is_set():
+            guest.monitor("nmi")
+
+    guest.start("bpf-attach with-watcher-nmis-meet-a-locked-map")
+    guest.expect("started")
+    raiser = threading.Thread(target=raise_nmis)
+    raiser.start()
+    try:
+        result = guest.finish()
+    finally:
+        finished.set()
+        raiser.join()
+    assert result.status == 0, result.output
 
 
 def test_programs_on_a_modules_tracepoint(boot, tmp_path):

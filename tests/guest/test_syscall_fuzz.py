@@ -12,3 +12,10 @@ def test_the_kernel_survives_with_every_event_on(boot, seed, cpu):
     succeeded = int(guest.check(f"syscall-fuzz {seed} {ROUNDS}").split()[0])
     assert succeeded > 20 * ROUNDS  # or the calls never got past their first checks
     assert guest.check("rm -r /tmp/fuzz; memory-cases file-mappings") == "ok\n"
+
+
+def test_the_kernel_survives_roots_bpf_and_perf_calls(boot):
+    guest = boot()
+    succeeded = int(guest.check(f"syscall-fuzz 3 {ROUNDS} root").split()[0])
+    assert succeeded > 20 * ROUNDS
+    assert guest.check("bpf-attach the-last-descriptor-detaches") == "ok\n"

@@ -1,4 +1,5 @@
 /* BPF programs on tracepoints and clocks: their contexts, their races and their end. */
+#define _GNU_SOURCE
 #include "bpf-check.h"
 
 #define ON_RECORD BPF_PROG_TYPE_TRACEPOINT
@@ -6,7 +7,8 @@
 #define SYS_ENTER_ID 8 /* the offset of that argument of sys_enter */
 
 /* Copies a word of the context to the board. */
-#define KEEP(board, word, at) LOAD(DW, R2, R1, at), VALUE(R3, (board).fd), STORE_X(DW, R3, 8 * (word), R2)
+#define KEEP(board, word, at) \
+	LOAD(DW, R2, R1, at), VALUE(R3, (board).fd), STORE_X(DW, R3, 8 * (word), R2)
 
 static struct perf_event_attr cpu_clock(u64 period)
 {
@@ -20,7 +22,8 @@ static void raw_programs_see_the_arguments(void)
 {
 	struct board board = make_board();
 
-	attach_raw("sys_enter", PROGRAM(RAW, ONLY_IF(SYS_ENTER_ID, SYS_getpgid), TALLY(board.fd, 0), RETURN(0)));
+	attach_raw("sys_enter",
+		   PROGRAM(RAW, ONLY_IF(SYS_ENTER_ID, SYS_getpgid), TALLY(board.fd, 0), RETURN(0)));
 	attach_raw("sys_exit", PROGRAM(RAW, ONLY_IF(8, -ESRCH), KEEP(board, 1, 8), RETURN(0)));
 	fire(-1);
 	CHECK(board.words[0] == 1 && board.words[1] == (u64)-ESRCH);
@@ -33,7 +36,7 @@ static void tracepoint_programs_see_the_record(void)
 
 	attach(tracepoint(FIRED), ANY, 0, program);
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		move_to(cpu);
+		pin(SELF, cpu);
 		fire(1000 + cpu);
 		CHECK(board.words[0] == 1000UL + cpu);
 	}
@@ -41,17 +44,26 @@ static void tracepoint_programs_see_the_record(void)
 
 static void clock_programs_see_the_registers(void)
 {
-	enum { R15 = 0, RIP = 16 * 8, CS = 17 * 8, USER_CS = 0x33, MARK = 0x1234567 };
+	enum {
+		R15 = 0,
+		RIP = 16 * 8,
+		CS = 17 * 8,
+		USER_CS = 0x33,
+		MARK = 0x1234567
+	};
 	struct board board = make_board();
-	int program = PROGRAM(ON_SAMPLE, ONLY_IF(CS, USER_CS), ONLY_IF(R15, MARK), KEEP(board, 1, RIP),
-			      KEEP(board, 0, offsetof(struct bpf_perf_event_data, sample_period)), RETURN(0));
+	int program = PROGRAM(
+		ON_SAMPLE, ONLY_IF(CS, USER_CS), ONLY_IF(R15, MARK), KEEP(board, 1, RIP),
+		KEEP(board, 0, offsetof(struct bpf_perf_event_data, sample_period)), RETURN(0));
 	u64 start, end;
 
 	attach(cpu_clock(MILLISECOND), SELF, ANY, program);
 	__asm__ volatile("lea 1f(%%rip), %0; lea 2f(%%rip), %1; mov %3, %%r15\n"
 			 "1: cmpq $0, (%2); je 1b\n"
 			 "2: xor %%r15, %%r15"
-			 : "=&r"(start), "=&r"(end) : "r"(board.words), "i"(MARK) : "r15", "cc", "memory");
+			 : "=&r"(start), "=&r"(end)
+			 : "r"(board.words), "i"(MARK)
+			 : "r15", "cc", "memory");
 	CHECK(board.words[0] == MILLISECOND && board.words[1] >= start && board.words[1] <= end);
 }
 
@@ -82,7 +94,7 @@ static void fire_on_every_cpu(long times)
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		children[cpu] = fork();
 		if (!children[cpu]) {
-			move_to(cpu);
+			pin(SELF, cpu);
 			fire_times(times);
 			_exit(0);
 		}
@@ -91,13 +103,22 @@ static void fire_on_every_cpu(long times)
 		CHECK(exited_with(children[cpu], 0));
 }
 
-enum { FIRINGS = 20000, KEYS = 1024 };
-enum { RUNS, FAULTS, TICKS }; /* words of the board */
+enum {
+	FIRINGS = 20000,
+	KEYS = 1024
+};
+enum {
+	RUNS,
+	FAULTS,
+	TICKS,
+	BUSY
+}; /* words of the board */
 
 /* Adds one to the value of r6, modulo KEYS, which it creates if need be. */
-#define COUNT_IN(map) \
-	ALU(AND, R6, KEYS - 1), STORE_X(DW, FP, KEY, R6), STORE(DW, FP, DATA, 0), UPDATE(map, BPF_NOEXIST), \
-	LOOKUP(map), JUMP(JEQ, R0, 0, 2), ALU(MOV, R1, 1), ATOMIC_ADD(R0, 0, R1)
+#define COUNT_IN(map)                                                                        \
+	ALU(AND, R6, KEYS - 1), STORE_X(DW, FP, KEY, R6), STORE(DW, FP, DATA, 0),            \
+		UPDATE(map, BPF_NOEXIST), LOOKUP(map), JUMP(JEQ, R0, 0, 2), ALU(MOV, R1, 1), \
+		ATOMIC_ADD(R0, 0, R1)
 
 static u64 sum_of(int map)
 {
@@ -115,48 +136,70 @@ static u64 sum_of(int map)
 
 static void counts_are_exact_from_tasks_and_interrupts(void)
 {
-	static const u32 types[] = { BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY, BPF_MAP_TYPE_HASH, BPF_MAP_TYPE_PERCPU_HASH };
+	static const u32 types[] = { BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY,
+				     BPF_MAP_TYPE_HASH, BPF_MAP_TYPE_PERCPU_HASH };
 
 	for (size_t i = 0; i < COUNT(types); i++) {
 		struct board board = make_board();
 		int map = create(types[i], 4, 8, KEYS, 0), clocks[CPUS];
-		int on_tick = PROGRAM(ON_SAMPLE, CALL(get_prandom_u32), ALU_X(MOV, R6, R0), COUNT_IN(map), TALLY(board.fd, TICKS), RETURN(0));
-		int event = attach(tracepoint(FIRED), ANY, 0, PROGRAM(ON_RECORD, LOAD(DW, R6, R1, FIRED_VALUE_OFFSET), COUNT_IN(map), TALLY(board.fd, RUNS), RETURN(0)));
+		int on_tick = PROGRAM(ON_SAMPLE, CALL(get_prandom_u32), ALU_X(MOV, R6, R0),
+				      COUNT_IN(map), TALLY(board.fd, TICKS), RETURN(0));
+		int event = attach(tracepoint(FIRED), ANY, 0,
+				   PROGRAM(ON_RECORD, LOAD(DW, R6, R1, FIRED_VALUE_OFFSET),
+					   COUNT_IN(map), TALLY(board.fd, RUNS), RETURN(0)));
 
 		for (int cpu = 0; cpu < CPUS; cpu++)
 			clocks[cpu] = attach(cpu_clock(MILLISECOND), ANY, cpu, on_tick);
 		fire_on_every_cpu(FIRINGS);
 		for (int cpu = 0; cpu < CPUS; cpu++)
 			CHECK(close(clocks[cpu]) == 0);
-		CHECK(close(event) == 0 && board.words[RUNS] == CPUS * FIRINGS && board.words[TICKS]);
+		CHECK(close(event) == 0 && board.words[RUNS] == CPUS * FIRINGS &&
+		      board.words[TICKS]);
 		CHECK(sum_of(map) == board.words[RUNS] + board.words[TICKS]);
 	}
 }
 
+enum {
+	STAYING = 4
+}; /* keys, from 0 up */
+
+#define EXPECT(op) JUMP(op, R0, 0, 4), TALLY(board, FAULTS)
+#define FIND_THE_STAYING                                                                          \
+	ALU(MOV, R6, 0), ALU_X(MOV, R0, R6), ALU(AND, R0, STAYING - 1), STORE_X(DW, FP, KEY, R0), \
+		LOOKUP(map), EXPECT(JNE), ALU(ADD, R6, 1), JUMP(JLT, R6, 8 * STAYING, -15)
+
 /*
- * In a small map, every CPU adds and deletes a key of its own, replaces a value that stays, and
- * looks for others that stay. So elements keep moving from chain to chain under the searches.
+ * At each fire(), a CPU adds and deletes a key of its own, replaces a value that stays, and looks
+ * for all that stay. So in the small map that this gives, elements keep moving between chains.
  */
-static void churn_hides_no_key(void)
+static int start_churn(int board)
 {
-	enum { STAYING = 4, OWN = 100 };
-	struct board board = make_board();
 	int map = create(BPF_MAP_TYPE_HASH, 8, 4, STAYING + CPUS, 0);
 
-#define EXPECT(op) JUMP(op, R0, 0, 4), TALLY(board.fd, FAULTS)
-	int program = PROGRAM(ON_RECORD, LOAD(DW, R6, R1, FIRED_VALUE_OFFSET), STORE(DW, FP, DATA, 0),
-		CALL(get_smp_processor_id), ALU(ADD, R0, OWN), ALU_X(MOV, R7, R6), ALU(MUL, R7, CPUS), ALU_X(ADD, R7, R0),
-		STORE_X(DW, FP, KEY, R7), UPDATE(map, BPF_ANY), EXPECT(JEQ),
-		ALU(AND, R6, STAYING - 1), STORE_X(DW, FP, KEY, R6), UPDATE(map, BPF_EXIST), EXPECT(JEQ),
+	/* clang-format off */
+	int program = PROGRAM(ON_RECORD,
+		LOAD(DW, R6, R1, FIRED_VALUE_OFFSET), STORE(DW, FP, DATA, 0),
+		CALL(get_smp_processor_id), ALU(ADD, R0, STAYING),
+		ALU_X(MOV, R7, R6), ALU(MUL, R7, CPUS), ALU_X(ADD, R7, R0),
+		STORE_X(DW, FP, KEY, R7), UPDATE(map, BPF_NOEXIST), EXPECT(JEQ),
+		ALU(AND, R6, STAYING - 1),
+		STORE_X(DW, FP, KEY, R6), UPDATE(map, BPF_EXIST), EXPECT(JEQ),
 		STORE_X(DW, FP, KEY, R7), DELETE(map), EXPECT(JEQ),
-		ALU(MOV, R6, 0),
-		ALU_X(MOV, R0, R6), ALU(AND, R0, STAYING - 1), STORE_X(DW, FP, KEY, R0), LOOKUP(map), EXPECT(JNE),
-		ALU(ADD, R6, 1), JUMP(JLT, R6, 8 * STAYING, -15),
-		TALLY(board.fd, RUNS), RETURN(0));
+		FIND_THE_STAYING,
+		TALLY(board, RUNS), RETURN(0));
+	/* clang-format on */
 
 	for (u64 key = 0; key < STAYING; key++)
 		CHECK(update(map, key, 0, BPF_ANY) == 0);
 	attach(tracepoint(FIRED), ANY, 0, program);
+	return map;
+}
+
+static void churn_hides_no_key(void)
+{
+	struct board board = make_board();
+
+	start_churn(board.fd);
 	fire_on_every_cpu(FIRINGS);
 	CHECK(board.words[RUNS] == CPUS * FIRINGS && board.words[FAULTS] == 0);
 }
@@ -185,7 +228,8 @@ static void trace_until_killed(void)
 	int map = create(BPF_MAP_TYPE_PERCPU_HASH, 4, 8, KEYS, 0);
 
 	attach_raw("sched_switch", PROGRAM(RAW, TALLY(board.fd, 0), RETURN(0)));
-	attach(tracepoint(FIRED), ANY, 0, PROGRAM(ON_RECORD, ALU(MOV, R6, 0), COUNT_IN(map), RETURN(0)));
+	attach(tracepoint(FIRED), ANY, 0,
+	       PROGRAM(ON_RECORD, ALU(MOV, R6, 0), COUNT_IN(map), RETURN(0)));
 	attach(cpu_clock(MILLISECOND), ANY, 1, PROGRAM(ON_SAMPLE, TALLY(board.fd, 1), RETURN(0)));
 	create(BPF_MAP_TYPE_ARRAY, 4, 8, 16 * KEYS, 0);
 	fire(0);
@@ -217,7 +261,8 @@ static void with_module_arguments_are_zero_extended(void)
 {
 	struct board board = make_board();
 
-	attach_raw("bell", PROGRAM(RAW, KEEP(board, 0, 0), KEEP(board, 1, 8), KEEP(board, 2, 16), RETURN(0)));
+	attach_raw("bell", PROGRAM(RAW, KEEP(board, 0, 0), KEEP(board, 1, 8), KEEP(board, 2, 16),
+				   RETURN(0)));
 	ring();
 	CHECK(board.words[0] == 0xffffffff && board.words[1] == 0xfe && board.words[2] == -3UL);
 }
@@ -227,7 +272,8 @@ static void with_module_every_consumer_hears(void)
 	struct board board = make_board();
 	int counter = OPEN(tracepoint("tower/bell"), SELF, ANY, NO_GROUP);
 	int link = attach_raw("bell", PROGRAM(RAW, TALLY(board.fd, 0), RETURN(0)));
-	int event = attach(tracepoint("tower/bell"), SELF, ANY, PROGRAM(ON_RECORD, TALLY(board.fd, 1), RETURN(1)));
+	int event = attach(tracepoint("tower/bell"), SELF, ANY,
+			   PROGRAM(ON_RECORD, TALLY(board.fd, 1), RETURN(1)));
 
 	ring();
 	CHECK(close(link) == 0);
@@ -257,6 +303,21 @@ static void with_watcher_code_is_shown(void)
 	CHECK(fflush(stdout) == 0 && getchar() == '\n');
 }
 
+/* The kernel logs each NMI. This goes on until one has come while its CPU was changing the map. */
+static void with_watcher_nmis_meet_a_locked_map(void)
+{
+	struct board shared = make_board();
+	int board = shared.fd, map = start_churn(board);
+
+	attach_raw("console", PROGRAM(RAW, FIND_THE_STAYING, STORE(DW, FP, DATA, 0),
+				      UPDATE(map, BPF_EXIST), JUMP(JEQ, R0, -EBUSY, 7), EXPECT(JEQ),
+				      RETURN(0), TALLY(board, BUSY), RETURN(0)));
+	CHECK(puts("started") >= 0 && fflush(stdout) == 0);
+	while (!shared.words[BUSY])
+		fire_on_every_cpu(FIRINGS / 10);
+	CHECK(shared.words[FAULTS] == 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -264,14 +325,17 @@ int main(int argc, char **argv)
 		{ "tracepoint-programs-see-the-record", tracepoint_programs_see_the_record },
 		{ "clock-programs-see-the-registers", clock_programs_see_the_registers },
 		{ "bad-attachments-are-refused", bad_attachments_are_refused },
-		{ "counts-are-exact-from-tasks-and-interrupts", counts_are_exact_from_tasks_and_interrupts },
+		{ "counts-are-exact-from-tasks-and-interrupts",
+		  counts_are_exact_from_tasks_and_interrupts },
 		{ "churn-hides-no-key", churn_hides_no_key },
 		{ "the-last-descriptor-detaches", the_last_descriptor_detaches },
 		{ "a-killed-tracer-leaves-nothing", a_killed_tracer_leaves_nothing },
-		{ "with-module-arguments-are-zero-extended", with_module_arguments_are_zero_extended },
+		{ "with-module-arguments-are-zero-extended",
+		  with_module_arguments_are_zero_extended },
 		{ "with-module-every-consumer-hears", with_module_every_consumer_hears },
 		{ "with-module-a-program-holds-it", with_module_a_program_holds_it },
 		{ "with-watcher-code-is-shown", with_watcher_code_is_shown },
+		{ "with-watcher-nmis-meet-a-locked-map", with_watcher_nmis_meet_a_locked_map },
 	};
 
 	return run_case(argc, argv, cases, COUNT(cases));

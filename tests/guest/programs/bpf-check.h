@@ -4,7 +4,7 @@
 
 #include "perf-check.h"
 
-#include "../../../include/uapi/bpf.h"
+#include <uapi/bpf.h>
 
 #define ENOTSUPP 524
 #define BAD_POINTER ((void *)8)
@@ -48,8 +48,9 @@ enum { R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, FP };
 #define CODE(...) (struct bpf_insn[]){ __VA_ARGS__ }, COUNT(((struct bpf_insn[]){ __VA_ARGS__ }))
 #define PROGRAM(type, ...) loaded(try_load(type, CODE(__VA_ARGS__)), __LINE__)
 
-#define BPF(command, member, ...) \
-	bpf(command, &(union bpf_attr){ .member = { __VA_ARGS__ } }, sizeof(((union bpf_attr *)0)->member))
+#define BPF(command, member, ...)                                    \
+	bpf(command, &(union bpf_attr){ .member = { __VA_ARGS__ } }, \
+	    sizeof(((union bpf_attr *)0)->member))
 
 static char verifier_log[1 << 16];
 
@@ -129,7 +130,12 @@ static inline struct board make_board(void)
 
 static inline struct bpf_load_attr load_request(u32 type, const struct bpf_insn *insns, u32 count)
 {
-	return (struct bpf_load_attr){ type, count, (u64)insns, (u64) "GPL", 1, sizeof(verifier_log),
+	return (struct bpf_load_attr){ type,
+				       count,
+				       (u64)insns,
+				       (u64) "GPL",
+				       1,
+				       sizeof(verifier_log),
 				       .log_buf = (u64)verifier_log };
 }
 
@@ -151,7 +157,8 @@ static inline int loaded(int fd, int line)
 static inline int run(int program, u64 first, u64 second)
 {
 	u64 arguments[] = { first, second };
-	struct bpf_test_run_attr attr = { .prog_fd = program, .ctx_in = (u64)arguments,
+	struct bpf_test_run_attr attr = { .prog_fd = program,
+					  .ctx_in = (u64)arguments,
 					  .ctx_size_in = sizeof(arguments) };
 
 	CHECK(bpf(BPF_PROG_TEST_RUN, &attr, sizeof(attr)) == 0);
@@ -215,12 +222,5 @@ static inline bool no_objects(void)
 }
 
 #define CPUS 4 /* of the guest */
-
-static inline void move_to(int cpu)
-{
-	unsigned long mask = 1UL << cpu;
-
-	CHECK(syscall(SYS_sched_setaffinity, 0, sizeof(mask), &mask) == 0);
-}
 
 #endif

@@ -18,14 +18,18 @@ static void bad_maps_are_refused(void)
 		CHECK_FAILS(try_create(types[i], 4, 8, 0, 0), EINVAL);
 		CHECK_FAILS(try_create(types[i], 4, 8, 1, 1U << 30), EINVAL);
 		CHECK_FAILS(try_create(types[i], 4, 8, 1, BPF_F_RDONLY | BPF_F_WRONLY), EINVAL);
-		CHECK_FAILS(try_create(types[i], 4, 8, 1, BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG), EINVAL);
-		CHECK_FAILS(try_create(types[i], 4, 8, 1, types[i] == ARRAY ? BPF_F_NO_PREALLOC : BPF_F_MMAPABLE), EINVAL);
+		CHECK_FAILS(try_create(types[i], 4, 8, 1, BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG),
+			    EINVAL);
+		CHECK_FAILS(try_create(types[i], 4, 8, 1,
+				       types[i] == ARRAY ? BPF_F_NO_PREALLOC : BPF_F_MMAPABLE),
+			    EINVAL);
 	}
 	CHECK_FAILS(try_create(ARRAY, 8, 8, 1, 0), EINVAL);
 	CHECK_FAILS(try_create(0, 4, 8, 1, 0), EINVAL);
 	CHECK_FAILS(try_create(-1U, 4, 8, 1, 0), EINVAL);
 	CHECK_FAILS(BPF(BPF_MAP_CREATE, map, ARRAY, 4, 8, 1, .map_name = "a b"), EINVAL);
-	CHECK_FAILS(BPF(BPF_MAP_CREATE, map, ARRAY, 4, 8, 1, .map_name = "sixteen_letters_"), EINVAL);
+	CHECK_FAILS(BPF(BPF_MAP_CREATE, map, ARRAY, 4, 8, 1, .map_name = "sixteen_letters_"),
+		    EINVAL);
 	CHECK(no_objects());
 }
 
@@ -45,8 +49,8 @@ static void oversized_maps_are_refused(void)
 
 static void bad_element_commands_are_refused(void)
 {
-	static const int commands[] = { BPF_MAP_LOOKUP_ELEM, BPF_MAP_UPDATE_ELEM, BPF_MAP_GET_NEXT_KEY,
-					BPF_MAP_LOOKUP_AND_DELETE_ELEM };
+	static const int commands[] = { BPF_MAP_LOOKUP_ELEM, BPF_MAP_UPDATE_ELEM,
+					BPF_MAP_GET_NEXT_KEY, BPF_MAP_LOOKUP_AND_DELETE_ELEM };
 	int map = create(HASH, 8, 8, 2, 0);
 	u64 key = 1, value = 0;
 
@@ -56,7 +60,10 @@ static void bad_element_commands_are_refused(void)
 		CHECK_FAILS(element(commands[i], STDIN_FILENO, &key, &value, 0), EINVAL);
 		CHECK_FAILS(element(commands[i], map, &key, &value, 8), EINVAL);
 		CHECK_FAILS(element(commands[i], map, BAD_POINTER, &value, 0), EFAULT);
-		CHECK_FAILS(element(commands[i], map, commands[i] == BPF_MAP_GET_NEXT_KEY ? NULL : &key, BAD_POINTER, 0), EFAULT);
+		CHECK_FAILS(element(commands[i], map,
+				    commands[i] == BPF_MAP_GET_NEXT_KEY ? NULL : &key, BAD_POINTER,
+				    0),
+			    EFAULT);
 	}
 	CHECK_FAILS(element(BPF_MAP_DELETE_ELEM, map, NULL, NULL, 0), EFAULT);
 	CHECK_FAILS(element(BPF_MAP_DELETE_ELEM, map, &key, &value, 0), EINVAL);
@@ -120,7 +127,8 @@ static void hashes_fill_up_and_still_replace(void)
 			CHECK(update(map, i % 100, i, BPF_EXIST) == 0);
 		for (u64 i = 0; i < 100; i++)
 			CHECK(value_of(map, i) == 200 + i);
-		CHECK(element(BPF_MAP_LOOKUP_AND_DELETE_ELEM, map, &key, &value, 0) == 0 && value == 207);
+		CHECK(element(BPF_MAP_LOOKUP_AND_DELETE_ELEM, map, &key, &value, 0) == 0 &&
+		      value == 207);
 		CHECK_FAILS(erase(map, key), ENOENT);
 		CHECK(update(map, 100, 1, BPF_ANY) == 0);
 	}
@@ -137,7 +145,8 @@ static void every_byte_of_a_key_counts(void)
 		CHECK(element(BPF_MAP_UPDATE_ELEM, map, key, &value, BPF_ANY) == 0);
 		for (u32 at = 0; at < size; at++) {
 			for (key[at] = 8; key[at]; key[at]--)
-				CHECK_FAILS(element(BPF_MAP_LOOKUP_ELEM, map, key, &value, 0), ENOENT);
+				CHECK_FAILS(element(BPF_MAP_LOOKUP_ELEM, map, key, &value, 0),
+					    ENOENT);
 		}
 		key[size] = 1;
 		CHECK(element(BPF_MAP_LOOKUP_ELEM, map, key, &value, 0) == 0 && close(map) == 0);
@@ -163,11 +172,14 @@ static void a_walk_survives_deletion(void)
 }
 
 /* Each takes a key, and the second also a value. */
-#define FROM_ARGUMENTS LOAD(DW, R2, R1, 0), STORE_X(DW, FP, KEY, R2), LOAD(DW, R2, R1, 8), STORE_X(DW, FP, DATA, R2)
+#define FROM_ARGUMENTS                                                      \
+	LOAD(DW, R2, R1, 0), STORE_X(DW, FP, KEY, R2), LOAD(DW, R2, R1, 8), \
+		STORE_X(DW, FP, DATA, R2)
 
 static int reader_of(int map)
 {
-	return PROGRAM(RAW, FROM_ARGUMENTS, LOOKUP(map), JUMP(JNE, R0, 0, 2), RETURN(-1), LOAD(W, R0, R0, 0), EXIT);
+	return PROGRAM(RAW, FROM_ARGUMENTS, LOOKUP(map), JUMP(JNE, R0, 0, 2), RETURN(-1),
+		       LOAD(W, R0, R0, 0), EXIT);
 }
 
 static int writer_of(int map, int flags)
@@ -182,12 +194,14 @@ static int eraser_of(int map)
 
 static void programs_use_arrays(void)
 {
-	int map = create(ARRAY, 4, 8, 3, 0), reader = reader_of(map), writer = writer_of(map, BPF_ANY);
+	int map = create(ARRAY, 4, 8, 3, 0), reader = reader_of(map),
+	    writer = writer_of(map, BPF_ANY);
 
 	CHECK(run(writer, 2, 42) == 0 && value_of(map, 2) == 42);
 	CHECK(update(map, 1, 43, BPF_ANY) == 0 && run(reader, 1, 0) == 43);
 	CHECK(run(reader, 3, 0) == -1 && run(reader, -1UL, 0) == -1 && run(writer, 3, 0) == -E2BIG);
-	CHECK(run(writer_of(map, BPF_NOEXIST), 0, 0) == -EEXIST && run(eraser_of(map), 0, 0) == -EINVAL);
+	CHECK(run(writer_of(map, BPF_NOEXIST), 0, 0) == -EEXIST &&
+	      run(eraser_of(map), 0, 0) == -EINVAL);
 }
 
 static void programs_use_hashes(void)
@@ -199,7 +213,8 @@ static void programs_use_hashes(void)
 		CHECK(run(reader, 9, 0) == -1 && run(writer_of(map, BPF_EXIST), 9, 0) == -ENOENT);
 		CHECK(run(writer, 9, 42) == 0 && value_of(map, 9) == 42);
 		CHECK(update(map, 1 << 30, 43, BPF_ANY) == 0 && run(reader, 1 << 30, 0) == 43);
-		CHECK(run(writer, 3, 0) == -E2BIG && run(writer_of(map, BPF_NOEXIST), 9, 0) == -EEXIST);
+		CHECK(run(writer, 3, 0) == -E2BIG &&
+		      run(writer_of(map, BPF_NOEXIST), 9, 0) == -EEXIST);
 		CHECK(run(eraser, 9, 0) == 0 && run(eraser, 9, 0) == -ENOENT);
 		CHECK(run(writer_of(map, 3), 9, 0) == -EINVAL);
 	}
@@ -209,7 +224,8 @@ static void a_deleted_value_can_still_be_used(void)
 {
 	int map = create(HASH, 8, 8, 1, 0);
 	int program = PROGRAM(RAW, FROM_ARGUMENTS, LOOKUP(map), JUMP(JNE, R0, 0, 1), EXIT,
-			      ALU_X(MOV, R6, R0), DELETE(map), LOAD(DW, R0, R6, 0), STORE(DW, R6, 0, -1), EXIT);
+			      ALU_X(MOV, R6, R0), DELETE(map), LOAD(DW, R0, R6, 0),
+			      STORE(DW, R6, 0, -1), EXIT);
 
 	for (int i = 1; i < 50; i++)
 		CHECK(update(map, i, i, BPF_NOEXIST) == 0 && run(program, i, 0) == i);
@@ -227,7 +243,7 @@ static void each_cpu_has_its_own_value(void)
 
 		CHECK(element(BPF_MAP_UPDATE_ELEM, map, &key, values, BPF_ANY) == 0);
 		for (int cpu = 0; cpu < CPUS; cpu++) {
-			move_to(cpu);
+			pin(SELF, cpu);
 			CHECK(run(reader, key, 0) == 10 + cpu && run(writer, key, 20 + cpu) == 0);
 		}
 		CHECK(lookup(map, key, values) == 0);
@@ -241,7 +257,7 @@ static void a_new_key_is_zero_on_other_cpus(void)
 	u64 values[CPUS];
 
 	for (int i = 0; i < 50; i++) {
-		move_to(i % CPUS);
+		pin(SELF, i % CPUS);
 		CHECK(run(writer, i, 7) == 0 && lookup(map, i, values) == 0 && erase(map, i) == 0);
 		for (int cpu = 0; cpu < CPUS; cpu++)
 			CHECK(values[cpu] == (cpu == i % CPUS ? 7 : 0));
@@ -250,7 +266,8 @@ static void a_new_key_is_zero_on_other_cpus(void)
 
 static void a_mapping_shows_the_values(void)
 {
-	int map = create(ARRAY, 4, 8, PAGE / 8 + 1, BPF_F_MMAPABLE), writer = writer_of(map, BPF_ANY);
+	int map = create(ARRAY, 4, 8, PAGE / 8 + 1, BPF_F_MMAPABLE),
+	    writer = writer_of(map, BPF_ANY);
 	volatile u64 *values = try_map(map, 2);
 	u64 *second = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, map, PAGE);
 
@@ -294,7 +311,8 @@ static void freezing_shuts_out_every_writer(void)
 /* It is safe only if the verifier knows that the map's value is 1. */
 static int try_relying_on(int map)
 {
-	return try_load(RAW, CODE(VALUE(R1, map), LOAD(DW, R0, R1, 0), JUMP(JEQ, R0, 1, 1), LOAD(DW, R0, R0, 0), EXIT));
+	return try_load(RAW, CODE(VALUE(R1, map), LOAD(DW, R0, R1, 0), JUMP(JEQ, R0, 1, 1),
+				  LOAD(DW, R0, R0, 0), EXIT));
 }
 
 static void only_a_frozen_read_only_map_is_constant(void)
@@ -309,7 +327,8 @@ static void only_a_frozen_read_only_map_is_constant(void)
 	CHECK(update(rodata, 0, 1, BPF_ANY) == 0);
 	CHECK_FAILS(try_relying_on(rodata), EACCES);
 	CHECK(freeze(rodata) == 0);
-	CHECK(mmap(image, PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, rodata, 0) == image && *image == 1);
+	CHECK(mmap(image, PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, rodata, 0) == image &&
+	      *image == 1);
 	CHECK(run(loaded(try_relying_on(rodata), __LINE__), 0, 0) == 1);
 	CHECK_FAILS(try_load(RAW, CODE(VALUE(R1, rodata), STORE(B, R1, 0, 0), RETURN(0))), EACCES);
 	CHECK_FAILS(try_load(RAW, CODE(FROM_ARGUMENTS, UPDATE(rodata, BPF_ANY), EXIT)), EACCES);
@@ -333,7 +352,8 @@ int main(int argc, char **argv)
 		{ "a-new-key-is-zero-on-other-cpus", a_new_key_is_zero_on_other_cpus },
 		{ "a-mapping-shows-the-values", a_mapping_shows_the_values },
 		{ "freezing-shuts-out-every-writer", freezing_shuts_out_every_writer },
-		{ "only-a-frozen-read-only-map-is-constant", only_a_frozen_read_only_map_is_constant },
+		{ "only-a-frozen-read-only-map-is-constant",
+		  only_a_frozen_read_only_map_is_constant },
 	};
 
 	return run_case(argc, argv, cases, COUNT(cases));

@@ -1,4 +1,5 @@
 /* Loading BPF programs, asking about them, and running them on request. */
+#define _GNU_SOURCE
 #include "bpf-check.h"
 
 #define INSNS_MAX 65536
@@ -18,7 +19,8 @@ static void attributes_of_any_age_are_read(void)
 {
 	static u32 attr[2 * PAGE / sizeof(u32)] = { BPF_MAP_TYPE_ARRAY, 4, 8, 1 };
 
-	CHECK(bpf(BPF_MAP_CREATE, attr, 4 * sizeof(u32)) >= 0 && bpf(BPF_MAP_CREATE, attr, PAGE) >= 0);
+	CHECK(bpf(BPF_MAP_CREATE, attr, 4 * sizeof(u32)) >= 0 &&
+	      bpf(BPF_MAP_CREATE, attr, PAGE) >= 0);
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, attr, 0), EINVAL);
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, attr, PAGE + 1), E2BIG);
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, BAD_POINTER, 16), EFAULT);
@@ -28,11 +30,11 @@ static void attributes_of_any_age_are_read(void)
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, attr, PAGE), EINVAL);
 }
 
-#define LOAD_FAILS_WITH(field, value, error) \
-	do { \
+#define LOAD_FAILS_WITH(field, value, error)                                    \
+	do {                                                                    \
 		struct bpf_load_attr attr = load_request(RAW, CODE(RETURN(0))); \
-		attr.field = value; \
-		CHECK_FAILS(bpf(BPF_PROG_LOAD, &attr, sizeof(attr)), error); \
+		attr.field = value;                                             \
+		CHECK_FAILS(bpf(BPF_PROG_LOAD, &attr, sizeof(attr)), error);    \
 	} while (0)
 
 static void bad_loads_are_refused(void)
@@ -72,7 +74,8 @@ static void refused(int result, int error, int insn, const char *reason, int lin
 
 	check(result == -1 && errno == error, line, verifier_log);
 	snprintf(start, sizeof(start), "\n%d: ", insn);
-	check(strstr(verifier_log, start) || strstr(verifier_log, start + 1) == verifier_log, line, verifier_log);
+	check(strstr(verifier_log, start) || strstr(verifier_log, start + 1) == verifier_log, line,
+	      verifier_log);
 	check(strstr(verifier_log, reason), line, verifier_log);
 }
 
@@ -84,12 +87,13 @@ static void unsafe_accesses_are_refused(void)
 {
 	int map = create(BPF_MAP_TYPE_HASH, 8, 8, 1, 0);
 
-	REFUSED(EACCES, 0, "stack", STORE(DW, FP, 0, 0), RETURN(0));
-	REFUSED(EACCES, 0, "stack", STORE(DW, FP, -520, 0), RETURN(0));
-	REFUSED(EACCES, 7, "outside", FIND(map), JUMP(JEQ, R0, 0, 1), LOAD(DW, R0, R0, 8), RETURN(0));
+	REFUSED(EACCES, 0, "out of bounds", STORE(DW, FP, 0, 0), RETURN(0));
+	REFUSED(EACCES, 0, "out of bounds", STORE(DW, FP, -520, 0), RETURN(0));
+	REFUSED(EACCES, 7, "out of bounds", FIND(map), JUMP(JEQ, R0, 0, 1), LOAD(DW, R0, R0, 8),
+		RETURN(0));
 	REFUSED(EACCES, 6, "NULL", FIND(map), LOAD(DW, R0, R0, 0), EXIT);
-	REFUSED(EACCES, 1, "number", ALU(MOV, R1, 0), LOAD(DW, R0, R1, 0), EXIT);
-	REFUSED(EACCES, 0, "context", STORE(DW, R1, 0, 0), RETURN(0));
+	REFUSED(EACCES, 1, "not a pointer", ALU(MOV, R1, 0), LOAD(DW, R0, R1, 0), EXIT);
+	REFUSED(EACCES, 0, "only loads", STORE(DW, R1, 0, 0), RETURN(0));
 	REFUSED(EACCES, 0, "initialised", ALU_X(MOV, R0, R5), EXIT);
 	REFUSED(EACCES, 0, "initialised", LOAD(DW, R0, FP, -8), EXIT);
 	REFUSED(EACCES, 4, "initialised", LOOKUP(map), RETURN(0));
@@ -100,17 +104,19 @@ static void unsafe_paths_are_refused(void)
 	int ring = create(BPF_MAP_TYPE_RINGBUF, 0, 0, PAGE, 0);
 
 	REFUSED(EINVAL, 1, "loop", ALU(MOV, R0, 0), JUMP(JEQ, R0, 0, -1), EXIT);
-	REFUSED(EINVAL, 0, "jump", JUMP(JA, 0, 0, 2), RETURN(0));
-	REFUSED(EINVAL, 0, "jump", JUMP(JA, 0, 0, -2), RETURN(0));
-	REFUSED(EINVAL, 0, "jump", JUMP(JEQ, R1, 0, 1), MAP(R1, ring), RETURN(0));
-	REFUSED(EINVAL, 0, "end", ALU(MOV, R0, 0));
-	REFUSED(EINVAL, 0, "helper", INSN(BPF_JMP | BPF_CALL, 0, 0, 0, 9999), EXIT);
-	REFUSED(EACCES, 6, "reserv", MAP(R1, ring), ALU(MOV, R2, 8), ALU(MOV, R3, 0), CALL(ringbuf_reserve), RETURN(0));
+	REFUSED(EINVAL, 0, "outside", JUMP(JA, 0, 0, 2), RETURN(0));
+	REFUSED(EINVAL, 0, "outside", JUMP(JA, 0, 0, -2), RETURN(0));
+	REFUSED(EINVAL, 0, "middle", JUMP(JEQ, R1, 0, 1), MAP(R1, ring), RETURN(0));
+	REFUSED(EINVAL, 0, "off the end", ALU(MOV, R0, 0));
+	REFUSED(EINVAL, 0, "unknown", INSN(BPF_JMP | BPF_CALL, 0, 0, 0, 9999), EXIT);
+	REFUSED(EACCES, 6, "reserv", MAP(R1, ring), ALU(MOV, R2, 8), ALU(MOV, R3, 0),
+		CALL(ringbuf_reserve), RETURN(0));
 }
 
 static void test_run_passes_arguments(void)
 {
-	int program = PROGRAM(RAW, LOAD(DW, R0, R1, 0), LOAD(DW, R2, R1, 8), ALU_X(SUB, R0, R2), EXIT);
+	int program =
+		PROGRAM(RAW, LOAD(DW, R0, R1, 0), LOAD(DW, R2, R1, 8), ALU_X(SUB, R0, R2), EXIT);
 	u64 arguments[BPF_RAW_ARGUMENTS_MAX + 1] = { 0 };
 
 #define TEST_RUN(fd, context, size) \
@@ -133,9 +139,11 @@ static void objects_are_found_and_described(void)
 	struct bpf_map_info shape = { 0 };
 
 	CHECK(describe(program, &info, sizeof(info)) == 0 && map_id == object_id(map));
-	CHECK(info.type == RAW && info.gpl_compatible && info.xlated_prog_len == 32 && info.jited_prog_len);
+	CHECK(info.type == RAW && info.gpl_compatible && info.xlated_prog_len == 32 &&
+	      info.jited_prog_len);
 	CHECK(describe(map, &shape, sizeof(shape)) == 0 && !strcmp(shape.name, "my.map"));
-	CHECK(shape.type == BPF_MAP_TYPE_ARRAY && shape.key_size == 4 && shape.value_size == 8 && shape.max_entries == 3);
+	CHECK(shape.type == BPF_MAP_TYPE_ARRAY && shape.key_size == 4 && shape.value_size == 8 &&
+	      shape.max_entries == 3);
 	CHECK(next_id(BPF_MAP_GET_NEXT_ID, 0) == map_id && !next_id(BPF_MAP_GET_NEXT_ID, map_id));
 	CHECK(next_id(BPF_PROG_GET_NEXT_ID, 0) == id && !next_id(BPF_PROG_GET_NEXT_ID, id));
 	CHECK(run(BPF(BPF_PROG_GET_FD_BY_ID, id, .id = id), 0, 0) == 7);
