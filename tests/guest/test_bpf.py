@@ -74,7 +74,7 @@ def test_machine_code_is_not_writable_and_goes_with_its_program(guest):
                           re.M)
 
     guest.start("bpf-attach with-watcher-code-is-shown")
-    address = guest.expect(r"code at (\w+)\.")[1]
+    address = guest.expect(r"code at \w+\.").split()[-1].rstrip(".")
     assert rights(address) == [("-", "-")]  # neither "no execution" nor "writable"
     guest.send("\n")
     assert guest.finish().status == 0

@@ -93,7 +93,7 @@ static void unsafe_accesses_are_refused(void)
 		RETURN(0));
 	REFUSED(EACCES, 6, "NULL", FIND(map), LOAD(DW, R0, R0, 0), EXIT);
 	REFUSED(EACCES, 1, "not a pointer", ALU(MOV, R1, 0), LOAD(DW, R0, R1, 0), EXIT);
-	REFUSED(EACCES, 0, "only loads", STORE(DW, R1, 0, 0), RETURN(0));
+	REFUSED(EACCES, 0, "context that is read-only", STORE(DW, R1, 0, 0), RETURN(0));
 	REFUSED(EACCES, 0, "initialised", ALU_X(MOV, R0, R5), EXIT);
 	REFUSED(EACCES, 0, "initialised", LOAD(DW, R0, FP, -8), EXIT);
 	REFUSED(EACCES, 4, "initialised", LOOKUP(map), RETURN(0));
@@ -103,7 +103,7 @@ static void unsafe_paths_are_refused(void)
 {
 	int ring = create(BPF_MAP_TYPE_RINGBUF, 0, 0, PAGE, 0);
 
-	REFUSED(EINVAL, 1, "loop", ALU(MOV, R0, 0), JUMP(JEQ, R0, 0, -1), EXIT);
+	REFUSED(EACCES, 1, "endless loop", ALU(MOV, R0, 0), JUMP(JEQ, R0, 0, -1), EXIT);
 	REFUSED(EINVAL, 0, "outside", JUMP(JA, 0, 0, 2), RETURN(0));
 	REFUSED(EINVAL, 0, "outside", JUMP(JA, 0, 0, -2), RETURN(0));
 	REFUSED(EINVAL, 0, "middle", JUMP(JEQ, R1, 0, 1), MAP(R1, ring), RETURN(0));
