@@ -159,7 +159,9 @@ static int freeze(struct bpf_map *map)
 	int err = -EBUSY;
 
 	mutex_lock(&map->lock);
-	if (!map->frozen && (!map->mapped || vm_object_seal(map->mapped))) {
+	if (map->frozen) {
+		err = -EPERM;
+	} else if (!map->mapped || vm_object_seal(map->mapped)) {
 		map->frozen = true;
 		if (map->shape.flags & BPF_F_RDONLY_PROG)
 			__atomic_store_n(&map->shape.constant, true, __ATOMIC_RELEASE);

@@ -301,7 +301,7 @@ static void freezing_shuts_out_every_writer(void)
 	CHECK(munmap(writable + PAGE, PAGE) == 0);
 	CHECK_FAILS(freeze(map), EBUSY);
 	CHECK(kill(heir, SIGKILL) == 0 && WIFSIGNALED(status_of(heir)) && freeze(map) == 0);
-	CHECK_FAILS(freeze(map), EBUSY);
+	CHECK_FAILS(freeze(map), EPERM);
 	CHECK_FAILS(update(map, 0, 1, BPF_ANY), EPERM);
 	CHECK_FAILS(try_map(map, 1), EPERM);
 	CHECK_FAILS(mprotect(readable, PAGE, READ_WRITE), EACCES);
