@@ -80,7 +80,7 @@ TRACER(branches_in_a_loop)
 	volatile int small = 0, large = 0;
 
 	for (volatile int i = 0; i < 500; i++) {
-		if (HELPER(get_prandom_u32, uint32_t, void)() < 1000)
+		if (HELPER(get_prandom_u32, uint32_t, void)() < record->words[0])
 			small++;
 		else
 			large += i;
