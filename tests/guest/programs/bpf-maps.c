@@ -215,7 +215,8 @@ static void programs_use_hashes(void)
 		CHECK(update(map, 1 << 30, 43, BPF_ANY) == 0 && run(reader, 1 << 30, 0) == 43);
 		CHECK(run(writer, 3, 0) == -E2BIG &&
 		      run(writer_of(map, BPF_NOEXIST), 9, 0) == -EEXIST);
-		CHECK(run(eraser, 9, 0) == 0 && run(eraser, 9, 0) == -ENOENT);
+		CHECK(run(eraser, 9, 0) == 0);
+		CHECK(run(eraser, 9, 0) == -ENOENT);
 		CHECK(run(writer_of(map, 3), 9, 0) == -EINVAL);
 	}
 }
