@@ -55,14 +55,14 @@ static void add_syscall(const char *name)
 {
 	struct d_probe probe = { .kind = D_SYSCALL_ENTRY, .syscall = -1 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
-		if (strcmp(name, renamed[i].event) == 0)
-			name = renamed[i].call;
-	}
 	for (int i = 0; i < D_SYSCALL_LIMIT && probe.syscall < 0; i++) {
 		if (syscall_names[i] && *name == *syscall_names[i] &&
 		    strcmp(name, syscall_names[i]) == 0)
 			probe.syscall = i;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
+		if (strcmp(name, renamed[i].event) == 0)
+			name = renamed[i].call;
 	}
 	probe.parts[D_PROVIDER] = "syscall";
 	probe.parts[D_MODULE] = "";
