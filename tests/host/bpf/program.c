@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #define MACHINE_CODE_MAX (PROGRAM_MAX * 128UL)
+#define POLLS_MAX 16
 
 bpf_entry *program_entry;
+static unsigned int polls;
 static uint32_t cpu_local[CPU_ID / sizeof(uint32_t) + 1];
 
 uint32_t emit(struct program *program, int code, int dst, int src, int offset, int32_t imm)
@@ -61,12 +63,18 @@ static void compile(const struct bpf_code *code)
 	assert_int_equal(bpf_jit(code, program_entry), size);
 }
 
+/* Many mutants loop for ever, and each would otherwise use up the verifier's whole budget. */
+static bool takes_too_long(void)
+{
+	return ++polls > POLLS_MAX;
+}
+
 const struct bpf_code *program_load(const struct program *program)
 {
 	static struct bpf_fact facts[PROGRAM_MAX];
 	static struct bpf_code code;
 	struct trace_text *text = fresh_text();
-	struct bpf_log log = { .text = *text, .level = 1 };
+	struct bpf_log log = { .text = *text, .level = 1, .abandoned = takes_too_long };
 	int err;
 
 	code = (struct bpf_code){ .type = BPF_PROG_TYPE_RAW_TRACEPOINT,
@@ -77,6 +85,7 @@ const struct bpf_code *program_load(const struct program *program)
 	for (; code.map_count < MOCK_MAPS; code.map_count++)
 		code.maps[code.map_count] = &mock_maps[code.map_count];
 	world_randomise();
+	polls = 0;
 	err = bpf_verify(&code, &log);
 	*text = log.text;
 	if (err)
