@@ -43,7 +43,12 @@ extern struct cpu_local cpu_locals[MAX_CPUS];
 /* Stable only while preemption or interrupts are off. */
 static inline unsigned int cpu_id(void)
 {
-	return CPU_LOCAL_READ(u32, "movl", CPU_ID);
+	unsigned long id;
+
+	__asm__ volatile("movl %%gs:%c1, %k0" : "=r"(id) : "i"(CPU_ID));
+	if (id >= MAX_CPUS)
+		__builtin_unreachable(); /* so it serves as an index with no widening */
+	return id;
 }
 
 static inline int cpu_current_pid(void)
