@@ -16,7 +16,9 @@ struct tally {
 
 static unsigned long setting(const char *name, unsigned long otherwise)
 {
-	return getenv(name) ? strtoul(getenv(name), NULL, 0) : otherwise;
+	const char *value = getenv(name);
+
+	return value ? strtoul(value, NULL, 0) : otherwise;
 }
 
 static struct outcome try_program(const struct program *program, uint64_t input_seed,

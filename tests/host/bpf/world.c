@@ -93,10 +93,17 @@ static uint64_t reserve(uint64_t size)
 	return (uintptr_t)world.ring + start;
 }
 
+static uint8_t *byte_at(uint64_t address)
+{
+	if (!address)
+		abort();
+	return (uint8_t *)address;
+}
+
 static void absorb_bytes(uint64_t address, uint64_t size)
 {
 	for (uint64_t i = 0; i < size; i++)
-		absorb(((const uint8_t *)address)[i]);
+		absorb(*byte_at(address + i));
 }
 
 static uint64_t call_helper(int32_t id, const uint64_t *arguments)
@@ -122,7 +129,7 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 		} else if (kind == BPF_ARG_WRITE) {
 			size = arguments[i + 1];
 			for (uint64_t at = 0; at < size; at++)
-				((uint8_t *)arguments[i])[at] = absorb(at);
+				*byte_at(arguments[i] + at) = absorb(at);
 		} else {
 			absorb(arguments[i]);
 		}
