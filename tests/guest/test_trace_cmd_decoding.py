@@ -11,6 +11,7 @@ import pytest
 
 from harness import Guest
 from tracefs import ROOT
+from tracekern import build
 
 HERE = Path(__file__).parent
 
@@ -34,6 +35,7 @@ taskset 1 taskset 2 ping -c 1 127.0.0.1 >/dev/null
 insmod /root/sample.ko; rmmod tracepoint_sample
 echo route 66 >/proc/trace-events-sample; echo plain >/proc/trace-events-sample
 echo four >/proc/numbers
+/root/helper-cases printk-does-not-recurse
 echo a marker >trace_marker
 echo 0 >tracing_on; echo 0 >events/enable
 cat trace >/tmp/trace
@@ -101,7 +103,7 @@ def fetch(guest, command):
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
-    files = {}
+    files = {"/root/helper-cases": Path(build.product("tests/guest/libbpf/helper-cases"))}
     for name, source in (("numbers", HERE / "modules/numbers.c"),
                          ("sample", HERE.parents[1] / "samples/modules/tracepoint-sample.c")):
         subprocess.run([HERE.parents[1] / "tracekern", "module", source], cwd=folder, check=True)
