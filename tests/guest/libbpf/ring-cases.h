@@ -63,6 +63,7 @@ static void ring_wakes_its_reader(void)
 	int set = epoll_create1(0);
 
 	CHECK(epoll_ctl(set, EPOLL_CTL_ADD, MAP(ring), &event) == 0 && !is_readable(MAP(ring), 0));
+	CHECK(epoll_wait(set, &event, 1, 0) == 0);
 	CHECK(RUN(ring_output, 8, BPF_RB_NO_WAKEUP) == 0 && is_readable(MAP(ring), 0));
 	CHECK(RUN(ring_output, 8) == 0 && epoll_wait(set, &event, 1, 20) == 0);
 	CHECK(RUN(ring_output, 8, BPF_RB_FORCE_WAKEUP) == 0);
