@@ -46,6 +46,7 @@ struct hash {
 	struct bpf_values layout;
 
 	struct bpf_lock lock; /* guards what follows */
+	char *key; /* of the update: the caller's may be in a value that another CPU is changing */
 	u32 count;
 	size_t touched; /* the elements from here on have never been used */
 	struct element *free, **free_end;
@@ -85,11 +86,12 @@ static int hash_create(struct bpf_map *map)
 	/* One block, so that too large a map is refused before any of it is allocated. */
 	buckets_size = bucket_count(hash) * sizeof(struct bucket);
 	elements_size = hash->pool_size * hash->element_size;
-	hash->values = kzalloc(hash->layout.size + buckets_size + elements_size);
+	hash->values = kzalloc(hash->layout.size + buckets_size + elements_size + shape->key_size);
 	if (!hash->values)
 		return -ENOMEM;
 	hash->buckets = (struct bucket *)(hash->values + hash->layout.size);
 	hash->elements = (char *)hash->buckets + buckets_size;
+	hash->key = hash->elements + elements_size;
 	return 0;
 }
 
@@ -314,7 +316,7 @@ static struct element *make_element(struct hash *hash, const struct update *upda
 	struct element *element = allocate(hash);
 
 	WRITE_ONCE(element->next, next);
-	memcpy(element->key, update->key, hash->map.shape.key_size);
+	memcpy(element->key, hash->key, hash->map.shape.key_size);
 	set_value(hash, element, update);
 	if (hash->layout.cpu_stride && !update->every_cpu) {
 		for_each_cpu(cpu) {
@@ -326,10 +328,12 @@ static struct element *make_element(struct hash *hash, const struct update *upda
 	return element;
 }
 
-static int update_locked(struct hash *hash, struct bucket *bucket, const struct update *update)
+static int update_locked(struct hash *hash, const struct update *update)
 {
 	const struct bpf_map_shape *shape = &hash->map.shape;
-	struct element **link = link_to(bucket, update->key, shape->key_size);
+	const void *key = memcpy(hash->key, update->key, shape->key_size);
+	struct bucket *bucket = bucket_of(hash, key, shape->key_size);
+	struct element **link = link_to(bucket, key, shape->key_size);
 
 	if (update->flags == (*link ? BPF_NOEXIST : BPF_EXIST))
 		return *link ? -EEXIST : -ENOENT;
@@ -349,14 +353,13 @@ static int update_locked(struct hash *hash, struct bucket *bucket, const struct 
 
 static int apply(struct hash *hash, const struct update *update)
 {
-	struct bucket *bucket = bucket_of(hash, update->key, hash->map.shape.key_size);
 	int err;
 
 	if (update->flags > BPF_EXIST)
 		return -EINVAL;
 	if (!bpf_trylock(&hash->lock))
 		return -EBUSY;
-	err = update_locked(hash, bucket, update);
+	err = update_locked(hash, update);
 	bpf_unlock(&hash->lock);
 	return err;
 }
