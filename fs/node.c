@@ -96,8 +96,10 @@ static struct inode *create(struct superblock *sb, const struct node *node)
 	struct inode *inode = inode_create(
 		sb, node->mode, node->follow ? &followed_ops : &named_ops, &node_file_ops);
 
-	if (inode)
+	if (inode) {
 		inode->private = (void *)node;
+		inode->size = node->size ? (s64)*node->size : 0;
+	}
 	return inode;
 }
 

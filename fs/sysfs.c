@@ -1,6 +1,7 @@
 /* sysfs: the places where the tracing filesystems are mounted, and the sources of perf events. */
 #include "sysfs.h"
 
+#include <kernel/bpf.h>
 #include <kernel/init.h>
 #include <uapi/perf_event.h>
 
@@ -41,7 +42,19 @@ static const struct node devices_nodes[] = {
 	{ 0 },
 };
 
+static int btf_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_append(text, bpf_btf_data, bpf_btf_size);
+	return 0;
+}
+
+static const struct node btf_nodes[] = {
+	{ "vmlinux", S_IFREG | 0444, .show = btf_show, .size = &bpf_btf_size },
+	{ 0 },
+};
+
 static const struct node kernel_nodes[] = {
+	{ "btf", S_IFDIR | 0755, .children = btf_nodes },
 	{ "debug", S_IFDIR | 0555, .children = NULL },
 	{ "tracing", S_IFDIR | 0555, .children = NULL },
 	{ 0 },

@@ -109,11 +109,25 @@ static bool anchors_group(const struct process *parent, const struct process *ch
 	return parent->pgid != child->pgid && parent->sid == child->sid;
 }
 
+/* It comes from the parent, and so needs the parent's right to send it. */
+static void send_orphan_signal(const struct process *parent, struct process *child)
+{
+	struct signal_info info = { .si_signo = child->orphan_signal,
+				    .si_code = SI_USER,
+				    .si_pid = parent->pid,
+				    .si_uid = current->cred.uid };
+
+	if (info.si_signo && !child->zombie &&
+	    cred_may_signal(&current->cred, &child->leader->cred))
+		signal_post(child->leader, &info, true);
+}
+
 static void give_children_to_init(struct process *process)
 {
 	struct process *init = process_lookup(INIT_PID), *child, *next;
 
 	list_for_each_safe(child, next, &process->children, sibling) {
+		send_orphan_signal(process, child);
 		child->parent = init;
 		child->exit_signal = SIGCHLD;
 		list_move_tail(&child->sibling, &init->children);

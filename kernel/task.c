@@ -19,6 +19,8 @@
 #define PAGES_PER_TASK 64
 #define TASKS_MAX (PID_MAX / 4) /* each can pin three pids: its own, its group's, its session's */
 
+#define PR_SET_PDEATHSIG 1
+#define PR_GET_PDEATHSIG 2
 #define PR_SET_NAME 15
 #define PR_GET_NAME 16
 #define PR_CAPBSET_READ 23
@@ -307,6 +309,15 @@ SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, un
 
 	(void)arg3, (void)arg4, (void)arg5;
 	switch (option) {
+	case PR_SET_PDEATHSIG:
+		if (arg2 > NSIG)
+			return -EINVAL;
+		spin_lock_irq(&tasks_lock);
+		current->process->orphan_signal = (int)arg2;
+		spin_unlock_irq(&tasks_lock);
+		return 0;
+	case PR_GET_PDEATHSIG:
+		return put_user(READ_ONCE(current->process->orphan_signal), (int __user *)arg2);
 	case PR_SET_NAME:
 		if (strncpy_from_user(comm, (const char __user *)arg2, sizeof(comm) - 1) < 0)
 			return -EFAULT;
@@ -320,7 +331,7 @@ SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, un
 		return arg2 <= CAP_LAST_CAP ? 1 : -EINVAL;
 	default:
 		syscall_unsupported(
-			"prctl: options other than PR_{SET,GET}_NAME and PR_CAPBSET_READ");
+			"prctl: options other than PR_{SET,GET}_{NAME,PDEATHSIG} and PR_CAPBSET_READ");
 		return -EINVAL;
 	}
 }

@@ -39,4 +39,8 @@ struct bpf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t contex
 /* No CPU may be running it for this holder. Accepts NULL. Context: task, holding no lock. */
 void bpf_runner_put(struct bpf_runner *runner);
 
+/* The kernel's type names, in the BPF Type Format. */
+extern const void *const bpf_btf_data;
+extern const size_t bpf_btf_size;
+
 #endif

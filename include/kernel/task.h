@@ -61,6 +61,7 @@ struct process {
 	bool reaped;	      /* and it has left the tree */
 	int exit_status;      /* as wait4 reports it */
 	int exit_signal;      /* what the parent is sent */
+	int orphan_signal;    /* what it is sent when its parent ends, or 0 */
 	struct task *execing; /* the thread that waits in execve for the others to die */
 
 	struct sigaction actions[NSIG];

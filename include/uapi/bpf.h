@@ -20,8 +20,10 @@ enum bpf_command {
 	BPF_OBJ_GET_INFO_BY_FD = 15,
 	BPF_RAW_TRACEPOINT_OPEN = 17,
 	BPF_BTF_LOAD = 18,
+	BPF_BTF_GET_FD_BY_ID = 19,
 	BPF_MAP_LOOKUP_AND_DELETE_ELEM = 21,
 	BPF_MAP_FREEZE = 22,
+	BPF_BTF_GET_NEXT_ID = 23,
 	BPF_LINK_CREATE = 28,
 };
 
@@ -197,6 +199,13 @@ struct bpf_prog_info {
 	uint32_t nr_jited_line_info, line_info_rec_size, jited_line_info_rec_size, nr_prog_tags;
 	uint64_t prog_tags, run_time_ns, run_cnt, recursion_misses;
 	uint32_t verified_insns, attach_btf_obj_id, attach_btf_id;
+};
+
+struct bpf_btf_info {
+	uint64_t btf;
+	uint32_t btf_size, id;
+	uint64_t name;
+	uint32_t name_len, kernel_btf;
 };
 
 _Static_assert(offsetof(struct bpf_load_attr, fd_array) == 120, "bpf_attr");

@@ -33,7 +33,7 @@ struct bpf_object {
 	struct list_head link;		    /* the same */
 };
 
-extern const struct bpf_object_kind bpf_map_kind, bpf_program_kind;
+extern const struct bpf_object_kind bpf_map_kind, bpf_program_kind, bpf_btf_kind;
 
 /* Gives it one reference, whatever the result; -EINVAL for a bad name. */
 int bpf_object_init(struct bpf_object *object, const struct bpf_object_kind *kind,

@@ -105,11 +105,18 @@ static struct bpf_object *get_from_id(const struct bpf_object_kind *kind, u64 id
 	return found;
 }
 
+static const struct bpf_object_kind *kind_of(const struct bpf_call *call)
+{
+	if (call->command == BPF_MAP_GET_NEXT_ID || call->command == BPF_MAP_GET_FD_BY_ID)
+		return &bpf_map_kind;
+	if (call->command == BPF_BTF_GET_NEXT_ID || call->command == BPF_BTF_GET_FD_BY_ID)
+		return &bpf_btf_kind;
+	return &bpf_program_kind;
+}
+
 long bpf_next_id(const struct bpf_call *call)
 {
-	struct bpf_object *object = get_from_id(
-		call->command == BPF_MAP_GET_NEXT_ID ? &bpf_map_kind : &bpf_program_kind,
-		call->attr.id.id + 1UL);
+	struct bpf_object *object = get_from_id(kind_of(call), call->attr.id.id + 1UL);
 	u32 id;
 
 	if (!object)
@@ -127,7 +134,7 @@ long bpf_fd_by_id(const struct bpf_call *call)
 
 	if (mode < 0 || (call->attr.id.open_flags & ~(is_map ? BPF_F_RDONLY | BPF_F_WRONLY : 0)))
 		return -EINVAL;
-	object = get_from_id(is_map ? &bpf_map_kind : &bpf_program_kind, call->attr.id.id);
+	object = get_from_id(kind_of(call), call->attr.id.id);
 	if (object && object->id == call->attr.id.id)
 		return bpf_object_install(object, mode);
 	if (object)
@@ -142,6 +149,7 @@ long bpf_object_describe(const struct bpf_call *call)
 	union {
 		struct bpf_map_info map;
 		struct bpf_prog_info program;
+		struct bpf_btf_info btf;
 	} info;
 	u32 size;
 	int err;

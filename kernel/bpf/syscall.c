@@ -21,8 +21,10 @@ static const struct command {
 	[BPF_PROG_TEST_RUN] = { bpf_program_test_run, UP_TO(test) },
 	[BPF_RAW_TRACEPOINT_OPEN] = { bpf_raw_tracepoint_open, UP_TO(raw_tracepoint.prog_fd) },
 	[BPF_PROG_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },
+	[BPF_BTF_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },
 	[BPF_MAP_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },
 	[BPF_PROG_GET_FD_BY_ID] = { bpf_fd_by_id, UP_TO(id) },
+	[BPF_BTF_GET_FD_BY_ID] = { bpf_fd_by_id, UP_TO(id) },
 	[BPF_MAP_GET_FD_BY_ID] = { bpf_fd_by_id, UP_TO(id) },
 	[BPF_OBJ_GET_INFO_BY_FD] = { bpf_object_describe, UP_TO(info) },
 };

@@ -63,6 +63,14 @@ def test_interval_and_profile(guest):
     assert re.search(r"^@places\[\n +[\w.]+\+\d+\n\]", output, re.M)
 
 
+def test_btf_names_every_type_in_a_format(guest):
+    fields = guest.check_busybox("grep -h field: /sys/kernel/tracing/events/*/*/format | sort -u")
+    types = " ".join(re.findall(r"field:(.*) \S+;\s+offset", fields))
+    words = set(re.findall(r"\w+", re.sub(r"(struct|union) \w+", "", types)))
+    known = guest.check_busybox("strings -n 2 /sys/kernel/btf/vmlinux").split()
+    assert words - set(known) == {"__data_loc", "const", "void"}
+
+
 def test_list(guest):
     assert sorted(guest.check("bpftrace -l 'tracepoint:signal:*'").split()) == [
         "tracepoint:signal:signal_deliver", "tracepoint:signal:signal_generate"]

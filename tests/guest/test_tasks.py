@@ -13,7 +13,7 @@ CASES = {
         "wait-reports", "ignored-children-leave-no-zombies", "init-adopts-orphans",
         "vfork-holds-the-parent", "groups-and-sessions", "orphaned-stopped-group-is-hung-up",
         "ids-and-permissions", "names-and-randomness", "used-time-only-grows",
-        "capabilities-follow-the-user",
+        "capabilities-follow-the-user", "orphan-signal",
     ],
     "signal": [
         "handler-gets-the-sender", "only-realtime-signals-queue", "suspend-and-timed-wait",

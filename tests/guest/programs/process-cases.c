@@ -149,6 +149,27 @@ static void ids_and_permissions(void)
 	CHECK_FAILS(setrlimit(RLIMIT_NOFILE, &high), EPERM);
 }
 
+static void orphan_gets_the_signal_it_asked_for(void)
+{
+	int ready[2], ended[2], asked = 0;
+	pid_t parent;
+	char byte;
+
+	CHECK_FAILS(prctl(PR_SET_PDEATHSIG, 65), EINVAL);
+	CHECK(pipe(ready) == 0 && pipe(ended) == 0);
+	parent = fork();
+	if (!parent && fork())
+		_exit(read(ready[0], &byte, 1) != 1);
+	if (!parent) {
+		CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+		      prctl(PR_GET_PDEATHSIG, &asked) == 0);
+		CHECK(asked == SIGKILL && write(ready[1], "", 1) == 1);
+		for (;;)
+			pause();
+	}
+	CHECK(close(ended[1]) == 0 && status_of(parent) == 0 && read(ended[0], &byte, 1) == 0);
+}
+
 static void names_and_randomness(void)
 {
 	char name[16], first[64], second[64];
@@ -243,6 +264,7 @@ int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		{ "capabilities-follow-the-user", capabilities_follow_the_user },
+		{ "orphan-signal", orphan_gets_the_signal_it_asked_for },
 		{ "wait-reports", wait_reports },
 		{ "ignored-children-leave-no-zombies", ignored_children_leave_no_zombies },
 		{ "init-adopts-orphans", init_adopts_orphans },
