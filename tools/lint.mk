@@ -74,7 +74,7 @@ $(LIBBPF_LINT) $(BPF_LINT): TIDY_INCLUDES =
 
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
-	$(LINT_CC) $(LINT_CFLAGS) -Wall -Wextra -Werror -fsyntax-only \
+	$(LINT_CC) -Wall -Wextra -Werror $(LINT_CFLAGS) -fsyntax-only \
 		-MMD -MP -MT $@ -MF $(@:.ok=.d) $<
 	clang-tidy --quiet $< -- $(LINT_CFLAGS) $(TIDY_FLAGS) $(TIDY_INCLUDES)
 	touch $@

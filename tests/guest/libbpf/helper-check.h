@@ -80,7 +80,7 @@ static inline bool buffer_is(const char *text, size_t size)
 
 	memset(expected, JUNK, sizeof(expected));
 	memset(expected, 0, size);
-	memcpy(expected, text, strlen(text));
+	memcpy(expected, text, strnlen(text, size));
 	same = !memcmp(shared->buffer, expected, sizeof(expected));
 	spoil_buffer();
 	return same;

@@ -178,8 +178,10 @@ static void outputs_can_be_replaced_under_a_writer(void)
 	pid_t writer = fork();
 
 	pin_to(writer ? 0 : 1);
-	while (!writer)
-		RUN(output, 1, 100);
+	if (!writer) {
+		for (;;)
+			RUN(output, 1, 100);
+	}
 	for (int i = 0; i < 50; i++) {
 		int fd = open_software(PERF_COUNT_SW_BPF_OUTPUT, 1, -1, 1);
 		void *pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
