@@ -75,13 +75,10 @@ static inline void spoil_buffer(void)
 /* Whether the buffer holds `text`, then zeros up to `size`, and is untouched beyond. */
 static inline bool buffer_is(const char *text, size_t size)
 {
-	char expected[sizeof(shared->buffer)];
-	bool same;
+	bool same = true;
 
-	memset(expected, JUNK, sizeof(expected));
-	memset(expected, 0, size);
-	memcpy(expected, text, strnlen(text, size));
-	same = !memcmp(shared->buffer, expected, sizeof(expected));
+	for (size_t i = 0; i < sizeof(shared->buffer); i++)
+		same &= shared->buffer[i] == (i >= size ? JUNK : *text ? *text++ : '\0');
 	spoil_buffer();
 	return same;
 }
