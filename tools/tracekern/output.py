@@ -1,0 +1,121 @@
+"""Output files that appear whole or not at all.
+
+The file has no name while it is written, so not even SIGKILL leaves anything behind. Only a
+filesystem without O_TMPFILE gets a hidden name for that time.
+"""
+
+import errno
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, BinaryIO
+
+from .errors import Failure
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+NEW_FILE_MODE = 0o666
+NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)
+
+
+@contextmanager
+def output_file(path: str) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block ends without an exception.
+
+    Entering fails at once if the place is unwritable. A device or a pipe is written in place.
+    """
+    with ExitStack() as cleanup:
+        with _blaming(path):
+            old = _existing(path)
+            if old and not stat.S_ISREG(old.st_mode):
+                draft, descriptor = None, os.open(path, os.O_WRONLY)
+            else:
+                draft = _Draft(path, old, cleanup)
+                descriptor = draft.descriptor
+        # Closing the raw file first keeps a failed block from flushing, and failing again.
+        file = io.BufferedWriter(cleanup.enter_context(_File(descriptor, path)))
+        yield file
+        file.flush()
+        if draft:
+            with _blaming(path):
+                draft.publish()
+
+
+class _File(io.FileIO):
+    """Says which file it is when a write fails."""
+
+    def __init__(self, descriptor: int, path: str) -> None:
+        super().__init__(descriptor, "w")
+        self._path = path
+
+    def write(self, data: "ReadableBuffer") -> int:
+        with _blaming(self._path):
+            return super().write(data)
+
+
+class _Draft:
+    """The next content of a regular file, in the same folder."""
+
+    def __init__(self, path: str, old: os.stat_result | None, cleanup: ExitStack) -> None:
+        if old and not os.access(path, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        folder, self._name = os.path.split(os.path.realpath(path))
+        self._folder = os.open(folder, os.O_PATH | os.O_DIRECTORY)
+        cleanup.callback(os.close, self._folder)
+        self._old = old
+        self._hidden = f".tracekern-{os.urandom(8).hex()}"
+        cleanup.callback(self._remove_hidden)
+        self._unnamed = os.path.isdir("/proc/self/fd")
+        if self._unnamed:
+            try:
+                self.descriptor = self._open(".", os.O_TMPFILE)
+            except OSError as error:
+                if error.errno not in NO_UNNAMED_FILES:
+                    raise
+                self._unnamed = False
+        if not self._unnamed:
+            self.descriptor = self._open(self._hidden, os.O_CREAT | os.O_EXCL)
+
+    def publish(self) -> None:
+        if self._old:
+            with suppress(PermissionError):  # Some filesystems have no modes.
+                os.fchmod(self.descriptor, stat.S_IMODE(self._old.st_mode))
+            os.fsync(self.descriptor)  # A late write error must not cost the old file.
+        if self._unnamed:
+            # A link cannot replace a file, so that takes a hidden name for an instant.
+            with suppress(FileExistsError):
+                return self._link(self._name)
+            self._link(self._hidden)
+        os.replace(self._hidden, self._name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
+
+    def _open(self, name: str, flags: int) -> int:
+        return os.open(name, flags | os.O_RDWR, NEW_FILE_MODE, dir_fd=self._folder)
+
+    def _link(self, name: str) -> None:
+        os.link(f"/proc/self/fd/{self.descriptor}", name, dst_dir_fd=self._folder)
+
+    def _remove_hidden(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._hidden, dir_fd=self._folder)
+
+
+def _existing(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        if not os.path.basename(path):
+            raise
+        return None
+
+
+@contextmanager
+def _blaming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Failure(f"cannot write {path}: {error.strerror}") from None

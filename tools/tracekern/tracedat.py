@@ -1,0 +1,133 @@
+"""Writes trace.dat files, version 6, as trace-cmd.dat.v6(5) specifies them."""
+
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+from .errors import Failure
+
+MAGIC = b"\x17\x08\x44tracing6\0"
+LITTLE_ENDIAN = 0
+LONG_SIZE = 8
+FTRACE_SYSTEM = "ftrace"
+
+OPTION_END, OPTION_CPU_STATISTICS, OPTION_INSTANCE, OPTION_CLOCK = 0, 2, 3, 4
+
+PAGE_HEADER_SIZE = 16
+PAGE_LAYOUT = (b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+               b"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+               b"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
+               b"\tfield: char data;\toffset:16;\tsize:%d;\tsigned:0;\n")
+RECORD_LAYOUT = (b"# compressed entry header\n"
+                 b"\ttype_len    :    5 bits\n"
+                 b"\ttime_delta  :   27 bits\n"
+                 b"\tarray       :   32 bits\n\n"
+                 b"\tpadding     : type == 29\n"
+                 b"\ttime_extend : type == 30\n"
+                 b"\ttime_stamp : type == 31\n"
+                 b"\tdata max type_len  == 28\n")
+
+Pages = Iterable[bytes]  # each piece is one or more whole pages
+
+
+class Symbol(NamedTuple):
+    address: int
+    letter: str
+    name: str
+    module: str = ""
+
+
+@dataclass
+class Description:
+    """All that a reader needs besides the pages."""
+
+    page_size: int
+    clock: str
+    formats: dict[str, list[bytes]]  # the text of each event's format file, by system
+    task_names: dict[int, bytes] = field(default_factory=dict)
+    symbols: list[Symbol] = field(default_factory=list)
+    statistics: list[dict[str, int]] = field(default_factory=list)  # as in per_cpu/cpuN/stats
+
+
+class Instance(NamedTuple):
+    """A further set of buffers, with the same page size and number of CPUs."""
+
+    name: str
+    clock: str
+    cpus: Sequence[Pages]
+
+
+def write_trace(file: BinaryIO, description: Description, cpus: Sequence[Pages],
+                instances: Sequence[Instance] = ()) -> None:
+    """Write a whole file. Pages are taken one piece at a time, CPU after CPU."""
+    if not file.seekable():
+        raise Failure("a trace.dat cannot be written to a pipe or a terminal")
+    file.write(_preamble(description))
+    file.write(struct.pack("<I", len(cpus)) + b"options  \0")
+    for cpu, counts in enumerate(description.statistics):
+        lines = "".join(f"{name}: {count}\n" for name, count in {"CPU": cpu, **counts}.items())
+        file.write(_option(OPTION_CPU_STATISTICS, lines.encode() + b"\0"))
+    file.write(_option(OPTION_CLOCK, b""))
+    links = []
+    for instance in instances:
+        payload = bytes(8) + instance.name.encode() + b"\0"
+        file.write(_option(OPTION_INSTANCE, payload))
+        links.append(file.tell() - len(payload))
+    file.write(struct.pack("<H", OPTION_END))
+    _write_buffers(file, description.page_size, description.clock, cpus)
+    for link, instance in zip(links, instances):
+        _patch(file, link, struct.pack("<Q", file.tell()))
+        _write_buffers(file, description.page_size, instance.clock, instance.cpus)
+
+
+def _preamble(description: Description) -> bytes:
+    systems = dict(description.formats)
+    own_formats = systems.pop(FTRACE_SYSTEM, [])
+    symbols = "".join(f"{address:016x} {letter} {name}" + (f"\t[{module}]\n" if module else "\n")
+                      for address, letter, name, module in description.symbols)
+    # One name to a line, and a reader gives up at an empty one.
+    names = b"".join(b"%d %s\n" % (pid, name.replace(b"\n", b"\\n"))
+                     for pid, name in sorted(description.task_names.items()) if name.strip())
+    return b"".join([
+        MAGIC, struct.pack("<BBI", LITTLE_ENDIAN, LONG_SIZE, description.page_size),
+        b"header_page\0", _sized("<Q", PAGE_LAYOUT % (description.page_size - PAGE_HEADER_SIZE)),
+        b"header_event\0", _sized("<Q", RECORD_LAYOUT),
+        _formats(own_formats),
+        struct.pack("<I", len(systems)),
+        *(system.encode() + b"\0" + _formats(formats) for system, formats in systems.items()),
+        _sized("<I", symbols.encode()),
+        _sized("<I", b""),  # trace_printk's formats: records carry their own text
+        _sized("<Q", names)])
+
+
+def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pages]) -> None:
+    file.write(b"flyrecord\0")
+    table_offset = file.tell()
+    file.write(bytes(16 * len(cpus)) + _sized("<Q", f"[{clock}]\n".encode()))
+    file.write(bytes(-file.tell() % page_size))
+    table = b""
+    for pages in cpus:
+        start = file.tell()
+        file.writelines(pages)
+        table += struct.pack("<QQ", start, file.tell() - start)
+    _patch(file, table_offset, table)
+
+
+def _patch(file: BinaryIO, offset: int, data: bytes) -> None:
+    end = file.tell()
+    file.seek(offset)
+    file.write(data)
+    file.seek(end)
+
+
+def _formats(formats: list[bytes]) -> bytes:
+    return struct.pack("<I", len(formats)) + b"".join(_sized("<Q", text) for text in formats)
+
+
+def _option(kind: int, payload: bytes) -> bytes:
+    return struct.pack("<H", kind) + _sized("<I", payload)
+
+
+def _sized(length_format: str, data: bytes) -> bytes:
+    return struct.pack(length_format, len(data)) + data
