@@ -2,6 +2,9 @@
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
 # make test     the host tests and the guest tests
 # make lint     every static check; FILES= narrows it to some files or folders
+# make install  the command and all it needs, under $(DESTDIR)$(PREFIX); make uninstall undoes it
+# make dist     a tarball that runs where it is unpacked, in $(BUILD)
+# make deb      a Debian package, in $(BUILD)
 # make clean    removes $(BUILD)
 
 BUILD ?= build
@@ -28,6 +31,7 @@ include tests/host/build.mk
 include tests/guest/build.mk
 include iso/build.mk
 include tools/lint.mk
+include tools/package/build.mk
 
 $(BUILD)/initramfs.cpio: $(BUILD)/root.stamp tools/pack_initramfs.py tools/tracekern/cpio.py
 	$(PYTHON) tools/pack_initramfs.py $(BUILD)/root $@

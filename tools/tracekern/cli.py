@@ -5,7 +5,7 @@ import os
 import signal
 from typing import NoReturn
 
-from . import signals
+from . import VERSION, signals
 from .errors import Failure, Panicked, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact
@@ -81,6 +81,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
 def make_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="tracekern",
                     description="Boots tracekern in QEMU, and builds modules for it.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}",
+                        help="show the version and exit")
     subcommands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     run = subcommands.add_parser(

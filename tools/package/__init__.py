@@ -1,0 +1,1 @@
+"""Installs the host command and packs it. The Makefile runs this: see build.mk."""
