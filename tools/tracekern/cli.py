@@ -78,6 +78,35 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
                         help="wait for GDB on a loopback port before booting")
 
 
+def view(options: Options) -> int:
+    from .view import view
+    view(options.recording)
+
+
+def export(options: Options) -> int:
+    from .export import export
+    return export(options.recording, options.output, options.format)
+
+
+def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> None:
+    viewer = subcommands.add_parser(
+        "view", help="open a recording in KernelShark",
+        description="Checks that the file is a recording, then runs kernelshark on it.")
+    viewer.set_defaults(action=view, timeout=None)
+    exporter = subcommands.add_parser(
+        "export", help="convert a recording for Perfetto or a flame graph",
+        description="Writes a recording as Trace Event JSON, or its stacks in folded form.")
+    exporter.add_argument("-o", "--output", metavar="FILE",
+                          help="default: the recording's name with .json or .folded, in the "
+                          "current directory")
+    exporter.add_argument("--format", choices=("json", "folded"), default="json",
+                          help="a timeline, or counted stacks (default: %(default)s)")
+    exporter.set_defaults(action=export, timeout=None)
+    for parser in (viewer, exporter):
+        parser.add_argument("recording", nargs="?", default="trace.dat", metavar="FILE.dat",
+                            help="the recording (default: %(default)s)")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="tracekern",
                     description="Boots tracekern in QEMU, and builds modules for it.")
@@ -106,6 +135,7 @@ def make_parser() -> argparse.ArgumentParser:
     module.add_argument("-o", "--output", metavar="OUT.ko",
                         help="default: the first FILE.ko, in the current directory")
     module.set_defaults(action=build_module, timeout=None)
+    add_viewing_commands(subcommands)
     return parser
 
 

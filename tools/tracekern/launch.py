@@ -36,6 +36,8 @@ class Options:
     iso: bool
     gdb: bool
     command: str
+    recording: str
+    format: str
     sources: list[str]
     output: str | None
 

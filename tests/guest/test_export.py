@@ -1,0 +1,307 @@
+"""`tracekern export` and `view`, on a recording by trace-cmd and on files with chosen records."""
+
+import json
+import os
+import random
+import resource
+import struct
+import subprocess
+import sys
+from collections import defaultdict
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from tracekern.tracedat import Description, Instance, Symbol, write_trace
+
+TRACEKERN = Path(__file__).parents[2] / "tracekern"
+PAGE = 4096
+TEXT = 0xffffffff80100000
+HOSTILE = b'a";\n\xff\\ b'
+
+# Each event's fields: a declaration, and how struct packs it.
+EVENTS = {
+    "ftrace:print": {"unsigned long ip": "Q", "char buf[]": "0s"},
+    "ftrace:kernel_stack": {"int size": "i", "int pad": "i", "unsigned long caller[8]": "0s"},
+    "sched:sched_switch": {"char prev_comm[16]": "16s", "pid_t prev_pid": "i",
+                           "char next_comm[16]": "16s", "pid_t next_pid": "i"},
+    "raw_syscalls:sys_enter": {"long id": "q"},
+    "raw_syscalls:sys_exit": {"long id": "q", "long ret": "q"},
+    "syscalls:sys_enter_read": {"int __syscall_nr": "i", "int fd": "i"},
+    "syscalls:sys_exit_read": {"int __syscall_nr": "i", "long ret": "q"},
+    "irq:irq_handler_entry": {"int irq": "i"},
+    "irq:irq_handler_exit": {"int irq": "i", "int ret": "i"},
+    "door:knock": {"int how": "i", "void * where": "Q", "__data_loc char[] who": "I"},
+}
+IDS = {event.partition(":")[2]: (number, "".join(fields.values()))
+       for number, (event, fields) in enumerate(EVENTS.items(), 1)}
+
+
+def formats():
+    def declare(fields, offset):
+        for declaration, code in fields.items():
+            size = struct.calcsize("<" + code)
+            yield (f"\tfield:{declaration};\toffset:{offset};\tsize:{size};"
+                   f"\tsigned:{int(code in 'iq')};\n")
+            offset += size
+
+    common = {"unsigned short common_type": "H", "unsigned char common_flags": "B",
+              "unsigned char common_preempt_count": "B", "int common_pid": "i"}
+    systems = defaultdict(list)
+    for event, fields in EVENTS.items():
+        system, name = event.split(":")
+        systems[system].append("".join([
+            f"name: {name}\nID: {IDS[name][0]}\nformat:\n", *declare(common, 0), "\n",
+            *declare(fields, 8), '\nprint fmt: "x"\n']).encode())
+    return systems
+
+
+def page(*records, lost=0):
+    """A record is its time in microseconds, pid, event, values, and any bytes that follow."""
+    body, last = b"", records[0][0]
+    for time, pid, name, *values in records:
+        number, codes = IDS[name]
+        codes = codes.removesuffix("0s")
+        tail = values.pop() if isinstance(values[-1], bytes) else b""
+        data = struct.pack("<HHi" + codes, number, 0, pid, *values) + tail
+        data += bytes(4 - len(data) % 4)
+        body += struct.pack("<II", (time - last) * 1000 << 5, len(data) + 4) + data
+        last = time
+    header = struct.pack("<QQ", records[0][0] * 1000, len(body) | (3 << 30 if lost else 0))
+    return (header + body + struct.pack("<Q", lost)).ljust(PAGE, b"\0")
+
+
+def switch(time, previous, following, name=b"task"):
+    return time, previous, "sched_switch", name, previous, name, following
+
+
+def marker(time, text):
+    return time, 7, "print", 0, text
+
+
+def stack(time, *offsets):
+    callers = struct.pack(f"<{len(offsets)}Q", *(TEXT + each for each in offsets))
+    return time, 7, "kernel_stack", len(offsets), 0, callers
+
+
+def tracekern(*arguments, **options):
+    return subprocess.run([sys.executable, TRACEKERN, *arguments], capture_output=True, text=True,
+                          timeout=60, **options)
+
+
+def refusal(result):
+    assert result.returncode in (2, 125)
+    assert result.stderr.startswith("tracekern: ") and result.stderr.count("\n") == 1
+    return result.stderr
+
+
+@pytest.fixture
+def make(tmp_path):
+    def make_recording(*cpus, instances=()):
+        symbols = [Symbol(TEXT + 16 * at, "T", f"f{at}") for at in range(20)]
+        with open(tmp_path / "trace.dat", "wb") as file:
+            write_trace(file, Description(PAGE, "local", formats(), {7: b"seven"}, symbols), cpus,
+                        instances)
+        return tmp_path / "trace.dat"
+    return make_recording
+
+
+def exported(path):
+    """The events, once their slices are seen to nest."""
+    result = tracekern("export", path, cwd=path.parent)
+    assert (result.returncode, result.stderr) == (0, "")
+    events = json.loads(path.with_suffix(".json").read_bytes(), parse_float=Decimal)["traceEvents"]
+    ends = defaultdict(list)
+    for each in sorted((each for each in events if each["ph"] == "X"),
+                       key=lambda each: (each["ts"], -each["dur"])):
+        around = ends[each["pid"], each["tid"]]
+        while around and around[-1] <= each["ts"]:
+            around.pop()
+        assert each["dur"] >= 0 and all(each["ts"] + each["dur"] <= end for end in around), each
+        around.append(each["ts"] + each["dur"])
+    return events
+
+
+def slices(events, category):
+    """Each one's name, start and end, and which of those is missing."""
+    return [(each["name"], each["ts"], each["ts"] + each["dur"],
+             *(side for side in ("start", "end") if each["args"].get(side) == "missing"))
+            for each in events if each["ph"] == "X" and each["cat"] == category]
+
+
+def test_a_recording_by_trace_cmd_exports_what_it_reports(tmp_path):
+    script = """cd /tmp; trace-cmd record -e sched -e irq_vectors -e syscalls -e raw_syscalls \
+        -e sched_process_exec -R stacktrace \
+        sh -c 'cat /absent; sleep 0.02; echo hello >/sys/kernel/tracing/trace_marker' >log 2>&1
+        cat trace.dat"""
+    path = tmp_path / "trace.dat"
+    path.write_bytes(subprocess.check_output(
+        [TRACEKERN, "exec", "--timeout", "60", "--with", "trace-cmd", script]))
+    report = subprocess.check_output(["trace-cmd", "report", path], text=True)
+    events = exported(path)
+    opens = [each for each in events if each["name"] == "openat"
+             and "start" not in each["args"]]
+    assert len(opens) == report.count(" sys_enter_openat:") > 0
+    assert any(each["args"].get("ret") == -2 for each in opens)
+    assert any("sleep" in name and end - start >= 20000
+               for name, start, end, *_ in slices(events, "syscall"))
+    assert len(slices(events, "interrupt")) >= report.count(" local_timer_entry:") > 0
+    assert "sleep" in {name for name, *_ in slices(events, "task")}
+    assert ("i", "hello") in {(each["ph"], each["name"]) for each in events}
+    assert "/bin/cat" in {each["args"].get("filename") for each in events}
+
+    folded = tracekern("export", path, "--format", "folded", "-o", "/dev/stdout").stdout
+    lines = [line.rsplit(" ", 1) for line in folded.splitlines()]
+    assert sum(int(count) for _, count in lines) == report.count("<stack trace") > 0
+    assert all("exec" in frames for frames, _ in lines)
+
+
+def test_interrupts_nest_in_the_running_task_of_their_cpu(make):
+    events = exported(make(
+        [page(switch(1, 0, 7), (2, 7, "irq_handler_entry", 4), (3, 7, "irq_handler_exit", 4, 1),
+              (4, 7, "irq_handler_entry", 4), switch(5, 7, 0), (6, 0, "irq_handler_exit", 4, 1))],
+        [page(switch(2, 0, 8, b"other"))]))
+    assert slices(events, "task") == [("task", 1, 5), ("other", 2, 6, "end")]
+    assert slices(events, "interrupt") == [
+        ("irq 4", 2, 3), ("irq 4", 4, 4, "end"), ("irq 4", 6, 6, "start")]
+    tracks = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
+    assert {(each["name"], tracks[each["tid"]]) for each in events if each["ph"] == "X"} == {
+        ("task", "CPU 0"), ("irq 4", "CPU 0"), ("other", "CPU 1")}
+
+
+def test_a_call_is_one_slice_across_cpus_and_both_kinds_of_event(make):
+    events = exported(make(
+        [page((1, 7, "sys_exit", 57, 0), (2, 7, "sys_enter", 0), (3, 7, "sys_enter_read", 0, 5))],
+        [page((4, 7, "sys_exit_read", 0, -4), (5, 7, "sys_exit", 0, -4), (6, 7, "sys_enter", 15),
+              (7, 7, "sys_exit", -1, 0), (8, 7, "sys_enter", 231), marker(9, b"last"))]))
+    assert slices(events, "syscall") == [
+        ("fork", 1, 1, "start"), ("read", 2, 4), ("rt_sigreturn", 6, 7),
+        ("exit_group", 8, 9, "end")]
+    read, = (each for each in events if each["name"] == "read")
+    assert (read["tid"], read["args"]) == (7, {"fd": 5, "ret": -4})
+
+
+def test_calls_have_no_length_when_exits_are_not_recorded(make):
+    events = exported(make([page((1, 7, "sys_enter_read", 0, 5), marker(8, b"later"))]))
+    assert slices(events, "syscall") == [("read", 1, 1, "end")]
+
+
+def test_a_loss_is_shown_and_no_slice_spans_it(make):
+    events = exported(make([page(switch(1, 0, 7), (2, 7, "sys_enter", 0)),
+                            page((9, 7, "sys_exit", 0, 1), lost=42)]))
+    assert slices(events, "loss") == [("lost 42 events", 2, 9)]
+    assert slices(events, "syscall") == [("read", 2, 2, "end"), ("read", 9, 9, "start")]
+    assert slices(events, "task")[0] == ("task", 1, 2, "end")
+
+
+def test_markers_make_spans_and_counters(make):
+    texts = [b"E|7", b"B|7|outer", b"B|7|in|ner\n", b"C|7|depth|-3", b"E", b"C|7|depth|x"]
+    events = exported(make([page(*(marker(*each) for each in enumerate(texts, 1)))]))
+    assert slices(events, "marker") == [
+        ("E|7", 1, 1, "start"), ("in|ner", 3, 5), ("outer", 2, 6, "end")]
+    assert [(each["ph"], each["name"], each["args"]) for each in events if each["ph"] in "Ci"] == [
+        ("C", "depth", {"value": -3}), ("i", "C|7|depth|x", {})]
+
+
+def test_other_events_keep_their_fields_also_in_instances(make):
+    knock = page((1, 7, "knock", -2, TEXT, 5 << 16 | 24, b"wolf"))
+    events = exported(make([], instances=[Instance("side", "local", [[knock]])]))
+    assert [each["args"] for each in events if each["ph"] == "i"] == [
+        {"how": -2, "where": hex(TEXT), "who": "wolf"}]
+
+
+def test_names_and_markers_stay_text(make):
+    forged = '"},{"ph":"X"}\n sh-1 [000] 1.000000: sched_switch: prev_pid=1 %s'
+    path = make([page(switch(1, 0, 7, HOSTILE), marker(2, forged.encode()), marker(3, HOSTILE),
+                      stack(4, 0))])
+    events = exported(path)
+    shown = 'a";\n\\xff\\ b'
+    assert [each["name"] for each in events if each.get("cat") == "marker"] == [forged, shown]
+    assert slices(events, "task") == [(shown, 1, 4, "end")]
+    assert tracekern("export", path, "--format=folded", "-o", "/dev/stdout").stdout == (
+        r'a"\x3b\n\xff\ b;f0 1' + "\n")
+
+
+def test_stacks_are_counted_whole_and_from_the_root(make):
+    path = make([page(stack(1, 17, 1), stack(2, 18, 2), stack(3, *range(0, 192, 16)))])
+    assert tracekern("export", "--format=folded", cwd=path.parent).returncode == 0
+    assert path.with_suffix(".folded").read_text() == (
+        "seven;f0;f1 2\nseven;f11;f10;f9;f8;f7;f6;f5;f4;f3;f2;f1;f0 1\n")
+    assert "no stacks" in refusal(tracekern(
+        "export", make([page(marker(1, b"x"))]), "--format=folded", cwd=path.parent))
+
+
+def test_slices_nest_in_any_order_of_events(make):
+    choose = random.Random(1).choice
+
+    def record(time):
+        pid, number = choose([0, 7, 8]), choose([0, 1])
+        return choose([
+            switch(time, pid, choose([0, 7, 8])), marker(time, choose([b"B|7|x", b"E"])),
+            (time, pid, "sys_enter", number), (time, pid, "sys_exit", number, 0),
+            (time, pid, "sys_enter_read", 0, 0), (time, pid, "sys_exit_read", 0, 0),
+            (time, pid, "irq_handler_entry", number), (time, pid, "irq_handler_exit", number, 0)])
+
+    cpus = [[page(*map(record, range(start, start + 50)), lost=choose([0, 0, 5]))
+             for start in range(0, 2500, 50)] for _ in range(2)]
+    assert len(exported(make(*cpus))) > 2500
+
+
+def test_memory_does_not_grow_with_the_recording(make):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))
+
+    path = make(page(marker(time, b"x" * 4000)) for time in range(12000))
+    assert path.stat().st_size > 40 << 20
+    result = tracekern("export", path, "-o", os.devnull, preexec_fn=limit_memory)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def patched(offset, data):
+    return lambda whole: whole[:offset] + data + whole[offset + len(data):]
+
+
+@pytest.mark.parametrize("damage", [
+    pytest.param(lambda whole: b"", id="empty"),
+    pytest.param(lambda whole: b"text\n" * 99, id="foreign"),
+    pytest.param(lambda whole: whole[:700], id="cut-in-formats"),
+    pytest.param(lambda whole: whole[:-PAGE], id="cut-at-a-page"),
+    pytest.param(lambda whole: whole[:-1], id="cut-by-a-byte"),
+    pytest.param(patched(14, bytes(4)), id="page-size"),
+    pytest.param(patched(-PAGE + 8, b"\xff\xff"), id="page-length"),
+    pytest.param(patched(-PAGE + 20, b"\xff\xff\xff\x0f"), id="record-length"),
+    pytest.param(patched(-PAGE + 24, b"\x77"), id="event-number"),
+    pytest.param(patched(-PAGE + 46, b"\xff"), id="string-length"),
+])
+def test_a_damaged_file_gets_one_line_and_replaces_nothing(make, tmp_path, damage):
+    path = make([page((time, 7, "knock", 0, 0, 2 << 16 | 24, b"x")) for time in (1, 2, 3)])
+    path.write_bytes(damage(path.read_bytes()))
+    (tmp_path / "trace.json").write_text("old")
+    assert "trace.dat: " in refusal(tracekern("export", cwd=tmp_path))
+    assert (tmp_path / "trace.json").read_text() == "old"
+    assert sorted(os.listdir(tmp_path)) == ["trace.dat", "trace.json"]
+
+
+@pytest.mark.parametrize("output, reason", [
+    ("/dev/full", "No space left"), ("absent/x", "No such file"), ("trace.dat", "itself")])
+def test_a_bad_output_gets_one_line(make, tmp_path, output, reason):
+    make([page(marker(1, b"x"))])
+    assert reason in refusal(tracekern("export", "-o", output, cwd=tmp_path))
+
+
+def test_view_runs_kernelshark_or_says_what_is_missing(make, tmp_path):
+    def view(name, display=":9"):
+        return tracekern("view", name, cwd=tmp_path, env={"PATH": tmp_path, "DISPLAY": display})
+
+    path = make([page(marker(1, b"x"))])
+    assert "install" in refusal(view("trace.dat"))
+    (tmp_path / "kernelshark").write_text('#!/bin/sh\nprintf "<%s>" "$@"; exit 3\n')
+    (tmp_path / "kernelshark").chmod(0o755)
+    result = view("trace.dat")
+    assert (result.returncode, result.stdout) == (3, f"<-i><{path}>")
+    assert "display" in refusal(view("trace.dat", display=""))
+    assert "No such file" in refusal(view("absent.dat"))
+    assert "not a trace.dat" in refusal(view("kernelshark"))
+    path.write_bytes(path.read_bytes()[:700])
+    assert "truncated" in refusal(view("trace.dat"))
