@@ -25,8 +25,8 @@ Version: {version}
 Architecture: all
 Maintainer: {maintainer}
 Installed-Size: {size}
-Depends: python3 (>= 3.11), qemu-system-x86, gcc, trace-cmd
-Recommends: kernelshark
+Depends: python3 (>= 3.11), qemu-system-x86, gcc, libtracecmd1
+Recommends: kernelshark, trace-cmd
 Suggests: bash-completion, bpftrace, gdb, linux-perf
 Section: devel
 Priority: optional

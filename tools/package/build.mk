@@ -8,7 +8,8 @@ export PREFIX DESTDIR
 # With -B, `sudo make install` leaves no bytecode of root's in the checkout.
 PACKAGER = PYTHONPATH=tools $(PYTHON) -B -m package
 
-package-build:
+# Under `make -j all install`, two makes must not build the same files at once.
+package-build: | $(filter all bootable,$(MAKECMDGOALS))
 	@tools/install-deps run iso $(filter deb,$(MAKECMDGOALS))
 	@$(MAKE) --silent $(PARALLEL) all
 
