@@ -205,10 +205,10 @@ def test_markers_make_spans_and_counters(make):
 
 
 def test_other_events_keep_their_fields_also_in_instances(make):
-    knock = page((1, 7, "knock", -2, TEXT, 5 << 16 | 24, b"wolf"))
+    knock = page((1, 7, "knock", -2, 0x1000, 5 << 16 | 24, b"wolf"))
     events = exported(make([], instances=[Instance("side", "local", [[knock]])]))
     assert [each["args"] for each in events if each["ph"] == "i"] == [
-        {"how": -2, "where": hex(TEXT), "who": "wolf"}]
+        {"how": -2, "where": "0x1000", "who": "wolf"}]
 
 
 def test_names_and_markers_stay_text(make):

@@ -71,6 +71,10 @@ PROTOTYPES: dict[str, tuple[type | None, list[type]]] = {
 }
 
 
+class Address(int):
+    """The value of a field that is a pointer."""
+
+
 class Damaged(Exception):
     """What is wrong with the file."""
 
@@ -202,7 +206,8 @@ class Recording:
         if flags & ARRAY:
             return [int.from_bytes(data[at:at + element], self._order, signed=signed)
                     for at in range(start, end - element + 1, element)]
-        return int.from_bytes(data[start:end], self._order, signed=signed)
+        kind = Address if flags & POINTER_TYPE else int
+        return kind.from_bytes(data[start:end], self._order, signed=signed)
 
 
 def check_progress() -> None:

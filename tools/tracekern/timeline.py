@@ -10,7 +10,7 @@ Marked spans have a track of their own, because each begins inside one write() a
 import re
 from collections.abc import Callable
 
-from .libtrace import Record, Recording, Value
+from .libtrace import Address, Record, Recording, Value
 from .syscall_names import syscall_name
 from .trace_json import Document, Slice, Track
 
@@ -135,7 +135,8 @@ class Timeline:
     def _shown(self, name: str, value: Value) -> object:
         if isinstance(value, list):
             return [self._shown(name, each) for each in value]
-        if isinstance(value, str) or abs(value) < EXACT_IN_JSON:
+        if isinstance(value, str) or (abs(value) < EXACT_IN_JSON
+                                      and not isinstance(value, Address)):
             return value
         return self._recording.symbol(value) if name in CODE_FIELDS else hex(value)
 
