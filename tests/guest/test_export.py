@@ -126,7 +126,7 @@ def exported(path):
 def slices(events, category):
     """Each one's name, start and end, and which of those is missing."""
     return [(each["name"], each["ts"], each["ts"] + each["dur"],
-             *(side for side in ("start", "end") if each["args"].get(side) == "missing"))
+             *(side for side in ("start", "end") if f"{side} missing" in each["args"]))
             for each in events if each["ph"] == "X" and each["cat"] == category]
 
 
@@ -141,11 +141,14 @@ def test_a_recording_by_trace_cmd_exports_what_it_reports(tmp_path):
     report = subprocess.check_output(["trace-cmd", "report", path], text=True)
     events = exported(path)
     opens = [each for each in events if each["name"] == "openat"
-             and "start" not in each["args"]]
+             and "start missing" not in each["args"]]
     assert len(opens) == report.count(" sys_enter_openat:") > 0
     assert any(each["args"].get("ret") == -2 for each in opens)
     assert any("sleep" in name and end - start >= 20000
                for name, start, end, *_ in slices(events, "syscall"))
+    calls = [name for name, *_ in slices(events, "syscall")]
+    assert calls.count("rt_sigreturn") == report.count(" sys_enter_rt_sigreturn:")
+    assert not [name for name in calls if name.startswith("syscall ")]
     assert len(slices(events, "interrupt")) >= report.count(" local_timer_entry:") > 0
     assert "sleep" in {name for name, *_ in slices(events, "task")}
     assert ("i", "hello") in {(each["ph"], each["name"]) for each in events}
@@ -174,7 +177,8 @@ def test_a_call_is_one_slice_across_cpus_and_both_kinds_of_event(make):
     events = exported(make(
         [page((1, 7, "sys_exit", 57, 0), (2, 7, "sys_enter", 0), (3, 7, "sys_enter_read", 0, 5))],
         [page((4, 7, "sys_exit_read", 0, -4), (5, 7, "sys_exit", 0, -4), (6, 7, "sys_enter", 15),
-              (7, 7, "sys_exit", -1, 0), (8, 7, "sys_enter", 231), marker(9, b"last"))]))
+              (7, 7, "sys_exit_read", 15, 0), (7, 7, "sys_exit", -1, 0), (8, 7, "sys_enter", 231),
+              marker(9, b"last"))]))
     assert slices(events, "syscall") == [
         ("fork", 1, 1, "start"), ("read", 2, 4), ("rt_sigreturn", 6, 7),
         ("exit_group", 8, 9, "end")]

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from .libtrace import Address, Record, Recording, Value
 from .syscall_names import syscall_name
-from .trace_json import Document, Slice, Track
+from .trace_json import END_MISSING, START_MISSING, Document, Slice, Track
 
 # Made-up identifiers lie above every real one.
 PID_LIMIT = 1 << 22
@@ -22,7 +22,7 @@ CPUS_PID = 2 * PID_LIMIT
 IDLE = 0
 EXACT_IN_JSON = 1 << 53
 CODE_FIELDS = {"ip", "parent_ip", "call_site", "caller", "func", "function"}
-START_MISSING, END_MISSING = {"start": "missing"}, {"end": "missing"}
+RESTORED = -1  # The number in rt_sigreturn's exit, from the registers that it restored.
 
 # The fields in which an event names tasks. Unlike the file's list of names, they hold any byte.
 NAMING = {
@@ -204,10 +204,10 @@ class Timeline:
 
         self._ends_seen.add(number if name else record.system)
         returned, thread.returned = thread.returned, (number, record.system)
-        # rt_sigreturn's exit has the number -1, from the registers that it restored.
-        if call and number in (call.key, -1):
+        if call and number in (call.key, RESTORED):
             track.end(self._now, arguments)
-        elif returned and returned[0] == number and returned[1] != record.system:
+        elif returned and returned[1] != record.system and (
+                number == returned[0] or RESTORED in (number, returned[0])):
             thread.returned = None
         else:
             self._abandon(track, thread.last)

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 
 Arguments = Mapping[str, object]
 
+# No field of an event has a space in its name.
+START_MISSING, END_MISSING = {"start missing": True}, {"end missing": True}
 MAX_DEPTH = 256  # Bounds the memory of a track whose slices never end.
 
 quote = json.JSONEncoder(separators=(",", ":")).encode
@@ -71,7 +73,7 @@ class Track:
 
     def begin(self, new: Slice) -> None:
         if len(self.open) == MAX_DEPTH:
-            self.end(new.start, {"end": "missing"})
+            self.end(new.start, END_MISSING)
         self.open.append(new)
 
     def end(self, time: int, arguments: Arguments) -> None:
