@@ -206,8 +206,8 @@ class Recording:
         if flags & ARRAY:
             return [int.from_bytes(data[at:at + element], self._order, signed=signed)
                     for at in range(start, end - element + 1, element)]
-        kind = Address if flags & POINTER_TYPE else int
-        return kind.from_bytes(data[start:end], self._order, signed=signed)
+        number = int.from_bytes(data[start:end], self._order, signed=signed)
+        return Address(number) if flags & POINTER_TYPE else number
 
 
 def check_progress() -> None:
