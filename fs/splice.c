@@ -5,6 +5,7 @@
  *   pipe is not locked meanwhile; if another writer uses the room up, the pipe overfills.
  * - Out of a pipe, the bytes are lent to the target, and only those that it took are consumed.
  * - Between two other files, the source must have positions, and moves on by what was written.
+ *   Or it sends its units itself, to a target that never waits.
  */
 #include "fd_table.h"
 #include "internal.h"
@@ -273,7 +274,11 @@ static long route_splice(struct splice *splice)
 
 static long route_sendfile(struct splice *splice)
 {
-	return is_pipe(splice->out.file) ? file_to_pipe(splice) : file_to_file(splice);
+	struct file *source = splice->in.file, *target = splice->out.file;
+
+	if (source->ops->send && target->ops->writes_at_once)
+		return source->ops->send(source, target, splice->size);
+	return is_pipe(target) ? file_to_pipe(splice) : file_to_file(splice);
 }
 
 static long check_and_move(struct splice *splice, long (*route)(struct splice *splice))

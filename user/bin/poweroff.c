@@ -1,4 +1,5 @@
 #include <lib/cli.h>
+#include <lib/host.h>
 #include <sys/reboot.h>
 
 const char synopsis[] = "[-f]";
@@ -10,6 +11,7 @@ int main(int argc, char **argv)
 		continue;
 	if (optind < argc)
 		die_usage();
+	host_send_fetched();
 	reboot(RB_POWER_OFF);
 	die("%m");
 }

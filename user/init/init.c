@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lib/cli.h>
+#include <lib/host.h>
 #include <lib/io.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,6 +117,7 @@ int main(void)
 		report("fork: %m");
 	else
 		wait_for_shell(shell);
+	host_send_fetched();
 	reboot(RB_POWER_OFF);
 	die("cannot power off: %m");
 }
