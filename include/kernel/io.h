@@ -25,7 +25,8 @@ struct io {
 	const struct iovec *next; /* the pieces after this one; unset if span == size */
 };
 
-/* An io over kernel memory has no span and no next piece, which keeps it off the inline paths. */
+/* An io over kernel memory has no span and no next piece, which keeps it off the inline paths. So
+ * does a size of 0, whose address they would refuse. */
 static inline struct io io_on_kernel(const void *bytes, size_t size)
 {
 	return (struct io){ .size = size, .base = (char __user *)bytes };
@@ -60,7 +61,7 @@ static inline void io_advance(struct io *io, size_t size)
 /* Takes the next size (<= io->size) bytes of a write. Returns 0 or -EFAULT. May sleep. */
 static inline int io_copy_in(struct io *io, void *to, size_t size)
 {
-	if (unlikely(size > io->span))
+	if (unlikely(size - 1 >= io->span))
 		return io_gather(io, to, size);
 	if (copy_from_user(to, io->base, size))
 		return -EFAULT;
@@ -71,7 +72,7 @@ static inline int io_copy_in(struct io *io, void *to, size_t size)
 /* Gives the next size (<= io->size) bytes of a read. Returns 0 or -EFAULT. May sleep. */
 static inline int io_copy_out(struct io *io, const void *from, size_t size)
 {
-	if (unlikely(size > io->span))
+	if (unlikely(size - 1 >= io->span))
 		return io_scatter(io, from, size);
 	if (copy_to_user(io->base, from, size))
 		return -EFAULT;
