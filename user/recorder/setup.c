@@ -91,7 +91,7 @@ void select_events(const char *pattern)
 		host_send(HOSTDATA_UNKNOWN, names.data, names.length);
 		exit(EXIT_FAILURE);
 	}
-	set_control("set_event", names.data);
+	set_control("set_event", buffer_string(&names));
 	free(lines);
 	buffer_free(&names);
 	buffer_free(&all);
