@@ -5,6 +5,7 @@
 #include <arch/machine.h>
 #include <arch/regs.h>
 #include <kernel/printk.h>
+#include <kernel/recovery.h>
 #include <kernel/sched.h>
 #include <kernel/spinlock.h>
 #include <kernel/time.h>
@@ -113,6 +114,7 @@ void timers_interrupt(const struct regs *regs)
 	queue->interrupted = regs;
 	if (now >= queue->next_tick) {
 		queue->next_tick = (now / TICK_NS + 1) * TICK_NS;
+		recovery_heartbeat();
 		sched_tick(user_mode(regs));
 		wake_up_deferred();
 		tracing_tick();

@@ -2,6 +2,7 @@
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/recovery.h>
 #include <kernel/smp.h>
 #include <kernel/symbols.h>
 #include <kernel/tracing.h>
@@ -11,7 +12,6 @@
 #include <trace/pids.h>
 #include <trace/print.h>
 #include <trace/reader.h>
-#include <trace/recovery.h>
 #include <trace/unit.h>
 
 #define RING_DEFAULT_KIB 1408
@@ -99,23 +99,6 @@ static void apply_boot_events(struct trace_instance *instance, const char *value
 	}
 }
 
-static void publish_for_recovery(void)
-{
-	trace_recovery_add("x86_64.page_table", mm_kernel_root());
-	trace_recovery_add("symbols", (uintptr_t)kernel_symbols.symbols);
-	trace_recovery_add("symbols.count", kernel_symbols.count);
-	trace_recovery_add("symbols.names", (uintptr_t)kernel_symbols.names);
-	trace_recovery_add("symbols.modules", (uintptr_t)&kernel_symbols.next);
-	trace_recovery_add("symbol_set.symbols", offsetof(struct symbol_set, symbols));
-	trace_recovery_add("symbol_set.count", offsetof(struct symbol_set, count));
-	trace_recovery_add("symbol_set.names", offsetof(struct symbol_set, names));
-	trace_recovery_add("symbol_set.module", offsetof(struct symbol_set, module));
-	trace_recovery_add("symbol_set.next", offsetof(struct symbol_set, next));
-	trace_recovery_init();
-}
-
-_Static_assert(sizeof(struct symbol) == 16, "docs/recovery.md gives this layout");
-
 void tracing_init(void)
 {
 	const char *size = cmdline_get("trace_buf_size");
@@ -132,7 +115,7 @@ void tracing_init(void)
 	if (err)
 		panic("cannot start the tracer: error %d", err);
 	mark_subjects();
-	publish_for_recovery();
+	recovery_init();
 	if (size)
 		apply_boot_size(instance, size);
 	if (events)

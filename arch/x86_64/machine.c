@@ -6,6 +6,7 @@
 #include <arch/traps.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/recovery.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 
@@ -113,6 +114,7 @@ void machine_stop_other_cpus(void)
 
 void machine_power_off(void)
 {
+	recovery_note_shutdown();
 	if (acpi.can_power_off)
 		outw(acpi.control_port,
 		     acpi.power_off_type << ACPI_SLEEP_TYPE_SHIFT | ACPI_SLEEP_ENABLE);
@@ -121,8 +123,19 @@ void machine_power_off(void)
 
 void machine_restart(void)
 {
+	recovery_note_shutdown();
 	outb(RESET_CONTROL_PORT, RESET_HARD);
 	cpu_halt_forever();
+}
+
+/* With an empty IDT, neither the exception nor the faults that follow from it can be delivered. */
+void machine_triple_fault(void)
+{
+	static const u8 empty_idt_pointer[sizeof(u16) + sizeof(u64)];
+
+	irq_disable();
+	__asm__ volatile("lidt %0; ud2" : : "m"(empty_idt_pointer));
+	__builtin_unreachable();
 }
 
 void machine_fail(void)

@@ -1,14 +1,39 @@
 /* /sys/kernel/debug/crash: stops the kernel on request, to show what a crash leaves behind. */
 #include "debugfs.h"
+#include <arch/cpu.h>
+#include <arch/machine.h>
 #include <kernel/printk.h>
+
+static void crash_by_panic(void)
+{
+	panic("asked for through /sys/kernel/debug/crash");
+}
+
+static void crash_by_hang(void)
+{
+	irq_disable();
+	for (;;)
+		cpu_relax();
+}
+
+static const struct {
+	const char *name;
+	void (*crash)(void);
+} crashes[] = {
+	{ "panic", crash_by_panic },
+	{ "triple-fault", machine_triple_fault },
+	{ "hang", crash_by_hang },
+};
 
 static int crash_store(const struct debugfs_entry *entry, struct trace_span command,
 		       struct trace_error *error)
 {
 	(void)entry;
-	if (trace_span_is(trace_trim(command), "panic"))
-		panic("asked for through /sys/kernel/debug/crash");
-	return trace_refuse(error, NULL, "Expected panic");
+	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++) {
+		if (trace_span_is(trace_trim(command), crashes[i].name))
+			crashes[i].crash();
+	}
+	return trace_refuse(error, NULL, "Expected panic, triple-fault or hang");
 }
 
 const struct debugfs_node debugfs_crash_node = { .store = crash_store };

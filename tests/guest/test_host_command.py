@@ -133,12 +133,12 @@ def test_exec_ends_with_the_shell(command, status):
     assert tracekern("exec", command).returncode == status
 
 
-def test_exec_reports_a_panic():
-    result = tracekern("exec", f"echo before; {PANIC}; echo after")
+def test_exec_reports_a_panic(tmp_path):
+    result = tracekern("exec", f"echo before; {PANIC}; echo after", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (123, b"before\n")
     assert result.stderr.startswith(b"Kernel panic: ")
     assert b"syscall_dispatch" in result.stderr
-    assert result.stderr.endswith(b"\ntracekern: the kernel panicked\n")
+    assert result.stderr.endswith(b"\ntracekern: the kernel panicked; saved 0 events in crash.dat\n")
 
 
 def test_exec_reports_a_guest_that_stops_early():
@@ -284,9 +284,10 @@ def test_run_boots_the_iso():
     assert b"\nnop\r\n" in result.stdout
 
 
-def test_run_reports_a_panic():
-    result = tracekern("run", input=f"{PANIC}\n".encode())
-    assert (result.returncode, result.stderr) == (123, b"tracekern: the kernel panicked\n")
+def test_run_reports_a_panic(tmp_path):
+    result = tracekern("run", input=f"{PANIC}\n".encode(), cwd=tmp_path)
+    assert result.returncode == 123
+    assert result.stderr.endswith(b"\ntracekern: the kernel panicked; saved 0 events in crash.dat\n")
     assert b"Kernel panic: " in result.stdout
 
 

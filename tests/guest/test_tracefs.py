@@ -5,8 +5,8 @@ import re
 import struct
 
 import pytest
-from ram_image import split_records
 from tracefs import ROOT, in_tracefs, marks, numbers, records
+from tracekern.pages import Span
 
 
 def test_first_trace_at_our_own_prompt(boot):
@@ -87,8 +87,8 @@ def test_raw_pages_carry_the_records_and_the_count_of_those_lost(guest, size):
         length = commit & 0xfffff
         if commit >> 30 == 3:
             expected += struct.unpack_from("<Q", page, 16 + length)[0]
-        for record in split_records(page[16:16 + length]):
-            assert record[16:].startswith(b"%d\n\0" % expected)
+        for record in Span(0, page[16:16 + length]).records():
+            assert record.data[16:].startswith(b"%d\n\0" % expected)
             expected += 1
     assert expected > 800
 

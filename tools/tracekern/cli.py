@@ -6,10 +6,10 @@ import signal
 from typing import NoReturn
 
 from . import VERSION, signals
-from .errors import Failure, Panicked, Stopped, TimedOut, UsageError
+from .errors import Crashed, Failure, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact
-from .launch import CPUS, DEFAULT_MEMORY, MEMORY, Options
+from .launch import CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
 from .module import build_module
 from .streams import STDERR, write_all
 
@@ -18,7 +18,7 @@ MIB_PER_UNIT = {"m": 1, "g": 1024}
 
 STATUSES = f"""\
 exit status: the command's own, or {UsageError.status} for bad arguments, {Stopped.status} if the \
-guest stopped first, {Panicked.status} on a kernel panic, {TimedOut.status} on a time-out and \
+guest stopped first, {Crashed.status} on a kernel crash, {TimedOut.status} on a time-out and \
 {Failure.status} for any other failure."""
 
 
@@ -76,6 +76,9 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--iso", action="store_true", help="boot the ISO, through GRUB")
     parser.add_argument("--gdb", action="store_true",
                         help="wait for GDB on a loopback port before booting")
+    parser.add_argument("--crash-file", metavar="FILE",
+                        help="where to save the trace if the kernel crashes "
+                        f"(default: {DEFAULT_CRASH_FILE})")
 
 
 def view(options: Options) -> int:
@@ -107,6 +110,11 @@ def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> N
                             help="the recording (default: %(default)s)")
 
 
+def recover_image(options: Options) -> int:
+    from .recover import recover
+    return recover(options)
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="tracekern",
                     description="Boots tracekern in QEMU, and builds modules for it.")
@@ -126,6 +134,14 @@ def make_parser() -> argparse.ArgumentParser:
     add_machine_options(exec_)
     exec_.add_argument("command", metavar="'COMMAND'", help="a script for the guest's shell")
     exec_.set_defaults(action=execute)
+
+    recover = subcommands.add_parser(
+        "recover", help="take the trace out of an image of RAM",
+        description="Prints the last events of each CPU in a raw image of the guest's RAM, and "
+        "saves all of them as a trace.dat.")
+    recover.add_argument("image", metavar="IMAGE")
+    recover.add_argument("-o", "--output", metavar="FILE", help=f"default: {DEFAULT_CRASH_FILE}")
+    recover.set_defaults(action=recover_image, timeout=None)
 
     module = subcommands.add_parser(
         "module", help="build a loadable module",

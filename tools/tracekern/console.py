@@ -1,9 +1,6 @@
-"""What the guest's serial console says, and how a boot ended."""
+"""What the guest's serial console says."""
 
 import re
-
-from .errors import Failure, Panicked
-from .qemu import PANIC_STATUS, Qemu
 
 PANIC_MARK = b"Kernel panic: "
 READ_SIZE = 1 << 16
@@ -38,14 +35,3 @@ class Tail:
         """All that was printed from the start of the panic, or "" if there was none."""
         start = self.data.find(PANIC_MARK)
         return plain_text(bytes(self.data[start:])) if start >= 0 else ""
-
-
-def check_exit(qemu: Qemu) -> None:
-    """Wait for QEMU, and raise the cause unless the guest powered off or reset."""
-    status = qemu.wait()
-    if status == PANIC_STATUS:
-        raise Panicked("the kernel panicked")
-    if status < 0:
-        raise Failure(f"QEMU was killed by signal {-status}")
-    if status:
-        raise Failure(f"QEMU failed: {qemu.complaint() or f'status {status}'}")

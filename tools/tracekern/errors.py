@@ -19,8 +19,8 @@ class Stopped(Failure):
     status = 122
 
 
-class Panicked(Failure):
-    """The kernel panicked."""
+class Crashed(Failure):
+    """The kernel panicked, triple-faulted or hung."""
 
     status = 123
 

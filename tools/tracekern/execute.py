@@ -10,10 +10,11 @@ import os
 import select
 
 from . import launch
-from .console import READ_SIZE, Tail, check_exit, plain_text
-from .errors import Failure, Panicked, Stopped
+from .console import READ_SIZE, Tail, plain_text
+from .errors import Stopped
 from .qemu import Qemu
 from .streams import STDERR, STDOUT, same_file, write_all
+from .watchdog import INTERVAL, Watchdog
 
 # As in kernel/hostport.c.
 STDOUT_PORT, STDERR_PORT, STATUS_PORT = 0xE9, 0xEA, 0xEB
@@ -26,7 +27,7 @@ def execute(options: launch.Options) -> int:
                    qemu.add_output_port(STDERR_PORT): STDERR}
         status_pipe = qemu.add_output_port(STATUS_PORT)
         launch.start(qemu, options)
-        return _relay(qemu, outputs, status_pipe)
+        return _relay(qemu, Watchdog(qemu, options), outputs, status_pipe)
 
 
 def _session(command: str, *, merged: bool) -> bytes:
@@ -37,13 +38,14 @@ def _session(command: str, *, merged: bool) -> bytes:
                        "echo $? >/dev/hoststatus\n")
 
 
-def _relay(qemu: Qemu, outputs: dict[int, int], status_pipe: int) -> int:
+def _relay(qemu: Qemu, watchdog: Watchdog, outputs: dict[int, int], status_pipe: int) -> int:
     """Copy the output until QEMU ends, which it is made to do once the status is known."""
     console = Tail()
     status = b""
     pipes = [*outputs, status_pipe, qemu.console_output]
     while pipes:
-        for pipe in select.select(pipes, [], [])[0]:
+        watchdog.check()
+        for pipe in select.select(pipes, [], [], INTERVAL)[0]:
             data = os.read(pipe, READ_SIZE)
             if not data:
                 pipes.remove(pipe)
@@ -58,16 +60,7 @@ def _relay(qemu: Qemu, outputs: dict[int, int], status_pipe: int) -> int:
     line, complete, _ = status.partition(b"\n")
     if complete and line.isdigit():
         return int(line)
-    raise _cause_of_early_end(qemu, console)
-
-
-def _cause_of_early_end(qemu: Qemu, console: Tail) -> Failure:
-    """Show what the console said about it, and return what to raise."""
-    try:
-        check_exit(qemu)
-    except Panicked as panicked:
-        write_all(STDERR, console.panic_report().encode())
-        return panicked
+    watchdog.check_exit(console)
     if last_words := plain_text(bytes(console.data)).strip():
         write_all(STDERR, f"{last_words}\n".encode())
-    return Stopped("the guest stopped before the command had finished")
+    raise Stopped("the guest stopped before the command had finished")

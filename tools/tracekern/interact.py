@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from . import launch
-from .console import READ_SIZE, Tail, check_exit
+from .console import READ_SIZE, Tail
 from .qemu import Qemu
 from .streams import STDERR, STDIN, STDOUT, write_all
+from .watchdog import Watchdog
 
 QUIT_KEY = b"\x1d"  # Ctrl-]
 END_OF_FILE_KEY = b"\x04"  # Ctrl-D
@@ -76,14 +77,15 @@ def interact(options: launch.Options) -> int:
         if on_terminal:
             write_all(STDERR, b"tracekern: leave with exit, poweroff or Ctrl-]\n")
         keyboard = Keyboard() if on_terminal else Typist()
+        watchdog = Watchdog(qemu, options)
         with _raw_terminal(on_terminal):
-            _relay(qemu, keyboard)
+            _relay(qemu, watchdog, keyboard)
         if not keyboard.quit:
-            check_exit(qemu)
+            watchdog.check_exit()
     return 0
 
 
-def _relay(qemu: Qemu, keyboard: Keyboard) -> None:
+def _relay(qemu: Qemu, watchdog: Watchdog, keyboard: Keyboard) -> None:
     """Copy both ways until QEMU ends or the user quits."""
     os.set_blocking(qemu.console_input, False)
     console = Tail()
@@ -91,12 +93,13 @@ def _relay(qemu: Qemu, keyboard: Keyboard) -> None:
     invited = False
     unsent = b""
     while not keyboard.quit:
+        watchdog.check()
         if booted and not unsent and (unsent := keyboard.take(invited=invited)):
             invited = False
             console.data.clear()
         readers = [qemu.console_output, *([STDIN] if keyboard.wants_input() else [])]
         writers = [qemu.console_input] if unsent else []
-        readable, writable, _ = select.select(readers, writers, [], None if invited else PAUSE)
+        readable, writable, _ = select.select(readers, writers, [], PAUSE)
         if not readable and not writable:
             invited = booted
         if qemu.console_output in readable:

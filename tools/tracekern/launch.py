@@ -12,6 +12,7 @@ from .streams import STDERR, write_all
 CPUS = range(1, 16 + 1)
 MEMORY = range(64, 8192 + 1)  # MiB
 DEFAULT_MEMORY = 256
+DEFAULT_CRASH_FILE = "crash.dat"
 
 WORKING_DIRECTORY = "/root"
 SETTINGS_DIRECTORY = "/etc/tracekern"
@@ -35,6 +36,8 @@ class Options:
     append: str
     iso: bool
     gdb: bool
+    crash_file: str | None
+    image: str
     command: str
     recording: str
     format: str

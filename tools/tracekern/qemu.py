@@ -49,13 +49,15 @@ class Qemu:
         self._owned: list[int] = []
         self._machine = machine
         self._stderr = self._own(os.memfd_create("qemu-stderr"))
+        self.ram = self._own(os.memfd_create("guest-ram"))  # outlives QEMU, until close()
         self._console_stdin, self.console_input = os.pipe()
         self.console_output, self._console_stdout = os.pipe()
         self._inherited += [self._console_stdin, self._console_stdout]
         self._owned += [self.console_input, self.console_output]
         self._arguments = [
             PROGRAM, "-nodefaults", "-no-user-config", "-no-reboot",
-            "-machine", "pc,smm=off,vmport=off",
+            "-machine", "pc,smm=off,vmport=off,memory-backend=ram",
+            "-name", "tracekern,debug-threads=on",  # The watchdog finds a CPU's thread by name.
             "-accel", "tcg,thread=multi" if machine.cpus > 1 else "tcg",  # one CPU may use -icount
             "-cpu", machine.cpu_model, "-smp", str(machine.cpus), "-m", str(machine.memory),
             "-nic", "none", "-display", "none",
@@ -86,6 +88,7 @@ class Qemu:
         return self._own(reader)
 
     def start(self) -> None:
+        self._share_ram()
         if self._machine.iso:
             self._boot_from_iso()
         else:
@@ -112,6 +115,9 @@ class Qemu:
         assert self._process
         return self._process.wait()
 
+    def running_pid(self) -> int | None:
+        return self._process.pid if self._process and self._process.poll() is None else None
+
     def complaint(self) -> str:
         """The last line that QEMU wrote to its standard error."""
         text = os.pread(self._stderr, os.fstat(self._stderr).st_size, 0)
@@ -127,6 +133,17 @@ class Qemu:
         self.kill()
         _close_all(self._inherited)
         _close_all(self._owned)
+
+    def _share_ram(self) -> None:
+        size = self._machine.memory << 20
+        try:
+            os.ftruncate(self.ram, size)
+        except OSError as error:
+            raise Failure(f"cannot make the guest's RAM, a file in memory: {error.strerror} "
+                          "(see ulimit -f)") from None
+        path = f"/dev/fd/{self.inherit(os.dup(self.ram))}"
+        self.add_arguments("-object",
+                           f"memory-backend-file,id=ram,size={size},mem-path={path},share=on")
 
     def _boot_directly(self) -> None:
         machine = self._machine

@@ -44,6 +44,7 @@ u64 arch_random(void);
 void machine_stop_other_cpus(void);
 void machine_power_off(void) __attribute__((noreturn));
 void machine_restart(void) __attribute__((noreturn));
+void machine_triple_fault(void) __attribute__((noreturn));
 
 /* Ends QEMU with a failure if it can be told to, and otherwise restarts. */
 void machine_fail(void) __attribute__((noreturn));
