@@ -3,17 +3,19 @@
 import argparse
 import os
 import signal
+from collections.abc import Callable
 from typing import NoReturn
 
 from . import VERSION, signals
 from .errors import Crashed, Failure, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact
-from .launch import CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
+from .launch import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
 from .module import build_module
 from .streams import STDERR, write_all
 
 MAX_TIMEOUT = 365 * 24 * 3600
+MAX_BUFFER_KIB = MEMORY[-1] << 10
 MIB_PER_UNIT = {"m": 1, "g": 1024}
 
 STATUSES = f"""\
@@ -51,6 +53,21 @@ def seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to a year, not {text!r}")
 
 
+def kibibytes(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= MAX_BUFFER_KIB:
+        raise argparse.ArgumentTypeError(f"expected 1 to {MAX_BUFFER_KIB} KiB, not {text!r}")
+    return int(text)
+
+
+def tagged(flag: str) -> Callable[[str], tuple[str, str]]:
+    """For options that share one list, because their order matters."""
+    def tag(text: str) -> tuple[str, str]:
+        if not text.strip() or not text.isprintable():
+            raise argparse.ArgumentTypeError(f"expected one line of text, not {text!r}")
+        return flag, text
+    return tag
+
+
 def program_names(text: str) -> list[str]:
     if not all(names := text.split(",")):
         raise argparse.ArgumentTypeError(f"expected names such as perf,trace-cmd, not {text!r}")
@@ -58,8 +75,8 @@ def program_names(text: str) -> list[str]:
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cpus", type=cpu_count, default=2, metavar="N",
-                        help=f"{CPUS[0]} to {CPUS[-1]} (default: %(default)s)")
+    parser.add_argument("--cpus", type=cpu_count, metavar="N",
+                        help=f"{CPUS[0]} to {CPUS[-1]} (default: {DEFAULT_CPUS})")
     parser.add_argument("--memory", type=mebibytes, metavar="MIB",
                         help=f"{MEMORY[0]} to {MEMORY[-1]}, or with M or G "
                         f"(default: {DEFAULT_MEMORY}, and more to fit --with)")
@@ -67,6 +84,9 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
                         help="end the guest after this long (default: no limit)")
     parser.add_argument("--copy", action="append", default=[], metavar="PATH",
                         help="copy a file or folder into /root, where the guest starts; repeatable")
+    parser.add_argument("--fetch", action="append", default=[], metavar="PATH",
+                        help="at the end, bring a file or folder of the guest into the current "
+                        "directory; repeatable")
     parser.add_argument("--with", type=program_names, action="extend", default=[], dest="programs",
                         metavar="PROGRAM,...",
                         help="add programs of this machine, such as perf,trace-cmd, with their "
@@ -79,6 +99,52 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--crash-file", metavar="FILE",
                         help="where to save the trace if the kernel crashes "
                         f"(default: {DEFAULT_CRASH_FILE})")
+
+
+def add_deterministic_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--deterministic", action="store_true",
+                        help="repeat exactly: one CPU, whose clock counts instructions")
+
+
+def record(options: Options) -> int:
+    from .record import record
+    return record(options)
+
+
+def list_events(options: Options) -> int:
+    from .catalog import list_events
+    return list_events(options)
+
+
+def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") -> None:
+    recorder = subcommands.add_parser(
+        "record", help="trace a command into a trace.dat", epilog=STATUSES,
+        description="Boots, runs a command and streams the chosen events to a trace.dat. "
+        "Ctrl-C ends the recording and keeps it.")
+    recorder.add_argument("-e", type=tagged("-e"), action="append", dest="selection", required=True,
+                          metavar="PATTERN", help="record an event, a system or SYSTEM:EVENT, "
+                          "with wildcards; repeatable")
+    recorder.add_argument("-f", type=tagged("-f"), action="append", dest="selection",
+                          metavar="FILTER", help="filter the events of the last -e")
+    recorder.add_argument("-R", type=tagged("-R"), action="append", dest="selection",
+                          metavar="TRIGGER",
+                          help="give the events of the last -e a trigger, such as stacktrace")
+    recorder.add_argument("-b", type=kibibytes, dest="buffer_size", metavar="KIB",
+                          help="the size of each CPU's buffer")
+    recorder.add_argument("-o", "--output", metavar="FILE", help="default: trace.dat")
+    recorder.add_argument("--boot", action="store_true",
+                          help="record from the kernel's first moments")
+    add_deterministic_option(recorder)
+    add_machine_options(recorder)
+    recorder.add_argument("words", nargs="+", metavar="COMMAND",
+                          help="after --: a program and its arguments, or one script for the shell")
+    recorder.set_defaults(action=record)
+
+    lister = subcommands.add_parser(
+        "list", help="show the events that can be recorded",
+        description="Prints the kernel's events as SYSTEM:EVENT, one to a line.")
+    lister.add_argument("patterns", nargs="*", metavar="PATTERN", help="only those that match")
+    lister.set_defaults(action=list_events, timeout=None, crash_file=None)
 
 
 def view(options: Options) -> int:
@@ -126,14 +192,16 @@ def make_parser() -> argparse.ArgumentParser:
         "run", help="use the guest's shell in this terminal",
         description="Gives the guest's shell. Leave it with exit, poweroff or Ctrl-].")
     add_machine_options(run)
-    run.set_defaults(action=interact)
+    run.set_defaults(action=interact, deterministic=False)
 
     exec_ = subcommands.add_parser(
         "exec", help="run one command in the guest", epilog=STATUSES,
         description="Boots, runs a command, prints its output and exits with its status.")
     add_machine_options(exec_)
+    add_deterministic_option(exec_)
     exec_.add_argument("command", metavar="'COMMAND'", help="a script for the guest's shell")
     exec_.set_defaults(action=execute)
+    add_recording_commands(subcommands)
 
     recover = subcommands.add_parser(
         "recover", help="take the trace out of an image of RAM",

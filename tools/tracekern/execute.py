@@ -20,36 +20,56 @@ from .watchdog import INTERVAL, Watchdog
 STDOUT_PORT, STDERR_PORT, STATUS_PORT = 0xE9, 0xEA, 0xEB
 
 
+class Observer:
+    """Is told how a run goes."""
+
+    def before_output(self, descriptor: int, data: bytes) -> None:
+        """The command's output is about to be written."""
+
+    def tick(self) -> None:
+        """Called at least every INTERVAL."""
+
+
 def execute(options: launch.Options) -> int:
-    session = _session(options.command, merged=same_file(STDOUT, STDERR))
-    with Qemu(launch.describe_machine(options, {"session": session}, quiet=True)) as qemu:
-        outputs = {qemu.add_output_port(STDOUT_PORT): STDOUT,
-                   qemu.add_output_port(STDERR_PORT): STDERR}
-        status_pipe = qemu.add_output_port(STATUS_PORT)
-        launch.start(qemu, options)
-        return _relay(qemu, Watchdog(qemu, options), outputs, status_pipe)
+    with prepare(options, ["sh", "-c", options.command]) as qemu, launch.fetching(qemu, options):
+        return run(qemu, options)
 
 
-def _session(command: str, *, merged: bool) -> bytes:
-    """The script that init runs. Streams that end in one place share a port, to stay in order."""
-    quoted = command.replace("'", "'\\''")
+def prepare(options: launch.Options, words: list[str]) -> Qemu:
+    """A machine that will run a program, and to which devices can still be added."""
+    # Streams that end in one place share a port, to stay in order. But the guest could tell.
+    merged = same_file(STDOUT, STDERR) and not options.deterministic
     errors = "2>&1" if merged else "2>/dev/hosterr"
-    return os.fsencode(f"sh -c '{quoted}' </dev/null >/dev/hostout {errors}\n"
-                       "echo $? >/dev/hoststatus\n")
+    fetch = f"sh {launch.FETCH_SCRIPT}\n" if options.fetch else ""
+    session = (f"{launch.quote(words)} </dev/null >/dev/hostout {errors}\n"
+               f"status=$?\n{fetch}echo $status >/dev/hoststatus\n")
+    return Qemu(launch.describe_machine(options, {"session": os.fsencode(session)}, quiet=True))
 
 
-def _relay(qemu: Qemu, watchdog: Watchdog, outputs: dict[int, int], status_pipe: int) -> int:
+def run(qemu: Qemu, options: launch.Options, *, stdout: int = STDOUT,
+        observer: Observer | None = None) -> int:
+    """Start a prepared machine, and return its program's status."""
+    outputs = {qemu.add_output_port(STDOUT_PORT): stdout, qemu.add_output_port(STDERR_PORT): STDERR}
+    status_pipe = qemu.add_output_port(STATUS_PORT)
+    launch.start(qemu, options)
+    return _relay(qemu, Watchdog(qemu, options), outputs, status_pipe, observer or Observer())
+
+
+def _relay(qemu: Qemu, watchdog: Watchdog, outputs: dict[int, int], status_pipe: int,
+           observer: Observer) -> int:
     """Copy the output until QEMU ends, which it is made to do once the status is known."""
     console = Tail()
     status = b""
     pipes = [*outputs, status_pipe, qemu.console_output]
     while pipes:
         watchdog.check()
+        observer.tick()
         for pipe in select.select(pipes, [], [], INTERVAL)[0]:
             data = os.read(pipe, READ_SIZE)
             if not data:
                 pipes.remove(pipe)
             elif pipe in outputs:
+                observer.before_output(outputs[pipe], data)
                 write_all(outputs[pipe], data)
             elif pipe == status_pipe:
                 status += data

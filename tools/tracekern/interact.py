@@ -72,7 +72,8 @@ class Typist(Keyboard):
 
 def interact(options: launch.Options) -> int:
     on_terminal = os.isatty(STDIN)
-    with Qemu(launch.describe_machine(options, _terminal_settings(), quiet=False)) as qemu:
+    with Qemu(launch.describe_machine(options, _terminal_settings(), quiet=False)) as qemu, \
+            launch.fetching(qemu, options):
         launch.start(qemu, options)
         if on_terminal:
             write_all(STDERR, b"tracekern: leave with exit, poweroff or Ctrl-]\n")

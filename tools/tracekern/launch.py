@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from . import build, programs
 from .cpio import MAX_SIZE, Archive
@@ -11,11 +12,13 @@ from .streams import STDERR, write_all
 
 CPUS = range(1, 16 + 1)
 MEMORY = range(64, 8192 + 1)  # MiB
+DEFAULT_CPUS = 2
 DEFAULT_MEMORY = 256
 DEFAULT_CRASH_FILE = "crash.dat"
 
 WORKING_DIRECTORY = "/root"
 SETTINGS_DIRECTORY = "/etc/tracekern"
+FETCH_SCRIPT = f"{SETTINGS_DIRECTORY}/fetch"  # as in user/lib/host.c
 
 # The kernel keeps an eighth of RAM for its rings, and about this much for itself and the shell.
 RING_SHARE = 8
@@ -23,12 +26,16 @@ KERNEL_BYTES = 16 << 20
 
 GDB_PORT = 1234
 
+# Time is one nanosecond for each instruction, and jumps to the next timer when the CPU is idle.
+DETERMINISTIC_ARGUMENTS = ("-icount", "shift=0,sleep=off", "-seed", "0",
+                           "-rtc", "base=2000-01-01T00:00:00,clock=vm")
+
 
 class Options:
     """The parsed command line."""
 
     action: Callable[["Options"], int]
-    cpus: int
+    cpus: int | None
     memory: int | None
     timeout: float | None
     copy: list[str]
@@ -38,7 +45,14 @@ class Options:
     gdb: bool
     crash_file: str | None
     image: str
+    fetch: list[str]
+    deterministic: bool
     command: str
+    words: list[str]
+    selection: list[tuple[str, str]]  # -e, -f and -R, in their order
+    buffer_size: int | None
+    boot: bool
+    patterns: list[str]
     recording: str
     format: str
     sources: list[str]
@@ -47,7 +61,9 @@ class Options:
 
 def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: bool) -> Machine:
     """`settings` are files for the guest's init, by their names in SETTINGS_DIRECTORY."""
-    machine = Machine(cpus=options.cpus, memory=options.memory or DEFAULT_MEMORY, iso=options.iso)
+    if options.fetch:
+        settings = {**settings, os.path.basename(FETCH_SCRIPT): _fetch_script(options.fetch)}
+    machine = Machine(cpus=_cpus(options), memory=options.memory or DEFAULT_MEMORY, iso=options.iso)
     append = ["quiet"] if quiet else []
     if settings or options.copy or options.programs:
         archive = Archive()
@@ -68,12 +84,54 @@ def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: boo
 
 def start(qemu: Qemu, options: Options) -> None:
     port = _add_gdb_server(qemu) if options.gdb else None
+    if options.deterministic:
+        qemu.add_arguments(*DETERMINISTIC_ARGUMENTS)
     qemu.start()
     if port:
         import shlex
         kernel = shlex.quote(os.path.join(build.folder(), build.KERNEL))
         write_all(STDERR, os.fsencode("tracekern: waiting for GDB; in another terminal, run: "
                                       f"gdb {kernel} -ex 'target remote 127.0.0.1:{port}'\n"))
+
+
+def fetching(qemu: Qemu, options: Options) -> AbstractContextManager[None]:
+    """Run QEMU inside this block, after which the files of --fetch are stored."""
+    if not options.fetch:
+        return nullcontext()
+    from . import fetch
+    return fetch.fetching(qemu, options)
+
+
+def fetched_name(path: str) -> str:
+    return os.path.basename(path.rstrip("/"))
+
+
+def quote(words: list[str]) -> str:
+    """As a command for the guest's shell."""
+    return " ".join("'" + word.replace("'", "'\\''") + "'" for word in words)
+
+
+def _cpus(options: Options) -> int:
+    if not options.deterministic:
+        return options.cpus or DEFAULT_CPUS
+    if options.cpus not in (None, 1):
+        raise UsageError("--deterministic has one CPU: leave --cpus out")
+    if options.iso:
+        raise UsageError("--deterministic cannot have --iso: a disk takes the host's time to read")
+    return 1
+
+
+def _fetch_script(paths: list[str]) -> bytes:
+    """It removes itself, so that it runs once, whichever way the guest goes down."""
+    sources: dict[str, str] = {}
+    for path in paths:
+        name = fetched_name(path)
+        if name in ("", ".", ".."):
+            raise UsageError(f"cannot fetch {path!r}: it has no name to give it on the host")
+        if sources.setdefault(name, path) != path:
+            raise UsageError(f"cannot fetch both {sources[name]} and {path} as {name}")
+    return os.fsencode(f"/bin/rm {FETCH_SCRIPT}\ncd {WORKING_DIRECTORY}\n"
+                       f"/bin/hostsend -- {quote(list(sources.values()))}\n")
 
 
 def _add_copies(archive: Archive, paths: list[str]) -> None:

@@ -49,3 +49,9 @@ def interruptible(timeout: float | None) -> Iterator[None]:
     finally:
         armed = False
         signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def finish_undisturbed() -> None:
+    """From now on, neither a signal nor the time limit keeps the work from being saved."""
+    for number in *FATAL, signal.SIGALRM:
+        signal.signal(number, signal.SIG_IGN)
