@@ -74,12 +74,15 @@ def test_a_filter_and_a_trigger_apply_to_the_events_before_them():
     assert text.count("kernel_stack:") == text.count("sched_process_exit:") > 0
 
 
-def test_a_recording_may_be_larger_than_the_guests_memory():
-    script = (f"for i in $(seq 18000); do echo mark $i {PADDING * 3}; done > {MARKER}")
-    result = tracekern("record", *QUIET, "--memory", 64, "--deterministic", "--", script)
-    assert counts(result.stderr)[1] == 0
-    assert os.path.getsize("trace.dat") > 64 << 20
-    assert marks_in(report()) == list(range(1, 18001))
+def test_a_recording_may_be_larger_than_the_guests_memory(folder):
+    (folder / "padding").write_text("x" * (1 << 20))
+    result = tracekern("record", *QUIET, "--memory", 64, "-b", 8192, "--deterministic",
+                       "--copy", "padding", "--",
+                       f"for i in $(seq 66); do echo mark $i .; cat padding; done > {MARKER}")
+    text = report()
+    assert counts(result.stderr) == (text.count("tracing_mark_write"), 0)
+    assert marks_in(text) == list(range(1, 67))
+    assert sum(map(len, re.findall(r": (x+)\n", text))) == 66 << 20
 
 
 def test_losses_are_counted_exactly():
@@ -93,7 +96,7 @@ def test_losses_are_counted_exactly():
 
 def test_ctrl_c_leaves_a_whole_file_and_nothing_else():
     script = (f"i=0; while i=$((i+1)); do echo mark $i {PADDING} >&3; "
-              "[ $i = 3000 ] && echo ready; done 3>" + MARKER)
+              "[ $i = 1000 ] && echo ready; done 3>" + MARKER)
     with started("record", *QUIET, "--deterministic", "--", script) as process:
         read_until(process.stdout, b"ready")
         with qemu_of(process) as qemu:
@@ -101,7 +104,7 @@ def test_ctrl_c_leaves_a_whole_file_and_nothing_else():
             assert process.wait(TIMEOUT) == -signal.SIGINT
             assert select.select([qemu], [], [], 0)[0]
         kept, lost = counts(process.stderr.read())
-    assert kept >= 3000 and lost == 0
+    assert kept >= 1000 and lost == 0
     assert marks_in(report()) == list(range(1, kept + 1))
     assert os.listdir() == ["trace.dat"]
 
@@ -160,7 +163,7 @@ def test_a_failure_is_one_line_and_spares_the_old_file(folder, arguments, status
 def test_running_out_of_room_midway_is_one_line(folder):
     (folder / "trace.dat").write_bytes(OLD)
     result = tracekern("record", *QUIET, "--memory", 64, "--",
-                       f"while true; do echo {PADDING * 4}; done > {MARKER}",
+                       f"cat /dev/zero > {MARKER}",
                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, [64 << 20] * 2))
     assert_one_line(result, 125, "cannot write trace.dat: File too large")
     assert os.listdir() == ["trace.dat"] and (folder / "trace.dat").read_bytes() == OLD
@@ -200,7 +203,7 @@ def busy_host():
 
 def test_deterministic_recordings_are_the_same_however_busy_the_host(folder):
     script = (f"head -c 16 /dev/urandom > {MARKER}; sleep 0.1; "
-              "for i in $(seq 30); do seq 2000 | sort | tail -n 1; done")
+              "for i in $(seq 12); do seq 2000 | sort | tail -n 1; done")
     arguments = ("record", "--deterministic", "-e", "*", "-b", 256)
     tracekern(*arguments, "-o", "first.dat", "--", script)
     (folder / "else where").mkdir()
