@@ -80,17 +80,20 @@ def test_a_recording_may_be_larger_than_the_guests_memory(folder):
                        "--copy", "padding", "--",
                        f"for i in $(seq 66); do echo mark $i .; cat padding; done > {MARKER}")
     text = report()
-    assert counts(result.stderr) == (text.count("tracing_mark_write"), 0)
+    assert counts(result.stderr) == (events_in(text), 0)
     assert marks_in(text) == list(range(1, 67))
     assert sum(map(len, re.findall(r": (x+)\n", text))) == 66 << 20
 
 
-def test_losses_are_counted_exactly():
-    script = f"kill -STOP $PPID; {marks(200)}; kill -CONT $PPID; {marks(200)}"
+@pytest.mark.parametrize("size", [1000, 4054], ids=["short", "no room for the count"])
+def test_losses_are_counted_exactly(size):
+    burst = f"for i in $(seq 50); do cat line; done > {MARKER}"
+    script = (f"head -c {size} /dev/zero > line; "
+              f"kill -STOP $PPID; {burst}; kill -CONT $PPID; {burst}")
     result = tracekern("record", "-e", "sys_enter_reboot", "-b", 16, "--", script)
     kept, lost = counts(result.stderr)
     text = report()
-    assert (len(marks_in(text)), kept + lost) == (kept, 400)
+    assert (events_in(text), kept + lost) == (kept, 100)
     assert sum(map(int, re.findall(r"(\d+) EVENTS DROPPED", text))) == lost > 0
 
 
