@@ -14,7 +14,7 @@ from . import catalog, execute, signals
 from .errors import Failure, UsageError
 from .launch import Options
 from .output import output_file
-from .pages import PAGE_HEADER, PAGE_LOST_COUNTED, TYPE_BITS, TYPE_LONG, TYPE_TIME, WORD
+from .pages import PAGE_HEADER, PAGE_LOST_COUNTED, TYPE_BITS, TYPE_LONG, TYPE_TIME, WORD, Span
 from .qemu import Qemu
 from .ram_image import RamImage
 from .ram_trace import RamTrace
@@ -43,7 +43,8 @@ def record(options: Options) -> int:
             description = trace.description()
             tally = Tally(description.page_size)
             write_trace(file, description,
-                        [tally.count(_pages(spool, cpu, ring.pages(), description.page_size))
+                        [tally.count(_pages(spool, cpu, ring.pages(), description.page_size),
+                                     ring.statistics())
                          for cpu, ring in enumerate(trace.cpus)])
             if options.fetch and isinstance(outcome, int):
                 outcome = _fetch(spool, options, outcome)
@@ -63,16 +64,23 @@ class Tally:
         self.kept = 0
         self.lost = 0
 
-    def count(self, pages: Iterable[bytes]) -> Iterator[bytes]:
+    def count(self, pages: Iterable[bytes], statistics: dict[str, int]) -> Iterator[bytes]:
+        """One CPU's pages. Readers skip an empty one, so its loss moves to the next."""
+        marked = carried = 0
         for page in pages:
             if len(page) != self._page_size:
                 raise Failure("the size of the buffers' pages changed during the recording")
-            flags = PAGE_HEADER.unpack_from(page)[1]
+            start, flags = PAGE_HEADER.unpack_from(page)
             end = PAGE_HEADER.size + flags % PAGE_LOST_COUNTED
-            self.kept += _count_records(page[PAGE_HEADER.size:end])
-            if flags & PAGE_LOST_COUNTED:
-                self.lost += int.from_bytes(page[end:end + 8], "little")
-            yield page
+            records = page[PAGE_HEADER.size:end]
+            lost = int.from_bytes(page[end:end + 8], "little") if flags & PAGE_LOST_COUNTED else 0
+            marked += lost
+            self.kept += _count_records(records)
+            if records:
+                yield Span(start, records, carried + lost).pages(len(page)) if carried else page
+            carried = 0 if records else carried + lost
+        # The ring also counts losses that no page could mark, but forgets all when it is cleared.
+        self.lost += max(marked, statistics.get("overrun", 0) + statistics.get("dropped events", 0))
 
 
 def _count_records(data: bytes) -> int:
