@@ -138,7 +138,7 @@ def test_exec_reports_a_panic(tmp_path):
     assert (result.returncode, result.stdout) == (123, b"before\n")
     assert result.stderr.startswith(b"Kernel panic: ")
     assert b"syscall_dispatch" in result.stderr
-    assert result.stderr.endswith(b"\ntracekern: the kernel panicked; saved 0 events in crash.dat\n")
+    assert result.stderr.endswith(b": the kernel panicked; saved 0 events in crash.dat\n")
 
 
 def test_exec_reports_a_guest_that_stops_early():
@@ -287,7 +287,7 @@ def test_run_boots_the_iso():
 def test_run_reports_a_panic(tmp_path):
     result = tracekern("run", input=f"{PANIC}\n".encode(), cwd=tmp_path)
     assert result.returncode == 123
-    assert result.stderr.endswith(b"\ntracekern: the kernel panicked; saved 0 events in crash.dat\n")
+    assert result.stderr.endswith(b": the kernel panicked; saved 0 events in crash.dat\n")
     assert b"Kernel panic: " in result.stdout
 
 

@@ -1,4 +1,4 @@
-"""What is left of a trace when the kernel cannot be asked: in its RAM, and in a panic's report."""
+"""What is left of a trace when the kernel cannot be asked: a panic's report."""
 
 from tracefs import ROOT, marks
 

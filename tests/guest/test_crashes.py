@@ -1,0 +1,87 @@
+"""Crashes under ./tracekern, and the traces that it rescues, as trace-cmd reads them."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness import TIMEOUT
+from test_host_command import tracekern
+from tracefs import ROOT
+
+CRASH = "/sys/kernel/debug/crash"
+MARKS = 300
+
+HALF_WRITTEN = """#include <kernel/module.h>
+#include <trace/tracepoint.h>
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM shop
+#define CREATE_TRACE_POINTS
+TRACE_EVENT(sale, TP_PROTO(int price), TP_ARGS(price), TP_STRUCT__entry(__field(int, price)),
+    TP_fast_assign(__entry->price = price; if (price == 3) panic("half-way");),
+    TP_printk("sold for %d", __entry->price));
+static int shop_open(struct file *file) { for (int i = 1; i < 5; i++) trace_sale(i); return 0; }
+static const struct file_ops ops = { .open = shop_open };
+static int __init start(void) { return proc_create("shop", 0, &ops); }
+module_init(start); MODULE_LICENSE("GPL");
+"""
+
+
+def report(path):
+    return subprocess.run(["trace-cmd", "report", "-i", path], capture_output=True, text=True,
+                          check=True, timeout=TIMEOUT).stdout
+
+
+def numbered(text, cpu):
+    return [int(number) for number in re.findall(rf"\[{cpu:03}\].* mark (\d+)$", text, re.M)]
+
+
+def marking(cpu, count):
+    return (f"taskset {1 << cpu} sh -c 'for i in $(seq {count}); do echo mark $i; done' "
+            f">{ROOT}/trace_marker\n")
+
+
+@pytest.mark.parametrize("crash, cause", [
+    ("panic", "the kernel panicked"),
+    ("triple-fault", "the machine was reset by a triple fault"),
+    ("hang", "CPU 2 hung with interrupts off"),
+])
+def test_every_marker_survives_a_crash_in_order(tmp_path, crash, cause):
+    script = "".join(marking(cpu, MARKS) for cpu in range(4))
+    result = tracekern("exec", "--cpus", 4, f"{script}taskset 4 sh -c 'echo {crash} >{CRASH}'",
+                       cwd=tmp_path)
+    shown = result.stderr.decode().partition("The last events of each CPU:\n")[2]
+    assert result.returncode == 123
+    assert shown.endswith(f"tracekern: {cause}; saved {4 * MARKS} events in crash.dat\n")
+    saved = report(tmp_path / "crash.dat")
+    for cpu in range(4):
+        assert numbered(saved, cpu) == list(range(1, MARKS + 1))
+        assert numbered(shown, cpu) == list(range(MARKS - 9, MARKS + 1))
+
+
+def test_a_wrapped_ring_above_4_gib_has_its_loss_marked(tmp_path):
+    script = f"echo 8 >{ROOT}/buffer_size_kb\n{marking(0, 1000)}echo triple-fault >{CRASH}"
+    tracekern("exec", "--memory", "8G", "--crash-file", tmp_path / "saved", script)
+    saved = report(tmp_path / "saved")
+    lost, = map(int, re.findall(r"\[(\d+) EVENTS DROPPED\]", saved))
+    assert numbered(saved, 0) == list(range(lost + 1, 1001))
+
+
+def test_a_modules_records_are_kept_but_not_a_half_written_one(tmp_path):
+    (tmp_path / "shop.c").write_text(HALF_WRITTEN)
+    assert tracekern("module", "shop.c", cwd=tmp_path).returncode == 0
+    tracekern("exec", "--copy", "shop.ko",
+              f"insmod shop.ko; echo shop:sale >{ROOT}/set_event; cat /proc/shop", cwd=tmp_path)
+    assert re.findall(r"sold for (\d+)", report(tmp_path / "crash.dat")) == ["1", "2"]
+
+
+def test_events_are_shown_though_the_crash_file_is_unwritable(tmp_path):
+    result = tracekern("exec", "--crash-file", tmp_path / "absent/file",
+                       f"{marking(0, 2)}echo triple-fault >{CRASH}")
+    assert (result.returncode, numbered(result.stderr.decode(), 0)) == (123, [1, 2])
+    assert b"no trace was saved: cannot write " in result.stderr
+
+
+def test_a_restart_is_no_crash(tmp_path):
+    result = tracekern("exec", "--with", "busybox", "busybox reboot -f", cwd=tmp_path)
+    assert (result.returncode, list(tmp_path.iterdir())) == (122, [])

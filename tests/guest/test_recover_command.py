@@ -1,0 +1,113 @@
+"""./tracekern recover, on good images and bad.
+
+data/ram-v1.xz is 64 MiB of a guest's RAM with a version 1 header, zeroed but for the pages that a
+reader needs. Never make it anew: it stands for the images that users have kept.
+"""
+
+import lzma
+import os
+import random
+import resource
+from pathlib import Path
+
+import pytest
+
+from test_crashes import marking, numbered, report
+from test_host_command import tracekern
+from tracekern.last_events import last_events
+from tracekern.ram_image import PAGE, BadImage, RamImage
+from tracekern.ram_trace import RamTrace
+
+MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 20))
+SEED = int(os.environ.get("TRACEKERN_SEED", 1))
+
+
+@pytest.fixture(scope="module")
+def ram():
+    return lzma.decompress((Path(__file__).parent / "data/ram-v1.xz").read_bytes())
+
+
+@pytest.fixture
+def image(ram, tmp_path):
+    (tmp_path / "ram").write_bytes(ram)
+    return tmp_path / "ram"
+
+
+def assert_refused(result, reason):
+    assert (result.returncode, result.stderr.count(b"\n")) == (125, 1)
+    assert reason in result.stderr
+
+
+def test_a_dump_gives_the_records_that_were_not_read(boot, tmp_path):
+    guest = boot(memory=64)
+    guest.check(marking(1, 500).strip())
+    guest.check_busybox("dd if=/sys/kernel/tracing/trace_pipe of=/dev/null bs=1 count=1")
+    guest.dump_memory(tmp_path / "ram")
+    assert tracekern("recover", "ram", "-o", "saved", cwd=tmp_path).returncode == 0
+    assert numbered(report(tmp_path / "saved"), 1) == list(range(2, 501))
+
+
+def test_a_version_1_image_opens_with_no_build_and_no_trace_cmd(image, tmp_path):
+    result = tracekern("recover", image, cwd=tmp_path,
+                       env={"PATH": "/absent", "TRACEKERN_BUILD": "/absent"})
+    assert result.stdout.endswith(b": print: ip=tracing_mark_write buf=mark 300\n")
+    saved = report(tmp_path / "crash.dat")
+    assert numbered(saved, 1) == list(range(1, 301))
+    assert " sh-" in saved and "tracing_mark_write" in saved
+
+
+@pytest.mark.parametrize("size, reason", [
+    (0, b"no recovery header"), (1 << 16, b"no recovery header"), (32 << 20, b"truncated"),
+])
+def test_a_foreign_or_truncated_image_is_refused(image, tmp_path, size, reason):
+    os.truncate(image, size)
+    assert_refused(tracekern("recover", image, cwd=tmp_path), reason)
+    assert list(tmp_path.iterdir()) == [image]
+
+
+def test_a_failed_write_keeps_the_old_file(image, tmp_path):
+    old = tmp_path / "old"
+    old.write_text("old")
+    assert_refused(tracekern("recover", image, "-o", old / "file"), b"Not a directory")
+    assert_refused(tracekern("recover", image, "-o", "/dev/full"), b"No space left")
+    assert_refused(
+        tracekern("recover", image, "-o", old,
+                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (PAGE, PAGE))),
+        b"File too large")
+    assert (old.read_text(), sorted(tmp_path.iterdir())) == ("old", [old, image])
+
+
+def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "/absent")
+    read, reads = RamImage._read_file, set()
+
+    def recover(descriptor):
+        trace = RamTrace(RamImage(descriptor))
+        with open(tmp_path / "saved", "wb") as saved:
+            trace.write(saved)
+        last_events(trace)
+
+    with open(image, "r+b") as file:
+        with monkeypatch.context() as patch:
+            patch.setattr(RamImage, "_read_file",
+                          lambda self, *span: reads.add(span) or read(self, *span))
+            recover(file.fileno())
+        # Page by page, so that the large tables do not draw all the damage.
+        pages = {}
+        for start, size in sorted(reads):
+            pages.setdefault(start // PAGE, []).extend(
+                at for at in range(start, start + size) if ram[at])
+        targets = list(filter(None, pages.values()))
+        chance, refused = random.Random(SEED), 0
+        for _ in range(MUTATIONS):
+            places = [chance.choice(chance.choice(targets)) for _ in range(3)]
+            for at in places:
+                os.pwrite(file.fileno(), chance.randbytes(1), at)
+            try:
+                recover(file.fileno())
+            except BadImage as error:
+                refused += 1
+                assert "\n" not in str(error)
+            for at in places:
+                os.pwrite(file.fileno(), ram[at:at + 1], at)
+    assert refused
