@@ -107,6 +107,7 @@ class Guest:
         self._memory = memory
         self._output = bytearray()
         self._consumed = 0
+        self._panic_at = None
         self._monitor = None
         self._monitor_socket, theirs = socket.socketpair()
         self._qemu = Qemu(Machine(cpus=cpus, memory=memory, cpu_model=cpu, iso=iso or uefi,
@@ -249,7 +250,7 @@ class Guest:
     def _consume(self, pattern, timeout):
         deadline = time.monotonic() + timeout
         start = position = self._consumed
-        while not (match := pattern.search(self._output, position)):
+        while not (match := pattern.search(self._output, position, self._healthy_length())):
             if pattern is PROMPT:  # It is within one line, so long outputs are scanned only once.
                 position = max(position, self._output.rfind(b"\n", position))
             self._receive(deadline, "the prompt" if pattern is PROMPT else repr(pattern.pattern))
@@ -258,13 +259,19 @@ class Guest:
 
     def _receive(self, deadline, awaited):
         """Read more output from a guest that must stay healthy."""
+        if self._panic_at is not None:
+            self.wait_for_exit(PANIC_REPORT_TIMEOUT)
+            self._fail("the kernel panicked")
         unchecked = max(0, len(self._output) - len(PANIC_MARK))
         if not self._read(deadline, awaited):
             self._fail(f"QEMU exited with status {self._qemu.wait()} while waiting for {awaited}. "
                        + self._qemu.complaint())
-        if self._output.find(PANIC_MARK, unchecked) >= 0:
-            self.wait_for_exit(PANIC_REPORT_TIMEOUT)
-            self._fail("the kernel panicked")
+        if (found := self._output.find(PANIC_MARK, unchecked)) >= 0:
+            self._panic_at = found
+
+    def _healthy_length(self):
+        """What came before a panic counts, even if one read brought both."""
+        return len(self._output) if self._panic_at is None else self._panic_at
 
     def _read(self, deadline, awaited):
         self._select([self._qemu.console_output], [], deadline, awaited)
