@@ -43,6 +43,26 @@ void trace_put_escaped(struct trace_text *text, const char *string, size_t limit
 /* Right-aligned in `width` columns, filled with `filler`. */
 void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler);
 
+/* For a caller that has made sure of the room. They return the end of what they wrote. */
+
+#define TRACE_DECIMAL_MAX 20 /* digits */
+
+extern const char trace_digit_pairs[];
+
+/* `value` is below 100. */
+static inline char *trace_write_pair(char *out, size_t value)
+{
+	__builtin_memcpy(out, &trace_digit_pairs[2 * value], 2);
+	return out + 2;
+}
+
+char *trace_write_decimal(char *out, uint64_t value, int width, char filler);
+
+static inline bool trace_is_control(char character)
+{
+	return (unsigned char)character < ' ' || character == '\x7f';
+}
+
 /* Terminates the text, cutting it if need be. It must have room for at least the NUL. */
 const char *trace_text_string(struct trace_text *text);
 

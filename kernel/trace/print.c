@@ -6,15 +6,30 @@
 #define US_PER_SECOND 1000000
 
 #define NAME_COLUMNS 16
-#define PID_COLUMNS 7
+
+#define SECONDS_MAX (TRACE_DECIMAL_MAX + sizeof(".000000"))
+#define ESCAPED_NAME_MAX (4 * TRACE_NAME_SIZE)
+
+/* All of a line that stands before the event's name. */
+#define PREFIX_MAX (ESCAPED_NAME_MAX + sizeof("-4294967295 [000] ..... : ") + SECONDS_MAX)
+
+static char *write_seconds(char *out, uint64_t ns)
+{
+	uint64_t us = (ns + NS_PER_US / 2) / NS_PER_US;
+	uint32_t fraction = (uint32_t)(us % US_PER_SECOND);
+
+	out = trace_write_decimal(out, us / US_PER_SECOND, 5, ' ');
+	*out++ = '.';
+	out = trace_write_pair(out, fraction / 10000);
+	out = trace_write_pair(out, fraction / 100 % 100);
+	return trace_write_pair(out, fraction % 100);
+}
 
 void trace_put_seconds(struct trace_text *text, uint64_t ns)
 {
-	uint64_t us = (ns + NS_PER_US / 2) / NS_PER_US;
+	char bytes[SECONDS_MAX];
 
-	trace_put_decimal(text, us / US_PER_SECOND, 5, ' ');
-	trace_putc(text, '.');
-	trace_put_decimal(text, us % US_PER_SECOND, 6, '0');
+	trace_put(text, bytes, (size_t)(write_seconds(bytes, ns) - bytes));
 }
 
 void trace_print_header(struct trace_text *text, struct ring_counts counts)
@@ -47,34 +62,68 @@ void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus
 		   "# echo 2 > snapshot : Clears it, as does any larger number\n");
 }
 
-static void put_task(struct trace_text *text, int32_t pid)
-{
-	char bytes[4 * TRACE_NAME_SIZE];
-	struct trace_text name = trace_text_on(bytes, sizeof(bytes));
-	size_t start;
+#define WRITE_LITERAL(out, literal) \
+	((char *)__builtin_memcpy(out, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
-	trace_put_escaped(&name, trace_name_of(pid), TRACE_NAME_SIZE);
-	trace_pad(text, ' ', NAME_COLUMNS - (ptrdiff_t)name.length);
-	trace_put(text, bytes, name.length);
-	trace_putc(text, '-');
-	start = text->length;
-	trace_put_decimal(text, (uint32_t)pid, 0, ' ');
-	trace_pad(text, ' ', PID_COLUMNS - (ptrdiff_t)(text->length - start));
+/* The name may change meanwhile, so it is read once: into the end of its columns, after blanks. */
+static char *write_name(char *out, const char *name)
+{
+	char columns[NAME_COLUMNS + ESCAPED_NAME_MAX], *own = columns + NAME_COLUMNS;
+	struct trace_text escaped = trace_text_on(own, ESCAPED_NAME_MAX);
+	size_t length = 0;
+
+	__builtin_memset(columns, ' ', NAME_COLUMNS);
+	while (length < TRACE_NAME_SIZE && !trace_is_control(own[length] = name[length]))
+		length++;
+	if (length == TRACE_NAME_SIZE || own[length]) {
+		trace_put_escaped(&escaped, name, TRACE_NAME_SIZE);
+		length = escaped.length;
+	}
+	if (length > NAME_COLUMNS)
+		return (char *)__builtin_memcpy(out, own, length) + length;
+	return (char *)__builtin_memcpy(out, columns + length, NAME_COLUMNS) + NAME_COLUMNS;
 }
 
-static void put_flags(struct trace_text *text, const struct trace_entry *entry)
+/* In at least seven columns. */
+static char *write_pid(char *out, int32_t pid)
 {
-	bool hardirq = entry->flags & TRACE_FLAG_HARDIRQ;
-	const char flags[] = {
-		entry->flags & TRACE_FLAG_IRQS_OFF ? 'd' : '.',
-		entry->flags & TRACE_FLAG_NEED_RESCHED ? 'N' : '.',
-		entry->flags & TRACE_FLAG_NMI ? "zZ"[hardirq] : ".h"[hardirq],
-		".123456789abcdef"[entry->preempt_count & 0xf],
-		'.',
-		' ',
-	};
+	char *least_end = WRITE_LITERAL(out, "-        ") - 1;
+	char *end = trace_write_decimal(out + 1, (uint32_t)pid, 0, 0);
 
-	trace_put(text, flags, sizeof(flags));
+	return end > least_end ? end : least_end;
+}
+
+static char *write_flags(char *out, const struct trace_entry *entry)
+{
+	unsigned flags = entry->flags;
+	bool hardirq = flags & TRACE_FLAG_HARDIRQ;
+
+	*out++ = flags & TRACE_FLAG_IRQS_OFF ? 'd' : '.';
+	*out++ = flags & TRACE_FLAG_NEED_RESCHED ? 'N' : '.';
+	*out++ = (flags & TRACE_FLAG_NMI ? "zZ" : ".h")[hardirq];
+	*out++ = ".123456789abcdef"[entry->preempt_count & 0xf];
+	return WRITE_LITERAL(out, ". ");
+}
+
+_Static_assert(TRACE_CPU_LIMIT <= 100, "a CPU's number is a zero and two digits");
+
+static void put_prefix(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
+		       const struct ring_record *record)
+{
+	const struct trace_entry *entry = record->data;
+	char spare[PREFIX_MAX];
+	char *start = text->length + PREFIX_MAX <= text->size ? text->data + text->length : spare;
+	char *out = write_pid(write_name(start, trace_name_of(entry->pid)), entry->pid);
+
+	out = trace_write_pair(WRITE_LITERAL(out, " [0"), cpu);
+	out = write_flags(WRITE_LITERAL(out, "] "), entry);
+	out = clock->in_ns ? write_seconds(out, record->time)
+			   : trace_write_decimal(out, record->time, 12, ' ');
+	out = WRITE_LITERAL(out, ": ");
+	if (start == spare)
+		trace_put(text, spare, (size_t)(out - spare));
+	else
+		text->length += (size_t)(out - start);
 }
 
 static void put_event(struct trace_text *text, const struct trace_entry *entry)
@@ -88,7 +137,8 @@ static void put_event(struct trace_text *text, const struct trace_entry *entry)
 	}
 	if (!(event->flags & TRACE_EVENT_UNLABELLED)) {
 		trace_puts(text, event->name);
-		trace_put(text, ": ", 2);
+		trace_putc(text, ':');
+		trace_putc(text, ' ');
 	}
 	/* Names come from programs, which must not be able to forge a line. */
 	text->escape = true;
@@ -103,22 +153,11 @@ static void put_event(struct trace_text *text, const struct trace_entry *entry)
 void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
 			const struct ring_record *record)
 {
-	const struct trace_entry *entry = record->data;
-
 	if (record->lost)
 		trace_printf(text, "CPU:%u [LOST %llu EVENTS]\n", cpu,
 			     (unsigned long long)record->lost);
-	put_task(text, entry->pid);
-	trace_put(text, " [", 2);
-	trace_put_decimal(text, cpu, 3, '0');
-	trace_put(text, "] ", 2);
-	put_flags(text, entry);
-	if (clock->in_ns)
-		trace_put_seconds(text, record->time);
-	else
-		trace_put_decimal(text, record->time, 12, ' ');
-	trace_put(text, ": ", 2);
-	put_event(text, entry);
+	put_prefix(text, clock, cpu, record);
+	put_event(text, record->data);
 
 	/* A line that had to be cut still ends. */
 	if (text->size && text->length >= text->size)

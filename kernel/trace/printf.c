@@ -105,8 +105,11 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 		if (base == 16)
 			prefix[prefix_length++] = letter;
 	}
-	for (; value; value /= base)
-		digits[count++] = symbols[value % base];
+	/* Apart, since dividing by a constant is many times quicker. */
+	for (; value && base == 10; value /= 10)
+		digits[count++] = symbols[value % 10];
+	for (; value; value >>= base == 16 ? 4 : 3)
+		digits[count++] = symbols[value & (base - 1)];
 
 	zeros = (conversion->precision < 0 ? 1 : conversion->precision) - count;
 	if (zeros < 0)
@@ -258,30 +261,77 @@ static const char *convert(struct trace_text *text, const char *format, va_list 
 	return format + 1;
 }
 
-static void put_int(struct trace_text *text, int value)
+static char *write_int(char *out, int value)
 {
+	if ((unsigned)value < 10) {
+		*out = (char)('0' + value);
+		return out + 1;
+	}
 	if (value < 0)
-		trace_putc(text, '-');
-	trace_put_decimal(text, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, ' ');
+		*out++ = '-';
+	return trace_write_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, 0);
 }
 
-/* A bare %d or %s is most of what events print, and needs none of the parsing. */
+/* Gives NULL for a string that has a control character or does not end before `limit`. */
+static char *write_plain_string(char *out, const char *limit, const char *string)
+{
+	size_t at = 0, room = (size_t)(limit - out);
+
+	for (; at < room && !trace_is_control(string[at]); at++)
+		out[at] = string[at];
+	return string[at] ? NULL : out + at;
+}
+
+/*
+ * Plain text and a bare %d or %s are most of what events print. While there is room for any number,
+ * they go straight into the buffer. Returns the first part of the format that is anything else.
+ */
+static const char *put_simple_parts(struct trace_text *text, const char *format, va_list *list)
+{
+	char *data = text->data, *out = data + text->length;
+	const char *limit = data + text->size - TRACE_DECIMAL_MAX;
+
+	while (out < limit) {
+		char character = *format;
+
+		if (character > '%' || (character && character != '%')) {
+			*out++ = character;
+			format++;
+		} else if (character && format[1] == 'd') {
+			out = write_int(out, va_arg(*list, int));
+			format += 2;
+		} else if (character && format[1] == 's') {
+			const char *string = va_arg(*list, const char *);
+			char *end = string && !text->wary ? write_plain_string(out, limit, string)
+							  : NULL;
+
+			format += 2;
+			if (!end) {
+				text->length = (size_t)(out - data);
+				put_string(text, &(struct conversion){ .precision = -1 }, string);
+				return format;
+			}
+			out = end;
+		} else {
+			break;
+		}
+	}
+	text->length = (size_t)(out - data);
+	return format;
+}
+
 void trace_vprintf(struct trace_text *text, const char *format, va_list list)
 {
-	static const struct conversion bare = { .precision = -1 };
 	va_list arguments;
 
 	va_copy(arguments, list);
-	while (*(format = trace_put_until(text, format, '%'))) {
-		if (format[1] == 'd') {
-			put_int(text, va_arg(arguments, int));
-			format += 2;
-		} else if (format[1] == 's') {
-			put_string(text, &bare, va_arg(arguments, const char *));
-			format += 2;
-		} else {
+	while (*format) {
+		if (text->length + TRACE_DECIMAL_MAX < text->size)
+			format = put_simple_parts(text, format, &arguments);
+		if (*format == '%')
 			format = convert(text, format + 1, &arguments);
-		}
+		else if (*format)
+			format = trace_put_until(text, format, '%');
 	}
 	va_end(arguments);
 }

@@ -1,8 +1,6 @@
 /* Appending to bounded text. */
 #include <trace/format.h>
 
-#define DECIMAL_DIGITS_MAX 20
-
 /* How many of `length` more bytes fit. */
 static size_t fitting(const struct trace_text *text, size_t length)
 {
@@ -26,15 +24,16 @@ const char *trace_put_until(struct trace_text *text, const char *string, char st
 	size_t room = fitting(text, SIZE_MAX), count = 0;
 	char *out = room ? text->data + text->length : NULL;
 
-	for (; count < room && string[count] != stop && string[count]; count++)
-		out[count] = string[count];
+	for (char character; count < room && (character = string[count]) != stop && character; count++)
+		out[count] = character;
 	while (count >= room && string[count] != stop && string[count])
 		count++;
 	text->length += count;
 	return string + count;
 }
 
-void trace_puts(struct trace_text *text, const char *string)
+/* With its own copy of the loop, which then has one test fewer. */
+__attribute__((__flatten__)) void trace_puts(struct trace_text *text, const char *string)
 {
 	trace_put_until(text, string, '\0');
 }
@@ -48,30 +47,34 @@ void trace_pad(struct trace_text *text, char filler, ptrdiff_t count)
 	text->length += (size_t)count;
 }
 
-void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler)
+const char trace_digit_pairs[] = "00010203040506070809101112131415161718192021222324"
+				 "25262728293031323334353637383940414243444546474849"
+				 "50515253545556575859606162636465666768697071727374"
+				 "75767778798081828384858687888990919293949596979899";
+
+char *trace_write_decimal(char *out, uint64_t value, int width, char filler)
 {
-	char digits[DECIMAL_DIGITS_MAX];
-	size_t count = 1;
+	int count = 1;
+	char *at;
 
-	for (uint64_t power = 10; count < DECIMAL_DIGITS_MAX && value >= power; power *= 10)
-		count++;
-	if (width > (int)count)
-		trace_pad(text, filler, width - (int)count);
-
-	bool fits = text->length + count <= text->size;
-	char *first = fits ? text->data + text->length : digits;
-
-	for (char *at = first + count; at > first; value /= 10)
-		*--at = (char)('0' + value % 10);
-	if (fits)
-		text->length += count;
-	else
-		trace_put(text, digits, count);
+	for (uint64_t power = 10; value >= power && ++count < TRACE_DECIMAL_MAX;)
+		power *= 10;
+	for (; width > count; width--)
+		*out++ = filler;
+	for (at = out + count; value >= 10; value /= 100)
+		trace_write_pair(at -= 2, value % 100);
+	if (at > out)
+		*out = (char)('0' + value);
+	return out + count;
 }
 
-static bool is_control(char character)
+void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler)
 {
-	return (unsigned char)character < ' ' || character == '\x7f';
+	char digits[TRACE_DECIMAL_MAX];
+	ptrdiff_t count = trace_write_decimal(digits, value, 0, 0) - digits;
+
+	trace_pad(text, filler, width - count);
+	trace_put(text, digits, (size_t)count);
 }
 
 static void put_escape(struct trace_text *text, char character)
@@ -91,7 +94,7 @@ void trace_put_escaped(struct trace_text *text, const char *string, size_t limit
 	for (;;) {
 		size_t plain = 0;
 
-		while (plain < limit && !is_control(string[plain]))
+		while (plain < limit && !trace_is_control(string[plain]))
 			plain++;
 		trace_put(text, string, plain);
 		if (plain == limit || !string[plain])

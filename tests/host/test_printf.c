@@ -1,6 +1,7 @@
 #include "support.h"
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define assert_like_libc(...)                                                     \
 	do {                                                                      \
@@ -44,6 +45,41 @@ static void text_that_does_not_fit_is_cut_and_counted(void **state)
 	assert_int_equal(trace_snprintf(small, sizeof(small), "%s%d", "abc", 1234), 7);
 	assert_string_equal(small, "abc");
 	assert_int_equal(trace_snprintf(NULL, 0, "%5d", 1), 5);
+}
+
+static void every_size_of_buffer_gets_the_same_start(void **state)
+{
+	const char *format = "pid=%d comm=%s %s%% of %d, %d: %5u%s";
+
+	(void)state;
+	for (size_t size = 1; size < 120; size++) {
+		char *ours = malloc(size), libc[120]; /* of its exact size, for ASan */
+
+		assert_int_equal(trace_snprintf(ours, size, format, INT_MIN,
+						"a name of some length", "tab\there", 7, 1000000,
+						42, ""),
+				 snprintf(libc, size, format, INT_MIN, "a name of some length",
+					  "tab\there", 7, 1000000, 42, ""));
+		assert_string_equal(ours, libc);
+		free(ours);
+	}
+}
+
+static void decimals_are_right_around_every_power_of_ten(void **state)
+{
+	uint64_t power = 1;
+	char libc[40];
+
+	(void)state;
+	for (int digits = 1; digits <= TRACE_DECIMAL_MAX; digits++, power *= 10) {
+		const uint64_t values[] = { power - 1, power, power + 1, UINT64_MAX / power };
+
+		for (size_t i = 0; i < TRACE_COUNT(values); i++) {
+			trace_put_decimal(fresh_text(), values[i], 5, '0');
+			assert_true(snprintf(libc, sizeof(libc), "%05lu", values[i]) > 0);
+			assert_string_equal(shown(), libc);
+		}
+	}
 }
 
 static void pointers_print_whole_or_as_symbols(void **state)
@@ -97,6 +133,8 @@ int main(void)
 		cmocka_unit_test(integers_print_as_libc_prints_them),
 		cmocka_unit_test(strings_print_as_libc_prints_them),
 		cmocka_unit_test(text_that_does_not_fit_is_cut_and_counted),
+		cmocka_unit_test(every_size_of_buffer_gets_the_same_start),
+		cmocka_unit_test(decimals_are_right_around_every_power_of_ten),
 		cmocka_unit_test(pointers_print_whole_or_as_symbols),
 		cmocka_unit_test(numbers_are_parsed_whole_with_white_space_around),
 	};
