@@ -7,8 +7,8 @@
 #include <kernel/string.h>
 #include <kernel/uaccess.h>
 
-#define WORD sizeof(u64)
-#define BLOCK (8 * WORD)
+#define BLOCK 64
+#define BULK 1024
 
 /* SMAP's instructions are undefined on a CPU without it. */
 static __always_inline void user_access_begin(void)
@@ -24,9 +24,9 @@ static __always_inline void user_access_end(void)
 }
 
 /*
- * Either side may be the user's. Whole blocks go first, then words, and the last word may overlap
- * the one before it. Four or eight bytes move in one access, as a futex word must. REP is left for
- * the other short lengths, since emulators run it slowly.
+ * Either side may be the user's. A short copy is some words from each end, which may overlap. A
+ * longer one goes in blocks, and a bulk one by REP, whose start-up is then repaid. Four or eight
+ * bytes move in one access, as a futex word must.
  */
 static __always_inline int copy_user(void *dst, const void *src, size_t len)
 {
@@ -35,35 +35,24 @@ static __always_inline int copy_user(void *dst, const void *src, size_t len)
 	user_access_begin();
 	/* clang-format off */
 	__asm__ volatile(
-		".macro copy_word offset, index=\n"
+		".macro copy_words index, offsets:vararg\n"
+		".irp offset, \\offsets\n"
 		"8:	movq \\offset(%[src]\\index), %[data]\n"
 		"9:	movq %[data], \\offset(%[dst]\\index)\n"
 			EXTABLE(8b, 6f)
 			EXTABLE(9b, 6f)
+		".endr\n"
 		".endm\n"
-		"	cmpq %[word], %[len]\n"
-		"	jb 4f\n"
 		"	cmpq %[block], %[len]\n"
-		"	jbe 3f\n"
-		"1:	.irp offset, 0, 8, 16, 24, 32, 40, 48, 56\n"
-		"	copy_word \\offset\n"
-		"	.endr\n"
-		"	addq %[block], %[src]\n"
-		"	addq %[block], %[dst]\n"
-		"	subq %[block], %[len]\n"
-		"	cmpq %[block], %[len]\n"
-		"	ja 1b\n"
-		"	jmp 3f\n"
-		"2:	copy_word 0\n"
-		"	addq %[word], %[src]\n"
-		"	addq %[word], %[dst]\n"
-		"	subq %[word], %[len]\n"
-		"3:	cmpq %[word], %[len]\n"
-		"	ja 2b\n"
-		"	copy_word -8, \",%[len]\"\n"
-		"	xorl %k[len], %k[len]\n"
-		"	jmp 6f\n"
-		"4:	cmpl $4, %k[len]\n"
+		"	ja 1f\n"
+		"2:	cmpl $32, %k[len]\n"
+		"	ja 32f\n"
+		"	cmpl $16, %k[len]\n"
+		"	ja 16f\n"
+		"	cmpl $8, %k[len]\n"
+		"	ja 18f\n"
+		"	je 10f\n"
+		"	cmpl $4, %k[len]\n"
 		"	jne 5f\n"
 		"8:	movl (%[src]), %k[data]\n"
 		"9:	movl %k[data], (%[dst])\n"
@@ -73,10 +62,34 @@ static __always_inline int copy_user(void *dst, const void *src, size_t len)
 		"	jmp 6f\n"
 		"5:	rep movsb\n"
 			EXTABLE(5b, 6f)
+		"	jmp 6f\n"
+		"3:	copy_words \",%[len]\", -8\n"
+		"	shrq $3, %[len]\n"
+		"8:	rep movsq\n"
+			EXTABLE(8b, 6f)
+		"	jmp 6f\n"
+		"1:	cmpq %[bulk], %[len]\n"
+		"	jae 3b\n"
+		"4:	copy_words \"\", 0, 8, 16, 24, 32, 40, 48, 56\n"
+		"	addq %[block], %[src]\n"
+		"	addq %[block], %[dst]\n"
+		"	subq %[block], %[len]\n"
+		"	cmpq %[block], %[len]\n"
+		"	ja 4b\n"
+		"	cmpl $8, %k[len]\n"
+		"	jae 2b\n"
+		"	jmp 10f\n"
+		"32:	copy_words \"\", 16, 24\n"
+		"	copy_words \",%[len]\", -32, -24\n"
+		"16:	copy_words \"\", 8\n"
+		"	copy_words \",%[len]\", -16\n"
+		"18:	copy_words \"\", 0\n"
+		"10:	copy_words \",%[len]\", -8\n"
+		"	xorl %k[len], %k[len]\n"
 		"6:\n"
-		".purgem copy_word\n"
+		".purgem copy_words\n"
 		: [dst] "+D"(dst), [src] "+S"(src), [len] "+c"(len), [data] "=&r"(data)
-		: [word] "i"(WORD), [block] "i"(BLOCK)
+		: [block] "i"(BLOCK), [bulk] "i"(BULK)
 		: "memory", "cc");
 	/* clang-format on */
 	user_access_end();

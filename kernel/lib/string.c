@@ -37,11 +37,31 @@ static __always_inline void copy_under_a_word(u8 *dst, const u8 *src, size_t len
 	}
 }
 
+/* The same, for @count to twice as many words: that many from each end. */
+static __always_inline void copy_both_ends(u8 *dst, const u8 *src, size_t len, int count)
+{
+	u64 head[2], tail[2];
+
+	for (int i = 0; i < count; i++) {
+		head[i] = ((const word_t *)src)[i];
+		tail[i] = ((const word_t *)(src + len))[-1 - i];
+	}
+	for (int i = 0; i < count; i++) {
+		((word_t *)dst)[i] = head[i];
+		((word_t *)(dst + len))[-1 - i] = tail[i];
+	}
+}
+
 /* Also right for an overlap with @dst below @src. */
 static __always_inline void copy_forwards(u8 *dst, const u8 *src, size_t len)
 {
-	if (len < WORD) {
-		copy_under_a_word(dst, src, len);
+	if (len <= 4 * WORD) {
+		if (len > 2 * WORD)
+			copy_both_ends(dst, src, len, 2);
+		else if (len >= WORD)
+			copy_both_ends(dst, src, len, 1);
+		else
+			copy_under_a_word(dst, src, len);
 		return;
 	}
 

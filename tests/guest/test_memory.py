@@ -161,3 +161,7 @@ def test_heap_events_name_their_callers(traced):
     created = only("kmem_cache_alloc", call_site="vm_object_create")
     assert created["gfp_flags"] == "GFP_KERNEL|__GFP_ZERO"
     assert only("kmem_cache_free", name="vm_object$")["ptr"] == created["ptr"]
+
+
+def test_copies_of_every_length_are_exact_and_stop_at_a_mappings_end(guest):
+    assert guest.check("copy-lengths") == "ok\n"
