@@ -26,7 +26,7 @@ static __always_inline void write_values(struct trace_binding *binding, long num
 					 const struct regs *regs, long result, unsigned int count)
 {
 	size_t size = sizeof(record_t) + count * sizeof(long);
-	struct trace_small_record small;
+	TRACE_SMALL_RECORD(small);
 	struct trace_slot slot = trace_record_begin(binding, size, &small);
 	record_t *record = slot.record;
 

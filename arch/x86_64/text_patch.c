@@ -13,6 +13,7 @@
  */
 #include "x86.h"
 
+#include <arch/clock.h>
 #include <arch/paging.h>
 #include <arch/text_patch.h>
 #include <arch/traps.h>
@@ -27,6 +28,9 @@ static cpumask_t unanswered;	    /* atomic: asked to hold, and not yet holding *
 static unsigned long batches_done;  /* atomic */
 static cpumask_t held_cpus;	    /* the trace lock */
 static unsigned long patcher_flags; /* the trace lock */
+
+static u64 all_held_at; /* the trace lock */
+struct text_patch_cost text_patch_cost;
 
 /* Each belongs to one CPU, its NMIs included. */
 static struct {
@@ -88,19 +92,25 @@ static void interrupt_held_cpus(void)
 
 void text_patch_begin(void)
 {
+	u64 began;
+
 	patcher_flags = irq_save();
+	began = clock_ns();
 	join(cpu_id());
 	held_cpus = cpus_online() & ~CPU_BIT(cpu_id());
 	__atomic_store_n(&unanswered, held_cpus, __ATOMIC_SEQ_CST);
 	interrupt_held_cpus();
 	while (__atomic_load_n(&unanswered, __ATOMIC_ACQUIRE))
 		cpu_relax();
+	all_held_at = clock_ns();
+	text_patch_cost = (struct text_patch_cost){ .gathering_ns = all_held_at - began };
 }
 
 /* The direct map has the text too, writable but not executable. A module's pages are scattered. */
 void text_patch_write(void *address, const void *bytes, size_t length)
 {
 	KASSERT(participants[cpu_id()].taking_part);
+	text_patch_cost.writes++;
 	for (size_t done = 0, part; done < length; done += part) {
 		unsigned long at = (unsigned long)address + done;
 
@@ -111,6 +121,7 @@ void text_patch_write(void *address, const void *bytes, size_t length)
 
 void text_patch_end(void)
 {
+	text_patch_cost.holding_ns = clock_ns() - all_held_at;
 	__atomic_add_fetch(&batches_done, 1, __ATOMIC_SEQ_CST);
 	interrupt_held_cpus();
 	leave(cpu_id());

@@ -212,19 +212,21 @@ static const struct inode_ops entry_ops = {
 
 static void list_debugfs_root(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
+	static const struct {
+		const char *name;
+		const struct debugfs_node *node;
+	} children[] = {
+		{ "crash", &debugfs_crash_node },   { "patching", &debugfs_patching_node },
+		{ "probes", &debugfs_probes_node }, { "tracepoints", &debugfs_tracepoints_node },
+		{ "tracing", &tracing_root_node },
+	};
 	struct debugfs_entry child = *directory;
 
-	child.node = &debugfs_crash_node;
-	if (!debugfs_offer(visit, "crash", &child))
-		return;
-	child.node = &debugfs_probes_node;
-	if (!debugfs_offer(visit, "probes", &child))
-		return;
-	child.node = &debugfs_tracepoints_node;
-	if (!debugfs_offer(visit, "tracepoints", &child))
-		return;
-	child.node = &tracing_root_node;
-	debugfs_offer(visit, "tracing", &child);
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
+		child.node = children[i].node;
+		if (!debugfs_offer(visit, children[i].name, &child))
+			return;
+	}
 }
 
 static int fill_with(struct superblock *sb, const struct debugfs_node *node)

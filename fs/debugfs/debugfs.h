@@ -82,7 +82,7 @@ long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 		    struct trace_error *error);
 
 extern const struct file_ops debugfs_control_ops;
-extern const struct debugfs_node debugfs_crash_node, debugfs_probes_node, debugfs_tracepoints_node,
-	tracing_root_node;
+extern const struct debugfs_node debugfs_crash_node, debugfs_patching_node, debugfs_probes_node,
+	debugfs_tracepoints_node, tracing_root_node;
 
 #endif

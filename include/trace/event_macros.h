@@ -104,7 +104,7 @@
 	{									\
 		size_t __size = sizeof(trace_record_##class##_t);		\
 		TRACE_GATHER(SIZING, fields)					\
-		struct trace_small_record __small;				\
+		TRACE_SMALL_RECORD(__small);				\
 		struct trace_slot __slot = trace_record_begin(__binding, __size, &__small); \
 		trace_record_##class##_t *REC = __slot.record;			\
 										\

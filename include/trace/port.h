@@ -102,9 +102,10 @@ const char *trace_port_syscall_name(long number);
 #ifdef TRACE_PORT_SITE
 /*
  * In one batch, makes each site of trace_units a jump if its tracepoint has probes, and a no-op if
- * it has none. No CPU may run a half-written site, and all run the new code when this returns.
+ * it has none. Of the image's, only those from `first` to `end` may be wrong; both may be NULL. No
+ * CPU may run a half-written site, and all run the new code when this returns.
  */
-void trace_port_patch(void);
+void trace_port_patch(const struct trace_site *first, const struct trace_site *end);
 #endif
 
 #endif

@@ -30,6 +30,9 @@ struct tracepoint {
 	struct trace_probe *probes;
 	struct trace_probe *lone; /* the first probe, if it is the only one and needs no guard */
 
+	/* Set at start-up: the part of the image's table that has all its sites there. */
+	const struct trace_site *sites, *sites_end;
+
 	unsigned pins; /* control: consumers that keep its unit from being retired */
 };
 

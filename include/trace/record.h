@@ -16,6 +16,9 @@ struct trace_small_record {
 	uint64_t words[12];
 };
 
+/* Without the attribute, a compiler may realign the whole frame for so large a variable. */
+#define TRACE_SMALL_RECORD(name) struct trace_small_record name __attribute__((__aligned__(8)))
+
 struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size,
 					    struct trace_small_record *small);
 void trace_aside_pop(const void *record);

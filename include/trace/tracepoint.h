@@ -11,7 +11,9 @@
 #define TP_ARGS(...) (__VA_ARGS__)
 
 /* Evaluates to whether `tracepoint` has probes; a site, so it is free while it has none. */
-#ifdef TRACE_PORT_SITE
+#ifdef TRACE_WITHOUT_SITES /* a build in which nothing fires, to measure what sites cost */
+#define trace_site_on(tracepoint) ((void)&(tracepoint), false)
+#elif defined(TRACE_PORT_SITE)
 #define trace_site_on(tracepoint)                       \
 	({                                              \
 		__label__ jumped;                       \

@@ -101,36 +101,26 @@ static void site_rewrite(const struct trace_site *site)
 	text_patch_write((void *)site->code, code, sizeof(code));
 }
 
-/* The first stale site from `site` on, in this unit or a later one. */
-static const struct trace_site *next_stale(const struct trace_unit **unit,
-					   const struct trace_site *site)
+/* The other CPUs stand still from the first rewrite to the last. */
+static void rewrite_stale(const struct trace_site *site, const struct trace_site *end, bool *begun)
 {
-	for (;;) {
-		for (; site < (*unit)->sites_end; site++) {
-			if (site_is_stale(site))
-				return site;
-		}
-		*unit = (*unit)->next;
-		if (!*unit)
-			return NULL;
-		site = (*unit)->sites;
+	for (; site < end; site++) {
+		if (!site_is_stale(site))
+			continue;
+		if (!*begun)
+			text_patch_begin();
+		*begun = true;
+		site_rewrite(site);
 	}
 }
 
-void trace_port_patch(void)
+void trace_port_patch(const struct trace_site *first, const struct trace_site *end)
 {
-	const struct trace_unit *unit = trace_units, *searched;
-	const struct trace_site *site = next_stale(&unit, unit->sites);
-	size_t count = 0;
+	bool begun = false;
 
-	/* Counted first, so that the other CPUs stand still only from the first to the last. */
-	searched = unit;
-	for (const struct trace_site *each = site; each; each = next_stale(&searched, each + 1))
-		count++;
-	if (!count)
-		return;
-	text_patch_begin();
-	for (site_rewrite(site); --count; site_rewrite(site))
-		site = next_stale(&unit, site + 1);
-	text_patch_end();
+	trace_for_each(unit, trace_units->next)
+		rewrite_stale(unit->sites, unit->sites_end, &begun);
+	rewrite_stale(first, end, &begun);
+	if (begun)
+		text_patch_end();
 }

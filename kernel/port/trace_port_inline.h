@@ -48,7 +48,8 @@ TRACE_INLINE void trace_port_describe(struct trace_entry *entry, uint16_t type)
 	uint64_t header = cpu_record_header() + type;
 
 	header -= 1ul << TRACE_ENTRY_SHIFT(preempt_count);
-	header += (~read_rflags() & RFLAGS_IF) *
+	header += TRACE_FLAG_IRQS_OFF << TRACE_ENTRY_SHIFT(flags);
+	header -= (read_rflags() & RFLAGS_IF) *
 		  ((TRACE_FLAG_IRQS_OFF << TRACE_ENTRY_SHIFT(flags)) / RFLAGS_IF);
 	__builtin_memcpy(entry, &header, sizeof(header));
 }

@@ -85,7 +85,7 @@ void trace_snapshot_allow(struct trace_instance *instance);
 /* For a probe that has seen `snapshot_ready`. */
 void trace_snapshot_swap(struct trace_instance *instance, int cpus);
 
-/* Makes the next tracepoint_apply() look at every site. */
+/* Makes the next tracepoint_apply() look at the modules' sites. */
 void trace_sites_added(void);
 
 /* A tracepoint comes or goes; tracepoint_apply() must follow. */

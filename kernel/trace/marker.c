@@ -69,12 +69,12 @@ static bool store_between_triggers(struct trace_binding *binding, marker_record 
 	return stored;
 }
 
-static long write_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes,
-			 size_t written)
+TRACE_INLINE long write_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes,
+			       size_t written)
 {
 	size_t length = written + (bytes[written - 1] != '\n');
 	size_t size = sizeof(marker_record) + length + 1;
-	struct trace_small_record small;
+	TRACE_SMALL_RECORD(small);
 	struct trace_slot slot = trace_record_begin(instance->marker, size, &small);
 	marker_record *marker = slot.record;
 	bool stored = true;
@@ -93,19 +93,29 @@ static long write_marker(struct trace_instance *instance, uintptr_t ip, const ch
 	return stored ? (long)written : -TRACE_EBADF;
 }
 
-TRACE_ENTRANCE long trace_marker_write(struct trace_instance *instance, uintptr_t ip,
-				       const char *bytes, size_t length)
+static __attribute__((__noinline__)) long
+write_any_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes, size_t length)
 {
 	size_t room = trace_load(instance->page_size) - sizeof(struct ring_page_header) -
 		      2 * (size_t)RING_WORD - sizeof(marker_record) - MARKER_ENDING;
-	long result;
 
-	if (!length)
-		return 0;
 	if (room > TRACE_MARKER_MAX)
 		room = TRACE_MARKER_MAX;
+	return length ? write_marker(instance, ip, bytes, length < room ? length : room) : 0;
+}
+
+/* A text that a short record holds fits any page, and the compiler drops the tests of its size. */
+TRACE_ENTRANCE long trace_marker_write(struct trace_instance *instance, uintptr_t ip,
+				       const char *bytes, size_t length)
+{
+	const size_t short_max = RING_TYPE_SHORT_MAX * (size_t)RING_WORD - sizeof(marker_record);
+	long result;
+
 	trace_port_probe_enter();
-	result = write_marker(instance, ip, bytes, length < room ? length : room);
+	if (trace_likely(length && length <= short_max - MARKER_ENDING))
+		result = write_marker(instance, ip, bytes, length);
+	else
+		result = write_any_marker(instance, ip, bytes, length);
 	trace_port_probe_leave();
 	return result;
 }

@@ -4,8 +4,9 @@
  */
 #include "core.h"
 
-static bool sites_may_be_stale; /* control */
-static bool probes_detached;	/* control */
+static bool sites_may_be_stale;			   /* control */
+static const struct trace_site *stale, *stale_end; /* control: where, of the image's */
+static bool probes_detached;			   /* control */
 
 /* How many guarded probes are running on each CPU. An interrupt leaves it as it found it. */
 static struct {
@@ -19,11 +20,23 @@ static void choose_lone(struct tracepoint *tracepoint)
 	trace_publish(tracepoint->lone, first && !first->next && !first->guarded ? first : NULL);
 }
 
+static void mark_stale(const struct tracepoint *tracepoint)
+{
+	sites_may_be_stale = true;
+	if (!tracepoint->sites)
+		return;
+	if (!stale || tracepoint->sites < stale)
+		stale = tracepoint->sites;
+	if (!stale_end || tracepoint->sites_end > stale_end)
+		stale_end = tracepoint->sites_end;
+}
+
 void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 {
 	struct trace_probe **link = &tracepoint->probes;
 
-	sites_may_be_stale |= !*link;
+	if (!*link)
+		mark_stale(tracepoint);
 	while (*link)
 		link = &(*link)->next;
 	probe->next = NULL;
@@ -39,7 +52,8 @@ void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);
 	choose_lone(tracepoint);
-	sites_may_be_stale |= !tracepoint->probes;
+	if (!tracepoint->probes)
+		mark_stale(tracepoint);
 	probes_detached = true;
 }
 
@@ -52,11 +66,12 @@ void tracepoint_apply(void)
 {
 #ifdef TRACE_PORT_SITE
 	if (sites_may_be_stale)
-		trace_port_patch();
+		trace_port_patch(stale, stale_end);
 #endif
 	if (probes_detached)
 		trace_port_wait_for_probes();
 	sites_may_be_stale = false;
+	stale = stale_end = NULL;
 	probes_detached = false;
 }
 

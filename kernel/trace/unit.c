@@ -29,6 +29,11 @@ int trace_init(struct trace_unit *image)
 	int err = trace_record_init();
 
 	trace_units = image;
+	for (const struct trace_site *site = image->sites; site < image->sites_end; site++) {
+		if (!site->tracepoint->sites)
+			site->tracepoint->sites = site;
+		site->tracepoint->sites_end = site + 1;
+	}
 	if (!err)
 		err = register_internal(&trace_marker_event);
 	if (!err)

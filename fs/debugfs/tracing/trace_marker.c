@@ -15,26 +15,37 @@ static __noinline long refuse_marker(const struct file *file, const char *bytes,
 }
 
 /* Records show this function's name, and tools look for it. */
-static long tracing_mark_write(struct file *file, struct io *io, s64 *pos)
-{
-	size_t length = min_t(size_t, io->size, TRACE_MARKER_MAX);
-	char small[MARKER_ON_STACK];
-	char *bytes = length <= sizeof(small) ? small : kmalloc(length);
-	long result;
+static long tracing_mark_write(struct file *file, struct io *io, s64 *pos);
 
-	(void)pos;
-	if (!bytes)
-		return -ENOMEM;
-	/* Copied first: a fault may sleep, which a writer inside the ring must not. */
-	result = io_copy_in(io, bytes, length);
-	if (!result)
+/* The text is copied first: a fault may sleep, which a writer inside the ring must not. */
+static __always_inline long write_through(char *bytes, size_t length, const struct file *file,
+					  struct io *io)
+{
+	long result = io_copy_in(io, bytes, length);
+
+	if (likely(!result))
 		result = trace_marker_write(debugfs_entry_of(file)->instance,
 					    (uintptr_t)tracing_mark_write, bytes, length);
-	if (result == -EBADF)
-		result = refuse_marker(file, bytes, length);
-	if (bytes != small)
-		kfree(bytes);
+	return unlikely(result == -EBADF) ? refuse_marker(file, bytes, length) : result;
+}
+
+static __noinline long write_long_marker(const struct file *file, struct io *io)
+{
+	size_t length = min_t(size_t, io->size, TRACE_MARKER_MAX);
+	char *bytes = kmalloc(length);
+	long result = bytes ? write_through(bytes, length, file, io) : -ENOMEM;
+
+	kfree(bytes);
 	return result;
+}
+
+static long tracing_mark_write(struct file *file, struct io *io, s64 *pos __maybe_unused)
+{
+	char bytes[MARKER_ON_STACK];
+
+	if (unlikely(io->size > sizeof(bytes)))
+		return write_long_marker(file, io);
+	return write_through(bytes, io->size, file, io);
 }
 
 static int marker_open(struct file *file)

@@ -95,7 +95,7 @@ void trace_synth_probe(void *data, const struct trace_synth_value *values)
 	struct trace_binding *binding = data;
 	const struct synth *synth = synth_of(binding->event);
 	size_t size = synth->fixed_size;
-	struct trace_small_record small;
+	TRACE_SMALL_RECORD(small);
 	struct trace_slot slot;
 
 	/* At the end of a chain, the event counts as one that was too large: it shows as lost. */

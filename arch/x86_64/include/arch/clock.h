@@ -18,7 +18,14 @@ extern struct tsc_clock tsc_clock;
 /* Nanoseconds since boot. Context: any. */
 static inline u64 clock_ns(void)
 {
-	return (unsigned __int128)(rdtsc() - tsc_clock.origin) * tsc_clock.scale >> TSC_SCALE_SHIFT;
+	u64 low = rdtsc() - tsc_clock.origin, high;
+
+	/* Given a 128-bit product, GCC keeps both halves alive and spills them. */
+	__asm__("mulq %2; shrdq %3, %1, %0"
+		: "+a"(low), "=&d"(high)
+		: "m"(tsc_clock.scale), "i"(TSC_SCALE_SHIFT)
+		: "cc");
+	return low;
 }
 
 #endif

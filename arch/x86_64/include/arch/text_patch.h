@@ -15,6 +15,13 @@ void text_patch_write(void *address, const void *bytes, size_t length);
 /* When this returns, no CPU can execute the old instructions. */
 void text_patch_end(void);
 
+/* Of the latest batch. The trace lock. */
+extern struct text_patch_cost {
+	unsigned long writes;
+	u64 gathering_ns; /* until the last CPU had stopped */
+	u64 holding_ns;	  /* from then until all were let go */
+} text_patch_cost;
+
 /* Holds this CPU if a batch is waiting for it. For loops that wait with interrupts off. */
 void text_patch_poll(void);
 
