@@ -1,6 +1,7 @@
 # make          the kernel, the initramfs and the ISO, in $(BUILD)
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
 # make test     the host tests and the guest tests
+# make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
 # make lint     every static check; FILES= narrows it to some files or folders
 # make install  the command and all it needs, under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist     a tarball that runs where it is unpacked, in $(BUILD)
@@ -29,6 +30,7 @@ include samples/build.mk
 include user/build.mk
 include tests/host/build.mk
 include tests/guest/build.mk
+include tests/bench/build.mk
 include iso/build.mk
 include tools/lint.mk
 include tools/package/build.mk

@@ -72,6 +72,13 @@ $(BPF_LINT): LINT_CC = clang
 $(BPF_LINT): LINT_CFLAGS = $(BPF_CFLAGS)
 $(LIBBPF_LINT) $(BPF_LINT): TIDY_INCLUDES =
 
+$(LINT)/tests/bench/host/%: LINT_CC = gcc
+$(LINT)/tests/bench/host/%: LINT_CFLAGS = $(HOST_BENCH_CFLAGS)
+$(LINT)/tests/bench/host/%: TIDY_INCLUDES =
+$(LINT)/tests/bench/modules/%: LINT_CC = $(CROSS_COMPILE)gcc
+$(LINT)/tests/bench/modules/%: LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
+$(LINT)/tests/bench/modules/%: TIDY_INCLUDES =
+
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
 	$(LINT_CC) -Wall -Wextra -Werror $(LINT_CFLAGS) -fsyntax-only \
