@@ -1,6 +1,7 @@
 # make          the kernel, the initramfs and the ISO, in $(BUILD)
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
 # make test     the host tests and the guest tests
+# make torture  the same, with every stress test, model and fuzzer at its full size: hours
 # make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
 # make lint     every static check; FILES= narrows it to some files or folders
 # make install  the command and all it needs, under $(DESTDIR)$(PREFIX); make uninstall undoes it
@@ -20,7 +21,7 @@ export TRACEKERN_BUILD := $(abspath $(BUILD))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all bootable guest-programs dependencies run test test-build clean
+.PHONY: all bootable guest-programs dependencies run test test-build torture clean
 
 all: bootable $(BUILD)/tracekern.iso
 bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
@@ -54,6 +55,9 @@ test-build: all guest-programs $(HOST_TESTS)
 test: dependencies
 	@$(MAKE) --silent $(PARALLEL) test-build
 	@$(PYTHON) tools/run_tests.py $(HOST_TESTS)
+
+torture:
+	@TRACEKERN_TORTURE=1 $(MAKE) test
 
 clean:
 	rm -rf $(BUILD)

@@ -9,11 +9,12 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
-HOST_TEST_TIMEOUT = 600
-GUEST_WORKERS = 2
+HOST_TEST_TIMEOUT = 7200 if os.environ.get("TRACEKERN_TORTURE") else 600
+WORKERS = 2
 
 
 def tally(passed: int, failed: int, status: int) -> Counter[str]:
@@ -32,7 +33,7 @@ def run_host_test(program: str) -> Counter[str]:
     if counts["failed"]:
         print(result.stdout)
     print(f"{'FAIL' if counts['failed'] else 'ok'} {os.path.basename(program)}"
-          f" ({counts.total()} tests)", flush=True)
+          f" ({counts.total()} tests)\n", end="", flush=True)
     return counts
 
 
@@ -40,7 +41,7 @@ def run_guest_tests() -> Counter[str]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.xml")
         status = subprocess.call(
-            [sys.executable, "-m", "pytest", "-q", f"-n{GUEST_WORKERS}", "--dist=loadfile",
+            [sys.executable, "-m", "pytest", "-q", f"-n{WORKERS}", "--dist=loadfile",
              f"--junitxml={report}", f"--basetemp={scratch}/tmp"], stdin=subprocess.DEVNULL)
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else ()
         outcomes = [{child.tag for child in case} for case in cases]
@@ -50,9 +51,8 @@ def run_guest_tests() -> Counter[str]:
 
 
 def main(programs: list[str]) -> int:
-    counts: Counter[str] = Counter()
-    for program in programs:
-        counts += run_host_test(program)
+    with ThreadPoolExecutor(WORKERS) as pool:
+        counts: Counter[str] = sum(pool.map(run_host_test, programs), Counter())
     counts += run_guest_tests()
     summary = f"{counts['passed']} passed, {counts['failed']} failed\n"
     print(summary, end="")

@@ -24,6 +24,7 @@ from tracekern.programs import ENVIRONMENT, add_programs
 from tracekern.qemu import Machine, Qemu
 
 TIMEOUT = 60
+TORTURE = bool(os.environ.get("TRACEKERN_TORTURE"))  # whether to run at full size
 PANIC_REPORT_TIMEOUT = 5
 LOG_SHOWN = 12000
 OVMF = "/usr/share/ovmf/OVMF.fd"

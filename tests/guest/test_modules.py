@@ -1,16 +1,16 @@
 """Probes and modules, as their writers see them."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness import TORTURE
 from tracefs import ROOT, records
 
 PROJECT = Path(__file__).parents[2]
-CHURN_ROUNDS = 1000 if os.environ.get("TRACEKERN_TORTURE") else 100
+CHURN_ROUNDS = 1000 if TORTURE else 100
 
 HEAD = """#include <kernel/module.h>
 #include <trace/tracepoint.h>

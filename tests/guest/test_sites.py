@@ -6,6 +6,7 @@ import subprocess
 from collections import defaultdict
 
 import pytest
+from harness import TORTURE
 from tracefs import ROOT
 from tracekern import build
 
@@ -58,6 +59,7 @@ def test_every_event_has_a_site_but_the_exits_of_calls_that_never_return(guest, 
         "syscalls:sys_exit_exit", "syscalls:sys_exit_exit_group"]
 
 
-def test_every_cpu_follows_each_of_2000_switches_under_load(boot):
+def test_every_cpu_follows_each_switch_under_load(boot):
+    rounds = 2000 if TORTURE else 200
     guest = boot(cpus=4)
-    assert guest.check("toggle-race 2000", timeout=600) == "2000 rounds on 4 CPUs\n"
+    assert guest.check(f"toggle-race {rounds}", timeout=rounds) == f"{rounds} rounds on 4 CPUs\n"

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define DEFAULT_PROGRAMS 1500
+#define TORTURE_PROGRAMS 30000
 #define MUTANTS 6 /* of each accepted program */
 #define INPUTS 8
 
@@ -88,7 +89,8 @@ static void report(const char *name, const struct tally *tally)
 static void accepted_programs_are_safe_and_compile_faithfully(void **state)
 {
 	unsigned long first = setting("BPF_SEED", 1);
-	unsigned long count = setting("BPF_PROGRAMS", DEFAULT_PROGRAMS);
+	unsigned long count = setting(
+		"BPF_PROGRAMS", getenv("TRACEKERN_TORTURE") ? TORTURE_PROGRAMS : DEFAULT_PROGRAMS);
 	static struct program program, mutant;
 	struct tally programs = { 0 }, mutants = { 0 };
 
