@@ -155,21 +155,17 @@ static int wait_masked(int fd, struct epoll_event __user *events, int room, u64 
 	return result;
 }
 
-static u64 deadline_after(int milliseconds)
-{
-	return milliseconds < 0 ? NO_DEADLINE : clock_ns() + milliseconds * NSEC_PER_MSEC;
-}
-
 SYSCALL_DEFINE4(epoll_wait, int, epfd, struct epoll_event __user *, events, int, maxevents, int,
 		timeout)
 {
-	return wait_on(epfd, events, maxevents, deadline_after(timeout));
+	return wait_on(epfd, events, maxevents, poll_deadline_after(timeout));
 }
 
 SYSCALL_DEFINE6(epoll_pwait, int, epfd, struct epoll_event __user *, events, int, maxevents, int,
 		timeout, const sigset_t __user *, sigmask, size_t, sigsetsize)
 {
-	return wait_masked(epfd, events, maxevents, deadline_after(timeout), sigmask, sigsetsize);
+	return wait_masked(epfd, events, maxevents, poll_deadline_after(timeout), sigmask,
+			   sigsetsize);
 }
 
 SYSCALL_DEFINE6(epoll_pwait2, int, epfd, struct epoll_event __user *, events, int, maxevents,

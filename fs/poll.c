@@ -1,5 +1,5 @@
 /*
- * poll and select. Both become an array of struct pollfd for wait_for_files().
+ * poll and ppoll, and the wait on an array of struct pollfd that select uses too.
  *
  * Its first pass joins every file's wait queues, and holds the files so that the queues stay. A
  * wake-up on any of them sets `woken`, which each pass clears before it looks at the files. So a
@@ -11,10 +11,7 @@
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 
-#define BITS_PER_WORD 64
 #define ALWAYS_REPORTED (POLLERR | POLLHUP | POLLNVAL)
-
-typedef unsigned long fd_set; /* in fact, an array of them */
 
 struct poller {
 	struct poll_table table;
@@ -29,13 +26,6 @@ struct poll_link {
 	struct file *file;
 	struct wait_queue *queue;
 	struct wait_entry entry;
-};
-
-struct poll_request {
-	struct pollfd *fds;
-	unsigned count;
-	u64 deadline;
-	bool only_asked; /* POLLERR and POLLHUP count only if `events` has them */
 };
 
 static void poll_wake(struct wait_entry *entry, unsigned events __maybe_unused)
@@ -115,7 +105,7 @@ static int poll_once(const struct poll_request *request, struct poller *poller)
 	return ready;
 }
 
-static int wait_for_files(const struct poll_request *request)
+int poll_files(const struct poll_request *request)
 {
 	struct poller poller = {
 		.table.join = join_queue,
@@ -152,13 +142,18 @@ static long poll_user_array(struct pollfd __user *fds, unsigned count, u64 deadl
 		return -ENOMEM;
 	result = copy_from_user(request.fds, fds, size);
 	if (!result)
-		result = wait_for_files(&request);
+		result = poll_files(&request);
 	for (unsigned i = 0; i < count && result >= 0; i++) {
 		if (put_user(request.fds[i].revents, &fds[i].revents))
 			result = -EFAULT;
 	}
 	kfree(request.fds);
 	return result;
+}
+
+u64 poll_deadline_after(int milliseconds)
+{
+	return milliseconds < 0 ? NO_DEADLINE : clock_ns() + milliseconds * NSEC_PER_MSEC;
 }
 
 /* poll cannot hand its remaining time back, so a restart goes on from the deadline. */
@@ -178,13 +173,12 @@ SYSCALL_DEFINE3(poll, struct pollfd __user *, ufds, unsigned int, nfds, int, tim
 {
 	return resume_poll(&(struct restart){
 		.resume = resume_poll,
-		.deadline = timeout_msecs < 0 ? NO_DEADLINE
-					      : clock_ns() + timeout_msecs * NSEC_PER_MSEC,
+		.deadline = poll_deadline_after(timeout_msecs),
 		.arguments = { (unsigned long)ufds, nfds },
 	});
 }
 
-static u64 time_left(u64 deadline)
+u64 poll_time_left(u64 deadline)
 {
 	u64 now = clock_ns();
 
@@ -217,26 +211,25 @@ int poll_block_signals(const sigset_t __user *mask, size_t mask_size)
 	return 0;
 }
 
-static int begin_masked_wait(const struct timespec __user *limit, const sigset_t __user *mask,
-			     size_t mask_size, u64 *deadline)
+int poll_begin_masked(const struct timespec __user *limit, const sigset_t __user *mask,
+		      size_t mask_size, u64 *deadline)
 {
 	int err = poll_read_deadline(limit, deadline);
 
 	return err ? err : poll_block_signals(mask, mask_size);
 }
 
-/* Without the remaining time, a restart would wait for all of it again. */
-static long without_restart(long result)
+long poll_without_restart(long result)
 {
 	return result == -ERESTARTNOHAND ? -EINTR : result;
 }
 
-static long end_masked_wait(long result, struct timespec __user *limit, bool masked, u64 deadline)
+long poll_end_masked(long result, struct timespec __user *limit, bool masked, u64 deadline)
 {
 	if (masked && result != -ERESTARTNOHAND)
 		signal_restore_blocked();
-	if (limit && timespec_to_user(limit, time_left(deadline)))
-		return without_restart(result);
+	if (limit && timespec_to_user(limit, poll_time_left(deadline)))
+		return poll_without_restart(result);
 	return result;
 }
 
@@ -244,135 +237,9 @@ SYSCALL_DEFINE5(ppoll, struct pollfd __user *, ufds, unsigned int, nfds, struct 
 		tsp, const sigset_t __user *, sigmask, size_t, sigsetsize)
 {
 	u64 deadline;
-	int err = begin_masked_wait(tsp, sigmask, sigsetsize, &deadline);
+	int err = poll_begin_masked(tsp, sigmask, sigsetsize, &deadline);
 
 	if (err)
 		return err;
-	return end_masked_wait(poll_user_array(ufds, nfds, deadline), tsp, sigmask, deadline);
-}
-
-/*
- * What makes a file ready in each of select's three sets. The first bit of each is in no other,
- * so it also tells which sets a descriptor came from.
- */
-#define SET_COUNT 3
-static const struct {
-	short own, shared;
-} set_events[SET_COUNT] = {
-	{ POLLIN, POLLHUP | POLLERR },
-	{ POLLOUT, POLLERR },
-	{ POLLPRI, 0 },
-};
-
-/* bits holds the three sets, one after another, of so many words each. */
-static void sets_to_request(const fd_set *bits, size_t words, int limit,
-			    struct poll_request *request)
-{
-	for (int fd = 0; fd < limit; fd++) {
-		int events = 0;
-
-		for (size_t set = 0; set < SET_COUNT; set++) {
-			if (bits[set * words + fd / BITS_PER_WORD] & BIT(fd % BITS_PER_WORD))
-				events |= set_events[set].own | set_events[set].shared;
-		}
-		if (events)
-			request->fds[request->count++] = (struct pollfd){ fd, (short)events, 0 };
-	}
-}
-
-/* Returns how many bits are set. */
-static int request_to_sets(const struct poll_request *request, fd_set *bits, size_t words)
-{
-	int count = 0;
-
-	for (size_t i = 0; i < SET_COUNT * words; i++)
-		bits[i] = 0;
-	for (unsigned i = 0; i < request->count; i++) {
-		const struct pollfd *entry = &request->fds[i];
-
-		if (entry->revents & POLLNVAL)
-			return -EBADF;
-		for (size_t set = 0; set < SET_COUNT; set++) {
-			if (!(entry->events & set_events[set].own) ||
-			    !(entry->revents & (set_events[set].own | set_events[set].shared)))
-				continue;
-			bits[set * words + entry->fd / BITS_PER_WORD] |=
-				BIT(entry->fd % BITS_PER_WORD);
-			count++;
-		}
-	}
-	return count;
-}
-
-static long select_files(int limit, fd_set __user *const sets[SET_COUNT], u64 deadline)
-{
-	struct poll_request request = { .deadline = deadline, .only_asked = true };
-	size_t words;
-	fd_set *bits;
-	long result;
-
-	if (limit < 0)
-		return -EINVAL;
-	limit = min(limit, (int)max(fd_limit(), READ_ONCE(current->files->capacity)));
-	words = DIV_ROUND_UP(limit, BITS_PER_WORD);
-	bits = kcalloc(SET_COUNT * words + 1, sizeof(*bits));
-	request.fds = kcalloc(limit + 1, sizeof(*request.fds));
-	result = bits && request.fds ? 0 : -ENOMEM;
-	for (size_t set = 0; set < SET_COUNT && !result; set++) {
-		if (sets[set])
-			result = copy_from_user(bits + set * words, sets[set],
-						words * sizeof(*bits));
-	}
-	if (!result) {
-		sets_to_request(bits, words, limit, &request);
-		result = wait_for_files(&request);
-	}
-	if (result >= 0)
-		result = request_to_sets(&request, bits, words);
-	for (size_t set = 0; set < SET_COUNT && result >= 0; set++) {
-		if (sets[set] && copy_to_user(sets[set], bits + set * words, words * sizeof(*bits)))
-			result = -EFAULT;
-	}
-	kfree(request.fds);
-	kfree(bits);
-	return result;
-}
-
-SYSCALL_DEFINE5(select, int, n, fd_set __user *, inp, fd_set __user *, outp, fd_set __user *, exp,
-		struct timeval __user *, tvp)
-{
-	fd_set __user *const sets[SET_COUNT] = { inp, outp, exp };
-	struct timeval limit;
-	u64 deadline;
-	long result;
-
-	if (!tvp)
-		return select_files(n, sets, NO_DEADLINE);
-	if (copy_from_user(&limit, tvp, sizeof(limit)))
-		return -EFAULT;
-	if (timeval_to_ns(&limit, &deadline))
-		return -EINVAL;
-	deadline += clock_ns();
-	result = select_files(n, sets, deadline);
-	limit = ns_to_timeval(time_left(deadline));
-	return copy_to_user(tvp, &limit, sizeof(limit)) ? without_restart(result) : result;
-}
-
-SYSCALL_DEFINE6(pselect6, int, n, fd_set __user *, inp, fd_set __user *, outp, fd_set __user *, exp,
-		struct timespec __user *, tsp, void __user *, sig)
-{
-	fd_set __user *const sets[SET_COUNT] = { inp, outp, exp };
-	struct {
-		const sigset_t __user *set;
-		size_t size;
-	} mask = { 0 };
-	u64 deadline;
-	int err;
-
-	if (sig && copy_from_user(&mask, sig, sizeof(mask)))
-		return -EFAULT;
-	err = begin_masked_wait(tsp, mask.set, mask.size, &deadline);
-	if (err)
-		return err;
-	return end_masked_wait(select_files(n, sets, deadline), tsp, mask.set, deadline);
+	return poll_end_masked(poll_user_array(ufds, nfds, deadline), tsp, sigmask, deadline);
 }
