@@ -8,34 +8,15 @@
  * The console and the readers of /dev/kmsg need locks, so a writer serves them only if it is a
  * preemptible task. Otherwise the next timer tick does.
  */
-#include <kernel/printk.h>
+#include "log.h"
+
 #include <kernel/serial.h>
 #include <kernel/string.h>
-#include <kernel/syscall.h>
 #include <kernel/task.h>
-#include <kernel/uaccess.h>
 #include <trace/events/printk.h>
-
-#define LOG_RECORDS 512
-#define LOG_PREFIX_MAX 32
 
 #define LEVEL_MASK 7
 #define FACILITY_USER (1 << 3)
-#define CONSOLE_ALL (LOG_DEBUG + 1)
-#define CONSOLE_DEFAULT LOG_DEBUG
-#define CONSOLE_PANICS_ONLY (LOG_EMERG + 1)
-
-enum syslog_action {
-	SYSLOG_CLOSE,
-	SYSLOG_OPEN,
-	SYSLOG_READ_ALL = 3,
-	SYSLOG_READ_CLEAR,
-	SYSLOG_CLEAR,
-	SYSLOG_CONSOLE_OFF,
-	SYSLOG_CONSOLE_ON,
-	SYSLOG_CONSOLE_LEVEL,
-	SYSLOG_SIZE_BUFFER = 10,
-};
 
 struct log_record {
 	u64 stamp;
@@ -47,8 +28,7 @@ struct log_record {
 DEFINE_WAIT_QUEUE(log_readers);
 
 static struct log_record records[LOG_RECORDS];
-static u64 next_sequence;    /* atomic */
-static u64 cleared_sequence; /* atomic: where syslog(2) starts */
+static u64 next_sequence; /* atomic */
 static bool panicking;
 
 static struct spinlock console_lock;
@@ -149,7 +129,7 @@ static size_t format_line(char *line, size_t size, const struct log_record *reco
 /* Deals with one record, and says whether there was one. */
 static bool console_advance(void)
 {
-	char line[LOG_PREFIX_MAX + LOG_TEXT_MAX];
+	char line[LOG_PREFIXED_MAX];
 	struct log_record record;
 	int err = copy_record(console_sequence, &record);
 
@@ -186,9 +166,14 @@ void log_tick(void)
 		console_flush();
 }
 
+void console_set_level(int level)
+{
+	WRITE_ONCE(console_level, level);
+}
+
 void console_set_quiet(void)
 {
-	WRITE_ONCE(console_level, CONSOLE_PANICS_ONLY);
+	console_set_level(CONSOLE_PANICS_ONLY);
 }
 
 /* The other CPUs have been stopped, perhaps holding the locks or in the middle of a record. */
@@ -241,7 +226,7 @@ void log_printf(enum log_level level, const char *format, ...)
 
 void log_write_user(const char *text, size_t length)
 {
-	char line[LOG_PREFIX_MAX + LOG_TEXT_MAX];
+	char line[LOG_PREFIXED_MAX];
 	unsigned int level = LOG_WARNING;
 	const char *start = line;
 	size_t digits;
@@ -287,10 +272,9 @@ long log_read_record(u64 *sequence, char *buffer, size_t size)
 	return (long)length;
 }
 
-/* One record as syslog(2) gives it; nothing if it cannot be read. */
-static size_t syslog_line(u64 sequence, char line[static LOG_PREFIX_MAX + LOG_TEXT_MAX])
+size_t log_syslog_line(u64 sequence, char line[static LOG_PREFIXED_MAX])
 {
-	const size_t size = LOG_PREFIX_MAX + LOG_TEXT_MAX;
+	const size_t size = LOG_PREFIXED_MAX;
 	struct log_record record;
 	size_t length;
 
@@ -300,68 +284,4 @@ static size_t syslog_line(u64 sequence, char line[static LOG_PREFIX_MAX + LOG_TE
 	length += format_line(line + length, size - length, &record);
 	line[length++] = '\n';
 	return length;
-}
-
-/* Gives the newest lines that fit. */
-static long syslog_read_all(char __user *buffer, int size, bool clear)
-{
-	u64 oldest = max(READ_ONCE(cleared_sequence), log_first_sequence());
-	u64 end = log_next_sequence(), sequence = end;
-	char line[LOG_PREFIX_MAX + LOG_TEXT_MAX];
-	size_t needed = 0, done = 0;
-
-	if (!buffer || size < 0)
-		return -EINVAL;
-	while (sequence > oldest) {
-		needed += syslog_line(sequence - 1, line);
-		if (needed > (size_t)size)
-			break;
-		sequence--;
-	}
-	for (; sequence < end; sequence++) {
-		size_t length = syslog_line(sequence, line);
-
-		if (done + length > (size_t)size)
-			break;
-		if (copy_to_user(buffer + done, line, length))
-			return -EFAULT;
-		done += length;
-	}
-	if (clear)
-		WRITE_ONCE(cleared_sequence, end);
-	return (long)done;
-}
-
-SYSCALL_DEFINE3(syslog, int, type, char __user *, buf, int, len)
-{
-	if (!current_is_root())
-		return -EPERM;
-
-	switch (type) {
-	case SYSLOG_CLOSE:
-	case SYSLOG_OPEN:
-		return 0;
-	case SYSLOG_READ_ALL:
-	case SYSLOG_READ_CLEAR:
-		return syslog_read_all(buf, len, type == SYSLOG_READ_CLEAR);
-	case SYSLOG_CLEAR:
-		WRITE_ONCE(cleared_sequence, log_next_sequence());
-		return 0;
-	case SYSLOG_CONSOLE_OFF:
-		console_set_quiet();
-		return 0;
-	case SYSLOG_CONSOLE_ON:
-		WRITE_ONCE(console_level, CONSOLE_DEFAULT);
-		return 0;
-	case SYSLOG_CONSOLE_LEVEL:
-		if (len < CONSOLE_PANICS_ONLY || len > CONSOLE_ALL)
-			return -EINVAL;
-		WRITE_ONCE(console_level, len);
-		return 0;
-	case SYSLOG_SIZE_BUFFER:
-		return (long)LOG_RECORDS * (LOG_PREFIX_MAX + LOG_TEXT_MAX);
-	default:
-		syscall_unsupported("syslog: consuming reads");
-		return -EINVAL;
-	}
 }

@@ -10,20 +10,12 @@
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/tracing.h>
-#include <kernel/uaccess.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
-#include <uapi/capability.h>
 
 /* A small process takes about half of this, so even at the limit there is memory left. */
 #define PAGES_PER_TASK 64
 #define TASKS_MAX (PID_MAX / 4) /* each can pin three pids: its own, its group's, its session's */
-
-#define PR_SET_PDEATHSIG 1
-#define PR_GET_PDEATHSIG 2
-#define PR_SET_NAME 15
-#define PR_GET_NAME 16
-#define PR_CAPBSET_READ 23
 
 struct spinlock tasks_lock;
 LIST_HEAD(processes);
@@ -300,38 +292,4 @@ SYSCALL_DEFINE0(getppid)
 	pid = parent ? parent->pid : 0;
 	spin_unlock_irq(&tasks_lock);
 	return pid;
-}
-
-SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, unsigned long, arg4,
-		unsigned long, arg5)
-{
-	char comm[TASK_COMM_LEN] = { 0 };
-
-	(void)arg3, (void)arg4, (void)arg5;
-	switch (option) {
-	case PR_SET_PDEATHSIG:
-		if (arg2 > NSIG)
-			return -EINVAL;
-		spin_lock_irq(&tasks_lock);
-		current->process->orphan_signal = (int)arg2;
-		spin_unlock_irq(&tasks_lock);
-		return 0;
-	case PR_GET_PDEATHSIG:
-		return put_user(READ_ONCE(current->process->orphan_signal), (int __user *)arg2);
-	case PR_SET_NAME:
-		if (strncpy_from_user(comm, (const char __user *)arg2, sizeof(comm) - 1) < 0)
-			return -EFAULT;
-		task_set_comm(current, comm);
-		perf_task_renamed(current);
-		return 0;
-	case PR_GET_NAME:
-		task_copy_comm(comm, current);
-		return copy_to_user((void __user *)arg2, comm, sizeof(comm));
-	case PR_CAPBSET_READ: /* Root may do everything, and nothing can take that away. */
-		return arg2 <= CAP_LAST_CAP ? 1 : -EINVAL;
-	default:
-		syscall_unsupported(
-			"prctl: options other than PR_{SET,GET}_{NAME,PDEATHSIG} and PR_CAPBSET_READ");
-		return -EINVAL;
-	}
 }

@@ -6,7 +6,6 @@
 #include <kernel/init.h>
 #include <kernel/module.h>
 #include <kernel/net.h>
-#include <kernel/perf.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 #include <kernel/uts.h>
@@ -24,38 +23,11 @@ static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-/* kptr_restrict. As on Linux where perf is for root only, 0 shows others no more than 1 does. */
-enum {
-	ADDRESSES_FOR_ROOT_ONLY = 1,
-	ADDRESSES_FOR_NOBODY
-};
-
-static int address_policy = ADDRESSES_FOR_ROOT_ONLY; /* atomic */
-
-static int address_policy_show(struct file *file __maybe_unused, struct text *text)
-{
-	text_printf(text, "%d\n", READ_ONCE(address_policy));
-	return 0;
-}
-
-static int address_policy_store(struct file *file __maybe_unused, const char *value)
-{
-	if (value[0] < '0' || value[0] > '0' + ADDRESSES_FOR_NOBODY || value[1])
-		return -EINVAL;
-	WRITE_ONCE(address_policy, value[0] - '0');
-	return 0;
-}
-
-static bool shows_addresses(void)
-{
-	return current_is_root() && READ_ONCE(address_policy) != ADDRESSES_FOR_NOBODY;
-}
-
 static void show_symbol(struct text *text, const struct symbol_set *set,
 			const struct symbol *symbol)
 {
-	text_printf(text, "%016lx %c %s", shows_addresses() ? symbol->address : 0, symbol->type,
-		    set->names + symbol->name_offset);
+	text_printf(text, "%016lx %c %s", proc_shows_addresses() ? symbol->address : 0,
+		    symbol->type, set->names + symbol->name_offset);
 	if (set->module)
 		text_printf(text, "\t[%s]", set->module);
 	text_puts(text, "\n");
@@ -133,7 +105,7 @@ static int meminfo_show(struct file *file __maybe_unused, struct text *text)
 
 static int module_list_show(struct file *file __maybe_unused, struct text *text)
 {
-	modules_show(text, shows_addresses());
+	modules_show(text, proc_shows_addresses());
 	return 0;
 }
 
@@ -187,57 +159,6 @@ static int thread_self_readlink(struct inode *link __maybe_unused, char *buffer)
 	return 0;
 }
 
-static int hostname_show(struct file *file __maybe_unused, struct text *text)
-{
-	char name[UTS_LENGTH];
-
-	uts_get_hostname(name);
-	text_printf(text, "%s\n", name);
-	return 0;
-}
-
-static int hostname_store(struct file *file __maybe_unused, const char *value)
-{
-	char name[UTS_LENGTH] = { 0 };
-
-	strlcpy(name, value, sizeof(name));
-	uts_set_hostname(name);
-	return 0;
-}
-
-static int osrelease_show(struct file *file __maybe_unused, struct text *text)
-{
-	text_puts(text, UTS_RELEASE "\n");
-	return 0;
-}
-
-static int ostype_show(struct file *file __maybe_unused, struct text *text)
-{
-	text_puts(text, UTS_SYSNAME "\n");
-	return 0;
-}
-
-/* Debian's number for the policy that is fixed here. */
-#define PERF_FOR_ROOT_ONLY 3
-
-static const struct node kernel_nodes[] = {
-	{ "hostname", S_IFREG | 0644, .show = hostname_show, .store = hostname_store },
-	{ "kptr_restrict", S_IFREG | 0644, .show = address_policy_show,
-	  .store = address_policy_store },
-	{ "osrelease", S_IFREG | 0444, .show = osrelease_show },
-	{ "ostype", S_IFREG | 0444, .show = ostype_show },
-	{ "perf_event_max_sample_rate", NUMBER_FILE(PERF_SAMPLE_RATE_MAX) },
-	{ "perf_event_max_stack", NUMBER_FILE(PERF_STACK_MAX) },
-	{ "perf_event_paranoid", NUMBER_FILE(PERF_FOR_ROOT_ONLY) },
-	{ "pid_max", NUMBER_FILE(PID_MAX) },
-	{ 0 },
-};
-
-static const struct node sys_nodes[] = {
-	{ "kernel", S_IFDIR | 0555, .children = kernel_nodes },
-	{ 0 },
-};
-
 static const struct node net_nodes[] = {
 	{ "dev", S_IFREG | 0444, .show = net_devices_show },
 	{ 0 },
@@ -255,7 +176,7 @@ static const struct node root_nodes[] = {
 	{ "net", S_IFDIR | 0555, .children = net_nodes },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },
 	{ "stat", S_IFREG | 0444, .show = stat_show },
-	{ "sys", S_IFDIR | 0555, .children = sys_nodes },
+	{ "sys", S_IFDIR | 0555, .children = proc_sys_nodes },
 	{ "thread-self", S_IFLNK | 0777, .readlink = thread_self_readlink },
 	{ "uptime", S_IFREG | 0444, .show = uptime_show },
 	{ "version", S_IFREG | 0444, .show = version_show },
