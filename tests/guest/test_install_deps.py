@@ -1,8 +1,10 @@
 """tools/install-deps, on a PATH that holds only mocks: no test can reach the real apt."""
 
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -144,3 +146,11 @@ def test_make_builds_nothing_until_the_installer_has_succeeded(system, tmp_path,
     assert result.returncode != 0
     assert result.stderr.startswith("install-deps: please install")
     assert not (tmp_path / "build").exists()
+
+
+def test_every_goal_in_the_table_is_accepted(system):
+    script = Path(build.CHECKOUT, "tools/install-deps").read_text()
+    goals = set(",".join(re.findall(r"^\t\t([a-z,]+)  +\S+  +\S+$", script, re.M)).split(","))
+    assert "bench" in goals
+    system.run("tools/install-deps", *goals, input="")
+    assert system.calls[:1] == [UPDATE]
