@@ -1,5 +1,6 @@
 """Crashes under ./tracekern, and the traces that it rescues, as trace-cmd reads them."""
 
+import json
 import re
 import subprocess
 
@@ -65,6 +66,9 @@ def test_a_wrapped_ring_above_4_gib_has_its_loss_marked(tmp_path):
     saved = report(tmp_path / "saved")
     lost, = map(int, re.findall(r"\[(\d+) EVENTS DROPPED\]", saved))
     assert numbered(saved, 0) == list(range(lost + 1, 1001))
+    exported = json.loads(tracekern("export", tmp_path / "saved", "-o", "/dev/stdout").stdout)
+    names = {each["name"] for each in exported["traceEvents"]}
+    assert {f"lost {lost} events", "mark 1000"} <= names
 
 
 def test_a_modules_records_are_kept_but_not_a_half_written_one(tmp_path):
@@ -75,8 +79,16 @@ def test_a_modules_records_are_kept_but_not_a_half_written_one(tmp_path):
     assert re.findall(r"sold for (\d+)", report(tmp_path / "crash.dat")) == ["1", "2"]
 
 
-def test_events_are_shown_though_the_crash_file_is_unwritable(tmp_path):
-    result = tracekern("exec", "--crash-file", tmp_path / "absent/file",
+@pytest.mark.parametrize("name, reason", [
+    ("absent/file", "No such file or directory"), (".", "Is a directory")])
+def test_an_unwritable_crash_file_is_refused_before_the_boot(tmp_path, name, reason):
+    result = tracekern("exec", "--crash-file", name, "echo booted", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (125, b"")
+    assert result.stderr.decode() == f"tracekern: cannot write {name}: {reason}\n"
+
+
+def test_events_are_shown_though_the_crash_file_has_no_room():
+    result = tracekern("exec", "--crash-file", "/dev/full",
                        f"{marking(0, 2)}echo triple-fault >{CRASH}")
     assert (result.returncode, numbered(result.stderr.decode(), 0)) == (123, [1, 2])
     assert b"no trace was saved: cannot write " in result.stderr

@@ -66,6 +66,15 @@ def test_a_recording_has_the_commands_events_and_not_the_recorders():
     assert os.listdir() == ["trace.dat"]
 
 
+def test_recording_from_the_iso_to_standard_output_also_fetches(folder):
+    with open("saved", "wb") as file:
+        result = tracekern("record", *QUIET, "--iso", "--fetch", "note", "-o", "/dev/stdout", "--",
+                           f"echo said | tee note; {marks(20)}", stdout=file)
+    assert result.returncode == 0 and result.stderr.startswith(b"said\n")
+    assert marks_in(report("saved")) == list(range(1, 21))
+    assert (folder / "note").read_text() == "said\n"
+
+
 def test_a_filter_and_a_trigger_apply_to_the_events_before_them():
     tracekern("record", "-e", "signal_generate", "-f", "sig == 10", "-e", "sched_process_exit",
               "-R", "stacktrace", "--", "trap '' USR1 USR2; kill -USR1 $$; kill -USR2 $$")

@@ -77,6 +77,18 @@ def test_a_failed_write_keeps_the_old_file(image, tmp_path):
     assert (old.read_text(), sorted(tmp_path.iterdir())) == ("old", [old, image])
 
 
+def test_a_redirected_standard_output_takes_the_trace_alone_and_no_appending(image, tmp_path):
+    saved = tmp_path / "saved"
+    with open(saved, "w+b") as file:
+        assert b"mark 300" in tracekern("recover", image, "-o", "/dev/stdout", stdout=file).stderr
+        file.seek(0)
+        content = file.read()
+    assert numbered(report(saved), 1) == list(range(1, 301))
+    with open(saved, "ab") as file:
+        assert_refused(tracekern("recover", image, "-o", "/dev/stdout", stdout=file), b"the end of")
+    assert saved.read_bytes() == content
+
+
 def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "/absent")
     read, reads = RamImage._read_file, set()

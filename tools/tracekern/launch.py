@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from . import build, programs
 from .cpio import MAX_SIZE, Archive
 from .errors import Failure, UsageError
+from .output import check_writable
 from .qemu import Machine, Qemu
 from .streams import STDERR, write_all
 
@@ -61,6 +62,8 @@ class Options:
 
 def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: bool) -> Machine:
     """`settings` are files for the guest's init, by their names in SETTINGS_DIRECTORY."""
+    if options.crash_file:  # The default is not checked: a read-only folder must not stop a run.
+        check_writable(options.crash_file)
     if options.fetch:
         settings = {**settings, os.path.basename(FETCH_SCRIPT): _fetch_script(options.fetch)}
     machine = Machine(cpus=_cpus(options), memory=options.memory or DEFAULT_MEMORY, iso=options.iso)

@@ -13,10 +13,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from .errors import Failure
+from .streams import STDERR, STDOUT, same_file
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
+DESCRIPTORS = "/proc/self/fd"
 NEW_FILE_MODE = 0o666
 NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)
 
@@ -25,13 +27,17 @@ NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)
 def output_file(path: str) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends without an exception.
 
-    Entering fails at once if the place is unwritable. A device or a pipe is written in place.
+    Entering fails at once if the place is unwritable. A device, a pipe, and a descriptor that was
+    inherited, such as /dev/stdout, are written in place.
     """
     with ExitStack() as cleanup:
         with _blaming(path):
             old = _existing(path)
             if old and not stat.S_ISREG(old.st_mode):
                 draft, descriptor = None, os.open(path, os.O_WRONLY)
+            elif old and (inherited := _named_descriptor(path)) is not None:
+                # Opening it anew would lose its offset and O_APPEND.
+                draft, descriptor = None, os.dup(inherited)
             else:
                 draft = _Draft(path, old, cleanup)
                 descriptor = draft.descriptor
@@ -42,6 +48,24 @@ def output_file(path: str) -> Iterator[BinaryIO]:
         if draft:
             with _blaming(path):
                 draft.publish()
+
+
+def check_writable(path: str) -> None:
+    """Fail as entering output_file() would, but without opening a pipe or a device."""
+    with ExitStack() as cleanup, _blaming(path):
+        old = _existing(path)
+        if not old or (stat.S_ISREG(old.st_mode) and _named_descriptor(path) is None):
+            os.close(_Draft(path, old, cleanup).descriptor)
+        elif stat.S_ISDIR(old.st_mode):
+            raise _error(errno.EISDIR)
+        elif not os.access(path, os.W_OK):
+            raise _error(errno.EACCES)
+
+
+def stream_beside(file: BinaryIO) -> int:
+    """Where to print so that it does not land in `file`."""
+    shared = stat.S_ISREG(os.fstat(STDOUT).st_mode) and same_file(file.fileno(), STDOUT)
+    return STDERR if shared else STDOUT
 
 
 class _File(io.FileIO):
@@ -61,14 +85,14 @@ class _Draft:
 
     def __init__(self, path: str, old: os.stat_result | None, cleanup: ExitStack) -> None:
         if old and not os.access(path, os.W_OK):
-            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+            raise _error(errno.EACCES)
         folder, self._name = os.path.split(os.path.realpath(path))
         self._folder = os.open(folder, os.O_PATH | os.O_DIRECTORY)
         cleanup.callback(os.close, self._folder)
         self._old = old
         self._hidden = f".tracekern-{os.urandom(8).hex()}"
         cleanup.callback(self._remove_hidden)
-        self._unnamed = os.path.isdir("/proc/self/fd")
+        self._unnamed = os.path.isdir(DESCRIPTORS)
         if self._unnamed:
             try:
                 self.descriptor = self._open(".", os.O_TMPFILE)
@@ -95,7 +119,7 @@ class _Draft:
         return os.open(name, flags | os.O_RDWR, NEW_FILE_MODE, dir_fd=self._folder)
 
     def _link(self, name: str) -> None:
-        os.link(f"/proc/self/fd/{self.descriptor}", name, dst_dir_fd=self._folder)
+        os.link(f"{DESCRIPTORS}/{self.descriptor}", name, dst_dir_fd=self._folder)
 
     def _remove_hidden(self) -> None:
         with suppress(OSError):
@@ -109,6 +133,20 @@ def _existing(path: str) -> os.stat_result | None:
         if not os.path.basename(path):
             raise
         return None
+
+
+def _named_descriptor(path: str) -> int | None:
+    """The number of this process's descriptor that an existing path leads to, if it does."""
+    while os.path.islink(path):
+        folder, name = os.path.split(path)
+        if os.path.realpath(folder) == os.path.realpath(DESCRIPTORS):
+            return int(name)
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def _error(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
 
 
 @contextmanager

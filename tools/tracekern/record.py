@@ -13,14 +13,14 @@ from contextlib import suppress
 from . import catalog, execute, signals
 from .errors import Failure, UsageError
 from .launch import Options
-from .output import output_file
+from .output import output_file, stream_beside
 from .pages import PAGE_HEADER, PAGE_LOST_COUNTED, TYPE_BITS, TYPE_LONG, TYPE_TIME, WORD, Span
 from .qemu import Qemu
 from .ram_image import RamImage
 from .ram_trace import RamTrace
 from .spool import Channel, Spool, printable
 from .streams import STDERR, write_all
-from .tracedat import write_trace
+from .tracedat import unfitness, write_trace
 
 PROGRESS_INTERVAL = 0.25
 ERASE_LINE = b"\r\x1b[K"
@@ -31,13 +31,13 @@ def record(options: Options) -> int:
     path = options.output or "trace.dat"
     command = _recorder_command(options)
     with output_file(path) as file:
-        if not file.seekable():
-            raise Failure(f"cannot write {path}: a trace.dat cannot go to a pipe or a terminal")
+        if reason := unfitness(file):
+            raise Failure(f"cannot write {path}: a trace.dat cannot go to {reason}")
         if options.boot:
             options.append = f"{_boot_arguments(options)} {options.append}"
         with execute.prepare(options, command) as qemu, \
                 Spool(qemu, _spool_folder(path), path) as spool:
-            outcome = _run(qemu, options, spool)
+            outcome = _run(qemu, options, spool, stream_beside(file))
             _check_recorded(spool, outcome, options)
             trace = RamTrace(RamImage(qemu.ram))
             description = trace.description()
@@ -142,12 +142,13 @@ def _spool_folder(path: str) -> str | None:
     return None if is_device else os.path.dirname(os.path.realpath(path))
 
 
-def _run(qemu: Qemu, options: Options, spool: Spool) -> int | BaseException:
+def _run(qemu: Qemu, options: Options, spool: Spool, stdout: int) -> int | BaseException:
     """The command's status, or what ended it. QEMU has ended on return."""
     progress = Progress(spool)
     try:
         try:
-            return execute.run(qemu, options, observer=progress if os.isatty(STDERR) else None)
+            return execute.run(qemu, options, stdout=stdout,
+                               observer=progress if os.isatty(STDERR) else None)
         finally:
             signals.finish_undisturbed()
     except (Failure, signals.Signalled, BrokenPipeError) as ending:

@@ -6,10 +6,10 @@ import stat
 from .errors import Failure, UsageError
 from .last_events import last_events
 from .launch import DEFAULT_CRASH_FILE, Options
-from .output import output_file
+from .output import output_file, stream_beside
 from .ram_image import BadImage, RamImage
 from .ram_trace import RamTrace
-from .streams import STDERR, STDOUT, write_all
+from .streams import STDERR, write_all
 
 
 def recover(options: Options) -> int:
@@ -18,9 +18,10 @@ def recover(options: Options) -> int:
         trace = RamTrace(_open_image(options.image, path))
         with output_file(path) as file:
             trace.write(file)
+            stdout = stream_beside(file)
     except BadImage as error:
         raise Failure(f"{options.image}: {error}") from None
-    write_all(STDOUT, last_events(trace).encode())
+    write_all(stdout, last_events(trace).encode())
     write_all(STDERR, os.fsencode(f"tracekern: {_summary(trace, path)}\n"))
     return 0
 

@@ -1,5 +1,7 @@
 """Writes trace.dat files, version 6, as trace-cmd.dat.v6(5) specifies them."""
 
+import fcntl
+import os
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -58,11 +60,20 @@ class Instance(NamedTuple):
     cpus: Sequence[Pages]
 
 
+def unfitness(file: BinaryIO) -> str | None:
+    """What the file is, if it cannot take a trace.dat, whose offsets are filled in last."""
+    if not file.seekable():
+        return "a pipe or a terminal"
+    if file.tell() or fcntl.fcntl(file, fcntl.F_GETFL) & os.O_APPEND:
+        return "the end of another file"
+    return None
+
+
 def write_trace(file: BinaryIO, description: Description, cpus: Sequence[Pages],
                 instances: Sequence[Instance] = ()) -> None:
     """Write a whole file. Pages are taken one piece at a time, CPU after CPU."""
-    if not file.seekable():
-        raise Failure("a trace.dat cannot be written to a pipe or a terminal")
+    if reason := unfitness(file):
+        raise Failure(f"a trace.dat cannot be written to {reason}")
     file.write(_preamble(description))
     file.write(struct.pack("<I", len(cpus)) + b"options  \0")
     for cpu, counts in enumerate(description.statistics):
