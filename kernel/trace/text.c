@@ -24,7 +24,8 @@ const char *trace_put_until(struct trace_text *text, const char *string, char st
 	size_t room = fitting(text, SIZE_MAX), count = 0;
 	char *out = room ? text->data + text->length : NULL;
 
-	for (char character; count < room && (character = string[count]) != stop && character; count++)
+	for (char character; count < room && (character = string[count]) != stop && character;
+	     count++)
 		out[count] = character;
 	while (count >= room && string[count] != stop && string[count])
 		count++;

@@ -151,7 +151,8 @@ def host():
     row("", "clock and copy", "event", "ratio", "target")
     row("1 writer", ns["floor_1"], ns["event_1"], ratio, HOST_COST_LIMIT)
     row("2 writers", ns["floor_2"], ns["event_2"])
-    row("their throughput, to that of 1", ns["floor_1"] / ns["floor_2"], speed_up, "", HOST_SPEED_UP)
+    row("their throughput, to that of 1", ns["floor_1"] / ns["floor_2"], speed_up, "",
+        HOST_SPEED_UP)
     return ratio <= HOST_COST_LIMIT and speed_up >= HOST_SPEED_UP
 
 
