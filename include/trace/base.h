@@ -19,22 +19,11 @@ enum {
 	TRACE_ERANGE = 34,
 };
 
-/*
- * The folders filter/, trigger/, and hist/ with synth/, can be left out of a build by defining
- * these as 0. Each needs those before it.
- */
-#ifndef TRACE_WITH_FILTERS
-#define TRACE_WITH_FILTERS 1
-#endif
-#ifndef TRACE_WITH_TRIGGERS
-#define TRACE_WITH_TRIGGERS TRACE_WITH_FILTERS
-#endif
-#ifndef TRACE_WITH_HISTOGRAMS
-#define TRACE_WITH_HISTOGRAMS TRACE_WITH_TRIGGERS
-#endif
-
 /* Marks the functions through which probe context is entered; a stack starts at their caller. */
 #define TRACE_ENTRANCE __attribute__((__section__("__trace_entrances"), __noinline__))
+
+/* For a function whose address another file takes: position-independent code then needs no GOT. */
+#define TRACE_HIDDEN __attribute__((__visibility__("hidden")))
 
 #define TRACE_INLINE static inline __attribute__((__always_inline__))
 #define TRACE_PRINTF(at, first) __attribute__((__format__(__printf__, at, first)))
@@ -60,6 +49,14 @@ enum {
 /* Whoever acquires a published value also sees all that was written before it. */
 #define trace_publish(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
 #define trace_acquire(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+
+/*
+ * Compare and exchange, ordered both ways. A failure reloads `expected`. No weaker order is asked
+ * for even then, since GCC before 13 for RISC-V decides by that one whether a success releases.
+ */
+#define trace_swap(word, expected, desired)                                                 \
+	__atomic_compare_exchange_n(&(word), &(expected), desired, false, __ATOMIC_SEQ_CST, \
+				    __ATOMIC_SEQ_CST)
 
 /* Orders accesses as an interrupt on this CPU sees them. It costs no instruction. */
 #define trace_barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)

@@ -6,9 +6,6 @@
 #include <trace/parse.h>
 #include <trace/probe.h>
 
-#define TRACE_EVENT_LIMIT 1024 /* ids are below this; 0 is never one */
-#define TRACE_RECORD_MAX 4224  /* a 4 KiB string and the fields around it */
-
 enum trace_field_kind {
 	TRACE_FIELD_SCALAR,
 	TRACE_FIELD_ARRAY,   /* of `count` elements; with 0, it runs to the record's end */

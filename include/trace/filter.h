@@ -24,7 +24,8 @@ const char *trace_filter_text(const struct trace_filter *filter);
 bool trace_filter_match(const struct trace_filter *filter, const void *record, size_t size);
 
 /* Stores the record unless the binding's filter rejects it. Context: probe. */
-void trace_filter_record(const struct trace_binding *binding, const void *record, size_t size);
+TRACE_HIDDEN void trace_filter_record(const struct trace_binding *binding, const void *record,
+				      size_t size);
 
 /* The `filter` file of an event, and that of a system. */
 int trace_filter_set(struct trace_binding *binding, struct trace_span text,

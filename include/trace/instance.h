@@ -7,7 +7,6 @@
 #include <trace/ring_read.h>
 
 #define TRACE_ALL_CPUS (-1)
-#define TRACE_CPU_LIMIT 64 /* a set of CPUs is one word */
 
 /* Why a writer may not go straight to a CPU's ring. */
 #define TRACE_GATE_OFF 0x01	 /* tracing_on is 0 */

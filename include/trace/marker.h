@@ -4,7 +4,8 @@
 
 #include <trace/instance.h>
 
-#define TRACE_MARKER_MAX 4096
+/* Less, if a record could not hold that with its fields. */
+#define TRACE_MARKER_MAX (TRACE_RECORD_MAX - 32 < 4096 ? TRACE_RECORD_MAX - 32 : 4096)
 
 /*
  * Records as much of the text as one record holds, under the name of the function at `ip`. Returns

@@ -32,35 +32,55 @@ struct trace_site {
 };
 
 /*
- * The write path's hooks, which <trace_port_inline.h> defines or declares. Context: any.
- *
- * void trace_port_probe_enter(void), void trace_port_probe_leave(void)
- *	Bracket probe context; they nest. In between, the caller stays on its CPU.
- * unsigned trace_port_cpu(void)
- *	This CPU's number, below trace_port_cpu_count().
- * uint64_t trace_port_clock(void)
- *	Nanoseconds, below 2^59. Never runs backwards on a CPU.
- * bool trace_port_local_swap(uint64_t *word, uint64_t expected, uint64_t desired)
- *	Compare and exchange that need only be atomic against interrupts on this CPU.
- * void trace_port_describe(struct trace_entry *entry, uint16_t type)
- *	Fills in the entry, with the caller's state as it was before trace_port_probe_enter().
- *
- * A port that can rewrite its code also defines TRACE_PORT_SITE(tracepoint, label): a statement
- * that emits a no-op and a struct trace_site whose target is `label`. Otherwise sites test a flag.
+ * A port may have this header, for its settings and for any hooks that it wants inline. One that
+ * can rewrite its code defines TRACE_PORT_SITE(tracepoint, label) there: a statement that emits a
+ * no-op and a struct trace_site whose target is `label`. Otherwise sites test a flag.
  */
+#if __has_include(<trace_port_inline.h>)
 #include <trace_port_inline.h>
+#endif
 
-/* Fixed before trace_init(). Context: any. */
+/* The defaults of whatever that has not set. */
+#include <trace/config.h>
+
+/* The next six are on the write path. Context: any. */
+
+/* They bracket probe context, and nest. In between, the caller stays on its CPU. */
+void trace_port_probe_enter(void);
+void trace_port_probe_leave(void);
+
+/* This CPU's number, below trace_port_cpu_count(). */
+unsigned trace_port_cpu(void);
+
+/* Nanoseconds, below 2^59. Never runs backwards on a CPU. */
+uint64_t trace_port_clock(void);
+
+/*
+ * Compare and exchange that need only be atomic against interrupts on this CPU, and that the
+ * compiler moves no access across. It fails only if the word differs.
+ */
+bool trace_port_local_swap(uint64_t *word, uint64_t expected, uint64_t desired);
+
+/* Fills in the entry, with the caller's state as it was before trace_port_probe_enter(). */
+void trace_port_describe(struct trace_entry *entry, uint16_t type);
+
+/* Fixed before trace_init(), and at most TRACE_CPU_LIMIT. Context: any. */
 unsigned trace_port_cpu_count(void);
 
 /* One lock for all control state and all readers. It is never taken in probe context. */
 void trace_port_lock(void);
 void trace_port_unlock(void);
 
-/* Returns when every CPU has left the probe context that it was in at the call. */
+/*
+ * Returns when every CPU has left the probe context that it was in at the call. The caller then
+ * sees all that those probes wrote, and any other probe sees all that the caller wrote before.
+ */
 void trace_port_wait_for_probes(void);
 
-/* Zeroed memory, aligned for any type, or NULL. Freeing NULL does nothing. */
+/*
+ * Zeroed memory, aligned for any type, or NULL. Freeing NULL does nothing. A kernel with no heap
+ * can use <trace/arena.h>.
+ */
 void *trace_port_alloc(size_t size);
 void trace_port_free(void *memory);
 

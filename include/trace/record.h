@@ -4,8 +4,6 @@
 
 #include <trace/instance.h>
 
-#define TRACE_STRING_MAX 3840 /* a __string is cut here, so that its record fits a page */
-
 struct trace_slot {
 	void *record;	   /* NULL if there is nothing to write */
 	struct ring *ring; /* NULL if the record is being built aside */

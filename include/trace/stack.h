@@ -4,7 +4,8 @@
 
 #include <trace/instance.h>
 
-#define TRACE_STACK_DEPTH 48
+/* Fewer, if a record could not hold them with its two words of fields. */
+#define TRACE_STACK_DEPTH (TRACE_RECORD_MAX / 8 - 2 < 48 ? TRACE_RECORD_MAX / 8 - 2 : 48)
 
 /* Context: probe. */
 void trace_record_stack(struct trace_instance *instance);

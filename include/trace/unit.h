@@ -39,7 +39,10 @@ TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
 
 extern struct trace_unit *trace_units; /* control */
 
-/* Call it once, before anything else. The unit stays for good. */
+/*
+ * Call it once, before anything else. The unit stays for good. Too many CPUs give -TRACE_ERANGE,
+ * and too many events -TRACE_ENOSPC.
+ */
 int trace_init(struct trace_unit *image);
 
 struct tracepoint *tracepoint_find(struct trace_span name);

@@ -9,8 +9,7 @@ static uint64_t read_global(void)
 	uint64_t seen = trace_load(latest);
 
 	/* A failure means that another CPU has moved it on, which cannot go on beyond `now`. */
-	while (seen < now && !__atomic_compare_exchange_n(&latest, &seen, now, false,
-							  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+	while (seen < now && !trace_swap(latest, seen, now))
 		;
 	return seen < now ? now : seen;
 }

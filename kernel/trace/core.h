@@ -46,7 +46,7 @@ struct trace_slot trace_record_reserve(const struct trace_binding *binding, size
 bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size);
 
 /* The judge that can deal with every detour of an instance. */
-trace_judge trace_record_judge;
+TRACE_HIDDEN trace_judge trace_record_judge;
 
 /* Whether the instance's pid lists let a record through. Context: probe. */
 bool trace_pids_allow(const struct trace_binding *binding, const struct trace_entry *entry);

@@ -8,13 +8,10 @@
 #include <trace/stack.h>
 #include <trace/trigger.h>
 
-/* For the largest record from a task, an interrupt and an NMI at once, and what they fire. */
-#define ASIDE_SIZE (4 * (size_t)TRACE_RECORD_MAX)
-
 /* For records that are too large for a probe's stack. An interrupt leaves `used` as it found it. */
 struct aside {
 	size_t used;
-	char bytes[ASIDE_SIZE];
+	char bytes[TRACE_ASIDE_SIZE];
 };
 
 static struct aside *asides; /* one for each CPU */
@@ -30,7 +27,7 @@ void *trace_aside_push(size_t size)
 	struct aside *aside = &asides[trace_port_cpu()];
 	size_t start = aside->used;
 
-	if (size > TRACE_RECORD_MAX || size > ASIDE_SIZE - start)
+	if (size > TRACE_RECORD_MAX || size > sizeof(aside->bytes) - start)
 		return NULL;
 	aside->used = start + ((size + sizeof(uint64_t) - 1) & -sizeof(uint64_t));
 	trace_barrier();

@@ -98,6 +98,6 @@ void trace_recovery_init(void)
 	header.version = TRACE_RECOVERY_VERSION;
 	header.address = (uintptr_t)&header;
 	/* Last, so that a header that is found is complete. */
-	trace_barrier();
+	__atomic_thread_fence(__ATOMIC_RELEASE);
 	__builtin_memcpy(header.magic, TRACE_RECOVERY_MAGIC, sizeof(header.magic));
 }

@@ -59,8 +59,7 @@ static inline uint64_t *ring_slot(const struct ring *ring, uint64_t sequence)
 /* The one step that a writer and the reader race for. A failure reloads *expected. */
 static inline bool slot_swap(uint64_t *slot, uint64_t *expected, uint64_t desired)
 {
-	return __atomic_compare_exchange_n(slot, expected, desired, false, __ATOMIC_ACQ_REL,
-					   __ATOMIC_ACQUIRE);
+	return trace_swap(*slot, *expected, desired);
 }
 
 static inline uint32_t ring_capacity(const struct ring *ring)

@@ -28,7 +28,8 @@ static uint32_t claim_page(struct ring *ring, uint64_t sequence)
 			unread = position_records(ring->pages[index].end);
 		}
 		if (slot_swap(slot, &found, slot_holding(sequence, index))) {
-			trace_add(ring->overwritten, unread);
+			/* Whoever counts these as lost must also see them as committed. */
+			__atomic_fetch_add(&ring->overwritten, unread, __ATOMIC_RELEASE);
 			break;
 		}
 	}

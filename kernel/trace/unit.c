@@ -26,7 +26,7 @@ static int register_internal(struct trace_event *event)
 
 int trace_init(struct trace_unit *image)
 {
-	int err = trace_record_init();
+	int err = trace_port_cpu_count() > TRACE_CPU_LIMIT ? -TRACE_ERANGE : trace_record_init();
 
 	trace_units = image;
 	for (const struct trace_site *site = image->sites; site < image->sites_end; site++) {

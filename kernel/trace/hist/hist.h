@@ -1,7 +1,7 @@
 /*
  * What the histograms' files share.
  *
- * A command is parsed (parse.c, expression.c), which needs only its text and its event, and is
+ * A command is parsed (clauses.c, expression.c), which needs only its text and its event, and is
  * enough to tell which histogram it names. To make a new one, it is then bound to other histograms'
  * variables (variables.c) and to synthetic events (actions.c), given a table, and linked
  * (command.c). From then on it is immutable except where noted, and update.c runs it.
@@ -251,7 +251,7 @@ static inline struct hist *hist_from(const struct trace_trigger *trigger)
 	for (struct hist *each = hist_from(trace_acquire((binding)->triggers)); each; \
 	     each = hist_from(trace_acquire(each->trigger.next)))
 
-/* parse.c: `text` is the clauses, each after its colon. */
+/* clauses.c: `text` is the clauses, each after its colon. */
 int hist_parse(struct hist *hist, struct trace_span text, struct hist_request *request,
 	       struct trace_error *error);
 
@@ -289,7 +289,7 @@ void hist_fire(struct trace_trigger *trigger, const struct trace_hit *hit);
 
 /* describe.c */
 void hist_show_keys(struct trace_text *text, const struct hist *hist);
-void hist_show_identity(struct trace_text *text, const void *hist);
+TRACE_HIDDEN void hist_show_identity(struct trace_text *text, const void *hist);
 void hist_show_trigger(struct trace_text *text, const struct trace_trigger *trigger);
 
 /* rows.c: the entries as they were at one reading, sorted. */

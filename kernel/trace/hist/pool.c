@@ -28,8 +28,11 @@ uint32_t hist_pool_take(struct hist_pool *pool)
 		if (number > pool->count)
 			return 0;
 		if (hist_handle_replace(&pool->first, seen,
-					number + 1 + trace_load(pool->skips[number - 1])))
+					number + 1 + trace_load(pool->skips[number - 1]))) {
+			/* A late reader that sees its new words must see the new handle. */
+			__atomic_thread_fence(__ATOMIC_RELEASE);
 			return number;
+		}
 	}
 }
 

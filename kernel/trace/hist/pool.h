@@ -35,8 +35,7 @@ static inline uint64_t *hist_pool_item(const struct hist_pool *pool, uint32_t nu
 /* Makes `handle` name another item, unless it has changed since it was `seen`. */
 static inline bool hist_handle_replace(uint64_t *handle, uint64_t seen, uint32_t number)
 {
-	return __atomic_compare_exchange_n(handle, &seen, ((seen >> 32) + 1) << 32 | number, false,
-					   __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+	return trace_swap(*handle, seen, ((seen >> 32) + 1) << 32 | number);
 }
 
 /*

@@ -34,8 +34,7 @@ static uint64_t *claim(uint64_t **place, uint64_t *entry)
 {
 	uint64_t *owner = NULL;
 
-	__atomic_compare_exchange_n(place, &owner, entry, false, __ATOMIC_ACQ_REL,
-				    __ATOMIC_ACQUIRE);
+	trace_swap(*place, owner, entry);
 	return owner ? owner : entry;
 }
 
@@ -46,8 +45,7 @@ static void finish_adding(struct hist_table *table, uint32_t place, uint64_t *en
 
 	while (claim(&table->slots[slot], entry) != entry)
 		slot = (slot + 1) & table->slot_mask;
-	__atomic_compare_exchange_n(&table->count, &place, place + 1, false, __ATOMIC_RELEASE,
-				    __ATOMIC_RELAXED);
+	trace_swap(table->count, place, place + 1);
 }
 
 uint64_t *hist_table_add(struct hist_table *table, const uint64_t *start, size_t words)

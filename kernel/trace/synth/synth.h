@@ -43,8 +43,8 @@ static inline bool synth_is_stack(const struct trace_field *field)
 /* Fills in the name and the fields from "NAME TYPE FIELD[;] ...". */
 int trace_synth_parse(struct synth *synth, struct trace_span definition, struct trace_error *error);
 
-void trace_synth_probe(void *data, const struct trace_synth_value *values);
-void trace_synth_print(struct trace_text *text, const struct trace_event *event,
-		       const void *record);
+TRACE_HIDDEN void trace_synth_probe(void *data, const struct trace_synth_value *values);
+TRACE_HIDDEN void trace_synth_print(struct trace_text *text, const struct trace_event *event,
+				    const void *record);
 
 #endif

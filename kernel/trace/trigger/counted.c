@@ -11,8 +11,7 @@ static bool use_count(struct counted_trigger *counted)
 {
 	unsigned long left = trace_load(counted->left);
 
-	while (left && !__atomic_compare_exchange_n(&counted->left, &left, left - 1, false,
-						    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+	while (left && !trace_swap(counted->left, left, left - 1))
 		;
 	return left;
 }
@@ -126,7 +125,8 @@ static int add(const struct counted_trigger *wanted, struct trace_span filter,
 
 int trace_counted_command(const struct trace_trigger_command *command)
 {
-	struct counted_trigger wanted = { .trigger = { command->type, command->binding } };
+	struct counted_trigger wanted = { .trigger = { .type = command->type,
+						       .binding = command->binding } };
 	struct trace_span rest = command->rest, arguments = { rest.at, rest.at };
 	struct trace_trigger *rival;
 	int err = 0;

@@ -5,7 +5,7 @@
 #include "../core.h"
 #include <trace/trigger.h>
 
-_Static_assert(TRACE_WITH_FILTERS, "triggers need filters");
+_Static_assert(TRACE_WITH_TRIGGERS, "without triggers, leave out trigger/, hist/ and synth/");
 
 struct counted_trigger {
 	struct trace_trigger trigger;
