@@ -7,6 +7,7 @@
 # make install  the command and all it needs, under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist     a tarball that runs where it is unpacked, in $(BUILD)
 # make deb      a Debian package, in $(BUILD)
+# make core-dist  the tracing core alone, for another kernel, in $(BUILD)/tracekern-core
 # make clean    removes $(BUILD)
 
 BUILD ?= build
@@ -33,6 +34,7 @@ include tests/host/build.mk
 include tests/guest/build.mk
 include tests/bench/build.mk
 include iso/build.mk
+include tools/core-dist.mk
 include tools/lint.mk
 include tools/package/build.mk
 

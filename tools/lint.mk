@@ -79,6 +79,10 @@ $(LINT)/tests/bench/modules/%: LINT_CC = $(CROSS_COMPILE)gcc
 $(LINT)/tests/bench/modules/%: LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
 $(LINT)/tests/bench/modules/%: TIDY_INCLUDES =
 
+$(LINT)/samples/riscv/%: LINT_CC = riscv64-unknown-elf-gcc
+$(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv
+$(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
+
 $(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
 	$(LINT_CC) -Wall -Wextra -Werror $(LINT_CFLAGS) -fsyntax-only \

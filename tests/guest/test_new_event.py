@@ -1,11 +1,9 @@
-"""Adding an event to a copy of the tree, as the manual says, and building the core in parts."""
+"""Adding an event to a copy of the tree, as the manual says."""
 
-import re
 import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 from tracefs import ROOT, manual_example, records
 
 PROJECT = Path(__file__).parents[2]
@@ -44,19 +42,3 @@ def test_one_header_and_one_call_add_an_event_with_many_sites(boot, tmp_path):
     guest = boot(kernel=tree / "out/tracekern.elf", append="quiet trace_event=door")
     assert [record.text for record in records(guest.check(f"cat {ROOT}/trace"))] == [
         f"door_knock: who=wolf how={how}" for how in ("LOUD", "TWICE", "LOUD|TWICE", "0x8")]
-
-
-@pytest.mark.parametrize("without, folders", [
-    ("FILTERS", []), ("TRIGGERS", ["filter"]), ("HISTOGRAMS", ["filter", "trigger"]),
-    ("NOTHING", ["filter", "trigger", "hist", "synth"])])
-def test_the_core_needs_only_its_port_whichever_parts_are_left_out(tmp_path, without, folders):
-    sources = [source for folder in [".", *folders]
-               for source in (PROJECT / "kernel/trace" / folder).glob("*.c")]
-    subprocess.run(["gcc", "-std=gnu11", "-ffreestanding", "-nostdlib", "-fno-pie", "-r",
-                    "-fno-stack-protector", f"-DTRACE_WITH_{without}=0", "-Iinclude",
-                    "-Itests/host/port", *sources, "-o", tmp_path / "core.o"],
-                   cwd=PROJECT, check=True)
-    needed = re.findall(r"U (\w+)", subprocess.check_output(["nm", tmp_path / "core.o"], text=True))
-    hooks = [name for name in needed if name.startswith("trace_port_")]
-    assert set(needed) - set(hooks) <= {"memcpy", "memset", "memmove", "memcmp"}
-    assert 10 <= len(hooks) <= 20

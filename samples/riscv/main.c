@@ -1,0 +1,116 @@
+/*
+ * Both harts record their work, and their timers interrupt them to record ticks. The rings keep the
+ * newest records, which hart 0 prints before it powers off.
+ */
+#define CREATE_TRACE_POINTS
+#include "events.h"
+#include "machine.h"
+#include <trace/arena.h>
+#include <trace/enable.h>
+#include <trace/names.h>
+#include <trace/reader.h>
+#include <trace/recovery.h>
+#include <trace/unit.h>
+
+#define RING_KIB 8
+#define TICKS 100
+#define LINE_SIZE 768 /* for the header; a record's line is shorter */
+
+extern struct trace_arena arena;
+
+static struct trace_instance *instance;
+static unsigned ticks[HARTS]; /* atomic: each hart's own, and its interrupt's */
+static unsigned ready, done;  /* atomic */
+
+static void print(struct trace_text *text)
+{
+	console_write(text->data, text->length < text->size ? text->length : text->size);
+	text->length = 0;
+}
+
+static int start_tracing(void)
+{
+	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+	static struct trace_name names[HARTS];
+	int err;
+
+	trace_names = (struct trace_names){ names, HARTS };
+	trace_name_save(1, "first");
+	trace_name_save(2, "second");
+
+	trace_port_lock();
+	err = trace_init(&image);
+	if (!err)
+		err = trace_instance_create("", RING_KIB, &instance);
+	if (!err)
+		err = trace_enable_system(instance, "sample", true);
+	if (!err)
+		trace_recovery_init();
+	trace_port_unlock();
+	return err;
+}
+
+/* It leaves the records in place, so that they can also be recovered from RAM. */
+static void print_trace(struct trace_text *text)
+{
+	struct trace_reader reader;
+
+	trace_port_lock();
+	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, TRACE_READ_LIVE);
+	trace_reader_header(&reader, text);
+	do
+		print(text);
+	while (trace_reader_next(&reader, text));
+	trace_printf(text, "# arena: %zu bytes, reader: %zu bytes\n", arena.peak, sizeof(reader));
+	print(text);
+	trace_port_unlock();
+}
+
+bool on_tick(uintptr_t pc)
+{
+	unsigned count = trace_add(ticks[trace_port_cpu()], 1) + 1;
+
+	trace_tick(count, pc);
+	return count < TICKS;
+}
+
+static void work(void)
+{
+	unsigned start = 0;
+
+	timer_start();
+	do {
+		unsigned steps = 0;
+
+		for (uint64_t number = ++start; number != 1; steps++)
+			number = number % 2 ? 3 * number + 1 : number / 2;
+		trace_collatz(start, steps);
+	} while (trace_load(ticks[trace_port_cpu()]) < TICKS);
+	__atomic_fetch_add(&done, 1, __ATOMIC_RELEASE);
+}
+
+void main(void)
+{
+	char line[LINE_SIZE];
+	struct trace_text text = trace_text_on(line, sizeof(line));
+	int err;
+
+	if (trace_port_cpu() != 0) {
+		while (!trace_acquire(ready))
+			;
+		work();
+		return;
+	}
+	err = start_tracing();
+	if (err) {
+		trace_printf(&text, "tracing did not start: error %d\n", -err);
+		print(&text);
+		power_off(false);
+	}
+	trace_publish(ready, 1);
+	work();
+	while (trace_acquire(done) < HARTS)
+		;
+	print_trace(&text);
+	power_off(true);
+}

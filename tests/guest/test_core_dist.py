@@ -1,0 +1,233 @@
+"""The folder that `make core-dist` makes, used as its guide says and with nothing else at hand."""
+
+import itertools
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from core_dist import BUILD_TIMEOUT, PROJECT, make_core_dist
+from harness import TIMEOUT, TORTURE
+from tracefs import records
+
+LIBRARY = {"memcpy", "memset", "memmove", "memcmp"}
+STRICT = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib"]
+SMALLEST = ["-DTRACE_CPU_LIMIT=1", "-DTRACE_EVENT_LIMIT=4", "-DTRACE_RECORD_MAX=128",
+            "-DTRACE_ASIDE_SIZE=0"]
+
+# What is left out: the folders that remain, and the most hooks that they may need.
+PARTS = {"NOTHING": (["filter", "trigger", "hist", "synth"], 18),
+         "HISTOGRAMS": (["filter", "trigger"], 17), "TRIGGERS": (["filter"], 17),
+         "FILTERS": ([], 14)}
+COMPILERS = {"gcc": ["gcc"], "clang": ["clang"],
+             "gcc-riscv": ["riscv64-unknown-elf-gcc", "-march=rv64imac", "-mabi=lp64"],
+             "clang-arm64": ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only"]}
+BUILDS = list(itertools.product(COMPILERS, ["-O0", "-O1", "-O2", "-O3", "-Os"], PARTS))
+QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc", "-O0", "HISTOGRAMS"),
+                ("clang", "-Os", "TRIGGERS"), ("gcc", "-O2", "FILTERS")]
+
+# The guide's reader: a kernel that is really a Linux process, with no C library.
+KERNEL = r"""
+#include "events.h"
+
+int tracing_start(void), analysis_start(void), analysis_show(struct trace_text *text);
+void tracing_print(void);
+
+static void call_linux(long number, long a, const void *b, long c)
+{
+#ifdef __i386__
+    __asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c) : "memory");
+#else
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
+#endif
+}
+
+uint64_t clock_ns(void)
+{
+    static uint64_t now;
+
+    return now += 1000;
+}
+
+void console_write(const char *bytes, size_t length)
+{
+    call_linux(sizeof(long) == 4 ? 4 : 1, 1, bytes, length);
+}
+
+static int run(void)
+{
+    trace_disk_read("too early", 0);
+    if (tracing_start())
+        return 1;
+    trace_disk_read("sda", 7);
+    tracing_print();
+#if TRACE_WITH_HISTOGRAMS
+    static char page[4096];
+    struct trace_text text = trace_text_on(page, sizeof(page));
+
+    if (analysis_start())
+        return 2;
+#endif
+    for (unsigned sector = 1; sector <= 5000; sector++)
+        trace_disk_read("sdb", sector % 200);
+    tracing_print();
+#if TRACE_WITH_HISTOGRAMS
+    if (analysis_show(&text))
+        return 3;
+    console_write(page, text.length);
+#endif
+    return 0;
+}
+
+__attribute__((force_align_arg_pointer)) void _start(void)
+{
+    call_linux(sizeof(long) == 4 ? 1 : 60, run(), NULL, 0);
+}
+"""
+DIVISION = """
+#include <stdint.h>
+
+uint64_t __udivmoddi4(uint64_t number, uint64_t divisor, uint64_t *remainder)
+{
+    uint64_t quotient = 0, rest = 0;
+
+    for (int bit = 63; bit >= 0; bit--) {
+        rest = rest << 1 | (number >> bit & 1);
+        quotient = quotient << 1 | (rest >= divisor);
+        rest -= rest >= divisor ? divisor : 0;
+    }
+    *remainder = rest;
+    return quotient;
+}
+
+uint64_t __udivdi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a); }
+uint64_t __umoddi3(uint64_t a, uint64_t b) { __udivmoddi4(a, b, &a); return a; }
+"""
+SECTORS = [sector % 200 for sector in range(1, 5001)]
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    return make_core_dist(tmp_path_factory.mktemp("build"))
+
+
+@pytest.fixture
+def core(dist, tmp_path):
+    """A copy of the folder, with the guide's files and its reader's kernel beside the core's."""
+    folder = shutil.copytree(dist, tmp_path / "core")
+    for block in guide_blocks(dist, "c"):
+        (folder / re.match(r"/\* (\S+) \*/", block)[1]).write_text(block)
+    (folder / "kernel.c").write_text(KERNEL)
+    shutil.copy(PROJECT / "samples/riscv/string.c", folder)
+    return folder
+
+
+def guide_blocks(dist, language):
+    return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (dist / "porting.md").read_text(),
+                      re.MULTILINE)
+
+
+def run(folder, *command, timeout=BUILD_TIMEOUT):
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def sources(core, without):
+    return [source for folder in [".", *PARTS[without][0]]
+            for source in sorted((core / "src" / folder).glob("*.c"))]
+
+
+def undefined(core, objects):
+    symbols = [line.split() for line in run(core, "nm", "-gPA", *objects).splitlines()]
+    return ({name for _, name, kind, *_ in symbols if kind == "U"}
+            - {name for _, name, kind, *_ in symbols if kind != "U"})
+
+
+def hooks(core):
+    return set(re.findall(r"^\w.*\b(trace_port_\w+)\(", (core / "include/trace/port.h").read_text(),
+                          re.MULTILINE))
+
+
+def assert_traced(core, output, sectors):
+    """The guide's line, and then `sectors`, but for one counted gap where the ring overflowed."""
+    first, rest = output.split("\n", 1)
+    assert first + "\n" == guide_blocks(core, "text")[0]
+    before, lost, after = re.split(r"CPU:0 \[LOST (\d+) EVENTS\]\n", rest)
+    gap = len(records(before))
+    assert [record.text for record in records(before + after)] == [
+        f"disk_read: sdb sector={sector}" for sector in sectors[:gap] + sectors[gap + int(lost):]]
+    assert len(records(after)) > 400
+
+
+def test_the_folder_holds_only_the_core_its_licence_and_its_guide(dist):
+    assert {path.name for path in dist.iterdir()} == {"LICENSE", "porting.md", "include", "src"}
+    assert {path.suffix for path in dist.glob("*/**/*") if path.is_file()} == {".c", ".h"}
+    assert [path.name for path in dist.glob("include/**")] == ["include", "trace"]
+    assert "](" not in (dist / "porting.md").read_text(), "a link would lead out of the folder"
+
+
+def test_no_two_sources_compile_to_the_same_object(dist):
+    names = [path.name for path in dist.rglob("*.c")]
+    assert len(set(names)) == len(names) > 0
+
+
+def test_the_guide_has_a_contract_for_each_hook_and_a_row_for_each_setting(dist):
+    guide = (dist / "porting.md").read_text()
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", guide.split("## The hooks")[1], re.M))
+    named = set(re.findall(r"`(\w+)`", first_cells))
+    settings = re.findall(r"#define (\w+) ", (dist / "include/trace/config.h").read_text())
+    assert {hook.removeprefix("trace_port_") for hook in hooks(dist)} | set(settings) <= named
+    assert 14 <= len(hooks(dist)) <= 20
+
+
+@pytest.mark.parametrize("compiler, level, without", BUILDS if TORTURE else QUICK_BUILDS)
+def test_it_compiles_cleanly_and_needs_only_its_port(dist, tmp_path, compiler, level, without):
+    run(tmp_path, *COMPILERS[compiler], *STRICT, level, f"-DTRACE_WITH_{without}=0",
+        f"-I{dist}/include", "-c", *sources(dist, without))
+    needed = undefined(tmp_path, tmp_path.glob("*.o")) - LIBRARY
+    assert needed <= hooks(dist)
+    assert 14 <= len(needed) <= PARTS[without][1]
+
+
+def test_each_header_stands_alone(dist, tmp_path):
+    for header in (dist / "include/trace").iterdir():
+        (tmp_path / f"{header.stem}.c").write_text(f"#include <trace/{header.name}>\n")
+    run(tmp_path, "gcc", *STRICT, f"-I{dist}/include", "-fsyntax-only", *tmp_path.glob("*.c"))
+
+
+@pytest.mark.parametrize("settings, source, reason", [
+    ("WITH_FILTERS=0 WITH_TRIGGERS=1", "unit.c", "triggers need filters"),
+    ("WITH_TRIGGERS=0 WITH_HISTOGRAMS=1", "unit.c", "histograms need triggers"),
+    ("WITH_FILTERS=0", "trigger/trigger.c", "leave out trigger/"),
+    ("CPU_LIMIT=65", "unit.c", "a set of CPUs is one word"),
+    ("RECORD_MAX=64", "unit.c", "16-bit offset")])
+def test_settings_that_cannot_work_are_refused(dist, settings, source, reason):
+    result = subprocess.run(["gcc", *STRICT, "-Iinclude", "-fsyntax-only", f"src/{source}",
+                             *(f"-DTRACE_{setting}" for setting in settings.split())],
+                            cwd=dist, capture_output=True, text=True, timeout=BUILD_TIMEOUT)
+    assert result.returncode and reason in result.stderr
+
+
+def test_the_guides_command_gives_a_kernel_that_traces_filters_and_counts(core):
+    run(core, "sh", "-ec", guide_blocks(core, "sh")[0])
+    assert undefined(core, [f"{source.stem}.o" for source in sources(core, "NOTHING")]) <= (
+        hooks(core) | LIBRARY)
+    run(core, "cc", "-ffreestanding", "-nostdlib", "-static", "-Iinclude", *core.glob("*.o"),
+        "analysis.c", "kernel.c", "string.c", "-o", "kernel")
+    output = run(core, "./kernel", timeout=TIMEOUT)
+    assert_traced(core, output, [sector for sector in SECTORS if sector >= 100])
+    assert re.search(r"sector: ~ 2\^7 +\} hitcount: +1600\n", output)
+    assert "Hits: 5000\n" in output
+
+
+@pytest.mark.parametrize("flags", [
+    ["gcc", "-m32", "-march=i686", "division.c"],
+    *([["clang", "-O2", "-Wl,--gc-sections"]] if TORTURE else [])], ids=" ".join)
+def test_the_guides_port_runs_with_the_smallest_settings(core, flags):
+    (core / "division.c").write_text(DIVISION)
+    run(core, *flags, "-ffreestanding", "-nostdlib", "-static", "-fno-pie", "-Iinclude", *SMALLEST,
+        "-DTRACE_WITH_FILTERS=0", *sources(core, "FILTERS"), "port.c", "tracing.c", "kernel.c",
+        "string.c", "-o", "kernel")
+    assert_traced(core, run(core, "./kernel", timeout=TIMEOUT), SECTORS)
