@@ -4,7 +4,9 @@
 #include <arch/machine.h>
 #include <arch/traps.h>
 #include <kernel/mm.h>
+#include <kernel/mutex.h>
 #include <kernel/printk.h>
+#include <kernel/sched.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
@@ -37,7 +39,8 @@ static const struct exception {
 	[VECTOR_SIMD_ERROR] = { "SIMD error", SIGFPE, 0 },
 };
 
-static struct nmi_handler *nmi_handlers; /* atomic; only ever grows */
+static DEFINE_MUTEX(nmi_mutex);
+static struct nmi_handler *nmi_handlers; /* write: nmi_mutex; read: NMI */
 
 void trap_panic(const struct regs *regs, const char *format, ...)
 {
@@ -125,10 +128,24 @@ void double_fault(struct regs *regs)
 
 void nmi_register(struct nmi_handler *handler)
 {
-	handler->next = __atomic_load_n(&nmi_handlers, __ATOMIC_RELAXED);
-	while (!__atomic_compare_exchange_n(&nmi_handlers, &handler->next, handler, false,
-					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-		;
+	mutex_lock(&nmi_mutex);
+	handler->next = nmi_handlers;
+	__atomic_store_n(&nmi_handlers, handler, __ATOMIC_RELEASE);
+	mutex_unlock(&nmi_mutex);
+}
+
+/* The handler keeps its `next`, so a CPU that is in it still finds the rest. */
+void nmi_unregister(struct nmi_handler *handler)
+{
+	struct nmi_handler **link = &nmi_handlers;
+
+	mutex_lock(&nmi_mutex);
+	while (*link && *link != handler)
+		link = &(*link)->next;
+	if (*link)
+		__atomic_store_n(link, handler->next, __ATOMIC_RELEASE);
+	mutex_unlock(&nmi_mutex);
+	sched_synchronize();
 }
 
 extern const char halt_start[], halt_end[];
@@ -159,7 +176,7 @@ void nmi_dispatch(struct regs *regs)
 	handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
 	if (!handler)
 		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->rip);
-	for (; handler; handler = handler->next)
+	for (; handler; handler = __atomic_load_n(&handler->next, __ATOMIC_ACQUIRE))
 		handler->handle(regs);
 	cpu_context_clear(CONTEXT_NMI);
 	write_cr2(fault_address);

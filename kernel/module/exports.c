@@ -1,5 +1,6 @@
 /* What modules may use of the kernel, besides its tracepoints. docs/modules.md lists the same. */
 #include "loader.h"
+#include <arch/traps.h>
 #include <kernel/proc.h>
 #include <kernel/random.h>
 #include <kernel/slab.h>
@@ -67,6 +68,9 @@ static const struct exported_symbol exports[] = {
 	/* Time and CPUs */
 	EXPORT(realtime_ns), EXPORT(timer_init), EXPORT(timer_start), EXPORT(timer_stop),
 	EXPORT(timer_cancel), EXPORT(cpu_count), EXPORT(smp_call_others), EXPORT(random_bytes),
+
+	/* NMIs */
+	EXPORT(nmi_register), EXPORT(nmi_unregister), EXPORT(nmi_send),
 
 	/* Symbols and stacks */
 	EXPORT(stack_trace_save),

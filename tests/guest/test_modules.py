@@ -90,6 +90,26 @@ SOURCES = {
         timer_cancel(&timer);
         preempt_enable();
         pr_info("pending: %d", !list_empty(&timer.link))"""),
+    "nmi": module("""#include <arch/traps.h>
+        static atomic_t entered, leaving, left;
+        static void handle(struct regs *regs) {
+            atomic_inc(&entered);
+            while (!atomic_read(&leaving))
+                cpu_relax();
+            mdelay(50);
+            atomic_inc(&left);
+        }
+        static struct nmi_handler handler = { .handle = handle };""", """
+        nmi_register(&handler);
+        preempt_disable();
+        nmi_send(!cpu_id());
+        while (!atomic_read(&entered))
+            cpu_relax();
+        atomic_set(&leaving, 1);
+        preempt_enable();
+        nmi_unregister(&handler);
+        pr_info("left: %d", atomic_read(&left));
+        nmi_send(0)"""),
     "typical": (PROJECT / "tests/guest/modules/typical.c").read_text(),
     "churn": (PROJECT / "tests/guest/modules/churn.c").read_text(),
 }
@@ -211,6 +231,12 @@ def test_a_module_in_linuxs_spellings_works_and_its_old_pointers_are_not_followe
 
 def test_a_cancelled_timer_stays_so_though_its_function_was_restarting_it(boot, files):
     assert logged(boot(files=files, cpus=2), "insmod restarter.ko") == ["pending: 0"]
+
+
+def test_an_unregistered_nmi_handler_has_finished_and_is_not_called_again(boot, files):
+    guest = boot(files=files, cpus=2)
+    assert logged(guest, "insmod nmi.ko")[0] == "left: 1"
+    guest.check_busybox("until dmesg | grep -q 'NMI on CPU 0'; do :; done")
 
 
 def test_filters_histograms_and_instances_let_go_of_a_module(guest):

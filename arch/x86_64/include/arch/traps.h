@@ -14,8 +14,11 @@ struct nmi_handler {
 	struct nmi_handler *next;
 };
 
-/* A handler stays for good. */
+/* Once it is unregistered, no CPU is still in the handler. Context: task; may sleep. */
 void nmi_register(struct nmi_handler *handler);
+void nmi_unregister(struct nmi_handler *handler);
+
+/* To any CPU that is online, the caller's too. Context: any. */
 void nmi_send(unsigned int cpu);
 
 #endif
