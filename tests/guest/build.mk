@@ -10,6 +10,13 @@ $(BUILD)/guest-programs/%: tests/guest/programs/%.c $(wildcard tests/guest/progr
 	@mkdir -p $(@D)
 	musl-gcc $(GUEST_TEST_CFLAGS) -static -o $@ $<
 
+# tests/guest/ring-torture/ is one more, of several files.
+guest-programs: $(BUILD)/guest-programs/ring-torture
+
+$(BUILD)/guest-programs/ring-torture: $(wildcard tests/guest/ring-torture/*) tests/guest/programs/tracefs.h
+	@mkdir -p $(@D)
+	musl-gcc $(GUEST_TEST_CFLAGS) -static -o $@ $(filter %.c,$^)
+
 # tests/guest/glibc/ is linked dynamically, against the host's glibc.
 GLIBC_PROGRAMS := $(BUILD)/glibc-programs
 GLIBC_LINK = gcc $(GUEST_TEST_CFLAGS) -o $@ $<
