@@ -4,6 +4,7 @@
 # make torture  the same, with every stress test, model and fuzzer at its full size: hours
 # make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
 # make lint     every static check; FILES= narrows it to some files or folders
+# make tables   rewrites the manual's tables of events and of system calls
 # make install  the command and all it needs, under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist     a tarball that runs where it is unpacked, in $(BUILD)
 # make deb      a Debian package, in $(BUILD)
@@ -22,7 +23,7 @@ export TRACEKERN_BUILD := $(abspath $(BUILD))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all bootable guest-programs dependencies run test test-build torture clean
+.PHONY: all bootable guest-programs dependencies run test test-build torture tables clean
 
 all: bootable $(BUILD)/tracekern.iso
 bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
@@ -60,6 +61,9 @@ test: dependencies
 
 torture:
 	@TRACEKERN_TORTURE=1 $(MAKE) test
+
+tables: bootable
+	$(PYTHON) tools/gen_tables.py docs
 
 clean:
 	rm -rf $(BUILD)

@@ -1,4 +1,4 @@
-"""Scripts whose output on Linux 6.12 is known; docs/tracing.md lists the deliberate departures."""
+"""Scripts whose output on Linux 6.12 is known; docs/differences.md lists the departures."""
 
 import re
 from pathlib import Path

@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from tracefs import ROOT, in_tracefs, manual_example, numbers, records
+from tracefs import ROOT, in_tracefs, numbers, records
 
 SIGNAL = "signal/signal_generate"
 OPENAT = "syscalls/sys_enter_openat"
@@ -24,12 +24,6 @@ def kept(guest, event, text, work):
 def signals(found):
     sent = [int(re.search(r"sig=(\d+)", record.text)[1]) for record in found]
     return [number for number in sent if number in (10, 12)]
-
-
-def test_the_manuals_example_keeps_one_open(boot):
-    guest = boot(files={"/tmp/example": manual_example("filters.md", "sh")})
-    record, = records(guest.check("sh /tmp/example"))
-    assert record.task == "cat" and record.text.startswith("sys_openat(")
 
 
 @pytest.mark.parametrize("text, count", [

@@ -2,7 +2,8 @@
 
 import re
 
-from tracefs import in_tracefs, manual_example, records
+import manual
+from tracefs import in_tracefs, records
 
 KILL = "events/syscalls/sys_enter_kill"
 
@@ -13,8 +14,7 @@ def totals(text):
 
 
 def test_the_manual_measures_wake_up_latency(guest):
-    output = in_tracefs(guest, manual_example("histograms.md", "sh")
-                        + manual_example("histograms.md", "bash")
+    output = in_tracefs(guest, "".join(manual.examples("docs/histograms.md", "guest"))
                         + "echo left:; cat synthetic_events events/sched/*/hist")
     powers = re.findall(r"{ comm: sleep +, usecs: ~ 2\^(\d+) *} hitcount: +(\d+)", output)
     worst = [int(usecs) for usecs in re.findall(r"\tmax: +(\d+)  prev_comm: \S", output)]

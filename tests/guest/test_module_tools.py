@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import TIMEOUT, Guest
-from tracefs import ROOT, manual_example, records
+from tracefs import ROOT, records
 from tracekern import build
 
 PROJECT = Path(build.CHECKOUT)
@@ -88,15 +88,6 @@ def guest(machine):
 
 
 # The host command.
-
-def test_the_manuals_example_builds_and_runs(tmp_path):
-    (tmp_path / "forks.c").write_text(manual_example("modules.md", "c"))
-    (tmp_path / "tracekern").symlink_to(PROJECT / "tracekern")
-    result = subprocess.run(["sh", "-ec", manual_example("modules.md", "sh")], cwd=tmp_path,
-                            capture_output=True, text=True, timeout=TIMEOUT)
-    assert (result.returncode, result.stderr) == (0, "")
-    assert re.search(r"\] seen: sh forked \d+$", result.stdout, re.MULTILINE)
-
 
 def test_several_files_with_awkward_paths_make_one_module_from_the_sdk_alone(tmp_path):
     checkout, sources, work = (tmp_path / name for name in ("the tool", "the sources", "the work"))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tracefs import ROOT, in_tracefs, manual_example, records
+from tracefs import ROOT, in_tracefs, records
 
 GUEST_OPTIONS = {"cpus": 4, "memory": 64}
 
@@ -117,9 +117,3 @@ def test_events_have_linuxs_formats(guest):
         "\tfield:__data_loc char[] name;\toffset:24;\tsize:4;\tsigned:0;\n\n"
         'print fmt: "dev=%s skbaddr=%p len=%u rc=%d", '
         "__get_str(name), REC->skbaddr, REC->len, REC->rc\n")
-
-
-def test_manuals_example_finds_the_large_packets(boot):
-    guest = boot(files={"/tmp/example": manual_example("network.md", "sh")})
-    found = records(guest.check("sh /tmp/example"))
-    assert [each.text.split()[-1] for each in found] == ["len=1028"] * 2

@@ -4,7 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tracefs import ROOT, manual_example, records
+import manual
+from tracefs import ROOT, records
 
 PROJECT = Path(__file__).parents[2]
 
@@ -32,7 +33,8 @@ initcall(knock_often);
 def test_one_header_and_one_call_add_an_event_with_many_sites(boot, tmp_path):
     tree = tmp_path / "tree"
     shutil.copytree(PROJECT, tree, ignore=shutil.ignore_patterns("build", ".*"))
-    (tree / "include/trace/events/door.h").write_text(manual_example("events.md", "c"))
+    header, = manual.examples("docs/events.md", "test")
+    (tree / "include/trace/events/door.h").write_text(header)
     (tree / "kernel/door.c").write_text(CALLER)
     subprocess.run(["make", "-s", "-j2", "BUILD=out", "out/tracekern.elf"], cwd=tree, check=True)
     relocations = subprocess.check_output(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tracefs import ROOT, manual_example
+from tracefs import ROOT
 
 PROJECT = Path(__file__).parents[2]
 GUEST_OPTIONS = {"programs": ["perf"]}
@@ -45,13 +45,6 @@ def test_stat_by_default_does_without_hardware(guest):
     found = counts(perf(guest, "perf stat -x, sleep 0.01"))
     assert float(found["task-clock"]) > 0 and found["cycles"] == "<not supported>"
     assert int(found["page-faults"]) > 0 and int(found["context-switches"]) > 0
-
-
-def test_example_in_the_manual(guest):
-    output = perf(guest, manual_example("perf.md", "sh"))
-    assert re.search(r"# Samples: 6 +of event 'net:netif_receive_skb'", output)
-    assert "# Total Lost Samples: 0" in output
-    assert len(re.findall(r" ping .* net:netif_receive_skb: dev=lo .* len=84\n", output)) == 6
 
 
 def test_record_filters_on_every_cpu(guest):

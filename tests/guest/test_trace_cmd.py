@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tracefs import ROOT, manual_example, numbers
+from tracefs import ROOT, numbers
 
 # `record` does not wait for its recorders to start, and one that is stopped first saves nothing.
 # So a short command begins with `. /ready`, which waits for them to sleep, and runs no program.
@@ -151,7 +151,3 @@ def test_hidden_addresses_are_shown_for_the_recording_only(run):
     assert run(f"echo 2 >{policy}; trace-cmd start -e kmalloc; trace-cmd stop; trace-cmd extract;"
                f"head -c 16 /proc/kallsyms; echo 1 >{policy}") == "0" * 16
     assert re.search(r"call_site=[a-z_]+\+0x", run("trace-cmd report"))
-
-
-def test_example_in_the_manual(run):
-    assert "netif_receive_skb:" in run(manual_example("trace-cmd.md", "sh"))

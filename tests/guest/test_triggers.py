@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from tracefs import in_tracefs, manual_example, marks, numbers, records
+from tracefs import in_tracefs, marks, numbers, records
 
 SIGNAL = "events/signal/signal_generate"
 
@@ -27,12 +27,6 @@ def test_a_stack_goes_on_through_an_interrupt(guest):
     assert any("cpu_wait_for_interrupt" in stack[1:] for stack in found)
     assert not any(frame.startswith(("trace_", "__trace", "0x"))
                    for stack in found for frame in stack)
-
-
-def test_the_manuals_example_stops_at_the_fatal_signal(boot):
-    guest = boot(files={"/tmp/example": manual_example("triggers.md", "sh")})
-    last, = records(guest.check("sh /tmp/example"))
-    assert last.text.startswith("signal_generate: sig=11 ")
 
 
 def test_a_marker_fires_triggers(guest):

@@ -1,7 +1,6 @@
 """What the tests of tracing share."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 ROOT = "/sys/kernel/tracing"
@@ -36,12 +35,6 @@ def marks(text):
 def numbers(text):
     """The "name: number" lines of a file such as `stats`."""
     return {name: int(value) for name, value in re.findall(r"^([a-zA-Z ]+): +(\d+)$", text, re.M)}
-
-
-def manual_example(page, language):
-    """The first fenced block of a language in a page of the manual."""
-    text = (Path(__file__).parents[2] / "docs" / page).read_text()
-    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
 def in_tracefs(guest, script, **options):
