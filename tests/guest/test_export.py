@@ -26,6 +26,7 @@ EVENTS = {
     "ftrace:kernel_stack": {"int size": "i", "int pad": "i", "unsigned long caller[8]": "0s"},
     "sched:sched_switch": {"char prev_comm[16]": "16s", "pid_t prev_pid": "i",
                            "char next_comm[16]": "16s", "pid_t next_pid": "i"},
+    "sched:sched_process_exec": {"pid_t pid": "i", "char filename[]": "0s"},
     "raw_syscalls:sys_enter": {"long id": "q"},
     "raw_syscalls:sys_exit": {"long id": "q", "long ret": "q"},
     "syscalls:sys_enter_read": {"int __syscall_nr": "i", "int fd": "i"},
@@ -234,6 +235,14 @@ def test_stacks_are_counted_whole_and_from_the_root(make):
         "seven;f0;f1 2\nseven;f11;f10;f9;f8;f7;f6;f5;f4;f3;f2;f1;f0 1\n")
     assert "no stacks" in refusal(tracekern(
         "export", make([page(marker(1, b"x"))]), "--format=folded", cwd=path.parent))
+
+
+def test_a_task_takes_the_name_of_the_program_that_it_executes(make):
+    path = make([page(switch(1, 0, 7, b"sh"), stack(2, 0),
+                      (3, 7, "sched_process_exec", 7, b"/bin/a-name-that-is-too-long"),
+                      stack(4, 0))])
+    assert tracekern("export", path, "--format=folded", "-o", "/dev/stdout").stdout == (
+        "a-name-that-is-;f0 1\nsh;f0 1\n")
 
 
 def test_slices_nest_in_any_order_of_events(make):

@@ -23,6 +23,7 @@ IDLE = 0
 EXACT_IN_JSON = 1 << 53
 CODE_FIELDS = {"ip", "parent_ip", "call_site", "caller", "func", "function"}
 RESTORED = -1  # The number in rt_sigreturn's exit, from the registers that it restored.
+TASK_NAME_LENGTH = 15
 
 # The fields in which an event names tasks. Unlike the file's list of names, they hold any byte.
 NAMING = {
@@ -50,6 +51,11 @@ class TaskNames:
         for pid, name in NAMING.get(record.name, ()):
             if pid in record.fields and name in record.fields:
                 self._names[record.number(pid)] = str(record.fields[name])
+        # Execution renames a task too, and task_rename may not have been recorded.
+        if record.name == "sched_process_exec" and "filename" in record.fields:
+            program = str(record.fields["filename"]).rpartition("/")[2]
+            name = program.encode()[:TASK_NAME_LENGTH].decode(errors="backslashreplace")
+            self._names[record.pid] = name
 
     def __getitem__(self, pid: int) -> str:
         if pid == IDLE:
