@@ -23,6 +23,7 @@ from tracekern.launch import DEFAULT_MEMORY
 from tracekern.programs import ENVIRONMENT, add_programs
 from tracekern.qemu import Machine, Qemu
 
+PROJECT = Path(build.CHECKOUT)
 TIMEOUT = 60
 TORTURE = bool(os.environ.get("TRACEKERN_TORTURE"))  # whether to run at full size
 PANIC_REPORT_TIMEOUT = 5
@@ -58,6 +59,17 @@ def archive(files):
         else:
             result.add_file(name, _encode(content), 0o755)
     return result.finish()
+
+
+def case_names(source):
+    """Those in the table of a C test program, whose path is relative to this folder."""
+    return re.findall(r'^\t\t\{ "([\w-]+)",', (Path(__file__).parent / source).read_text(), re.M)
+
+
+def program_cases(*programs):
+    """A command for each case in programs/, but for "with-...", which need a test's help."""
+    return [f"{program} {name}" for program in programs
+            for name in case_names(f"programs/{program}.c") if not name.startswith("with-")]
 
 
 @cache

@@ -1,15 +1,14 @@
 """bpf(2), with programs assembled by hand. The cases are in programs/bpf-*.c."""
 
 import re
-import subprocess
 import threading
-from pathlib import Path
 
 import pytest
 
+from command import build_module
+from harness import program_cases
 from tracefs import ROOT
 
-PROJECT = Path(__file__).parents[2]
 GUEST_OPTIONS = {"cpus": 4}
 
 # Caches keep an empty slab each. One map lost by each killed tracer would be far more.
@@ -34,14 +33,7 @@ module_init(start); module_exit(stop); MODULE_LICENSE("GPL");
 """
 
 
-def cases(program):
-    """Those that need nothing from a test."""
-    source = (Path(__file__).parent / "programs" / f"{program}.c").read_text()
-    names = re.findall(r'^\t\t\{ "(?!with-)([\w-]+)",', source, re.M)
-    return [f"{program} {name}" for name in names]
-
-
-@pytest.mark.parametrize("case", cases("bpf-maps") + cases("bpf-programs") + cases("bpf-attach"))
+@pytest.mark.parametrize("case", program_cases("bpf-maps", "bpf-programs", "bpf-attach"))
 def test_case(guest, case):
     assert guest.run(case) == ("ok\n", 0)
 
@@ -102,8 +94,7 @@ def test_an_nmi_finds_every_key_and_is_refused_a_lock_that_its_cpu_holds(guest):
 
 def test_programs_on_a_modules_tracepoint(boot, tmp_path):
     (tmp_path / "tower.c").write_text(TOWER)
-    subprocess.run([PROJECT / "tracekern", "module", "tower.c"], cwd=tmp_path, check=True)
-    guest = boot(files={"/root/tower.ko": (tmp_path / "tower.ko").read_bytes()})
+    guest = boot(files={"/root/tower.ko": build_module(tmp_path, "tower.c")})
     guest.check("insmod tower.ko && bpf-attach with-module-arguments-are-zero-extended")
 
     enable = f"{ROOT}/events/tower/bell/enable"

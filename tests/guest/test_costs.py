@@ -1,11 +1,10 @@
 """The hot paths' instruction counts, which repeat, stay within a tenth of the manual's."""
 
 import re
-from pathlib import Path
 
+from harness import PROJECT
 from tracekern import build
 
-PROJECT = Path(__file__).parents[2]
 ALLOWED_GROWTH = 1.1
 
 

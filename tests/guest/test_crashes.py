@@ -2,13 +2,11 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
-from harness import TIMEOUT
-from test_host_command import tracekern
-from tracefs import ROOT
+from command import build_module, report, tracekern
+from tracefs import ROOT, marking, numbered
 
 CRASH = "/sys/kernel/debug/crash"
 MARKS = 300
@@ -26,20 +24,6 @@ static const struct file_ops ops = { .open = shop_open };
 static int __init start(void) { return proc_create("shop", 0, &ops); }
 module_init(start); MODULE_LICENSE("GPL");
 """
-
-
-def report(path):
-    return subprocess.run(["trace-cmd", "report", "-i", path], capture_output=True, text=True,
-                          check=True, timeout=TIMEOUT).stdout
-
-
-def numbered(text, cpu):
-    return [int(number) for number in re.findall(rf"\[{cpu:03}\].* mark (\d+)$", text, re.M)]
-
-
-def marking(cpu, count):
-    return (f"taskset {1 << cpu} sh -c 'for i in $(seq {count}); do echo mark $i; done' "
-            f">{ROOT}/trace_marker\n")
 
 
 @pytest.mark.parametrize("crash, cause", [
@@ -73,7 +57,7 @@ def test_a_wrapped_ring_above_4_gib_has_its_loss_marked(tmp_path):
 
 def test_a_modules_records_are_kept_but_not_a_half_written_one(tmp_path):
     (tmp_path / "shop.c").write_text(HALF_WRITTEN)
-    assert tracekern("module", "shop.c", cwd=tmp_path).returncode == 0
+    build_module(tmp_path, "shop.c")
     tracekern("exec", "--copy", "shop.ko",
               f"insmod shop.ko; echo shop:sale >{ROOT}/set_event; cat /proc/shop", cwd=tmp_path)
     assert re.findall(r"sold for (\d+)", report(tmp_path / "crash.dat")) == ["1", "2"]

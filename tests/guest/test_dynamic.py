@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from test_host_command import assert_one_line, outcome, tracekern
+from command import assert_one_line, outcome, tracekern
 from tracekern import build
 
 BUILT = Path(build.folder(), "glibc-programs")

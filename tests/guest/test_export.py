@@ -6,16 +6,17 @@ import random
 import resource
 import struct
 import subprocess
-import sys
 from collections import defaultdict
 from decimal import Decimal
-from pathlib import Path
+from functools import partial
 
 import pytest
 
+import command
 from tracekern.tracedat import Description, Instance, Symbol, write_trace
 
-TRACEKERN = Path(__file__).parents[2] / "tracekern"
+tracekern = partial(command.tracekern, text=True, input="")
+
 PAGE = 4096
 TEXT = 0xffffffff80100000
 HOSTILE = b'a";\n\xff\\ b'
@@ -86,11 +87,6 @@ def stack(time, *offsets):
     return time, 7, "kernel_stack", len(offsets), 0, callers
 
 
-def tracekern(*arguments, **options):
-    return subprocess.run([sys.executable, TRACEKERN, *arguments], capture_output=True, text=True,
-                          timeout=60, **options)
-
-
 def refusal(result):
     assert result.returncode in (2, 125)
     assert result.stderr.startswith("tracekern: ") and result.stderr.count("\n") == 1
@@ -138,7 +134,7 @@ def test_a_recording_by_trace_cmd_exports_what_it_reports(tmp_path):
         cat trace.dat"""
     path = tmp_path / "trace.dat"
     path.write_bytes(subprocess.check_output(
-        [TRACEKERN, "exec", "--timeout", "60", "--with", "trace-cmd", script]))
+        [*command.COMMAND, "exec", "--timeout", "60", "--with", "trace-cmd", script]))
     report = subprocess.check_output(["trace-cmd", "report", path], text=True)
     events = exported(path)
     opens = [each for each in events if each["name"] == "openat"

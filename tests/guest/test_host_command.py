@@ -10,61 +10,18 @@ import shutil
 import signal
 import struct
 import subprocess
-import sys
 import termios
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
+from command import assert_one_line, outcome, qemu_of, read_until, started, tracekern
 from harness import TIMEOUT
 from tracekern import build
 from tracekern.console import plain_text
 
-COMMAND = [sys.executable, os.path.join(build.CHECKOUT, "tracekern")]
 PROMPT = b"tracekern:/root# "
 PANIC = "echo panic > /sys/kernel/debug/crash"
-
-
-def tracekern(*arguments, **options):
-    options = {"input": b"", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.run([*COMMAND, *map(str, arguments)], timeout=TIMEOUT, **options)
-
-
-def outcome(result):
-    return result.returncode, result.stdout, result.stderr
-
-
-@contextmanager
-def started(*arguments, **options):
-    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-               **options}
-    with subprocess.Popen([*COMMAND, *arguments], **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def read_until(stream, text):
-    data = b""
-    while text not in data:
-        assert select.select([stream], [], [], TIMEOUT)[0], f"no {text} in {data}"
-        more = os.read(stream.fileno(), 4096)
-        assert more, f"no {text} in {data}"
-        data += more
-    return data
-
-
-def qemu_of(process):
-    """A descriptor for the command's QEMU, which becomes readable when that has exited."""
-    pid = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
-    return open(os.pidfd_open(int(pid)), "rb", buffering=0)
-
-
-def assert_one_line(result, status, text):
-    assert (result.returncode, result.stdout) == (status, b"")
-    assert re.fullmatch(rf"tracekern: .*{re.escape(text)}.*\n", result.stderr.decode())
 
 
 class Terminal:

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from harness import case_names
 from tracekern import build
 
-HERE = Path(__file__).parent
 GUEST_OPTIONS = {"files": {
     "/bin/trace-opens": Path(build.product("samples/bpf/trace-opens")),
     "/bin/helper-cases": Path(build.product("tests/guest/libbpf/helper-cases"))}}
 
-CASES = re.findall(r'^\t\t\{ "([\w-]+)",', (HERE / "libbpf/helper-cases.c").read_text(), re.M)
 OPENER = "sh -c 'cat /proc/version /no/such/file >/dev/null 2>&1; exit 3'"
 
 
@@ -20,7 +19,7 @@ def opens(output):
     return re.findall(r"^ *\d+ (\S+) +\d+ us  (.*): (.*)$", output, re.M)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", case_names("libbpf/helper-cases.c"))
 def test_case(guest, case):
     assert guest.run(f"helper-cases {case}") == ("ok\n", 0)
 

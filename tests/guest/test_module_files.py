@@ -6,8 +6,8 @@ from errno import EEXIST, EINVAL
 
 import pytest
 
+from command import outcome, tracekern
 from harness import Guest
-from test_module_tools import compile_module
 
 KNOBS = "/sys/module/knobs/parameters"
 
@@ -83,7 +83,7 @@ def machine(tmp_path_factory):
         (folder / f"{name}.c").write_text(
             f"#include <kernel/module.h>\n{body}\n"
             'module_init(start);\nmodule_exit(stop);\nMODULE_LICENSE("GPL");\n')
-        compile_module(folder, f"{name}.c")
+        assert outcome(tracekern("module", f"{name}.c", cwd=folder)) == (0, b"", b"")
     booted = Guest(files={f"/root/{module.name}": module for module in folder.glob("*.ko")})
     yield booted
     booted.close()

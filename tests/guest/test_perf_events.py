@@ -1,9 +1,8 @@
 """perf_event_open(2). The cases are in programs/perf-*.c."""
 
-import re
-from pathlib import Path
-
 import pytest
+
+from harness import program_cases
 
 GUEST_OPTIONS = {"cpus": 4}
 
@@ -11,13 +10,7 @@ GUEST_OPTIONS = {"cpus": 4}
 SLACK_KIB = 128
 
 
-def cases(program):
-    source = (Path(__file__).parent / "programs" / f"{program}.c").read_text()
-    return [f"{program} {name}" for name in re.findall(r'^\t\t\{ "([\w-]+)",', source, re.M)]
-
-
-@pytest.mark.parametrize(
-    "case", cases("perf-counting") + cases("perf-sampling") + cases("perf-misuse"))
+@pytest.mark.parametrize("case", program_cases("perf-counting", "perf-sampling", "perf-misuse"))
 def test_case(guest, case):
     assert guest.run(case) == ("ok\n", 0)
 

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from command import assert_one_line, outcome, qemu_of, read_until, report, started, tracekern
 from harness import TIMEOUT
-from test_host_command import (assert_one_line, outcome, qemu_of, read_until, started,
-                               tracekern)
 from tracekern import fetch, record
 from tracekern.errors import Failure
 from tracekern.spool import Channel, Frame
@@ -29,11 +28,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     return tmp_path
-
-
-def report(path="trace.dat"):
-    return subprocess.run(["trace-cmd", "report", "-i", path], check=True, text=True,
-                          stdout=subprocess.PIPE, timeout=TIMEOUT).stdout
 
 
 def counts(stderr):

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from test_crashes import marking, numbered, report
-from test_host_command import tracekern
+from command import report, tracekern
+from tracefs import marking, numbered
 from tracekern.last_events import last_events
 from tracekern.ram_image import PAGE, BadImage, RamImage
 from tracekern.ram_trace import RamTrace

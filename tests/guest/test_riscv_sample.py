@@ -9,8 +9,7 @@ import pytest
 
 from core_dist import PROJECT, make, make_core_dist
 from harness import TORTURE
-from test_crashes import report
-from test_host_command import tracekern
+from command import report, tracekern
 from tracefs import records
 
 SAMPLE = PROJECT / "samples/riscv"

@@ -3,17 +3,15 @@
 import base64
 import gzip
 import re
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from harness import Guest
+from command import build_module
+from harness import PROJECT, Guest
 from tracefs import ROOT
 from tracekern import build
-
-HERE = Path(__file__).parent
 
 ENABLE = f"""set -e; cd {ROOT}
 /bin/modprobe trace-events-sample; insmod /root/numbers.ko
@@ -104,10 +102,9 @@ def fetch(guest, command):
 def guest(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
     files = {"/root/helper-cases": Path(build.product("tests/guest/libbpf/helper-cases"))}
-    for name, source in (("numbers", HERE / "modules/numbers.c"),
-                         ("sample", HERE.parents[1] / "samples/modules/tracepoint-sample.c")):
-        subprocess.run([HERE.parents[1] / "tracekern", "module", source], cwd=folder, check=True)
-        files[f"/root/{name}.ko"] = folder / f"{source.stem}.ko"
+    for name, source in (("numbers", "tests/guest/modules/numbers.c"),
+                         ("sample", "samples/modules/tracepoint-sample.c")):
+        files[f"/root/{name}.ko"] = build_module(folder, PROJECT / source)
     guest = Guest(programs=["trace-cmd"], files=files)
     try:
         guest.check_busybox(ENABLE)

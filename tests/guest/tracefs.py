@@ -32,6 +32,16 @@ def marks(text):
     return re.findall(r": tracing_mark_write: (.*)", text)
 
 
+def numbered(text, cpu):
+    return [int(number) for number in re.findall(rf"\[{cpu:03}\].* mark (\d+)$", text, re.M)]
+
+
+def marking(cpu, count):
+    """A line of script that writes numbered markers, which numbered() finds again."""
+    return (f"taskset {1 << cpu} sh -c 'for i in $(seq {count}); do echo mark $i; done' "
+            f">{ROOT}/trace_marker\n")
+
+
 def numbers(text):
     """The "name: number" lines of a file such as `stats`."""
     return {name: int(value) for name, value in re.findall(r"^([a-zA-Z ]+): +(\d+)$", text, re.M)}

@@ -31,7 +31,7 @@ static void task_and_cpu_are_the_callers(void)
 	CHECK(setresgid(7, 0, 0) == 0 && setresuid(5, 0, 0) == 0);
 	CHECK(RUN(uid_gid, 0) == (7L << 32 | 5));
 	for (int cpu = 0; cpu < 2; cpu++) {
-		pin_to(cpu);
+		pin(0, cpu);
 		CHECK(RUN(cpu, 0) == cpu && RUN(node, 0) == 0);
 	}
 	CHECK(prctl(PR_SET_NAME, "a-name") == 0);

@@ -3,7 +3,7 @@
 #define HELPER_CHECK_H
 
 #define _GNU_SOURCE
-#include "../programs/check.h"
+#include "../programs/task-check.h"
 #include "helper-cases.skel.h"
 
 #include <bpf/bpf.h>
@@ -33,15 +33,6 @@ static inline long run(const struct bpf_program *program, const __u64 arguments[
 	shared->third = arguments[2];
 	CHECK(bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0);
 	return shared->result;
-}
-
-static inline void pin_to(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	CHECK(sched_setaffinity(0, sizeof(set), &set) == 0);
 }
 
 static inline int open_software(__u64 config, __u64 period, pid_t task, int cpu)

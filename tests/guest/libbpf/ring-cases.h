@@ -123,7 +123,7 @@ static void racing_producers_lose_nothing_unseen(void)
 	for (int cpu = 0; cpu < 2; cpu++) {
 		if (fork())
 			continue;
-		pin_to(cpu);
+		pin(0, cpu);
 		for (int i = 0; i < runs; i++)
 			RUN(send_once, 0);
 		_exit(0);
@@ -157,7 +157,7 @@ static void output_reaches_the_perf_ring(void)
 	char *pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	const struct perf_event_header *header = (const void *)(pages + PAGE);
 
-	pin_to(1);
+	pin(0, 1);
 	strcpy(shared->buffer, "eleven long");
 	CHECK(pages != MAP_FAILED && RUN(output, BPF_F_CURRENT_CPU, 12) == -ENOENT);
 	CHECK(set_output(1, fd) == 0 && close(fd) == 0);
@@ -166,7 +166,7 @@ static void output_reaches_the_perf_ring(void)
 	for (int i = 0; i < 5; i++)
 		CHECK(RUN(output, 1, 1000) == (i < 4 ? 0 : -ENOSPC));
 
-	pin_to(0);
+	pin(0, 0);
 	CHECK(RUN(output, 1, 12) == -EOPNOTSUPP);
 	CHECK(RUN(output, 16, 12) == -E2BIG && RUN(output, 1UL << 60, 12) == -EINVAL);
 	CHECK(bpf_map_delete_elem(MAP(outputs), &(__u32){ 1 }) == 0);
@@ -177,7 +177,7 @@ static void outputs_can_be_replaced_under_a_writer(void)
 {
 	pid_t writer = fork();
 
-	pin_to(writer ? 0 : 1);
+	pin(0, writer ? 0 : 1);
 	if (!writer) {
 		for (;;)
 			RUN(output, 1, 100);

@@ -3,7 +3,6 @@
 #include "bpf-check.h"
 
 #define INSNS_MAX 65536
-#define NOBODY 65534
 
 static void only_root_calls_bpf(void)
 {

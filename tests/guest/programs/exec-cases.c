@@ -1,6 +1,7 @@
 /* execve, from both sides: most cases run this program again as another case. */
 #define _GNU_SOURCE
 #include "memory-check.h"
+#include "task-check.h"
 
 #include <elf.h>
 #include <pthread.h>
@@ -12,7 +13,6 @@
 #define STRING_MAX (128 * 1024L)
 #define KEPT_FD 10
 #define CLOSED_FD 11
-#define NOBODY 65534
 
 extern const Elf64_Ehdr __ehdr_start; /* NOLINT(bugprone-reserved-identifier): the linker's name */
 
@@ -28,7 +28,7 @@ static void try_program(void)
 
 static void try_as_nobody(void)
 {
-	CHECK(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
+	become_nobody();
 	try_program();
 }
 

@@ -2,16 +2,10 @@
 #ifndef FILE_CHECK_H
 #define FILE_CHECK_H
 
-#include "check.h"
+#include "task-check.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-
-#define NOBODY 65534
 
 static inline void enter_scratch_directory(void)
 {
@@ -67,31 +61,6 @@ static inline int poll_now(int fd, short events)
 
 	CHECK(poll(&entry, 1, 0) >= 0);
 	return entry.revents;
-}
-
-static inline pid_t spawn(void (*body)(void))
-{
-	pid_t child = fork();
-
-	CHECK(child >= 0);
-	if (child)
-		return child;
-	body();
-	_exit(0);
-}
-
-static inline void wait_until_asleep(pid_t pid)
-{
-	char name[32];
-
-	snprintf(name, sizeof(name), "/proc/%d/stat", pid);
-	while (strrchr(contents(name), ')')[2] != 'S')
-		sched_yield();
-}
-
-static inline void become_nobody(void)
-{
-	CHECK(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
 }
 
 #endif

@@ -1,9 +1,8 @@
 /* Mappings that change while threads on other CPUs use them. A stale TLB entry fails these. */
 #define _GNU_SOURCE
 #include "memory-check.h"
+#include "task-check.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #define WORKERS 3
@@ -15,20 +14,11 @@ static atomic_int round_started, acknowledged;
 static char *memory;
 static int file;
 
-static void pin(long cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	CHECK(sched_setaffinity(0, sizeof(set), &set) == 0);
-}
-
 static void (*worker_step)(long worker);
 
 static void *work(void *argument)
 {
-	pin((long)argument + 1);
+	pin(0, (int)(long)argument + 1);
 	while (!stopping)
 		worker_step((long)argument);
 	return NULL;
@@ -39,7 +29,7 @@ static void start_workers(void (*step)(long worker))
 	worker_step = step;
 	for (long i = 0; i < WORKERS; i++)
 		CHECK(pthread_create(&workers[i], NULL, work, (void *)i) == 0);
-	pin(0);
+	pin(0, 0);
 }
 
 static void stop_workers(void)

@@ -1,4 +1,5 @@
 /* Raw sockets, and through them IPv4 and ICMP. */
+#define _GNU_SOURCE
 #include "net-check.h"
 
 #include <net/if.h>

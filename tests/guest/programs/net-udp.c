@@ -1,4 +1,5 @@
 /* UDP, and what is common to all sockets. */
+#define _GNU_SOURCE
 #include "net-check.h"
 
 #include <sys/time.h>
@@ -142,17 +143,17 @@ static void waiting(void)
 	pid_t child;
 
 	CHECK(poll_now(server, POLLIN | POLLOUT) == POLLOUT);
-	wait_until_asleep(child = spawn(poll_then_receive));
+	await_state(child = spawn(poll_then_receive), 'S');
 	CHECK(write(client, "wake", 4) == 4 && status_of(child) == 0);
 
 	shared_fd = client;
-	wait_until_asleep(child = spawn(receive_the_end));
+	await_state(child = spawn(receive_the_end), 'S');
 	CHECK(shutdown(client, SHUT_RDWR) == 0 && status_of(child) == 0);
 	CHECK(poll_now(client, POLLIN) == (POLLIN | POLLHUP));
 	CHECK_FAILS(send(client, "x", 1, MSG_NOSIGNAL), EPIPE);
 
 	shared_fd = server;
-	wait_until_asleep(child = spawn(receive_the_end));
+	await_state(child = spawn(receive_the_end), 'S');
 	CHECK(kill(child, SIGTERM) == 0 && status_of(child) == SIGTERM);
 
 	CHECK(setsockopt(server, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) == 0);

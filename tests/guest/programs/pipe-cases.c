@@ -113,7 +113,7 @@ static void small_writes_are_atomic(void)
 
 static void write_to_fifo(void)
 {
-	wait_until_asleep(getppid());
+	await_state(getppid(), 'S');
 	put_file("fifo", "hello");
 }
 
@@ -141,7 +141,7 @@ static void reopened_through_proc(void)
 
 static void interrupt_parent(void)
 {
-	wait_until_asleep(getppid());
+	await_state(getppid(), 'S');
 	CHECK(kill(getppid(), SIGUSR1) == 0);
 }
 
@@ -164,7 +164,7 @@ static void signals_interrupt(void)
 
 static void wake_parent(void)
 {
-	wait_until_asleep(getppid());
+	await_state(getppid(), 'S');
 	write_one_byte();
 }
 

@@ -70,19 +70,14 @@ static void renaming(void)
 	CHECK_FAILS(write(open("/proc/1/comm", O_WRONLY), "x", 1), EINVAL);
 }
 
-static void sleep_for_ever(void)
-{
-	pause();
-}
-
 static void life_and_death(void)
 {
-	pid_t child = spawn(sleep_for_ever);
+	pid_t child = spawn(sleep_forever);
 	int fd = open(proc_path(child, "stat"), O_RDONLY);
 	char expected[64];
 	siginfo_t info;
 
-	wait_until_asleep(child);
+	await_state(child, 'S');
 	snprintf(expected, sizeof(expected), "%d (proc-cases) S %d %d ", child, getpid(),
 		 getpgrp());
 	CHECK(!strncmp(contents(proc_path(child, "stat")), expected, strlen(expected)));

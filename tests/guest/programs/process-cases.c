@@ -134,7 +134,7 @@ static void ids_and_permissions(void)
 
 	CHECK(setgroups(2, groups) == 0 && getgroups(0, NULL) == 2);
 	CHECK(seteuid(NOBODY) == 0 && geteuid() == NOBODY && getuid() == 0 && seteuid(0) == 0);
-	CHECK(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
+	become_nobody();
 	CHECK(getresuid(&real, &effective, &saved) == 0 && saved == NOBODY);
 	CHECK_FAILS(setuid(0), EPERM);
 	CHECK_FAILS(setreuid(-1, 0), EPERM);

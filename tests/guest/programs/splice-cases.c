@@ -217,7 +217,7 @@ static pid_t start_waiter(int raw)
 
 	if (!child)
 		_exit((int)(move(raw, ends[1], 16 * PAGE, 0) / PAGE));
-	wait_until_asleep(child);
+	await_state(child, 'S');
 	return child;
 }
 

@@ -26,6 +26,11 @@ static inline pid_t spawn(void (*body)(void))
 	return child;
 }
 
+static inline void become_nobody(void)
+{
+	CHECK(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
+}
+
 static inline pthread_t start_thread(void *(*body)(void *), void *argument)
 {
 	pthread_t thread = { 0 };

@@ -1,0 +1,66 @@
+"""Runs ./tracekern as a user does, and reads what it leaves."""
+
+import os
+import re
+import select
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness import PROJECT, TIMEOUT
+
+COMMAND = [sys.executable, str(PROJECT / "tracekern")]
+
+
+def tracekern(*arguments, **options):
+    options = {"input": b"", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.run([*COMMAND, *map(str, arguments)], timeout=TIMEOUT, **options)
+
+
+def outcome(result):
+    return result.returncode, result.stdout, result.stderr
+
+
+@contextmanager
+def started(*arguments, **options):
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+               **options}
+    with subprocess.Popen([*COMMAND, *arguments], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_until(stream, text):
+    data = b""
+    while text not in data:
+        assert select.select([stream], [], [], TIMEOUT)[0], f"no {text} in {data}"
+        more = os.read(stream.fileno(), 4096)
+        assert more, f"no {text} in {data}"
+        data += more
+    return data
+
+
+def qemu_of(process):
+    """A descriptor for the command's QEMU, which becomes readable when that has exited."""
+    pid = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+    return open(os.pidfd_open(int(pid)), "rb", buffering=0)
+
+
+def assert_one_line(result, status, text):
+    assert (result.returncode, result.stdout) == (status, b"")
+    assert re.fullmatch(rf"tracekern: .*{re.escape(text)}.*\n", result.stderr.decode())
+
+
+def build_module(folder, source):
+    """Compile a C file, which may be named relative to `folder`. Returns the module, in there."""
+    result = tracekern("module", source, cwd=folder)
+    assert result.returncode == 0, result.stderr.decode()
+    return folder / f"{Path(source).stem}.ko"
+
+
+def report(path="trace.dat"):
+    return subprocess.run(["trace-cmd", "report", "-i", path], check=True, text=True,
+                          stdout=subprocess.PIPE, timeout=TIMEOUT).stdout
