@@ -121,6 +121,9 @@ void ring_commit_slowly(struct ring *ring);
 /* Counts a record that could not be written, and ends the page so that readers see where. */
 void ring_drop(struct ring *ring);
 
+/* Only ends the page, for a record that is counted in `dropped` already. */
+void ring_end_page(struct ring *ring);
+
 TRACE_INLINE size_t ring_words(size_t size)
 {
 	return (size + RING_WORD - 1) / RING_WORD;

@@ -42,6 +42,15 @@ void trace_aside_pop(const void *record)
 	aside->used = (size_t)((const char *)record - aside->bytes);
 }
 
+/* A move ends the page. If it is over, an interrupt may have opened the next too soon. */
+static void drop_while_moving(const struct trace_buffer *buffer, struct ring *ring)
+{
+	trace_add(ring->dropped, 1);
+	trace_barrier();
+	if (!(trace_acquire(buffer->gates) & TRACE_GATE_MOVING))
+		ring_end_page(ring);
+}
+
 struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size)
 {
 	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
@@ -53,7 +62,7 @@ struct trace_slot trace_record_reserve(const struct trace_binding *binding, size
 	if (gates & TRACE_GATE_CLEARING)
 		trace_add(slot.ring->turned_away, 1);
 	else if (gates & TRACE_GATE_MOVING)
-		trace_add(slot.ring->dropped, 1);
+		drop_while_moving(buffer, slot.ring);
 	else if (size > TRACE_RECORD_MAX)
 		ring_drop(slot.ring);
 	else if (gates & TRACE_GATE_CLOCK)

@@ -177,3 +177,10 @@ void ring_drop(struct ring *ring)
 	ring_enter(ring);
 	drop_and_leave(ring);
 }
+
+void ring_end_page(struct ring *ring)
+{
+	ring_enter(ring);
+	close_page(ring);
+	ring_commit_slowly(ring);
+}

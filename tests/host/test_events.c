@@ -233,6 +233,36 @@ static void clearing_and_resizing_under_a_writer_lose_no_count(void **state)
 	assert_int_equal(trace_count_lifetime(instance, 1).written, RACING_RECORDS);
 }
 
+static void fire_first(void)
+{
+	trace_first(1);
+}
+
+/* Another CPU ends its resize, and an interrupt is the first to use the ring. */
+static void open_the_gate_and_fire(void)
+{
+	trace_store(instance->buffers[0].gates, 0);
+	trace_second(2);
+}
+
+static void the_next_record_shows_any_loss(void)
+{
+	trace_first(3);
+
+	const char *text = read_bodies(true);
+
+	assert_true(!strstr(text, "value=1") != !strstr(text, "[LOST 1 EVENTS]"));
+}
+
+static void a_drop_at_the_end_of_a_resize_is_reported_before_the_next_record(void **state)
+{
+	(void)state;
+	enable("sample");
+	trace_store(instance->buffers[0].gates, TRACE_GATE_MOVING);
+	assert_true(port_interrupt_everywhere(fire_first, open_the_gate_and_fire,
+					      the_next_record_shows_any_loss) > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -249,6 +279,7 @@ int main(void)
 		instance_test(the_error_log_keeps_the_last_causes_with_a_caret),
 		instance_test(the_last_records_can_be_read_alone),
 		instance_test(clearing_and_resizing_under_a_writer_lose_no_count),
+		instance_test(a_drop_at_the_end_of_a_resize_is_reported_before_the_next_record),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
