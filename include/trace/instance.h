@@ -27,8 +27,7 @@ struct trace_buffer {
 	char apart[64];	 /* keeps CPUs off each other's cache lines */
 };
 
-/* A snapshot may swap the two at any time, so whoever needs one ring for long must ask only once.
- */
+/* A snapshot may swap the two at any time, so whoever needs one for long must ask only once. */
 TRACE_INLINE struct ring *trace_ring(const struct trace_buffer *buffer)
 {
 	return (struct ring *)trace_acquire(buffer->live);
@@ -155,12 +154,15 @@ static inline bool trace_has_option(const struct trace_instance *instance, enum 
 /* Times of two clocks cannot be compared, so this clears the rings. */
 void trace_set_clock(struct trace_instance *instance, const struct trace_clock *clock);
 
-/* Context: any. */
+/* Context for both: any. */
+static inline uint64_t trace_clock_read(const struct trace_clock *clock)
+{
+	return clock->read ? clock->read() : trace_port_clock();
+}
+
 static inline uint64_t trace_now(const struct trace_instance *instance)
 {
-	ring_clock *read = trace_acquire(instance->clock)->read;
-
-	return read ? read() : trace_port_clock();
+	return trace_clock_read(trace_acquire(instance->clock));
 }
 
 /* In the following, `cpus` is a CPU's number or TRACE_ALL_CPUS. */

@@ -11,8 +11,7 @@ struct trace_name {
 	char name[TRACE_NAME_SIZE];
 };
 
-/* The kernel points this at zeroed memory at start-up. Pids that are `count` apart share an entry.
- */
+/* The kernel points this at zeroed memory at start-up. Pids `count` apart share an entry. */
 extern struct trace_names {
 	struct trace_name *entries;
 	size_t count;

@@ -76,6 +76,15 @@ void trace_skip_space(struct trace_span *cursor);
 /* Takes `prefix` if the text starts with it. */
 bool trace_take(struct trace_span *cursor, const char *prefix);
 
+/* Cuts `suffix` off if the text ends with it. */
+bool trace_take_suffix(struct trace_span *text, const char *suffix);
+
+/* Takes the characters that belong, which may be none. */
+struct trace_span trace_take_while(struct trace_span *cursor, bool (*belongs)(char));
+
+/* Whether it is letters, digits and underscores, and not empty. */
+bool trace_span_is_name(struct trace_span span);
+
 /* Takes the next run of characters between white space. Returns false at the end. */
 bool trace_take_word(struct trace_span *cursor, struct trace_span *word);
 

@@ -20,8 +20,7 @@ struct trace_reader {
 	uint64_t copy[TRACE_RECORD_MAX / sizeof(uint64_t)];
 };
 
-/* A reader that does not consume ends with the last record that there is now. It needs no closing.
- */
+/* One that does not consume ends with the last record that there is now. None needs closing. */
 void trace_reader_open(struct trace_reader *reader, struct trace_instance *instance, int cpus,
 		       enum trace_reading reading);
 

@@ -1,5 +1,4 @@
-/* The header through which a trace is found in a raw image of RAM; docs/recovery.md specifies it.
- */
+/* The header by which a trace is found in a raw image of RAM; docs/recovery.md specifies it. */
 #ifndef TRACE_RECOVERY_H
 #define TRACE_RECOVERY_H
 

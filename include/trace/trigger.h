@@ -50,8 +50,7 @@ struct trace_trigger_type {
 	/* Optional: the binding's `trigger` file is being opened with O_TRUNC. */
 	void (*truncate)(struct trace_binding *binding);
 
-	/* Optional: whether another event's trigger depends on the binding's triggers of this type.
-	 */
+	/* Optional: whether another event's trigger depends on the binding's of this type. */
 	bool (*is_needed)(const struct trace_binding *binding);
 };
 

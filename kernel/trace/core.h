@@ -33,6 +33,12 @@ static inline void trace_set_gate(struct trace_buffer *buffer, uint32_t gate, bo
 		__atomic_fetch_and(&buffer->gates, ~gate, __ATOMIC_RELEASE);
 }
 
+/* The largest record that a page can hold, after its own header and the record's. */
+static inline size_t trace_page_room(size_t page_size)
+{
+	return page_size - sizeof(struct ring_page_header) - 2 * (size_t)RING_WORD;
+}
+
 /* Sets aside each CPU's room for records that take a detour. */
 int trace_record_init(void);
 
@@ -57,8 +63,7 @@ void trace_binding_update(struct trace_binding *binding);
 /* The same for all of an instance's, and waits until every CPU sees that. */
 void trace_bindings_update(struct trace_instance *instance);
 
-/* While a binding is held, its probe runs even if it is disabled, and its event cannot be removed.
- */
+/* A held binding's probe runs even if it is disabled, and its event cannot be removed. */
 void trace_binding_hold(struct trace_binding *binding);
 void trace_binding_put(struct trace_binding *binding);
 

@@ -96,8 +96,8 @@ TRACE_INLINE long write_marker(struct trace_instance *instance, uintptr_t ip, co
 static __attribute__((__noinline__)) long
 write_any_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes, size_t length)
 {
-	size_t room = trace_load(instance->page_size) - sizeof(struct ring_page_header) -
-		      2 * (size_t)RING_WORD - sizeof(marker_record) - MARKER_ENDING;
+	size_t room = trace_page_room(trace_load(instance->page_size)) - sizeof(marker_record) -
+		      MARKER_ENDING;
 
 	if (room > TRACE_MARKER_MAX)
 		room = TRACE_MARKER_MAX;

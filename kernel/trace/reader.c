@@ -105,8 +105,7 @@ static int take(struct trace_reader *reader, struct ring_record *record)
 		if (!peek(reader, (unsigned)cpu, record, reader->copy) || record->time != time)
 			continue;
 		ring_iterator_advance(&reader->iterators[cpu], record);
-		/* What was lost before a CPU's first record leaves no gap, and the header has it.
-		 */
+		/* A loss before a CPU's first record leaves no gap, and the header has it. */
 		if (!(reader->started >> cpu & 1))
 			record->lost = 0;
 		reader->started |= 1ull << cpu;

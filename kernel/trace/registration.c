@@ -10,12 +10,9 @@ static struct trace_span take_token(struct trace_span *text)
 	struct trace_span token;
 
 	trace_skip_space(text);
-	token.at = text->at;
-	while (!trace_span_empty(*text) && trace_is_name_character(*text->at))
-		text->at++;
-	if (text->at == token.at && !trace_span_empty(*text))
-		text->at++;
-	token.end = text->at;
+	token = trace_take_while(text, trace_is_name_character);
+	if (trace_span_empty(token) && !trace_span_empty(*text))
+		token.end = ++text->at;
 	return token;
 }
 

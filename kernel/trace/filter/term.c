@@ -65,15 +65,6 @@ static bool is_in_symbol(char character)
 	return trace_is_name_character(character) || character == '.' || character == '$';
 }
 
-static struct trace_span take_while(struct trace_span *cursor, bool (*belongs)(char))
-{
-	const char *start = cursor->at;
-
-	while (cursor->at < cursor->end && belongs(*cursor->at))
-		cursor->at++;
-	return (struct trace_span){ start, cursor->at };
-}
-
 /* An event's own field hides one of these names. */
 static const struct trace_field *find_field(const struct trace_event *event, struct trace_span name)
 {
@@ -89,11 +80,9 @@ static const struct trace_field *find_field(const struct trace_event *event, str
 
 static bool points_to_string(const struct trace_field *field)
 {
-	static const char ending[] = "char *";
-	size_t length = trace_strlen(field->type);
+	struct trace_span type = trace_span_of(field->type);
 
-	return trace_field_is_number(field) && length >= sizeof(ending) - 1 &&
-	       !trace_strcmp(field->type + length - (sizeof(ending) - 1), ending);
+	return trace_field_is_number(field) && trace_take_suffix(&type, "char *");
 }
 
 static bool is_text(const struct trace_field *field)
@@ -136,13 +125,10 @@ static void emit_range(struct term *term, uint64_t bits, uint64_t low, uint64_t 
 	size_t place = 0;
 	uint64_t mask;
 
-	if (field == &cpu_field) {
+	if (field == &cpu_field)
 		term->test->kind = FILTER_CPU;
-	} else {
+	else
 		place = aim_word(term->test, field->offset, field->size);
-		if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-			place = WORD_BYTES - field->size - place;
-	}
 	mask = all_bits(field) << place * BYTE_BITS;
 	bits = bits << place * BYTE_BITS & mask;
 	low = low << place * BYTE_BITS & mask;
@@ -171,7 +157,7 @@ static int take_number(struct term *term)
 {
 	const struct trace_field *field = term->field;
 	bool negative = trace_take(term->cursor, "-");
-	struct trace_span digits = take_while(term->cursor, is_alphanumeric);
+	struct trace_span digits = trace_take_while(term->cursor, is_alphanumeric);
 	uint64_t magnitude, limit;
 
 	if (is_text(field))
@@ -217,7 +203,7 @@ static int take_function(struct term *term)
 		return refuse(term, term->value, illegal_operation);
 	if (!is_equality(term->relation))
 		return refuse(term, term->value, invalid_operator);
-	name = take_while(term->cursor, is_in_symbol);
+	name = trace_take_while(term->cursor, is_in_symbol);
 	if (trace_span_empty(name)) {
 		trace_take_word(term->cursor, &name);
 		found = false;
@@ -270,7 +256,7 @@ static struct filter_pattern classify_glob(struct trace_span text)
 {
 	struct filter_pattern pattern = { .negated = trace_take(&text, "!") };
 	struct trace_span rest = text;
-	struct trace_span literal = take_while(&rest, is_literal);
+	struct trace_span literal = trace_take_while(&rest, is_literal);
 
 	pattern.text = text;
 	/* As in Linux, a pattern that starts with a digit has no wildcards. */
@@ -354,7 +340,7 @@ int filter_take_term(const struct trace_event *event, struct trace_span *cursor,
 		     struct filter_test *test, bool *inverted, struct trace_error *error)
 {
 	struct term term = { .cursor = cursor, .error = error, .test = test };
-	struct trace_span name = take_while(cursor, trace_is_name_character);
+	struct trace_span name = trace_take_while(cursor, trace_is_name_character);
 	int err;
 
 	if (trace_span_empty(name))

@@ -30,15 +30,6 @@ static int parse_clock(struct hist *hist, struct trace_span name, struct trace_e
 	return trace_refuse(error, name.at, "Couldn't set trace_clock");
 }
 
-static bool is_name(struct trace_span text)
-{
-	for (const char *at = text.at; at < text.end; at++) {
-		if (!trace_is_name_character(*at))
-			return false;
-	}
-	return !trace_span_empty(text);
-}
-
 /* NAME=EXPRESSION[,NAME=EXPRESSION]... */
 static int declare_variables(struct hist *hist, struct trace_span clause, struct trace_error *error)
 {
@@ -47,7 +38,7 @@ static int declare_variables(struct hist *hist, struct trace_span clause, struct
 		struct trace_span name = trace_trim(trace_take_item(&definition, '='));
 		struct hist_term *term;
 
-		if (!is_name(name) || trace_span_empty(definition))
+		if (!trace_span_is_name(name) || trace_span_empty(definition))
 			return trace_refuse(error, name.at, "Malformed assignment");
 		if (hist_find_variable(hist, name))
 			return trace_refuse(error, name.at, "Variable already defined");
@@ -183,17 +174,6 @@ static const struct hist_column *find_column(const struct hist_column *columns, 
 	return NULL;
 }
 
-static bool take_suffix(struct trace_span *text, const char *suffix)
-{
-	size_t length = trace_strlen(suffix);
-
-	if (trace_span_length(*text) < length ||
-	    !trace_span_is((struct trace_span){ text->end - length, text->end }, suffix))
-		return false;
-	text->end -= length;
-	return true;
-}
-
 static const struct hist_column *find_sorted(const struct hist *hist, struct trace_span name)
 {
 	const struct hist_column *column = find_column(hist->values, hist->value_count, name);
@@ -207,9 +187,9 @@ static int parse_sort_key(struct hist *hist, struct trace_span item, struct trac
 	struct hist_sort *sort = &hist->sorts[hist->sort_count++];
 	struct trace_span modifier;
 
-	sort->descending = take_suffix(&item, ".descending");
+	sort->descending = trace_take_suffix(&item, ".descending");
 	if (!sort->descending)
-		take_suffix(&item, ".ascending");
+		trace_take_suffix(&item, ".ascending");
 	sort->column = find_sorted(hist, item);
 	if (sort->column)
 		return 0;

@@ -195,9 +195,8 @@ struct hist {
 	struct hist_action actions[HIST_ACTIONS_MAX];
 
 	unsigned key_words;
-	unsigned start_words; /* the key, and then the task's name if a key has .execname */
-	unsigned
-		lookup_words; /* the longest of that and the keys of the histograms that it reads */
+	unsigned start_words;  /* the key, and then the task's name if a key has .execname */
+	unsigned lookup_words; /* the longest of that and the keys of those that it reads */
 	unsigned entry_words;
 	unsigned most_parameters;
 

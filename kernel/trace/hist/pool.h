@@ -11,11 +11,10 @@
 #include <trace/port.h>
 
 struct hist_pool {
-	uint64_t first; /* atomic: the handle of the first free item */
-	uint32_t count; /* immutable */
-	uint32_t words; /* immutable: of one item */
-	uint32_t *
-		skips; /* atomic: from each free item to the next, less 1, so that zeros link all */
+	uint64_t first;	 /* atomic: the handle of the first free item */
+	uint32_t count;	 /* immutable */
+	uint32_t words;	 /* immutable: of one item */
+	uint32_t *skips; /* atomic: from each free item to the next, less 1, so zeros link all */
 	uint64_t *items;
 };
 

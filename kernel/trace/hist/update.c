@@ -170,8 +170,7 @@ static bool read_reference(struct frame *frame, unsigned index)
 	return reading->copy && copy_variable(reading);
 }
 
-/* Unsets it, leaving in the copy what it held at that moment. Fails if another reader came first.
- */
+/* Unsets it, leaving in the copy what it held then. Fails if another reader came first. */
 static bool consume(struct reading *reading)
 {
 	while (!hist_handle_replace(reading->handle, reading->seen, 0)) {
@@ -311,7 +310,7 @@ static void run(struct frame *frame)
 	const struct hist *hist = frame->hist;
 
 	if (hist->uses_clock)
-		frame->now = hist->clock->read ? hist->clock->read() : trace_port_clock();
+		frame->now = trace_clock_read(hist->clock);
 	if (hist->uses_stack)
 		frame->depth = trace_port_stack(frame->stack, HIST_STACK_DEPTH);
 	build_key(frame);

@@ -1,11 +1,8 @@
 /* A synthetic event's definition. The causes and their positions are Linux's. */
 #include "synth.h"
 
-/* Linux's layout gives every field a slot: this much, or TRACE_SYNTH_STRING_MAX for a fixed string.
- */
+/* Linux's layout gives each field this much, or TRACE_SYNTH_STRING_MAX for a fixed string. */
 #define SLOT sizeof(uint64_t)
-
-#define FIXED_SIZE_MAX (RING_PAGE_MIN - sizeof(struct ring_page_header) - 2 * (size_t)RING_WORD)
 
 /* Tools do not extend the sign of a narrow field, so its conversion has to name its size. */
 static const struct synth_type types[] = {
@@ -38,14 +35,10 @@ struct declaration {
 
 static bool copy_name(char *copy, struct trace_span name)
 {
-	if (trace_span_empty(name) || trace_span_length(name) >= SYNTH_NAME_SIZE ||
+	if (!trace_span_is_name(name) || trace_span_length(name) >= SYNTH_NAME_SIZE ||
 	    trace_is_digit(*name.at))
 		return false;
-	for (; name.at < name.end; name.at++) {
-		if (!trace_is_name_character(*name.at))
-			return false;
-		*copy++ = *name.at;
-	}
+	__builtin_memcpy(copy, name.at, trace_span_length(name));
 	return true;
 }
 
@@ -131,7 +124,7 @@ static int add_field(struct synth *synth, const struct declaration *declaration,
 	if (declaration->brackets.at && describe_array(field, declaration, error))
 		return -TRACE_EINVAL;
 	synth->fixed_size += field->kind == TRACE_FIELD_ARRAY ? TRACE_SYNTH_STRING_MAX : SLOT;
-	if (synth->fixed_size > FIXED_SIZE_MAX)
+	if (synth->fixed_size > trace_page_room(RING_PAGE_MIN))
 		return trace_refuse(error, declaration->start, "The record would not fit a page");
 	synth->class.field_count++;
 	return 0;

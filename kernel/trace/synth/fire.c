@@ -50,11 +50,7 @@ static size_t value_size(const struct trace_field *field, const struct trace_syn
 
 static void put_number(char *at, size_t size, uint64_t number)
 {
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-	number <<= 8 * (sizeof(number) - size);
-#else
 	number &= UINT64_MAX >> 8 * (sizeof(number) - size);
-#endif
 	__builtin_memcpy(at, &number, sizeof(number));
 }
 

@@ -140,8 +140,7 @@ int trace_counted_command(const struct trace_trigger_command *command)
 	if (err || !command->remove)
 		return err ? err : add(&wanted, rest, command->error);
 
-	/* The count and filter do not matter, so a line of the file can be written back with "!".
-	 */
+	/* The count and filter are ignored, so a line of the file can be written back with "!". */
 	rival = find_rival(&wanted);
 	if (rival) {
 		trace_trigger_unlink(rival);
