@@ -38,10 +38,11 @@
 
 /*
  * Each CPU's room for records that take a detour and are too large for a probe's stack. The default
- * holds the largest from a task, an interrupt and an NMI at once, and what they fire.
+ * holds the largest from a task, an interrupt and an NMI at once, and what they fire. Filters copy
+ * strings there, and histograms work there, however small the records are.
  */
 #ifndef TRACE_ASIDE_SIZE
-#define TRACE_ASIDE_SIZE (4 * TRACE_RECORD_MAX)
+#define TRACE_ASIDE_SIZE (TRACE_RECORD_MAX > 1024 ? 4 * TRACE_RECORD_MAX : 4096)
 #endif
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "pages have the little-endian layout");
@@ -53,6 +54,7 @@ _Static_assert(TRACE_RECORD_MAX >= 128 && TRACE_RECORD_MAX <= 65535,
 	       "a record's limit lies between the longest short record and a 16-bit offset");
 _Static_assert(TRACE_STRING_MAX < TRACE_RECORD_MAX, "a string lies within its record");
 _Static_assert(TRACE_RECORD_MAX % 8 == 0, "records are copied to whole words");
+_Static_assert(!TRACE_WITH_FILTERS || TRACE_ASIDE_SIZE >= 4096, "filters need room to work in");
 _Static_assert(TRACE_ASIDE_SIZE % 8 == 0, "records are built in whole words");
 
 #endif

@@ -131,7 +131,8 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 		trace_pad(text, ' ', gap);
 }
 
-static void put_doubtful_string(struct trace_text *text, const char *string, size_t limit)
+/* Inline, so that even an unoptimised build without filters does not ask for the hook. */
+static inline void put_doubtful_string(struct trace_text *text, const char *string, size_t limit)
 {
 	char piece[STRING_PIECE_SIZE];
 

@@ -27,7 +27,7 @@ void *trace_aside_push(size_t size)
 	struct aside *aside = &asides[trace_port_cpu()];
 	size_t start = aside->used;
 
-	if (size > TRACE_RECORD_MAX || size > sizeof(aside->bytes) - start)
+	if (size > sizeof(aside->bytes) - start)
 		return NULL;
 	aside->used = start + ((size + sizeof(uint64_t) - 1) & -sizeof(uint64_t));
 	trace_barrier();
@@ -80,7 +80,8 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 	if (!trace_load(binding->detours)) {
 		slot = trace_record_reserve(binding, size);
 	} else {
-		slot.record = size <= sizeof(*small) ? small : trace_aside_push(size);
+		if (size <= TRACE_RECORD_MAX)
+			slot.record = size <= sizeof(*small) ? small : trace_aside_push(size);
 		/* With no room even to look at it, it counts as a record that was too large. */
 		if (!slot.record && trace_load(binding->enabled))
 			trace_record_reserve(binding, SIZE_MAX);

@@ -13,8 +13,7 @@ from tracefs import records
 
 LIBRARY = {"memcpy", "memset", "memmove", "memcmp"}
 STRICT = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib"]
-SMALLEST = ["-DTRACE_CPU_LIMIT=1", "-DTRACE_EVENT_LIMIT=4", "-DTRACE_RECORD_MAX=128",
-            "-DTRACE_ASIDE_SIZE=0"]
+SMALLEST = ["-DTRACE_CPU_LIMIT=1", "-DTRACE_EVENT_LIMIT=4", "-DTRACE_RECORD_MAX=128"]
 
 # What is left out: the folders that remain, and the most hooks that they may need.
 PARTS = {"NOTHING": (["filter", "trigger", "hist", "synth"], 18),
@@ -24,8 +23,8 @@ COMPILERS = {"gcc": ["gcc"], "clang": ["clang"],
              "gcc-riscv": ["riscv64-unknown-elf-gcc", "-march=rv64imac", "-mabi=lp64"],
              "clang-arm64": ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only"]}
 BUILDS = list(itertools.product(COMPILERS, ["-O0", "-O1", "-O2", "-O3", "-Os"], PARTS))
-QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc", "-O0", "HISTOGRAMS"),
-                ("clang", "-Os", "TRIGGERS"), ("gcc", "-O2", "FILTERS")]
+QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc", "-O2", "HISTOGRAMS"),
+                ("clang", "-Os", "TRIGGERS"), ("gcc", "-O0", "FILTERS")]
 
 # The guide's reader: a kernel that is really a Linux process, with no C library.
 KERNEL = r"""
@@ -57,26 +56,22 @@ void console_write(const char *bytes, size_t length)
 
 static int run(void)
 {
+    static char page[4096];
+    struct trace_text text = trace_text_on(page, sizeof(page));
+
     trace_disk_read("too early", 0);
     if (tracing_start())
         return 1;
     trace_disk_read("sda", 7);
     tracing_print();
-#if TRACE_WITH_HISTOGRAMS
-    static char page[4096];
-    struct trace_text text = trace_text_on(page, sizeof(page));
-
     if (analysis_start())
         return 2;
-#endif
     for (unsigned sector = 1; sector <= 5000; sector++)
         trace_disk_read("sdb", sector % 200);
     tracing_print();
-#if TRACE_WITH_HISTOGRAMS
     if (analysis_show(&text))
         return 3;
     console_write(page, text.length);
-#endif
     return 0;
 }
 
@@ -104,7 +99,6 @@ uint64_t __udivmoddi4(uint64_t number, uint64_t divisor, uint64_t *remainder)
 uint64_t __udivdi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a); }
 uint64_t __umoddi3(uint64_t a, uint64_t b) { __udivmoddi4(a, b, &a); return a; }
 """
-SECTORS = [sector % 200 for sector in range(1, 5001)]
 
 
 @pytest.fixture(scope="module")
@@ -150,8 +144,10 @@ def hooks(core):
                           re.MULTILINE))
 
 
-def assert_traced(core, output, sectors):
-    """The guide's line, and then `sectors`, but for one counted gap where the ring overflowed."""
+def assert_kernel_traces(core):
+    """The guide's line; what its filter passes, but for one counted gap; and its histogram."""
+    output = run(core, "./kernel", timeout=TIMEOUT)
+    sectors = [sector % 200 for sector in range(1, 5001) if sector % 200 >= 100]
     first, rest = output.split("\n", 1)
     assert first + "\n" == guide_blocks(core, "text")[0]
     before, lost, after = re.split(r"CPU:0 \[LOST (\d+) EVENTS\]\n", rest)
@@ -159,6 +155,8 @@ def assert_traced(core, output, sectors):
     assert [record.text for record in records(before + after)] == [
         f"disk_read: sdb sector={sector}" for sector in sectors[:gap] + sectors[gap + int(lost):]]
     assert len(records(after)) > 400
+    assert re.search(r"sector: ~ 2\^7 +\} hitcount: +1600\n", output)
+    assert "Hits: 5000\n" in output
 
 
 def test_the_folder_holds_only_the_core_its_licence_and_its_guide(dist):
@@ -201,6 +199,7 @@ def test_each_header_stands_alone(dist, tmp_path):
     ("WITH_FILTERS=0 WITH_TRIGGERS=1", "unit.c", "triggers need filters"),
     ("WITH_TRIGGERS=0 WITH_HISTOGRAMS=1", "unit.c", "histograms need triggers"),
     ("WITH_FILTERS=0", "trigger/trigger.c", "leave out trigger/"),
+    ("ASIDE_SIZE=512", "unit.c", "filters need room"),
     ("CPU_LIMIT=65", "unit.c", "a set of CPUs is one word"),
     ("RECORD_MAX=64", "unit.c", "16-bit offset")])
 def test_settings_that_cannot_work_are_refused(dist, settings, source, reason):
@@ -216,18 +215,14 @@ def test_the_guides_command_gives_a_kernel_that_traces_filters_and_counts(core):
         hooks(core) | LIBRARY)
     run(core, "cc", "-ffreestanding", "-nostdlib", "-static", "-Iinclude", *core.glob("*.o"),
         "analysis.c", "kernel.c", "string.c", "-o", "kernel")
-    output = run(core, "./kernel", timeout=TIMEOUT)
-    assert_traced(core, output, [sector for sector in SECTORS if sector >= 100])
-    assert re.search(r"sector: ~ 2\^7 +\} hitcount: +1600\n", output)
-    assert "Hits: 5000\n" in output
+    assert_kernel_traces(core)
 
 
 @pytest.mark.parametrize("flags", [
-    ["gcc", "-m32", "-march=i686", "division.c"],
+    ["gcc", "-m32", "-march=i686"],
     *([["clang", "-O2", "-Wl,--gc-sections"]] if TORTURE else [])], ids=" ".join)
 def test_the_guides_port_runs_with_the_smallest_settings(core, flags):
     (core / "division.c").write_text(DIVISION)
     run(core, *flags, "-ffreestanding", "-nostdlib", "-static", "-fno-pie", "-Iinclude", *SMALLEST,
-        "-DTRACE_WITH_FILTERS=0", *sources(core, "FILTERS"), "port.c", "tracing.c", "kernel.c",
-        "string.c", "-o", "kernel")
-    assert_traced(core, run(core, "./kernel", timeout=TIMEOUT), SECTORS)
+        *sources(core, "NOTHING"), *core.glob("*.c"), "-o", "kernel")
+    assert_kernel_traces(core)
