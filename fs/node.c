@@ -1,5 +1,5 @@
 /* Makes inodes from constant tables. */
-#include "node.h"
+#include <kernel/node.h>
 
 #include <kernel/string.h>
 

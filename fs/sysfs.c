@@ -3,6 +3,7 @@
 
 #include <kernel/bpf.h>
 #include <kernel/init.h>
+#include <kernel/module.h>
 #include <uapi/perf_event.h>
 
 static const struct node software_nodes[] = {

@@ -2,13 +2,10 @@
 #ifndef FS_SYSFS_H
 #define FS_SYSFS_H
 
-#include "node.h"
+#include <kernel/node.h>
 
 extern const struct node sysfs_cpu_nodes[];
 int sysfs_cpus_lookup(struct inode *dir, const char *name, struct inode **found);
 int sysfs_cpus_readdir(struct inode *dir, struct dir_cursor *cursor);
-
-int sysfs_modules_lookup(struct inode *dir, const char *name, struct inode **found);
-int sysfs_modules_readdir(struct inode *dir, struct dir_cursor *cursor);
 
 #endif

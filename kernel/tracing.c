@@ -1,4 +1,5 @@
 /* Starting the tracer, and keeping it up to date with tasks. */
+#include <arch/text_patch.h>
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
@@ -136,6 +137,13 @@ void tracing_task_forked(int parent_pid, int child_pid)
 void tracing_task_freed(int pid)
 {
 	trace_pids_freed(pid);
+}
+
+void tracing_show_patch_cost(struct trace_text *text)
+{
+	trace_printf(text, "sites: %lu\ngathering_ns: %lu\nholding_ns: %lu\n",
+		     text_patch_cost.writes, text_patch_cost.gathering_ns,
+		     text_patch_cost.holding_ns);
 }
 
 TRACE_ENTRANCE void trace_printk(const char *format, ...)

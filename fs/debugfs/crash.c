@@ -1,7 +1,6 @@
 /* /sys/kernel/debug/crash: stops the kernel on request, to show what a crash leaves behind. */
 #include "debugfs.h"
-#include <arch/cpu.h>
-#include <arch/machine.h>
+#include <kernel/crash.h>
 #include <kernel/printk.h>
 
 static void crash_by_panic(void)
@@ -9,19 +8,12 @@ static void crash_by_panic(void)
 	panic("asked for through /sys/kernel/debug/crash");
 }
 
-static void crash_by_hang(void)
-{
-	irq_disable();
-	for (;;)
-		cpu_relax();
-}
-
 static const struct {
 	const char *name;
 	void (*crash)(void);
 } crashes[] = {
 	{ "panic", crash_by_panic },
-	{ "triple-fault", machine_triple_fault },
+	{ "triple-fault", crash_by_triple_fault },
 	{ "hang", crash_by_hang },
 };
 

@@ -2,7 +2,7 @@
 #ifndef FS_PROC_H
 #define FS_PROC_H
 
-#include "../node.h"
+#include <kernel/node.h>
 
 #include <kernel/mm.h>
 #include <kernel/task.h>

@@ -20,6 +20,10 @@ void tracing_task_forked(int parent_pid, int child_pid);
 /* The task will fire no more events. Context: any. */
 void tracing_task_freed(int pid);
 
+struct trace_text;
+/* What the latest rewriting of sites cost the other CPUs. Context: the trace lock. */
+void tracing_show_patch_cost(struct trace_text *text);
+
 /* Writes a line of up to 255 bytes to the top-level trace buffer. Context: any. */
 void trace_printk(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -43,5 +43,37 @@ def test_the_core_includes_only_itself(tmp_path, include, allowed):
     (core / "../outside.h").touch()
     (core / "ring.c").write_text(f"\n#include {include}\n")
     complaint = f"kernel/trace/ring.c:2: the tracing core may not include {include}\n"
-    result = run_tool("check_core_includes.py", cwd=tmp_path)
+    result = run_tool("check_includes.py", cwd=tmp_path)
     assert (result.returncode, result.stderr) == ((0, "") if allowed else (1, complaint))
+
+
+@pytest.mark.parametrize("source, include, culprit", [
+    ("kernel/trace/ring.c", "<trace_port_inline.h>", None),
+    ("kernel/trace/ring.c", "<arch/cpu.h>", "the tracing core"),
+    ("kernel/trace/ring.c", "<trace/../kernel/task.h>", "the tracing core"),
+    ("include/trace/ring.h", "<uapi/errno.h>", "the tracing core"),
+    ("include/trace/events/irq.h", "<arch/regs.h>", None),
+    ("kernel/port/trace_port.c", "<arch/site.h>", None),
+    ("kernel/port/trace_port.c", '"../bpf/private.h"', "the port"),
+    ("kernel/sched.c", "<arch/machine.h>", None),
+    ("kernel/sched.c", '"trace/private.h"', "the kernel"),
+    ("kernel/sched.c", "<stdio.h>", "the kernel"),
+    ("kernel/bpf/maps/hash.c", '"../private.h"', None),
+    ("kernel/bpf/load.c", '"../trace/private.h"', "BPF"),
+    ("kernel/perf/file.c", '"../bpf/private.h"', "perf"),
+    ("arch/x86_64/entry.S", '"../../kernel/private.h"', "arch/"),
+    ("fs/debugfs/crash.c", "<trace/event.h>", None),
+    ("fs/debugfs/crash.c", "<arch/machine.h>", "debugfs"),
+    ("fs/debugfs/crash.c", "<trace_port_inline.h>", "debugfs"),
+    ("fs/pipe.c", "<arch/cpu.h>", "a filesystem"),
+    ("fs/pipe.c", '"../kernel/private.h"', "a filesystem"),
+    ("include/uapi/stat.h", "<arch/regs.h>", "the ABI"),
+])
+def test_the_kernels_parts_depend_on_each_other_one_way(tmp_path, source, include, culprit):
+    for name in (source, "kernel/private.h", "kernel/trace/private.h", "kernel/bpf/private.h"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / source).write_text(f"#include {include}\n")
+    complaint = f"{source}:1: {culprit} may not include {include}\n"
+    result = run_tool("check_includes.py", cwd=tmp_path)
+    assert (result.returncode, result.stderr) == ((1, complaint) if culprit else (0, ""))

@@ -2,8 +2,8 @@
  * Trees that are described by constant tables: proc and sysfs. An inode's `private` is its node.
  * Its `index` and its owner come from its directory, unless a lookup of its own sets them.
  */
-#ifndef FS_NODE_H
-#define FS_NODE_H
+#ifndef KERNEL_NODE_H
+#define KERNEL_NODE_H
 
 #include <kernel/text.h>
 

@@ -2,8 +2,8 @@
  * /sys/module. An inode holds only its module's serial, in `index`, so it keeps no module loaded.
  * Each use finds the module again, and touches it only under module_list_lock.
  */
-#include "../kernel/module/parameters.h"
-#include "sysfs.h"
+#include "parameters.h"
+#include <kernel/node.h>
 
 #include <kernel/slab.h>
 #include <kernel/string.h>
