@@ -206,7 +206,7 @@ static void release_memory(void)
 	mm_close_leftovers();
 }
 
-void task_exit(int status)
+static __noreturn void task_exit(int status)
 {
 	struct process *process = current->process;
 

@@ -87,6 +87,9 @@ static void fire_console_event(const char *text)
 	WRITE_ONCE(*busy, false);
 }
 
+/* Prints what the console has not yet shown. Context: task or interrupt. */
+static void console_flush(void);
+
 static void append(u8 priority, const char *text)
 {
 	u64 sequence;
@@ -146,7 +149,7 @@ static bool console_advance(void)
 	return true;
 }
 
-void console_flush(void)
+static void console_flush(void)
 {
 	u64 end = log_next_sequence();
 	bool more = true;
@@ -193,7 +196,7 @@ void log_begin_panic(void)
 	}
 }
 
-void log_vprintf(enum log_level level, const char *format, va_list arguments)
+static void log_vprintf(enum log_level level, const char *format, va_list arguments)
 {
 	char text[LOG_TEXT_MAX];
 	size_t length;

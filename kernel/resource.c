@@ -83,7 +83,8 @@ SYSCALL_DEFINE1(times, struct tms __user *, tbuf)
 
 	sched_account(current);
 	task_get_info(current, true, &info);
-	times = (struct tms){ ns_to_clock_ticks(info.user_ns), ns_to_clock_ticks(info.system_ns),
+	times = (struct tms){ ns_to_clock_ticks(info.usage.user_ns),
+			      ns_to_clock_ticks(info.usage.system_ns),
 			      ns_to_clock_ticks(info.children_user_ns),
 			      ns_to_clock_ticks(info.children_system_ns) };
 	return tbuf && put_user(times, tbuf) ? -EFAULT : ns_to_clock_ticks(clock_ns());

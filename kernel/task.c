@@ -255,11 +255,9 @@ void task_get_info(struct task *task, bool whole_process, struct task_info *info
 		.start_ns = task->start_ns,
 		.usage = whole_process ? process_usage(process) : task->usage,
 		.children_user_ns = process->children_usage.user_ns,
+		.children_system_ns = process->children_usage.system_ns,
 	};
 	task_copy_comm(info->comm, task);
-	info->user_ns = info->usage.user_ns;
-	info->system_ns = info->usage.system_ns;
-	info->children_system_ns = process->children_usage.system_ns;
 	get_signal_info(task, info);
 	spin_unlock_irqrestore(&tasks_lock, flags);
 }

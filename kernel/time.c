@@ -24,7 +24,7 @@ void time_init(u64 seconds_since_1970)
 	realtime_offset = seconds_since_1970 * NSEC_PER_SEC - clock_ns();
 }
 
-int timespec_to_ns(const struct timespec *time, u64 *ns)
+static int timespec_to_ns(const struct timespec *time, u64 *ns)
 {
 	if (time->tv_sec < 0 || (u64)time->tv_nsec >= NSEC_PER_SEC)
 		return -EINVAL;

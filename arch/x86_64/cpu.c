@@ -24,8 +24,7 @@
 enum special_stack {
 	STACK_NMI,
 	STACK_DOUBLE_FAULT,
-	STACK_DEBUG,
-	SPECIAL_STACK_COUNT
+	STACK_DEBUG
 };
 
 struct tss {

@@ -4,9 +4,6 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 
-#define DEBUGFS_MAGIC 0x64626720
-#define TRACEFS_MAGIC 0x74726163
-
 /* One pass over a directory: either a listing or a search for one name. */
 struct debugfs_visit {
 	struct dir_cursor *cursor;

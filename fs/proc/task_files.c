@@ -43,8 +43,9 @@ static int show_stat(const struct subject *subject, struct text *text)
 	text_printf(text, "%d (%s) %c %d %d %d %u %d 0 %lu 0 0 0 ", info->pid, info->comm,
 		    info->state, info->ppid, info->pgid, info->sid, info->tty ? SERIAL_DEVICE : 0,
 		    info->tty ? tty_foreground_group(info->tty) : -1, info->usage.minor_faults);
-	text_printf(text, "%ld %ld %ld %ld %d %d %u 0 %ld ", ns_to_clock_ticks(info->user_ns),
-		    ns_to_clock_ticks(info->system_ns), ns_to_clock_ticks(info->children_user_ns),
+	text_printf(text, "%ld %ld %ld %ld %d %d %u 0 %ld ", ns_to_clock_ticks(info->usage.user_ns),
+		    ns_to_clock_ticks(info->usage.system_ns),
+		    ns_to_clock_ticks(info->children_user_ns),
 		    ns_to_clock_ticks(info->children_system_ns), PRIORITY_OF_NICE_0 + info->nice,
 		    info->nice, info->threads, ns_to_clock_ticks(info->start_ns));
 	text_printf(text, "%lu %lu %lu %lu %lu %lu 0 0 ", usage.mapped_pages * PAGE_SIZE,

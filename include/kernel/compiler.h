@@ -10,7 +10,6 @@
 #define __aligned(bytes) __attribute__((aligned(bytes)))
 #define __always_inline inline __attribute__((always_inline))
 #define __maybe_unused __attribute__((unused))
-#define __must_check __attribute__((warn_unused_result))
 #define __noinline __attribute__((noinline))
 #define __noreturn __attribute__((noreturn))
 #define __packed __attribute__((packed))

@@ -22,7 +22,6 @@ enum log_level {
 /* One call is one line; a final newline is optional. Context: any, also probes and NMIs. */
 void log_printf(enum log_level level, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-void log_vprintf(enum log_level level, const char *format, va_list arguments);
 
 /* A message that starts with one of these has that level instead. */
 #define KERN_SOH "\001"
@@ -82,9 +81,6 @@ long log_read_record(u64 *sequence, char *buffer, size_t size);
 
 /* Logs a line from user space, which may start with "<LEVEL>". */
 void log_write_user(const char *text, size_t length);
-
-/* Prints what the console has not yet shown. Context: task or interrupt. */
-void console_flush(void);
 
 /* For the kernel's start-up, timer and panic code. */
 void console_set_quiet(void);

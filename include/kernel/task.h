@@ -179,7 +179,7 @@ struct task_info {
 	struct tty *tty;
 	struct cred cred;
 	u64 start_ns;
-	u64 user_ns, system_ns, children_user_ns, children_system_ns;
+	u64 children_user_ns, children_system_ns;
 	struct usage usage;
 	sigset_t pending, shared_pending, blocked, ignored, caught;
 };
@@ -195,8 +195,7 @@ struct task_statistics {
 
 void task_get_statistics(struct task_statistics *statistics);
 
-/* Ends the current thread, or its whole process. `status` is as wait4 reports it. */
-void task_exit(int status) __attribute__((noreturn));
+/* Ends the current process. `status` is as wait4 reports it. */
 void process_exit(int status) __attribute__((noreturn));
 
 /*

@@ -36,7 +36,6 @@ static inline long ns_to_clock_ticks(u64 ns)
 }
 
 /* 0 or -EINVAL. Very long times are cut to centuries, so adding clock_ns() cannot overflow. */
-int timespec_to_ns(const struct timespec *time, u64 *ns);
 int timeval_to_ns(const struct timeval *time, u64 *ns);
 
 /* 0, -EFAULT or -EINVAL. */

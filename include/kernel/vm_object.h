@@ -31,7 +31,6 @@ int vm_object_repeat(struct vm_object *object, unsigned long first);
 /* Refuses, for good, mappings that could ever write to it. Returns false if there is one now. */
 bool vm_object_seal(struct vm_object *object);
 
-void vm_object_get(struct vm_object *object);
 void vm_object_put(struct vm_object *object);
 
 loff_t vm_object_size(const struct vm_object *object);

@@ -38,7 +38,6 @@ struct elf_segment {
 };
 
 #define SHT_SYMTAB 2
-#define SHT_STRTAB 3
 #define SHT_RELA 4
 #define SHT_NOBITS 8
 #define SHT_REL 9

@@ -77,7 +77,6 @@ typedef struct sigaltstack {
 /* Values of si_code. */
 #define SI_USER 0
 #define SI_KERNEL 0x80
-#define SI_QUEUE (-1)
 #define SI_TKILL (-6)
 #define ILL_ILLOPN 2
 #define FPE_INTDIV 1
@@ -90,7 +89,6 @@ typedef struct sigaltstack {
 #define SEGV_ACCERR 2
 #define BUS_ADRALN 1
 #define BUS_ADRERR 2
-#define TRAP_BRKPT 1
 #define TRAP_TRACE 2
 #define CLD_EXITED 1
 #define CLD_KILLED 2

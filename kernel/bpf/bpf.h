@@ -48,7 +48,6 @@ int bpf_object_install(struct bpf_object *object, unsigned flags);
 
 /* Gives a reference, or an ERR_PTR. A `kind` of NULL accepts any. */
 struct bpf_object *bpf_object_from_fd(int fd, const struct bpf_object_kind *kind);
-void bpf_object_get(struct bpf_object *object);
 
 /* Context: task; may sleep, and may close files. */
 void bpf_object_put(struct bpf_object *object);

@@ -23,7 +23,7 @@ int bpf_object_init(struct bpf_object *object, const struct bpf_object_kind *kin
 	return 0;
 }
 
-void bpf_object_get(struct bpf_object *object)
+static void bpf_object_get(struct bpf_object *object)
 {
 	spin_lock(&objects_lock);
 	object->refs++;

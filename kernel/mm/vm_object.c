@@ -129,7 +129,7 @@ struct vm_object *vm_object_create_anonymous(loff_t size)
 	return object;
 }
 
-void vm_object_get(struct vm_object *object)
+static void vm_object_get(struct vm_object *object)
 {
 	__atomic_add_fetch(&object->refs, 1, __ATOMIC_RELAXED);
 }

@@ -77,8 +77,9 @@ static int add_first_member(struct perf_event *event, struct task *task)
 	return 0;
 }
 
-struct perf_event *perf_event_create(const struct perf_event_attr *attr, struct task *task, int cpu,
-				     struct perf_event *leader)
+/* `task` and `leader` may be NULL. Context: perf_lock. */
+static struct perf_event *perf_event_create(const struct perf_event_attr *attr, struct task *task,
+					    int cpu, struct perf_event *leader)
 {
 	static u64 last_id;
 	struct perf_event *event = kzalloc(sizeof(*event) + cpu_count * sizeof(event->slots[0]));

@@ -51,7 +51,7 @@ void perf_member_unlink(struct perf_member *member)
 }
 
 /* The task is the current one, or has never run: so no other CPU is looking at its members. */
-void perf_members_remove(struct task *task)
+static void perf_members_remove(struct task *task)
 {
 	struct perf_member *member = task->perf.members, *next;
 

@@ -118,9 +118,7 @@ int perf_attributes_import(struct perf_event_attr *attr, struct perf_event_attr 
 /* What event->period is for a sample_period or sample_freq; 0 if that is out of range. */
 u64 perf_period_of(const struct perf_event *event, u64 value);
 
-/* event.c. Context: perf_lock. `task` and `leader` may be NULL. */
-struct perf_event *perf_event_create(const struct perf_event_attr *attr, struct task *task, int cpu,
-				     struct perf_event *leader);
+/* event.c. Context: perf_lock. */
 void perf_event_destroy(struct perf_event *event);
 void perf_event_enable(struct perf_event *event, bool on);
 
@@ -128,7 +126,6 @@ void perf_event_enable(struct perf_event *event, bool on);
 struct perf_member *perf_member_create(struct perf_event *event, struct task *task);
 void perf_member_unlink(struct perf_member *member);
 void perf_members_exec(void);
-void perf_members_remove(struct task *task);
 
 /* Context: perf_lock, or the task's own CPU with interrupts off. */
 struct perf_member *perf_member_of(const struct perf_event *event, const struct task *task);

@@ -2,15 +2,6 @@
 #ifndef ARCH_EXTABLE_H
 #define ARCH_EXTABLE_H
 
-#ifdef __ASSEMBLER__
-
-/* clang-format off */
-#define EXTABLE(instruction, fixup) \
-	.pushsection __ex_table, "a"; .balign 8; .quad instruction, fixup; .popsection
-/* clang-format on */
-
-#else
-
 #include <arch/regs.h>
 
 #define EXTABLE(instruction, fixup)                                                  \
@@ -23,5 +14,4 @@ bool extable_covers(unsigned long ip);
 /* Points `regs` at the fix-up of the faulting instruction, if it has one. Context: any. */
 bool extable_fixup(struct regs *regs);
 
-#endif
 #endif

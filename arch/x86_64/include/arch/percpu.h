@@ -51,11 +51,6 @@ static inline unsigned int cpu_id(void)
 	return id;
 }
 
-static inline int cpu_current_pid(void)
-{
-	return CPU_LOCAL_READ(s32, "movl", CPU_PID);
-}
-
 static inline unsigned int cpu_context(void)
 {
 	return CPU_LOCAL_READ(u32, "movzbl", CPU_CONTEXT);
