@@ -4,7 +4,6 @@
 
 #include <kernel/syscall.h>
 
-#define ID_UNCHANGED ((u32)-1)
 #define MAX_SECONDS (LONG_MAX / (long)NSEC_PER_SEC - 1)
 
 struct change {

@@ -1,14 +1,12 @@
 /* The life of an inode, and who may use it. */
 #include "internal.h"
 
+#include <kernel/hash.h>
 #include <kernel/slab.h>
 #include <kernel/time.h>
 
 #define OWNER_SHIFT 6
 #define GROUP_SHIFT 3
-
-#define FNV_PRIME 0x100000001b3UL
-#define FNV_BASIS 0xcbf29ce484222325UL
 
 static DEFINE_KMEM_CACHE(inode_cache, "inode", struct inode);
 
@@ -68,10 +66,10 @@ void inode_set_name(struct inode *inode, struct inode *parent, char *name)
 /* An inode made on demand must have the same number each time: mount points are known by it. */
 u64 inode_default_number(const struct inode *dir, const char *name)
 {
-	u64 hash = (FNV_BASIS ^ dir->ino) * FNV_PRIME;
+	u64 hash = fnv_add(FNV_BASIS, dir->ino);
 
 	for (; *name; name++)
-		hash = (hash ^ (u8)*name) * FNV_PRIME;
+		hash = fnv_add(hash, (u8)*name);
 	return hash;
 }
 
@@ -79,15 +77,6 @@ void inode_mark_modified(struct inode *inode)
 {
 	inode->mtime = (s64)realtime_ns();
 	inode->ctime = inode->mtime;
-}
-
-static bool in_real_group(const struct cred *cred, u32 gid)
-{
-	for (u32 i = 0; i < cred->group_count; i++) {
-		if (cred->groups[i] == gid)
-			return true;
-	}
-	return cred->gid == gid;
 }
 
 int inode_permission(const struct inode *inode, unsigned wanted)
@@ -103,7 +92,8 @@ int inode_permission(const struct inode *inode, unsigned wanted)
 			granted |= MAY_EXEC;
 	} else if (uid == inode->uid) {
 		granted >>= OWNER_SHIFT;
-	} else if (real ? in_real_group(cred, inode->gid) : cred_in_group(cred, inode->gid)) {
+	} else if ((real ? cred->gid : cred->egid) == inode->gid ||
+		   cred_lists_group(cred, inode->gid)) {
 		granted >>= GROUP_SHIFT;
 	}
 	return wanted & ~granted & (MAY_READ | MAY_WRITE | MAY_EXEC) ? -EACCES : 0;

@@ -3,22 +3,12 @@
 #define FS_INTERNAL_H
 
 #include <kernel/file.h>
+#include <kernel/refs.h>
 #include <kernel/task.h>
 #include <uapi/mount.h>
 
 /* Guards the whole tree: directories, owners and modes, mounts and working directories. */
 extern struct mutex namespace_lock;
-
-static inline void refs_get(unsigned *refs)
-{
-	__atomic_add_fetch(refs, 1, __ATOMIC_RELAXED);
-}
-
-/* Returns whether that was the last reference. */
-static inline bool refs_put(unsigned *refs)
-{
-	return __atomic_sub_fetch(refs, 1, __ATOMIC_ACQ_REL) == 0;
-}
 
 /* inode.c */
 
@@ -110,8 +100,6 @@ void lookup_release(struct lookup *lookup);
 int path_resolve(struct path_name name, unsigned flags, struct path *path);
 /* Finds what a descriptor has open. */
 int path_from_fd(int fd, struct path *path);
-/* Returns a copy for kfree(), or an ERR_PTR. */
-char *path_copy_from_user(const char __user *string);
 
 /* The LOOKUP_* flags for AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. */
 static inline unsigned lookup_flags(int at_flags)

@@ -7,7 +7,6 @@
 #include <kernel/uaccess.h>
 #include <uapi/capability.h>
 
-#define ID_UNCHANGED ((u32)-1)
 #define ALL_CAPABILITIES ((2UL << CAP_LAST_CAP) - 1)
 
 /* User ids and group ids follow the same rules. */
@@ -20,13 +19,18 @@ struct ids {
 	u32 real, effective, saved;
 };
 
-bool cred_in_group(const struct cred *cred, u32 gid)
+bool cred_lists_group(const struct cred *cred, u32 gid)
 {
 	for (u32 i = 0; i < cred->group_count; i++) {
 		if (cred->groups[i] == gid)
 			return true;
 	}
-	return cred->egid == gid;
+	return false;
+}
+
+bool cred_in_group(const struct cred *cred, u32 gid)
+{
+	return cred->egid == gid || cred_lists_group(cred, gid);
 }
 
 bool cred_may_signal(const struct cred *sender, const struct cred *target)

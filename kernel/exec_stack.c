@@ -22,7 +22,6 @@
 #define FIRST_CAPACITY 1024UL
 #define STACK_ALIGNMENT 16
 #define FIRST_STACK_ROOM (128 * KiB)
-#define CLOCK_TICKS_PER_SECOND 100
 
 /* What the auxiliary vector points to. */
 struct auxiliary_data {
@@ -163,7 +162,7 @@ static int write_vectors(struct exec *exec)
 		{ AT_HWCAP, cpu_features.hwcap },
 		{ AT_HWCAP2, 0 },
 		{ AT_PAGESZ, PAGE_SIZE },
-		{ AT_CLKTCK, CLOCK_TICKS_PER_SECOND },
+		{ AT_CLKTCK, USER_HZ },
 		{ AT_PHDR, exec->image.program_headers },
 		{ AT_PHENT, sizeof(struct elf_segment) },
 		{ AT_PHNUM, exec->image.program_header_count },

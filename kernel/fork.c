@@ -8,6 +8,7 @@
 #include <kernel/file.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/refs.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/tracing.h>
@@ -68,7 +69,7 @@ static int copy_resources(struct task *child, unsigned long flags)
 {
 	if (flags & CLONE_THREAD) {
 		child->process = current->process;
-		__atomic_add_fetch(&child->process->references, 1, __ATOMIC_RELAXED);
+		refs_get(&child->process->references);
 	} else {
 		child->process = process_alloc();
 	}
@@ -272,28 +273,12 @@ SYSCALL_DEFINE5(clone, unsigned long, clone_flags, unsigned long, newsp, int __u
 						   child_tidptr });
 }
 
-/* The structure may be of a later version than ours, if all that is new in it is zero. */
-static int read_clone_args(struct clone_args *args, const u8 __user *from, size_t size)
-{
-	if (size < CLONE_ARGS_SIZE_VER0)
-		return -EINVAL;
-	if (size > PAGE_SIZE)
-		return -E2BIG;
-	for (size_t i = sizeof(*args); i < size; i++) {
-		u8 byte;
-
-		if (get_user(byte, from + i))
-			return -EFAULT;
-		if (byte)
-			return -E2BIG;
-	}
-	return copy_from_user(args, from, min(size, sizeof(*args)));
-}
-
 SYSCALL_DEFINE2(clone3, struct clone_args __user *, uargs, size_t, size)
 {
-	struct clone_args args = { 0 };
-	int err = read_clone_args(&args, (const u8 __user *)uargs, size);
+	struct clone_args args;
+	int err = size < CLONE_ARGS_SIZE_VER0
+			  ? -EINVAL
+			  : copy_struct_from_user(&args, sizeof(args), uargs, size);
 
 	if (err)
 		return err;

@@ -5,6 +5,7 @@
  */
 #include "process.h"
 
+#include <kernel/hash.h>
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/mutex.h>
@@ -29,7 +30,6 @@
 #define ROBUST_ENTRY_FLAGS 1UL
 
 #define BUCKET_BITS 6
-#define HASH_MULTIPLIER 0x9e3779b97f4a7c15UL /* 2^64 / the golden ratio */
 
 struct robust_list_head {
 	unsigned long first;
@@ -78,7 +78,7 @@ static int find_futex(u32 __user *word, bool private, struct futex *futex)
 	err = mm_futex_key(word, private, &futex->key);
 	if (err)
 		return err;
-	hash = ((unsigned long)futex->key.space ^ futex->key.offset) * HASH_MULTIPLIER;
+	hash = ((unsigned long)futex->key.space ^ futex->key.offset) * GOLDEN_RATIO;
 	futex->bucket = &buckets[hash >> (64 - BUCKET_BITS)];
 	futex->word = word;
 	return 0;

@@ -77,8 +77,8 @@ static bool claim(u64 *sequence)
 /* A probe on printk:console may itself print, so the event does not nest within a context. */
 static void fire_console_event(const char *text)
 {
-	static bool firing[MAX_CPUS][3];
-	bool *busy = &firing[cpu_id()][in_nmi() ? 2 : in_interrupt()];
+	static bool firing[MAX_CPUS][CONTEXT_LEVELS];
+	bool *busy = &firing[cpu_id()][context_level()];
 
 	if (*busy)
 		return;

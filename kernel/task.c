@@ -7,6 +7,7 @@
 #include "process.h"
 
 #include <kernel/mm.h>
+#include <kernel/refs.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/tracing.h>
@@ -76,14 +77,14 @@ struct process *process_alloc(void)
 
 void task_get(struct task *task)
 {
-	__atomic_add_fetch(&task->references, 1, __ATOMIC_RELAXED);
+	refs_get(&task->references);
 }
 
 void task_put(struct task *task)
 {
 	struct process *process = task->process;
 
-	if (__atomic_sub_fetch(&task->references, 1, __ATOMIC_ACQ_REL))
+	if (!refs_put(&task->references))
 		return;
 	if (task->pid) {
 		trace_sched_process_free(task);
@@ -91,7 +92,7 @@ void task_put(struct task *task)
 		if (!READ_ONCE(tasks_by_pid[task->pid]))
 			tracing_task_freed(task->pid);
 	}
-	if (process && !__atomic_sub_fetch(&process->references, 1, __ATOMIC_ACQ_REL))
+	if (process && refs_put(&process->references))
 		kfree(process);
 	if (task->stack)
 		vfree_atomic(task->stack);
@@ -190,6 +191,18 @@ struct task *task_find(int pid)
 struct task *task_find_next(int pid)
 {
 	return get_first_task(pid, PID_MAX);
+}
+
+struct mm *task_get_mm(struct task *task)
+{
+	struct mm *mm;
+
+	spin_lock(&task->lock);
+	mm = task->mm;
+	if (mm)
+		mm_get(mm);
+	spin_unlock(&task->lock);
+	return mm;
 }
 
 void task_set_comm(struct task *task, const char *name)

@@ -90,7 +90,7 @@ boot_gdt_pointer:
 	.balign 4096
 boot_pml4:
 	.quad boot_low_pdpt + PAGE_TABLE
-	.org boot_pml4 + 8 * ((BOOT_DIRECT_MAP_BASE >> 39) & 511)
+	.org boot_pml4 + 8 * ((DIRECT_MAP_BASE >> 39) & 511)
 	.quad boot_low_pdpt + PAGE_TABLE
 	.org boot_pml4 + 8 * 511
 	.quad boot_kernel_pdpt + PAGE_TABLE

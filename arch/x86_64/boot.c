@@ -8,7 +8,6 @@
 #include <kernel/string.h>
 
 #define MEMORY_TYPE_RAM 1
-#define LOW_MEMORY_END MiB
 
 enum multiboot2_tag_type {
 	TAG_END = 0,

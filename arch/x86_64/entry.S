@@ -8,8 +8,6 @@
  */
 #include "x86.h"
 
-#define CONTEXT_NMI_BIT 0x40
-
 .macro function name
 	.balign 16
 	.globl \name
@@ -129,7 +127,7 @@ function trap_entry
 
 .Lfrom_kernel:
 	call trap_dispatch
-	testb $CONTEXT_NMI_BIT, %gs:CPU_CONTEXT
+	testb $CONTEXT_NMI, %gs:CPU_CONTEXT
 	jnz .Lreturn_to_nmi
 	pop_registers
 	add $8, %rsp

@@ -45,18 +45,6 @@ static bool may_inspect(const struct task *task)
 	       (uid == task->cred.uid && uid == task->cred.euid && uid == task->cred.suid);
 }
 
-static struct mm *mm_of(struct task *task)
-{
-	struct mm *mm;
-
-	spin_lock(&task->lock);
-	mm = task->mm;
-	if (mm)
-		mm_get(mm);
-	spin_unlock(&task->lock);
-	return mm;
-}
-
 int subject_get(const struct file *file, struct subject *subject)
 {
 	struct task *task = task_find((int)file->inode->index);
@@ -64,7 +52,7 @@ int subject_get(const struct file *file, struct subject *subject)
 	if (!task)
 		return -ESRCH;
 	task_get_info(task, file->inode->parent->private == &process_node, &subject->info);
-	subject->mm = mm_of(task);
+	subject->mm = task_get_mm(task);
 	subject->inspectable = may_inspect(task);
 	task_put(task);
 	return 0;
@@ -97,7 +85,7 @@ static int exe_follow(struct inode *link, struct path *target)
 
 	if (IS_ERR(task))
 		return (int)PTR_ERR(task);
-	mm = mm_of(task);
+	mm = task_get_mm(task);
 	task_put(task);
 	if (!mm)
 		return -ENOENT;

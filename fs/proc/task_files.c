@@ -38,7 +38,7 @@ static int show_stat(const struct subject *subject, struct text *text)
 {
 	const struct task_info *info = &subject->info;
 	struct mm_usage usage = usage_of(subject);
-	struct mm_usage layout = subject->inspectable ? usage : (struct mm_usage){ 0 };
+	struct mm_layout layout = subject->inspectable ? usage.layout : (struct mm_layout){ 0 };
 
 	text_printf(text, "%d (%s) %c %d %d %d %u %d 0 %lu 0 0 0 ", info->pid, info->comm,
 		    info->state, info->ppid, info->pgid, info->sid, info->tty ? SERIAL_DEVICE : 0,
@@ -70,8 +70,8 @@ static int show_statm(const struct subject *subject, struct text *text)
 	struct mm_usage usage = usage_of(subject);
 
 	text_printf(text, "%lu %lu 0 %lu 0 %lu 0\n", usage.mapped_pages, usage.resident_pages,
-		    DIV_ROUND_UP(usage.code_end - usage.code_start, PAGE_SIZE),
-		    DIV_ROUND_UP(usage.data_end - usage.data_start, PAGE_SIZE));
+		    DIV_ROUND_UP(usage.layout.code_end - usage.layout.code_start, PAGE_SIZE),
+		    DIV_ROUND_UP(usage.layout.data_end - usage.layout.data_start, PAGE_SIZE));
 	return 0;
 }
 
@@ -185,7 +185,7 @@ static int show_cmdline(const struct subject *subject, struct text *text)
 {
 	struct mm_usage usage = usage_of(subject);
 
-	show_memory(text, subject->mm, usage.arg_start, usage.arg_end);
+	show_memory(text, subject->mm, usage.layout.arg_start, usage.layout.arg_end);
 	return 0;
 }
 
@@ -200,7 +200,7 @@ static int show_environ(const struct subject *subject, struct text *text)
 
 	if (!subject->inspectable)
 		return -EACCES;
-	show_memory(text, subject->mm, usage.env_start, usage.env_end);
+	show_memory(text, subject->mm, usage.layout.env_start, usage.layout.env_end);
 	return 0;
 }
 

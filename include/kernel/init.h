@@ -6,6 +6,7 @@
 
 #define BOOT_MEMORY_RANGES_MAX 128
 #define CMDLINE_MAX 2048
+#define LOW_MEMORY_END MiB /* below is the firmware's, and where the other CPUs start */
 
 /* Immutable by the time of mm_init(). It is a copy: the loader's own data may be overwritten. */
 struct boot_info {

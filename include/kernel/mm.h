@@ -70,13 +70,18 @@ struct futex_key {
 /* For the current task. Returns 0 or -EFAULT. Context: task; may sleep. */
 int mm_futex_key(const void __user *address, bool private, struct futex_key *key);
 
+/* Where execve put things. Immutable once the program runs. */
+struct mm_layout {
+	unsigned long code_start, code_end, data_start, data_end;
+	unsigned long brk_start, stack_start;
+	unsigned long arg_start, arg_end, env_start, env_end;
+};
+
 /* What /proc shows of an address space. Context: task; may sleep. */
 
 struct mm_usage {
 	unsigned long mapped_pages, peak_mapped_pages, resident_pages;
-	unsigned long code_start, code_end, data_start, data_end;
-	unsigned long brk_start, stack_start;
-	unsigned long arg_start, arg_end, env_start, env_end;
+	struct mm_layout layout;
 };
 
 struct mm_region {

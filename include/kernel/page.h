@@ -2,6 +2,7 @@
 #ifndef KERNEL_PAGE_H
 #define KERNEL_PAGE_H
 
+#include <arch/layout.h>
 #include <kernel/list.h>
 
 #define PAGE_SHIFT 12
@@ -12,13 +13,11 @@
 /* The largest block that page_alloc() gives: 4 MiB. */
 #define PAGE_MAX_ORDER 10
 
-/* The address space. The direct map holds all RAM and everything below 4 GiB. */
+/* The address space; <arch/layout.h> places the image and the direct map. */
 #define USER_END 0x00007ffffffff000UL
-#define DIRECT_MAP_BASE 0xffff888000000000UL
 #define VMALLOC_START 0xffffc90000000000UL
 #define VMALLOC_END 0xffffc98000000000UL
 #define PAGE_ARRAY_BASE 0xffffea0000000000UL
-#define KERNEL_IMAGE_BASE 0xffffffff80000000UL
 /* For vmalloc_code(): within a call's reach of the image. */
 #define CODE_START 0xffffffffa0000000UL
 #define CODE_END 0xffffffffc0000000UL
@@ -80,7 +79,7 @@ static inline phys_addr_t virt_to_phys(const void *ptr)
 {
 	unsigned long addr = (unsigned long)ptr;
 
-	return addr - (addr >= KERNEL_IMAGE_BASE ? KERNEL_IMAGE_BASE : DIRECT_MAP_BASE);
+	return addr - (addr >= KERNEL_VIRTUAL_BASE ? KERNEL_VIRTUAL_BASE : DIRECT_MAP_BASE);
 }
 
 static inline unsigned long page_to_pfn(const struct page *page)

@@ -41,6 +41,14 @@ static inline bool in_interrupt(void)
 	return cpu_context() & (CONTEXT_HARDIRQ | CONTEXT_NMI);
 }
 
+/* Task, interrupt and NMI: each may cut into those before it, so each needs its own scratch. */
+#define CONTEXT_LEVELS 3
+
+static inline unsigned int context_level(void)
+{
+	return in_interrupt() + in_nmi();
+}
+
 /* Whether the caller may sleep, and so whether a page fault may be served. */
 static inline bool preemptible(void)
 {

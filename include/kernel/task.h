@@ -13,8 +13,10 @@
 #include <uapi/resource.h>
 
 #define TASK_COMM_LEN 16
+#define INIT_PID 1
 #define PID_MAX 32768
 #define GROUPS_MAX 32
+#define ID_UNCHANGED ((u32)-1) /* for a user or a group, in the calls that set them */
 
 struct mm;
 struct fd_table;
@@ -133,6 +135,8 @@ static inline bool current_is_root(void)
 	return current->cred.euid == 0;
 }
 
+/* Whether it is a supplementary group; and whether it is that or the effective one. */
+bool cred_lists_group(const struct cred *cred, u32 gid);
 bool cred_in_group(const struct cred *cred, u32 gid);
 
 /* The soft limit. */
@@ -158,6 +162,8 @@ struct task *task_find(int pid);
 struct task *task_find_next(int pid);
 void task_get(struct task *task);
 void task_put(struct task *task);
+/* A reference to its address space, or NULL once it has exited. */
+struct mm *task_get_mm(struct task *task);
 
 /* Renames a task; a long name is cut. */
 void task_set_comm(struct task *task, const char *name);

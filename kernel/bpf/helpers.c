@@ -1,5 +1,6 @@
 /* The table of helpers, and those that need no map. Context: probe. */
 #include "helpers.h"
+#include <kernel/hash.h>
 #include <kernel/init.h>
 #include <kernel/random.h>
 #include <kernel/smp.h>
@@ -53,7 +54,6 @@ static long bpf_get_current_comm(char *buffer, u64 size)
 }
 
 /* SplitMix64 (Steele, Lea and Flood). Its state is a counter, so one addition is safe in an NMI. */
-#define SPLITMIX_STEP 0x9e3779b97f4a7c15UL
 #define SPLITMIX_FIRST_FACTOR 0xbf58476d1ce4e5b9UL
 #define SPLITMIX_SECOND_FACTOR 0x94d049bb133111ebUL
 
@@ -63,7 +63,7 @@ static struct {
 
 static u64 bpf_get_prandom_u32(void)
 {
-	u64 bits = __atomic_add_fetch(&generators[cpu_id()].state, SPLITMIX_STEP, __ATOMIC_RELAXED);
+	u64 bits = __atomic_add_fetch(&generators[cpu_id()].state, GOLDEN_RATIO, __ATOMIC_RELAXED);
 
 	bits = (bits ^ bits >> 30) * SPLITMIX_FIRST_FACTOR;
 	bits = (bits ^ bits >> 27) * SPLITMIX_SECOND_FACTOR;

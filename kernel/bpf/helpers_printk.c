@@ -20,7 +20,7 @@
 static struct scratch {
 	bool busy;
 	char line[LINE_SIZE], string[STRING_SIZE];
-} scratches[MAX_CPUS][3];
+} scratches[MAX_CPUS][CONTEXT_LEVELS];
 
 enum value_kind {
 	INT,
@@ -158,7 +158,7 @@ static int print_all(struct printing *printing)
 
 long bpf_trace_vprintk(const char *format, u64 size, const u64 *values, u64 values_size)
 {
-	struct scratch *scratch = &scratches[cpu_id()][in_interrupt() + in_nmi()];
+	struct scratch *scratch = &scratches[cpu_id()][context_level()];
 	struct printing printing = { format,
 				     format + size,
 				     values,

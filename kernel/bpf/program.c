@@ -1,24 +1,22 @@
 /* A program once it is verified: its machine code, what can be asked of it, and its end. */
 #include "program.h"
 #include <arch/paging.h>
+#include <kernel/hash.h>
 #include <kernel/perf.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 #include <kernel/vmalloc.h>
 
-#define FNV_OFFSET_BASIS 0xcbf29ce484222325UL
-#define FNV_PRIME 0x100000001b3UL
-
 /* The tag is the same for the same instructions, whichever descriptors their maps had. */
 static void name_symbol(struct bpf_program *program)
 {
 	const u8 *bytes = (const u8 *)program->code.insns;
 	const char *name = program->object.name;
-	u64 hash = FNV_OFFSET_BASIS, big_endian;
+	u64 hash = FNV_BASIS, big_endian;
 
 	for (size_t i = 0; i < program->code.count * sizeof(struct bpf_insn); i++)
-		hash = (hash ^ bytes[i]) * FNV_PRIME;
+		hash = fnv_add(hash, bytes[i]);
 	big_endian = __builtin_bswap64(hash);
 	memcpy(program->tag, &big_endian, sizeof(program->tag));
 	snprintf(program->symbol_name, sizeof(program->symbol_name), "bpf_prog_%016lx%s%s", hash,

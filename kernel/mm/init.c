@@ -7,7 +7,6 @@
 #include <kernel/printk.h>
 #include <kernel/string.h>
 
-#define LOW_MEMORY_END (1 * MiB) /* the firmware's, and where the other CPUs start */
 #define BOOT_MAPPED_END (BOOT_MAPPED_GIB * GiB)
 
 /* Taking the kernel, the initrd and the descriptors out may each split a range in two. */

@@ -14,8 +14,6 @@
 #include <kernel/sched.h>
 #include <kernel/task.h>
 
-#define INIT_PID 1
-
 /* Enough above the reserve for any one fault: a page, and the tables that lead to it. */
 #define FAULT_PAGES_MAX 8
 
@@ -23,18 +21,6 @@
 #define SETTLE_NS (10 * 1000 * 1000UL)
 
 static DEFINE_MUTEX(oom_lock);
-
-static struct mm *task_get_mm(struct task *task)
-{
-	struct mm *mm;
-
-	spin_lock(&task->lock);
-	mm = task->mm;
-	if (mm)
-		mm_get(mm);
-	spin_unlock(&task->lock);
-	return mm;
-}
 
 static struct task *next_task(struct task *task)
 {

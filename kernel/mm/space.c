@@ -2,6 +2,7 @@
 #include "space.h"
 
 #include <kernel/file.h>
+#include <kernel/refs.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
@@ -77,12 +78,12 @@ struct mm *mm_fork(struct mm *parent)
 
 void mm_get(struct mm *mm)
 {
-	__atomic_add_fetch(&mm->refs, 1, __ATOMIC_RELAXED);
+	refs_get(&mm->refs);
 }
 
 void mm_put(struct mm *mm)
 {
-	if (!mm || __atomic_sub_fetch(&mm->refs, 1, __ATOMIC_ACQ_REL))
+	if (!mm || !refs_put(&mm->refs))
 		return;
 	__atomic_add_fetch(&teardowns, 1, __ATOMIC_RELAXED);
 	mutex_lock(&spaces_lock);
@@ -196,20 +197,7 @@ int mm_futex_key(const void __user *address, bool private, struct futex_key *key
 
 void mm_get_usage(struct mm *mm, struct mm_usage *usage)
 {
-	const struct mm_layout *layout = &mm->layout;
-
-	*usage = (struct mm_usage){
-		.code_start = layout->code_start,
-		.code_end = layout->code_end,
-		.data_start = layout->data_start,
-		.data_end = layout->data_end,
-		.brk_start = layout->brk_start,
-		.stack_start = layout->stack_start,
-		.arg_start = layout->arg_start,
-		.arg_end = layout->arg_end,
-		.env_start = layout->env_start,
-		.env_end = layout->env_end,
-	};
+	usage->layout = mm->layout;
 	mm_lock(mm);
 	usage->resident_pages = mm->resident;
 	usage->mapped_pages = mm->size / PAGE_SIZE;

@@ -45,13 +45,6 @@ struct vma {
 	struct file *file;	  /* NULL for anonymous memory */
 };
 
-/* Where execve put things. Immutable once the program runs. */
-struct mm_layout {
-	unsigned long code_start, code_end, data_start, data_end;
-	unsigned long brk_start, stack_start;
-	unsigned long arg_start, arg_end, env_start, env_end;
-};
-
 struct mm {
 	unsigned int refs;     /* atomic */
 	cpumask_t cpus;	       /* atomic: those that have it loaded */

@@ -5,6 +5,7 @@
 #include "alloc.h"
 #include "space.h"
 
+#include <kernel/refs.h>
 #include <kernel/string.h>
 
 #define NODE_BITS 6
@@ -131,12 +132,12 @@ struct vm_object *vm_object_create_anonymous(loff_t size)
 
 static void vm_object_get(struct vm_object *object)
 {
-	__atomic_add_fetch(&object->refs, 1, __ATOMIC_RELAXED);
+	refs_get(&object->refs);
 }
 
 void vm_object_put(struct vm_object *object)
 {
-	if (!object || __atomic_sub_fetch(&object->refs, 1, __ATOMIC_ACQ_REL))
+	if (!object || !refs_put(&object->refs))
 		return;
 	__atomic_add_fetch(&object_pages, object->repeated, __ATOMIC_RELAXED);
 	trim(object, &object->root, object->height, 0);

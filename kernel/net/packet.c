@@ -1,6 +1,7 @@
 /* Packet buffers, and the checksum of their contents. */
 #include "net.h"
 
+#include <kernel/refs.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 
@@ -40,13 +41,13 @@ struct packet *packet_copy(const struct packet *packet)
 
 struct packet *packet_get(struct packet *packet)
 {
-	__atomic_add_fetch(&packet->refs, 1, __ATOMIC_RELAXED);
+	refs_get(&packet->refs);
 	return packet;
 }
 
 void packet_put(struct packet *packet)
 {
-	if (!__atomic_sub_fetch(&packet->refs, 1, __ATOMIC_ACQ_REL))
+	if (refs_put(&packet->refs))
 		kfree(packet);
 }
 

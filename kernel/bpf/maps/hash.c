@@ -12,6 +12,7 @@
  */
 #include "../map.h"
 #include "lock.h"
+#include <kernel/hash.h>
 #include <kernel/random.h>
 #include <kernel/slab.h>
 #include <kernel/smp.h>
@@ -20,7 +21,6 @@
 
 #define ENTRIES_MAX BIT(31)
 #define ELEMENT_SIZE_MAX (4 * MiB)
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15UL
 #define WORD sizeof(u64)
 
 struct element {

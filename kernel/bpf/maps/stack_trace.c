@@ -7,6 +7,7 @@
  */
 #include "../helpers.h"
 #include "lock.h"
+#include <kernel/hash.h>
 #include <kernel/mm.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
@@ -15,7 +16,6 @@
 #define POOL_SIZE_MAX (8 * MiB)
 #define POOL_SHARE_OF_RAM 32
 #define WINDOW 32
-#define HASH_FACTOR 0x9e3779b97f4a7c15UL /* 2^64 divided by the golden ratio */
 
 #define TAKE_FLAGS (BPF_F_SKIP_FIELD_MASK | BPF_F_USER_STACK)
 #define STACKID_FLAGS (TAKE_FLAGS | BPF_F_FAST_STACK_CMP | BPF_F_REUSE_STACKID)
@@ -150,7 +150,7 @@ static u32 hash_of(const struct taken *taken)
 	u64 hash = 0;
 
 	for (u32 i = 0; i < taken->count; i++)
-		hash = (hash ^ hash >> 32 ^ taken->frames[i]) * HASH_FACTOR;
+		hash = (hash ^ hash >> 32 ^ taken->frames[i]) * GOLDEN_RATIO;
 	return hash >> 32;
 }
 

@@ -1,12 +1,12 @@
-/* Constants shared by C, assembly and the linker script. */
+/* Constants shared by C and assembly. */
 #ifndef ARCH_LAYOUT_H
 #define ARCH_LAYOUT_H
 
 #define KERNEL_VIRTUAL_BASE 0xffffffff80000000 /* the image is linked here + physical */
 #define KERNEL_LOAD_ADDRESS 0x100000
-#define BOOT_DIRECT_MAP_BASE 0xffff888000000000
-#define BOOT_MAPPED_GIB 4	     /* how much the boot page tables map */
-#define AP_TRAMPOLINE_ADDRESS 0x8000 /* physical page where the other CPUs start */
+#define DIRECT_MAP_BASE 0xffff888000000000 /* all RAM, and everything below 4 GiB */
+#define BOOT_MAPPED_GIB 4		   /* how much the boot page tables map */
+#define AP_TRAMPOLINE_ADDRESS 0x8000	   /* physical page where the other CPUs start */
 
 #define KERNEL_STACK_SIZE 16384
 #define MAX_CPUS 16
@@ -27,5 +27,10 @@
 #define CPU_CURRENT 16
 #define CPU_STACK_TOP 24
 #define CPU_USER_RSP 32
+
+/* Bits of the context byte. They have the values of a trace record's common_flags. */
+#define CONTEXT_NEED_RESCHED 0x04
+#define CONTEXT_HARDIRQ 0x08
+#define CONTEXT_NMI 0x40
 
 #endif

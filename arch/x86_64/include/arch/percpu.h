@@ -11,11 +11,6 @@
 #include <arch/layout.h>
 #include <kernel/types.h>
 
-/* Bits of the context byte. They have the values of a trace record's common_flags. */
-#define CONTEXT_NEED_RESCHED 0x04
-#define CONTEXT_HARDIRQ 0x08
-#define CONTEXT_NMI 0x40
-
 struct task;
 
 struct cpu_local {
