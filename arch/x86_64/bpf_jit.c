@@ -22,17 +22,9 @@ static uint32_t slots_of(const struct bpf_insn *insn)
 	return insn->code == BPF_LD_IMM64 ? 2 : 1;
 }
 
-static bool is_jump(const struct bpf_insn *insn)
+static struct jit_place *place_of_target(const struct jit *jit, const struct bpf_insn *insn)
 {
-	return (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32) &&
-	       BPF_OP(insn->code) != BPF_CALL && BPF_OP(insn->code) != BPF_EXIT;
-}
-
-static struct jit_place *target_of(const struct jit *jit, const struct bpf_insn *insn)
-{
-	bool far = insn->code == (BPF_JMP32 | BPF_JA) || BPF_OP(insn->code) == BPF_CALL;
-
-	return &jit->places[insn - jit->code->insns + 1 + (far ? insn->imm : insn->offset)];
+	return &jit->places[target_of(insn, insn - jit->code->insns)];
 }
 
 static unsigned int registers_written(const struct bpf_insn *insn)
@@ -115,7 +107,7 @@ static void call(struct jit *jit, const struct bpf_insn *insn)
 	jit_write(jit, 0);
 	if (insn->src == BPF_PSEUDO_CALL) {
 		jit_settle(jit, 1, BPF_ARGUMENTS);
-		x86_call(&jit->out, target_of(jit, insn)->entry);
+		x86_call(&jit->out, place_of_target(jit, insn)->entry);
 		jit->word.known = false;
 	} else if (!inline_helper(jit, insn)) {
 		jit_settle(jit, 1, BPF_ARGUMENTS);
@@ -165,7 +157,7 @@ static void jump(struct jit *jit, const struct bpf_insn *insn)
 	jit_settle(jit, 0, LAST_SAVED);
 	if (condition != X86_ALWAYS)
 		compare(jit, insn);
-	x86_jump(&jit->out, condition, target_of(jit, insn)->offset);
+	x86_jump(&jit->out, condition, place_of_target(jit, insn)->offset);
 }
 
 static void translate_instruction(struct jit *jit, const struct bpf_insn *insn)
@@ -232,7 +224,7 @@ long bpf_jit(const struct bpf_code *code, void *memory)
 		return -ENOMEM;
 	for (uint32_t at = 0; at < code->count; at += slots_of(&code->insns[at]))
 		if (code->facts[at].reached && is_jump(&code->insns[at]))
-			target_of(&jit, &code->insns[at])->is_target = true;
+			place_of_target(&jit, &code->insns[at])->is_target = true;
 	translate(&jit, NULL);
 	if (memory)
 		translate(&jit, memory);

@@ -54,6 +54,25 @@ struct bpf_code {
 	uint32_t steps;	       /* of the verifier's budget */
 };
 
+static inline bool is_local_call(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src == BPF_PSEUDO_CALL;
+}
+
+static inline bool is_jump(const struct bpf_insn *insn)
+{
+	return (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32) &&
+	       BPF_OP(insn->code) != BPF_CALL && BPF_OP(insn->code) != BPF_EXIT;
+}
+
+/* Of a jump or a local call. */
+static inline int64_t target_of(const struct bpf_insn *insn, uint32_t at)
+{
+	bool far = insn->code == (BPF_JMP32 | BPF_JA) || is_local_call(insn);
+
+	return (int64_t)at + 1 + (far ? insn->imm : insn->offset);
+}
+
 struct bpf_log {
 	struct trace_text text;
 	unsigned int level;	 /* 0 and 1 explain a refusal; 2 also shows every step */

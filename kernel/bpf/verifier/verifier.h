@@ -55,25 +55,6 @@ struct extent {
 	int64_t start, end, sure_start, sure_end;
 };
 
-static inline bool is_local_call(const struct bpf_insn *insn)
-{
-	return insn->code == (BPF_JMP | BPF_CALL) && insn->src == BPF_PSEUDO_CALL;
-}
-
-static inline bool is_jump(const struct bpf_insn *insn)
-{
-	return (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32) &&
-	       BPF_OP(insn->code) != BPF_CALL && BPF_OP(insn->code) != BPF_EXIT;
-}
-
-/* Of a jump or a local call. */
-static inline int64_t target_of(const struct bpf_insn *insn, uint32_t at)
-{
-	bool far = insn->code == (BPF_JMP32 | BPF_JA) || is_local_call(insn);
-
-	return (int64_t)at + 1 + (far ? insn->imm : insn->offset);
-}
-
 static inline struct value *register_of(struct verifier *v, unsigned int reg)
 {
 	return &v->state->values[reg];
