@@ -1,4 +1,4 @@
-/* fcntl, ioctl and the sync calls. */
+/* fcntl and ioctl. */
 #include "fd_table.h"
 #include "internal.h"
 
@@ -85,38 +85,4 @@ SYSCALL_DEFINE3(ioctl, unsigned int, fd, unsigned int, cmd, unsigned long, arg)
 
 	fd_return(borrowed);
 	return result;
-}
-
-/* Every filesystem lives in memory, so a write is as durable as it gets once it returns. */
-static int sync_file(unsigned fd)
-{
-	struct path path;
-	int err = path_from_fd((int)fd, &path);
-
-	if (err)
-		return err;
-	if (!S_ISREG(path.inode->mode) && !S_ISDIR(path.inode->mode))
-		err = -EINVAL;
-	path_put(&path);
-	return err;
-}
-
-SYSCALL_DEFINE1(fsync, unsigned int, fd)
-{
-	return sync_file(fd);
-}
-
-SYSCALL_DEFINE1(fdatasync, unsigned int, fd)
-{
-	return sync_file(fd);
-}
-
-SYSCALL_DEFINE1(syncfs, int, fd)
-{
-	return min(fd_get_flags(fd), 0);
-}
-
-SYSCALL_DEFINE0(sync)
-{
-	return 0;
 }

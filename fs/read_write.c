@@ -133,22 +133,3 @@ SYSCALL_DEFINE3(lseek, unsigned int, fd, off_t, offset, unsigned int, whence)
 	fd_return(borrowed);
 	return result;
 }
-
-/* Every file is wholly in memory, so good advice changes nothing. */
-SYSCALL_DEFINE4(fadvise64, int, fd, loff_t, offset, size_t, len, int, advice)
-{
-	struct file *file = fd_get(fd);
-	int err = 0;
-
-	(void)offset;
-	if (!file)
-		return -EBADF;
-	if (file->flags & O_PATH)
-		err = -EBADF;
-	else if (S_ISFIFO(file->inode->mode))
-		err = -ESPIPE;
-	else if ((s64)len < 0 || advice < 0 || advice > POSIX_FADV_NOREUSE)
-		err = -EINVAL;
-	file_put(file);
-	return err;
-}

@@ -1,5 +1,5 @@
 /*
- * The end of threads and processes, and the end of the other threads that execve needs.
+ * The end of threads and processes.
  *
  * A thread only ever ends itself; others ask it to with SIGKILL. It frees what it holds, then under
  * tasks_lock counts itself out. A thread that does not lead its process vanishes at that point. The
@@ -16,12 +16,12 @@
 
 #define STATUS_SIGNAL_MASK 0x7f
 
-static void kill_threads(struct process *process, const struct task *spared)
+void process_kill_threads(struct process *process, bool spare_current)
 {
 	struct task *task;
 
 	list_for_each(task, &process->threads, thread_link) {
-		if (task != spared && !task->exiting)
+		if (!task->exiting && !(spare_current && task == current))
 			signal_kill_task(task);
 	}
 }
@@ -35,7 +35,7 @@ void process_kill(struct process *process, int status)
 	process->exit_status = status;
 	process->stop_signal = 0;
 	process->unreported_status = 0;
-	kill_threads(process, NULL);
+	process_kill_threads(process, false);
 }
 
 struct signal_info child_signal_info(struct process *child, int status)
@@ -182,8 +182,7 @@ static void leave_process(struct process *process)
 		sched_wake(process->execing);
 }
 
-/* For both exit and execve: the address space is about to go. */
-static void release_waiters(void)
+void task_release_waiters(void)
 {
 	futex_exit();
 	spin_lock_irq(&tasks_lock);
@@ -211,7 +210,7 @@ static __noreturn void task_exit(int status)
 	struct process *process = current->process;
 
 	trace_sched_process_exit(current);
-	release_waiters();
+	task_release_waiters();
 	release_memory();
 	fs_task_exit(current);
 	perf_task_exit();
@@ -247,58 +246,4 @@ SYSCALL_DEFINE1(exit, int, error_code)
 SYSCALL_DEFINE1(exit_group, int, error_code)
 {
 	process_exit(STATUS_EXITED(error_code));
-}
-
-/* Context: tasks_lock, which it drops while it waits. */
-static void become_only_thread(struct process *process)
-{
-	struct task *leader = process->leader;
-
-	process->execing = current;
-	kill_threads(process, current);
-	while (process->live_threads > 1) {
-		set_current_state(TASK_UNINTERRUPTIBLE);
-		schedule_locked(&tasks_lock);
-	}
-	process->execing = NULL;
-
-	if (leader != current) {
-		task_take_pid_of(leader);
-		current->start_ns = leader->start_ns;
-		process->leader = current;
-		task_unpublish(leader);
-	}
-}
-
-void process_forget_handlers(struct process *process)
-{
-	for (int i = 0; i < NSIG; i++) {
-		bool ignored = process->actions[i].sa_handler == SIG_IGN;
-
-		process->actions[i] =
-			(struct sigaction){ .sa_handler = ignored ? SIG_IGN : SIG_DFL };
-	}
-}
-
-int task_begin_exec(void)
-{
-	struct process *process = current->process;
-
-	spin_lock_irq(&tasks_lock);
-	if (fatal_signal_pending()) {
-		spin_unlock_irq(&tasks_lock);
-		return -EINTR;
-	}
-	become_only_thread(process);
-	process->has_execed = true;
-	process->exit_signal = SIGCHLD;
-	process_forget_handlers(process);
-	current->cred.suid = current->cred.euid;
-	current->cred.sgid = current->cred.egid;
-	spin_unlock_irq(&tasks_lock);
-
-	release_waiters();
-	current->altstack = (stack_t){ 0 };
-	current->restart.resume = NULL;
-	return 0;
 }

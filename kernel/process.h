@@ -39,9 +39,12 @@ struct task *task_create_init(void (*first)(void));
 
 /* exit.c */
 void process_kill(struct process *process, int status);
+void process_kill_threads(struct process *process, bool spare_current);
 void process_notify_parent(struct process *process, int status);
 void process_reap(struct process *process);
 struct signal_info child_signal_info(struct process *child, int status);
+/* No lock. For exit and execve alike: the current task's address space is about to go. */
+void task_release_waiters(void);
 
 /* session.c */
 bool group_is_orphaned(int pgid);
@@ -75,7 +78,7 @@ void alarm_signal_taken(struct process *process);
 /* futex.c. No lock. Wakes those who wait for the current task's end. */
 void futex_exit(void);
 
-/* Gives each signal that is not ignored its default action. Context: tasks_lock. */
+/* exec_process.c. Gives each signal that is not ignored its default action. */
 void process_forget_handlers(struct process *process);
 
 #endif

@@ -12,12 +12,10 @@
 #include <trace/names.h>
 #include <trace/pids.h>
 #include <trace/print.h>
-#include <trace/reader.h>
 #include <trace/unit.h>
 
 #define RING_DEFAULT_KIB 1408
 #define RINGS_SHARE_OF_RAM 8 /* by default, all rings together take at most 1/8 */
-#define PANIC_RECORDS 20
 #define PRINTK_LINE_MAX 256
 
 static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
@@ -156,42 +154,4 @@ TRACE_ENTRANCE void trace_printk(const char *format, ...)
 	length = trace_vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
 	trace_marker_write(trace_instances, RETURN_ADDRESS(), line, min(length, sizeof(line) - 1));
-}
-
-static void dump_instance(struct trace_instance *instance)
-{
-	static struct trace_reader reader;
-	static char line[TRACE_LINE_MAX];
-	struct trace_text text = trace_text_on(line, sizeof(line));
-
-	/* A ring that was stopped halfway to its new memory does not add up. */
-	for_each_cpu(cpu) {
-		if (instance->buffers[cpu].gates & TRACE_GATE_MOVING) {
-			pr_emerg("No trace records: a buffer was being resized");
-			return;
-		}
-	}
-	pr_emerg("Last trace records%s%s:%s", *instance->name ? " of " : "", instance->name,
-		 trace_count(instance, TRACE_ALL_CPUS).held ? "" : " none");
-	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, TRACE_READ_LIVE);
-	trace_reader_seek_last(&reader, PANIC_RECORDS);
-	for (; trace_reader_next(&reader, &text); text.length = 0) {
-		struct trace_span rest = { line, line + text.length };
-
-		while (!trace_span_empty(rest)) {
-			struct trace_span part = trace_take_item(&rest, '\n');
-
-			pr_emerg("%.*s", (int)trace_span_length(part), part.at);
-		}
-	}
-}
-
-/* No lock is taken: its holder may be stopped. Recording stops first, since printing fires events.
- */
-void tracing_dump_last(void)
-{
-	trace_for_each(instance, trace_instances)
-		trace_set_recording(instance, false);
-	trace_for_each(instance, trace_instances)
-		dump_instance(instance);
 }

@@ -92,6 +92,7 @@ u32 apic_timer_count(void);
 void ioapic_route(unsigned int irq, u8 vector);
 
 void clock_init(void);
+u64 rtc_seconds(void); /* since 1970 */
 
 void irq_dispatch(unsigned int vector, struct regs *regs);
 

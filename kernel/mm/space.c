@@ -1,11 +1,8 @@
-/* The life of an address space, and looking into one from outside. */
+/* The life of an address space, and the list of them all. */
 #include "space.h"
 
 #include <kernel/file.h>
 #include <kernel/refs.h>
-#include <kernel/string.h>
-#include <kernel/task.h>
-#include <kernel/uaccess.h>
 
 static DEFINE_KMEM_CACHE(mm_cache, "mm", struct mm);
 
@@ -120,121 +117,4 @@ void mm_unmap_object(const struct vm_object *object, unsigned long index)
 		mm_unlock(mm);
 	}
 	mutex_unlock(&spaces_lock);
-}
-
-/* Returns where @address is in the direct map, valid while mm->lock is held, or an ERR_PTR. */
-static char *resolve(struct mm *mm, unsigned long address, bool write)
-{
-	const struct vma *vma = vma_find(mm, address);
-	int err = vma && vma->start <= address ? fault_in(mm, vma, address, write) : -EFAULT;
-
-	if (err)
-		return ERR_PTR(err);
-	return (char *)page_address(pte_page(*paging_find(mm->root, address))) +
-	       PAGE_OFFSET(address);
-}
-
-size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len)
-{
-	size_t done = 0;
-
-	mm_lock(mm);
-	while (done < len) {
-		size_t step = min(len - done, PAGE_SIZE - PAGE_OFFSET(address + done));
-		const char *from = resolve(mm, address + done, false);
-
-		if (IS_ERR(from))
-			break;
-		memcpy((char *)buf + done, from, step);
-		done += step;
-	}
-	mm_unlock(mm);
-	return done;
-}
-
-int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
-{
-	int err = 0;
-
-	mm_lock(mm);
-	for (size_t done = 0, step; done < len; done += step) {
-		char *to = resolve(mm, address + done, true);
-
-		if (IS_ERR(to)) {
-			err = (int)PTR_ERR(to);
-			break;
-		}
-		step = min(len - done, PAGE_SIZE - PAGE_OFFSET(address + done));
-		memcpy(to, (const char *)buf + done, step);
-	}
-	mm_unlock(mm);
-	return err;
-}
-
-int mm_futex_key(const void __user *address, bool private, struct futex_key *key)
-{
-	unsigned long at = (unsigned long)address;
-	struct mm *mm = current->mm;
-	const struct vma *vma;
-	int err = 0;
-
-	if (!access_ok(address, sizeof(u32)))
-		return -EFAULT;
-	*key = (struct futex_key){ mm, at };
-	if (private)
-		return 0;
-
-	mm_lock(mm);
-	vma = vma_find(mm, at);
-	if (!vma || vma->start > at)
-		err = -EFAULT;
-	else if (vma->shared)
-		*key = (struct futex_key){ vma->object,
-					   vma->index * PAGE_SIZE + (at - vma->start) };
-	mm_unlock(mm);
-	return err;
-}
-
-void mm_get_usage(struct mm *mm, struct mm_usage *usage)
-{
-	usage->layout = mm->layout;
-	mm_lock(mm);
-	usage->resident_pages = mm->resident;
-	usage->mapped_pages = mm->size / PAGE_SIZE;
-	usage->peak_mapped_pages = max(mm->peak_size, mm->size) / PAGE_SIZE;
-	mm_unlock(mm);
-}
-
-static const char *label_of(const struct mm *mm, const struct vma *vma)
-{
-	if (vma->object)
-		return "";
-	if (vma->start <= mm->layout.stack_start && mm->layout.stack_start < vma->end)
-		return "[stack]";
-	return vma->start < mm->brk && vma->end > mm->layout.brk_start ? "[heap]" : "";
-}
-
-bool mm_next_region(struct mm *mm, unsigned long address, struct mm_region *region)
-{
-	const struct vma *vma;
-
-	mm_lock(mm);
-	vma = vma_find(mm, address);
-	if (vma)
-		*region = (struct mm_region){
-			.start = vma->start,
-			.end = vma->end,
-			.prot = vma->prot,
-			.shared = vma->shared,
-			.offset = vma->object ? (loff_t)(vma->index * PAGE_SIZE) : 0,
-			.file = vma->file ? file_get(vma->file) : NULL,
-			.label = label_of(mm, vma),
-		};
-	mm_unlock(mm);
-	return vma != NULL;
-}
-
-struct file *mm_exe_file(const struct mm *mm)
-{
-	return mm->exe_file;
 }

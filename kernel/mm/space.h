@@ -132,14 +132,16 @@ void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start
 
 /* space.c. Context: task; takes mm->lock. */
 
-/* Writes whatever the protection. Returns 0, -EFAULT, -ENOMEM or -ENXIO. */
-int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len);
-
 /* Removes the pages of @object from @index on, and private copies of them, everywhere. */
 void mm_unmap_object(const struct vm_object *object, unsigned long index);
 
 /* Whether any address space is being freed just now. */
 bool mm_teardowns_running(void);
+
+/* inspect.c. Context: task; takes mm->lock. */
+
+/* Writes whatever the protection. Returns 0, -EFAULT, -ENOMEM or -ENXIO. */
+int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len);
 
 /* oom.c: frees memory by killing a process. Context: task, holding no mm->lock. */
 void oom_kill(void);

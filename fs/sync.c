@@ -1,0 +1,57 @@
+/* The calls that would steer a disk's cache. With no disk, they only check their arguments. */
+#include "fd_table.h"
+#include "internal.h"
+#include <kernel/syscall.h>
+
+/* Every filesystem lives in memory, so a write is as durable as it gets once it returns. */
+static int sync_file(unsigned fd)
+{
+	struct path path;
+	int err = path_from_fd((int)fd, &path);
+
+	if (err)
+		return err;
+	if (!S_ISREG(path.inode->mode) && !S_ISDIR(path.inode->mode))
+		err = -EINVAL;
+	path_put(&path);
+	return err;
+}
+
+SYSCALL_DEFINE1(fsync, unsigned int, fd)
+{
+	return sync_file(fd);
+}
+
+SYSCALL_DEFINE1(fdatasync, unsigned int, fd)
+{
+	return sync_file(fd);
+}
+
+SYSCALL_DEFINE1(syncfs, int, fd)
+{
+	return min(fd_get_flags(fd), 0);
+}
+
+SYSCALL_DEFINE0(sync)
+{
+	return 0;
+}
+
+/* Every file is wholly in memory, so good advice changes nothing. */
+SYSCALL_DEFINE4(fadvise64, int, fd, loff_t, offset, size_t, len, int, advice)
+{
+	struct file *file = fd_get(fd);
+	int err = 0;
+
+	(void)offset;
+	if (!file)
+		return -EBADF;
+	if (file->flags & O_PATH)
+		err = -EBADF;
+	else if (S_ISFIFO(file->inode->mode))
+		err = -ESPIPE;
+	else if ((s64)len < 0 || advice < 0 || advice > POSIX_FADV_NOREUSE)
+		err = -EINVAL;
+	file_put(file);
+	return err;
+}

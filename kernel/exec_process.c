@@ -1,0 +1,56 @@
+/* What execve's point of no return does to the process: its other threads, pid and handlers. */
+#include "process.h"
+
+/* Context: tasks_lock, which it drops while it waits. */
+static void become_only_thread(struct process *process)
+{
+	struct task *leader = process->leader;
+
+	process->execing = current;
+	process_kill_threads(process, true);
+	while (process->live_threads > 1) {
+		set_current_state(TASK_UNINTERRUPTIBLE);
+		schedule_locked(&tasks_lock);
+	}
+	process->execing = NULL;
+
+	if (leader != current) {
+		task_take_pid_of(leader);
+		current->start_ns = leader->start_ns;
+		process->leader = current;
+		task_unpublish(leader);
+	}
+}
+
+void process_forget_handlers(struct process *process)
+{
+	for (int i = 0; i < NSIG; i++) {
+		bool ignored = process->actions[i].sa_handler == SIG_IGN;
+
+		process->actions[i] =
+			(struct sigaction){ .sa_handler = ignored ? SIG_IGN : SIG_DFL };
+	}
+}
+
+int task_begin_exec(void)
+{
+	struct process *process = current->process;
+
+	spin_lock_irq(&tasks_lock);
+	if (fatal_signal_pending()) {
+		spin_unlock_irq(&tasks_lock);
+		return -EINTR;
+	}
+	become_only_thread(process);
+	process->has_execed = true;
+	process->exit_signal = SIGCHLD;
+	process_forget_handlers(process);
+	current->cred.suid = current->cred.euid;
+	current->cred.sgid = current->cred.egid;
+	spin_unlock_irq(&tasks_lock);
+
+	task_release_waiters();
+	current->altstack = (stack_t){ 0 };
+	current->restart.resume = NULL;
+	return 0;
+}

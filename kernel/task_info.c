@@ -1,0 +1,81 @@
+/* What can be asked about a task, by /proc and by the task itself. */
+#include "process.h"
+#include <kernel/syscall.h>
+
+static char state_letter(const struct task *task)
+{
+	unsigned int state = READ_ONCE(task->state);
+
+	if (task->exiting)
+		return 'Z';
+	if (task->stopped)
+		return 'T';
+	if (state & TASK_INTERRUPTIBLE)
+		return 'S';
+	return state & TASK_UNINTERRUPTIBLE ? 'D' : 'R';
+}
+
+static void get_signal_info(const struct task *task, struct task_info *info)
+{
+	info->pending = task->pending.set;
+	info->shared_pending = task->process->pending.set;
+	info->blocked = task->blocked;
+	for (int sig = 1; sig <= NSIG; sig++) {
+		unsigned long handler = task->process->actions[sig - 1].sa_handler;
+
+		if (handler == SIG_IGN)
+			info->ignored |= SIGNAL_BIT(sig);
+		else if (handler != SIG_DFL)
+			info->caught |= SIGNAL_BIT(sig);
+	}
+}
+
+void task_get_info(struct task *task, bool whole_process, struct task_info *info)
+{
+	unsigned long flags = spin_lock_irqsave(&tasks_lock);
+	struct process *process = task->process;
+
+	*info = (struct task_info){
+		.state = state_letter(task),
+		.pid = task->pid,
+		.tgid = task->tgid,
+		.ppid = process->parent ? process->parent->pid : 0,
+		.pgid = process->pgid,
+		.sid = process->sid,
+		.nice = task->prio - PRIO_OF_NICE_0,
+		.cpu = READ_ONCE(task->cpu),
+		.threads = process->live_threads + (process->reaped || process->leader->exiting),
+		.affinity = READ_ONCE(task->affinity),
+		.tty = process->tty,
+		.cred = task->cred,
+		.start_ns = task->start_ns,
+		.usage = whole_process ? process_usage(process) : task->usage,
+		.children_user_ns = process->children_usage.user_ns,
+		.children_system_ns = process->children_usage.system_ns,
+	};
+	task_copy_comm(info->comm, task);
+	get_signal_info(task, info);
+	spin_unlock_irqrestore(&tasks_lock, flags);
+}
+
+SYSCALL_DEFINE0(getpid)
+{
+	return current->tgid;
+}
+
+SYSCALL_DEFINE0(gettid)
+{
+	return current->pid;
+}
+
+SYSCALL_DEFINE0(getppid)
+{
+	struct process *parent;
+	int pid;
+
+	spin_lock_irq(&tasks_lock);
+	parent = current->process->parent;
+	pid = parent ? parent->pid : 0;
+	spin_unlock_irq(&tasks_lock);
+	return pid;
+}
