@@ -1,5 +1,4 @@
-/* User and group ids. An effective user id of 0 may do anything. As on Linux, they are per thread.
- */
+/* User and group ids, which are per thread, as on Linux. Effective user 0 may do anything. */
 #include "process.h"
 
 #include <kernel/string.h>

@@ -12,8 +12,7 @@
 #include <kernel/slab.h>
 #include <trace/events/signal.h>
 
-/* Where Linux would dump core. These kill on delivery, which is then traced under their own name.
- */
+/* Where Linux would dump core. These kill on delivery, and so are traced under their own name. */
 #define SIGNALS_CORE                                                                      \
 	(SIGNALS_FAULT | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGSYS) | \
 	 SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))

@@ -1,5 +1,4 @@
-/* Signals take effect here, as a task is about to return to user mode: it handles, stops or dies.
- */
+/* Signals take effect here, on the way back to user mode: the task handles, stops or dies. */
 #include "process.h"
 
 #include <arch/machine.h>

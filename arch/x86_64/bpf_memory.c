@@ -32,8 +32,7 @@ void jit_load(struct jit *jit, const struct bpf_insn *insn)
 	       jit_write(jit, insn->dst), from);
 }
 
-/* The machine cannot fetch with AND, OR or XOR, so this is a loop around CMPXCHG, which uses RAX.
- */
+/* The machine cannot fetch with AND, OR or XOR, so this loops around CMPXCHG, which uses RAX. */
 static void fetch_and_combine(struct x86_code *out, int size, enum x86_arithmetic op,
 			      struct x86_operand word, enum x86_register src)
 {

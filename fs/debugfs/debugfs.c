@@ -27,8 +27,7 @@ static struct filesystem tracefs;
 /* Tools check that debugfs's tracing/ is a tracefs, as it is on Linux by being mounted there. */
 static struct superblock embedded_tracefs = { .type = &tracefs };
 
-/* Only root has any rights, at every level, so a directory that root left open gives nothing away.
- */
+/* Only root has rights, at every level, so a directory that root left open gives nothing away. */
 static unsigned node_mode(const struct debugfs_node *node)
 {
 	bool readable = node->ops ? node->ops->read != NULL : node->show || node->try_show;

@@ -19,8 +19,7 @@ struct bpf_map_shape {
 	enum bpf_map_type type;
 	uint32_t key_size, value_size, max_entries, flags;
 
-	/* Immutable. In an array, value `i` of CPU `c` is at values + i * stride + c * cpu_stride.
-	 */
+	/* Immutable. An array has CPU c's value i at values + i * stride + c * cpu_stride. */
 	char *values;
 	size_t stride, cpu_stride;
 
@@ -47,8 +46,7 @@ struct bpf_code {
 	const struct bpf_map_shape *maps[BPF_MAPS_MAX];
 	uint32_t map_count;
 
-	/* The verifier's findings. The caller supplies `facts`: one for each instruction, zeroed.
-	 */
+	/* The verifier's findings. The caller supplies `facts`, zeroed: one per instruction. */
 	struct bpf_fact *facts;
 	uint32_t context_used; /* it reads the context only below this offset */
 	uint32_t steps;	       /* of the verifier's budget */

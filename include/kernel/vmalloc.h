@@ -28,8 +28,7 @@ void vunmap(void *ptr);
 /* As vmalloc(), but near the image, for code that is loaded or made at run time. */
 void *vmalloc_code(size_t size);
 
-/* Gives whole pages of such memory other MAPPING_* rights, on every CPU. Never write and execute.
- */
+/* Gives whole pages of it other MAPPING_* rights, on every CPU. Never both write and execute. */
 void vmalloc_protect(void *start, size_t size, unsigned int mapping);
 
 /* Fills it with breakpoints and unmaps it on every CPU, so that a stray call cannot go unseen. */

@@ -4,8 +4,7 @@
 
 #include <kernel/mm.h>
 
-/* The buddy allocator never merges beyond a section, and sets descriptors up a section at a time.
- */
+/* The buddy allocator merges only within a section, and sets up descriptors by the section. */
 #define SECTION_PAGES (1UL << PAGE_MAX_ORDER)
 
 /* Start-up: readies the descriptors that are not wholly free RAM, then adds that RAM. */

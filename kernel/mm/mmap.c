@@ -8,8 +8,7 @@
 
 #define MAP_32BIT_TOP (2 * GiB)
 
-/* Memory is never swapped, and a file may be written while it runs, so some flags ask for nothing.
- */
+/* Nothing is swapped, and a file may be written while it runs, so some flags ask for nothing. */
 #define MAP_KNOWN_FLAGS                                                                          \
 	(MAP_TYPE | MAP_FIXED | MAP_ANONYMOUS | MAP_32BIT | MAP_GROWSDOWN | MAP_DENYWRITE |      \
 	 MAP_EXECUTABLE | MAP_LOCKED | MAP_NORESERVE | MAP_POPULATE | MAP_NONBLOCK | MAP_STACK | \

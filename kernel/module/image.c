@@ -1,3 +1,4 @@
+/* Every field of a module's file is untrusted, so no sum is formed before it is bounded. */
 #include "image.h"
 #include <trace/format.h>
 

@@ -211,8 +211,7 @@ static char letter_of(const struct image *image, const struct elf_symbol *symbol
 	return letters[section->type == SHT_NOBITS ? IMAGE_PARTS : image_part_of(section)];
 }
 
-/* Of several names for one address, look-ups find the last. That is the local one, not its alias.
- */
+/* Of several names for one address, look-ups find the last: the local one, not its alias. */
 static void insert_symbol(struct symbol *symbols, u32 count, struct symbol symbol)
 {
 	for (; count && symbols[count - 1].address >= symbol.address; count--)

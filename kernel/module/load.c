@@ -100,8 +100,7 @@ static int start(struct loaded_module *module)
 	if (err < 0) {
 		module_set_state(module, MODULE_UNLOADING);
 		withdraw(module);
-		/* Anything else would be taken for a request to restart the call, or for success.
-		 */
+		/* Anything else would pass for a request to restart the call, or for success. */
 		return module_refuse(module, err > -ERESTARTSYS ? err : -EINVAL,
 				     "its init function failed with error %d", err);
 	}

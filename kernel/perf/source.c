@@ -20,8 +20,8 @@ static u64 hits_to_report(const struct perf_event *event, struct perf_member *me
 			return 0;
 		member->sampled_at = now;
 	} else if (hits < period && !(event->attr.sample_type & PERF_SAMPLE_PERIOD)) {
-		return 0; /* as on Linux, samples that carry their own period are taken at every hit
-			   */
+		/* As on Linux, samples that carry their own period are taken at every hit. */
+		return 0;
 	}
 	return __atomic_exchange_n(&member->unsampled, 0, __ATOMIC_RELAXED);
 }

@@ -100,8 +100,7 @@ int cpumask_store(const struct debugfs_entry *entry, struct trace_span command,
 					  "The mask names a CPU that is not there");
 		mask = bits;
 	} while (!trace_span_empty(groups));
-	/* As on Linux, spare bits in the last group are ignored, so that ffffffff means every CPU.
-	 */
+	/* As on Linux, the last group's spare bits are ignored, so ffffffff means every CPU. */
 	trace_set_cpus(entry->instance, mask);
 	return 0;
 }

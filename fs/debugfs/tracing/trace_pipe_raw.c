@@ -1,5 +1,4 @@
-/* `trace_pipe_raw`: one CPU's records as whole pages in Linux's layout, consumed as they are read.
- */
+/* `trace_pipe_raw`: one CPU's records as whole pages in Linux's layout, consumed by reading. */
 #include "tracing.h"
 #include <kernel/slab.h>
 #include <kernel/string.h>

@@ -82,8 +82,7 @@ struct state {
 	uint32_t made_at_step;
 	value_set needed;
 
-	/* The registers, then for each frame its caller's r6 to r9, if it has one, and its slots.
-	 */
+	/* The registers, then for each frame any caller's r6 to r9, and its slots. */
 	struct value values[];
 };
 
