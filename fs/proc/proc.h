@@ -45,7 +45,8 @@ void subject_put(struct subject *subject);
 /* task_files.c */
 
 text_show_fn task_stat_show, task_statm_show, task_status_show, task_comm_show;
-text_show_fn task_cmdline_show, task_environ_show, task_maps_show;
+text_show_fn task_cmdline_show, task_environ_show, task_maps_show, task_fail_nth_show;
 int task_comm_store(struct file *file, const char *value);
+int task_fail_nth_store(struct file *file, const char *value);
 
 #endif

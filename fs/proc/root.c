@@ -6,6 +6,7 @@
 #include <kernel/init.h>
 #include <kernel/module.h>
 #include <kernel/net.h>
+#include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 #include <kernel/uts.h>
@@ -109,6 +110,12 @@ static int module_list_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
+static int slabinfo_show(struct file *file __maybe_unused, struct text *text)
+{
+	slab_show_caches(text);
+	return 0;
+}
+
 static void show_cpu_times(struct text *text, const struct sched_statistics *times)
 {
 	text_printf(text, " %ld 0 %ld %ld 0 0 0 0 0 0\n", ns_to_clock_ticks(times->user_ns),
@@ -175,6 +182,7 @@ static const struct node root_nodes[] = {
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
 	{ "net", S_IFDIR | 0555, .children = net_nodes },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },
+	{ "slabinfo", S_IFREG | 0400, .show = slabinfo_show },
 	{ "stat", S_IFREG | 0444, .show = stat_show },
 	{ "sys", S_IFDIR | 0555, .children = proc_sys_nodes },
 	{ "thread-self", S_IFLNK | 0777, .readlink = thread_self_readlink },

@@ -268,6 +268,7 @@ static const struct node task_nodes[] = {
 	{ "cwd", S_IFLNK | 0777, .follow = cwd_follow },
 	{ "environ", S_IFREG | 0400, .show = task_environ_show },
 	{ "exe", S_IFLNK | 0777, .follow = exe_follow },
+	{ "fail-nth", S_IFREG | 0644, .show = task_fail_nth_show, .store = task_fail_nth_store },
 	{ "fd", S_IFDIR | 0500, .lookup = fd_lookup, .readdir = fd_readdir },
 	{ "maps", S_IFREG | 0444, .show = task_maps_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },

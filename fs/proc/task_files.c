@@ -5,6 +5,7 @@
 #include <kernel/device.h>
 #include <kernel/string.h>
 #include <kernel/tty.h>
+#include <trace/parse.h>
 #include <uapi/mman.h>
 
 #define PRIORITY_OF_NICE_0 20
@@ -167,6 +168,37 @@ int task_comm_store(struct file *file, const char *value)
 		perf_task_renamed(task);
 		err = 0;
 	}
+	task_put(task);
+	return err;
+}
+
+int task_fail_nth_show(struct file *file, struct text *text)
+{
+	struct task *task = task_find((int)file->inode->index);
+
+	if (!task)
+		return -ESRCH;
+	text_printf(text, "%u\n", READ_ONCE(task->fail_nth));
+	task_put(task);
+	return 0;
+}
+
+int task_fail_nth_store(struct file *file, const char *value)
+{
+	struct task *task;
+	u64 nth;
+	int err = 0;
+
+	if (trace_parse_number(trace_span_of(value), 0, &nth, &(struct trace_error){ 0 }) ||
+	    nth > INT_MAX)
+		return -EINVAL;
+	task = task_find((int)file->inode->index);
+	if (!task)
+		return -ESRCH;
+	if (task->process == current->process)
+		WRITE_ONCE(task->fail_nth, (unsigned int)nth);
+	else
+		err = -EPERM;
 	task_put(task);
 	return err;
 }

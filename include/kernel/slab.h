@@ -21,13 +21,15 @@ char *kstrdup(const char *str);
 char *kstrndup(const char *str, size_t limit);
 void kfree(const void *ptr);
 
-/* A cache of objects of one size. */
+/* A cache of objects of one size. Once used, it must exist for good. */
 struct kmem_cache {
 	const char *name;	  /* immutable */
 	unsigned int object_size; /* immutable */
 	unsigned int size;	  /* immutable: with padding */
 	struct spinlock lock;
-	struct list_head partial; /* lock: the slabs that have a free object */
+	struct list_head partial;     /* lock: the slabs that have a free object */
+	unsigned long objects, slabs; /* lock: how many are in use */
+	struct kmem_cache *next;      /* immutable from its first slab on */
 };
 
 #define KMEM_CACHE_INIT(cache, label, bytes)                                          \
@@ -43,5 +45,10 @@ struct kmem_cache {
 void *kmem_cache_alloc(struct kmem_cache *cache);
 void *kmem_cache_zalloc(struct kmem_cache *cache);
 void kmem_cache_free(struct kmem_cache *cache, void *object);
+
+struct text;
+
+/* The text of /proc/slabinfo. */
+void slab_show_caches(struct text *text);
 
 #endif

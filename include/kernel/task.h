@@ -91,6 +91,7 @@ struct task {
 	u64 start_ns;		  /* immutable */
 	struct usage usage;
 	struct perf_task perf;
+	unsigned int fail_nth; /* atomic: which allocation from now is to fail, or 0 */
 
 	/* The task itself writes these, under `lock`; others take it to read. NULL after exit. */
 	struct spinlock lock;

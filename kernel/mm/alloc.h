@@ -12,6 +12,9 @@ void page_init(void);
 void page_reserve_sections(phys_addr_t start, phys_addr_t end);
 void page_add_range(phys_addr_t start, phys_addr_t end);
 
+/* As page_alloc(), but fail-nth does not count it: it has counted the object that needs it. */
+struct page *page_alloc_for_heap(unsigned int order);
+
 unsigned long page_total_count(void);
 unsigned long page_free_count(void);
 unsigned long page_kernel_reserve(void);

@@ -8,6 +8,7 @@
  * have their descriptors cleared.
  */
 #include "alloc.h"
+#include "fail_nth.h"
 
 #include <kernel/init.h>
 #include <kernel/printk.h>
@@ -125,7 +126,7 @@ static struct page *take_block(unsigned int order)
 	return page;
 }
 
-struct page *page_alloc(unsigned int order, unsigned int flags)
+static struct page *allocate(unsigned int order, unsigned int flags)
 {
 	unsigned long irq_flags = spin_lock_irqsave(&zone.lock);
 	struct page *page = NULL;
@@ -138,6 +139,16 @@ struct page *page_alloc(unsigned int order, unsigned int flags)
 		memset(page_address(page), 0, PAGE_SIZE << order);
 	trace_mm_page_alloc(page, order, flags);
 	return page;
+}
+
+struct page *page_alloc(unsigned int order, unsigned int flags)
+{
+	return allocation_must_fail() ? NULL : allocate(order, flags);
+}
+
+struct page *page_alloc_for_heap(unsigned int order)
+{
+	return allocate(order, 0);
 }
 
 static __noinline void page_free(struct page *page)

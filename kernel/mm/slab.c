@@ -7,9 +7,11 @@
  * slab with room.
  */
 #include "alloc.h"
+#include "fail_nth.h"
 
 #include <kernel/printk.h>
 #include <kernel/string.h>
+#include <kernel/text.h>
 #include <trace/events/kmem.h>
 
 #define NO_OBJECT 0xffff
@@ -28,6 +30,9 @@ static struct kmem_cache kmalloc_caches[] = {
 
 static unsigned long slab_pages; /* atomic; includes kmalloc()'s whole blocks */
 
+/* Those that have ever had a slab. Atomic: a cache is added at the front, and never removed. */
+static struct kmem_cache *caches;
+
 unsigned long slab_page_count(void)
 {
 	return __atomic_load_n(&slab_pages, __ATOMIC_RELAXED);
@@ -44,7 +49,7 @@ static unsigned int order_for(size_t size)
 
 static struct page *block_alloc(size_t size)
 {
-	struct page *block = page_alloc(order_for(size), 0);
+	struct page *block = page_alloc_for_heap(order_for(size));
 
 	if (block)
 		__atomic_add_fetch(&slab_pages, BIT(block->order), __ATOMIC_RELAXED);
@@ -86,24 +91,39 @@ static void slab_destroy(struct page *slab)
 	block_free(slab);
 }
 
+/* Context: cache->lock. A cache keeps its last slab, so only once does it have none. */
+static void slab_add(struct kmem_cache *cache, struct page *slab)
+{
+	list_add(&slab->link, &cache->partial);
+	if (cache->slabs++)
+		return;
+	while (!__atomic_compare_exchange_n(&caches, &cache->next, cache, false, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
+		continue;
+}
+
 static void *object_alloc(struct kmem_cache *cache)
 {
-	unsigned long flags = spin_lock_irqsave(&cache->lock);
+	unsigned long flags;
 	struct page *slab;
 	u16 *object;
 
+	if (allocation_must_fail())
+		return NULL;
+	flags = spin_lock_irqsave(&cache->lock);
 	if (unlikely(list_empty(&cache->partial))) {
 		spin_unlock_irqrestore(&cache->lock, flags);
 		slab = slab_create(cache);
 		if (!slab)
 			return NULL;
 		flags = spin_lock_irqsave(&cache->lock);
-		list_add(&slab->link, &cache->partial);
+		slab_add(cache, slab);
 	}
 	slab = list_first_entry(&cache->partial, struct page, link);
 	object = object_at(slab, slab->first_free);
 	slab->first_free = *object;
 	slab->used++;
+	cache->objects++;
 	if (slab->first_free == NO_OBJECT)
 		list_del(&slab->link);
 	spin_unlock_irqrestore(&cache->lock, flags);
@@ -122,8 +142,11 @@ static void object_free(struct page *slab, void *object)
 	*(u16 *)object = slab->first_free;
 	slab->first_free = PAGE_OFFSET(object);
 	surplus = --slab->used == 0 && cache->partial.next != cache->partial.prev;
-	if (surplus)
+	cache->objects--;
+	if (surplus) {
 		list_del(&slab->link);
+		cache->slabs--;
+	}
 	spin_unlock_irqrestore(&cache->lock, flags);
 	if (surplus)
 		slab_destroy(slab);
@@ -174,7 +197,7 @@ static void *heap_alloc(size_t size, unsigned int flags, unsigned long call_site
 		ptr = object_alloc(cache);
 		given = cache->size;
 	} else if (size <= KMALLOC_MAX_CONTIGUOUS) {
-		struct page *block = block_alloc(size);
+		struct page *block = allocation_must_fail() ? NULL : block_alloc(size);
 
 		ptr = block ? page_address(block) : NULL;
 		given = PAGE_SIZE << order_for(size);
@@ -244,4 +267,27 @@ __noinline void kfree(const void *ptr)
 		object_free(page, (void *)ptr);
 	else
 		block_free(page);
+}
+
+static void show_cache(struct text *text, struct kmem_cache *cache)
+{
+	unsigned int per_slab = max_t(unsigned int, PAGE_SIZE / cache->size, 1);
+	unsigned long flags = spin_lock_irqsave(&cache->lock);
+	unsigned long objects = cache->objects, slabs = cache->slabs;
+
+	spin_unlock_irqrestore(&cache->lock, flags);
+	text_printf(text, "%-17s %6lu %6lu %6u %4u %4u", cache->name, objects, slabs * per_slab,
+		    cache->size, per_slab, 1U << order_for(cache->size));
+	text_printf(text, " : tunables 0 0 0 : slabdata %6lu %6lu 0\n", slabs, slabs);
+}
+
+void slab_show_caches(struct text *text)
+{
+	text_puts(text, "slabinfo - version: 2.1\n"
+			"# name <active_objs> <num_objs> <objsize> <objperslab> <pagesperslab>"
+			" : tunables <limit> <batchcount> <sharedfactor>"
+			" : slabdata <active_slabs> <num_slabs> <sharedavail>\n");
+	for (struct kmem_cache *cache = __atomic_load_n(&caches, __ATOMIC_ACQUIRE); cache;
+	     cache = cache->next)
+		show_cache(text, cache);
 }
