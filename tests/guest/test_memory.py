@@ -4,14 +4,13 @@ import re
 
 import pytest
 
+from memory import LEAK_TOLERANCE_KIB, meminfo
+
 GUEST_OPTIONS = {"cpus": 4}
 
 TRACING = "/sys/kernel/tracing"
 PAGE = 4096
 KILLED = 128 + 9
-
-# Caches keep an empty slab each, and the stacks of dead tasks are recycled in batches.
-LEAK_TOLERANCE_KIB = 128
 
 CASES = [
     "copy-on-write", "mprotect-keeps-copy-on-write", "shared-anonymous", "file-mappings",
@@ -19,10 +18,6 @@ CASES = [
     "demand-paging", "dontneed", "remapping", "program-break", "stack-growth",
     "address-space-limit", "copies-are-exact",
 ]
-
-
-def meminfo(guest, name="MemFree"):
-    return int(re.search(rf"{name}: +(\d+) kB", guest.check("cat /proc/meminfo"))[1])
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -1,283 +1,50 @@
 /*
- * syscall-fuzz SEED ROUNDS [root]: makes system calls with arguments drawn from awkward values.
+ * syscall-fuzz SEED CALLS [MODULE]: makes system calls with arguments drawn from awkward values,
+ * and prints each call's number, how often it was made and how often it succeeded.
+ * syscall-fuzz list: prints the numbers of the calls that it knows.
  *
- * It is meant for a throw-away guest. Each round is a child without privileges, in a scratch
- * directory and without the console, which may well kill itself; a seed repeats the same calls.
- * Calls that signal other processes, make new ones or block signals are left out. With `root`, the
- * child keeps its privileges, and calls only bpf, perf_event_open and what uses their descriptors.
+ * It is meant for a throw-away guest. Several workers run rounds side by side. A round is a child
+ * without privileges, in a scratch directory and without the console, which may well kill itself;
+ * in every fourth, two threads race, and in every fourth, allocations fail. A seed repeats each
+ * round's choices. Given the path of trace-events-sample.ko, the rounds stay root, and use bpf,
+ * perf, modules and the tracing files.
  */
 #define _GNU_SOURCE
-#include "memory-check.h"
+#include "fuzz-arguments.h"
+#include "fuzz-calls.h"
+#include "task-check.h"
 
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
-#include <uapi/bpf.h>
-#include <uapi/perf_event.h>
 
+#define WORKERS 4
 #define CALLS_PER_ROUND 400
-#define ARENA ((char *)0x20000000)
-#define ARENA_PAGES 16
-#define ARENA_WORDS (ARENA_PAGES * PAGE / (long)sizeof(long))
-#define SCRATCH "/tmp/fuzz"
-#define NOBODY 65534
-#define DESCRIPTORS 16
-#define INTERRUPT_US 2000
+#define ROUNDS_PER_ARENA 64
+#define CALL_LIMIT 512
+#define FIRST_UID 60000 /* each worker has its own, so that kill(-1) reaches no other */
+#define INTERRUPT_US 4000
+#define STUCK_NS 50000000
+#define MAX_ERRNO 4095
+#define FAIL_NTH_FD 200
+#define MODULE_FD 9 /* among those that are fuzzed, and above the first few */
 
-/*
- * One letter an argument: descriptor, buffer, string, page address, length, number, flags, or 0.
- * For root also: a map's type, a word's size, a program's type, code, a tracepoint's name, a perf
- * event's attributes, a perf ioctl, or -1.
- */
-struct call {
-	long number;
-	const char *arguments;
-};
+#define ANY_OF(table) (&(table)[below(COUNT(table))])
 
-static const struct call calls[] = {
-	{ SYS_mmap, "alnfda" },
-	{ SYS_mmap, "alnfd0" },
-	{ SYS_munmap, "al" },
-	{ SYS_mprotect, "aln" },
-	{ SYS_mremap, "allna" },
-	{ SYS_madvise, "aln" },
-	{ SYS_msync, "aln" },
-	{ SYS_brk, "a" },
-	{ SYS_execve, "sbb" },
-	{ SYS_openat, "dsff" },
-	{ SYS_open, "sff" },
-	{ SYS_close, "d" },
-	{ SYS_read, "dbl" },
-	{ SYS_write, "dbl" },
-	{ SYS_pread64, "dbll" },
-	{ SYS_pwrite64, "dbll" },
-	{ SYS_readv, "dbn" },
-	{ SYS_writev, "dbn" },
-	{ SYS_lseek, "dln" },
-	{ SYS_ftruncate, "dl" },
-	{ SYS_truncate, "sl" },
-	{ SYS_sendfile, "ddbl" },
-	{ SYS_splice, "dbdblf" },
-	{ SYS_dup, "d" },
-	{ SYS_dup3, "ddf" },
-	{ SYS_fcntl, "dnl" },
-	{ SYS_ioctl, "dfb" },
-	{ SYS_pipe2, "bf" },
-	{ SYS_eventfd2, "nn" },
-	{ SYS_epoll_create1, "0" },
-	{ SYS_epoll_ctl, "dndb" },
-	{ SYS_epoll_wait, "dbnn" },
-	{ SYS_flock, "dn" },
-	{ SYS_statx, "dsffb" },
-	{ SYS_getdents64, "dbl" },
-	{ SYS_newfstatat, "dsbf" },
-	{ SYS_statfs, "sb" },
-	{ SYS_readlinkat, "dsbl" },
-	{ SYS_faccessat, "dsn" },
-	{ SYS_mkdirat, "dsf" },
-	{ SYS_mknodat, "dsfn" },
-	{ SYS_unlinkat, "dsf" },
-	{ SYS_rmdir, "s" },
-	{ SYS_renameat2, "dsdsn" },
-	{ SYS_rename, "ss" },
-	{ SYS_linkat, "dsdsf" },
-	{ SYS_symlink, "ss" },
-	{ SYS_fchmod, "df" },
-	{ SYS_utimensat, "dsbf" },
-	{ SYS_chdir, "s" },
-	{ SYS_fchdir, "d" },
-	{ SYS_getcwd, "bl" },
-	{ SYS_poll, "bnn" },
-	{ SYS_ppoll, "bnb0n" },
-	{ SYS_select, "nbbbb" },
-	{ SYS_pselect6, "nbbbb0" },
-	{ SYS_futex, "bnnbbn" },
-	{ SYS_nanosleep, "bb" },
-	{ SYS_clock_nanosleep, "nnbb" },
-	{ SYS_clock_gettime, "nb" },
-	{ SYS_rt_sigaction, "n0bn" },
-	{ SYS_rt_sigpending, "bn" },
-	{ SYS_sigaltstack, "bb" },
-	{ SYS_wait4, "nbfb" },
-	{ SYS_waitid, "nnbfb" },
-	{ SYS_prctl, "nblll" },
-	{ SYS_prlimit64, "0nbb" },
-	{ SYS_getrusage, "nb" },
-	{ SYS_getgroups, "nb" },
-	{ SYS_getrandom, "blf" },
-	{ SYS_sched_setaffinity, "0lb" },
-	{ SYS_sched_getaffinity, "nlb" },
-	{ SYS_set_tid_address, "b" },
-	{ SYS_syslog, "nbl" },
-	{ SYS_mount, "sssfb" },
-};
+/* Shared by all workers and rounds; atomic. */
+static struct {
+	long made[CALL_LIMIT], succeeded[CALL_LIMIT], by_worker[WORKERS];
+} * counts;
 
-static const struct call root_calls[] = {
-	{ SYS_bpf, "nbl" },
-	{ SYS_perf_event_open, "P0--0" },
-	{ SYS_perf_event_open, "P-0-0" },
-	{ SYS_perf_event_open, "P0ndn" },
-	{ SYS_perf_event_open, "b0ndf" },
-	{ SYS_ioctl, "dId" },
-	{ SYS_ioctl, "dIb" },
-	{ SYS_mmap, "0lnnd0" },
-	{ SYS_read, "dbl" },
-	{ SYS_close, "d" },
-	{ SYS_close, "d" },
-	{ SYS_dup3, "dd0" },
-};
+static int worker, module_fd = -1;
+static __thread bool allocations_fail;
 
-/* The letters are the attributes' 32-bit fields. After a pointer, a '.' stands for its upper half.
- */
-static const struct call bpf_commands[] = {
-	{ BPF_MAP_CREATE, "MWWn" },
-	{ BPF_MAP_CREATE, "Mnllf" },
-	{ BPF_MAP_CREATE, "M00l" },
-	{ BPF_MAP_LOOKUP_ELEM, "d0b.b." },
-	{ BPF_MAP_UPDATE_ELEM, "d0b.b." },
-	{ BPF_MAP_UPDATE_ELEM, "d0b.b.n" },
-	{ BPF_MAP_DELETE_ELEM, "d0b." },
-	{ BPF_MAP_GET_NEXT_KEY, "d0b.b." },
-	{ BPF_MAP_LOOKUP_AND_DELETE_ELEM, "d0b.b." },
-	{ BPF_MAP_FREEZE, "d" },
-	{ BPF_PROG_LOAD, "TWC.s." },
-	{ BPF_PROG_LOAD, "Tnb.s.nlb." },
-	{ BPF_PROG_TEST_RUN, "d000000000l0b." },
-	{ BPF_RAW_TRACEPOINT_OPEN, "N.d" },
-	{ BPF_MAP_GET_NEXT_ID, "l" },
-	{ BPF_PROG_GET_FD_BY_ID, "l" },
-	{ BPF_MAP_GET_FD_BY_ID, "l0f" },
-	{ BPF_OBJ_GET_INFO_BY_FD, "dlb." },
-};
-
-static const char *const strings[] = {
-	"",
-	".",
-	"a",
-	"b",
-	"a/",
-	"a/a",
-	"a/b",
-	"a/..",
-	"b/../a/.",
-	"/dev/zero",
-	"/dev/null",
-	"/proc/self/maps",
-	"/proc/self/stat",
-	"/proc/self/cmdline",
-	"/proc/self/comm",
-	"/proc/self/fd",
-	"/proc/self/fd/3",
-	"/proc/self/task",
-	"/sys/kernel/tracing/trace",
-};
-
-static const unsigned long extremes[] = {
-	0,
-	1,
-	-1UL,
-	-PAGE,
-	0x7fffffff,
-	0x80000000,
-	0xffffffff,
-	1UL << 32,
-	1UL << 47,
-	0x7ffffffff000,
-	(1UL << 63) - 1,
-	1UL << 63,
-	0xffff888000100000,
-	0xffffffff80110000,
-};
-
-static unsigned long state;
-
-/* Marsaglia's xorshift. */
-static unsigned long below(unsigned long limit)
+static bool as_root(void)
 {
-	state ^= state << 13;
-	state ^= state >> 7;
-	state ^= state << 17;
-	return (state >> 11) % limit;
-}
-
-#define ONE_OF(...) \
-	((const unsigned long[]){ __VA_ARGS__ })[below(COUNT(((unsigned long[]){ __VA_ARGS__ })))]
-
-/* Four instructions: a map or a number, something at random, and an exit. */
-static void *some_code(void)
-{
-	static struct bpf_insn code[8];
-
-	code[0] = (struct bpf_insn){ BPF_LD_IMM64, 0, below(3), 0, (int)below(DESCRIPTORS) };
-	code[2] = (struct bpf_insn){ below(2) ? below(256) : BPF_ALU64 | BPF_MOV, 0, below(2), 0,
-				     (int)below(9) };
-	code[3] = (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT };
-	return code;
-}
-
-static void *some_event(void)
-{
-	static struct perf_event_attr attr;
-
-	attr = (struct perf_event_attr){ .size = sizeof(attr) };
-	attr.type = ONE_OF(PERF_TYPE_SOFTWARE, PERF_TYPE_TRACEPOINT);
-	attr.config = below(attr.type == PERF_TYPE_SOFTWARE ? 12 : 400);
-	attr.sample_period = ONE_OF(0, 1000000, -1UL >> 1);
-	attr.sample_type = below(2) << below(12) | below(2) << below(20);
-	attr.inherit = !below(4);
-	attr.disabled = !below(4);
-	return &attr;
-}
-
-static unsigned long root_argument(char kind)
-{
-	switch (kind) {
-	case 'M':
-		return below(8) ?: BPF_MAP_TYPE_RINGBUF;
-	case 'W':
-		return ONE_OF(4, 4, 8);
-	case 'T':
-		return ONE_OF(BPF_PROG_TYPE_TRACEPOINT, BPF_PROG_TYPE_PERF_EVENT,
-			      BPF_PROG_TYPE_RAW_TRACEPOINT);
-	case 'C':
-		return (size_t)some_code();
-	case 'N':
-		return ONE_OF((size_t) "sys_enter", (size_t) "sched_switch", (size_t) "kmalloc");
-	case 'P':
-		return (size_t)some_event();
-	case 'I':
-		return ONE_OF(PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_RESET,
-			      PERF_EVENT_IOC_SET_OUTPUT, PERF_EVENT_IOC_SET_FILTER,
-			      PERF_EVENT_IOC_SET_BPF);
-	default:
-		return -1UL;
-	}
-}
-
-static unsigned long argument(char kind)
-{
-	if (kind == '0')
-		return 0;
-	if (!below(12))
-		return extremes[below(COUNT(extremes))];
-	switch (kind) {
-	case 'd':
-		return below(4) ? below(DESCRIPTORS) : (unsigned long)AT_FDCWD;
-	case 'b':
-		return (size_t)ARENA + below(ARENA_WORDS + 1) * sizeof(long) - !below(8);
-	case 's':
-		return (size_t)strings[below(COUNT(strings))];
-	case 'a':
-		return (size_t)ARENA + below(ARENA_PAGES) * PAGE;
-	case 'l':
-		return below(2) ? below(300) : below(5) * PAGE;
-	case 'f':
-		return below(4) | (below(2) << below(24)) | (below(2) << below(10)) | below(2) << 4;
-	case 'n':
-		return below(2) ? below(9) : below(40);
-	default:
-		return root_argument(kind);
-	}
+	return module_fd >= 0;
 }
 
 static void ignore(int signal)
@@ -286,35 +53,95 @@ static void ignore(int signal)
 }
 
 /* A timer interrupts whatever call would otherwise block for good. */
-static void isolate(bool as_root)
+static void start_timer(void)
 {
 	const struct itimerval timer = { { 0, INTERRUPT_US }, { 0, INTERRUPT_US } };
-	const struct sigaction interrupt = { .sa_handler = ignore };
+	const sigset_t none = { 0 };
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+static void open_one_of_each(void)
+{
 	int ends[2];
 
-	CHECK(setsid() > 0 && chdir(SCRATCH) == 0);
+	for (int fd = 0; fd < DESCRIPTORS; fd++) {
+		if (fd != module_fd)
+			close(fd);
+	}
+	CHECK(pipe(ends) == 0 && open(".", O_RDONLY) == SCRATCH_FD);
+	CHECK(epoll_create1(0) >= 0 && eventfd(1, 0) >= 0);
+	for (int i = 0; i < (as_root() ? 1 : 3); i++) {
+		scratch_file(i + 1);
+		(void)!bind(socket(AF_INET, SOCK_DGRAM, 0), some_address(),
+			    sizeof(struct sockaddr));
+	}
+}
+
+static void seed_with(unsigned long number)
+{
+	state = (number + 1) * 0x9e3779b97f4a7c15;
+}
+
+/* What pointers point at. Rounds inherit it, since filling it costs more than their calls do. */
+static void fill_arena(unsigned long number)
+{
+	seed_with(~number - 1);
 	CHECK(mmap(ARENA, ARENA_PAGES * PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
 		   -1, 0) == ARENA);
-	CHECK(sigaction(SIGALRM, &interrupt, NULL) == 0 && signal(SIGPIPE, SIG_IGN) != SIG_ERR);
-	for (int fd = 0; fd < DESCRIPTORS; fd++)
-		close(fd);
-	CHECK(pipe(ends) == 0 && open(".", O_RDONLY) >= 0);
-	for (int i = 0; i < 4; i++)
-		scratch_file(i);
-	CHECK(as_root || (setgid(NOBODY) == 0 && setuid(NOBODY) == 0));
-	CHECK(setitimer(ITIMER_REAL, &timer, NULL) == 0);
+	for (long i = 0; i < ARENA_WORDS; i++)
+		((unsigned long *)ARENA)[i] = argument("blnsd0"[below(6)]);
 }
 
-static long make_call(const struct call *call)
+static void isolate(void)
 {
-	unsigned long a[6] = { 0 };
-
-	for (int n = 0; call->arguments[n]; n++)
-		a[n] = argument(call->arguments[n]);
-	return syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+	CHECK(setsid() > 0 && chdir(SCRATCH) == 0);
+	for (int number = 1; number < NSIG; number++) {
+		if (number != SIGSEGV && number != SIGBUS && number != SIGILL && number != SIGFPE)
+			sigaction(number, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	}
+	CHECK(dup2(open("/proc/thread-self/fail-nth", O_WRONLY), FAIL_NTH_FD) == FAIL_NTH_FD);
+	open_one_of_each();
+	CHECK(as_root() || (setgid(FIRST_UID + worker) == 0 && setuid(FIRST_UID + worker) == 0));
+	start_timer();
 }
 
-static long call_bpf(const struct call *command)
+/* A new task exits at once, without touching a stack that may be its parent's, or nonsense. */
+static long call_and_end_child(long number, const unsigned long *a)
+{
+	register unsigned long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4];
+
+	__asm__ volatile("syscall; test %%rax, %%rax; jnz 1f; mov %[exit], %%eax; syscall; 1:"
+			 : "+a"(number)
+			 : "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(r10), "r"(r8), [exit] "i"(SYS_exit)
+			 : "rcx", "r11", "memory");
+	return (unsigned long)number >= (unsigned long)-MAX_ERRNO ? -1 : number;
+}
+
+static void call_with(long number, const unsigned long *a)
+{
+	bool forks = number == SYS_fork || number == SYS_vfork || number == SYS_clone ||
+		     number == SYS_clone3;
+
+	__atomic_add_fetch(&counts->made[number], 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&counts->by_worker[worker], 1, __ATOMIC_RELAXED);
+	if (allocations_fail)
+		(void)!write(FAIL_NTH_FD, &"1111223456789"[below(13)], 1);
+	if ((forks ? call_and_end_child(number, a)
+		   : syscall(number, a[0], a[1], a[2], a[3], a[4], a[5])) != -1)
+		__atomic_add_fetch(&counts->succeeded[number], 1, __ATOMIC_RELAXED);
+}
+
+static void make_call(const struct call *call)
+{
+	unsigned long arguments[6] = { 0 };
+
+	call_with(call->number, some_words(arguments, call->arguments));
+}
+
+static void call_bpf(const struct call *command)
 {
 	uint32_t fields[16] = { 0 };
 	unsigned long value = 0;
@@ -324,46 +151,134 @@ static long call_bpf(const struct call *command)
 						     : argument(command->arguments[n]);
 		fields[n] = value;
 	}
-	return syscall(SYS_bpf, command->number, fields, sizeof(fields));
+	call_with(SYS_bpf, (unsigned long[6]){ command->number, (size_t)fields, sizeof(fields) });
 }
 
-static long call_as_root(void)
+static void *fuzz(void *seed)
 {
-	if (below(2))
-		return call_bpf(&bpf_commands[below(COUNT(bpf_commands))]);
-	return make_call(&root_calls[below(COUNT(root_calls))]);
-}
-
-static void fuzz(volatile long *succeeded, bool as_root)
-{
-	for (long i = 0; i < ARENA_WORDS; i++)
-		((unsigned long *)ARENA)[i] = argument("blnsd0"[below(6)]);
+	state = (unsigned long)seed;
 	for (int i = 0; i < CALLS_PER_ROUND; i++) {
-		if ((as_root ? call_as_root() : make_call(&calls[below(COUNT(calls))])) != -1)
-			++*succeeded;
+		if (as_root() && !below(3)) {
+			call_bpf(ANY_OF(bpf_commands));
+		} else if (as_root()) {
+			make_call(ANY_OF(root_calls));
+		} else if (below(COUNT(user_calls)) >= COUNT(timer_calls)) {
+			make_call(ANY_OF(user_calls));
+		} else {
+			make_call(ANY_OF(timer_calls));
+			start_timer();
+		}
 	}
+	return NULL;
+}
+
+static void run_round(unsigned long number)
+{
+	pthread_t rival;
+
+	seed_with(number);
+	isolate();
+	if (!below(4))
+		pthread_create(&rival, NULL, fuzz, (void *)~state);
+	allocations_fail = !below(4);
+	fuzz((void *)state);
+	make_call(ANY_OF(last_calls));
+	_exit(0);
+}
+
+/* A round that has stopped itself, or sleeps where its timer cannot reach, is killed. */
+static void await_round(pid_t round, const sigset_t *child_signal)
+{
+	volatile long *made = &counts->by_worker[worker];
+	const long at_start = *made;
+
+	while (waitpid(round, NULL, WNOHANG) != round) {
+		long before = *made;
+
+		if (sigtimedwait(child_signal, NULL, &(struct timespec){ 0, STUCK_NS }) < 0 &&
+		    *made == before && before != at_start)
+			kill(round, SIGKILL);
+	}
+	kill(-round, SIGKILL);
+}
+
+static void work(unsigned long seed, long calls)
+{
+	sigset_t child_signal = { 0 };
+
+	sigaddset(&child_signal, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child_signal, NULL);
+	for (unsigned long round = worker; counts->by_worker[worker] < calls; round += WORKERS) {
+		pid_t child;
+
+		if (round / WORKERS % ROUNDS_PER_ARENA == 0)
+			fill_arena((seed << 32) + round);
+		child = fork();
+		if (!child)
+			run_round((seed << 32) + round);
+		CHECK(child > 0);
+		await_round(child, &child_signal);
+	}
+	_exit(0);
+}
+
+static void open_module(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+
+	module_fd = dup2(fd, MODULE_FD);
+	CHECK(module_fd >= 0 && close(fd) == 0);
+	module.size = lseek(module_fd, 0, SEEK_END);
+	module.bytes = map_file(module_fd, module.size, PROT_READ, MAP_PRIVATE, 0);
+}
+
+static void undo_roots_work(void)
+{
+	while (umount(MOUNT_POINT) == 0)
+		continue;
+	CHECK(errno == EINVAL);
+	CHECK(rmdir(INSTANCE) == 0 || errno == ENOENT);
+	CHECK(syscall(SYS_delete_module, MODULE_NAME, 0) == 0 || errno == ENOENT);
+}
+
+static void list(const struct call *calls, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		printf("%ld\n", calls[i].number);
 }
 
 int main(int argc, char **argv)
 {
-	long *succeeded = (long *)map_anonymous(PAGE, MAP_SHARED);
-	bool as_root = argc == 4;
+	pid_t workers[WORKERS];
+	int tasks = count_tasks();
 
-	CHECK(argc == 3 || (as_root && !strcmp(argv[3], "root")));
-	umask(0);
-	CHECK(mkdir(SCRATCH, 0777) == 0 || errno == EEXIST);
-	for (unsigned long round = 0; round < strtoul(argv[2], NULL, 10); round++) {
-		pid_t child = fork();
-
-		if (!child) {
-			state = ((strtoul(argv[1], NULL, 10) << 20) + round + 1) *
-				0x9e3779b97f4a7c15;
-			isolate(as_root);
-			fuzz(succeeded, as_root);
-			_exit(0);
-		}
-		status_of(child);
+	if (argc == 2 && !strcmp(argv[1], "list")) {
+		list(user_calls, COUNT(user_calls));
+		list(timer_calls, COUNT(timer_calls));
+		list(last_calls, COUNT(last_calls));
+		list(root_calls, COUNT(root_calls));
+		return 0;
 	}
-	printf("%ld calls succeeded\n", *succeeded);
+	CHECK(argc == 3 || argc == 4);
+	counts = (void *)map_anonymous(sizeof(*counts), MAP_SHARED);
+	if (argc == 4)
+		open_module(argv[3]);
+	umask(0);
+	CHECK(mkdir(SCRATCH, 0777) == 0 && mkdir(MOUNT_POINT, 0777) == 0);
+	for (worker = 0; worker < WORKERS; worker++) {
+		workers[worker] = fork();
+		if (!workers[worker])
+			work(strtoul(argv[1], NULL, 10), atol(argv[2]) / WORKERS);
+	}
+	for (int i = 0; i < WORKERS; i++)
+		CHECK(status_of(workers[i]) == 0);
+	await_task_count(tasks); /* the rounds' orphans may still hold files */
+	if (as_root())
+		undo_roots_work();
+	for (int number = 0; number < CALL_LIMIT; number++) {
+		if (counts->made[number])
+			printf("%d %ld %ld\n", number, counts->made[number],
+			       counts->succeeded[number]);
+	}
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 
 #define NOBODY 65534
 
@@ -82,6 +83,21 @@ static inline char state_of(pid_t task)
 static inline void await_state(pid_t task, char state)
 {
 	while (state_of(task) != state)
+		sched_yield();
+}
+
+/* Of the whole system, with zombies. */
+static inline int count_tasks(void)
+{
+	struct sysinfo system;
+
+	CHECK(sysinfo(&system) == 0);
+	return system.procs;
+}
+
+static inline void await_task_count(int most)
+{
+	while (count_tasks() > most)
 		sched_yield();
 }
 
