@@ -10,6 +10,12 @@
 #define TP_PROTO(...) (__VA_ARGS__)
 #define TP_ARGS(...) (__VA_ARGS__)
 
+#ifdef __clang__ /* which has the attribute only for functions */
+#define TRACE_COLD_LABEL
+#else
+#define TRACE_COLD_LABEL __attribute__((__cold__))
+#endif
+
 /* Evaluates to whether `tracepoint` has probes; a site, so it is free while it has none. */
 #ifdef TRACE_WITHOUT_SITES /* a build in which nothing fires, to measure what sites cost */
 #define trace_site_on(tracepoint) ((void)&(tracepoint), false)
@@ -21,7 +27,7 @@
 		TRACE_PORT_SITE(&(tracepoint), jumped); \
 		if (0) {                                \
 jumped:                                                 \
-			__attribute__((__cold__));      \
+			TRACE_COLD_LABEL;               \
 			site_on = true;                 \
 		}                                       \
 		site_on;                                \

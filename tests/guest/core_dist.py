@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-from pathlib import Path
 
-PROJECT = Path(__file__).parents[2]
+from harness import PROJECT
+
 BUILD_TIMEOUT = 900
 
 

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from core_dist import BUILD_TIMEOUT, PROJECT, make_core_dist
-from harness import TIMEOUT, TORTURE
+from core_dist import BUILD_TIMEOUT, make_core_dist
+from harness import PROJECT, TIMEOUT, TORTURE
 from tracefs import records
 
 LIBRARY = {"memcpy", "memset", "memmove", "memcmp"}
@@ -79,6 +79,11 @@ __attribute__((force_align_arg_pointer)) void _start(void)
 {
     call_linux(sizeof(long) == 4 ? 1 : 60, run(), NULL, 0);
 }
+"""
+INLINE_PORT = """
+#include "site.h"
+#define TRACE_PORT_SITE ARCH_SITE
+static inline unsigned trace_port_cpu(void) { return 0; }
 """
 DIVISION = """
 #include <stdint.h>
@@ -187,6 +192,18 @@ def test_it_compiles_cleanly_and_needs_only_its_port(dist, tmp_path, compiler, l
     needed = undefined(tmp_path, tmp_path.glob("*.o")) - LIBRARY
     assert needed <= hooks(dist)
     assert 14 <= len(needed) <= PARTS[without][1]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_ports_own_header_gives_it_inline_hooks_and_sites_to_patch(core, compiler):
+    shutil.copy(PROJECT / "arch/x86_64/include/arch/site.h", core / "include")
+    (core / "include/trace_port_inline.h").write_text(INLINE_PORT)
+    (core / "fire.c").write_text('#include "events.h"\nvoid fire(void) { trace_disk_read("", 1); }')
+    run(core, compiler, *STRICT, "-O2", "-fno-pie", "-Iinclude", "-c", "fire.c", "tracing.c",
+        "src/tracepoint.c")
+    needed = undefined(core, core.glob("*.o"))
+    assert "trace_port_patch" in needed and "trace_port_cpu" not in needed
+    assert run(core, "objdump", "-rj__jump_table", "fire.o").count("__tracepoint_disk_read") == 1
 
 
 def test_each_header_stands_alone(dist, tmp_path):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pytest
 
-from core_dist import PROJECT, make, make_core_dist
-from harness import TORTURE
 from command import report, tracekern
+from core_dist import make, make_core_dist
+from harness import PROJECT, TORTURE
 from tracefs import records
 
 SAMPLE = PROJECT / "samples/riscv"
