@@ -19,7 +19,7 @@ from typing import NamedTuple
 from tracekern import build
 from tracekern.console import PANIC_MARK, PROMPT, READ_SIZE, plain_text
 from tracekern.cpio import Archive
-from tracekern.launch import DEFAULT_MEMORY
+from tracekern.options import DEFAULT_MEMORY
 from tracekern.programs import ENVIRONMENT, add_programs
 from tracekern.qemu import Machine, Qemu
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from . import execute
 from .errors import Failure, UsageError
-from .launch import Options
+from .options import Options
 from .streams import STDOUT, write_all
 
 SUGGESTIONS = 3

@@ -1,22 +1,18 @@
-"""The command line: parses it, runs a subcommand, and turns each failure into one line."""
+"""The subcommands and their options. The man page and the completion are made from these.
+
+Most subcommands import their code only when they run, because every import slows every start.
+"""
 
 import argparse
-import os
-import signal
-from collections.abc import Callable
 from typing import NoReturn
 
-from . import VERSION, signals
+from . import VERSION
 from .errors import Crashed, Failure, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact
-from .launch import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
 from .module import build_module
-from .streams import STDERR, write_all
-
-MAX_TIMEOUT = 365 * 24 * 3600
-MAX_BUFFER_KIB = MEMORY[-1] << 10
-MIB_PER_UNIT = {"m": 1, "g": 1024}
+from .options import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
+from .values import cpu_count, kibibytes, mebibytes, program_names, seconds, tagged
 
 STATUSES = f"""\
 exit status: the command's own, or {UsageError.status} for bad arguments, {Stopped.status} if the \
@@ -27,51 +23,6 @@ guest stopped first, {Crashed.status} on a kernel crash, {TimedOut.status} on a 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
-
-
-def cpu_count(text: str) -> int:
-    if not text.isdecimal() or int(text) not in CPUS:
-        raise argparse.ArgumentTypeError(f"expected {CPUS[0]} to {CPUS[-1]}, not {text!r}")
-    return int(text)
-
-
-def mebibytes(text: str) -> int:
-    unit = MIB_PER_UNIT.get(text[-1:].lower())
-    digits, unit = (text[:-1], unit) if unit else (text, 1)
-    if not digits.isdecimal() or int(digits) * unit not in MEMORY:
-        raise argparse.ArgumentTypeError(
-            f"expected {MEMORY[0]} to {MEMORY[-1]} MiB, such as 512, 512M or 2G, not {text!r}")
-    return int(digits) * unit
-
-
-def seconds(text: str) -> float:
-    try:
-        if 0 < float(text) <= MAX_TIMEOUT:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to a year, not {text!r}")
-
-
-def kibibytes(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) <= MAX_BUFFER_KIB:
-        raise argparse.ArgumentTypeError(f"expected 1 to {MAX_BUFFER_KIB} KiB, not {text!r}")
-    return int(text)
-
-
-def tagged(flag: str) -> Callable[[str], tuple[str, str]]:
-    """For options that share one list, because their order matters."""
-    def tag(text: str) -> tuple[str, str]:
-        if not text.strip() or not text.isprintable():
-            raise argparse.ArgumentTypeError(f"expected one line of text, not {text!r}")
-        return flag, text
-    return tag
-
-
-def program_names(text: str) -> list[str]:
-    if not all(names := text.split(",")):
-        raise argparse.ArgumentTypeError(f"expected names such as perf,trace-cmd, not {text!r}")
-    return names
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
@@ -221,40 +172,3 @@ def make_parser() -> argparse.ArgumentParser:
     module.set_defaults(action=build_module, timeout=None)
     add_viewing_commands(subcommands)
     return parser
-
-
-def dispatch() -> int:
-    options = make_parser().parse_args(namespace=Options())
-    with signals.interruptible(options.timeout):
-        return options.action(options)
-
-
-def fill_standard_descriptors() -> None:
-    """Keep a pipe to QEMU from taking the number of a standard stream that the caller closed."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
-        pass
-    os.close(descriptor)
-
-
-def complain(message: str) -> None:
-    try:
-        write_all(STDERR, os.fsencode(f"tracekern: {message}\n"))
-    except OSError:
-        pass  # Standard error is gone too; the status still tells.
-
-
-def main() -> int:
-    fill_standard_descriptors()
-    try:
-        return dispatch()
-    except signals.Signalled as signalled:
-        signalled.die()
-    except BrokenPipeError:
-        complain("the output pipe was closed")
-        return 128 + signal.SIGPIPE
-    except Failure as failure:
-        complain(str(failure))
-        return failure.status
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
-        return Failure.status

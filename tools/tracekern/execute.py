@@ -12,6 +12,7 @@ import select
 from . import launch
 from .console import READ_SIZE, Tail, plain_text
 from .errors import Stopped
+from .options import Options
 from .qemu import Qemu
 from .streams import STDERR, STDOUT, same_file, write_all
 from .watchdog import INTERVAL, Watchdog
@@ -30,12 +31,12 @@ class Observer:
         """Called at least every INTERVAL."""
 
 
-def execute(options: launch.Options) -> int:
+def execute(options: Options) -> int:
     with prepare(options, ["sh", "-c", options.command]) as qemu, launch.fetching(qemu, options):
         return run(qemu, options)
 
 
-def prepare(options: launch.Options, words: list[str]) -> Qemu:
+def prepare(options: Options, words: list[str]) -> Qemu:
     """A machine that will run a program, and to which devices can still be added."""
     # Streams that end in one place share a port, to stay in order. But the guest could tell.
     merged = same_file(STDOUT, STDERR) and not options.deterministic
@@ -46,7 +47,7 @@ def prepare(options: launch.Options, words: list[str]) -> Qemu:
     return Qemu(launch.describe_machine(options, {"session": os.fsencode(session)}, quiet=True))
 
 
-def run(qemu: Qemu, options: launch.Options, *, stdout: int = STDOUT,
+def run(qemu: Qemu, options: Options, *, stdout: int = STDOUT,
         observer: Observer | None = None) -> int:
     """Start a prepared machine, and return its program's status."""
     outputs = {qemu.add_output_port(STDOUT_PORT): stdout, qemu.add_output_port(STDERR_PORT): STDERR}

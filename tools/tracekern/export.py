@@ -2,9 +2,10 @@
 
 import os
 
+from .contained import read_contained
 from .errors import UsageError
 from .folded import write_folded
-from .libtrace import Recording, read_contained
+from .libtrace import Recording
 from .output import output_file
 from .timeline import write_timeline
 

@@ -11,10 +11,12 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 from .errors import Failure
-from .launch import Options, fetched_name
+from .escape import printable
+from .launch import fetched_name
+from .options import Options
 from .output import output_file
 from .qemu import Qemu
-from .spool import Channel, Frame, Spool, printable
+from .spool import Channel, Frame, Spool
 
 PERMISSIONS = 0o777
 

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from .errors import Failure
+from .escape import escape
 from .libtrace import Recording
-from .timeline import TaskNames
+from .task_names import TaskNames
 
 STACK_ENDS = (0, (1 << 32) - 1, (1 << 64) - 1)
 
 
 def frame(name: str) -> str:
     """The format has no quoting, so what would end a frame or a line is written as an escape."""
-    escaped = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in name)
-    return escaped.replace(";", r"\x3b") or "<unnamed>"
+    return escape(name).replace(";", r"\x3b") or "<unnamed>"
 
 
 def write_folded(recording: Recording, write: Callable[[str], object]) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 
 from . import launch
 from .console import READ_SIZE, Tail
+from .options import Options
 from .qemu import Qemu
 from .streams import STDERR, STDIN, STDOUT, write_all
 from .watchdog import Watchdog
@@ -70,7 +71,7 @@ class Typist(Keyboard):
         return line + newline
 
 
-def interact(options: launch.Options) -> int:
+def interact(options: Options) -> int:
     on_terminal = os.isatty(STDIN)
     with Qemu(launch.describe_machine(options, _terminal_settings(), quiet=False)) as qemu, \
             launch.fetching(qemu, options):

@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .escape import escape
 from .ram_trace import RamTrace
 from .tracedat import Description, Instance, write_trace
 
@@ -37,8 +38,7 @@ def last_events(trace: RamTrace) -> str:
     if not any(ring.held for instance in trace.instances for ring in instance.cpus):
         return "The trace buffers hold no events.\n"
     text = _ask_trace_cmd(trace) or "".join(_plain_lines(trace))
-    return "The last events of each CPU:\n" + "".join(
-        each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+    return "The last events of each CPU:\n" + escape(text, keep="\n\t")
 
 
 def _ask_trace_cmd(trace: RamTrace) -> str:

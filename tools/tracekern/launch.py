@@ -1,21 +1,15 @@
 """From the options that all subcommands share to a QEMU that is ready to start."""
 
 import os
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from . import build, programs
 from .cpio import MAX_SIZE, Archive
 from .errors import Failure, UsageError
+from .options import DEFAULT_CPUS, DEFAULT_MEMORY, Options
 from .output import check_writable
 from .qemu import Machine, Qemu
 from .streams import STDERR, write_all
-
-CPUS = range(1, 16 + 1)
-MEMORY = range(64, 8192 + 1)  # MiB
-DEFAULT_CPUS = 2
-DEFAULT_MEMORY = 256
-DEFAULT_CRASH_FILE = "crash.dat"
 
 WORKING_DIRECTORY = "/root"
 SETTINGS_DIRECTORY = "/etc/tracekern"
@@ -30,34 +24,6 @@ GDB_PORT = 1234
 # Time is one nanosecond for each instruction, and jumps to the next timer when the CPU is idle.
 DETERMINISTIC_ARGUMENTS = ("-icount", "shift=0,sleep=off", "-seed", "0",
                            "-rtc", "base=2000-01-01T00:00:00,clock=vm")
-
-
-class Options:
-    """The parsed command line."""
-
-    action: Callable[["Options"], int]
-    cpus: int | None
-    memory: int | None
-    timeout: float | None
-    copy: list[str]
-    programs: list[str]
-    append: str
-    iso: bool
-    gdb: bool
-    crash_file: str | None
-    image: str
-    fetch: list[str]
-    deterministic: bool
-    command: str
-    words: list[str]
-    selection: list[tuple[str, str]]  # -e, -f and -R, in their order
-    buffer_size: int | None
-    boot: bool
-    patterns: list[str]
-    recording: str
-    format: str
-    sources: list[str]
-    output: str | None
 
 
 def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: bool) -> Machine:

@@ -1,33 +1,19 @@
-"""Reads a trace.dat through libtracecmd and libtraceevent.
-
-The libraries trust the file: a damaged one can crash them, keep them busy for ever, or end a CPU's
-data early with only a warning. So a Recording is opened only by read_contained, in a child process
-that has limits, and in which a warning is a failure.
-"""
+"""Reads a trace.dat through libtracecmd and libtraceevent, which trust it: see contained.py."""
 
 import ctypes
 import heapq
 import os
-import resource
-import signal
-import stat
 from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_longlong, c_uint, c_ulong
 from ctypes import c_ulonglong, c_void_p
-from typing import Literal, NamedTuple, NoReturn
+from typing import Literal, NamedTuple
 
 from .errors import Failure
-from .streams import STDERR, STDOUT, write_all
 
-MAGIC = b"\x17\x08\x44tracing"
 LOAD_NO_PLUGINS = 1
 LOG_NONE, LOG_WARNING = 0, 3
 ARRAY, POINTER_TYPE, SIGNED, STRING, DYNAMIC, RELATIVE = 1, 2, 4, 8, 16, 256
 COMMON_SIZE = 8  # common_type, common_flags, common_preempt_count and common_pid
-PR_SET_PDEATHSIG = 1
-OUTPUT_CLOSED = 128 + signal.SIGPIPE
-MEMORY_LIMIT = 4 << 30
-STALL_SECONDS = 10  # of processor time, for the headers or for RECORDS_PER_CHECK records
 RECORDS_PER_CHECK = 1024
 
 Value = int | str | list[int]
@@ -123,8 +109,12 @@ def load_library() -> ctypes.CDLL:
 
 
 class Recording:
-    def __init__(self, library: ctypes.CDLL, path: str) -> None:
-        self._library = library
+    """`check_progress` is called before the headers are read, and after every few records."""
+
+    def __init__(self, path: str, check_progress: Callable[[], None]) -> None:
+        self._library = library = load_library()
+        self._check_progress = check_progress
+        check_progress()
         self._formats: dict[int, tuple[str, str, list[Field]]] = {}
         self._handle = library.tracecmd_open(os.fsencode(path), LOAD_NO_PLUGINS)
         if not self._handle:
@@ -151,9 +141,9 @@ class Recording:
         streams = [self._read(handle, cpu) for handle in handles for cpu in range(self.cpus)]
         for count, record in enumerate(heapq.merge(*streams, key=lambda each: each.time)):
             if count % RECORDS_PER_CHECK == 0:
-                check_progress()
+                self._check_progress()
             yield record
-        check_progress()
+        self._check_progress()
 
     def _read(self, handle: int, cpu: int) -> Iterator[Record]:
         library = self._library
@@ -208,78 +198,3 @@ class Recording:
                     for at in range(start, end - element + 1, element)]
         number = int.from_bytes(data[start:end], self._order, signed=signed)
         return Address(number) if flags & POINTER_TYPE else number
-
-
-def check_progress() -> None:
-    """In the child, whose standard error is a file: fail on a warning, or wind up the watchdog."""
-    if warning := os.pread(STDERR, 200, 0).strip():
-        lines = [line for line in warning.splitlines() if not line.startswith(b"libtracecmd:")]
-        raise Damaged(f"libtracecmd says {text((lines or [warning])[0].strip())!r}")
-    signal.setitimer(signal.ITIMER_PROF, STALL_SECONDS)
-
-
-def check_magic(path: str) -> None:
-    if not stat.S_ISREG(os.stat(path).st_mode):
-        raise Failure(f"{path}: not a regular file")
-    with open(path, "rb") as file:
-        if file.read(len(MAGIC)) != MAGIC:
-            raise Failure(f"{path}: not a trace.dat file")
-
-
-def lower_limit(kind: int, most: int) -> None:
-    soft, hard = resource.getrlimit(kind)
-    resource.setrlimit(kind, (most if soft == resource.RLIM_INFINITY else min(soft, most), hard))
-
-
-def run_child(path: str, consume: Callable[[Recording], None], report: int,
-              parent: int) -> NoReturn:
-    """Ends with 0, or with the reason in `report`, or by a signal."""
-    status = 1
-    try:
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, c_ulong(signal.SIGKILL))
-        if os.getppid() != parent:
-            os._exit(status)
-        lower_limit(resource.RLIMIT_CORE, 0)
-        lower_limit(resource.RLIMIT_DATA, MEMORY_LIMIT)
-        os.dup2(os.memfd_create("warnings"), STDERR)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
-        library = load_library()
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        check_progress()
-        consume(Recording(library, path))
-        status = 0
-    except BrokenPipeError:
-        status = OUTPUT_CLOSED
-    except Damaged as damage:
-        write_all(report, os.fsencode(f"{path}: truncated or damaged: {damage}"))
-    except Failure as failure:
-        write_all(report, os.fsencode(str(failure)))
-    except Exception as error:
-        write_all(report, os.fsencode(f"{path}: cannot be read: {error!r}"))
-    finally:
-        os._exit(status)
-
-
-def read_contained(path: str, consume: Callable[[Recording], None]) -> None:
-    """Run `consume` in a child process. What it writes is complete only if this returns."""
-    check_magic(path)
-    reading, writing = os.pipe()
-    parent = os.getpid()
-    if (child := os.fork()) == 0:
-        run_child(path, consume, writing, parent)
-    os.close(writing)
-    try:
-        with open(reading, "rb") as report:
-            reason = os.fsdecode(report.read())
-    except BaseException:
-        os.kill(child, signal.SIGKILL)
-        raise
-    finally:
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status == OUTPUT_CLOSED:
-        raise BrokenPipeError
-    if status == -signal.SIGPROF:
-        reason = f"{path}: truncated or damaged: libtracecmd makes no progress in it"
-    if status:
-        how = signal.strsignal(-status) if status < 0 else f"status {status}"
-        raise Failure(reason or f"{path}: truncated or damaged: its reader ended ({how})")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import build
 from .errors import Failure, UsageError
-from .launch import Options
+from .options import Options
 
 
 def check_sources(sources: list[Path]) -> None:

@@ -4,17 +4,15 @@ Everything made for a boot reaches QEMU as an inherited descriptor (a pipe, a so
 memory), so there is no temporary file to remove. Linux kills QEMU if this process dies first.
 """
 
-import ctypes
 import os
-import signal
 import subprocess
+from functools import partial
 
-from . import build
+from . import build, signals
 from .cpio import Archive, Piece
 from .errors import Failure
 
 PROGRAM = "qemu-system-x86_64"
-PR_SET_PDEATHSIG = 1
 SECTOR_SIZE = 512
 
 # A panic writes 1 to the debug-exit port, and QEMU exits with (value << 1) | 1.
@@ -93,19 +91,11 @@ class Qemu:
             self._boot_from_iso()
         else:
             self._boot_directly()
-        prctl = ctypes.CDLL(None).prctl
-        parent = os.getpid()
-
-        def die_with_parent() -> None:
-            prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-            if os.getppid() != parent:
-                os._exit(1)
-
         try:
             self._process = subprocess.Popen(
                 self._arguments, stdin=self._console_stdin, stdout=self._console_stdout,
                 stderr=self._stderr, pass_fds=self._inherited, start_new_session=True,
-                preexec_fn=die_with_parent)
+                preexec_fn=partial(signals.die_with, os.getpid()))
         except FileNotFoundError:
             raise Failure(f"{PROGRAM} is not installed (Debian: qemu-system-x86)") from None
         _close_all(self._inherited)

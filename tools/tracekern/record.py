@@ -6,24 +6,22 @@ missing, and only a CPU's last streamed page can also still be in RAM.
 """
 
 import os
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from . import catalog, execute, signals
 from .errors import Failure, UsageError
-from .launch import Options
+from .escape import printable
+from .options import Options
 from .output import output_file, stream_beside
-from .pages import PAGE_HEADER, PAGE_LOST_COUNTED, TYPE_BITS, TYPE_LONG, TYPE_TIME, WORD, Span
+from .progress import Progress, say
 from .qemu import Qemu
 from .ram_image import RamImage
 from .ram_trace import RamTrace
-from .spool import Channel, Spool, printable
-from .streams import STDERR, write_all
+from .spool import Channel, Spool
+from .streams import STDERR
+from .tally import Tally
 from .tracedat import unfitness, write_trace
 
-PROGRESS_INTERVAL = 0.25
-ERASE_LINE = b"\r\x1b[K"
 BOOT_EVENTS_MAX = 1500  # of the kernel's 2,048 bytes of command line
 
 
@@ -49,52 +47,11 @@ def record(options: Options) -> int:
             if options.fetch and isinstance(outcome, int):
                 outcome = _fetch(spool, options, outcome)
     advice = "; a larger -b would lose fewer" if tally.lost else ""
-    _say(os.fsencode(f"tracekern: {path}: {tally.kept:,} event{'s' * (tally.kept != 1)} kept, "
-                     f"{tally.lost:,} lost{advice}\n"))
+    say(os.fsencode(f"tracekern: {path}: {tally.kept:,} event{'s' * (tally.kept != 1)} kept, "
+                    f"{tally.lost:,} lost{advice}\n"))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
-
-
-class Tally:
-    """Counts the records and the losses in the pages that pass through it."""
-
-    def __init__(self, page_size: int) -> None:
-        self._page_size = page_size
-        self.kept = 0
-        self.lost = 0
-
-    def count(self, pages: Iterable[bytes], statistics: dict[str, int]) -> Iterator[bytes]:
-        """One CPU's pages. Readers skip an empty one, so its loss moves to the next."""
-        marked = carried = 0
-        for page in pages:
-            if len(page) != self._page_size:
-                raise Failure("the size of the buffers' pages changed during the recording")
-            start, flags = PAGE_HEADER.unpack_from(page)
-            end = PAGE_HEADER.size + flags % PAGE_LOST_COUNTED
-            records = page[PAGE_HEADER.size:end]
-            lost = int.from_bytes(page[end:end + 8], "little") if flags & PAGE_LOST_COUNTED else 0
-            marked += lost
-            self.kept += _count_records(records)
-            if records:
-                yield Span(start, records, carried + lost).pages(len(page)) if carried else page
-            carried = 0 if records else carried + lost
-        # The ring also counts losses that no page could mark, but forgets all when it is cleared.
-        self.lost += max(marked, statistics.get("overrun", 0) + statistics.get("dropped events", 0))
-
-
-def _count_records(data: bytes) -> int:
-    """Several times as fast as Span.records(), which matters for millions of them."""
-    words = memoryview(data[:len(data) // WORD * WORD]).cast("I")
-    count, at, end, mask = 0, 0, len(words) - 1, (1 << TYPE_BITS) - 1
-    while at < end:
-        kind = words[at] & mask
-        if kind == TYPE_TIME:
-            at += 2
-        else:
-            count += 1
-            at += 1 + (words[at + 1] // WORD if kind == TYPE_LONG else kind)
-    return count
 
 
 def _pages(spool: Spool, cpu: int, unread: Iterable[bytes], page_size: int) -> Iterator[bytes]:
@@ -183,35 +140,3 @@ def _fetch(spool: Spool, options: Options, status: int) -> int | Failure:
     except Failure as failure:
         return failure
     return status
-
-
-class Progress(execute.Observer):
-    """One line on the terminal, which gives way to the command's output."""
-
-    def __init__(self, spool: Spool) -> None:
-        self._spool = spool
-        self._start = self._drawn = time.monotonic()
-        self._shown = False
-        self._mid_line = False
-
-    def before_output(self, descriptor: int, data: bytes) -> None:
-        if os.isatty(descriptor):
-            self.erase()
-            self._mid_line = not data.endswith(b"\n")
-
-    def tick(self) -> None:
-        now = time.monotonic()
-        if not self._mid_line and now - self._drawn >= PROGRESS_INTERVAL:
-            self._drawn, self._shown = now, True
-            _say(ERASE_LINE + b"recording: %.1f MiB in %d s; Ctrl-C stops"
-                 % (self._spool.size() / (1 << 20), now - self._start))
-
-    def erase(self) -> None:
-        if self._shown:
-            self._shown = False
-            _say(ERASE_LINE)
-
-
-def _say(text: bytes) -> None:
-    with suppress(OSError):  # A terminal that has hung up must not cost the recording.
-        write_all(STDERR, text)

@@ -5,7 +5,7 @@ import stat
 
 from .errors import Failure, UsageError
 from .last_events import last_events
-from .launch import DEFAULT_CRASH_FILE, Options
+from .options import DEFAULT_CRASH_FILE, Options
 from .output import output_file, stream_beside
 from .ram_image import BadImage, RamImage
 from .ram_trace import RamTrace

@@ -1,5 +1,9 @@
-"""Turns fatal signals and the time limit into exceptions, so that all clean-up runs."""
+"""Turns fatal signals and the time limit into exceptions, so that all clean-up runs.
 
+SIGKILL cannot be caught, so children ask Linux to end them with their parent.
+"""
+
+import ctypes
 import os
 import signal
 from collections.abc import Iterator
@@ -9,6 +13,7 @@ from typing import NoReturn
 from .errors import TimedOut
 
 FATAL = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+PR_SET_PDEATHSIG = 1
 
 
 class Signalled(BaseException):
@@ -55,3 +60,10 @@ def finish_undisturbed() -> None:
     """From now on, neither a signal nor the time limit keeps the work from being saved."""
     for number in *FATAL, signal.SIGALRM:
         signal.signal(number, signal.SIG_IGN)
+
+
+def die_with(parent: int) -> None:
+    """For a child that has just been forked. Its parent may be gone already."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:
+        os._exit(1)

@@ -87,9 +87,3 @@ class Spool:
 
     def _failure(self, error: OSError) -> Failure:
         return Failure(f"cannot write {self._destination}: {error.strerror}")
-
-
-def printable(text: bytes) -> str:
-    """The guest's words as one line that cannot steer a terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1]
-                   for character in text.decode(errors="replace"))

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from .libtrace import Address, Record, Recording, Value
 from .syscall_names import syscall_name
+from .task_names import IDLE, TaskNames
 from .trace_json import END_MISSING, START_MISSING, Document, Slice, Track
 
 # Made-up identifiers lie above every real one.
@@ -19,48 +20,15 @@ PID_LIMIT = 1 << 22
 MARKER_TIDS = PID_LIMIT
 CPUS_PID = 2 * PID_LIMIT
 
-IDLE = 0
 EXACT_IN_JSON = 1 << 53
 CODE_FIELDS = {"ip", "parent_ip", "call_site", "caller", "func", "function"}
 RESTORED = -1  # The number in rt_sigreturn's exit, from the registers that it restored.
-TASK_NAME_LENGTH = 15
-
-# The fields in which an event names tasks. Unlike the file's list of names, they hold any byte.
-NAMING = {
-    "sched_switch": [("prev_pid", "prev_comm"), ("next_pid", "next_comm")],
-    "sched_waking": [("pid", "comm")],
-    "sched_wakeup": [("pid", "comm")],
-    "sched_process_exit": [("pid", "comm")],
-    "task_newtask": [("pid", "comm")],
-    "task_rename": [("pid", "newcomm")],
-}
 
 SYSCALL = re.compile(r"sys_(enter|exit)(?:_(.+))?")
 INTERRUPT = re.compile(r"(.+)_(entry|exit)")
 SPAN_BEGIN = re.compile(r"B\|\d+\|(.*)", re.DOTALL | re.ASCII)
 SPAN_END = re.compile(r"E(\|\d*(\|.*)?)?", re.DOTALL | re.ASCII)
 COUNTER = re.compile(r"C\|(\d{1,7})\|(.*)\|(-?\d{1,19})", re.DOTALL | re.ASCII)
-
-
-class TaskNames:
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
-        self._names: dict[int, str] = {}
-
-    def learn(self, record: Record) -> None:
-        for pid, name in NAMING.get(record.name, ()):
-            if pid in record.fields and name in record.fields:
-                self._names[record.number(pid)] = str(record.fields[name])
-        # Execution renames a task too, and task_rename may not have been recorded.
-        if record.name == "sched_process_exec" and "filename" in record.fields:
-            program = str(record.fields["filename"]).rpartition("/")[2]
-            name = program.encode()[:TASK_NAME_LENGTH].decode(errors="backslashreplace")
-            self._names[record.pid] = name
-
-    def __getitem__(self, pid: int) -> str:
-        if pid == IDLE:
-            return "<idle>"
-        return self._names[pid] if pid in self._names else self._recording.task_name(pid)
 
 
 class Cpu:

@@ -9,7 +9,8 @@ from typing import BinaryIO, NamedTuple
 
 from .errors import Failure
 
-MAGIC = b"\x17\x08\x44tracing6\0"
+MAGIC = b"\x17\x08\x44tracing"
+VERSION = b"6\0"
 LITTLE_ENDIAN = 0
 LONG_SIZE = 8
 FTRACE_SYSTEM = "ftrace"
@@ -101,7 +102,7 @@ def _preamble(description: Description) -> bytes:
     names = b"".join(b"%d %s\n" % (pid, name.replace(b"\n", b"\\n"))
                      for pid, name in sorted(description.task_names.items()) if name.strip())
     return b"".join([
-        MAGIC, struct.pack("<BBI", LITTLE_ENDIAN, LONG_SIZE, description.page_size),
+        MAGIC, VERSION, struct.pack("<BBI", LITTLE_ENDIAN, LONG_SIZE, description.page_size),
         b"header_page\0", _sized("<Q", PAGE_LAYOUT % (description.page_size - PAGE_HEADER_SIZE)),
         b"header_event\0", _sized("<Q", RECORD_LAYOUT),
         _formats(own_formats),

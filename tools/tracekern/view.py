@@ -5,8 +5,9 @@ import shutil
 import signal
 from typing import NoReturn
 
+from .contained import read_contained
 from .errors import Failure
-from .libtrace import Recording, read_contained
+from .libtrace import Recording
 
 
 def read_first(recording: Recording) -> None:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from .console import Tail
 from .errors import Crashed, Failure
-from .launch import DEFAULT_CRASH_FILE, Options
+from .options import DEFAULT_CRASH_FILE, Options
 from .qemu import PANIC_STATUS, Qemu
 from .ram_image import BadImage, RamImage
 from .streams import STDERR, write_all

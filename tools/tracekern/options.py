@@ -1,0 +1,37 @@
+"""The parsed command line, and the limits and defaults of a machine."""
+
+from collections.abc import Callable
+
+CPUS = range(1, 16 + 1)
+MEMORY = range(64, 8192 + 1)  # MiB
+DEFAULT_CPUS = 2
+DEFAULT_MEMORY = 256
+DEFAULT_CRASH_FILE = "crash.dat"
+
+
+class Options:
+    """A subcommand has only the members that its parser sets."""
+
+    action: Callable[["Options"], int]
+    cpus: int | None
+    memory: int | None
+    timeout: float | None
+    copy: list[str]
+    programs: list[str]
+    append: str
+    iso: bool
+    gdb: bool
+    crash_file: str | None
+    image: str
+    fetch: list[str]
+    deterministic: bool
+    command: str
+    words: list[str]
+    selection: list[tuple[str, str]]  # -e, -f and -R, in their order
+    buffer_size: int | None
+    boot: bool
+    patterns: list[str]
+    recording: str
+    format: str
+    sources: list[str]
+    output: str | None
