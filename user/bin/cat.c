@@ -1,4 +1,5 @@
 #include <lib/cli.h>
+#include <lib/input.h>
 #include <lib/io.h>
 
 const char synopsis[] = "[FILE...]";
@@ -8,10 +9,8 @@ static void copy_to_output(struct input *input)
 	char block[IO_BLOCK_SIZE];
 	size_t length;
 
-	while ((length = input_read(input, block, sizeof(block)))) {
-		if (!write_all(STDOUT_FILENO, block, length))
-			die("write error: %m");
-	}
+	while ((length = input_read(input, block, sizeof(block))))
+		write_stdout(block, length);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 #include <ctype.h>
 #include <lib/cli.h>
-#include <lib/io.h>
+#include <lib/input.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>

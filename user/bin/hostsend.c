@@ -40,7 +40,7 @@ static void send_failure(const char *path, const char *cause, bool midway)
 /* It reads to the end, since the kernel's files have no size, but waits for nothing. */
 static void send_file(const char *path, const char *name, mode_t mode)
 {
-	int fd = openat(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+	int fd = open(path, O_RDONLY | O_NONBLOCK);
 	ssize_t length;
 
 	if (fd < 0) {

@@ -8,7 +8,6 @@ int main(int argc, char **argv)
 	const struct kill_context context = { .out = &out, .report = report };
 	int status = kill_command(&context, argv + (argc > 0));
 
-	if (!write_all(STDOUT_FILENO, out.data, out.length))
-		die("write error: %m");
+	write_stdout(out.data, out.length);
 	return status;
 }

@@ -1,4 +1,5 @@
 #include <lib/cli.h>
+#include <lib/columns.h>
 #include <lib/io.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include <lib/cli.h>
-#include <lib/io.h>
+#include <lib/input.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>

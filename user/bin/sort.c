@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <lib/cli.h>
+#include <lib/input.h>
 #include <lib/io.h>
 #include <stdio.h>
 #include <stdlib.h>

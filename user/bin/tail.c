@@ -1,4 +1,5 @@
 #include <lib/cli.h>
+#include <lib/input.h>
 #include <lib/io.h>
 #include <stdio.h>
 #include <string.h>

@@ -21,8 +21,7 @@ int main(int argc, char **argv)
 		failed |= !check_call(fds[i], argv[i]);
 	}
 	while ((length = read(STDIN_FILENO, block, sizeof(block))) > 0) {
-		if (!write_all(STDOUT_FILENO, block, length))
-			die("write error: %m");
+		write_stdout(block, length);
 		for (int i = optind; i < argc; i++) {
 			if (fds[i] >= 0 && !write_or_explain(fds[i], argv[i], block, length)) {
 				fds[i] = -1;

@@ -1,5 +1,5 @@
 #include <lib/cli.h>
-#include <lib/io.h>
+#include <lib/input.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <uapi/unistd.h>
 
-#define TRACING "/sys/kernel/tracing"
 #define TRACEPOINTS "/sys/kernel/debug/tracepoints"
 #define POSSIBLE_CPUS "/sys/devices/system/cpu/possible"
 #define SYSCALL_ENTRY "syscalls:sys_enter_"
@@ -92,11 +91,6 @@ static bool read_tracepoints(void)
 	return true;
 }
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static char *read_syscall_file(const struct d_probe *probe, bool all_syscalls, const char *file)
 {
 	const char *name = probe->parts[D_FUNCTION];
@@ -135,10 +129,10 @@ void catalog_read(struct d_request *request)
 	for (char *line; (line = strsep(&text, "\n"));) {
 		const char *colon = strchr(line, ':');
 
-		if (has_prefix(line, SYSCALL_ENTRY))
+		if (starts_with(line, SYSCALL_ENTRY))
 			add_syscall(line + strlen(SYSCALL_ENTRY));
-		else if (!listed && colon && !has_prefix(line, "syscalls:") &&
-			 !has_prefix(line, "ftrace:") && !has_prefix(line, "synthetic:"))
+		else if (!listed && colon && !starts_with(line, "syscalls:") &&
+			 !starts_with(line, "ftrace:") && !starts_with(line, "synthetic:"))
 			add_tracepoint(colon + 1, BPF_RAW_ARGUMENTS_MAX);
 	}
 	request->probes = probes;

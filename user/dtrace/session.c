@@ -13,8 +13,7 @@
 
 #define LOG_SIZE 65536
 
-/* The kernel wants zeros after a command's own attributes, which an initialiser does not promise.
- */
+/* The kernel wants zeros after a command's attributes, which an initialiser does not promise. */
 #define BPF(command, member, ...)                                       \
 	({                                                              \
 		union bpf_attr zeroed;                                  \

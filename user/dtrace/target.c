@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #define BLANKS " \t\n"
-#define DEFAULT_PATH "/bin:/usr/bin"
 
 static pid_t target;
 
@@ -37,23 +36,16 @@ static void split_words(const char *command, struct strings *words)
 static char *find_program(const char *name)
 {
 	const char *variable = getenv("PATH");
-	char *list, *rest, *path = NULL;
+	char *path;
 
 	if (strchr(name, '/')) {
 		if (access(name, X_OK) < 0)
 			die("cannot run %s: %m", name);
 		return xstrdup(name);
 	}
-	list = rest = xstrdup(variable ? variable : DEFAULT_PATH);
-	do {
-		const char *directory = strsep(&rest, ":");
-
-		if (!directory)
-			die("cannot run %s: not found", name);
-		free(path);
-		path = path_join(*directory ? directory : ".", name);
-	} while (access(path, X_OK) < 0 || is_directory(path));
-	free(list);
+	path = path_list_find(variable ? variable : DEFAULT_PATH, name, X_OK);
+	if (!path)
+		die("cannot run %s: not found", name);
 	return path;
 }
 

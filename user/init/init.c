@@ -24,11 +24,9 @@ static const struct {
 	const char *type;
 	const char *path;
 } filesystems[] = {
-	{ "proc", "/proc" },
-	{ "sysfs", "/sys" },
-	{ "devtmpfs", "/dev" },
-	{ "debugfs", "/sys/kernel/debug" },
-	{ "tracefs", "/sys/kernel/tracing" },
+	{ "proc", "/proc" },	{ "sysfs", "/sys" },
+	{ "devtmpfs", "/dev" }, { "debugfs", "/sys/kernel/debug" },
+	{ "tracefs", TRACING },
 };
 
 static void mount_filesystems(void)
@@ -44,7 +42,7 @@ static void mount_filesystems(void)
 /* The node that the kernel opened now lies hidden under /dev, where ttyname(3) cannot find it. */
 static void reopen_console(void)
 {
-	int console = openat(AT_FDCWD, "/dev/console", O_RDWR);
+	int console = open("/dev/console", O_RDWR);
 
 	if (console < 0)
 		return;
@@ -77,7 +75,7 @@ static _Noreturn void run_shell(void)
 	if (chdir(HOME) < 0)
 		report(HOME ": %m");
 	setenv("HOME", HOME, true);
-	setenv("PATH", "/bin:/usr/bin", true);
+	setenv("PATH", DEFAULT_PATH, true);
 	setenv("SHELL", "/bin/sh", true);
 	setenv("USER", "root", true);
 	setenv("TERM", "vt100", false);

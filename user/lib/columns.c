@@ -1,4 +1,4 @@
-#include <lib/io.h>
+#include <lib/columns.h>
 #include <lib/utf8.h>
 #include <sys/ioctl.h>
 

@@ -17,7 +17,7 @@ void host_die(void)
 
 int host_open(unsigned channel)
 {
-	int fd = openat(AT_FDCWD, HOSTDATA_PATH, O_WRONLY | O_CLOEXEC);
+	int fd = open(HOSTDATA_PATH, O_WRONLY | O_CLOEXEC);
 
 	if (fd < 0 || ioctl(fd, HOSTDATA_SET_CHANNEL, (unsigned long)channel) < 0)
 		host_die();

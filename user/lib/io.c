@@ -4,8 +4,8 @@
 #include <lib/cli.h>
 #include <lib/io.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /*
  * musl's open() makes the `open` system call, but tracing guides watch sys_enter_openat. This
@@ -98,12 +98,50 @@ bool is_directory(const char *path)
 	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+bool is_same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 char *path_join(const char *directory, const char *name)
 {
 	size_t length = strlen(directory);
 
 	return xasprintf("%s%s%s", directory, length && directory[length - 1] != '/' ? "/" : "",
 			 name);
+}
+
+void path_list_split(const char *list, struct strings *directories)
+{
+	char *copy = xstrdup(list), *rest = copy;
+
+	for (const char *directory; (directory = strsep(&rest, ":"));)
+		strings_add(directories, xstrdup(*directory ? directory : "."));
+	free(copy);
+}
+
+char *path_list_find(const char *list, const char *name, int mode)
+{
+	struct strings directories = { 0 };
+	char *found = NULL;
+
+	path_list_split(list, &directories);
+	for (size_t i = 0; i < directories.count && !found; i++) {
+		char *path = path_join(directories.items[i], name);
+
+		if (access(path, mode) == 0 && !is_directory(path))
+			found = path;
+		else
+			free(path);
+	}
+	strings_free(&directories);
+	return found;
+}
+
+void write_stdout(const void *data, size_t length)
+{
+	if (!write_all(STDOUT_FILENO, data, length))
+		die("write error: %m");
 }
 
 void flush_output(void)

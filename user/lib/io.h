@@ -1,12 +1,15 @@
-/* Files, directories and lines. A function that returns false leaves the cause in errno. */
+/* Files, directories and paths. A function that returns false leaves the cause in errno. */
 #ifndef LIB_IO_H
 #define LIB_IO_H
 
 #include <lib/memory.h>
 #include <stdbool.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #define IO_BLOCK_SIZE 16384
+#define PERMISSION_BITS 0777
+#define DEFAULT_PATH "/bin:/usr/bin"
+#define TRACING "/sys/kernel/tracing"
 #define CLEAR_SCREEN "\033[H\033[2J"
 
 /* One write, unless the file takes only a part. A signal that is caught makes it fail. */
@@ -19,45 +22,16 @@ bool read_file(const char *path, struct buffer *contents);
 bool list_directory(const char *path, struct strings *names);
 bool is_dot_or_dot_dot(const char *name);
 bool is_directory(const char *path);
+bool is_same_inode(const struct stat *a, const struct stat *b);
 char *path_join(const char *directory, const char *name);
 
-/* Ends the program if anything printed to stdout could not be written. */
+/* Adds the directories of a list such as PATH, in which an empty name is the working one. */
+void path_list_split(const char *list, struct strings *directories);
+/* The first file of that name in them that allows `mode` (X_OK, R_OK), or NULL. Free it. */
+char *path_list_find(const char *list, const char *name, int mode);
+
+/* These end the program if standard output cannot be written. The first bypasses stdio. */
+void write_stdout(const void *data, size_t length);
 void flush_output(void);
-
-/* The columns of the terminal at `fd`, or a common width if it does not know. */
-size_t terminal_columns(int fd);
-/* Lays names out in columns, top to bottom. */
-void format_columns(struct buffer *out, const struct strings *names, size_t width);
-
-/*
- * A file named by an operand, where "-" is standard input. Before it waits for more, it flushes
- * stdout, so a filter shows each line of a slow source at once and still batches a fast one.
- */
-struct input {
-	const char *name;
-	int fd;
-	bool at_end;
-	bool failed;
-	struct buffer pending;
-	size_t consumed; /* of pending */
-};
-
-struct line {
-	char *text; /* with a NUL in place of the newline; valid until the next read */
-	size_t length;
-	bool has_newline;
-};
-
-/* These report a failure themselves. input_close() tells whether every read succeeded. */
-bool input_open(struct input *input, const char *path);
-size_t input_read(struct input *input, char *data, size_t size);
-bool input_line(struct input *input, struct line *line);
-bool input_close(struct input *input);
-/* Visits each of `paths`, or standard input if there are none. Returns an exit status. */
-int for_each_input(char **paths, void (*visit)(struct input *input));
-
-/* "==> NAME <==", as head and tail put above each of several files. */
-void input_print_heading(const struct input *input);
-void line_print(const struct line *line);
 
 #endif

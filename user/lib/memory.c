@@ -42,6 +42,11 @@ char *xasprintf(const char *format, ...)
 	return buffer_take(&text);
 }
 
+bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static void buffer_reserve(struct buffer *buffer, size_t extra)
 {
 	size_t needed = buffer->length + extra + 1;

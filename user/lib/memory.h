@@ -1,8 +1,9 @@
-/* Allocation that ends the program when memory runs out, and two containers that grow. */
+/* Strings and two containers that grow. Running out of memory ends the program. */
 #ifndef LIB_MEMORY_H
 #define LIB_MEMORY_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -12,6 +13,8 @@ __attribute__((returns_nonnull)) void *xrealloc(void *old, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t length);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *xasprintf(const char *format, ...);
+
+bool starts_with(const char *text, const char *prefix);
 
 /* Bytes, followed by a NUL once any have been added. All zeros is an empty buffer. */
 struct buffer {

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lib/cli.h>
+#include <lib/input.h>
 #include <lib/io.h>
 #include <lib/refusal.h>
 #include <lib/tree.h>
@@ -9,13 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#define PERMISSION_BITS 0777
-
-static bool is_same_inode(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 bool is_same_entry(const char *a, const char *b)
 {

@@ -44,7 +44,7 @@ static void add_symbol(struct module_symbols *symbols, const Elf64_Sym *symbol, 
 	if (symbol->st_shndx == SHN_UNDEF) {
 		if (ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL)
 			strings_add(&symbols->imports, xstrdup(name));
-	} else if (strncmp(name, EXPORT_PREFIX, strlen(EXPORT_PREFIX)) == 0) {
+	} else if (starts_with(name, EXPORT_PREFIX)) {
 		strings_add(&symbols->exports, xstrdup(name + strlen(EXPORT_PREFIX)));
 	}
 }

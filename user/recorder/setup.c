@@ -25,8 +25,8 @@ void give_up(const char *format, ...)
 
 int open_control(const char *file, int flags)
 {
-	char *path = xasprintf(TRACING "%s", file);
-	int fd = openat(AT_FDCWD, path, flags | O_CLOEXEC);
+	char *path = xasprintf(TRACING "/%s", file);
+	int fd = open(path, flags | O_CLOEXEC);
 
 	if (fd < 0)
 		give_up("%s: %m", path);
@@ -74,7 +74,7 @@ void select_events(const char *pattern)
 	struct buffer all = { 0 }, names = { 0 };
 	char *lines, *rest, *event;
 
-	if (!read_file(TRACING "available_events", &all))
+	if (!read_file(TRACING "/available_events", &all))
 		give_up("available_events: %m");
 	strings_free(&selected);
 	rest = lines = xstrdup(buffer_string(&all));
@@ -112,12 +112,11 @@ static _Noreturn void explain(const char *event, const char *file, const char *v
 	uint64_t start = refusal_clock();
 
 	try_event_control(event, file, value);
-	refusal_explain(TRACING "set_event", start);
+	refusal_explain(TRACING "/set_event", start);
 	give_up("%s refused the %s '%s'", strchr(event, '/') + 1, file, value);
 }
 
-/* Like a system's filter file: events that lack its fields stay unfiltered, but one must take it.
- */
+/* As in a system's filter file: events that lack its fields stay unfiltered, but not all may. */
 void set_filter(const char *filter)
 {
 	bool taken = false;

@@ -2,11 +2,9 @@
 #ifndef RECORDER_SETUP_H
 #define RECORDER_SETUP_H
 
-#define TRACING "/sys/kernel/tracing/"
-
 __attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char *format, ...);
 
-/* `file` is a name under TRACING. */
+/* `file` is a name in the tracing directory. */
 int open_control(const char *file, int flags);
 void set_control(const char *file, const char *value);
 void set_buffer_size(const char *kib);

@@ -71,7 +71,7 @@ static const char *skip_spaces(const char *text)
 static bool accept(struct evaluator *evaluator, const char *symbol)
 {
 	evaluator->next = skip_spaces(evaluator->next);
-	if (strncmp(evaluator->next, symbol, strlen(symbol)) != 0)
+	if (!starts_with(evaluator->next, symbol))
 		return false;
 	evaluator->next += strlen(symbol);
 	return true;
@@ -80,7 +80,7 @@ static bool accept(struct evaluator *evaluator, const char *symbol)
 static const struct binary *binary_at(const char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(binaries); i++) {
-		if (strncmp(text, binaries[i].symbol, strlen(binaries[i].symbol)) == 0)
+		if (starts_with(text, binaries[i].symbol))
 			return &binaries[i];
 	}
 	return NULL;

@@ -1,6 +1,7 @@
 /* The builtins that steer which command runs next. */
 #include "builtins.h"
 #include "execute.h"
+#include "functions.h"
 #include "redirect.h"
 #include "shell.h"
 #include "variables.h"

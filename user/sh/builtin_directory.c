@@ -10,14 +10,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define PERMISSION_BITS 0777
-
 static bool names_working_directory(const char *path)
 {
 	struct stat named, actual;
 
 	return *path == '/' && stat(path, &named) == 0 && stat(".", &actual) == 0 &&
-	       named.st_dev == actual.st_dev && named.st_ino == actual.st_ino;
+	       is_same_inode(&named, &actual);
 }
 
 static void set_physical_pwd(void)

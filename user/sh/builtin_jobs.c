@@ -22,8 +22,8 @@ static struct job *find_job(const char *name)
 			continue;
 		if (previous)
 			previous = false;
-		else if (by_age || (by_number ? job->number == number
-					      : strncmp(job->text, key, strlen(key)) == 0))
+		else if (by_age ||
+			 (by_number ? job->number == number : starts_with(job->text, key)))
 			return job;
 	}
 	shell_error("%s: no such job", name ? name : "%%");

@@ -1,4 +1,6 @@
 #include "builtins.h"
+#include "functions.h"
+#include "options.h"
 #include "shell.h"
 #include "variables.h"
 

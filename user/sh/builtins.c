@@ -1,5 +1,6 @@
 #include "builtins.h"
 
+#include <lib/columns.h>
 #include <lib/echo.h>
 #include <lib/io.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include "builtins.h"
 #include "execute.h"
 #include "expand.h"
+#include "functions.h"
 #include "jobs.h"
 #include "redirect.h"
 #include "shell.h"
@@ -18,33 +19,11 @@
 
 #define SHELL_PATH "/bin/sh"
 
-void command_directories(struct strings *directories)
-{
-	char *path = xstrdup(variable_get_or("PATH", DEFAULT_PATH)), *rest = path;
-
-	for (const char *directory; (directory = strsep(&rest, ":"));)
-		strings_add(directories, xstrdup(*directory ? directory : "."));
-	free(path);
-}
-
 char *command_find(const char *name, int mode)
 {
-	struct strings directories = { 0 };
-	char *found = NULL;
-
 	if (strchr(name, '/'))
 		return xstrdup(name);
-	command_directories(&directories);
-	for (size_t i = 0; i < directories.count && !found; i++) {
-		char *path = path_join(directories.items[i], name);
-
-		if (access(path, mode) == 0 && !is_directory(path))
-			found = path;
-		else
-			free(path);
-	}
-	strings_free(&directories);
-	return found;
+	return path_list_find(variable_get_or("PATH", DEFAULT_PATH), name, mode);
 }
 
 static bool looks_like_text(const char *path)

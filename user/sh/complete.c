@@ -1,6 +1,6 @@
 #include "complete.h"
 #include "builtins.h"
-#include "execute.h"
+#include "functions.h"
 #include "variables.h"
 
 #include <lib/io.h>
@@ -57,11 +57,6 @@ static void scan_line(struct context *context, const char *line, size_t cursor)
 	}
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static void find_commands(struct strings *found, const char *prefix)
 {
 	struct strings names = { 0 }, directories = { 0 };
@@ -69,7 +64,7 @@ static void find_commands(struct strings *found, const char *prefix)
 	builtin_names(&names);
 	for (const struct function *entry = functions_first(); entry; entry = entry->next)
 		strings_add(&names, xstrdup(entry->definition->name));
-	command_directories(&directories);
+	path_list_split(variable_get_or("PATH", DEFAULT_PATH), &directories);
 	for (size_t i = 0; i < directories.count; i++)
 		list_directory(directories.items[i], &names);
 	strings_sort(&names);

@@ -7,6 +7,7 @@
  */
 #include "display.h"
 
+#include <lib/columns.h>
 #include <lib/io.h>
 #include <string.h>
 #include <unistd.h>

@@ -10,6 +10,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <lib/columns.h>
 #include <lib/io.h>
 #include <lib/utf8.h>
 #include <poll.h>

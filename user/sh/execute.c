@@ -1,6 +1,7 @@
 /* Lists, pipelines and compound commands. */
 #include "execute.h"
 #include "expand.h"
+#include "functions.h"
 #include "jobs.h"
 #include "redirect.h"
 #include "shell.h"

@@ -9,8 +9,6 @@
 
 #include "parser.h"
 
-#define DEFAULT_PATH "/bin:/usr/bin"
-
 /* execute.c */
 void execute(const struct node *node, bool last);
 /* Runs commands until the source ends or the shell unwinds. Frees its text. */
@@ -26,8 +24,6 @@ void command_execute(const struct node *node, bool last);
 /* Runs a builtin or a program, never a function. */
 int command_run(char **argv, const char *text, bool last);
 _Noreturn void command_replace_shell(char **argv);
-/* The directories of PATH. */
-void command_directories(struct strings *directories);
 /* The file on PATH that allows `mode` (X_OK, R_OK), or NULL. The caller frees it. */
 char *command_find(const char *name, int mode);
 

@@ -1,5 +1,6 @@
 #include "expand.h"
 #include "execute.h"
+#include "options.h"
 #include "shell.h"
 #include "variables.h"
 

@@ -4,6 +4,7 @@
 #include "execute.h"
 #include "expand.h"
 #include "jobs.h"
+#include "options.h"
 #include "shell.h"
 #include "traps.h"
 #include "variables.h"

@@ -47,13 +47,4 @@ __attribute__((format(printf, 1, 2))) void shell_abort(const char *format, ...);
 /* Runs the EXIT trap first. */
 _Noreturn void shell_exit(int status);
 
-/* Applies -e, +x, -o NAME and the like. Returns the words after them, or NULL for a bad one. */
-char **options_parse(char **words, bool (*other)(char letter));
-void options_list(struct buffer *out);
-/* The value of $-. */
-void options_letters(struct buffer *out);
-
-/* Adds `text` in a form that the shell would read back as one word. */
-void quote_word(struct buffer *out, const char *text);
-
 #endif

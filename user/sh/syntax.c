@@ -1,57 +1,7 @@
 #include "syntax.h"
 
 #include <ctype.h>
-#include <lib/memory.h>
-#include <stdlib.h>
 #include <string.h>
-
-struct allocation {
-	struct allocation *next;
-	max_align_t data[];
-};
-
-struct arena {
-	unsigned references;
-	struct allocation *allocations;
-};
-
-struct arena *arena_create(void)
-{
-	return arena_get(xzalloc(sizeof(struct arena)));
-}
-
-void *arena_alloc(struct arena *arena, size_t size)
-{
-	struct allocation *allocation = xzalloc(sizeof(*allocation) + size);
-
-	allocation->next = arena->allocations;
-	arena->allocations = allocation;
-	return allocation->data;
-}
-
-char *arena_copy(struct arena *arena, const char *text, size_t length)
-{
-	return memcpy(arena_alloc(arena, length + 1), text, length);
-}
-
-struct arena *arena_get(struct arena *arena)
-{
-	arena->references++;
-	return arena;
-}
-
-void arena_put(struct arena *arena)
-{
-	if (--arena->references)
-		return;
-	while (arena->allocations) {
-		struct allocation *allocation = arena->allocations;
-
-		arena->allocations = allocation->next;
-		free(allocation);
-	}
-	free(arena);
-}
 
 size_t name_length(const char *text)
 {
@@ -90,4 +40,24 @@ bool is_reserved_word(const char *text)
 			return true;
 	}
 	return false;
+}
+
+void quote_word(struct buffer *out, const char *text)
+{
+	bool plain = *text;
+
+	for (const char *c = text; *c; c++)
+		plain &= isalnum(*c) || strchr("%+,-./:=@_", *c);
+	if (plain) {
+		buffer_add_string(out, text);
+		return;
+	}
+	buffer_add_char(out, '\'');
+	for (; *text; text++) {
+		if (*text == '\'')
+			buffer_add_string(out, "'\\''");
+		else
+			buffer_add_char(out, *text);
+	}
+	buffer_add_char(out, '\'');
 }

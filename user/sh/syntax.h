@@ -1,21 +1,14 @@
-/* The tree that the parser builds and the executor walks. */
+/* The tree that the parser builds and the executor walks, and the rules for words. */
 #ifndef SH_SYNTAX_H
 #define SH_SYNTAX_H
 
+#include "arena.h"
+
+#include <lib/memory.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 /* Redirections reach the descriptors below this; the shell keeps its own at or above it. */
 #define USER_FD_LIMIT 10
-
-/* The memory of one top-level command. A function defined in it holds a reference. */
-struct arena;
-
-struct arena *arena_create(void);
-__attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size);
-char *arena_copy(struct arena *arena, const char *text, size_t length);
-struct arena *arena_get(struct arena *arena);
-void arena_put(struct arena *arena);
 
 enum part_kind {
 	PART_TEXT,
@@ -114,5 +107,7 @@ bool is_name(const char *text);
 /* Whether the word has the form NAME=VALUE. */
 bool is_assignment(const struct part *parts);
 bool is_reserved_word(const char *text);
+/* Adds `text` in a form that the shell would read back as one word. */
+void quote_word(struct buffer *out, const char *text);
 
 #endif

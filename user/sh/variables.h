@@ -1,4 +1,4 @@
-/* Variables and functions. */
+/* Variables, and the values that they get back when a function or a command ends. */
 #ifndef SH_VARIABLES_H
 #define SH_VARIABLES_H
 
@@ -36,15 +36,5 @@ bool variable_assign(const char *assignment, unsigned flags);
 size_t variables_mark(void);
 void variable_save(const char *assignment);
 void variables_restore(size_t mark);
-
-struct function {
-	struct function *next;
-	const struct node *definition;
-};
-
-void function_define(const struct node *definition);
-void function_remove(const char *name);
-const struct node *function_find(const char *name);
-const struct function *functions_first(void);
 
 #endif
