@@ -21,6 +21,8 @@ COMMANDS = [
     ("ls -dF more fruit", "fruit*  more/\n"),
     ("ls -R", ".:\nfruit  more\n\n./more:\npartial\n"),
     ("ln -s fruit l; ls -l l | grep -c '^lrwxrwxrwx .* l -> fruit$'", "1\n"),
+    ("n=$(printf 'a\\033b'); mkdir -p d/$n; ln -s $n d/l; ls -ClR d | grep -o 'a.b:*$'",
+     "a?b\na?b\na?b:\n"),
     ("grep -n apple fruit", "1:apple 3\n4:apple 3\n"),
     ("grep -vc apple fruit; grep -i '^b' fruit", "2\nBanana 12\n"),
     ("grep -oE '[0-9]+|an' fruit", "3\nan\nan\n12\n1\n3\n"),
@@ -123,7 +125,8 @@ def test_head_and_grep_stop_reading_trace_pipe(guest):
         assert guest.check(f"{reader} {TRACING}/trace_pipe").endswith(": hello\n")
 
 
-@pytest.mark.parametrize("command", ["cat /dev/null", "ls /tmp/data", ": </dev/null", ": /tmp/*"])
+@pytest.mark.parametrize("command", ["cat /dev/null", "ls /tmp/data", ": </dev/null", ": /tmp/*",
+                                     "ping -c 1 localhost"])
 def test_files_are_opened_with_openat(guest, command):
     enable = f"{TRACING}/events/syscalls/sys_enter_openat/enable"
     guest.check(f"(exec 3>{enable}; echo >{TRACING}/trace; echo 1 >&3; {command}; echo 0 >&3)")

@@ -83,8 +83,7 @@ static void add_entry(struct strings *entries, const char *path, const char *nam
 {
 	struct buffer entry = { 0 };
 	struct stat info = { 0 };
-	char target[PATH_MAX];
-	ssize_t length;
+	char target[PATH_MAX] = "";
 
 	if ((option['l'] || option['F']) && lstat(path, &info) < 0) {
 		fail(path);
@@ -94,10 +93,12 @@ static void add_entry(struct strings *entries, const char *path, const char *nam
 		add_details(&entry, &info);
 	add_name(&entry, name);
 	if (option['l'] && S_ISLNK(info.st_mode) &&
-	    (length = readlink(path, target, sizeof(target))) > 0)
-		buffer_printf(&entry, " -> %.*s", (int)length, target);
-	else if (option['F'])
+	    readlink(path, target, sizeof(target) - 1) > 0) {
+		buffer_add_string(&entry, " -> ");
+		add_name(&entry, target);
+	} else if (option['F']) {
 		buffer_add_string(&entry, type_suffix(info.st_mode));
+	}
 	strings_add(entries, buffer_take(&entry));
 }
 
@@ -116,6 +117,15 @@ static void print_entries(struct strings *entries)
 	strings_free(entries);
 }
 
+static void print_heading(const char *directory)
+{
+	struct buffer name = { 0 };
+
+	add_name(&name, directory);
+	printf("%s%s:\n", printed ? "\n" : "", buffer_string(&name));
+	buffer_free(&name);
+}
+
 static void list_contents(const char *directory)
 {
 	struct strings names = { 0 }, entries = { 0 }, subdirectories = { 0 };
@@ -130,7 +140,7 @@ static void list_contents(const char *directory)
 		return;
 	}
 	if (headings)
-		printf("%s%s:\n", printed ? "\n" : "", directory);
+		print_heading(directory);
 	printed = true;
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <lib/cli.h>
+#include <lib/io.h>
 #include <netinet/ip_icmp.h>
 #include <poll.h>
 #include <signal.h>
@@ -75,23 +76,23 @@ static void parse_options(int argc, char **argv)
 static struct in_addr resolve(const char *host)
 {
 	static const char blanks[] = " \t";
+	struct buffer hosts = { 0 };
 	struct in_addr address;
-	char line[256];
-	FILE *hosts;
+	char *rest, *line;
 
 	if (inet_aton(host, &address))
 		return address;
-	hosts = fopen(HOSTS_FILE, "r");
-	while (hosts && fgets(line, sizeof(line), hosts)) {
+	read_file(HOSTS_FILE, &hosts);
+	for (rest = hosts.data; (line = strsep(&rest, "\n"));) {
 		const char *word;
 
-		line[strcspn(line, "#\n")] = '\0';
+		line[strcspn(line, "#")] = '\0';
 		word = strtok(line, blanks);
 		if (!word || !inet_aton(word, &address))
 			continue;
 		while ((word = strtok(NULL, blanks))) {
 			if (!strcmp(word, host)) {
-				fclose(hosts);
+				buffer_free(&hosts);
 				return address;
 			}
 		}
