@@ -7,7 +7,7 @@ Every code block is fenced, and the words after the fence say what test_manual.p
                          last `./tracekern run` above it
     text output          compares it with what the block before it printed, spacing apart;
                          [...] stands for any text, or on a line of its own for any lines
-    text output varies   the same, but numbers of more than one digit may differ
+    text output varies   the same, but a record's flags, and numbers of several digits, may differ
     c file=NAME          saves it in that folder, for a command further down
     c test=FILE          nothing: that file of tests uses it
     sh not-run           nothing: it installs, takes minutes, needs a display or is a fragment
@@ -29,6 +29,7 @@ FENCED = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 MARK = re.compile(r"sh (host|guest)|text (output)( varies)?|\w+ (file|test)=\S+|\w+ not-run|text")
 GAP = "[...]"
 NUMBER = re.compile(r"\b\d+\.\d+|\b(?:0x)?(?=[a-f]*\d)[0-9a-f]{2,}\b")
+FLAGS = re.compile(r"[.d][.N][.hzZ][.\d]\.")
 CONTINUATION = re.compile(r"\s|(done|fi|esac)\b|[})]")
 
 
@@ -66,8 +67,11 @@ class Block(NamedTuple):
 
     def _line_pattern(self, line):
         def word_pattern(word):
-            parts = NUMBER.split(word) if self.mark.endswith("varies") else [word]
-            return "[0-9a-fx.]+".join(map(re.escape, parts))
+            if not self.mark.endswith("varies"):
+                return re.escape(word)
+            if FLAGS.fullmatch(word):
+                return FLAGS.pattern
+            return "[0-9a-fx.]+".join(map(re.escape, NUMBER.split(word)))
 
         return ".*".join(" ?".join(map(word_pattern, piece.split(" ")))
                          for piece in line.split(GAP))

@@ -117,9 +117,10 @@ def test_links_and_anchors_lead_somewhere(page):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_sources_that_a_page_names_exist(page):
-    named = re.findall(r"`((?:arch|fs|include|iso|kernel|samples|tests|tools|user)/[a-z\d_./*-]*)`",
+    named = re.findall(r"`((?:arch|fs|include|iso|kernel|samples|tests|tools|user)/[\w./*-]*)`",
                        manual.prose(page))
-    assert [path for path in named if not any(PROJECT.glob(path.rstrip("/") + "*"))] == []
+    missing = [path for path in named if not any(PROJECT.glob(path.rstrip("/")))]
+    assert [path for path in missing if "NAME" not in path] == []
 
 
 def words_in_code(*pages):
@@ -157,6 +158,12 @@ def test_the_readme_lists_every_page():
     assert {PROJECT / page for page in PAGES[1:]} <= {path for path, _ in manual.links("README.md")}
 
 
+def test_the_readmes_count_is_the_one_that_is_measured():
+    count, = re.findall(r"takes (\d+) instructions", manual.source("README.md"))
+    assert re.search(rf"^\| `event` \|[^|]*\|[^|]*\| {count} \|",
+                     manual.source("docs/performance.md"), re.M)
+
+
 def test_the_tables_of_events_and_system_calls_are_up_to_date(tmp_path):
     subprocess.run([sys.executable, PROJECT / "tools/gen_tables.py", tmp_path], check=True)
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
@@ -171,6 +178,7 @@ def test_the_tables_of_events_and_system_calls_are_up_to_date(tmp_path):
     ("text output", "a [...] d\n", "a b\nc d\n", False),
     ("text output varies", "pid=10 at 0x1f, 1.5\n", "pid=2 at 0xff, 12.25\n", True),
     ("text output varies", "pid=10\n", "tid=10\n", False),
+    ("text output varies", "..... a\n", "dN.1. a\n", True),
     ("text output varies", "Hits: 3\n", "Hits: 0\n", False),
 ])
 def test_shown_output_may_differ_only_as_it_is_marked(mark, shown, output, true):
