@@ -47,6 +47,9 @@ struct ring_page_header {
 #define RING_INDEX_SHIFT 40
 #define RING_INDEX_BITS 23
 
+/* Only in `reserve`: set by each drop, so that a writer who is opening a page cannot miss one. */
+#define RING_DROPPED (1ull << 63)
+
 /* A slot is sequence << 24 | empty | page index. */
 #define RING_SLOT_EMPTY (1ull << RING_INDEX_BITS)
 #define RING_SEQUENCE_SHIFT 24

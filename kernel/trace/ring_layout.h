@@ -18,7 +18,7 @@ static inline uint64_t position_at(uint32_t index)
 
 static inline uint32_t position_index(uint64_t position)
 {
-	return (uint32_t)(position >> RING_INDEX_SHIFT);
+	return (uint32_t)((position & ~RING_DROPPED) >> RING_INDEX_SHIFT);
 }
 
 static inline uint32_t position_records(uint64_t position)

@@ -45,24 +45,28 @@ static void close_page(struct ring *ring)
 
 	do
 		position = trace_load(ring->reserve);
-	while (!trace_port_local_swap(&ring->reserve, position, position | RING_CLOSED));
+	while (!trace_port_local_swap(&ring->reserve, position,
+				      position | RING_CLOSED | RING_DROPPED));
 }
 
 /* Ends the page at `position` and takes the first `length` bytes of page `index`. */
 static bool open_page(struct ring *ring, uint64_t position, uint32_t index, size_t length)
 {
 	struct ring_page *full = &ring->pages[position_index(position)];
+	uint64_t end = position & ~RING_DROPPED;
+
+	/* With the mark off, a drop that comes too late for the count below makes the swap fail. */
+	if (end != position && !trace_port_local_swap(&ring->reserve, position, end))
+		return false;
+
 	uint64_t dropped = trace_load(ring->dropped);
 
-	if (!trace_port_local_swap(&ring->reserve, position,
+	if (!trace_port_local_swap(&ring->reserve, end,
 				   position_at(index) + RING_ONE_RECORD + length))
 		return false;
-	trace_store(full->end, position);
+	trace_store(full->end, end);
 	trace_store(full->next, index);
 	trace_store(ring->pages[index].dropped_before, dropped);
-	/* A nested drop that found the old page closed already has not ended any page yet. */
-	if (trace_load(ring->dropped) != dropped)
-		close_page(ring);
 	return true;
 }
 
@@ -148,7 +152,7 @@ static void publish(struct ring *ring, uint64_t position)
 			    page->records_before + position_records(page->end));
 		page = next;
 	}
-	trace_publish(ring->commit, position);
+	trace_publish(ring->commit, position & ~RING_DROPPED);
 	trace_publish(ring->commit_sequence, page->sequence);
 
 	/* From now on pages can be reused, and `reserve` could come round to a stale note. */
