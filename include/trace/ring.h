@@ -105,7 +105,7 @@ struct ring {
 	uint32_t page_size;
 	bool overwrite; /* when full, lose the oldest records rather than the newest */
 
-	/* The reader. */
+	/* The reader. Hints read its cursor's sequence and offset without the lock. */
 	struct ring_cursor reader;
 	uint32_t reader_page;
 	uint64_t read;
@@ -138,17 +138,17 @@ TRACE_INLINE size_t ring_length(size_t size)
 	return (ring_words(size) + (ring_words(size) > RING_TYPE_SHORT_MAX ? 2 : 1)) * RING_WORD;
 }
 
-/* Writes a record's header and returns where its bytes go. */
+/* Writes a record's header, which an iterator may be reading, and returns where its bytes go. */
 TRACE_INLINE void *ring_put_header(void *at, size_t size, uint32_t delta)
 {
 	ring_word *word = at;
 
 	if (ring_words(size) <= RING_TYPE_SHORT_MAX) {
-		word[0] = delta << RING_TYPE_BITS | (uint32_t)ring_words(size);
+		trace_store(word[0], delta << RING_TYPE_BITS | (uint32_t)ring_words(size));
 		return &word[1];
 	}
-	word[0] = delta << RING_TYPE_BITS | RING_TYPE_LONG;
-	word[1] = (uint32_t)(ring_words(size) + 1) * RING_WORD;
+	trace_store(word[0], delta << RING_TYPE_BITS | RING_TYPE_LONG);
+	trace_store(word[1], (uint32_t)(ring_words(size) + 1) * RING_WORD);
 	return &word[2];
 }
 

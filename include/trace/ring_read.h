@@ -74,7 +74,7 @@ void ring_iterator_open(struct ring_iterator *iterator, const struct ring *ring,
 
 /*
  * Finds the next record that is still held. A writer may overwrite it at any time, so its bytes are
- * only to be had as a `copy`, which needs room for `room` bytes and may be NULL.
+ * only to be had as a `copy` of at most `room` bytes, in whole and aligned words. It may be NULL.
  */
 bool ring_iterator_peek(struct ring_iterator *iterator, struct ring_record *record, void *copy,
 			size_t room);

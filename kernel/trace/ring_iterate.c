@@ -1,6 +1,8 @@
 /*
  * Reading without consuming. An iterator reads pages in their slots, where a writer may overwrite
  * them at any time. So it trusts what it has read only if the slot is unchanged afterwards.
+ * As with a sequence lock, its loads are atomic; an event's own fields are stored plainly, so it
+ * relies on such a race giving no worse than a wrong value.
  */
 #include "ring_layout.h"
 
@@ -46,6 +48,14 @@ void ring_iterator_open(struct ring_iterator *iterator, const struct ring *ring,
 		enter_page(iterator, tail.sequence - pages + 1);
 }
 
+static void copy_record(ring_word *copy, const struct ring_record *record, size_t room)
+{
+	const ring_word *words = record->data;
+
+	for (size_t i = 0; i < (record->size < room ? record->size : room) / RING_WORD; i++)
+		copy[i] = trace_load(words[i]);
+}
+
 /* Returns false at the end of the cursor's page, or if that has been overwritten. */
 static bool read_record(const struct ring_iterator *iterator, struct ring_record *record,
 			void *copy, size_t room)
@@ -60,7 +70,7 @@ static bool read_record(const struct ring_iterator *iterator, struct ring_record
 	    !ring_cursor_decode(&iterator->cursor, ring, slot_index(slot), record))
 		return false;
 	if (copy)
-		__builtin_memcpy(copy, record->data, record->size < room ? record->size : room);
+		copy_record(copy, record, room);
 	record->data = copy;
 	return safe || slot_unchanged(ring, slot);
 }

@@ -106,6 +106,15 @@ static inline void ring_cursor_pass(struct ring_cursor *cursor, const struct rin
 	trace_store(cursor->offset, record->end);
 }
 
+static inline void ring_set_reader(struct ring *ring, const struct ring_cursor *cursor)
+{
+	ring->reader.number = cursor->number;
+	ring->reader.time = cursor->time;
+	ring->reader.lost = cursor->lost;
+	trace_store(ring->reader.sequence, cursor->sequence);
+	trace_store(ring->reader.offset, cursor->offset);
+}
+
 /* Moves to the end of the reader's page, which `commit` must have left. */
 void ring_cursor_skip_page(struct ring_cursor *cursor, const struct ring *ring);
 

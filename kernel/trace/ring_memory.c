@@ -15,7 +15,7 @@ size_t ring_memory_size(uint32_t slot_count, uint32_t page_size)
 static void lay_out(struct ring *ring, char *memory, uint32_t slot_count, uint32_t page_size)
 {
 	ring->data = memory;
-	ring->slot_count = slot_count;
+	trace_store(ring->slot_count, slot_count);
 	ring->page_size = page_size;
 	if (!memory)
 		return;
@@ -50,7 +50,8 @@ static void discard_all(struct ring *ring, void *memory, uint32_t slot_count, ui
 			.records_before = stored,
 			.dropped_before = dropped,
 		};
-	ring->reader = (struct ring_cursor){ .sequence = sequence, .number = stored + dropped };
+	ring_set_reader(ring,
+			&(struct ring_cursor){ .sequence = sequence, .number = stored + dropped });
 	trace_store(ring->commit_sequence, sequence);
 	resume_after(ring, position_at(ring->reader_page));
 	ring->cleared = ring_count(ring);
@@ -96,11 +97,21 @@ void *ring_move(struct ring *ring, void *memory, uint32_t slot_count, uint32_t p
 	}
 	discard_oldest(ring, slot_count);
 
-	const struct ring old = *ring;
+	/* Not a copy of the whole, as writers at the gate are changing its counts. */
+	const struct ring old = {
+		.commit = ring->commit,
+		.commit_sequence = ring->commit_sequence,
+		.data = ring->data,
+		.pages = ring->pages,
+		.slots = ring->slots,
+		.slot_count = ring->slot_count,
+		.page_size = page_size,
+		.reader_page = ring->reader_page,
+	};
 
 	lay_out(ring, memory, slot_count, page_size);
 	copy_page(ring, ring->reader_page, &old, old.reader_page);
-	for (uint64_t sequence = old.reader.sequence + 1; ring_find_page(&old, &sequence, &slot);
+	for (uint64_t sequence = ring->reader.sequence + 1; ring_find_page(&old, &sequence, &slot);
 	     sequence++) {
 		uint32_t index = slot_index(*ring_slot(ring, sequence));
 

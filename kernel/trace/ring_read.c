@@ -180,5 +180,5 @@ bool ring_peek_span(struct ring *ring, struct ring_span *span)
 void ring_consume_span(struct ring *ring, const struct ring_span *span)
 {
 	ring->read += span->after.number - ring->reader.number;
-	ring->reader = span->after;
+	ring_set_reader(ring, &span->after);
 }

@@ -74,8 +74,8 @@ static char *put_time(char *at, uint64_t now)
 {
 	ring_word *word = (void *)at;
 
-	word[0] = (uint32_t)now << RING_TYPE_BITS | RING_TYPE_TIME;
-	word[1] = (uint32_t)(now >> RING_DELTA_BITS);
+	trace_store(word[0], (uint32_t)now << RING_TYPE_BITS | RING_TYPE_TIME);
+	trace_store(word[1], (uint32_t)(now >> RING_DELTA_BITS));
 	return at + RING_TIME_LENGTH;
 }
 
