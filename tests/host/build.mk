@@ -34,6 +34,8 @@ $(HOST_BUILD)/tracers-%.o: tests/host/verifier/tracers.c tests/host/verifier/map
 	@mkdir -p $(@D)
 	clang -target bpf -mcpu=$* -O2 -ffreestanding -Wall -Werror -Iinclude -c $< -o $@
 
+include tests/host/ring.mk
+
 .PHONY: test-host
 test-host: $(HOST_TESTS)
 	@set -e; for test in $^; do $$test; done

@@ -52,7 +52,8 @@ static void emit_many(unsigned count, size_t size)
 		emit(size);
 }
 
-static uint32_t whole_number(const struct ring_record *record, struct seen *so_far)
+/* The record must be whole, and the next in order but for exactly those that it says were lost. */
+static void check(const struct ring_record *record, struct seen *so_far)
 {
 	const uint32_t *words = record->data;
 
@@ -62,13 +63,7 @@ static uint32_t whole_number(const struct ring_record *record, struct seen *so_f
 	so_far->time = record->time;
 	so_far->records++;
 	so_far->lost += record->lost;
-	return words[0];
-}
-
-/* The record must be whole, and the next in order but for exactly those that it says were lost. */
-static void check(const struct ring_record *record, struct seen *so_far)
-{
-	assert_int_equal(whole_number(record, so_far), so_far->next + record->lost);
+	assert_int_equal(words[0], so_far->next + record->lost);
 	so_far->next += (uint32_t)record->lost + 1;
 }
 
@@ -266,79 +261,6 @@ static void any_mix_of_operations_accounts_for_every_record(void **state)
 	}
 }
 
-/* One write, interrupted after each of its instructions in turn. */
-
-static struct scene {
-	bool overwrite;
-	unsigned before; /* large records that are there already */
-	size_t size;	 /* of the interrupted record */
-	unsigned nested;
-	size_t nested_size;
-	bool reads; /* the interrupt also stands for a reader on another CPU */
-} scene;
-
-static uint64_t numbers_seen;
-
-static void drain_in_any_order(void)
-{
-	struct ring_record record;
-
-	while (ring_peek(&ring, &record)) {
-		uint32_t number = whole_number(&record, &seen);
-
-		assert_false(numbers_seen >> number & 1);
-		numbers_seen |= 1ull << number;
-		ring_consume(&ring, &record);
-	}
-}
-
-static void interrupted_writer(void)
-{
-	emit_numbered(63, scene.size);
-}
-
-static void interrupting_writer(void)
-{
-	emit_many(scene.nested, scene.nested_size);
-	if (scene.reads)
-		drain_in_any_order();
-}
-
-static void check_scene(void)
-{
-	attempts++;
-	drain_in_any_order();
-	emit(SMALL); /* carries the count of any last drops, and trusts the outer writer's note */
-	drain_in_any_order();
-	assert_int_equal(seen.time, port_now);
-	assert_int_equal(seen.records + seen.lost, attempts);
-	assert_int_equal(ring_count(&ring).written, attempts);
-	assert_int_equal(ring_count(&ring).held, 0);
-	if (scene.before + scene.nested < 5)
-		assert_int_equal(seen.lost, 0);
-}
-
-static void a_writer_can_be_interrupted_at_every_instruction(void **state)
-{
-	static const struct scene scenes[] = {
-		{ true, 1, SMALL, 1, SMALL, true }, /* both in one page */
-		{ true, 1, SMALL, 3, LARGE, true }, /* the interrupt opens a page */
-		{ true, 2, 100, 1, SMALL, false },  /* the writer opens one */
-		{ true, 2, 100, 2, LARGE, true },   /* both want to */
-		{ true, 6, 100, 12, LARGE, false }, /* the interrupt goes all the way round */
-		{ false, 6, 100, 2, SMALL, true },  /* full, until the reader comes */
-	};
-
-	(void)state;
-	for (size_t i = 0; i < TRACE_COUNT(scenes); i++) {
-		scene = scenes[i];
-		start_ring(3, scene.overwrite);
-		emit_many(scene.before, LARGE);
-		assert_true(port_interrupt_everywhere(interrupted_writer, interrupting_writer,
-						      check_scene) > 20);
-	}
-}
-
 #define RACING_RECORDS 2000000
 
 static bool writer_done;
@@ -381,7 +303,6 @@ int main(void)
 		cmocka_unit_test(an_iterator_stops_at_what_was_there_and_reports_being_overtaken),
 		cmocka_unit_test(shrinking_keeps_the_newest_and_counts_the_rest),
 		cmocka_unit_test(any_mix_of_operations_accounts_for_every_record),
-		cmocka_unit_test(a_writer_can_be_interrupted_at_every_instruction),
 		cmocka_unit_test(readers_on_another_cpu_see_no_torn_or_unexplained_record),
 	};
 

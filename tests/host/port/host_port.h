@@ -4,7 +4,9 @@
 
 #include <trace/port.h>
 
+#ifndef PORT_CPUS
 #define PORT_CPUS 4
+#endif
 
 /* The one symbol that there is. */
 #define PORT_SYMBOL_NAME "known_function"
