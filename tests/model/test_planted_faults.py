@@ -15,6 +15,7 @@ TIMEOUT = 600
 
 HEADER = "include/trace/ring.h"
 WRITE = "kernel/trace/ring_write.c"
+LAYOUT = '#include "ring_layout.h"\n'
 INLINERS = [WRITE, "kernel/trace/record.c", "tests/host/stepped/script.c"]
 
 # The file, its text, what replaces that, and the scene that must notice.
@@ -72,11 +73,11 @@ def test_stepping_finds(tmp_path, fault):
     assert f"not ok 1 - {scene}\n" in result.stdout
 
 
-def test_thread_sanitizer_finds_a_missing_acquire(tmp_path):
-    """On x86 the fault changes no instruction, so no other test could."""
+def test_thread_sanitizer_finds_a_reader_that_does_not_acquire(tmp_path):
+    """On x86 an acquire is a plain load, so no other test could."""
+    relaxed = "#undef trace_acquire\n#define trace_acquire trace_load\n"
     result = run_with_fault(tmp_path, "test_ring_threads", "kernel/trace/ring_read.c",
-                            "trace_acquire(ring->commit);\n\n\treturn",
-                            "trace_load(ring->commit);\n\n\treturn")
+                            LAYOUT, LAYOUT + relaxed)
 
     assert result.returncode != 0
     assert "ThreadSanitizer: data race" in result.stderr

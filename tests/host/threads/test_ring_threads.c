@@ -14,6 +14,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <trace/enable.h>
 #include <trace/filter.h>
 #include <trace/reader.h>
@@ -60,7 +61,7 @@ static const struct scene {
 	bool overwrite;
 	bool exact; /* each gap must be a loss that the ring reports */
 	void (*write)(uint32_t number);
-	job *jobs[5]; /* each has a thread */
+	job *jobs[6]; /* each has a thread */
 } * scene;
 
 static struct trace_instance *instance;
@@ -132,8 +133,9 @@ static void consume_records(unsigned round)
 	trace_port_lock();
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
 		struct ring *ring = trace_ring(&instance->buffers[cpu]);
+		unsigned left = round % 10 ? round % 50 : 500; /* enough to reach the open page */
 
-		for (unsigned left = round % 50; left && ring_peek(ring, &record); left--) {
+		for (; left && ring_peek(ring, &record); left--) {
 			check(progress_in(cpu, ring), &record);
 			ring_consume(ring, &record);
 		}
@@ -198,6 +200,24 @@ static void iterate(unsigned round)
 		/* Lets the writer overtake it. */
 		if (++iterated % 32 == 0)
 			sched_yield();
+	}
+	trace_port_unlock();
+}
+
+static void read_text(unsigned round)
+{
+	static struct trace_reader reader;
+	char line[256];
+
+	trace_port_lock();
+	trace_reader_open(&reader, instance, TRACE_ALL_CPUS,
+			  round % 2 ? TRACE_READ_LIVE : TRACE_READ_SNAPSHOT);
+	for (int left = 10; left; left--) {
+		struct trace_text text = trace_text_on(line, sizeof(line));
+
+		if (!trace_reader_next(&reader, &text))
+			break;
+		assert_non_null(strstr(trace_text_string(&text), " numbered: number="));
 	}
 	trace_port_unlock();
 }
@@ -362,7 +382,7 @@ int main(void)
 		SCENE(control_of_a_ring_that_overwrites, true, false, fire_and_take_snapshots,
 		      { consume_records, consume_page, watch, control }),
 		SCENE(control_of_a_ring_that_drops, false, false, fire_and_take_snapshots,
-		      { consume_records, consume_page, watch, control, iterate }),
+		      { consume_records, consume_page, watch, control, iterate, read_text }),
 	};
 
 	/* Only the main thread can go on to the next test after a failure. */
