@@ -106,8 +106,10 @@ static int import(struct loaded_module *module, const char *name, bool weak, u64
 	struct loaded_module *owner;
 	struct exported_symbol symbol = find_export(name, &owner);
 
-	if (!strcmp(name, "__this_module"))
-		symbol.address = &module->module;
+	if (!strcmp(name, "__this_module")) {
+		*address = (u64)&module->module;
+		return 0;
+	}
 	if (!symbol.address && !weak)
 		return module_refuse(module, -ENOENT, "Unknown symbol %s", name);
 	if (symbol.gpl_only && !module->gpl_compatible)
@@ -159,6 +161,7 @@ static int find_table(const struct loaded_module *module, const struct image *im
 	if (!number)
 		return 0;
 	if (section->size % entry_size || section->type == SHT_NOBITS ||
+	    image->section_start[number] % min(entry_size, sizeof(void *)) ||
 	    (is_written && image_part_of(section) != IMAGE_VARIABLES))
 		return module_refuse(module, -ENOEXEC, "section %s is malformed", name);
 	*(char **)start = module->memory + image->section_start[number];
@@ -184,12 +187,20 @@ static int find_tables(struct loaded_module *module, const struct image *image)
 	return err;
 }
 
+static bool holds_string(const struct loaded_module *module, const char *string)
+{
+	return module_contains(module, string) &&
+	       memchr(string, '\0', module->memory + module->size - string);
+}
+
 static int check_exports(const struct loaded_module *module)
 {
 	struct loaded_module *owner;
 
 	for (const struct exported_symbol *each = module->exports; each < module->exports_end;
 	     each++) {
+		if (!holds_string(module, each->name))
+			return module_refuse(module, -ENOEXEC, "an export has no name");
 		if (find_export(each->name, &owner).address)
 			return module_refuse(module, -EEXIST, "%s is already exported by %s",
 					     each->name, owner ? owner->module.name : "the kernel");
