@@ -13,12 +13,13 @@ from pathlib import Path
 import pytest
 
 from command import report, tracekern
+from harness import TORTURE
 from tracefs import marking, numbered
 from tracekern.last_events import last_events
 from tracekern.ram_image import PAGE, BadImage, RamImage
 from tracekern.ram_trace import RamTrace
 
-MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 20))
+MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 40000 if TORTURE else 40))
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
 
 
@@ -89,6 +90,20 @@ def test_a_redirected_standard_output_takes_the_trace_alone_and_no_appending(ima
     assert saved.read_bytes() == content
 
 
+def damage(ram, targets, chance):
+    """A place and its new bytes: a random one, or a word that is extreme, near or another's."""
+    at = chance.choice(chance.choice(targets))
+    size = chance.choice([1, 1, 4, 8])
+    if size == 1:
+        return at, chance.randbytes(1)
+    at -= at % size
+    other = chance.choice(chance.choice(targets)) // size * size
+    own, others = (int.from_bytes(ram[each:each + size], "little") for each in (at, other))
+    limit = 1 << 8 * size
+    word = chance.choice([0, -1, limit // 2, own + chance.randint(-64, 64), others])
+    return at, (word % limit).to_bytes(size, "little")
+
+
 def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "/absent")
     read, reads = RamImage._read_file, set()
@@ -112,14 +127,17 @@ def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch)
         targets = list(filter(None, pages.values()))
         chance, refused = random.Random(SEED), 0
         for _ in range(MUTATIONS):
-            places = [chance.choice(chance.choice(targets)) for _ in range(3)]
-            for at in places:
-                os.pwrite(file.fileno(), chance.randbytes(1), at)
+            changes = [damage(ram, targets, chance) for _ in range(3)]
+            for at, new in changes:
+                os.pwrite(file.fileno(), new, at)
             try:
                 recover(file.fileno())
             except BadImage as error:
                 refused += 1
                 assert "\n" not in str(error)
-            for at in places:
-                os.pwrite(file.fileno(), ram[at:at + 1], at)
-    assert refused
+            except Exception as error:
+                raise AssertionError(f"after {changes}") from error
+            for at, new in changes:
+                os.pwrite(file.fileno(), ram[at:at + len(new)], at)
+    print(f"{refused} of {MUTATIONS} refused")
+    assert 0 < refused < MUTATIONS
