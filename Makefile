@@ -32,6 +32,7 @@ include kernel/build.mk
 include samples/build.mk
 include user/build.mk
 include tests/host/build.mk
+include tests/fuzz/build.mk
 include tests/guest/build.mk
 include tests/bench/build.mk
 include iso/build.mk
@@ -53,7 +54,7 @@ run: dependencies
 	@$(MAKE) --silent $(PARALLEL) bootable
 	@./tracekern run $(ARGS)
 
-test-build: all guest-programs $(HOST_TESTS)
+test-build: all guest-programs fuzzers $(HOST_TESTS)
 
 test: dependencies
 	@$(MAKE) --silent $(PARALLEL) test-build

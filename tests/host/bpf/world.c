@@ -76,7 +76,7 @@ static uint64_t look_up(const struct bpf_map_shape *map, const void *key)
 	uint32_t index;
 
 	memcpy(&index, key, sizeof(index));
-	if (map->type == BPF_MAP_TYPE_HASH)
+	if (map->type == BPF_MAP_TYPE_HASH || map->type == BPF_MAP_TYPE_PERCPU_HASH)
 		index %= MOCK_ENTRIES + 1;
 	if (index >= map->max_entries)
 		return 0;
@@ -149,6 +149,15 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit) \
 					each(ringbuf_discard)
 
+/* The rest, which the generator does not call. */
+#define ALSO_MOCKED(each)                                                                    \
+	each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32) each(get_numa_node_id) \
+		each(get_current_pid_tgid) each(get_current_uid_gid) each(get_current_task)  \
+			each(probe_read) each(probe_read_user) each(probe_read_str)          \
+				each(probe_read_user_str) each(trace_printk)                 \
+					each(perf_event_output) each(get_stackid)            \
+						each(ringbuf_query)
+
 /* Compiled code aligns its stack as the kernel does, which is less than the host needs. */
 #define DEFINE_MOCK(name)                                                           \
 	__attribute__((force_align_arg_pointer)) static uint64_t mock_##name(       \
@@ -157,13 +166,15 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 		return call_helper(BPF_FUNC_##name, (uint64_t[]){ a, b, c, d, e }); \
 	}
 #define LIST_MOCK(name) { BPF_FUNC_##name, mock_##name },
+#define LIST_ID(name) BPF_FUNC_##name,
 
 MOCKED(DEFINE_MOCK)
+ALSO_MOCKED(DEFINE_MOCK)
 
 static const struct {
 	int32_t id;
 	bpf_helper_function *function;
-} mocks[] = { MOCKED(LIST_MOCK) };
+} mocks[] = { MOCKED(LIST_MOCK) ALSO_MOCKED(LIST_MOCK) };
 
 bpf_helper_function *bpf_helper_function_of(int32_t id, enum bpf_prog_type type)
 {
@@ -176,5 +187,7 @@ bpf_helper_function *bpf_helper_function_of(int32_t id, enum bpf_prog_type type)
 
 int32_t random_helper(void)
 {
-	return mocks[random_below(TRACE_COUNT(mocks))].id;
+	static const int32_t ids[] = { MOCKED(LIST_ID) };
+
+	return ids[random_below(TRACE_COUNT(ids))];
 }

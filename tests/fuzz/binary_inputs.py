@@ -1,0 +1,121 @@
+"""Where the targets that read binary formats start from."""
+
+import struct
+
+from inputs import Inputs
+from tracekern.cpio import Archive
+
+EDGES = [struct.pack("<Q", value) for value in (
+    0xfff, 0x1000, 0x10000, 1 << 30, 1 << 31, 0x200000000000, 1 << 63, (1 << 64) - 0x1000)]
+
+
+def archive():
+    made = Archive()
+    made.add_directory("bin")
+    made.add_file("bin/a", b"contents")
+    made.add_symlink("b", "bin/a")
+    return made.finish()
+
+
+CPIO = Inputs(
+    words=["070701", "070702", "TRAILER!!!\0", "00000000", "00000001", "ffffffff", "FFFFFFFD",
+           b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", "BZh"],
+    seeds=[archive(), archive() + bytes(8) + archive().replace(b"070701", b"070702")])
+
+ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
+PT_LOAD, PT_INTERP, PT_GNU_STACK = 1, 3, 0x6474e551
+HEADER_SIZE = 64
+HEAD_SIZE = 1024  # as in fuzz_elf.c
+
+
+def elf_header(kind, entry=0, segments=0, sections=0, sections_at=0):
+    return struct.pack("<4s3B9xHHIQQQI6H", b"\x7fELF", 2, 1, 1, kind, 62, 1, entry, HEADER_SIZE,
+                       sections_at, 0, HEADER_SIZE, 56, segments, 64, sections, 1)
+
+
+def program(kind, base, interpreter=b""):
+    # Type, flags, offset, address, physical address, size in the file and in memory, alignment.
+    segments = [(PT_LOAD, 5, 0, base, 0, 0x1800, 0x1800, 0x1000),
+                (PT_LOAD, 6, 0x2010, base + 0x3010, 0, 0x100, 0x5000, 0x200000),
+                (PT_GNU_STACK, 6, 0, 0, 0, 0, 0, 0),
+                (PT_INTERP if interpreter else 0, 4, HEADER_SIZE + 4 * 56, 0, 0, len(interpreter),
+                 0, 1)]
+    return (elf_header(kind, base + 0x1000, len(segments), sections_at=0x3000)
+            + b"".join(struct.pack("<II6Q", *each) for each in segments) + interpreter)
+
+
+ELF = Inputs(
+    words=EDGES,
+    seeds=[program(ET_EXEC, 0x400000),
+           program(ET_DYN, 0, b"/ld.so\0").ljust(HEAD_SIZE, b"\0") + program(ET_DYN, 0),
+           program(ET_EXEC, 0x10000, b"/l\0").ljust(HEAD_SIZE, b"\0") + program(ET_EXEC, 0x20000)])
+
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS = 1, 2, 3, 4, 8
+WRITE, ALLOC, EXECUTE = 1, 2, 4
+R_64, R_PC32, R_32S = 1, 2, 11
+
+
+def module(export_name_at=0, table_alignment=8):
+    """A module with one of all that the linker reads, small enough that most mutations matter."""
+    strings = bytearray(b"\0")
+
+    def string(text):
+        strings.extend(text.encode() + b"\0")
+        return len(strings) - len(text) - 1
+
+    def relocations(*entries):
+        return b"".join(struct.pack("<QIIq", *each) for each in entries)
+
+    # Name, binding and type, section, size.
+    symbols = b"".join(struct.pack("<IBxHQQ", string(name), info, section, 0, size)
+                       for name, info, section, size in [
+                           ("", 0, 0, 0), ("init_module", 0x12, 3, 8), ("info", 0x01, 4, 4),
+                           ("trace_a", 0x10, 0, 0), ("neighbour", 0x10, 0, 0), ("no", 0x20, 0, 0),
+                           ("__tracepoint_first", 0x10, 0, 0), ("zero", 0x11, 6, 8)])
+    # Name, type, flags, contents, link, info, alignment.
+    sections = [
+        ("", 0, 0, b"", 0, 0, 0),
+        (".strtab", SHT_STRTAB, 0, strings, 0, 0, 1),
+        (".symtab", SHT_SYMTAB, 0, symbols, 1, 0, 8),
+        (".text", SHT_PROGBITS, ALLOC | EXECUTE, bytes(16), 0, 0, 16),
+        (".modinfo", SHT_PROGBITS, ALLOC, b"name=a\0vermagic=fuzz\0license=GPL\0", 0, 0, 1),
+        ("__ksymtab", SHT_PROGBITS, ALLOC, bytes(24), 0, 0, table_alignment),
+        (".bss", SHT_NOBITS, ALLOC | WRITE, bytes(8), 0, 0, 8),
+        (".rela", SHT_RELA, 0, relocations((0, R_PC32, 3, -4), (4, R_32S, 4, 0)), 2, 3, 8),
+        (".rela", SHT_RELA, 0, relocations((0, R_64, 2, export_name_at), (8, R_64, 1, 0)), 2, 5, 8),
+    ]
+    names = [string(section[0]) for section in sections]
+    table, body = b"", b""
+    for name, (_, kind, flags, contents, link, info, alignment) in zip(names, sections):
+        table += struct.pack("<IIQQQQIIQQ", name, kind, flags, 0,
+                             HEADER_SIZE + 64 * len(sections) + len(body), len(contents), link,
+                             info, alignment, 24)
+        body += contents + bytes(-len(contents) % 8)
+    return elf_header(ET_REL, sections=len(sections), sections_at=HEADER_SIZE) + table + body
+
+
+MODULE = Inputs(
+    words=EDGES + """__ksymtab __param __tracepoints __trace_events __jump_table __trace_entrances
+        cleanup_module __this_module tiny= ports= wide= bit-mask= flag inverse= name= names= buffer=
+        -128 65535 -9223372036854775808 0xffffffff off --""".split(),
+    seeds=[module(), 'tiny=-3 ports=1,0x2,03 wide=9 bit-mask=0xf flag inverse=on other -- x',
+           'name="a b" "names=a,,c" buffer=seven name="a b" flag=N'],
+    regressions={
+        "export's name is outside the module": module(export_name_at=1 << 40),
+        "table is not aligned": module(table_alignment=1),
+    })
+
+
+def bpf(*instructions):
+    """Each is a code, destination, source, offset and immediate."""
+    return b"".join(struct.pack("<BBhi", code, source << 4 | destination, offset, immediate)
+                    for code, destination, source, offset, immediate in instructions)
+
+
+RETURN_0 = bpf((0xb7, 0, 0, 0, 0), (0x95, 0, 0, 0, 0))
+
+# The target generates larger programs itself.
+BPF = Inputs(
+    words=[RETURN_0, bpf((0xbf, 2, 10, 0, 0), (0x07, 2, 0, 0, -8)), bpf((0x7a, 10, 0, -8, 0)),
+           *(bpf((0x18, 1, kind, 0, 0), (0, 0, 0, 0, 0)) for kind in (0, 5, 6))],
+    seeds=[RETURN_0, bpf((0x79, 2, 1, 8, 0), (0x25, 2, 0, 0, 9)) + RETURN_0 + b"\x0e"])

@@ -1,0 +1,37 @@
+# libFuzzer targets: each tests/fuzz/fuzz_NAME.c becomes $(BUILD)/fuzz/fuzz_NAME.
+# They share one archive, from which each takes what it needs.
+
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_CFLAGS = $(HOST_TEST_CFLAGS) -Iuser -ffreestanding -fno-pie -fno-strict-aliasing \
+	-Wno-missing-field-initializers
+
+FUZZ_MAINS := $(sort $(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_TARGETS := $(FUZZ_MAINS:tests/fuzz/%.c=$(FUZZ_BUILD)/%)
+FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(wildcard kernel/trace/*.c kernel/trace/*/*.c \
+	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c arch/x86_64/bpf_*.c user/dtrace/d_*.c \
+	fs/cpio.c kernel/exec_elf*.c) $(addprefix kernel/module/,image.c link.c parameters.c))
+FUZZ_SUPPORT := $(patsubst %,$(FUZZ_BUILD)/%.o,tests/host/support.c tests/host/port/host_port.c \
+	$(wildcard tests/host/bpf/*.c) $(filter-out $(FUZZ_MAINS),$(wildcard tests/fuzz/*.c)))
+
+# Only the product's branches guide the search, and count as coverage.
+$(FUZZ_SUBJECTS): FUZZ_COVERAGE := -fsanitize=fuzzer-no-link
+
+$(FUZZ_BUILD)/%.c.o: %.c tests/fuzz/build.mk
+	@mkdir -p $(@D)
+	clang $(FUZZ_CFLAGS) $(HOST_SANITIZERS) $(FUZZ_COVERAGE) -MMD -MP -c $< -o $@
+
+$(FUZZ_BUILD)/shared.a: $(FUZZ_SUBJECTS) $(FUZZ_SUPPORT)
+	rm -f $@
+	$(AR) qcsT $@ $^
+
+$(FUZZ_TARGETS): $(FUZZ_BUILD)/%: $(FUZZ_BUILD)/tests/fuzz/%.c.o $(FUZZ_BUILD)/shared.a
+	clang $(HOST_SANITIZERS) -fsanitize=fuzzer -no-pie $(filter %.o,$^) $(filter %.a,$^) \
+		-lcmocka -o $@
+
+# Named outright, since the archive has another emit().
+$(FUZZ_BUILD)/fuzz_d: $(FUZZ_BUILD)/user/dtrace/d_emit.c.o
+
+.PHONY: fuzzers
+fuzzers: $(FUZZ_TARGETS)
+
+-include $(if $(wildcard $(FUZZ_BUILD)),$(shell find $(FUZZ_BUILD) -name '*.c.d'))

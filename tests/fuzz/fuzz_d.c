@@ -1,0 +1,168 @@
+/*
+ * The input is a D script. The verifier must accept every program that it compiles to, and those
+ * are then run in the host tests' interpreter.
+ */
+#include "../host/bpf/machine.h"
+#include "fuzz.h"
+#include <dtrace/d.h>
+#include <errno.h>
+
+#define PROGRAMS_MAX 4 /* a wildcard makes many that are alike */
+#define POLLS_MAX 64
+
+#define TRACEPOINT(name, count)                                                 \
+	{                                                                       \
+		D_TRACEPOINT, { "perf", "", "", name }, .argument_count = count \
+	}
+#define SYSCALL(name, number)                                                          \
+	{ D_SYSCALL_ENTRY, { "syscall", "", name, "entry" }, .syscall = number },      \
+	{                                                                              \
+		D_SYSCALL_RETURN, { "syscall", "", name, "return" }, .syscall = number \
+	}
+
+/* Enough system calls that a wildcard gets one program for all. */
+static const struct d_probe probes[] = {
+	TRACEPOINT("sched_switch", 4),
+	TRACEPOINT("widest", BPF_RAW_ARGUMENTS_MAX),
+	SYSCALL("read", 0),
+	SYSCALL("write", 1),
+	SYSCALL("open", 2),
+	SYSCALL("close", 3),
+	SYSCALL("stat", 4),
+	SYSCALL("fstat", 5),
+	SYSCALL("lstat", 6),
+	SYSCALL("poll", 7),
+	SYSCALL("openat", 257),
+	SYSCALL("unknown", -1),
+};
+
+static unsigned int polls;
+
+static int count_arguments(const struct d_probe *probe)
+{
+	return (int)strlen(probe->parts[D_FUNCTION]) - 1;
+}
+
+static bool takes_too_long(void)
+{
+	return ++polls > POLLS_MAX;
+}
+
+/* The mock helpers find at most MOCK_ENTRIES + 1 values in a hash. */
+static struct bpf_map_shape create_map(const struct d_map *map)
+{
+	bool is_array = map->type == BPF_MAP_TYPE_ARRAY || map->type == BPF_MAP_TYPE_PERCPU_ARRAY;
+	struct bpf_map_shape shape = { .type = map->type,
+				       .key_size = map->key_size,
+				       .value_size = map->value_size,
+				       .max_entries = is_array ? map->max_entries : MOCK_ENTRIES,
+				       .flags = map->flags,
+				       .stride = map->value_size };
+
+	PROMISE(map->max_entries && map->key_size <= D_KEY_SIZE_MAX);
+	PROMISE(map->type == BPF_MAP_TYPE_RINGBUF || (map->key_size && map->value_size));
+	shape.values = calloc(shape.max_entries, shape.stride);
+	if (map->rows)
+		memcpy(shape.values, map->rows, shape.max_entries * shape.stride);
+	return shape;
+}
+
+static void run(const struct bpf_code *code)
+{
+	struct outcome outcome;
+
+	world_randomise();
+	((struct d_state *)code->maps[D_MAP_STATE]->values)->phase = D_RUNNING;
+	outcome = interpret(code);
+	if (outcome.fault)
+		fuzz_fail("at %u, %s", outcome.at, outcome.fault);
+}
+
+static void load_and_run(const struct d_program *program, const struct bpf_map_shape *maps,
+			 uint32_t map_count)
+{
+	struct bpf_log log = { *fresh_text(), 1, takes_too_long };
+	struct bpf_code code = { .type = program->type,
+				 .gpl_compatible = true,
+				 .insns = program->insns,
+				 .count = program->count,
+				 .facts = calloc(program->count, sizeof(struct bpf_fact)) };
+	int err;
+
+	for (; code.map_count < map_count; code.map_count++)
+		code.maps[code.map_count] = &maps[code.map_count];
+	polls = 0;
+	err = bpf_verify(&code, &log);
+	if (err && err != -EINTR)
+		fuzz_fail("the verifier refuses it: %s", trace_text_string(&log.text));
+	/* A timer's context is larger than the interpreter's. */
+	if (!err && code.context_used <= sizeof(world.context))
+		run(&code);
+	free(code.facts);
+}
+
+/* Whoever prints a record relies on this, and checks nothing. */
+static void check_format(const struct d_output *output)
+{
+	const struct d_field *field = output->fields, *end = field + output->field_count;
+
+	for (const char *at = output->format; (at = strchr(at, '%'));) {
+		struct d_conversion conversion;
+
+		at = d_parse_conversion(at + 1, &conversion);
+		PROMISE(at);
+		if (conversion.letter == '%')
+			continue;
+		PROMISE(field < end);
+		PROMISE(field->type.kind == (conversion.letter == 's' ? D_STRING : D_INTEGER));
+		field++;
+	}
+	PROMISE(field == end);
+}
+
+static void try_script(const struct d_script *script)
+{
+	struct bpf_map_shape maps[D_MAPS_MAX];
+
+	for (size_t clause = 0; clause < D_CLAUSES_MAX; clause++) {
+		trace_for_each(output, script->outputs[clause]) {
+			if (output->format)
+				check_format(output);
+		}
+	}
+	if (!script->program_count)
+		return;
+	fuzz_accepted();
+	for (uint32_t i = 0; i < script->map_count; i++)
+		maps[i] = create_map(&script->maps[i]);
+	random_seed(1);
+	for (size_t i = 0; i < script->program_count; i += 1 + script->program_count / PROGRAMS_MAX)
+		load_and_run(&script->programs[i], maps, script->map_count);
+	for (uint32_t i = 0; i < script->map_count; i++)
+		free(maps[i].values);
+}
+
+void fuzz(struct trace_span input)
+{
+	struct d_source source = { input.at, trace_span_length(input), D_NAME };
+	struct d_request request = { .sources = &source,
+				     .source_count = 1,
+				     .probes = probes,
+				     .probe_count = TRACE_COUNT(probes),
+				     .syscall_argument_count = count_arguments,
+				     .own_pid = 2,
+				     .target_pid = 3,
+				     .buffer_size = 8192,
+				     .aggregation_entries = MOCK_ENTRIES,
+				     .variable_entries = MOCK_ENTRIES };
+	struct d_diagnostic diagnostic = { 0 };
+	struct d_script *script = d_compile(&request, &diagnostic);
+
+	if (!script) {
+		PROMISE(*diagnostic.cause && !diagnostic.position.source);
+		PROMISE(diagnostic.position.line && diagnostic.position.column);
+		return;
+	}
+	try_script(script);
+	d_free(script);
+}

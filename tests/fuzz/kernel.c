@@ -1,0 +1,64 @@
+/* The little of the kernel that both loaders need. The heap is the host port's, and can fail. */
+#include "fuzz.h"
+#include <kernel/mutex.h>
+#include <kernel/printk.h>
+#include <kernel/slab.h>
+#include <kernel/string.h>
+#include <trace/port.h>
+
+void *kzalloc(size_t size)
+{
+	return trace_port_alloc(size);
+}
+
+void *kmalloc(size_t size)
+{
+	void *block = kzalloc(size);
+
+	return block ? memset(block, 0xa5, size) : NULL;
+}
+
+void *kcalloc(size_t count, size_t size)
+{
+	return kzalloc(count * size);
+}
+
+void kfree(const void *ptr)
+{
+	trace_port_free((void *)ptr);
+}
+
+void mutex_lock(struct mutex *mutex)
+{
+	PROMISE(!mutex->owner);
+	mutex->owner = 1;
+}
+
+void mutex_unlock(struct mutex *mutex)
+{
+	PROMISE(mutex->owner);
+	mutex->owner = 0;
+}
+
+/* Messages are formatted, since their arguments point into the input. */
+void log_vprintf(enum log_level level, const char *format, va_list arguments)
+{
+	char line[LOG_TEXT_MAX];
+
+	(void)level;
+	vsnprintf(line, sizeof(line), format, arguments);
+}
+
+void log_printf(enum log_level level, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	log_vprintf(level, format, arguments);
+	va_end(arguments);
+}
+
+size_t strlcpy(char *dst, const char *src, size_t size)
+{
+	return size ? (size_t)snprintf(dst, size, "%s", src) : strlen(src);
+}

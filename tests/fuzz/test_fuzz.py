@@ -1,0 +1,50 @@
+"""Runs each libFuzzer target: over its seeds and regressions, and then over mutations of them.
+
+TRACEKERN_SEED chooses the mutations. A failure shows the input, to be added to the regressions.
+"""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+import binary_inputs
+import text_inputs
+from harness import TORTURE
+from tracekern import build
+
+SEED = int(os.environ.get("TRACEKERN_SEED", 1))
+TORTURE_SECONDS = 600
+INPUT_SECONDS = 120  # only a hang takes this long
+
+# The inputs, the length of the longest mutation, and the number of runs in the quick share.
+TARGETS = {
+    "filter": (text_inputs.FILTER, 4200, 3000),
+    "trigger": (text_inputs.TRIGGER, 1024, 1000),
+    "synth": (text_inputs.SYNTH, 1024, 2000),
+    "set_event": (text_inputs.SET_EVENT, 256, 2000),
+    "d": (text_inputs.D, 2048, 2000),
+    "cpio": (binary_inputs.CPIO, 2048, 20000),
+    "elf": (binary_inputs.ELF, 2048, 20000),
+    "module": (binary_inputs.MODULE, 4096, 10000),
+    "bpf": (binary_inputs.BPF, 4096, 3000),
+}
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_no_input_breaks_a_promise(name, tmp_path):
+    inputs, longest, runs = TARGETS[name]
+    inputs.write(tmp_path)
+    result = subprocess.run(
+        [build.product(f"fuzz/fuzz_{name}"), "corpus", "-dict=dictionary", f"-seed={SEED}",
+         "-reload=0", "-verbosity=0", f"-max_len={longest}", f"-timeout={INPUT_SECONDS}",
+         "-exact_artifact_path=failure",
+         f"-max_total_time={TORTURE_SECONDS}" if TORTURE else f"-runs={runs}"],
+        cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace")
+    failure = tmp_path / "failure"
+    if result.returncode:
+        pytest.fail(f"{result.stderr}\ninput: {failure.exists() and failure.read_bytes()!r}",
+                    pytrace=False)
+    # Otherwise a parser that refused everything would pass.
+    assert int(re.search(r"stat::accepted_inputs: (\d+)", result.stderr)[1]) > len(inputs.seeds)

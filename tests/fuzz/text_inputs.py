@@ -1,0 +1,95 @@
+"""Where the targets that read text start from. Each target's source says what its input means."""
+
+from inputs import Inputs
+
+FIELDS = """value name tag list flags some s8 u16 u32 pointer full words wide common_pid common_type
+    common_flags common_preempt_count comm COMM cpu CPU known_function 0x1000 -1 255 256 65536
+    2147483648 9223372036854775807 -9223372036854775808 18446744073709551615""".split()
+OPERATORS = "== != <= >= && || !( ~ .ustring .function CPUS{ 0-3 :1/2 all \"*\" '[a-c]' [!".split()
+TYPES = [*"u8 s8 u16 s16 u32 s32 u64 s64 char int long bool pid_t gfp_t [] [256]".split(),
+         "unsigned "]
+
+FILTER = Inputs(
+    words=FIELDS + OPERATORS,
+    seeds=[
+        "0",
+        "value > 0 && (common_pid == 1 || !(value & 0x10))",
+        'name ~ "a*[b-d]?" || tag != \'abc\' && flags <= 077',
+        'pointer == "abc" || pointer.ustring ~ "*c" || full ~ "*a*" || wide ~ "[!a]\\*"',
+        "value.function == known_function || s8 < -1 || u16 >= 4097",
+        'CPU & CPUS{0,2-3} && COMM != "tester" || u32 == CPUS{1} || words & CPUS{0-3:1/2}',
+        "%1 value == 1",
+        "!(" * 64 + "value == 1" + ")" * 64,
+        "name ~ '" + "*a" * 127 + "b'",
+        "||".join(["u16<1&&s8>1"] * 315),
+    ])
+
+TRIGGER = Inputs(
+    words=FIELDS + OPERATORS + TYPES + """
+        traceon traceoff snapshot stacktrace enable_event: disable_event: enable_hist: disable_hist:
+        sample:first other:widths hist: :keys= :vals= :sort= :size= :name= :clock= :nohitcount
+        :pause :cont :clear hitcount common_cpu common_timestamp common_stacktrace .hex .sym
+        .sym-offset .execname .syscall .log2 .buckets= .usecs .percent .graph .stacktrace
+        .descending .ascending :onmatch( :onmax( :onchange( ).trace( ).save( ).snapshot() $a $b :a=
+        :b= sample.first other.everything synthetic.s counter global :unlimited""".split()
+    + [" if ", "\n!", "\n>", "\n%3 ", "\n@first\n", "\n@second\n", "\n@everything\n", "\n@widths\n",
+       "\n@s\n"],
+    seeds=[
+        "traceoff:2 if value > 0\ntraceon\nsnapshot:1\nstacktrace\n!traceon\n!snapshot",
+        "enable_event:other:widths:3\n@second\ndisable_event:other:widths\n@print\nstacktrace",
+        "hist:keys=value:pause\n@second\nenable_hist:sample:first:1\ndisable_hist:other:widths",
+        "hist:keys=common_pid.execname,value.buckets=10:vals=value.hex:sort=hitcount.descending",
+        "hist:keys=value.log2:vals=hitcount.percent,value.graph:nohitcount:size=128 if value != 1",
+        "@everything\nhist:keys=name,tag,common_stacktrace:sort=name\n>\nhist:keys=flags.sym",
+        "@widths\nhist:keys=wide,full,s8.syscall:vals=u16\nhist:keys=pointer,value.sym-offset",
+        "hist:name=n:keys=value\n@second\nhist:name=n:keys=value\nhist:name=n:keys=value:clear\n"
+        "!hist:name=n:keys=value",
+        "hist:keys=16-8/2*3:vals=$a.hex,$b:a=8/value,b=-(value+2)\n%4 hist:keys=value",
+        "hist:keys=common_cpu:a=value:onmax($a).save(common_pid):onchange($a).snapshot()",
+        "hist:keys=value:a=value\n@second\nhist:keys=value:b=sample.first.$a\n@first\n>",
+        "+s u64 d; char n[]; char t[8]; int v\n"
+        "@everything\nhist:keys=common_pid:a=common_timestamp.usecs,c=name\n@second\n"
+        "hist:keys=common_pid:b=common_timestamp.usecs-$a:"
+        "onmatch(other.everything).s($b,$c,tag,value)\n@s\nhist:keys=n,t:vals=d\n+!s",
+        "+s long k[]\nhist:keys=value:a=common_stacktrace:onmatch(sample.first).trace(s,$a)\n"
+        "@s\nhist:keys=k.stacktrace",
+        "+s int value\n@s\nhist:keys=value:onmatch(synthetic.s).s(value)\n"
+        "@first\nhist:keys=value:clock=counter:onmatch(sample.first).s(value)",
+    ])
+
+SYNTH = Inputs(
+    words=TYPES + ["s:", "-:", "synthetic/", "common_pid", "; ", "\n!", "\n%2 ", "; char z[9]"],
+    seeds=[
+        "wakeup u64 lat; pid_t pid; unsigned int prio # a comment",
+        "a char s[16]; char[] d; long[] stack; s8 n\nb bool x gfp_t y\n!a\n%2 a u8 z",
+        "s:synthetic/a unsigned long k[4]; s16 v\ns:b u32 v\n-:synthetic/b",
+        "full " + "; ".join(f"char s{n}[256]" for n in range(15)) + "; char d[]",
+        "many " + " ".join(f"u8 f{n}" for n in range(64)),
+    ])
+
+SET_EVENT = Inputs(
+    words="sample other first second everything widths ftrace print *:* :* ;!".split(),
+    seeds=["first", "sample:* !second;other:\n!:widths", "*:*;!sample none", "%1 :;ftrace:print"])
+
+D = Inputs(
+    words="""BEGIN END perf::: syscall:: :entry :return sched_switch widest profile-97 tick-1s
+        self-> this-> $target arg0 arg5 arg11 pid tid uid cpu execname timestamp probeprov probemod
+        probefunc probename NULL printf( trace( stack( exit( copyinstr( stringof( count() sum( min(
+        max( avg( quantize( @a[ (char) (short) (int) (long) (unsigned) (uint8_t) (uint64_t)
+        (size_t) (char*) *(int*) == != <= >= && || ^^ << >> += -= *= /= %= &= |= ^= <<= >>= ++ --
+        /* */ // %d %s %a %c %-08.3llx 0x7fffffff 0x80000000 0xffffffffffffffff 1ULL '\\n'
+        "\\x41\\0" ?1:0""".split(),
+    seeds=[
+        '#!/bin/dtrace -s\n#pragma D option quiet\nBEGIN { printf("%5d%%\\n", 1); exit(0) } END {}',
+        'syscall::openat:entry /pid == $target/ { printf("%s %s", execname, copyinstr(arg1, 9)) }',
+        "syscall:::entry { self->t = timestamp; }\n"
+        "syscall:::return /self->t/ { @t[probefunc] = quantize(timestamp - self->t); self->t = 0 }",
+        "perf:::sched_switch { @a[stack(3), cpu] = count(); @b = avg(arg0); @c[tid] = min(arg1) }",
+        "profile-997, tick-2ms /arg0/ { @[uid] = max(arg1); @s = sum(1); stack(); trace(arg0) }",
+        "widest { this->a = (char)arg11 / (unsigned)arg1 % 3; x = this->a << 2 >> arg2; x++; "
+        "x ^= ~x | -1 & !x; trace(x > 1 && x <= 'a' || x ^^ 2 ? x * 2 : *(short *)arg0) }",
+        'read:entry /* c */ { s = stringof(arg0); self->s = arg0 ? s : "a\\t"; '
+        'this->s = probename; trace(self->s < execname); '
+        'trace(this->s != "x" ? probeprov : probemod) } // c',
+        "BEGIN { trace(" + "1 + (" * 40 + "pid" + ")" * 40 + ") }",
+    ])
