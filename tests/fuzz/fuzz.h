@@ -13,7 +13,7 @@ __attribute__((noreturn, format(printf, 1, 2))) void fuzz_fail(const char *forma
 #define PROMISE(condition) \
 	((condition) ? (void)0 : fuzz_fail("%s:%d: not so: %s", __FILE__, __LINE__, #condition))
 
-/* Notes that this input was accepted. A run in which none is has tested only refusals. */
+/* Notes that this input got past the parser, as every seed must. */
 void fuzz_accepted(void);
 
 /* A block of exactly that size, so that reading past it, or after fuzz_release(), is caught. */

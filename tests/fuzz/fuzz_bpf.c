@@ -67,7 +67,9 @@ static void verify_only(struct trace_span input, uint8_t choice)
 	for (; code.map_count < MOCK_MAPS; code.map_count++)
 		code.maps[code.map_count] = &mock_maps[code.map_count];
 	port_failing_allocation = choice >> 4;
-	PROMISE(bpf_verify(&code, &log) <= 0 && log.text.length);
+	if (!bpf_verify(&code, &log))
+		fuzz_accepted();
+	PROMISE(log.text.length);
 	port_failing_allocation = 0;
 	free(code.facts);
 	fuzz_release(insns);

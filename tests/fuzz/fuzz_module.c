@@ -90,7 +90,7 @@ int module_refuse(const struct loaded_module *module, int err, const char *forma
 
 	PROMISE(err < 0 && strlen(module->module.name) < MODULE_NAME_LEN);
 	va_start(arguments, format);
-	log_vprintf(LOG_ERR, format, arguments);
+	vsnprintf(NULL, 0, format, arguments);
 	va_end(arguments);
 	return err;
 }
@@ -169,7 +169,8 @@ static void set_parameters(struct trace_span input)
 					.parameters_end = parameters + ARRAY_SIZE(parameters) };
 	char *text = trace_span_copy(input);
 
-	module_parameters_set(&module, text);
+	if (!module_parameters_set(&module, text) && *text)
+		fuzz_accepted();
 	trace_port_free(text);
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		module_parameter_show(&parameters[i], &(struct text){ 0 });

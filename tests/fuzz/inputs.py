@@ -11,7 +11,7 @@ def as_bytes(text: str | bytes) -> bytes:
 @dataclass
 class Inputs:
     words: list[str | bytes]
-    seeds: list[str | bytes]
+    seeds: list[str | bytes]  # each is accepted
     regressions: dict[str, str | bytes] = field(default_factory=dict)  # each once found a fault
 
     def write(self, folder: Path) -> None:

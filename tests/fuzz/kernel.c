@@ -41,20 +41,14 @@ void mutex_unlock(struct mutex *mutex)
 }
 
 /* Messages are formatted, since their arguments point into the input. */
-void log_vprintf(enum log_level level, const char *format, va_list arguments)
-{
-	char line[LOG_TEXT_MAX];
-
-	(void)level;
-	vsnprintf(line, sizeof(line), format, arguments);
-}
-
 void log_printf(enum log_level level, const char *format, ...)
 {
+	char line[LOG_TEXT_MAX];
 	va_list arguments;
 
+	(void)level;
 	va_start(arguments, format);
-	log_vprintf(level, format, arguments);
+	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
 }
 

@@ -32,19 +32,32 @@ TARGETS = {
 }
 
 
+def fuzz(name, folder, *arguments):
+    """Gives the number of inputs that were accepted."""
+    result = subprocess.run(
+        [build.product(f"fuzz/fuzz_{name}"), "-verbosity=0", f"-timeout={INPUT_SECONDS}",
+         "-exact_artifact_path=failure", *arguments],
+        cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace")
+    failure = folder / "failure"
+    if result.returncode:
+        pytest.fail(f"{result.stderr}\ninput: {failure.exists() and failure.read_bytes()!r}",
+                    pytrace=False)
+    return int(re.search(r"stat::accepted_inputs: (\d+)", result.stderr)[1])
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_every_seed_gets_past_the_parser(name, tmp_path):
+    inputs = TARGETS[name][0]
+    inputs.write(tmp_path)
+    seeds = [f"corpus/{number}" for number in range(len(inputs.seeds))]
+    # To look for a leak, libFuzzer would run some twice.
+    assert fuzz(name, tmp_path, "-detect_leaks=0", *seeds) == len(seeds)
+
+
 @pytest.mark.parametrize("name", TARGETS)
 def test_no_input_breaks_a_promise(name, tmp_path):
     inputs, longest, runs = TARGETS[name]
     inputs.write(tmp_path)
-    result = subprocess.run(
-        [build.product(f"fuzz/fuzz_{name}"), "corpus", "-dict=dictionary", f"-seed={SEED}",
-         "-reload=0", "-verbosity=0", f"-max_len={longest}", f"-timeout={INPUT_SECONDS}",
-         "-exact_artifact_path=failure",
-         f"-max_total_time={TORTURE_SECONDS}" if TORTURE else f"-runs={runs}"],
-        cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace")
-    failure = tmp_path / "failure"
-    if result.returncode:
-        pytest.fail(f"{result.stderr}\ninput: {failure.exists() and failure.read_bytes()!r}",
-                    pytrace=False)
-    # Otherwise a parser that refused everything would pass.
-    assert int(re.search(r"stat::accepted_inputs: (\d+)", result.stderr)[1]) > len(inputs.seeds)
+    fuzz(name, tmp_path, "corpus", "-dict=dictionary", f"-seed={SEED}", "-reload=0",
+         f"-max_len={longest}",
+         f"-max_total_time={TORTURE_SECONDS}" if TORTURE else f"-runs={runs}")

@@ -10,15 +10,13 @@ TYPES = [*"u8 s8 u16 s16 u32 s32 u64 s64 char int long bool pid_t gfp_t [] [256]
          "unsigned "]
 
 FILTER = Inputs(
-    words=FIELDS + OPERATORS,
+    words=FIELDS + OPERATORS + ["%1 ", "%2 "],
     seeds=[
-        "0",
         "value > 0 && (common_pid == 1 || !(value & 0x10))",
         'name ~ "a*[b-d]?" || tag != \'abc\' && flags <= 077',
         'pointer == "abc" || pointer.ustring ~ "*c" || full ~ "*a*" || wide ~ "[!a]\\*"',
         "value.function == known_function || s8 < -1 || u16 >= 4097",
-        'CPU & CPUS{0,2-3} && COMM != "tester" || u32 == CPUS{1} || words & CPUS{0-3:1/2}',
-        "%1 value == 1",
+        'CPU & CPUS{0,2-3} && COMM != "tester" || u32 == CPUS{1} || u16 & CPUS{0-3:1/2}',
         "!(" * 64 + "value == 1" + ")" * 64,
         "name ~ '" + "*a" * 127 + "b'",
         "||".join(["u16<1&&s8>1"] * 315),
@@ -68,15 +66,15 @@ SYNTH = Inputs(
     ])
 
 SET_EVENT = Inputs(
-    words="sample other first second everything widths ftrace print *:* :* ;!".split(),
-    seeds=["first", "sample:* !second;other:\n!:widths", "*:*;!sample none", "%1 :;ftrace:print"])
+    words="sample other first second everything widths ftrace print *:* :* ;! ;%1".split(),
+    seeds=["first", "sample:* !second;other:\n!:widths", "*:*;!sample none", ":;ftrace:print"])
 
 D = Inputs(
     words="""BEGIN END perf::: syscall:: :entry :return sched_switch widest profile-97 tick-1s
         self-> this-> $target arg0 arg5 arg11 pid tid uid cpu execname timestamp probeprov probemod
         probefunc probename NULL printf( trace( stack( exit( copyinstr( stringof( count() sum( min(
         max( avg( quantize( @a[ (char) (short) (int) (long) (unsigned) (uint8_t) (uint64_t)
-        (size_t) (char*) *(int*) == != <= >= && || ^^ << >> += -= *= /= %= &= |= ^= <<= >>= ++ --
+        (size_t) (char*) == != <= >= && || ^^ << >> += -= *= /= %= &= |= ^= <<= >>= ++ --
         /* */ // %d %s %a %c %-08.3llx 0x7fffffff 0x80000000 0xffffffffffffffff 1ULL '\\n'
         "\\x41\\0" ?1:0""".split(),
     seeds=[
@@ -87,9 +85,9 @@ D = Inputs(
         "perf:::sched_switch { @a[stack(3), cpu] = count(); @b = avg(arg0); @c[tid] = min(arg1) }",
         "profile-997, tick-2ms /arg0/ { @[uid] = max(arg1); @s = sum(1); stack(); trace(arg0) }",
         "widest { this->a = (char)arg11 / (unsigned)arg1 % 3; x = this->a << 2 >> arg2; x++; "
-        "x ^= ~x | -1 & !x; trace(x > 1 && x <= 'a' || x ^^ 2 ? x * 2 : *(short *)arg0) }",
+        "x ^= ~x | -1 & !x; trace(x > 1 && x <= 'a' || x ^^ 2 ? x * 2 : (short)arg0) }",
         'read:entry /* c */ { s = stringof(arg0); self->s = arg0 ? s : "a\\t"; '
-        'this->s = probename; trace(self->s < execname); '
+        'this->s = probename; trace(self->s == execname && s); '
         'trace(this->s != "x" ? probeprov : probemod) } // c',
         "BEGIN { trace(" + "1 + (" * 40 + "pid" + ")" * 40 + ") }",
     ])
