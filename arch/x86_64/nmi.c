@@ -1,0 +1,65 @@
+/* Non-maskable interrupts: their handlers, and the one halt that must allow for them. */
+#include "x86.h"
+#include <arch/traps.h>
+#include <kernel/mutex.h>
+#include <kernel/printk.h>
+#include <kernel/sched.h>
+
+static DEFINE_MUTEX(nmi_mutex);
+static struct nmi_handler *nmi_handlers; /* write: nmi_mutex; read: NMI */
+
+void nmi_register(struct nmi_handler *handler)
+{
+	mutex_lock(&nmi_mutex);
+	handler->next = nmi_handlers;
+	__atomic_store_n(&nmi_handlers, handler, __ATOMIC_RELEASE);
+	mutex_unlock(&nmi_mutex);
+}
+
+/* The handler keeps its `next`, so a CPU that is in it still finds the rest. */
+void nmi_unregister(struct nmi_handler *handler)
+{
+	struct nmi_handler **link = &nmi_handlers;
+
+	mutex_lock(&nmi_mutex);
+	while (*link && *link != handler)
+		link = &(*link)->next;
+	if (*link)
+		__atomic_store_n(link, handler->next, __ATOMIC_RELEASE);
+	mutex_unlock(&nmi_mutex);
+	sched_synchronize();
+}
+
+extern const char halt_start[], halt_end[];
+
+/*
+ * STI holds interrupts off for one more instruction, so none is lost before the HLT. It does not
+ * hold off an NMI, after which one could be; so an NMI that comes there skips the HLT.
+ */
+__noinline void cpu_wait_for_interrupt(void)
+{
+	__asm__ volatile("sti; halt_start: hlt; halt_end: cli" : : : "memory");
+}
+
+void nmi_dispatch(struct regs *regs)
+{
+	/* The NMI may have come between a page fault and its handler's reading of the address. */
+	unsigned long fault_address = read_cr2();
+	struct nmi_handler *handler;
+
+	if (machine_is_stopping())
+		cpu_halt_forever();
+	if (regs->rip == (unsigned long)halt_start && !user_mode(regs))
+		regs->rip = (unsigned long)halt_end;
+	if (text_patch_defers_nmi())
+		return;
+
+	cpu_context_set(CONTEXT_NMI);
+	handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
+	if (!handler)
+		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->rip);
+	for (; handler; handler = __atomic_load_n(&handler->next, __ATOMIC_ACQUIRE))
+		handler->handle(regs);
+	cpu_context_clear(CONTEXT_NMI);
+	write_cr2(fault_address);
+}
