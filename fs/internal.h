@@ -100,6 +100,8 @@ void lookup_release(struct lookup *lookup);
 int path_resolve(struct path_name name, unsigned flags, struct path *path);
 /* Finds what a descriptor has open. */
 int path_from_fd(int fd, struct path *path);
+/* Returns a copy for kfree(), or an ERR_PTR. */
+char *path_copy_from_user(const char __user *string);
 
 /* The LOOKUP_* flags for AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. */
 static inline unsigned lookup_flags(int at_flags)

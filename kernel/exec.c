@@ -184,12 +184,11 @@ static int user_execve(const char *path, const char __user *const __user *argv,
 SYSCALL_DEFINE3(execve, const char __user *, filename, const char __user *const __user *, argv,
 		const char __user *const __user *, envp)
 {
-	char *path = path_copy_from_user(filename);
-	int err;
+	char *path = kmalloc(PATH_MAX);
+	long result = path ? strncpy_from_user(path, filename, PATH_MAX) : -ENOMEM;
 
-	if (IS_ERR(path))
-		return PTR_ERR(path);
-	err = user_execve(path, argv, envp);
+	if (result >= 0)
+		result = result < PATH_MAX ? user_execve(path, argv, envp) : -ENAMETOOLONG;
 	kfree(path);
-	return err;
+	return result;
 }

@@ -91,9 +91,6 @@ void file_put(struct file *file);
 /* An llseek operation: positions are arithmetic, and the end is inode->size. */
 s64 file_llseek(struct file *file, s64 offset, int whence);
 
-/* Returns a copy for kfree(), or an ERR_PTR. */
-char *path_copy_from_user(const char __user *string);
-
 /* Opens a regular file that the current task may execute. name is a kernel string. */
 int file_open_exec(const char *name, struct file **file);
 /* Reads a mappable file into kernel memory. Returns the bytes read, fewer at its end. */
