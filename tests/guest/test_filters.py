@@ -73,7 +73,8 @@ def test_common_pid_is_the_running_task(guest):
 
 
 def test_common_flags_tell_an_interrupt_from_a_task(guest):
-    work = "sleep 0.02; echo | cat >/dev/null"
+    work = ("while sleep 0.02; echo | cat >/dev/null; ! grep -q sched_wakeup: trace; "
+            "do :; done")
     for text, in_interrupt in ("common_flags & 8", True), ("!(common_flags & 8)", False):
         found = kept(guest, "sched/sched_wakeup", text, work)
         assert {record.flags[2] == "h" for record in found} == {in_interrupt}

@@ -255,7 +255,8 @@ def test_the_event_sample_prints_every_field(guest):
 
 @pytest.mark.parametrize("parameter, counted", [("", True), ("pid=$$", True), ("pid=99999", False)])
 def test_the_scheduler_sample_counts_switches(guest, parameter, counted):
-    output = guest.check(
-        f"modprobe sched-switch-sample {parameter}; sleep 0.01; cat /proc/sched-switch-sample")
+    # On one CPU, a shell must give way to its child.
+    output = guest.check(f"taskset 1 sh -c 'modprobe sched-switch-sample {parameter}; /bin/true; "
+                         "cat /proc/sched-switch-sample'")
     counts = re.fullmatch(r"cpu0 (\d+)\ncpu1 (\d+)\n", output).groups()
     assert any(map(int, counts)) == counted

@@ -2,14 +2,13 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import TORTURE
+from command import tracekern
+from harness import PROJECT, TORTURE
 from tracefs import ROOT, records
 
-PROJECT = Path(__file__).parents[2]
 CHURN_ROUNDS = 1000 if TORTURE else 100
 
 HEAD = """#include <kernel/module.h>
@@ -117,8 +116,7 @@ SOURCES = {
 
 def compile_module(folder, name, source):
     (folder / f"{name}.c").write_text(source)
-    return subprocess.run([PROJECT / "tracekern", "module", f"{name}.c"], cwd=folder,
-                          capture_output=True, text=True)
+    return tracekern("module", f"{name}.c", cwd=folder, input="", text=True)
 
 
 @pytest.fixture(scope="module")

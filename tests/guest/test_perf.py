@@ -1,18 +1,20 @@
 """Debian's perf, unmodified."""
 
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
+from command import build_module
+from harness import PROJECT
 from tracefs import ROOT
 
-PROJECT = Path(__file__).parents[2]
 GUEST_OPTIONS = {"programs": ["perf"]}
 
 PING = "ping -c 3 -i 0.01 127.0.0.1 >/dev/null"
 SIGNALS = "sh -c 'kill -URG $$; kill -WINCH $$; sh -c \"kill -URG \\$\\$; :\"; :'"
+# On one CPU, the shell can see that its child is asleep only once that has been switched out.
+SLEEPER = ("taskset 1 sh -c 'sleep 1000 & "
+           "until grep -q \"(sleep) S\" /proc/$!/stat; do :; done; kill $!'")
 NOT_CHLD = "--filter 'sig != 17'"
 
 
@@ -42,7 +44,7 @@ def test_stat_counts_a_group_on_every_cpu(guest):
 
 
 def test_stat_by_default_does_without_hardware(guest):
-    found = counts(perf(guest, "perf stat -x, sleep 0.01"))
+    found = counts(perf(guest, f"perf stat -x, {SLEEPER}"))
     assert float(found["task-clock"]) > 0 and found["cycles"] == "<not supported>"
     assert int(found["page-faults"]) > 0 and int(found["context-switches"]) > 0
 
@@ -55,8 +57,8 @@ def test_record_filters_on_every_cpu(guest):
 
 
 def test_call_chains_have_kernel_symbols(guest):
-    script, report = perf(guest, """
-        perf record -q -g -e sched:sched_switch sleep 0.01
+    script, report = perf(guest, f"""
+        perf record -q -g -e sched:sched_switch {SLEEPER}
         perf script; echo ====; perf report --stdio""").split("====")
     assert re.search(r" schedule\+0x\w+ \(\[kernel.kallsyms\]\)\n(.+\n)*.*nanosleep", script)
     assert not re.search(r"ffffffff\w{8} \[unknown\]", script)
@@ -72,20 +74,30 @@ def test_clock_profiles_the_kernel(guest, event):
     assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] syscall_read\b", report, re.M)
 
 
+# record_running WORK OPTION...: attaches to a shell, which does the work while perf records.
+RECORD_RUNNING = """
+    record_running() {
+        rm -f started go finished; mkfifo started go finished
+        sh -c "echo >started; read x <go; $1; echo >finished; exec sleep 1000" &
+        shift; read x <started
+        perf record -q "$@" -p $! sh -c 'echo >go; read x <finished'
+        kill $!
+    }
+"""
+
+
 def test_record_attaches_to_a_running_process(guest):
-    output = perf(guest, """
-        sh -c 'while :; do kill -URG $$; usleep 5000; done' &
-        perf record -q -e '{signal:signal_generate,syscalls:sys_enter_kill}' -p $! sleep 0.3
-        kill $!; perf script -F comm,event""")
+    output = perf(guest, RECORD_RUNNING + """
+        record_running 'kill -URG $$' -e '{signal:signal_generate,syscalls:sys_enter_kill}'
+        perf script -F comm,event""")
     assert {("sh", "signal:signal_generate"), ("sh", "syscalls:sys_enter_kill")} <= set(
         re.findall(r"(\w+) +(\w+:\w+):", output))
 
 
 def test_code_of_a_running_process_is_attributed_to_its_file(guest):
-    output = perf(guest, """
-        mkfifo started; sh -c 'echo >started; while :; do :; done' &
-        read x <started; perf record -q -e cpu-clock:u -p $! sleep 0.2
-        kill $!; perf script -F ip,dso""")
+    output = perf(guest, RECORD_RUNNING + """
+        record_running 'i=0; while [ $((i += 1)) -lt 5000 ]; do :; done' -e cpu-clock:u
+        perf script -F ip,dso""")
     assert set(re.findall(r"\((.*)\)", output)) == {"/usr/bin/busybox"}
 
 
@@ -111,10 +123,8 @@ def test_a_modules_event_stays_while_perf_has_it(guest):
 
 @pytest.fixture(scope="module")
 def listener(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("listener")
-    subprocess.run([PROJECT / "tracekern", "module",
-                    PROJECT / "tests/guest/modules/packet-listener.c"], cwd=folder, check=True)
-    return (folder / "packet-listener.ko").read_bytes()
+    return build_module(tmp_path_factory.mktemp("listener"),
+                        PROJECT / "tests/guest/modules/packet-listener.c").read_bytes()
 
 
 @pytest.mark.parametrize("order", ["perf tracefs module", "tracefs module perf",

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-TRACING = "/sys/kernel/tracing"
+from tracefs import ROOT as TRACING
+
 CTRL_C, CTRL_D, CTRL_Z = "\x03", "\x04", "\x1a"
 
 # name: (script, its output). Each runs in an empty directory.
@@ -86,7 +87,8 @@ SCRIPTS = {
     "read": (
         r'''printf ' a b\\ c  d \nx\\y\nend' | { read p q; read -r r; read s; '''
         r'''printf '[%s]' "$p" "$q" "$r" "$s" $?; }''', "[a][b c  d][x\\y][end][1]"),
-    "read_times_out": ("sleep 1 | { read -t 0.01 x; echo $?; }", "142\n"),
+    "read_times_out": (
+        "{ sleep 99 & echo $!; } | { read p; read -t 0.01 x; echo $?; kill $p; }", "142\n"),
     "test": (
         "touch f; t() { test \"$@\"; printf $?; }; t; t a; t -f f; t -d f; t -s f; t 2 -lt 10\n"
         "t ! a = b; t '(' a -a '' ')' -o -z ''; t ! = !; t a -eq 1 2>/dev/null", "1001100002"),

@@ -64,7 +64,10 @@ def test_typing_interrupts(guest):
 
 
 def test_an_idle_cpu_halts_and_keeps_ticking(guest):
-    _, text = trace(guest, "irq_vectors:* power:*", "sleep 0.3")
+    # A stalled host skips ticks, so this waits until each CPU has woken from a few halts by one.
+    woken = f"grep -A1 -h timer_exit {TRACING}/per_cpu/cpu$c/trace | grep -c state=4294967295"
+    _, text = trace(guest, "irq_vectors:* power:*",
+                    f"for c in 0 1; do until [ $({woken}) -ge 4 ]; do sleep 0.1; done; done")
     for cpu in 0, 1:
         assert_in_order(text, [rf"<idle>-0 +\[00{cpu}\] {event}\n" for event in (
             rf"d.* cpu_idle: state=1 cpu_id={cpu}",

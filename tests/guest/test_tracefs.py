@@ -118,7 +118,8 @@ def test_cpumask_and_per_cpu_sizes(guest):
 
 def test_a_pid_list_sees_switches_to_its_task_and_notrace_wins(guest):
     listed, shunned = in_tracefs(guest, """echo $$; echo $$ >set_event_pid
-        echo sched_switch >set_event; sleep 0.1; echo >set_event; cat trace; echo @; echo >trace
+        taskset -p 1 $$ >/dev/null  # so that it must give way to its child
+        echo sched_switch >set_event; /bin/true; echo >set_event; cat trace; echo @; echo >trace
         echo $$ >set_event_notrace_pid; echo sys_enter_write >set_event; cat trace""").split("@\n")
     pid = listed.split()[0]
     switches = [record.text for record in records(listed)]

@@ -22,8 +22,10 @@ def test_a_stack_starts_where_the_event_was_fired_and_ends_at_the_entry(guest):
 
 def test_a_stack_goes_on_through_an_interrupt(guest):
     found = stacks(in_tracefs(guest, """echo 1 >options/stacktrace
-        echo local_timer_entry >set_event; sleep 0.1; echo >set_event
-        echo 0 >options/stacktrace; cat trace"""))
+        taskset -p 1 $$ >/dev/null; echo 2 >tracing_cpumask  # so no tick meets tracefs at work
+        echo local_timer_entry >set_event
+        until grep -q cpu_wait_for_interrupt trace; do sleep 0.1; done
+        echo >set_event; echo 0 >options/stacktrace; cat trace"""))
     assert any("cpu_wait_for_interrupt" in stack[1:] for stack in found)
     assert not any(frame.startswith(("trace_", "__trace", "0x"))
                    for stack in found for frame in stack)

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-TRACING = "/sys/kernel/tracing"
+from tracefs import ROOT as TRACING
+
 GUEST_OPTIONS = {"files": {
     "/tmp/data/fruit": "apple 3\nBanana 12\ncherry pie 1\napple 3\n",
     "/tmp/data/more/.hidden": "",
