@@ -140,5 +140,6 @@ void timers_start_cpu(void)
 
 	list_init(&queue->timers);
 	queue->next_tick = clock_ns() + TICK_NS;
+	recovery_heartbeat(); /* so that a hang before the first tick shows too */
 	program_hardware(queue);
 }

@@ -5,7 +5,7 @@
 /* Context: the boot CPU, once the first instance exists. */
 void recovery_init(void);
 
-/* Shows that this CPU still takes interrupts. Context: the tick. */
+/* Shows that this CPU still takes interrupts. Context: interrupts off. */
 void recovery_heartbeat(void);
 
 /* The coming reset or power-off is meant, and no triple fault. */

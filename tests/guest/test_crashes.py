@@ -7,6 +7,7 @@ import pytest
 
 from command import build_module, report, tracekern
 from tracefs import ROOT, marking, numbered
+from tracekern.watchdog import Pulse, Thread
 
 CRASH = "/sys/kernel/debug/crash"
 MARKS = 300
@@ -22,6 +23,11 @@ TRACE_EVENT(sale, TP_PROTO(int price), TP_ARGS(price), TP_STRUCT__entry(__field(
 static int shop_open(struct file *file) { for (int i = 1; i < 5; i++) trace_sale(i); return 0; }
 static const struct file_ops ops = { .open = shop_open };
 static int __init start(void) { return proc_create("shop", 0, &ops); }
+module_init(start); MODULE_LICENSE("GPL");
+"""
+
+HALT = """#include <kernel/module.h>
+static int start(void) { __asm__ volatile("cli; 1: hlt; jmp 1b"); return 0; }
 module_init(start); MODULE_LICENSE("GPL");
 """
 
@@ -44,7 +50,29 @@ def test_every_marker_survives_a_crash_in_order(tmp_path, crash, cause):
         assert numbered(shown, cpu) == list(range(MARKS - 9, MARKS + 1))
 
 
-def test_a_wrapped_ring_above_4_gib_has_its_loss_marked(tmp_path):
+def test_a_halt_with_interrupts_off_is_a_hang(tmp_path):
+    (tmp_path / "halt.c").write_text(HALT)
+    result = tracekern("exec", "--copy", build_module(tmp_path, "halt.c"),
+                       f"{marking(0, 2)}taskset 1 insmod halt.ko", cwd=tmp_path)
+    assert result.returncode == 123 and b"hung with interrupts off; saved 2 " in result.stderr
+    assert numbered(report(tmp_path / "crash.dat"), 0) == [1, 2]
+
+
+def test_a_hang_before_the_first_tick_is_noticed(tmp_path):
+    """A clock that counts instructions has not reached one when the command starts."""
+    result = tracekern("exec", "--deterministic", f"echo hang >{CRASH}", cwd=tmp_path)
+    assert result.returncode == 123 and b"CPU 0 hung with interrupts off" in result.stderr
+
+
+@pytest.mark.parametrize("asleep, silence", [(True, 1), (False, 0)], ids=["halted", "starved"])
+def test_a_busy_main_loop_counts_only_against_a_sleeping_cpu(asleep, silence):
+    pulse = Pulse(beats=1)
+    for sample in range(9):
+        pulse.charge(Thread(asleep, seconds=0), main_loop=Thread(False, seconds=sample / 8))
+    assert pulse.silence == silence
+
+
+def test_a_wrapped_ring_in_a_guest_of_8_gib_has_its_loss_marked(tmp_path):
     script = f"echo 8 >{ROOT}/buffer_size_kb\n{marking(0, 1000)}echo triple-fault >{CRASH}"
     tracekern("exec", "--memory", "8G", "--crash-file", tmp_path / "saved", script)
     saved = report(tmp_path / "saved")

@@ -5,7 +5,9 @@ wall clock cannot tell that, so a CPU is charged only for:
 
 - the processor time of its thread in QEMU, which a busy or suspended host does not give it;
 - samples at which it sleeps and so does QEMU's main loop, which would otherwise be about to deliver
-  a timer interrupt: it has halted with interrupts off.
+  a timer interrupt: it has halted with interrupts off;
+- the main loop's processor time while it sleeps. Under --deterministic that loop never rests then,
+  but skips from one timer to the next.
 
 No sample counts for more than INTERVAL, and the caller drains QEMU's pipes between samples. So the
 time for which QEMU waited on us, however long, is one sample at most.
@@ -41,14 +43,18 @@ class Pulse:
     def __init__(self, beats: int) -> None:
         self.beats = beats
         self.silence = 0.0
-        self._seconds: float | None = None
+        self._previous: tuple[Thread, Thread] | None = None
 
     def charge(self, thread: Thread, main_loop: Thread) -> None:
         if thread.asleep and main_loop.asleep:
             self.silence += INTERVAL
-        elif self._seconds is not None:
-            self.silence += min(thread.seconds - self._seconds, INTERVAL)
-        self._seconds = thread.seconds
+        elif self._previous:
+            thread_before, main_loop_before = self._previous
+            seconds = thread.seconds - thread_before.seconds
+            if thread.asleep:
+                seconds += main_loop.seconds - main_loop_before.seconds
+            self.silence += min(seconds, INTERVAL)
+        self._previous = thread, main_loop
 
 
 class Watchdog:
