@@ -240,6 +240,11 @@ class Guest:
         """Run a command of QEMU's human monitor, and return what it prints."""
         return self._qmp("human-monitor-command", {"command-line": command})
 
+    @property
+    def ram(self):
+        """The descriptor of the file behind the guest's RAM."""
+        return self._qemu.ram
+
     def dump_memory(self, path):
         """Write the guest's RAM (below 3 GiB) to a file in which offsets are physical addresses."""
         self._qmp("stop")

@@ -14,13 +14,14 @@ import pytest
 
 from command import report, tracekern
 from harness import TORTURE
-from tracefs import marking, numbered
+from tracefs import ROOT, marking, numbered
 from tracekern.last_events import last_events
 from tracekern.ram_image import PAGE, BadImage, RamImage
 from tracekern.ram_trace import RamTrace
 
 MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 40000 if TORTURE else 40))
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
+MIB, GIB = 1 << 20, 1 << 30
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,24 @@ def test_a_foreign_or_truncated_image_is_refused(image, tmp_path, size, reason):
     os.truncate(image, size)
     assert_refused(tracekern("recover", image, cwd=tmp_path), reason)
     assert list(tmp_path.iterdir()) == [image]
+
+
+@pytest.mark.parametrize("with_hole", [False, True], ids=["backend", "physical"])
+def test_a_ring_above_4_gib_is_found_with_or_without_the_hole(boot, tmp_path, with_hole):
+    """Low RAM is handed out first, so this machine has little, and CPU 0's ring uses it up."""
+    low, size = 32 * MIB, 128 * MIB
+    guest = boot(memory=size // MIB, qemu_arguments=["-machine", f"max-ram-below-4g={low}"])
+    guest.check(f"echo 32768 >{ROOT}/buffer_size_kb; {marking(1, 500).strip()}")
+    guest.monitor("stop")
+    high = os.pread(guest.ram, size - low, low)
+    assert high.count(b"mark 500")
+    with open(tmp_path / "ram", "wb") as image:
+        image.write(os.pread(guest.ram, low, 0))
+        image.seek(4 * GIB if with_hole else low)
+        image.write(high)
+    assert tracekern("recover", "ram", cwd=tmp_path).returncode == 0
+    assert numbered(report(tmp_path / "crash.dat"), 1) == list(range(1, 501))
+    (tmp_path / "ram").unlink()
 
 
 def test_a_failed_write_keeps_the_old_file(image, tmp_path):
