@@ -2,6 +2,8 @@
 
 import pytest
 
+from memory import meminfo
+
 GUEST_OPTIONS = {"cpus": 4}
 
 CASES = [
@@ -13,10 +15,6 @@ RACES = [
     "rename-is-atomic", "renames-make-no-cycle", "close-against-use", "shared-position",
     "unmount-against-use", "proc-against-exit",
 ]
-
-
-def free_kib(guest):
-    return int(guest.check("grep MemFree /proc/meminfo").split()[1])
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -32,19 +30,19 @@ def test_races(guest, case):
 def test_churn_leaks_no_memory(guest):
     churn = "file-cases deep-tree && file-races unmount-against-use && file-races close-against-use"
     guest.check(churn)
-    before = free_kib(guest)
+    before = meminfo(guest)
     guest.check(f"{churn} && {churn}")
-    assert before - free_kib(guest) < 64
+    assert before - meminfo(guest) < 64
 
 
 def test_full_filesystem_refuses_more_and_recovers(boot):
     guest = boot(memory=64)
     guest.write_file("/tmp/fill", "busybox dd if=/dev/zero of=/tmp/big bs=64k")
-    before = free_kib(guest)
+    before = meminfo(guest)
     assert "No space left on device" in guest.run("sh /tmp/fill").output
     assert guest.check("echo still alive | cat") == "still alive\n"
     guest.check("rm /tmp/big")
-    assert before - free_kib(guest) < 256
+    assert before - meminfo(guest) < 256
     assert guest.check("echo room > /tmp/new; cat /tmp/new") == "room\n"
 
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memory import meminfo
 from tracefs import ROOT, in_tracefs, records
 
 GUEST_OPTIONS = {"cpus": 4, "memory": 64}
@@ -17,10 +18,6 @@ PINGS = ["/bin/ping", "busybox ping"]
 
 # Caches keep an empty slab each. One packet lost in each round of `churn` would be over 1 MiB.
 LEAK_TOLERANCE_KIB = 128
-
-
-def free_kib(guest):
-    return int(guest.check("grep MemFree /proc/meminfo").split()[1])
 
 
 def device_counts(guest):
@@ -43,9 +40,9 @@ def test_packets_and_sockets_leak_no_memory(guest):
     load = ("net-udp churn && net-udp hoarding && net-udp broadcast"
             " && ping -q -c 200 -i 0 -s 2000 localhost")
     guest.check(load)
-    before = free_kib(guest)
+    before = meminfo(guest)
     guest.check(load)
-    assert before - free_kib(guest) < LEAK_TOLERANCE_KIB
+    assert before - meminfo(guest) < LEAK_TOLERANCE_KIB
 
 
 @pytest.mark.parametrize("ping", PINGS)

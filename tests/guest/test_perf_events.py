@@ -3,6 +3,7 @@
 import pytest
 
 from harness import program_cases
+from memory import meminfo
 
 GUEST_OPTIONS = {"cpus": 4}
 
@@ -24,13 +25,10 @@ def test_unsupported_attributes_are_named_in_the_log(guest):
 
 
 def test_misuse_leaves_no_memory_behind(guest):
-    def free_kib():
-        return int(guest.check("grep MemFree /proc/meminfo").split()[1])
-
     load = " && ".join(f"perf-misuse {case}" for case in (
         "recorders-are-killed", "scribbling-spoils-only-that-ring", "races-lose-no-count",
         "bad-mappings-are-refused", "mapping-outlives-the-descriptor"))
     guest.check(load)
-    before = free_kib()
+    before = meminfo(guest)
     guest.check(load)
-    assert before - free_kib() < SLACK_KIB
+    assert before - meminfo(guest) < SLACK_KIB

@@ -3,10 +3,9 @@
 The cases are in programs/{process,signal,thread,sched,cpu}-cases.c.
 """
 
-import re
-
 import pytest
 from harness import Guest
+from memory import meminfo
 
 CASES = {
     "process": [
@@ -51,10 +50,6 @@ def test_case(machine, command):
     assert machine.run(command) == ("ok\n", 0)
 
 
-def free_kib(guest):
-    return int(re.search(r"MemFree: +(\d+)", guest.check("cat /proc/meminfo"))[1])
-
-
 def test_a_fork_bomb_costs_only_its_owner(boot):
     guest = boot(memory=64)
     assert guest.run("process-cases fork-bomb") == ("ok\n", 0)
@@ -64,7 +59,7 @@ def test_running_out_of_tasks_leaks_nothing(boot):
     guest = boot(memory=64, cpus=1)
     command = "process-cases root-runs-out-of-tasks"
     assert guest.run(command) == ("ok\n", 0)
-    before = free_kib(guest)
+    before = meminfo(guest)
     for _ in range(3):
         assert guest.run(command) == ("ok\n", 0)
-    assert free_kib(guest) > before - 128
+    assert meminfo(guest) > before - 128
