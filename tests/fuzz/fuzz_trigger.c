@@ -3,6 +3,7 @@
  *
  *	@EVENT		turns to that event's file, which at first is sample:first's
  *	>		opens the file with O_TRUNC
+ *	*		fires sample:first with more values than the smallest table holds
  *	+TEXT		writes to `synthetic_events`
  *	TEXT		writes to the file
  */
@@ -11,8 +12,10 @@
 #include <trace/trigger.h>
 
 #define LINES_MAX 24
+#define BURST 140
 
 static struct trace_span event_name;
+static bool any_refused;
 
 /* Found anew for each use, since a synthetic event may have gone. */
 static struct trace_binding *target(void)
@@ -27,11 +30,7 @@ static struct trace_binding *target(void)
 
 static int store_trigger(struct trace_span text)
 {
-	int err = trace_trigger_write(target(), text, &error);
-
-	if (!err)
-		fuzz_accepted();
-	return err;
+	return trace_trigger_write(target(), text, &error);
 }
 
 static int store_synthetic(struct trace_span text)
@@ -39,18 +38,28 @@ static int store_synthetic(struct trace_span text)
 	return trace_synth_write(TRACE_SYNTHETIC_EVENTS, text, &error);
 }
 
+/* Tells whether it may have changed the triggers. */
 static bool run_line(struct trace_span line)
 {
+	bool accepted;
+
 	if (trace_take(&line, "@")) {
 		event_name = line;
+		return false;
+	}
+	if (trace_span_is(line, "*")) {
+		for (int value = 0; value < BURST; value++)
+			trace_first(value);
 		return false;
 	}
 	if (trace_take(&line, ">")) {
 		trace_trigger_truncate(target());
 		return true;
 	}
-	return trace_take(&line, "+") ? tracing_write(store_synthetic, line)
-				      : tracing_write(store_trigger, line);
+	accepted = trace_take(&line, "+") ? tracing_write(store_synthetic, line)
+					  : tracing_write(store_trigger, line);
+	any_refused |= !accepted;
+	return accepted;
 }
 
 static void fire_samples(void)
@@ -63,10 +72,13 @@ void fuzz(struct trace_span input)
 {
 	tracing_start();
 	event_name = trace_span_of("first");
+	any_refused = false;
 	for (int i = 0; i < LINES_MAX && !trace_span_empty(input); i++) {
 		if (run_line(trace_take_item(&input, '\n')))
 			fire_samples();
 	}
+	if (!any_refused)
+		fuzz_accepted();
 	PROMISE(!trace_enable_system(instance, "synthetic", true));
 	fire_samples();
 	tracing_print();

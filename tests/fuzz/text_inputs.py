@@ -31,9 +31,9 @@ TRIGGER = Inputs(
         .descending .ascending :onmatch( :onmax( :onchange( ).trace( ).save( ).snapshot() $a $b :a=
         :b= sample.first other.everything synthetic.s counter global :unlimited""".split()
     + [" if ", "\n!", "\n>", "\n%3 ", "\n@first\n", "\n@second\n", "\n@everything\n", "\n@widths\n",
-       "\n@s\n"],
+       "\n@s\n", "\n*\n"],
     seeds=[
-        "traceoff:2 if value > 0\ntraceon\nsnapshot:1\nstacktrace\n!traceon\n!snapshot",
+        "traceoff:2 if value > 0\nsnapshot:1\n!snapshot\n@second\ntraceon\nstacktrace",
         "enable_event:other:widths:3\n@second\ndisable_event:other:widths\n@print\nstacktrace",
         "hist:keys=value:pause\n@second\nenable_hist:sample:first:1\ndisable_hist:other:widths",
         "hist:keys=common_pid.execname,value.buckets=10:vals=value.hex:sort=hitcount.descending",
@@ -42,17 +42,25 @@ TRIGGER = Inputs(
         "@widths\nhist:keys=wide,full,s8.syscall:vals=u16\nhist:keys=pointer,value.sym-offset",
         "hist:name=n:keys=value\n@second\nhist:name=n:keys=value\nhist:name=n:keys=value:clear\n"
         "!hist:name=n:keys=value",
-        "hist:keys=16-8/2*3:vals=$a.hex,$b:a=8/value,b=-(value+2)\n%4 hist:keys=value",
+        "hist:keys=16-8/2*3:vals=$a.hex,$b:a=8/value,b=-(value+2)",
         "hist:keys=common_cpu:a=value:onmax($a).save(common_pid):onchange($a).snapshot()",
         "hist:keys=value:a=value\n@second\nhist:keys=value:b=sample.first.$a\n@first\n>",
         "+s u64 d; char n[]; char t[8]; int v\n"
         "@everything\nhist:keys=common_pid:a=common_timestamp.usecs,c=name\n@second\n"
         "hist:keys=common_pid:b=common_timestamp.usecs-$a:"
-        "onmatch(other.everything).s($b,$c,tag,value)\n@s\nhist:keys=n,t:vals=d\n+!s",
+        "onmatch(other.everything).s($b,$c,tag,value)\n@s\nhist:keys=n,t:vals=d",
         "+s long k[]\nhist:keys=value:a=common_stacktrace:onmatch(sample.first).trace(s,$a)\n"
         "@s\nhist:keys=k.stacktrace",
         "+s int value\n@s\nhist:keys=value:onmatch(synthetic.s).s(value)\n"
         "@first\nhist:keys=value:clock=counter:onmatch(sample.first).s(value)",
+        "hist:keys=value:size=128:a=value\nhist:keys=value,common_stacktrace:size=128\n*",
+        "hist:keys=common_pid:a=value\n@second\nhist:keys=common_pid:vals=$b:b=$a+1\n@widths\n"
+        "hist:keys=common_pid:c=$a*$b\n!hist:keys=common_pid:c=$a*$b",
+        "hist:keys=common_pid,value:a=value\n@everything\nhist:keys=common_pid:b=flags:"
+        "onmax($b).save(name,flags.hex,common_stacktrace,common_pid.execname)",
+        "hist:name=n:keys=common_cpu:a=value:onmax($a).save(value)\n@second\n"
+        "hist:name=n:keys=common_cpu:a=value:onmax($a).save(value)\n@first\n>",
+        "+s char c[9]; u64 v\n@everything\nhist:keys=some:a=flags:onchange($a).s(tag,$a)\n>\n+!s",
     ])
 
 SYNTH = Inputs(
@@ -89,5 +97,8 @@ D = Inputs(
         'read:entry /* c */ { s = stringof(arg0); self->s = arg0 ? s : "a\\t"; '
         'this->s = probename; trace(self->s == execname && s); '
         'trace(this->s != "x" ? probeprov : probemod) } // c',
+        'BEGIN { s = "a"; s = NULL; @k[s, 1] = sum(1) } tick:::tick-1 { @k[execname, 2] = sum(2) }',
+        "END { @[stack(99)] = count(); " + "trace(stringof(0)); " * 15 + "}",
+        "END {" + "".join(f"s{n} = execname; @a{n} = sum(self->v{n}++);" for n in range(30)) + "}",
         "BEGIN { trace(" + "1 + (" * 40 + "pid" + ")" * 40 + ") }",
     ])
