@@ -232,6 +232,16 @@ def test_list_shows_the_events_that_match():
     assert_one_line(tracekern("list", "sys_enter_opnat"), 2, "the nearest: sys_enter_openat")
 
 
+def test_a_file_that_cannot_be_written_does_not_cost_the_rest(folder):
+    long = "x" * 300
+    spool = Frames((Channel.ENTRY, f"100644 {long}".encode()), (Channel.CONTENTS, b"lost"),
+                   (Channel.ENTRY, b"100644 next"), (Channel.CONTENTS, b"kept"),
+                   (Channel.SENT_ALL, b""))
+    with pytest.raises(Failure, match=f"^cannot fetch {long}: File name too long$"):
+        fetch.store_fetched(spool, [long, "next"])
+    assert (folder / "next").read_text() == "kept"
+
+
 def test_exec_fetches_files_and_folders(folder):
     script = ("mkdir -p out/empty; seq 200000 > 'out/a b'; : > out/run; chmod 755 out/run; "
               "ln -s run out/link; exit 3")

@@ -7,6 +7,14 @@ class Failure(Exception):
     status = 125
 
 
+class Unwritable(Failure):
+    """An output could not be written."""
+
+    def __init__(self, destination: str, error: OSError) -> None:
+        super().__init__(f"cannot write {destination}: {error.strerror}")
+        self.strerror = error.strerror
+
+
 class UsageError(Failure):
     """The command line is wrong."""
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 
-from .errors import Failure
+from .errors import Failure, Unwritable
 from .escape import printable
 from .launch import fetched_name
 from .options import Options
@@ -55,7 +55,7 @@ def store_fetched(spool: Spool, paths: list[str]) -> None:
             try:
                 with suppress(_Unreadable):
                     _store(name, mode, frames.contents())
-            except OSError as error:
+            except (OSError, Unwritable) as error:
                 problems.append(f"{printable(os.fsencode(name))}: {error.strerror}")
     if problems:
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""

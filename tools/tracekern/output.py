@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
-from .errors import Failure
+from .errors import Unwritable
 from .streams import STDERR, STDOUT, same_file
 
 if TYPE_CHECKING:
@@ -156,4 +156,4 @@ def _blaming(path: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Failure(f"cannot write {path}: {error.strerror}") from None
+        raise Unwritable(path, error) from None

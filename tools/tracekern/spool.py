@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from .errors import Failure
+from .errors import Failure, Unwritable
 from .qemu import Qemu
 
 VERSION = 1
@@ -38,14 +38,14 @@ class Frame(NamedTuple):
 
 
 class Spool:
-    """It lies in the folder of `destination`, since /tmp may be small or in memory."""
+    """`folder` should be that of `destination`, since /tmp may be small or in memory."""
 
     def __init__(self, qemu: Qemu, folder: str | None, destination: str) -> None:
         self._destination = destination
         try:
             self._file = tempfile.TemporaryFile(dir=folder, buffering=0)
         except OSError as error:
-            raise self._failure(error) from None
+            raise Unwritable(self._destination, error) from None
         descriptor = qemu.inherit(os.dup(self._file.fileno()))
         qemu.add_arguments("-chardev", f"file,id=bulk,path=/dev/fd/{descriptor}",
                            "-device", "virtio-serial-pci,ioeventfd=off,max_ports=2",
@@ -81,9 +81,6 @@ class Spool:
             for offset in size, size + FRAME_MAX:  # A first write may only be cut short.
                 os.pwrite(self._file.fileno(), bytes(FRAME_MAX), offset)
         except OSError as error:
-            raise self._failure(error) from None
+            raise Unwritable(self._destination, error) from None
         finally:
             self._file.truncate(size)
-
-    def _failure(self, error: OSError) -> Failure:
-        return Failure(f"cannot write {self._destination}: {error.strerror}")
