@@ -20,15 +20,15 @@ INPUT_SECONDS = 120  # only a hang takes this long
 
 # The inputs, the length of the longest mutation, and the number of runs in the quick share.
 TARGETS = {
-    "filter": (text_inputs.FILTER, 4200, 3000),
-    "trigger": (text_inputs.TRIGGER, 1024, 1000),
-    "synth": (text_inputs.SYNTH, 1024, 2000),
-    "set_event": (text_inputs.SET_EVENT, 256, 2000),
-    "d": (text_inputs.D, 2048, 2000),
-    "cpio": (binary_inputs.CPIO, 2048, 20000),
-    "elf": (binary_inputs.ELF, 2048, 20000),
-    "module": (binary_inputs.MODULE, 4096, 10000),
-    "bpf": (binary_inputs.BPF, 4096, 3000),
+    "filter": (text_inputs.FILTER, 4200, 6000),
+    "trigger": (text_inputs.TRIGGER, 1024, 4000),
+    "synth": (text_inputs.SYNTH, 1024, 4000),
+    "set_event": (text_inputs.SET_EVENT, 256, 4000),
+    "d": (text_inputs.D, 2048, 4000),
+    "cpio": (binary_inputs.CPIO, 2048, 40000),
+    "elf": (binary_inputs.ELF, 2048, 40000),
+    "module": (binary_inputs.MODULE, 4096, 20000),
+    "bpf": (binary_inputs.BPF, 4096, 6000),
 }
 
 
@@ -58,6 +58,7 @@ def test_every_seed_gets_past_the_parser(name, tmp_path):
 def test_no_input_breaks_a_promise(name, tmp_path):
     inputs, longest, runs = TARGETS[name]
     inputs.write(tmp_path)
+    # Mutations that copy compared values would copy addresses too, and so differ from run to run.
+    extent = [f"-max_total_time={TORTURE_SECONDS}"] if TORTURE else [f"-runs={runs}", "-use_cmp=0"]
     fuzz(name, tmp_path, "corpus", "-dict=dictionary", f"-seed={SEED}", "-reload=0",
-         f"-max_len={longest}",
-         f"-max_total_time={TORTURE_SECONDS}" if TORTURE else f"-runs={runs}")
+         f"-max_len={longest}", *extent)
