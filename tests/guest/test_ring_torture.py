@@ -5,12 +5,10 @@ TRACEKERN_SEED chooses other rounds, and `pytest -s` shows the figures.
 
 import os
 import re
-import subprocess
-from pathlib import Path
 
-from harness import TORTURE
+from command import build_module
+from harness import PROJECT, TORTURE
 
-PROJECT = Path(__file__).parents[2]
 MODULE = PROJECT / "tests/guest/modules/ring-torture.c"
 EVENTS = 100_000_000 if TORTURE else 1_000_000
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
@@ -29,8 +27,8 @@ MUST_HAPPEN = [
 
 
 def test_no_record_is_torn_repeated_or_out_of_order_and_each_missing_one_is_counted(boot, tmp_path):
-    subprocess.run([PROJECT / "tracekern", "module", MODULE], cwd=tmp_path, check=True)
-    guest = boot(cpus=4, memory=512, files={"/root/ring-torture.ko": tmp_path / "ring-torture.ko"})
+    module = build_module(tmp_path, MODULE)
+    guest = boot(cpus=4, memory=512, files={"/root/ring-torture.ko": module})
     guest.check(f"insmod /root/ring-torture.ko seed={SEED}")
     guest.start(f"ring-torture {EVENTS} {SEED}")
     while (line := guest.expect(r"\n", ROUND_TIMEOUT)).startswith("round "):
