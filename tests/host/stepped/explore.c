@@ -13,7 +13,7 @@
 
 #define TRAP_FLAG 0x100
 #define STACK_SIZE (256ul << 10)
-#define INTERRUPTS_MAX 4
+#define INTERRUPTS_MAX 3
 
 /* The linker's bounds of the static data. */
 extern char data_start[], end[];

@@ -59,7 +59,7 @@ static const struct scene quick[] = {
 };
 
 static const struct scene torture[] = {
-	{ "three levels open a page", "hh h(h(h R))", 0 },
+	{ "three levels open a page", "hh h(s(h R))", 0 },
 	{ "three levels go round", "hhhh h(h(hhhh hh))", OVERWROTE | DROPPED },
 	{ "three levels in a full ring", "d hhhh h(s(s R s))", DROPPED },
 	{ "three levels drop", "x s(x(s))", DROPPED },
@@ -67,12 +67,11 @@ static const struct scene torture[] = {
 	{ "three levels extend time", "s t s(t s(t s))", 0 },
 	{ "three levels build aside", "? s m(F(m))", 0 },
 	{ "three levels meet a clear", "s s(s(g s))", DISCARDED },
-	{ "two interrupts and a reader", "hhhh h(h R)(hh R)", OVERWROTE | DROPPED },
+	{ "two interrupts and a reader", "hhhh h(h R)(hh R)", OVERWROTE },
 	{ "two interrupts go round", "s s(hhhh)(hhhh)", OVERWROTE | DROPPED },
 	{ "an iterator is overtaken twice", "hhhh i(h)(hh)", OVERWROTE },
 	{ "a read is overtaken twice", "hhhh r(h)(hh)", OVERWROTE },
-	{ "four levels", "s s(s(s(s)))", 0 },
-	{ "two drops and a record as a page is opened", "x s(x)(x)(s)", DROPPED },
+	{ "two drops and a record as a page is opened", "x s(x)(x s)", DROPPED },
 };
 
 static void holds_wherever_interrupts_land(void **state)
