@@ -112,10 +112,34 @@ def bpf(*instructions):
                     for code, destination, source, offset, immediate in instructions)
 
 
-RETURN_0 = bpf((0xb7, 0, 0, 0, 0), (0x95, 0, 0, 0, 0))
+MOVE, COPY, ADD, AND, IF_EQUAL, CALL, EXIT = 0xb7, 0xbf, 0x07, 0x57, 0x15, 0x85, 0x95
+LOAD_WORD, PUT_BYTE, PUT_WORD, LOAD_IMMEDIATE = 0x79, 0x72, 0x7a, 0x18
+MAP, MAP_VALUE = 5, 6
+GLOBALS, HASH, RING = 0, 4, 5  # as in tests/host/bpf/machine.h
+LOOK_UP, GET_COMM, RESERVE, SUBMIT = 1, 16, 131, 132
 
-# The target generates larger programs itself.
+
+def map_in_r1(kind, number):
+    return bpf((LOAD_IMMEDIATE, 1, kind, 0, number), (0, 0, 0, 0, 0))
+
+
+RETURN_0 = bpf((MOVE, 0, 0, 0, 0), (EXIT, 0, 0, 0, 0))
+KEY_IN_R2 = bpf((PUT_WORD, 10, 0, -8, 0), (COPY, 2, 10, 0, 0), (ADD, 2, 0, 0, -8))
+
+# The target generates larger programs itself. These touch an object's last byte, so that one small
+# change steps over its end.
 BPF = Inputs(
-    words=[RETURN_0, bpf((0xbf, 2, 10, 0, 0), (0x07, 2, 0, 0, -8)), bpf((0x7a, 10, 0, -8, 0)),
-           *(bpf((0x18, 1, kind, 0, 0), (0, 0, 0, 0, 0)) for kind in (0, 5, 6))],
-    seeds=[RETURN_0, bpf((0x79, 2, 1, 8, 0), (0x25, 2, 0, 0, 9)) + RETURN_0 + b"\x0e"])
+    words=[RETURN_0, KEY_IN_R2, map_in_r1(MAP, HASH), map_in_r1(MAP_VALUE, GLOBALS)],
+    seeds=[
+        bpf((PUT_BYTE, 10, 0, -1, 0)) + RETURN_0,
+        map_in_r1(MAP_VALUE, GLOBALS) + bpf((PUT_BYTE, 1, 0, 95, 0)) + RETURN_0,
+        map_in_r1(MAP_VALUE, GLOBALS) + bpf((MOVE, 2, 0, 0, 96), (CALL, 0, 0, 0, GET_COMM))
+        + RETURN_0,
+        KEY_IN_R2 + map_in_r1(MAP, HASH)
+        + bpf((CALL, 0, 0, 0, LOOK_UP), (IF_EQUAL, 0, 0, 1, 0), (PUT_BYTE, 0, 0, 31, 0)) + RETURN_0,
+        map_in_r1(MAP, RING)
+        + bpf((MOVE, 2, 0, 0, 9), (MOVE, 3, 0, 0, 0), (CALL, 0, 0, 0, RESERVE),
+              (IF_EQUAL, 0, 0, 4, 0), (PUT_BYTE, 0, 0, 8, 0), (COPY, 1, 0, 0, 0),
+              (MOVE, 2, 0, 0, 0), (CALL, 0, 0, 0, SUBMIT)) + RETURN_0,
+        bpf((LOAD_WORD, 2, 1, 8, 0), (AND, 2, 0, 0, 7)) + RETURN_0 + b"\x0e",
+    ])
