@@ -23,8 +23,9 @@ COMPILERS = {"gcc": ["gcc"], "clang": ["clang"],
              "gcc-riscv": ["riscv64-unknown-elf-gcc", "-march=rv64imac", "-mabi=lp64"],
              "clang-arm64": ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only"]}
 BUILDS = list(itertools.product(COMPILERS, ["-O0", "-O1", "-O2", "-O3", "-Os"], PARTS))
-QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc", "-O2", "HISTOGRAMS"),
-                ("clang", "-Os", "TRIGGERS"), ("gcc", "-O0", "FILTERS")]
+QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc-riscv", "-O0", "NOTHING"),
+                ("clang", "-O0", "HISTOGRAMS"), ("gcc", "-O2", "TRIGGERS"),
+                ("gcc", "-O0", "FILTERS")]
 
 # The guide's reader: a kernel that is really a Linux process, with no C library.
 KERNEL = r"""

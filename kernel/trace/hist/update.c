@@ -33,9 +33,18 @@ struct frame {
 	uint64_t key[]; /* lookup_words of it, and then room for an action's parameters */
 };
 
+/* By halving, since on some CPUs __builtin_clzll() is a call into the compiler's library. */
 static uint64_t log2_rounded_up(uint64_t number)
 {
-	return number > 1 ? 64 - (uint64_t)__builtin_clzll(number - 1) : 0;
+	unsigned highest = 0; /* of the bits of number - 1 */
+
+	if (number <= 1)
+		return 0;
+	for (unsigned step = 32; step; step /= 2) {
+		if ((number - 1) >> (highest + step))
+			highest += step;
+	}
+	return highest + 1;
 }
 
 static uint64_t number_of(const struct frame *frame, const struct hist_term *term);
