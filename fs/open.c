@@ -33,8 +33,8 @@ static int may_open(const struct path *path, unsigned flags)
 	return path_permission(path, wanted);
 }
 
-/* Leaves the file to open in lookup->found. Context: namespace_lock. */
-static int find_or_create(struct lookup *lookup, unsigned flags, unsigned mode)
+/* Leaves the file in lookup->found, which is empty if it is to be made. Context: namespace_lock. */
+static int find(struct lookup *lookup, unsigned flags)
 {
 	bool exclusive = flags & O_CREAT && flags & O_EXCL;
 	int err = lookup_walk(lookup, (exclusive || flags & O_NOFOLLOW ? 0 : LOOKUP_FOLLOW) |
@@ -46,11 +46,7 @@ static int find_or_create(struct lookup *lookup, unsigned flags, unsigned mode)
 		return -EISDIR;
 	if (lookup->found.inode)
 		return exclusive ? -EEXIST : may_open(&lookup->found, flags);
-	if (!(flags & O_CREAT))
-		return -ENOENT;
-	/* The mode of a new file restricts only later opens. */
-	err = lookup_create(lookup, S_IFREG | apply_umask(mode & S_IALLUGO), 0, NULL);
-	return err ? err : lookup_retry(lookup);
+	return flags & O_CREAT ? 0 : -ENOENT;
 }
 
 static const struct file_ops *choose_ops(struct file *file)
@@ -75,7 +71,7 @@ static const struct file_ops *choose_ops(struct file *file)
 	}
 }
 
-/* Runs with no lock held, because the open of a FIFO waits for the other end. */
+/* The open of a FIFO waits for the other end, so only a new file is opened under a lock. */
 static int open_path(const struct path *path, unsigned flags, struct file **result)
 {
 	struct file *file = file_create(path, flags);
@@ -104,16 +100,36 @@ static int open_path(const struct path *path, unsigned flags, struct file **resu
 	return 0;
 }
 
+/* The mode restricts only later opens. A failure leaves no file. Context: namespace_lock. */
+static int create_and_open(struct lookup *lookup, unsigned flags, unsigned mode, struct file **file)
+{
+	struct inode *dir = lookup->dir.inode, *made;
+	int err = lookup_create(lookup, S_IFREG | apply_umask(mode & S_IALLUGO), 0, NULL);
+
+	if (err)
+		return err;
+	err = lookup_retry(lookup) ?: open_path(&lookup->found, flags & ~O_TRUNC, file);
+	if (err && !dir->ops->lookup(dir, lookup->name, &made)) {
+		dir->ops->unlink(dir, lookup->name, made);
+		inode_put(made);
+	}
+	return err;
+}
+
 int fs_open(struct path_name name, unsigned flags, unsigned mode, struct file **file)
 {
 	struct lookup lookup;
+	bool is_new;
 	int err;
 
 	lookup_init(&lookup, name);
 	mutex_lock(&namespace_lock);
-	err = find_or_create(&lookup, flags, mode);
+	err = find(&lookup, flags);
+	is_new = !err && !lookup.found.inode;
+	if (is_new)
+		err = create_and_open(&lookup, flags, mode, file);
 	mutex_unlock(&namespace_lock);
-	if (!err)
+	if (!err && !is_new)
 		err = open_path(&lookup.found, flags, file);
 	lookup_release(&lookup);
 	return err;
