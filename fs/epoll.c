@@ -3,6 +3,7 @@
 #include "internal.h"
 #include "poll_table.h"
 
+#include <kernel/mm.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 
@@ -62,6 +63,7 @@ static void remove_watch(struct epoll_watch *watch)
 	epoll_unmark(watch);
 	mutex_unlock(&watch->epoll->lock);
 	list_del(&watch->link);
+	WRITE_ONCE(watch->epoll->watch_count, watch->epoll->watch_count - 1);
 	while (*slot != watch)
 		slot = &(*slot)->next_of_file;
 	/* The last use of the file: file_put() frees one without watches, and takes no lock. */
@@ -91,7 +93,19 @@ static void epoll_release(struct file *file)
 	kfree(epoll);
 }
 
-static const struct file_ops epoll_ops = { .release = epoll_release, .poll = epoll_poll };
+static size_t epoll_footprint(const struct file *file)
+{
+	const struct epoll *epoll = file->private;
+
+	return READ_ONCE(epoll->watch_count) *
+	       (sizeof(struct epoll_watch) + sizeof(struct epoll_link));
+}
+
+static const struct file_ops epoll_ops = {
+	.release = epoll_release,
+	.poll = epoll_poll,
+	.footprint = epoll_footprint,
+};
 
 struct epoll *epoll_of(const struct file *file)
 {
@@ -150,6 +164,7 @@ static int add_watch(struct epoll *epoll, struct file *file, int fd,
 
 	if (epoll_of(file) && !may_nest(epoll, epoll_of(file)))
 		return -ELOOP;
+	oom_make_room();
 	watch = kmalloc(sizeof(*watch));
 	if (!watch)
 		return -ENOMEM;
@@ -158,6 +173,7 @@ static int add_watch(struct epoll *epoll, struct file *file, int fd,
 	};
 	list_init(&watch->pending_link);
 	list_add_tail(&watch->link, &epoll->watches);
+	WRITE_ONCE(epoll->watch_count, epoll->watch_count + 1);
 	file->watches = watch;
 	joiner.watch = watch;
 	file->ops->poll(file, &joiner.table);

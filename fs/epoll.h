@@ -23,6 +23,7 @@ struct epoll {
 	struct file *file;	  /* immutable */
 	struct mutex lock;	  /* held to collect events, and to change a watch */
 	struct list_head watches; /* graph_lock */
+	size_t watch_count;	  /* write: graph_lock */
 	u64 last_search;	  /* graph_lock: the search for which `depth` holds */
 	unsigned depth;		  /* graph_lock */
 	struct spinlock pending_lock;

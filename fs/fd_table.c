@@ -2,6 +2,7 @@
 #include "fd_table.h"
 #include "internal.h"
 
+#include <kernel/sched.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
@@ -97,6 +98,43 @@ struct fd_table *fd_table_of(struct task *task)
 		refs_get(&table->refs);
 	spin_unlock(&task->lock);
 	return table;
+}
+
+/* A file's size is split among those who hold it. Context: table->lock. */
+static size_t footprint_of(const struct fd_table *table)
+{
+	size_t total = table->capacity * sizeof(*table->slots);
+
+	for (unsigned fd = 0; fd < table->capacity; fd++) {
+		const struct file *file = table->slots[fd].file;
+		size_t size = sizeof(struct file) + sizeof(struct inode);
+
+		if (!file)
+			continue;
+		if (file->ops->footprint)
+			size += file->ops->footprint(file);
+		total += (size + READ_ONCE(file->text_size)) / READ_ONCE(file->refs);
+	}
+	return total;
+}
+
+/* A reference to the table could turn out to be the last, so the task's lock keeps it instead. */
+size_t fd_table_footprint(struct task *task)
+{
+	size_t total = 0;
+
+	spin_lock(&task->lock);
+	while (task->files && !mutex_trylock(&task->files->lock)) {
+		spin_unlock(&task->lock);
+		sched_yield();
+		spin_lock(&task->lock);
+	}
+	if (task->files) {
+		total = footprint_of(task->files);
+		mutex_unlock(&task->files->lock);
+	}
+	spin_unlock(&task->lock);
+	return total;
 }
 
 int fd_table_unshare(void)

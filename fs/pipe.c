@@ -277,6 +277,14 @@ static int pipe_open(struct file *file)
 	return err;
 }
 
+static size_t pipe_footprint(const struct file *file)
+{
+	const struct pipe *pipe = file->inode->pipe;
+	unsigned ends = READ_ONCE(pipe->readers.files) + READ_ONCE(pipe->writers.files);
+
+	return PAGE_ALIGN(READ_ONCE(pipe->used)) / max(ends, 1U);
+}
+
 const struct file_ops pipe_ops = {
 	.open = pipe_open,
 	.release = pipe_release,
@@ -284,6 +292,7 @@ const struct file_ops pipe_ops = {
 	.write = pipe_write,
 	.poll = pipe_poll,
 	.ioctl = pipe_ioctl,
+	.footprint = pipe_footprint,
 };
 
 /* Returns a descriptor for one end. */

@@ -84,6 +84,7 @@ static int generate(struct file *file, text_show_fn *show)
 	}
 	text_free(file->text);
 	file->text = text;
+	WRITE_ONCE(file->text_size, text->capacity);
 	return 0;
 }
 

@@ -199,6 +199,7 @@ static long clone_task(const struct clone_request *request)
 		return err;
 	if (signal_pending())
 		return -ERESTARTNOINTR;
+	oom_make_room();
 	child = task_alloc();
 	if (!child)
 		return -ENOMEM;

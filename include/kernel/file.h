@@ -52,6 +52,8 @@ struct file_ops {
 	 * anonymous memory, and an ERR_PTR refuses. Without it, mmap fails with ENODEV.
 	 */
 	struct vm_object *(*mmap)(struct file *file, struct map_request *request);
+	/* The mapping that mmap agreed to could not be made. */
+	void (*mmap_failed)(struct file *file);
 	/* Its bytes may be cut anywhere, so splice and sendfile may call read and write. */
 	bool is_stream;
 	/*
@@ -67,6 +69,8 @@ struct file_ops {
 	 * and consumes each unit only after the target has it.
 	 */
 	long (*send)(struct file *file, struct file *target, size_t size);
+	/* Roughly how many bytes closing it would free. Must not sleep. */
+	size_t (*footprint)(const struct file *file);
 };
 
 struct file {
@@ -80,6 +84,7 @@ struct file {
 	struct mount *mount;	    /* immutable */
 	struct mutex lock;
 	struct text *text;	     /* lock; see <kernel/text.h> */
+	size_t text_size;	     /* write: lock; what `text` takes up */
 	struct epoll_watch *watches; /* see fs/epoll.h */
 	struct flock *flock;	     /* see fs/flock.c */
 };
@@ -115,6 +120,9 @@ struct file *fd_get(int fd);
 /* These return NULL without memory. The puts may sleep, and accept NULL. */
 struct fd_table *fd_table_clone(struct fd_table *table, bool share);
 void fd_table_put(struct fd_table *table);
+
+/* The bytes that a task's open files hold. It may sleep, but closes nothing. */
+size_t fd_table_footprint(struct task *task);
 
 struct fs_context *fs_context_clone(struct fs_context *context, bool share);
 void fs_context_put(struct fs_context *context);

@@ -77,6 +77,12 @@ struct mm_layout {
 	unsigned long arg_start, arg_end, env_start, env_end;
 };
 
+/*
+ * For a request that lets a process hold more of the kernel's memory: if that is short, kills as a
+ * page fault would. Context: wherever a page fault is allowed.
+ */
+void oom_make_room(void);
+
 /* What /proc shows of an address space. Context: task; may sleep. */
 
 struct mm_usage {

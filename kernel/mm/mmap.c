@@ -187,6 +187,8 @@ SYSCALL_DEFINE6(mmap, unsigned long, addr, unsigned long, len, unsigned long, pr
 	if (!result)
 		result = model.file ? map(&model, addr, len, flags)
 				    : map_anonymous(&model, addr, len, flags);
+	if (result < 0 && model.file && file->ops->mmap_failed)
+		file->ops->mmap_failed(file);
 	file_put(file);
 	return result;
 }
@@ -218,6 +220,7 @@ static long move_mapping(struct mm *mm, const struct remap *remap)
 	struct vma model = *vma_find(mm, remap->from);
 	long to =
 		place(mm, remap->to, remap->new_size, remap->flags & MREMAP_FIXED ? MAP_FIXED : 0);
+	int err;
 
 	if (to < 0)
 		return to;
@@ -226,11 +229,14 @@ static long move_mapping(struct mm *mm, const struct remap *remap)
 	model.end = to + remap->new_size;
 
 	/* With the splits made first, neither of the unmaps below can fail. */
-	if (vma_isolate(mm, remap->from, old_end) || vma_map(mm, &model))
-		return -ENOMEM;
-	if (entries_move(mm, remap->from, to, moved)) {
+	err = vma_isolate(mm, remap->from, old_end) ?: vma_map(mm, &model);
+	if (!err && entries_move(mm, remap->from, to, moved)) {
 		vma_unmap(mm, model.start, model.end);
-		return -ENOMEM;
+		err = -ENOMEM;
+	}
+	if (err) {
+		vma_merge(mm, remap->from, old_end);
+		return err;
 	}
 	if (remap->old_size)
 		vma_unmap(mm, remap->from, old_end);

@@ -1,26 +1,36 @@
 /*
- * Out of memory: kill the biggest process.
+ * Out of memory: kill the biggest process of the user who holds the most.
  *
- * The victim may be asleep on a lock that the faulting task holds, so nobody waits for it to exit.
+ * The victim may be asleep on a lock that the faulting task holds, so nobody relies on its exit.
  * Its mappings are taken from it at once; it runs no more of its own code that matters, and a user
  * copy that it has under way fails. For the same reason the killer closes none of its files: that
  * may take a lock that some faulting task holds. The next task to exit does it, usually the victim.
+ * What its descriptors hold comes back only at its exit, so for a while no other is killed.
  */
 #include "alloc.h"
 #include "space.h"
 
 #include <arch/clock.h>
+#include <kernel/file.h>
 #include <kernel/printk.h>
 #include <kernel/sched.h>
 #include <kernel/task.h>
 
-/* Enough above the reserve for any one fault: a page, and the tables that lead to it. */
-#define FAULT_PAGES_MAX 8
+/* Enough above the reserve for any one fault, or to fork a shell. */
+#define MARGIN_PAGES 32
+
+#define EXIT_PATIENCE_NS (5 * NSEC_PER_SEC)
 
 /* How long memory that is on its way back is given to arrive. */
 #define SETTLE_NS (10 * 1000 * 1000UL)
 
 static DEFINE_MUTEX(oom_lock);
+
+/* oom_lock */
+static struct {
+	int tgid;
+	u64 deadline;
+} last_victim;
 
 static struct task *next_task(struct task *task)
 {
@@ -30,6 +40,22 @@ static struct task *next_task(struct task *task)
 	return task_find_next(pid + 1);
 }
 
+/* Shared anonymous memory keeps its pages whether or not they are mapped. Context: mm's lock. */
+static unsigned long shared_pages(struct mm *mm)
+{
+	const struct vm_object *counted = NULL;
+	const struct vma *vma;
+	unsigned long pages = 0;
+
+	list_for_each(vma, &mm->vmas, link) {
+		if (!vma->object || vma->file || vma->object == counted)
+			continue;
+		counted = vma->object;
+		pages += vm_object_resident_pages(counted);
+	}
+	return pages;
+}
+
 /* In pages. Page tables and regions count, since sparse mappings can cost little else. */
 static unsigned long footprint(struct mm *mm)
 {
@@ -37,39 +63,71 @@ static unsigned long footprint(struct mm *mm)
 	unsigned long pages;
 
 	mm_lock(mm);
-	pages = mm->resident + mm->vma_count * sizeof(struct vma) / PAGE_SIZE;
+	pages = max(mm->resident, shared_pages(mm)) +
+		mm->vma_count * sizeof(struct vma) / PAGE_SIZE;
 	while (paging_next_run(mm->root, &run, USER_END))
 		pages++;
 	mm_unlock(mm);
 	return pages;
 }
 
-/* Returns a reference, or NULL. Init is chosen only if it is the last process with any memory. */
-static struct mm *choose_victim(void)
+/* In pages. Init counts for so little that it is chosen only when no other has any memory. */
+static unsigned long score_of(struct task *task)
 {
-	unsigned long worst = 0;
-	struct mm *victim = NULL;
+	struct mm *mm = task_get_mm(task);
+	unsigned long score;
 
-	for (struct task *task = task_find_next(INIT_PID); task; task = next_task(task)) {
-		struct mm *mm = task_get_mm(task);
-		unsigned long score;
-
-		if (!mm)
-			continue;
-		score = task->tgid == INIT_PID ? 1 : footprint(mm);
-		if (score > worst) {
-			struct mm *previous = victim;
-
-			worst = score;
-			victim = mm;
-			mm = previous;
-		}
-		mm_put(mm);
-	}
-	return victim;
+	if (!mm)
+		return 0;
+	score = footprint(mm);
+	mm_put(mm);
+	if (!READ_ONCE(task->process->exiting))
+		score += fd_table_footprint(task) / PAGE_SIZE;
+	return task->tgid == INIT_PID ? 1 : score;
 }
 
-static void kill_users_of(struct mm *mm)
+struct user_score {
+	unsigned long total, worst;
+	int worst_pid;
+};
+
+/* Scores the tasks of @uid. Returns the next higher uid that has any, or 0. */
+static u32 score_user(u32 uid, struct user_score *user)
+{
+	u32 next_uid = 0;
+
+	for (struct task *task = task_find_next(INIT_PID); task; task = next_task(task)) {
+		u32 owner = READ_ONCE(task->cred.uid);
+		unsigned long score = owner == uid ? score_of(task) : 0;
+
+		if (owner > uid && (!next_uid || owner < next_uid))
+			next_uid = owner;
+		user->total += DIV_ROUND_UP(score, READ_ONCE(task->process->live_threads) ?: 1);
+		if (score > user->worst) {
+			user->worst = score;
+			user->worst_pid = task->pid;
+		}
+	}
+	return next_uid;
+}
+
+/* Choosing the user first keeps many small processes from passing the blame to one larger. */
+static struct user_score heaviest_user(void)
+{
+	struct user_score heaviest = { 0 };
+	u32 uid = 0;
+
+	do {
+		struct user_score user = { 0 };
+
+		uid = score_user(uid, &user);
+		if (user.total > heaviest.total)
+			heaviest = user;
+	} while (uid);
+	return heaviest;
+}
+
+static void kill_users_of(struct mm *mm, unsigned long pages)
 {
 	int last_killed = 0;
 
@@ -77,7 +135,7 @@ static void kill_users_of(struct mm *mm)
 		if (READ_ONCE(task->mm) != mm || task->tgid == last_killed)
 			continue;
 		pr_err("Out of memory: killed process %d (%s), which held %lu KiB", task->tgid,
-		       task->comm, READ_ONCE(mm->resident) * (PAGE_SIZE / KiB));
+		       task->comm, pages * (PAGE_SIZE / KiB));
 		signal_send_process(task->process, SIGKILL);
 		last_killed = task->tgid;
 	}
@@ -85,7 +143,7 @@ static void kill_users_of(struct mm *mm)
 
 static bool memory_is_short(void)
 {
-	return page_free_count() < page_kernel_reserve() + FAULT_PAGES_MAX;
+	return page_free_count() < page_kernel_reserve() + MARGIN_PAGES;
 }
 
 /* A process that is exiting has let go of its address space before it has freed the pages. */
@@ -103,21 +161,50 @@ bool oom_is_killing(void)
 	return mutex_is_held(&oom_lock);
 }
 
+static bool last_victim_is_leaving(void)
+{
+	struct task *task = clock_ns() < last_victim.deadline ? task_find(last_victim.tgid) : NULL;
+	bool leaving;
+
+	if (!task)
+		return false;
+	leaving = READ_ONCE(task->process->exiting) && !READ_ONCE(task->process->zombie);
+	task_put(task);
+	return leaving;
+}
+
+static void kill_biggest(void)
+{
+	struct user_score user = heaviest_user();
+	struct task *task = user.worst ? task_find(user.worst_pid) : NULL;
+	struct mm *mm = task ? task_get_mm(task) : NULL;
+
+	if (mm && memory_is_short()) {
+		last_victim.tgid = task->tgid;
+		last_victim.deadline = clock_ns() + EXIT_PATIENCE_NS;
+		kill_users_of(mm, user.worst);
+		mm_lock(mm);
+		vma_unmap(mm, 0, USER_END);
+		mm_unlock(mm);
+	}
+	if (mm)
+		mm_put(mm);
+	if (task)
+		task_put(task);
+}
+
 void oom_kill(void)
 {
-	struct mm *victim = NULL;
-
 	mutex_lock(&oom_lock);
-	if (memory_is_short())
-		wait_for_exits();
 	if (memory_is_short() && !fatal_signal_pending())
-		victim = choose_victim();
-	if (victim) {
-		kill_users_of(victim);
-		mm_lock(victim);
-		vma_unmap(victim, 0, USER_END);
-		mm_unlock(victim);
-		mm_put(victim);
-	}
+		wait_for_exits();
+	if (memory_is_short() && !fatal_signal_pending() && !last_victim_is_leaving())
+		kill_biggest();
 	mutex_unlock(&oom_lock);
+}
+
+void oom_make_room(void)
+{
+	while (unlikely(memory_is_short()) && current->mm && !fatal_signal_pending())
+		oom_kill();
 }

@@ -175,9 +175,10 @@ static int split_at(struct mm *mm, unsigned long address)
 
 int vma_isolate(struct mm *mm, unsigned long start, unsigned long end)
 {
-	int err = split_at(mm, start);
-
-	return err ? err : split_at(mm, end);
+	if (!split_at(mm, start) && !split_at(mm, end))
+		return 0;
+	vma_merge(mm, start, start);
+	return -ENOMEM;
 }
 
 static bool continues(const struct vma *lower, const struct vma *upper)

@@ -115,6 +115,13 @@ static struct vm_object *perf_mmap(struct file *file, struct map_request *reques
 	return object;
 }
 
+static void perf_mmap_failed(struct file *file)
+{
+	mutex_lock(&perf_lock);
+	perf_ring_map_failed(file->private);
+	mutex_unlock(&perf_lock);
+}
+
 static void apply_switch(struct perf_event *event, unsigned command)
 {
 	if (command == PERF_EVENT_IOC_RESET)
@@ -258,4 +265,5 @@ const struct file_ops perf_file_ops = {
 	.poll = perf_poll,
 	.ioctl = perf_ioctl,
 	.mmap = perf_mmap,
+	.mmap_failed = perf_mmap_failed,
 };

@@ -76,7 +76,8 @@ struct perf_event {
 	struct list_head link; /* in perf_events */
 	struct list_head members;
 	struct perf_event *leader, *next_sibling; /* a leader is its own */
-	bool mapped;
+	u64 mapped;				  /* how many times */
+	bool made_ring;				  /* rather than being given another's */
 	u64 count_at_reset;
 
 	struct perf_slot slots[]; /* one for each CPU */
@@ -177,6 +178,7 @@ size_t perf_identity(const struct perf_event *event, u64 words[PERF_IDENTITY_WOR
 extern struct wait_queue perf_readers;
 
 struct vm_object *perf_ring_map(struct perf_event *event, const struct map_request *request);
+void perf_ring_map_failed(struct perf_event *event);
 int perf_ring_redirect(struct perf_event *event, const struct perf_event *target);
 void perf_ring_put(struct perf_ring *ring);
 void perf_ring_pause(struct perf_ring *ring, bool paused);

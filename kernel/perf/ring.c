@@ -101,9 +101,18 @@ struct vm_object *perf_ring_map(struct perf_event *event, const struct map_reque
 		if (event->attr.watermark && event->attr.wakeup_watermark)
 			ring->watermark = min_t(size_t, event->attr.wakeup_watermark, ring->size);
 		trace_publish(event->ring, ring);
+		event->made_ring = true;
 	}
-	event->mapped = true;
+	event->mapped++;
 	return ring->object;
+}
+
+void perf_ring_map_failed(struct perf_event *event)
+{
+	if (--event->mapped || !event->made_ring)
+		return;
+	event->made_ring = false;
+	perf_ring_redirect(event, NULL);
 }
 
 int perf_ring_redirect(struct perf_event *event, const struct perf_event *target)
