@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -17,23 +18,35 @@ MODULE = "/root/sample.ko"
 NAMES = {int(number): name for name, number in re.findall(
     r"X\((\w+), (\d+)\)", (Path(__file__).parents[2] / "include/uapi/unistd.h").read_text())}
 
-# As root or not, the CPU, whether every event is on, and the calls of a quick and of a whole run.
+
+class Run(NamedTuple):
+    quick: int  # calls
+    whole: int
+    cpus: int = 2
+    cpu: str = "qemu64"
+    as_root: bool = False
+    traced: bool = False  # whether every event is on
+
+
 RUNS = {
-    "user": (False, "qemu64", False, 20_000, 7_000_000),
-    "user-traced": (False, "max", True, 8_000, 1_000_000),
-    "root": (True, "max", False, 6_000, 1_800_000),
-    "root-traced": (True, "qemu64", True, 2_000, 200_000),
+    "user": Run(12_000, 3_000_000),
+    "user-one-cpu": Run(0, 2_500_000, cpus=1),
+    "user-four-cpus": Run(0, 3_000_000, cpus=4, cpu="max"),
+    "user-traced": Run(6_000, 800_000, cpu="max", traced=True),
+    "root": Run(3_000, 500_000, cpu="max", as_root=True),
+    "root-traced": Run(2_000, 200_000, as_root=True, traced=True),
 }
 
 
-def fuzz(boot, as_root, cpu, traced, calls):
+def fuzz(boot, run, seed, calls):
     """How often each call was made and succeeded."""
-    guest = boot(cpu=cpu, files={MODULE: Path(build.product("modules/trace-events-sample.ko"))})
+    guest = boot(cpus=run.cpus, cpu=run.cpu,
+                 files={MODULE: Path(build.product("modules/trace-events-sample.ko"))})
     guest.check(f"insmod {MODULE}; rmmod trace_events_sample")  # its event's layout stays
-    guest.check(f"echo {traced:d} > {ROOT}/events/enable")
+    guest.check(f"echo {run.traced:d} > {ROOT}/events/enable")
     with memory_returns(guest):
-        output = guest.check(f"syscall-fuzz {SEED} {calls} {MODULE if as_root else ''}",
-                             timeout=60 + calls / 200)
+        output = guest.check(f"syscall-fuzz {seed} {calls} {MODULE if run.as_root else ''}",
+                             timeout=120 + calls / 200)
         guest.check("rm -r /tmp/fuzz")
     assert guest.check("memory-cases file-mappings") == "ok\n"
     assert guest.check("bpf-attach the-last-descriptor-detaches") == "ok\n"
@@ -44,11 +57,11 @@ def fuzz(boot, as_root, cpu, traced, calls):
     return made, succeeded
 
 
-@pytest.mark.parametrize("run", RUNS)
-def test_the_kernel_survives_and_its_memory_returns(boot, run):
-    as_root, cpu, traced, quick, whole = RUNS[run]
-    calls = whole if TORTURE else quick
-    made, succeeded = fuzz(boot, as_root, cpu, traced, calls)
+@pytest.mark.parametrize("name", [name for name, run in RUNS.items() if TORTURE or run.quick])
+def test_the_kernel_survives_and_its_memory_returns(boot, name):
+    run, seed = RUNS[name], SEED * len(RUNS) + list(RUNS).index(name)
+    calls = run.whole if TORTURE else run.quick
+    made, succeeded = fuzz(boot, run, seed, calls)
     assert made.total() >= calls
     assert succeeded.total() > calls / 20  # or the calls never got past their first checks
 

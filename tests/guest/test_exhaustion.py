@@ -1,0 +1,62 @@
+"""Whatever one program uses up, a bystander and the shell go on, and the memory comes back."""
+
+import re
+
+import pytest
+
+from harness import TORTURE
+from memory import meminfo, memory_returns
+from tracefs import ROOT, numbers, records
+
+# Whether each runs the machine out of memory, and so must be killed.
+OFFENDERS = {
+    "fork-bomb": False, "fat-fork-bomb": True, "pages": True, "unmapped-pages": True, "pipes": True,
+    "texts": True, "watches": True, "packets": False, "file-contents": False, "file-names": False,
+}
+
+
+def assert_shell_is_usable(guest):
+    assert guest.check("seq 3000 | sort -n | tail -n 1", timeout=240) == "3000\n"
+
+
+@pytest.mark.parametrize("case", OFFENDERS)
+def test_using_up_memory_costs_only_the_offender(boot, case):
+    guest = boot(memory=64)
+    with memory_returns(guest):
+        assert "Stopped" in guest.run(f"offenders {case}", timeout=240).output
+        if case.startswith("file"):
+            assert meminfo(guest) < 8 * 1024
+        assert_shell_is_usable(guest)
+        assert guest.check("fg", timeout=240).endswith("\nok\n")
+        guest.check("rm -r /tmp/hoard", timeout=240)
+    killed = re.findall(r"Out of memory: killed process \d+ \((.*)\)", guest.check("dmesg"))
+    assert set(killed) == ({"offenders"} if OFFENDERS[case] else set())
+
+
+def test_readers_that_are_killed_leave_nothing_behind(boot):
+    guest, rounds = boot(), 400 if TORTURE else 4
+    with memory_returns(guest):
+        guest.check(f"mkdir {ROOT}/instances/doomed")
+        assert guest.check(f"killed-readers {rounds}", timeout=120 + 3 * rounds) == "ok\n"
+        guest.check(f"rmdir {ROOT}/instances/doomed")
+
+
+@pytest.mark.parametrize("cpus, memory", [(8, 256), (2, 64)])
+def test_every_event_with_stack_traces_leaves_the_shell_usable(boot, cpus, memory):
+    guest = boot(cpus=cpus, memory=memory)
+    # An event's format is kept from its first use on, for recovery.
+    guest.check(f"cd {ROOT}; echo 1 > events/enable; echo 0 > events/enable; echo > trace")
+    with memory_returns(guest):
+        guest.check("echo 1 > options/stacktrace; echo 1 > events/enable", timeout=240)
+        assert guest.check("cat events/enable") == "1\n"
+        for _ in range(20 if TORTURE else 1):
+            guest.check(f"for cpu in $(seq 0 {cpus - 1}); do taskset -c $cpu ls /proc >/dev/null &"
+                        " done; wait", timeout=240)
+            assert_shell_is_usable(guest)
+            texts = [record.text for record in
+                     records(guest.check("head -n 200 trace_pipe", timeout=240))]
+            assert "<stack trace>" in texts and len(set(texts)) > 2
+        guest.check("echo 0 > events/enable; echo 0 > options/stacktrace", timeout=240)
+    for cpu in range(cpus):
+        totals = numbers(guest.check(f"cat per_cpu/cpu{cpu}/totals"))
+        assert totals.pop("written") == sum(totals.values()) > 100
