@@ -37,7 +37,7 @@ LARGE = {
     "three_levels": Size(3, 2, "SMALL|LARGE|OVERSIZE", "PEEK", levels=3),
     "three_levels_round": Size(4, 2, "LARGE", "PEEK", levels=3),
     "three_slots": Size(8, 1, "LARGE", "PEEK", slots=3),
-    "readers_round": Size(4, 1, "LARGE", ALL_READS),
+    "readers_mixed": Size(4, 1, "SMALL|LARGE", ALL_READS),
     "readers_one_page": Size(3, 1, "SMALL|OVERSIZE|LATE", ALL_READS),
 }
 
