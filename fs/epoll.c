@@ -164,7 +164,6 @@ static int add_watch(struct epoll *epoll, struct file *file, int fd,
 
 	if (epoll_of(file) && !may_nest(epoll, epoll_of(file)))
 		return -ELOOP;
-	oom_make_room();
 	watch = kmalloc(sizeof(*watch));
 	if (!watch)
 		return -ENOMEM;
@@ -233,6 +232,8 @@ SYSCALL_DEFINE4(epoll_ctl, int, epfd, int, op, int, fd, struct epoll_event __use
 
 	if (op != EPOLL_CTL_DEL && copy_from_user(&wanted, event, sizeof(wanted)))
 		return -EFAULT;
+	if (op == EPOLL_CTL_ADD)
+		oom_make_room();
 	set = fd_get(epfd);
 	file = fd_get(fd);
 	err = control(set, op, file, fd, &wanted);

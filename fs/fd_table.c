@@ -2,6 +2,7 @@
 #include "fd_table.h"
 #include "internal.h"
 
+#include <kernel/mm.h>
 #include <kernel/sched.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
@@ -202,15 +203,17 @@ static unsigned find_free(struct fd_table *table, unsigned lowest)
 	return fd;
 }
 
-bool fd_available(void)
+int fd_prepare(void)
 {
 	struct fd_table *table = current->files;
 	unsigned fd;
+	int err;
 
 	mutex_lock(&table->lock);
 	fd = find_free(table, 0);
+	err = fd < fd_limit() ? reserve(table, fd) : -EMFILE;
 	mutex_unlock(&table->lock);
-	return fd < fd_limit();
+	return err;
 }
 
 int fd_install_from(struct file *file, unsigned lowest, bool close_on_exec)
@@ -219,6 +222,7 @@ int fd_install_from(struct file *file, unsigned lowest, bool close_on_exec)
 	unsigned fd;
 	int err;
 
+	oom_make_room();
 	mutex_lock(&table->lock);
 	fd = find_free(table, lowest);
 	err = fd < fd_limit() ? reserve(table, fd) : -EMFILE;

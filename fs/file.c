@@ -1,7 +1,6 @@
 /* The life of an open file. */
 #include "internal.h"
 
-#include <kernel/mm.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/text.h>
@@ -21,11 +20,9 @@ static u64 last_anonymous_ino; /* atomic */
 
 struct file *file_create(const struct path *path, unsigned flags)
 {
+	struct file *file = kmem_cache_zalloc(&file_cache);
 	unsigned access = flags & O_ACCMODE;
-	struct file *file;
 
-	oom_make_room();
-	file = kmem_cache_zalloc(&file_cache);
 	if (!file)
 		return NULL;
 	file->ops = &no_file_ops;

@@ -162,8 +162,9 @@ static int open_descriptor(struct path_name name, unsigned flags, unsigned mode)
 	if (flags & O_CREAT && flags & O_DIRECTORY)
 		return -EINVAL;
 	/* Refuse now, rather than after a file has been created or emptied. */
-	if (flags & (O_CREAT | O_TRUNC) && !fd_available())
-		return -EMFILE;
+	err = flags & (O_CREAT | O_TRUNC) ? fd_prepare() : 0;
+	if (err)
+		return err;
 	err = fs_open(name, flags & KNOWN_FLAGS, mode, &file);
 	return err ? err : fd_install(file, flags & O_CLOEXEC);
 }

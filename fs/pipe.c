@@ -121,6 +121,7 @@ static long pipe_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 	bool atomic = io->size <= PIPE_BUF;
 	long done = 0, result = 0;
 
+	oom_make_room();
 	mutex_lock(&inode->lock);
 	while (io->size && result >= 0) {
 		size_t needed = atomic ? io->size : 1;

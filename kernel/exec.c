@@ -172,6 +172,7 @@ static int user_execve(const char *path, const char __user *const __user *argv,
 
 	if (err)
 		return err;
+	oom_make_room();
 	err = exec_add_user_strings(&exec, &exec.args, argv);
 	if (!err)
 		err = exec_add_user_strings(&exec, &exec.env, envp);

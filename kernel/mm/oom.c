@@ -16,8 +16,8 @@
 #include <kernel/sched.h>
 #include <kernel/task.h>
 
-/* Enough above the reserve for any one fault, or to fork a shell. */
-#define MARGIN_PAGES 32
+/* Enough above the reserve for any one fault, to start a small program or to fill a pipe. */
+#define MARGIN_PAGES 64
 
 #define EXIT_PATIENCE_NS (5 * NSEC_PER_SEC)
 
