@@ -29,10 +29,10 @@ class Run(NamedTuple):
 
 
 RUNS = {
-    "user": Run(12_000, 3_000_000),
-    "user-one-cpu": Run(0, 2_500_000, cpus=1),
-    "user-four-cpus": Run(0, 3_000_000, cpus=4, cpu="max"),
-    "user-traced": Run(6_000, 800_000, cpu="max", traced=True),
+    "user": Run(12_000, 2_000_000),
+    "user-one-cpu": Run(0, 5_300_000, cpus=1),
+    "user-four-cpus": Run(0, 1_000_000, cpus=4, cpu="max"),
+    "user-traced": Run(6_000, 1_000_000, cpu="max", traced=True),
     "root": Run(3_000, 500_000, cpu="max", as_root=True),
     "root-traced": Run(2_000, 200_000, as_root=True, traced=True),
 }
@@ -42,7 +42,8 @@ def fuzz(boot, run, seed, calls):
     """How often each call was made and succeeded."""
     guest = boot(cpus=run.cpus, cpu=run.cpu,
                  files={MODULE: Path(build.product("modules/trace-events-sample.ko"))})
-    guest.check(f"insmod {MODULE}; rmmod trace_events_sample")  # its event's layout stays
+    # An event's format stays from its first use on, even when its module has gone.
+    guest.check(f"insmod {MODULE}; echo 1 > {ROOT}/events/enable; rmmod trace_events_sample")
     guest.check(f"echo {run.traced:d} > {ROOT}/events/enable")
     with memory_returns(guest):
         output = guest.check(f"syscall-fuzz {seed} {calls} {MODULE if run.as_root else ''}",

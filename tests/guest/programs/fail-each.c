@@ -18,6 +18,7 @@
 #define ENTER "events/" FIRED "/"
 #define LEAVE "events/syscalls/sys_exit_getpgid/"
 #define SYNTHETIC "events/synthetic/delay/"
+#define FIRST_TABLE_SIZE 16 /* descriptors */
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
 #define WATCH(...)                                                        \
@@ -379,23 +380,35 @@ static void forking(void)
 	STEP(fork_and_reap(start_process));
 }
 
+static long execute(void)
+{
+	sweep->executing = true;
+	execv(program[0], program);
+	sweep->executing = false;
+	return -1;
+}
+
 /* A child takes the step. If execve succeeds, what is left of the count shows in the zombie. */
 static void executing(void)
 {
 	struct step *step = &sweep->steps[0];
 	pid_t child = fork();
 	char path[32];
+	int status;
 
 	WATCH("/proc/self/fd/", "/proc/self/maps", "/proc/self/comm");
 	if (child == 0) {
+		sweep->executing = false;
 		prepare_task();
-		STEP(execv(program[0], program));
+		STEP(execute());
 	}
 	step_count++;
 	CHECK(waitid(P_PID, child, &(siginfo_t){ 0 }, WEXITED | WNOWAIT) == 0);
 	sprintf(path, "/proc/%d/fail-nth", child);
 	note_success(step, pass && !strcmp(read_text(path, buffer, PAGE), "0\n"));
-	CHECK(exited_with(child, 0));
+	/* The failure may have met the new program's own calls, and then it may give up. */
+	status = status_of(child);
+	CHECK(WIFEXITED(status) && (status == 0 || (pass && !step->done && sweep->executing)));
 }
 
 static void descriptors(void)
@@ -422,6 +435,19 @@ static void descriptors(void)
 	close_from(ends[0]);
 }
 
+/* This can be no step: a table never shrinks, and to watch a file would make it grow first. */
+static void create_with_a_full_table(void)
+{
+	int countdown = open("/proc/self/fail-nth", O_WRONLY), nth = 0;
+
+	while (dup(0) < FIRST_TABLE_SIZE - 1)
+		continue;
+	do
+		CHECK(access("/tmp/a/new", F_OK) < 0 && dprintf(countdown, "%d", ++nth) > 0);
+	while (creat("/tmp/a/new", 0600) < 0);
+	CHECK(nth > 1 && dprintf(countdown, "0") > 0 && unlink("/tmp/a/new") == 0);
+}
+
 static void files(void)
 {
 	int fd;
@@ -442,6 +468,7 @@ static void files(void)
 	STEP(rename("/tmp/a/link", "/tmp/a/fifo"));
 	replace("/tmp/a/symlink", "other");
 	STEP(unlink("/tmp/a/fifo"));
+	CHECK(exited_with(spawn(create_with_a_full_table), 0));
 	STEP(umount("/tmp/a"));
 	STEP(rmdir("/tmp/a"));
 }

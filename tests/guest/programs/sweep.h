@@ -33,6 +33,7 @@ struct step {
 static struct {
 	struct step steps[STEPS_MAX];
 	long refused, survived;
+	bool executing; /* the child's status is another program's, not that of a check here */
 } * sweep;
 
 static int pass, step_count, stride, fail_nth;
