@@ -187,10 +187,9 @@ static void run_round(unsigned long number)
 }
 
 /* A round that has stopped itself, or sleeps where its timer cannot reach, is killed. */
-static void await_round(pid_t round, const sigset_t *child_signal)
+static void await_round(pid_t round, long at_start, const sigset_t *child_signal)
 {
 	volatile long *made = &counts->by_worker[worker];
-	const long at_start = *made;
 
 	while (waitpid(round, NULL, WNOHANG) != round) {
 		long before = *made;
@@ -209,6 +208,7 @@ static void work(unsigned long seed, long calls)
 	sigaddset(&child_signal, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child_signal, NULL);
 	for (unsigned long round = worker; counts->by_worker[worker] < calls; round += WORKERS) {
+		const long at_start = counts->by_worker[worker];
 		pid_t child;
 
 		if (round / WORKERS % ROUNDS_PER_ARENA == 0)
@@ -217,7 +217,7 @@ static void work(unsigned long seed, long calls)
 		if (!child)
 			run_round((seed << 32) + round);
 		CHECK(child > 0);
-		await_round(child, &child_signal);
+		await_round(child, at_start, &child_signal);
 	}
 	_exit(0);
 }
