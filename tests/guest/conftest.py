@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Guest
+from harness import Guest, SharedGuest
 
 
 @pytest.fixture
@@ -17,24 +17,6 @@ def boot():
     yield boot_guest
     for each in guests:
         each.close()
-
-
-class SharedGuest:
-    """Keeps one guest for as long as tests leave it at its prompt."""
-
-    def __init__(self, options):
-        self._options = options
-        self._guest = None
-
-    def get(self):
-        if not self._guest or not self._guest.at_prompt:
-            self.close()
-            self._guest = Guest(**self._options)
-        return self._guest
-
-    def close(self):
-        if self._guest:
-            self._guest.close()
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,9 @@ from tracekern.programs import ENVIRONMENT, add_programs
 from tracekern.qemu import Machine, Qemu
 
 PROJECT = Path(build.CHECKOUT)
-TIMEOUT = 60
+# Only a hang should take this long. On a busy host, each wake-up of another of the guest's CPUs
+# waits for the host's scheduler, which can make a second's work take a minute.
+TIMEOUT = 240
 TORTURE = bool(os.environ.get("TRACEKERN_TORTURE"))  # whether to run at full size
 PANIC_REPORT_TIMEOUT = 5
 LOG_SHOWN = 12000
@@ -318,3 +320,21 @@ def _output_of(command, result):
     if result.status:
         raise GuestError(f"status {result.status} from: {command}\n{result.output}")
     return result.output
+
+
+class SharedGuest:
+    """Keeps one guest for as long as tests leave it at its prompt."""
+
+    def __init__(self, options):
+        self._options = options
+        self._guest = None
+
+    def get(self):
+        if not self._guest or not self._guest.at_prompt:
+            self.close()
+            self._guest = Guest(**self._options)
+        return self._guest
+
+    def close(self):
+        if self._guest:
+            self._guest.close()

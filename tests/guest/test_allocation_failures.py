@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import TORTURE
+from harness import TIMEOUT, TORTURE
 from tracefs import ROOT
 from tracekern import build
 
@@ -31,7 +31,7 @@ def test_a_request_that_is_short_of_memory_changes_and_leaks_nothing(guest, scen
     name, _, program = scenario.partition(" ")
     guest.check(f"echo 8 > {ROOT}/buffer_size_kb; echo > {ROOT}/trace")
     output, status = guest.run(f"fail-each {name} {STRIDE} {program}",
-                               timeout=3600 if TORTURE else 240)
+                               timeout=3600 if TORTURE else TIMEOUT)
     if status:
         guest.close()  # the scenario was left half done
     assert not status, output

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import TORTURE
+from harness import TIMEOUT, TORTURE
 from memory import meminfo, memory_returns
 from tracefs import ROOT, numbers, records
 
@@ -16,19 +16,19 @@ OFFENDERS = {
 
 
 def assert_shell_is_usable(guest):
-    assert guest.check("seq 3000 | sort -n | tail -n 1", timeout=240) == "3000\n"
+    assert guest.check("seq 3000 | sort -n | tail -n 1") == "3000\n"
 
 
 @pytest.mark.parametrize("case", OFFENDERS)
 def test_using_up_memory_costs_only_the_offender(boot, case):
     guest = boot(memory=64)
     with memory_returns(guest):
-        assert "Stopped" in guest.run(f"offenders {case}", timeout=240).output
+        assert "Stopped" in guest.run(f"offenders {case}").output
         if case.startswith("file"):
             assert meminfo(guest) < 8 * 1024
         assert_shell_is_usable(guest)
-        assert guest.check("fg", timeout=240).endswith("\nok\n")
-        guest.check("rm -r /tmp/hoard", timeout=240)
+        assert guest.check("fg").endswith("\nok\n")
+        guest.check("rm -r /tmp/hoard")
     killed = re.findall(r"Out of memory: killed process \d+ \((.*)\)", guest.check("dmesg"))
     assert set(killed) == ({"offenders"} if OFFENDERS[case] else set())
 
@@ -37,7 +37,7 @@ def test_readers_that_are_killed_leave_nothing_behind(boot):
     guest, rounds = boot(), 400 if TORTURE else 4
     with memory_returns(guest):
         guest.check(f"mkdir {ROOT}/instances/doomed")
-        assert guest.check(f"killed-readers {rounds}", timeout=120 + 3 * rounds) == "ok\n"
+        assert guest.check(f"killed-readers {rounds}", timeout=TIMEOUT + 3 * rounds) == "ok\n"
         guest.check(f"rmdir {ROOT}/instances/doomed")
 
 
@@ -47,16 +47,16 @@ def test_every_event_with_stack_traces_leaves_the_shell_usable(boot, cpus, memor
     # An event's format is kept from its first use on, for recovery.
     guest.check(f"cd {ROOT}; echo 1 > events/enable; echo 0 > events/enable; echo > trace")
     with memory_returns(guest):
-        guest.check("echo 1 > options/stacktrace; echo 1 > events/enable", timeout=240)
+        guest.check("echo 1 > options/stacktrace; echo 1 > events/enable")
         assert guest.check("cat events/enable") == "1\n"
         for _ in range(20 if TORTURE else 1):
             guest.check(f"for cpu in $(seq 0 {cpus - 1}); do taskset -c $cpu ls /proc >/dev/null &"
-                        " done; wait", timeout=240)
+                        " done; wait")
             assert_shell_is_usable(guest)
             texts = [record.text for record in
-                     records(guest.check("head -n 200 trace_pipe", timeout=240))]
+                     records(guest.check("head -n 200 trace_pipe"))]
             assert "<stack trace>" in texts and len(set(texts)) > 2
-        guest.check("echo 0 > events/enable; echo 0 > options/stacktrace", timeout=240)
+        guest.check("echo 0 > events/enable; echo 0 > options/stacktrace")
     for cpu in range(cpus):
         totals = numbers(guest.check(f"cat per_cpu/cpu{cpu}/totals"))
         assert totals.pop("written") == sum(totals.values()) > 100

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import TORTURE
+from harness import TIMEOUT, TORTURE
 from memory import memory_returns
 from tracefs import ROOT
 from tracekern import build
@@ -47,7 +47,7 @@ def fuzz(boot, run, seed, calls):
     guest.check(f"echo {run.traced:d} > {ROOT}/events/enable")
     with memory_returns(guest):
         output = guest.check(f"syscall-fuzz {seed} {calls} {MODULE if run.as_root else ''}",
-                             timeout=120 + calls / 200)
+                             timeout=TIMEOUT + calls / 200)
         guest.check("rm -r /tmp/fuzz")
     assert guest.check("memory-cases file-mappings") == "ok\n"
     assert guest.check("bpf-attach the-last-descriptor-detaches") == "ok\n"

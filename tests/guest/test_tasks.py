@@ -4,7 +4,7 @@ The cases are in programs/{process,signal,thread,sched,cpu}-cases.c.
 """
 
 import pytest
-from harness import Guest
+from harness import SharedGuest
 from memory import meminfo
 
 CASES = {
@@ -40,14 +40,14 @@ COMMANDS = [f"{program}-cases {case}" for program, cases in CASES.items() for ca
 @pytest.fixture(scope="module", params=[(1, "qemu64"), (4, "max")], ids=["1-qemu64", "4-max"])
 def machine(request):
     cpus, cpu = request.param
-    guest = Guest(cpus=cpus, cpu=cpu)
-    yield guest
-    guest.close()
+    shared = SharedGuest({"cpus": cpus, "cpu": cpu})
+    yield shared
+    shared.close()
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_case(machine, command):
-    assert machine.run(command) == ("ok\n", 0)
+    assert machine.get().run(command) == ("ok\n", 0)
 
 
 def test_a_fork_bomb_costs_only_its_owner(boot):

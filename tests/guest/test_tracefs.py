@@ -130,7 +130,7 @@ def test_a_pid_list_sees_switches_to_its_task_and_notrace_wins(guest):
 
 def test_a_followed_child_is_traced_to_its_last_switch(guest):
     output = in_tracefs(guest, """echo $$ >set_event_pid; echo event-fork >trace_options
-        echo sched_switch >set_event; thread-cases threads-take-turns
+        echo sched_switch >set_event; taskset 1 thread-cases threads-take-turns
         echo >set_event; cat trace""")
     assert len({record.pid for record in records(output) if "prev_state=X" in record.text}) > 1
 

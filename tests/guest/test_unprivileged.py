@@ -9,4 +9,4 @@ import pytest
 ])
 def test_a_user_is_refused(guest, case):
     guest.check("modprobe trace-events-sample")
-    assert guest.check(f"unprivileged {case}", timeout=240) == "ok\n"
+    assert guest.check(f"unprivileged {case}") == "ok\n"
