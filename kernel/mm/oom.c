@@ -71,6 +71,16 @@ static unsigned long footprint(struct mm *mm)
 	return pages;
 }
 
+/* All who use a victim's address space die with it, so a child of vfork stands for its parent. */
+static bool would_kill_init(const struct task *task)
+{
+	struct task *init = task_find(INIT_PID);
+	bool shares = READ_ONCE(init->mm) == READ_ONCE(task->mm);
+
+	task_put(init);
+	return shares || task->tgid == INIT_PID;
+}
+
 /* In pages. Init counts for so little that it is chosen only when no other has any memory. */
 static unsigned long score_of(struct task *task)
 {
@@ -83,7 +93,7 @@ static unsigned long score_of(struct task *task)
 	mm_put(mm);
 	if (!READ_ONCE(task->process->exiting))
 		score += fd_table_footprint(task) / PAGE_SIZE;
-	return task->tgid == INIT_PID ? 1 : score;
+	return would_kill_init(task) ? 1 : score;
 }
 
 struct user_score {

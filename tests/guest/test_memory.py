@@ -59,6 +59,12 @@ def test_the_biggest_process_is_killed_not_the_one_that_asks(boot):
     assert boot(memory=64).check("memory-hog biggest-dies") == "ok\n"
 
 
+def test_init_is_not_killed_for_a_child_that_shares_its_memory(boot):
+    init = "#!/bin/sh\nexec /usr/bin/memory-hog vfork-of-init\n"
+    guest = boot(memory=64, files={"/init": init}, wait=False)
+    assert guest.wait_for_exit(timeout=240) == 0, guest.log
+
+
 @pytest.mark.parametrize("case", ["regions", "processes"])
 def test_exhausting_the_kernels_own_memory_does_no_lasting_harm(boot, case):
     guest = boot(memory=64)

@@ -2,6 +2,9 @@
 #define _GNU_SOURCE
 #include "memory-check.h"
 
+#include <sched.h>
+#include <sys/reboot.h>
+
 #define TABLE_SPAN (2 * MIB)
 
 static void fill(int flags)
@@ -36,8 +39,7 @@ static void inside_read(void)
 		CHECK(read(zero, map_anonymous(MIB, MAP_PRIVATE), MIB) == MIB);
 }
 
-/* The bigger process sleeps, and the one that runs out of memory must outlive it. */
-static void biggest_dies(void)
+static pid_t start_sleeper(size_t size)
 {
 	int ready[2];
 	char byte;
@@ -47,13 +49,39 @@ static void biggest_dies(void)
 	pid_t child = fork();
 
 	if (!child) {
-		memset(map_anonymous(36 * MIB, MAP_PRIVATE), 1, 36 * MIB);
+		memset(map_anonymous(size, MAP_PRIVATE), 1, size);
 		CHECK(write(ready[1], "", 1) == 1);
 		pause();
 	}
 	CHECK(close(ready[1]) == 0 && read(ready[0], &byte, 1) == 1);
+	return child;
+}
+
+/* The bigger process sleeps, and the one that runs out of memory must outlive it. */
+static void biggest_dies(void)
+{
+	pid_t child = start_sleeper(36 * MIB);
+
 	memset(map_anonymous(30 * MIB, MAP_PRIVATE), 1, 30 * MIB);
 	CHECK(status_of(child) == SIGKILL);
+}
+
+static int grow(void *unused)
+{
+	(void)unused;
+	memset(map_anonymous(42 * MIB, MAP_PRIVATE), 1, 42 * MIB);
+	return 0;
+}
+
+/* For init to run. Its child looks the biggest, but to kill that would kill init as well. */
+static void vfork_of_init(void)
+{
+	static char stack[16 * PAGE] __attribute__((aligned(16)));
+	pid_t sleeper = start_sleeper(20 * MIB);
+	pid_t child = clone(grow, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+
+	CHECK(getpid() == 1 && status_of(child) == 0 && status_of(sleeper) == SIGKILL);
+	reboot(RB_POWER_OFF);
 }
 
 /* Forks until that fails. The children wait until then. */
@@ -89,13 +117,10 @@ static void regions(void)
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		{ "private-pages", private_pages },
-		{ "shared-pages", shared_pages },
-		{ "page-tables", page_tables },
-		{ "inside-read", inside_read },
-		{ "biggest-dies", biggest_dies },
-		{ "processes", processes },
-		{ "regions", regions },
+		{ "private-pages", private_pages }, { "shared-pages", shared_pages },
+		{ "page-tables", page_tables },	    { "inside-read", inside_read },
+		{ "biggest-dies", biggest_dies },   { "vfork-of-init", vfork_of_init },
+		{ "processes", processes },	    { "regions", regions },
 	};
 
 	return run_case(argc, argv, cases, COUNT(cases));
