@@ -28,7 +28,7 @@ static void drop_first_page(struct pipe *pipe)
 	struct page *page = first_page(pipe);
 
 	list_del(&page->link);
-	pipe->page_count--;
+	WRITE_ONCE(pipe->page_count, pipe->page_count - 1);
 	page_put(page);
 }
 
@@ -78,7 +78,7 @@ long pipe_append(struct pipe *pipe, struct io *io, size_t size, struct list_head
 		if (!page)
 			return -ENOMEM;
 		list_add_tail(&page->link, &pipe->pages);
-		pipe->page_count++;
+		WRITE_ONCE(pipe->page_count, pipe->page_count + 1);
 	}
 	page = list_last_entry(&pipe->pages, struct page, link);
 	size = min(size, PAGE_SIZE - PAGE_OFFSET(end));
@@ -283,7 +283,7 @@ static size_t pipe_footprint(const struct file *file)
 	const struct pipe *pipe = file->inode->pipe;
 	unsigned ends = READ_ONCE(pipe->readers.files) + READ_ONCE(pipe->writers.files);
 
-	return PAGE_ALIGN(READ_ONCE(pipe->used)) / max(ends, 1U);
+	return READ_ONCE(pipe->page_count) * PAGE_SIZE / max(ends, 1U);
 }
 
 const struct file_ops pipe_ops = {

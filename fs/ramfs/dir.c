@@ -243,10 +243,15 @@ static int ramfs_create(struct inode *dir, const char *name, unsigned mode, unsi
 			const char *target)
 {
 	struct inode *inode = ramfs_inode_create(dir->sb, mode, target);
+	/* Left to the first lookup, this copy would come out of the reserves. */
+	char *copy = inode ? kstrdup(name) : NULL;
 	int err;
 
-	if (!inode)
+	if (!copy) {
+		inode_put(inode);
 		return -ENOSPC;
+	}
+	inode_set_name(inode, dir, copy);
 	inode->rdev = rdev;
 	if (dir->mode & S_ISGID) {
 		inode->gid = dir->gid;
@@ -284,6 +289,9 @@ static int ramfs_rename(struct inode *from, const char *from_name, struct inode 
 
 	if (replaced && has_entries(replaced->inode))
 		return -ENOTEMPTY;
+	/* A longer name takes more memory, as a new one does. */
+	if (!replaced && strlen(to_name) > strlen(from_name) && !mem_can_spare(1))
+		return -ENOSPC;
 	entry = entry_create(to_name);
 	if (!entry)
 		return -ENOSPC;

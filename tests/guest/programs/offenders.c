@@ -7,6 +7,7 @@
 #include "memory-check.h"
 #include "task-check.h"
 
+#include <limits.h>
 #include <netinet/in.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -17,6 +18,7 @@
 #define BYSTANDER_SIZE (4 * MIB)
 #define BOMB_SIZE (MIB / 2)
 #define DESCRIPTORS_MAX 4096
+#define DIRECTORIES 64
 
 static int sated[2]; /* ends when no process of the offender's has it open */
 static char block[1 << 16];
@@ -89,6 +91,17 @@ static void fill_most_of_memory(void)
 	CHECK(truncate("/tmp/hoard/file", 32 * MIB) == 0);
 }
 
+/* An empty pipe keeps a page for its next write. */
+static void drained_pipes(void)
+{
+	int ends[2];
+
+	fill_most_of_memory();
+	CHECK(fork() >= 0); /* one process has too few descriptors */
+	while (pipe(ends) == 0 && write(ends[1], "", 1) == 1 && read(ends[0], block, 1) == 1)
+		CHECK(close(ends[1]) == 0);
+}
+
 static void watches(void)
 {
 	int first = eventfd(0, 0), last = first, set, result = 0;
@@ -126,6 +139,59 @@ static void file_names(void)
 		sprintf(name, "/tmp/hoard/%d", number++);
 	while (mkdir(name, 0700) == 0);
 	CHECK(errno == ENOSPC);
+}
+
+static void leave_room_for_files(off_t room)
+{
+	struct stat status;
+
+	file_contents();
+	CHECK(stat("/tmp/hoard/file", &status) == 0);
+	CHECK(truncate("/tmp/hoard/file", status.st_size - room) == 0);
+}
+
+/* The cheapest names that there are, each then made as long as a name can be. */
+static void file_renames(void)
+{
+	char name[32], longer[NAME_MAX + 1];
+	int count = 0, result = 0;
+
+	leave_room_for_files(MIB);
+	CHECK(chdir("/tmp/hoard") == 0);
+	do
+		sprintf(name, "%d", count++);
+	while (link("file", name) == 0);
+	for (int number = 0; !result; number++) {
+		sprintf(name, "%d", number);
+		sprintf(longer, "%0*d", NAME_MAX, number);
+		result = rename(name, longer);
+	}
+	CHECK(errno == ENOSPC);
+}
+
+/* Spread over directories, because rm holds all the names of one in memory. */
+static const char *long_path(int number)
+{
+	static char path[PATH_MAX];
+
+	sprintf(path, "/tmp/hoard/%d/%0*d", number % DIRECTORIES, NAME_MAX, number);
+	return path;
+}
+
+/* A file needs a second copy of its name by the time that it is looked up. */
+static void file_lookups(void)
+{
+	int count = 0;
+
+	for (int number = 0; number < DIRECTORIES; number++) {
+		sprintf(block, "/tmp/hoard/%d", number);
+		CHECK(mkdir(block, 0700) == 0);
+	}
+	while (mkfifo(long_path(count), 0600) == 0)
+		count++;
+	CHECK(errno == ENOSPC);
+	while (count--)
+		CHECK(access(long_path(count), F_OK) == 0);
 }
 
 static void run_true(void)
@@ -171,11 +237,14 @@ int main(int argc, char **argv)
 		{ "pages", pages },
 		{ "unmapped-pages", unmapped_pages },
 		{ "pipes", pipes },
+		{ "drained-pipes", drained_pipes },
 		{ "texts", texts },
 		{ "watches", watches },
 		{ "packets", packets },
 		{ "file-contents", file_contents },
 		{ "file-names", file_names },
+		{ "file-renames", file_renames },
+		{ "file-lookups", file_lookups },
 	};
 
 	for (size_t i = 0; argc == 2 && i < COUNT(cases); i++) {
