@@ -7,6 +7,7 @@
  */
 #include "internal.h"
 
+#include <kernel/mm.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 
@@ -87,7 +88,8 @@ static int find_child(const struct path *dir, const char *name, struct path *fou
 	err = dir->inode->ops->lookup(dir->inode, name, &child);
 	if (err)
 		return err;
-	if (!child->parent || child->deleted) {
+	/* Taking a surviving link's name only improves /proc, which is not worth the reserves. */
+	if (!child->parent || (child->deleted && mem_can_spare(1))) {
 		char *copy = kstrdup(name);
 
 		if (!copy) {

@@ -12,7 +12,7 @@ from tracefs import ROOT, numbers, records
 OFFENDERS = {
     "fork-bomb": False, "fat-fork-bomb": True, "pages": True, "unmapped-pages": True, "pipes": True,
     "texts": True, "watches": True, "packets": False, "file-contents": False, "file-names": False,
-    "drained-pipes": True, "file-renames": False, "file-lookups": False,
+    "drained-pipes": True, "file-renames": False, "file-lookups": False, "file-links": False,
 }
 
 

@@ -179,7 +179,7 @@ static const char *long_path(int number)
 }
 
 /* A file needs a second copy of its name by the time that it is looked up. */
-static void file_lookups(void)
+static void make_then_look_up(int (*make)(const char *path, mode_t mode))
 {
 	int count = 0;
 
@@ -187,11 +187,28 @@ static void file_lookups(void)
 		sprintf(block, "/tmp/hoard/%d", number);
 		CHECK(mkdir(block, 0700) == 0);
 	}
-	while (mkfifo(long_path(count), 0600) == 0)
+	while (make(long_path(count), 0600) == 0)
 		count++;
 	CHECK(errno == ENOSPC);
 	while (count--)
 		CHECK(access(long_path(count), F_OK) == 0);
+}
+
+static void file_lookups(void)
+{
+	make_then_look_up(mkfifo);
+}
+
+static int make_by_another_name(const char *path, mode_t mode)
+{
+	const char *first = "/tmp/hoard/first";
+
+	return mkfifo(first, mode) || link(first, path) || unlink(first);
+}
+
+static void file_links(void)
+{
+	make_then_look_up(make_by_another_name);
 }
 
 static void run_true(void)
@@ -245,6 +262,7 @@ int main(int argc, char **argv)
 		{ "file-names", file_names },
 		{ "file-renames", file_renames },
 		{ "file-lookups", file_lookups },
+		{ "file-links", file_links },
 	};
 
 	for (size_t i = 0; argc == 2 && i < COUNT(cases); i++) {
