@@ -77,6 +77,14 @@ def test_a_filter_and_a_trigger_apply_to_the_events_before_them():
     assert text.count("kernel_stack:") == text.count("sched_process_exit:") > 0
 
 
+@pytest.mark.parametrize("clock, time", [("local", r"\d+\.\d{6}"), ("counter", r"\d+")])
+def test_a_recording_names_its_clock(clock, time):
+    tracekern("record", *QUIET, "--", f"echo {clock} >/sys/kernel/tracing/trace_clock; {marks(1)}")
+    options = subprocess.check_output(["trace-cmd", "dump", "--options"], text=True)
+    assert re.search(rf"Option TRACECLOCK.*\n\[{clock}\]\n", options)
+    assert re.search(rf"\] +{time}: print:", report())
+
+
 def test_a_recording_may_be_larger_than_the_guests_memory(folder):
     (folder / "padding").write_text("x" * (1 << 20))
     result = tracekern("record", *QUIET, "--memory", 64, "-b", 8192, "--deterministic",

@@ -80,7 +80,8 @@ def write_trace(file: BinaryIO, description: Description, cpus: Sequence[Pages],
     for cpu, counts in enumerate(description.statistics):
         lines = "".join(f"{name}: {count}\n" for name, count in {"CPU": cpu, **counts}.items())
         file.write(_option(OPTION_CPU_STATISTICS, lines.encode() + b"\0"))
-    file.write(_option(OPTION_CLOCK, b""))
+    # The name also follows the table of CPUs, but trace-cmd parses this copy even if it is empty.
+    file.write(_option(OPTION_CLOCK, _clock_file(description.clock) + b"\0"))
     links = []
     for instance in instances:
         payload = bytes(8) + instance.name.encode() + b"\0"
@@ -116,7 +117,7 @@ def _preamble(description: Description) -> bytes:
 def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pages]) -> None:
     file.write(b"flyrecord\0")
     table_offset = file.tell()
-    file.write(bytes(16 * len(cpus)) + _sized("<Q", f"[{clock}]\n".encode()))
+    file.write(bytes(16 * len(cpus)) + _sized("<Q", _clock_file(clock)))
     file.write(bytes(-file.tell() % page_size))
     table = b""
     for pages in cpus:
@@ -124,6 +125,10 @@ def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pa
         file.writelines(pages)
         table += struct.pack("<QQ", start, file.tell() - start)
     _patch(file, table_offset, table)
+
+
+def _clock_file(clock: str) -> bytes:
+    return f"[{clock}]\n".encode()
 
 
 def _patch(file: BinaryIO, offset: int, data: bytes) -> None:
