@@ -286,7 +286,10 @@ def test_a_probe_that_recurses_is_cut_off_and_a_forgotten_one_is_detached(guest)
     assert guest.check("cat /sys/kernel/debug/probes") == ""
 
 
-def test_bad_modules_are_refused_with_their_cause_and_leave_nothing(guest):
+def test_bad_modules_are_refused_with_their_cause_and_leave_nothing(boot, files):
+    # A dead task's stack is freed at its last switch. Only on one CPU must its parent run later.
+    guest = boot(files=files, cpus=1)
+
     def traces_left():
         return guest.check("cat /proc/modules /sys/kernel/debug/probes; grep Vmalloc /proc/meminfo;"
                            f"wc -l /proc/kallsyms {ROOT}/available_events")
@@ -324,9 +327,12 @@ def test_only_root_loads_and_unloads(guest):
 
 def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothing(boot, files):
     def held():
-        """An unload first, since that also frees the page tables of dead tasks' stacks."""
-        return guest.check("insmod caller.ko && rmmod caller &&"
-                           "grep -e Slab -e Vmalloc -e PageTables /proc/meminfo")
+        """An unload first, since that also frees the page tables of dead tasks' stacks.
+
+        All on one CPU, so that rmmod's own stack has gone by the time that grep runs.
+        """
+        return guest.check("taskset 1 sh -c 'insmod caller.ko && rmmod caller &&"
+                           "grep -e Slab -e Vmalloc -e PageTables /proc/meminfo'")
 
     guest = boot(files=files, cpus=4)
     guest.check("module-churn churn.ko 8")
