@@ -117,7 +117,7 @@ void trace_set_recording(struct trace_instance *instance, bool on)
 
 bool trace_is_recording(const struct trace_instance *instance)
 {
-	return !(trace_load(instance->buffers[0].gates) & (TRACE_GATE_OFF | TRACE_GATE_PAUSED));
+	return !(trace_load(instance->buffers[0].gates) & TRACE_GATE_OFF);
 }
 
 void trace_pause(struct trace_instance *instance, int cpus, bool pause)

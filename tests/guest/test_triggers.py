@@ -58,7 +58,7 @@ def test_pause_on_trace_stops_recording_while_the_file_is_open(guest):
         exec 3<trace 4<trace; echo first 2>/dev/null >trace_marker; exec 3<&-
         cat tracing_on; echo second 2>/dev/null >trace_marker; exec 4<&-
         cat tracing_on; echo third >trace_marker; echo 0 >options/pause-on-trace; cat trace""")
-    assert (output.split()[:2], marks(output)) == (["0", "1"], ["third"])
+    assert (output.split()[:2], marks(output)) == (["1", "1"], ["third"])
 
 
 def test_instances_have_their_own_events_filters_and_settings(guest):

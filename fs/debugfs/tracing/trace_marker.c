@@ -10,7 +10,7 @@ static __noinline long refuse_marker(const struct file *file, const char *bytes,
 	struct trace_error error = { .cause = "Tracing is off; see tracing_on" };
 
 	if (trace_is_recording(debugfs_entry_of(file)->instance))
-		error.cause = "This CPU's buffer is full, being changed, or not in tracing_cpumask";
+		error.cause = "The buffer is full, paused, changing or outside tracing_cpumask";
 	return debugfs_refuse(file, -EBADF, (struct trace_span){ bytes, bytes + length }, &error);
 }
 
