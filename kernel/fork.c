@@ -219,7 +219,7 @@ static long clone_task(const struct clone_request *request)
 	}
 
 	pid = child->pid;
-	tracing_task_forked(current->pid, pid);
+	tracing_task_forked(current->pid, pid, child->tgid);
 	perf_task_forked(child);
 	trace_task_newtask(child, flags & ~CSIGNAL);
 	trace_sched_process_fork(current, child);

@@ -1,10 +1,12 @@
 /* What this kernel adds to the recovery header; docs/recovery.md specifies it. */
+#include <arch/clock.h>
 #include <arch/machine.h>
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/recovery.h>
 #include <kernel/smp.h>
 #include <kernel/symbols.h>
+#include <kernel/uts.h>
 #include <trace/recovery.h>
 
 #define HIGH_RAM_START (1ull << 32)
@@ -14,6 +16,7 @@ static struct heartbeat {
 } __aligned(64) heartbeats[MAX_CPUS];
 
 static bool shut_down;
+static const char uname[] = UTS_SYSNAME " (none) " UTS_RELEASE " " UTS_MACHINE;
 
 /* These let a reader tell an image that leaves out the hole from one that is cut short. */
 static void describe_ram(void)
@@ -35,6 +38,8 @@ void recovery_init(void)
 {
 	describe_ram();
 	trace_recovery_add("x86_64.page_table", mm_kernel_root());
+	trace_recovery_add("x86_64.tsc_hz", tsc_clock.hz);
+	trace_recovery_add("uname", (uintptr_t)uname);
 	trace_recovery_add("symbols", (uintptr_t)kernel_symbols.symbols);
 	trace_recovery_add("symbols.count", kernel_symbols.count);
 	trace_recovery_add("symbols.names", (uintptr_t)kernel_symbols.names);

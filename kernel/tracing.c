@@ -127,8 +127,9 @@ void tracing_task_named(int pid, const char *comm)
 	trace_name_save(pid, comm);
 }
 
-void tracing_task_forked(int parent_pid, int child_pid)
+void tracing_task_forked(int parent_pid, int child_pid, int child_tgid)
 {
+	trace_name_save_process(child_pid, child_tgid);
 	trace_pids_forked(parent_pid, child_pid);
 }
 

@@ -15,7 +15,7 @@ void tracing_tick(void);
 void tracing_task_named(int pid, const char *comm);
 
 /* Context: task, before the child runs. */
-void tracing_task_forked(int parent_pid, int child_pid);
+void tracing_task_forked(int parent_pid, int child_pid, int child_tgid);
 
 /* The task will fire no more events. Context: any. */
 void tracing_task_freed(int pid);

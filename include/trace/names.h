@@ -8,6 +8,7 @@
 
 struct trace_name {
 	int32_t pid;
+	int32_t process; /* the pid of its first thread, or 0 if that is not known */
 	char name[TRACE_NAME_SIZE];
 };
 
@@ -18,6 +19,8 @@ extern struct trace_names {
 } trace_names;
 
 void trace_name_save(int32_t pid, const char *name);
+/* Says which process a thread belongs to, once its name is saved. */
+void trace_name_save_process(int32_t pid, int32_t process);
 const char *trace_name_of(int32_t pid);
 
 /* The text of `saved_cmdlines`. */

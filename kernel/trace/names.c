@@ -21,7 +21,15 @@ void trace_name_save(int32_t pid, const char *name)
 
 	__builtin_memcpy(entry->name, name, length);
 	entry->name[length] = '\0';
+	if (entry->pid != pid)
+		entry->process = 0;
 	trace_publish(entry->pid, pid);
+}
+
+void trace_name_save_process(int32_t pid, int32_t process)
+{
+	if (trace_names.count && entry_for(pid)->pid == pid)
+		entry_for(pid)->process = process;
 }
 
 const char *trace_name_of(int32_t pid)

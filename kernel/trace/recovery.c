@@ -71,6 +71,7 @@ static const struct entry layout[] = {
 	OFFSET(ring_page, end),
 	SIZE(trace_name),
 	OFFSET(trace_name, pid),
+	OFFSET(trace_name, process),
 	OFFSET(trace_name, name),
 };
 

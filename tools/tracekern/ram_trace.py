@@ -42,7 +42,11 @@ class RamTrace:
         with self._optional("further instances"):
             self._add_instances()
         with self._optional("task names"):
-            self._description.task_names.update(self._read_task_names())
+            self._add_tasks()
+        with self._optional("the system's names"):
+            if "uname" in image.header:
+                self._description.uname = image.name(image.entry("uname"))
+        self._description.tsc_hz = image.header.get("x86_64.tsc_hz", 0)
         with self._optional("symbols"):
             self._add_symbols()
 
@@ -97,19 +101,23 @@ class RamTrace:
                 formats.setdefault(system, []).append(image.string(text, MAX_FORMAT))
         return formats
 
-    def _read_task_names(self) -> Iterator[tuple[int, bytes]]:
+    def _add_tasks(self) -> None:
         image = self._image
         if not image.header.get("names.count"):
             return
         count, size = image.count("names.count", MAX_NAMES), image.entry("trace_name.size")
         table = image.read(image.entry("names"), count * size)
         pid_offset, name_offset = image.entry("trace_name.pid"), image.entry("trace_name.name")
+        process_offset = image.header.get("trace_name.process", pid_offset)
         for index in range(count):
             at = index * size
             pid = int.from_bytes(table[at + pid_offset:at + pid_offset + 4], "little")
             if pid and pid % count == index:
                 name = table[at + name_offset:at + name_offset + TASK_NAME_SIZE]
-                yield pid, name.partition(b"\0")[0]
+                self._description.task_names[pid] = name.partition(b"\0")[0]
+                at += process_offset
+                if (process := int.from_bytes(table[at:at + 4], "little")) not in (0, pid):
+                    self._description.processes[pid] = process
 
     def _add_symbols(self) -> None:
         image = self._image

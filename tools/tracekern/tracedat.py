@@ -16,6 +16,7 @@ LONG_SIZE = 8
 FTRACE_SYSTEM = "ftrace"
 
 OPTION_END, OPTION_CPU_STATISTICS, OPTION_INSTANCE, OPTION_CLOCK = 0, 2, 3, 4
+OPTION_UNAME, OPTION_VERSION = 5, 9
 
 PAGE_HEADER_SIZE = 16
 PAGE_LAYOUT = (b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
@@ -51,6 +52,9 @@ class Description:
     task_names: dict[int, bytes] = field(default_factory=dict)
     symbols: list[Symbol] = field(default_factory=list)
     statistics: list[dict[str, int]] = field(default_factory=list)  # as in per_cpu/cpuN/stats
+    uname: str = ""  # system, host, release and machine
+    tsc_hz: int = 0
+    processes: dict[int, int] = field(default_factory=dict)  # of threads that are not the first
 
 
 class Instance(NamedTuple):
@@ -82,6 +86,9 @@ def write_trace(file: BinaryIO, description: Description, cpus: Sequence[Pages],
         file.write(_option(OPTION_CPU_STATISTICS, lines.encode() + b"\0"))
     # The name also follows the table of CPUs, but trace-cmd parses this copy even if it is empty.
     file.write(_option(OPTION_CLOCK, _clock_file(description.clock) + b"\0"))
+    if description.uname:
+        file.write(_option(OPTION_UNAME, description.uname.encode() + b"\0"))
+    file.write(_option(OPTION_VERSION, _version(description) + b"\0"))
     links = []
     for instance in instances:
         payload = bytes(8) + instance.name.encode() + b"\0"
@@ -125,6 +132,13 @@ def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pa
         file.writelines(pages)
         table += struct.pack("<QQ", start, file.tell() - start)
     _patch(file, table_offset, table)
+
+
+def _version(description: Description) -> bytes:
+    """The writer's name, then what the format has no place for: readers warn of a new option."""
+    rate = [f"tsc_hz {description.tsc_hz}"] if description.tsc_hz else []
+    threads = [f"tgid {pid} {process}" for pid, process in sorted(description.processes.items())]
+    return "\n".join(["tracekern", *rate, *threads]).encode()
 
 
 def _clock_file(clock: str) -> bytes:
