@@ -36,7 +36,7 @@ enum trace_synth_file {
 	TRACE_DYNAMIC_EVENTS,
 };
 
-/* The two files, which differ only in spelling. A write may have several lines. */
+/* The two files, which differ only in spelling. A write's lines apply all or none. */
 int trace_synth_write(enum trace_synth_file file, struct trace_span text,
 		      struct trace_error *error);
 void trace_synth_show(struct trace_text *text, enum trace_synth_file file);

@@ -97,6 +97,15 @@ void trace_sites_added(void);
 void trace_registrations_attach(struct tracepoint *tracepoint);
 void trace_registrations_detach(const struct tracepoint *tracepoint);
 
+/*
+ * trace_event_register() in steps, for a request that must register several events or none. Only
+ * preparing can fail. Each prepared event is published or cancelled before the lock is released.
+ */
+bool trace_event_name_is_taken(const struct trace_event *event);
+int trace_event_prepare(struct trace_event *event);
+void trace_event_publish(struct trace_event *event);
+void trace_event_cancel(struct trace_event *event);
+
 /* departed.c */
 struct trace_event *trace_departed_create(const struct trace_event *event);
 void trace_departed_free(struct trace_event *departed);

@@ -38,46 +38,78 @@ static void destroy_bindings(struct trace_event *event)
 		trace_binding_destroy(instance, event);
 }
 
-/* The id may be a departed event's, whose records are then this one's, or are all gone. */
-static int take_id(struct trace_event *event)
-{
-	struct trace_event *departed = trace_events_by_id[event->id];
-
-	if (departed && departed->format && trace_event_keep_format(event))
-		return -TRACE_ENOMEM;
-	trace_events_by_id[event->id] = event;
-	if (departed)
-		trace_departed_free(departed);
-	return 0;
-}
-
-int trace_event_register(struct trace_event *event)
+/* Where the event belongs in the list. */
+static struct trace_event **place_of(const struct trace_event *event)
 {
 	struct trace_event **link = &trace_events;
-	int err = 0;
 
 	while (*link && compare(*link, event) < 0)
 		link = &(*link)->next;
-	if (*link && !compare(*link, event))
-		return -TRACE_EEXIST;
+	return link;
+}
+
+bool trace_event_name_is_taken(const struct trace_event *event)
+{
+	const struct trace_event *rival = *place_of(event);
+
+	return rival && !compare(rival, event);
+}
+
+/*
+ * The id may be a departed event's, whose records are then this one's, or are all gone. That event
+ * waits in `next` until this one is published.
+ */
+int trace_event_prepare(struct trace_event *event)
+{
+	int err = 0;
+
 	event->id = trace_choose_id(event);
 	if (!event->id)
 		return -TRACE_ENOSPC;
-
+	event->next = trace_events_by_id[event->id];
 	trace_for_each(instance, trace_instances) {
 		if (!err)
 			err = trace_binding_create(instance, event);
 	}
-	if (!err)
-		err = take_id(event);
-	if (err) {
+	if (!err && event->next && event->next->format)
+		err = trace_event_keep_format(event);
+	if (err)
 		destroy_bindings(event);
-		return err;
-	}
+	else
+		trace_events_by_id[event->id] = event;
+	return err;
+}
+
+void trace_event_cancel(struct trace_event *event)
+{
+	trace_events_by_id[event->id] = event->next;
+	destroy_bindings(event);
+	trace_port_free(event->format);
+	event->format = NULL;
+}
+
+static void publish_at(struct trace_event **link, struct trace_event *event)
+{
+	if (event->next)
+		trace_departed_free(event->next);
 	event->serial = trace_next_serial();
 	event->next = *link;
 	*link = event;
-	return 0;
+}
+
+void trace_event_publish(struct trace_event *event)
+{
+	publish_at(place_of(event), event);
+}
+
+int trace_event_register(struct trace_event *event)
+{
+	struct trace_event **link = place_of(event);
+	int err = *link && !compare(*link, event) ? -TRACE_EEXIST : trace_event_prepare(event);
+
+	if (!err)
+		publish_at(link, event);
+	return err;
 }
 
 int trace_event_unregister(struct trace_event *event)

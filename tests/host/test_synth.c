@@ -103,6 +103,69 @@ static void an_event_in_use_stays_and_keeps_the_others(void **state)
 	assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\n");
 }
 
+static void a_refused_line_undoes_the_lines_before_it(void **state)
+{
+	static const struct {
+		const char *text;
+		int err;
+	} writes[] = {
+		{ "new u8 x\nbad short x", -TRACE_EINVAL },
+		{ "!one\n!three", -TRACE_ENOENT },
+		{ "!one\n!one", -TRACE_ENOENT },
+		{ "new u8 x\nnew u8 y", -TRACE_EEXIST },
+		{ "!one\none u16 y\n!two", -TRACE_EBUSY },
+	};
+
+	(void)state;
+	assert_int_equal(define("one u8 x\ntwo u8 x"), 0);
+	enable("two");
+	for (size_t i = 0; i < TRACE_COUNT(writes); i++) {
+		assert_int_equal(define(writes[i].text), writes[i].err);
+		assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\n");
+	}
+	assert_int_equal(trace_synth_write(TRACE_DYNAMIC_EVENTS,
+					   trace_span_of("s:new u8 x\n-:one\nnonsense"), &error),
+			 -TRACE_EINVAL);
+	assert_int_equal(define("three u8 z"), 0);
+	assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\nthree\tu8 z\n");
+}
+
+static void a_write_that_runs_out_of_memory_changes_nothing(void **state)
+{
+	struct trace_event *by_id[TRACE_EVENT_LIMIT];
+	unsigned nth = 0;
+	long live;
+	int err;
+
+	(void)state;
+	assert_int_equal(define("back u8 x\none u8 x\ntwo u8 x"), 0);
+	assert_int_equal(enable("back") | enable("!back") | define("!back"), 0);
+	memcpy(by_id, trace_events_by_id, sizeof(by_id));
+	live = port_live_allocations;
+	do {
+		assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\n");
+		assert_memory_equal(by_id, trace_events_by_id, sizeof(by_id));
+		assert_int_equal(port_live_allocations, live);
+		port_failing_allocation = ++nth;
+		err = define("back u8 x\n!one\nbrief u8 x\none u16 y\n!brief\n!two\nlast u8 z");
+	} while (err == -TRACE_ENOMEM);
+	port_failing_allocation = 0;
+	assert_int_equal(err, 0);
+	assert_true(nth > 10);
+	assert_string_equal(definitions(), "back\tu8 x\none\tu16 y\nlast\tu8 z\n");
+}
+
+static void removing_all_needs_no_memory(void **state)
+{
+	(void)state;
+	assert_int_equal(define("one u8 x\ntwo u8 x"), 0);
+	port_failing_allocation = 2;
+	assert_int_equal(trace_synth_remove_all(&error), 0);
+	assert_int_equal(port_failing_allocation, 2);
+	port_failing_allocation = 0;
+	assert_string_equal(definitions(), "");
+}
+
 /* Defines an event that no other is like, records it once, and removes it. */
 static int use_an_id(int number)
 {
@@ -139,6 +202,9 @@ int main(void)
 		synth_test(a_bad_definition_points_at_its_fault),
 		synth_test(a_record_has_a_limit_of_fields_and_of_size),
 		synth_test(an_event_in_use_stays_and_keeps_the_others),
+		synth_test(a_refused_line_undoes_the_lines_before_it),
+		synth_test(a_write_that_runs_out_of_memory_changes_nothing),
+		synth_test(removing_all_needs_no_memory),
 		synth_test(an_id_is_not_reused_while_a_record_might_have_it),
 	};
 

@@ -1,14 +1,16 @@
-/* The list of synthetic events, and the two files that show and change it. */
+/*
+ * The list of synthetic events, and the two files that show and change it. A request's lines only
+ * collect arrivals and mark those that leave; finish() then does all of that, or nothing.
+ */
 #include "synth.h"
 
 #define DYNAMIC_FORM "Command must be of the form: s or -:[synthetic/]<name> field[;field] ..."
 
-static struct synth *synths; /* control */
+static struct synth *synths;   /* control */
+static struct synth *arrivals; /* control: those that the request under way defines */
 
-static struct synth **link_to(struct trace_span name)
+static struct synth **link_to(struct synth **link, struct trace_span name)
 {
-	struct synth **link = &synths;
-
 	while (*link && !trace_span_is(name, (*link)->name))
 		link = &(*link)->next;
 	return link;
@@ -16,7 +18,7 @@ static struct synth **link_to(struct trace_span name)
 
 struct trace_synth *trace_synth_find(struct trace_span name)
 {
-	struct synth *synth = *link_to(name);
+	struct synth *synth = *link_to(&synths, name);
 
 	return synth ? &synth->public : NULL;
 }
@@ -55,34 +57,39 @@ static void synth_free(struct synth *synth)
 	trace_port_free(synth);
 }
 
-static int register_parsed(struct synth *synth, struct trace_error *error)
+/* For one that was never published. */
+static void discard(struct synth *synth)
 {
-	struct synth **link = link_to(trace_span_of(synth->name));
-	int err;
+	if (synth->public.event.remains)
+		trace_departed_free(synth->public.event.remains);
+	synth_free(synth);
+}
 
-	if (*link)
-		return trace_fail(error, TRACE_EEXIST, NULL, "Event already exists");
-	synth->print_format = trace_render(show_print_format, synth);
-	if (!synth->print_format)
-		return -TRACE_ENOMEM;
-	synth->tracepoint.name = synth->name;
-	synth->class.fields = synth->fields;
-	synth->class.print_format = synth->print_format;
-	synth->class.probe = (trace_function *)trace_synth_probe;
-	synth->class.print = trace_synth_print;
-	synth->public.event = (struct trace_event){
+static int add_parsed(struct synth *synth, struct trace_error *error)
+{
+	struct trace_span name = trace_span_of(synth->name);
+	struct synth **link = link_to(&arrivals, name), *old = *link_to(&synths, name);
+	struct trace_event *event = &synth->public.event;
+
+	*event = (struct trace_event){
 		.system = SYNTH_SYSTEM,
 		.name = synth->name,
 		.class = &synth->class,
 		.tracepoint = &synth->tracepoint,
 	};
-	err = trace_event_register(&synth->public.event);
-	if (err == -TRACE_ENOSPC)
-		error->cause =
-			"No event id is free; those of removed events are, once every buffer is empty";
-	if (!err)
-		*link = synth;
-	return err;
+	if (*link || (old ? !old->leaving : trace_event_name_is_taken(event)))
+		return trace_fail(error, TRACE_EEXIST, NULL, "Event already exists");
+	synth->print_format = trace_render(show_print_format, synth);
+	synth->tracepoint.name = synth->name;
+	synth->class.fields = synth->fields;
+	synth->class.print_format = synth->print_format;
+	synth->class.probe = (trace_function *)trace_synth_probe;
+	synth->class.print = trace_synth_print;
+	event->remains = trace_departed_create(event);
+	if (!synth->print_format || !event->remains)
+		return -TRACE_ENOMEM;
+	*link = synth;
+	return 0;
 }
 
 static int create(struct trace_span definition, struct trace_error *error)
@@ -94,46 +101,97 @@ static int create(struct trace_span definition, struct trace_error *error)
 		return -TRACE_ENOMEM;
 	err = trace_synth_parse(synth, definition, error);
 	if (!err)
-		err = register_parsed(synth, error);
+		err = add_parsed(synth, error);
 	if (err)
-		synth_free(synth);
+		discard(synth);
 	return err;
 }
 
-static int check_unused(const struct synth *synth, struct trace_error *error)
+static int mark_leaving(struct synth *synth, struct trace_error *error)
 {
 	if (synth->public.holds || synth->tracepoint.probes)
 		return trace_fail(error, TRACE_EBUSY, NULL,
 				  "The event is enabled, or a trigger uses it");
+	synth->leaving = true;
 	return 0;
 }
 
-static int remove_at(struct synth **link, struct trace_error *error)
+static struct synth *take_from(struct synth **link)
 {
 	struct synth *synth = *link;
-	int err = check_unused(synth, error);
 
-	if (!err)
-		err = trace_event_unregister(&synth->public.event);
-	if (err)
-		return err;
 	*link = synth->next;
-	synth_free(synth);
-	return 0;
+	return synth;
 }
 
 /* Any fields after the name do not matter, so a line of the file can be written back. */
 static int remove_named(struct trace_span text, struct trace_error *error)
 {
 	struct trace_span first = trace_take_item(&text, ';'), name;
-	struct synth **link;
+	struct synth **link, *old;
 
 	if (!trace_take_word(&first, &name))
 		return trace_refuse(error, name.at, "Expected the name of an event");
-	link = link_to(name);
-	if (!*link)
+	link = link_to(&arrivals, name);
+	if (*link) {
+		discard(take_from(link));
+		return 0;
+	}
+	old = *link_to(&synths, name);
+	if (!old || old->leaving)
 		return trace_fail(error, TRACE_ENOENT, name.at, "No such synthetic event");
-	return remove_at(link, error);
+	return mark_leaving(old, error);
+}
+
+/* Prepares all the arrivals, or none. */
+static int prepare_arrivals(struct trace_error *error)
+{
+	trace_for_each(synth, arrivals) {
+		int err = trace_event_prepare(&synth->public.event);
+
+		if (!err)
+			continue;
+		for (struct synth *done = arrivals; done != synth; done = done->next)
+			trace_event_cancel(&done->public.event);
+		if (err == -TRACE_ENOSPC)
+			error->cause =
+				"No event id is free; those of removed events are, once every buffer is empty";
+		return err;
+	}
+	return 0;
+}
+
+/* Cannot fail: those that leave are unused, and their remains were made with them. */
+static void apply(void)
+{
+	struct synth **link = &synths;
+
+	while (*link) {
+		if ((*link)->leaving) {
+			trace_event_unregister(&(*link)->public.event);
+			synth_free(take_from(link));
+		} else {
+			link = &(*link)->next;
+		}
+	}
+	trace_for_each(synth, arrivals)
+		trace_event_publish(&synth->public.event);
+	*link = arrivals;
+	arrivals = NULL;
+}
+
+/* Applies the request, or drops it if `err` is not 0. Returns the first error. */
+static int finish(int err, struct trace_error *error)
+{
+	if (!err)
+		err = prepare_arrivals(error);
+	if (!err)
+		apply();
+	while (arrivals)
+		discard(take_from(&arrivals));
+	trace_for_each(synth, synths)
+		synth->leaving = false;
+	return err;
 }
 
 int trace_synth_remove_all(struct trace_error *error)
@@ -142,11 +200,9 @@ int trace_synth_remove_all(struct trace_error *error)
 
 	trace_for_each(synth, synths) {
 		if (!err)
-			err = check_unused(synth, error);
+			err = mark_leaving(synth, error);
 	}
-	while (!err && synths)
-		err = remove_at(&synths, error);
-	return err;
+	return finish(err, error);
 }
 
 static int run_dynamic(struct trace_span line, struct trace_error *error)
@@ -166,6 +222,7 @@ static int run_dynamic(struct trace_span line, struct trace_error *error)
 
 int trace_synth_write(enum trace_synth_file file, struct trace_span text, struct trace_error *error)
 {
+	const struct trace_span whole = text;
 	int err = 0;
 
 	error->where = "synthetic_events";
@@ -183,7 +240,9 @@ int trace_synth_write(enum trace_synth_file file, struct trace_span text, struct
 		else
 			err = create(line, error);
 	}
-	return err;
+	if (!err)
+		error->command = whole;
+	return finish(err, error);
 }
 
 static void show_field(struct trace_text *text, const struct trace_field *field)

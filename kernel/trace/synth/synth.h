@@ -22,7 +22,7 @@ struct synth_field {
 	char name[SYNTH_NAME_SIZE];
 };
 
-/* Immutable once registered, apart from `public.holds` and `next`. */
+/* Immutable once registered, apart from `public.holds`, `leaving` and `next`. */
 struct synth {
 	struct trace_synth public;
 	struct tracepoint tracepoint; /* has no site */
@@ -30,6 +30,7 @@ struct synth {
 	char name[SYNTH_NAME_SIZE];
 	char *print_format;
 	size_t fixed_size;
+	bool leaving;	    /* control: the request under way removes it */
 	struct synth *next; /* control: in the order of their creation */
 	struct trace_field fields[TRACE_SYNTH_FIELDS_MAX];
 	struct synth_field details[TRACE_SYNTH_FIELDS_MAX];

@@ -162,7 +162,7 @@ static void synthetic_events(void)
 	empty(SYNTHETIC "trigger");
 	empty(LEAVE "trigger");
 	empty(ENTER "trigger");
-	append("dynamic_events", "-:other");
+	append("dynamic_events", "s:third u8 x\n-:other\ns:fourth u8 x");
 	empty("synthetic_events");
 	append("snapshot", "0");
 }
