@@ -99,8 +99,6 @@ struct trace_binding {
 	struct trace_instance *instance;
 	uint16_t id; /* the event's */
 
-	bool enabled; /* atomic: triggers write it too */
-
 	/* Write: control; read: probe context. */
 	uint32_t detours;
 	trace_judge *judge;
@@ -108,13 +106,16 @@ struct trace_binding {
 	struct trace_trigger *triggers;
 	struct trace_probe probe;
 
+	unsigned
+		enabled; /* atomic: 0 or 1; triggers swap it, which not all CPUs can do to a byte */
+
 	/* Control. */
-	bool attached;
 	unsigned holds;		    /* by triggers that watch it or switch it */
 	char *filter_refusal;	    /* what the `filter` file shows of the last refusal, or NULL */
 	char *system_refusal;	    /* the same for its system's file */
 	struct trace_binding *next; /* of the same event */
-	bool changed, wanted;	    /* it is part of a change, and what `enabled` then becomes */
+	bool attached;
+	bool changed, wanted; /* it is part of a change, and what `enabled` then becomes */
 	struct trace_binding *next_changed;
 };
 
@@ -134,8 +135,8 @@ int trace_instance_destroy(struct trace_instance *instance);
 struct trace_binding *trace_binding_of(const struct trace_instance *instance,
 				       const struct trace_event *event);
 
-/* Context: any. */
-void trace_set_recording(struct trace_instance *instance, bool on);
+/* Context: any. Setting returns whether that was a change. */
+bool trace_set_recording(struct trace_instance *instance, bool on);
 bool trace_is_recording(const struct trace_instance *instance);
 
 /* Pauses nest, and stop recording without touching the switch. */

@@ -18,7 +18,7 @@ int trace_binding_create(struct trace_instance *instance, struct trace_event *ev
 	*binding = (struct trace_binding){
 		.buffers = instance->buffers,
 		.id = event->id,
-		.enabled = event->flags & TRACE_EVENT_INTERNAL,
+		.enabled = (event->flags & TRACE_EVENT_INTERNAL) != 0,
 		.probe = { .function = event->class->probe, .data = binding },
 		.event = event,
 		.instance = instance,

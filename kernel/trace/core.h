@@ -25,12 +25,12 @@ static inline char *trace_render(void (*show)(struct trace_text *, const void *)
 	return string;
 }
 
-static inline void trace_set_gate(struct trace_buffer *buffer, uint32_t gate, bool set)
+/* Returns whether that was a change. */
+static inline bool trace_set_gate(struct trace_buffer *buffer, uint32_t gate, bool set)
 {
 	if (set)
-		__atomic_fetch_or(&buffer->gates, gate, __ATOMIC_RELEASE);
-	else
-		__atomic_fetch_and(&buffer->gates, ~gate, __ATOMIC_RELEASE);
+		return !(__atomic_fetch_or(&buffer->gates, gate, __ATOMIC_RELEASE) & gate);
+	return __atomic_fetch_and(&buffer->gates, ~gate, __ATOMIC_RELEASE) & gate;
 }
 
 /* The largest record that a page can hold, after its own header and the record's. */

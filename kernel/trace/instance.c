@@ -103,16 +103,16 @@ static bool switch_is_off(const struct trace_instance *instance)
  * The first CPU's gate is the switch, and the others copy it. Triggers turn it from any CPU, so the
  * copy is repeated if one did so meanwhile: no CPU is left disagreeing with `tracing_on`.
  */
-void trace_set_recording(struct trace_instance *instance, bool on)
+bool trace_set_recording(struct trace_instance *instance, bool on)
 {
-	bool off;
+	bool changed = trace_set_gate(&instance->buffers[0], TRACE_GATE_OFF, !on), off;
 
-	trace_set_gate(&instance->buffers[0], TRACE_GATE_OFF, !on);
 	do {
 		off = switch_is_off(instance);
 		for (unsigned cpu = 1; cpu < trace_port_cpu_count(); cpu++)
 			trace_set_gate(&instance->buffers[cpu], TRACE_GATE_OFF, off);
 	} while (switch_is_off(instance) != off);
+	return changed;
 }
 
 bool trace_is_recording(const struct trace_instance *instance)

@@ -303,6 +303,53 @@ static void traceon_in_the_middle_of_traceoff_leaves_all_cpus_alike(void **state
 	assert_true(port_interrupt_everywhere(switch_off, switch_on, check_that_cpus_agree) > 0);
 }
 
+static struct trace_trigger *racing;
+
+static void fire_racing(void)
+{
+	racing->type->fire(racing, NULL);
+}
+
+static void check_that_one_count_is_used(void)
+{
+	assert_non_null(strstr(triggers(), ":count=4\n"));
+}
+
+static void two_firings_that_make_one_change_use_one_count(void **state)
+{
+	static const char *const removals[] = { "!traceoff:5", "!traceon:5",
+						"!enable_event:sample:second:5",
+						"!disable_event:sample:second:5" };
+
+	(void)state;
+	for (size_t i = 0; i < TRACE_COUNT(removals); i++) {
+		assert_int_equal(trigger(removals[i] + 1), 0);
+		racing = binding("sample", "first")->triggers;
+		assert_true(port_interrupt_everywhere(fire_racing, fire_racing,
+						      check_that_one_count_is_used) > 0);
+		assert_int_equal(trigger(removals[i]), 0);
+	}
+}
+
+static void a_second_line_is_not_ignored(void **state)
+{
+	static const char *const writes[] = {
+		"!traceoff\n!stacktrace",	 "!traceoff:1 if value > 1\n!stacktrace",
+		"!hist:keys=value\n!stacktrace", "!hist:keys=value if value > 1\n!stacktrace",
+		"snapshot\n!stacktrace",	 "hist:keys=common_pid\n!stacktrace",
+	};
+	char before[512];
+
+	(void)state;
+	assert_int_equal(trigger("traceoff") | trigger("stacktrace") | trigger("hist:keys=value"),
+			 0);
+	strcpy(before, triggers());
+	for (size_t i = 0; i < TRACE_COUNT(writes); i++) {
+		assert_int_equal(trigger(writes[i]), -TRACE_EINVAL);
+		assert_string_equal(triggers(), before);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -320,6 +367,8 @@ int main(void)
 		instance_test(snapshots_from_several_cpus_under_control_lose_no_count),
 		instance_test(a_spare_ring_is_changed_only_once_its_last_writer_has_left),
 		instance_test(traceon_in_the_middle_of_traceoff_leaves_all_cpus_alike),
+		instance_test(two_firings_that_make_one_change_use_one_count),
+		instance_test(a_second_line_is_not_ignored),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,7 @@ static const struct counted_type *type_of(const struct counted_trigger *counted)
 	return (const struct counted_type *)counted->trigger.type;
 }
 
-/* A swap fails only when another CPU has used a count, so the loop is as bounded as they are. */
+/* A swap fails only when another CPU has used a count, or given one back. */
 static bool use_count(struct counted_trigger *counted)
 {
 	unsigned long left = trace_load(counted->left);
@@ -22,9 +22,12 @@ void trace_counted_fire(struct trace_trigger *trigger, const struct trace_hit *h
 	const struct counted_type *type = type_of(counted);
 
 	(void)hit;
-	if ((!type->is_due || type->is_due(counted, type->on)) &&
-	    (counted->unlimited || use_count(counted)))
+	if (type->is_due && !type->is_due(counted, type->on))
+		return;
+	if (counted->unlimited)
 		type->act(counted, type->on);
+	else if (use_count(counted) && !type->act(counted, type->on))
+		trace_add(counted->left, 1);
 }
 
 void trace_counted_show(struct trace_text *text, const struct trace_trigger *trigger)

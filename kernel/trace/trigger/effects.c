@@ -24,9 +24,9 @@ static bool recording_differs(const struct counted_trigger *counted, bool on)
 	return !(trace_load(instance_of(counted)->buffers[0].gates) & TRACE_GATE_OFF) != on;
 }
 
-static void set_recording(const struct counted_trigger *counted, bool on)
+static bool set_recording(const struct counted_trigger *counted, bool on)
 {
-	trace_set_recording(instance_of(counted), on);
+	return trace_set_recording(instance_of(counted), on);
 }
 
 const struct counted_type trace_traceon_trigger = {
@@ -50,10 +50,11 @@ static bool snapshot_is_ready(const struct counted_trigger *counted, bool on)
 	return trace_acquire(instance_of(counted)->snapshot_ready);
 }
 
-static void take_snapshot(const struct counted_trigger *counted, bool on)
+static bool take_snapshot(const struct counted_trigger *counted, bool on)
 {
 	(void)on;
 	trace_snapshot_swap(instance_of(counted), TRACE_ALL_CPUS);
+	return true;
 }
 
 static int hold_snapshot(const struct counted_trigger *counted)
@@ -74,10 +75,11 @@ const struct counted_type trace_snapshot_trigger = {
 	.finish = put_snapshot,
 };
 
-static void record_stack(const struct counted_trigger *counted, bool on)
+static bool record_stack(const struct counted_trigger *counted, bool on)
 {
 	(void)on;
 	trace_record_stack(instance_of(counted));
+	return true;
 }
 
 const struct counted_type trace_stacktrace_trigger = {
@@ -90,9 +92,11 @@ static bool target_differs(const struct counted_trigger *counted, bool on)
 	return trace_load(counted->target->enabled) != on;
 }
 
-static void set_target(const struct counted_trigger *counted, bool on)
+static bool set_target(const struct counted_trigger *counted, bool on)
 {
-	trace_store(counted->target->enabled, on);
+	unsigned before = !on;
+
+	return trace_swap(counted->target->enabled, before, on);
 }
 
 static int hold_target(const struct counted_trigger *counted)
@@ -131,9 +135,10 @@ const struct counted_type trace_disable_event_trigger = {
 };
 
 #if TRACE_WITH_HISTOGRAMS
-static void set_histograms(const struct counted_trigger *counted, bool on)
+static bool set_histograms(const struct counted_trigger *counted, bool on)
 {
 	trace_hist_pause_all(counted->target, !on);
+	return true;
 }
 
 const struct counted_type trace_enable_hist_trigger = {

@@ -115,10 +115,14 @@ int trace_trigger_write(struct trace_binding *binding, struct trace_span text,
 			struct trace_error *error)
 {
 	struct trace_trigger_command command = { .binding = binding, .error = error };
-	struct trace_span name;
+	struct trace_span name, others;
 
 	command.line = trace_trim(text);
 	command.remove = trace_take(&command.line, "!");
+	/* A removal ignores what it does not need, and must not swallow further commands so. */
+	others = command.line;
+	if (command.remove && trace_take_until(&others, '\n', &name))
+		return trace_refuse(error, others.at, "A write takes one trigger");
 	name = (struct trace_span){ command.line.at, command.line.at };
 	while (name.end < command.line.end && *name.end != ':' && !trace_is_space(*name.end))
 		name.end++;

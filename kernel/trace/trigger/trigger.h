@@ -22,10 +22,10 @@ struct counted_type {
 
 	/*
 	 * Whether acting now would change anything; if not, no count is used. NULL means always.
-	 * Context for both: probe.
+	 * Another CPU may still get there first, and `act` then returns false. Context: probe.
 	 */
 	bool (*is_due)(const struct counted_trigger *trigger, bool on);
-	void (*act)(const struct counted_trigger *trigger, bool on);
+	bool (*act)(const struct counted_trigger *trigger, bool on);
 
 	/* Optional: get, and give back, what `act` needs. */
 	int (*prepare)(const struct counted_trigger *trigger);
