@@ -27,12 +27,12 @@ static __always_inline void write_values(struct trace_binding *binding, long num
 {
 	size_t size = sizeof(record_t) + count * sizeof(long);
 	TRACE_SMALL_RECORD(small);
-	struct trace_slot slot = trace_record_begin(binding, size, &small);
+	struct trace_slot slot = trace_record_begin_raw(binding, size, &small);
 	record_t *record = slot.record;
 
 	if (!record)
 		return;
-	record->number = (int)number;
+	record->number = (unsigned int)number;
 #pragma GCC unroll 6
 	for (unsigned int i = 0; i < count; i++)
 		record->values[i] =
@@ -71,7 +71,7 @@ void syscall_print_enter(struct trace_text *text, const struct trace_event *even
 {
 	const record_t *record = bytes;
 
-	trace_printf(text, "sys_%s(", syscall_name(record->number));
+	trace_printf(text, "sys_%s(", syscall_name((int)record->number));
 	for (size_t i = 0; i < argument_count(event); i++)
 		trace_printf(text, "%s%s: %lx", i ? ", " : "", event->class->fields[i + 1].name,
 			     record->values[i]);
@@ -83,7 +83,7 @@ static void print_exit(struct trace_text *text, const struct trace_event *event,
 	const record_t *record = bytes;
 
 	(void)event;
-	trace_printf(text, "sys_%s -> 0x%lx", syscall_name(record->number), record->values[0]);
+	trace_printf(text, "sys_%s -> 0x%lx", syscall_name((int)record->number), record->values[0]);
 }
 
 const struct trace_event_class *syscall_exit_class(void)

@@ -23,7 +23,7 @@ struct syscall {
 /* Every argument is recorded as a whole register, whatever its type. */
 struct syscall_record {
 	struct trace_entry common;
-	int number;
+	unsigned long number;	/* an int, and its padding */
 	unsigned long values[]; /* the arguments, or the result */
 };
 

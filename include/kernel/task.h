@@ -172,7 +172,12 @@ void task_set_comm(struct task *task, const char *name);
 /* Fills all TASK_COMM_LEN bytes. During a rename they may be a mixture. Context: any. */
 static inline void task_copy_comm(char *destination, const struct task *task)
 {
-	__builtin_memcpy(destination, task->comm, TASK_COMM_LEN);
+	/* Unlike memcpy(), an assignment lets the compiler drop the zeroing of a record's field. */
+	struct comm {
+		char bytes[TASK_COMM_LEN];
+	};
+
+	*(struct comm *)destination = *(const struct comm *)task->comm;
 }
 
 /* A consistent copy of what /proc shows of a task. */

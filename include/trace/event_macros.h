@@ -99,7 +99,30 @@
 	} __attribute__((__may_alias__)) trace_layout_##class##_t;		\
 	typedef trace_layout_##class##_t trace_record_##class##_t __attribute__((__aligned__(4)));
 
-#define TRACE_MAKE_PROBE(class, proto, args, fields, assign)			\
+/*
+ * With `restrict`, the compiler drops the zeroing of whatever the assignments overwrite. GCC forgets
+ * it in a function that is always inlined.
+ */
+#define TRACE_MAKE_FIXED_PROBE(class, proto, args, fields, assign)		\
+	static inline void trace_fill_##class(trace_record_##class##_t *__restrict REC \
+					     TRACE_AFTER_DATA(proto, args))	\
+	{									\
+		trace_record_zero(REC, sizeof(*REC));				\
+		{ TRACE_UNWRAP assign; }					\
+	}									\
+	static void trace_write_##class(void *__binding TRACE_AFTER_DATA(proto, args)) \
+	{									\
+		const size_t __size = sizeof(trace_record_##class##_t);		\
+		TRACE_SMALL_RECORD(__small);					\
+		struct trace_slot __slot = trace_record_begin_raw(__binding, __size, &__small); \
+										\
+		if (!__slot.record)						\
+			return;							\
+		trace_fill_##class(__slot.record TRACE_AFTER_DATA(args, args));	\
+		trace_record_end(__binding, __slot, __size);			\
+	}
+
+#define TRACE_MAKE_SIZED_PROBE(class, proto, args, fields, assign)		\
 	static void trace_write_##class(void *__binding TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		size_t __size = sizeof(trace_record_##class##_t);		\
@@ -114,6 +137,13 @@
 		{ TRACE_UNWRAP assign; }					\
 		trace_record_end(__binding, __slot, __size);			\
 	}
+
+/* An event with no sizing has a fixed size. */
+#define TRACE_SECOND(first, second, ...) second
+#define TRACE_PROBE_MAKER(...) \
+	TRACE_SECOND(__VA_OPT__(,) TRACE_MAKE_SIZED_PROBE, TRACE_MAKE_FIXED_PROBE,)
+#define TRACE_MAKE_PROBE(class, proto, args, fields, assign)			\
+	TRACE_PROBE_MAKER(TRACE_GATHER(SIZING, fields))(class, proto, args, fields, assign)
 
 #define TRACE_MAKE_PRINTER(class, printk)					\
 	static void trace_print_##class(struct trace_text *__text,		\

@@ -21,9 +21,12 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 					    struct trace_small_record *small);
 void trace_aside_pop(const void *record);
 
-/* Finds room for a record and fills in its common fields. */
-TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding, size_t size,
-						  struct trace_small_record *small)
+/*
+ * Finds room for a record and fills in its common fields. The rest holds old bytes: the caller must
+ * write every one, up to a whole RING_WORD.
+ */
+TRACE_INLINE struct trace_slot trace_record_begin_raw(struct trace_binding *binding, size_t size,
+						      struct trace_small_record *small)
 {
 	struct trace_slot slot = { small, NULL };
 
@@ -40,6 +43,35 @@ TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding,
 	}
 	if (trace_likely(slot.record))
 		trace_port_describe(slot.record, binding->id);
+	return slot;
+}
+
+/* Zeroes all after the common fields. For a constant size, a compiler may pick a slow REP STOS. */
+TRACE_INLINE void trace_record_zero(void *start, size_t size)
+{
+	typedef uint64_t double_word __attribute__((__may_alias__, __aligned__(RING_WORD)));
+	char *record = start;
+	size_t end = ring_words(size) * RING_WORD, at = sizeof(struct trace_entry);
+
+	if (!__builtin_constant_p(end) || end > sizeof(struct trace_small_record)) {
+		__builtin_memset(record + at, 0, end - at);
+		return;
+	}
+#pragma GCC unroll 12
+	for (; at + sizeof(uint64_t) <= end; at += sizeof(uint64_t))
+		*(double_word *)(record + at) = 0;
+	if (at < end)
+		*(ring_word *)(record + at) = 0;
+}
+
+/* The same as trace_record_begin_raw(), but whatever the caller leaves unwritten is zero. */
+TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding, size_t size,
+						  struct trace_small_record *small)
+{
+	struct trace_slot slot = trace_record_begin_raw(binding, size, small);
+
+	if (trace_likely(slot.record))
+		trace_record_zero(slot.record, size);
 	return slot;
 }
 

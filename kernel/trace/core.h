@@ -48,7 +48,7 @@ void *trace_aside_push(size_t size);
 /* Reserves a record, or accounts for it as the gates say. It has no common fields yet. */
 struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size);
 
-/* Copies a finished record into the ring, if the gates allow and there is room. */
+/* Copies a finished record, in whole words, into the ring, if the gates allow and there is room. */
 bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size);
 
 /* The judge that can deal with every detour of an instance. */

@@ -45,12 +45,6 @@ struct trace_event trace_marker_event = {
 	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL,
 };
 
-static void end_line(marker_record *marker, size_t length)
-{
-	marker->buf[length - 1] = '\n';
-	marker->buf[length] = '\0';
-}
-
 /* Triggers see the text as it was written, so that a filter needs no newline that nobody wrote. */
 static bool store_between_triggers(struct trace_binding *binding, marker_record *marker,
 				   size_t written, size_t length)
@@ -61,7 +55,7 @@ static bool store_between_triggers(struct trace_binding *binding, marker_record 
 	marker->buf[written] = '\0';
 	if (TRACE_WITH_TRIGGERS)
 		trace_triggers_fire(&hit, false);
-	end_line(marker, length);
+	marker->buf[length - 1] = '\n';
 	stored = trace_record_store(binding, marker, sizeof(*marker) + length + 1);
 	marker->buf[written] = '\0';
 	if (TRACE_WITH_TRIGGERS)
@@ -75,16 +69,18 @@ TRACE_INLINE long write_marker(struct trace_instance *instance, uintptr_t ip, co
 	size_t length = written + (bytes[written - 1] != '\n');
 	size_t size = sizeof(marker_record) + length + 1;
 	TRACE_SMALL_RECORD(small);
-	struct trace_slot slot = trace_record_begin(instance->marker, size, &small);
+	struct trace_slot slot = trace_record_begin_raw(instance->marker, size, &small);
 	marker_record *marker = slot.record;
 	bool stored = true;
 
 	if (!marker)
 		return -TRACE_EBADF;
 	marker->ip = ip;
+	/* The last word has the NUL, and any padding. */
+	((ring_word *)slot.record)[ring_words(size) - 1] = 0;
 	__builtin_memcpy(marker->buf, bytes, written);
 	if (trace_likely(slot.ring)) {
-		end_line(marker, length);
+		marker->buf[length - 1] = '\n';
 		ring_commit(slot.ring);
 	} else {
 		stored = store_between_triggers(instance->marker, marker, written, length);

@@ -98,7 +98,7 @@ static __attribute__((__noinline__)) bool store_slowly(const struct trace_bindin
 
 	if (!slot.record)
 		return false;
-	__builtin_memcpy(slot.record, record, size);
+	__builtin_memcpy(slot.record, record, ring_words(size) * RING_WORD);
 	ring_commit(slot.ring);
 	return true;
 }
@@ -124,7 +124,7 @@ bool trace_record_store(const struct trace_binding *binding, const void *record,
 	room = ring_reserve(ring, size);
 	if (trace_unlikely(!room))
 		return false;
-	copy_words(room, record, size);
+	copy_words(room, record, ring_words(size) * RING_WORD);
 	ring_commit(ring);
 	return true;
 }

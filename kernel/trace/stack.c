@@ -5,12 +5,13 @@
 #define FORMAT_CALLERS 8
 
 /* Fills the unused callers. trace-cmd stops at it, where it would print a 0 as a frame. */
-#define END_OF_STACK (~0UL)
+#define END_OF_STACK UINT64_MAX
 
+/* Tools take the size of a caller from the page's header, whose length has 64 bits on any CPU. */
 struct stack_layout {
 	struct trace_entry common;
-	int size;
-	unsigned long caller[];
+	uint64_t size; /* an int, and its padding */
+	uint64_t caller[];
 };
 
 typedef struct stack_layout stack_record __attribute__((__aligned__(4)));
@@ -22,8 +23,8 @@ static void print_stack(struct trace_text *text, const struct trace_event *event
 
 	(void)event;
 	trace_puts(text, "<stack trace>");
-	for (int i = 0; i < stack->size; i++)
-		trace_printf(text, "\n => %ps", (void *)stack->caller[i]);
+	for (unsigned i = 0; i < stack->size; i++)
+		trace_printf(text, "\n => %ps", (void *)(uintptr_t)stack->caller[i]);
 }
 
 static const struct trace_field stack_fields[] = {
@@ -35,10 +36,10 @@ static const struct trace_field stack_fields[] = {
 		.is_signed = true,
 	},
 	{
-		.type = "unsigned long",
+		.type = sizeof(long) == sizeof(uint64_t) ? "unsigned long" : "u64",
 		.name = "caller",
 		.offset = offsetof(stack_record, caller),
-		.size = FORMAT_CALLERS * sizeof(long),
+		.size = FORMAT_CALLERS * sizeof(uint64_t),
 		.count = FORMAT_CALLERS,
 		.kind = TRACE_FIELD_ARRAY,
 	},
@@ -70,14 +71,14 @@ void trace_record_stack(struct trace_instance *instance)
 	unsigned depth = trace_port_stack(frames, TRACE_STACK_DEPTH);
 	/* Tools that go by the format read eight callers, however short the stack is. */
 	unsigned count = depth > FORMAT_CALLERS ? depth : FORMAT_CALLERS;
-	size_t size = sizeof(stack_record) + count * sizeof(long);
+	size_t size = sizeof(stack_record) + count * sizeof(uint64_t);
 	struct trace_slot slot = trace_record_reserve(instance->stack, size);
 	stack_record *stack = slot.record;
 
 	if (!stack)
 		return;
 	trace_port_describe(slot.record, trace_stack_event.id);
-	stack->size = (int)depth;
+	stack->size = depth;
 	for (unsigned i = 0; i < count; i++)
 		stack->caller[i] = i < depth ? frames[i] : END_OF_STACK;
 	ring_commit(slot.ring);

@@ -3,46 +3,26 @@
 import base64
 import gzip
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from command import build_module
-from harness import PROJECT, Guest
+import every_event
+from harness import Guest
 from tracefs import ROOT
-from tracekern import build
 
 ENABLE = f"""set -e; cd {ROOT}
-/bin/modprobe trace-events-sample; insmod /root/numbers.ko
-echo 'sizes u8 a; s8 b; u16 c; s16 d; u32 e; s32 f; u64 g; s64 h' >>synthetic_events
-echo 'texts char fixed[16]; char loose[]; long stack[]' >>synthetic_events
-echo 'hist:keys=a:onmatch(numbers.every_size).sizes(a,b,c,d,e,f,g,h)' \
-    >events/numbers/every_size/trigger
-echo 'hist:keys=length:s=common_stacktrace:onmatch(sample.sample_message).texts(writer,text,$s)' \
-    >events/sample/sample_message/trigger
-echo stacktrace:50 >>events/kmem/mm_page_alloc/trigger
-echo stacktrace >>events/numbers/every_size/trigger
+{every_event.DEFINE}
 echo 1 >events/enable
 """
 
 # Typing this script is what fires the serial port's interrupt.
 FIRE = f"""set -e; cd {ROOT}
-/usr/bin/every-syscall
-taskset 1 taskset 2 ping -c 1 127.0.0.1 >/dev/null
-insmod /root/sample.ko; rmmod tracepoint_sample
-echo route 66 >/proc/trace-events-sample; echo plain >/proc/trace-events-sample
-echo four >/proc/numbers
-/root/helper-cases printk-does-not-recurse
-echo a marker >trace_marker
+{every_event.FIRE}
 echo 0 >tracing_on; echo 0 >events/enable
 cat trace >/tmp/trace
 cd /tmp; trace-cmd extract >log 2>&1
 """
-
-# These need a race between CPUs, or belong to calls that do not return.
-MAY_STAY_SILENT = {"contention_begin", "contention_end", "sys_exit_exit", "sys_exit_exit_group",
-                   "sys_exit_rt_sigreturn"}
 
 HEAD = re.compile(r"^ *(.*)-(\d+) +\[(\d{3})\] (?:\S{5} )? *(\d+\.\d{6}): ", re.MULTILINE)
 
@@ -100,12 +80,8 @@ def fetch(guest, command):
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("modules")
-    files = {"/root/helper-cases": Path(build.product("tests/guest/libbpf/helper-cases"))}
-    for name, source in (("numbers", "tests/guest/modules/numbers.c"),
-                         ("sample", "samples/modules/tracepoint-sample.c")):
-        files[f"/root/{name}.ko"] = build_module(folder, PROJECT / source)
-    guest = Guest(programs=["trace-cmd"], files=files)
+    guest = Guest(programs=["trace-cmd"],
+                  files=every_event.files(tmp_path_factory.mktemp("modules")))
     try:
         guest.check_busybox(ENABLE)
         guest.check_busybox(FIRE)
@@ -139,7 +115,7 @@ def test_every_event_was_fired(guest, traced):
     available = set(re.findall(r":(\w+)", guest.check(f"cat {ROOT}/available_events")))
     assert {"sample_message", "sizes", "texts", "sys_enter_splice"} <= available
     fired = {event.name for event in traced}
-    assert (available | {"print", "kernel_stack"}) - fired - MAY_STAY_SILENT == set()
+    assert (available | {"print", "kernel_stack"}) - fired - every_event.MAY_STAY_SILENT == set()
 
 
 def test_both_list_the_same_events(traced, reported):

@@ -76,8 +76,6 @@ static void fill(char *record, size_t size, const struct synth *synth,
 			put_number(at, sizeof(uint32_t), length << 16 | end);
 			at = record + end;
 			end += length;
-		} else {
-			__builtin_memset(at, 0, field->size);
 		}
 		if (length && synth_is_stack(field))
 			__builtin_memcpy(at, values[i].data, length);
