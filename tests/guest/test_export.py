@@ -1,90 +1,19 @@
 """`tracekern export` and `view`, on a recording by trace-cmd and on files with chosen records."""
 
-import json
 import os
 import random
 import resource
-import struct
 import subprocess
-from collections import defaultdict
-from decimal import Decimal
 from functools import partial
 
 import pytest
 
 import command
-from tracekern.tracedat import Description, Instance, Symbol, write_trace
+from recordings import (PAGE, exported, folded, marker, page, slices, stack, switch, tracekern,
+                        write_recording)
+from tracekern.tracedat import Instance
 
-tracekern = partial(command.tracekern, text=True, input="")
-
-PAGE = 4096
-TEXT = 0xffffffff80100000
 HOSTILE = b'a";\n\xff\\ b'
-
-# Each event's fields: a declaration, and how struct packs it.
-EVENTS = {
-    "ftrace:print": {"unsigned long ip": "Q", "char buf[]": "0s"},
-    "ftrace:kernel_stack": {"int size": "i", "int pad": "i", "unsigned long caller[8]": "0s"},
-    "sched:sched_switch": {"char prev_comm[16]": "16s", "pid_t prev_pid": "i",
-                           "char next_comm[16]": "16s", "pid_t next_pid": "i"},
-    "sched:sched_process_exec": {"pid_t pid": "i", "char filename[]": "0s"},
-    "raw_syscalls:sys_enter": {"long id": "q"},
-    "raw_syscalls:sys_exit": {"long id": "q", "long ret": "q"},
-    "syscalls:sys_enter_read": {"int __syscall_nr": "i", "int fd": "i"},
-    "syscalls:sys_exit_read": {"int __syscall_nr": "i", "long ret": "q"},
-    "irq:irq_handler_entry": {"int irq": "i"},
-    "irq:irq_handler_exit": {"int irq": "i", "int ret": "i"},
-    "door:knock": {"int how": "i", "void * where": "Q", "__data_loc char[] who": "I"},
-}
-IDS = {event.partition(":")[2]: (number, "".join(fields.values()))
-       for number, (event, fields) in enumerate(EVENTS.items(), 1)}
-
-
-def formats():
-    def declare(fields, offset):
-        for declaration, code in fields.items():
-            size = struct.calcsize("<" + code)
-            yield (f"\tfield:{declaration};\toffset:{offset};\tsize:{size};"
-                   f"\tsigned:{int(code in 'iq')};\n")
-            offset += size
-
-    common = {"unsigned short common_type": "H", "unsigned char common_flags": "B",
-              "unsigned char common_preempt_count": "B", "int common_pid": "i"}
-    systems = defaultdict(list)
-    for event, fields in EVENTS.items():
-        system, name = event.split(":")
-        systems[system].append("".join([
-            f"name: {name}\nID: {IDS[name][0]}\nformat:\n", *declare(common, 0), "\n",
-            *declare(fields, 8), '\nprint fmt: "x"\n']).encode())
-    return systems
-
-
-def page(*records, lost=0):
-    """A record is its time in microseconds, pid, event, values, and any bytes that follow."""
-    body, last = b"", records[0][0]
-    for time, pid, name, *values in records:
-        number, codes = IDS[name]
-        codes = codes.removesuffix("0s")
-        tail = values.pop() if isinstance(values[-1], bytes) else b""
-        data = struct.pack("<HHi" + codes, number, 0, pid, *values) + tail
-        data += bytes(4 - len(data) % 4)
-        body += struct.pack("<II", (time - last) * 1000 << 5, len(data) + 4) + data
-        last = time
-    header = struct.pack("<QQ", records[0][0] * 1000, len(body) | (3 << 30 if lost else 0))
-    return (header + body + struct.pack("<Q", lost)).ljust(PAGE, b"\0")
-
-
-def switch(time, previous, following, name=b"task"):
-    return time, previous, "sched_switch", name, previous, name, following
-
-
-def marker(time, text):
-    return time, 7, "print", 0, text
-
-
-def stack(time, *offsets):
-    callers = struct.pack(f"<{len(offsets)}Q", *(TEXT + each for each in offsets))
-    return time, 7, "kernel_stack", len(offsets), 0, callers
 
 
 def refusal(result):
@@ -95,36 +24,7 @@ def refusal(result):
 
 @pytest.fixture
 def make(tmp_path):
-    def make_recording(*cpus, instances=()):
-        symbols = [Symbol(TEXT + 16 * at, "T", f"f{at}") for at in range(20)]
-        with open(tmp_path / "trace.dat", "wb") as file:
-            write_trace(file, Description(PAGE, "local", formats(), {7: b"seven"}, symbols), cpus,
-                        instances)
-        return tmp_path / "trace.dat"
-    return make_recording
-
-
-def exported(path):
-    """The events, once their slices are seen to nest."""
-    result = tracekern("export", path, cwd=path.parent)
-    assert (result.returncode, result.stderr) == (0, "")
-    events = json.loads(path.with_suffix(".json").read_bytes(), parse_float=Decimal)["traceEvents"]
-    ends = defaultdict(list)
-    for each in sorted((each for each in events if each["ph"] == "X"),
-                       key=lambda each: (each["ts"], -each["dur"])):
-        around = ends[each["pid"], each["tid"]]
-        while around and around[-1] <= each["ts"]:
-            around.pop()
-        assert each["dur"] >= 0 and all(each["ts"] + each["dur"] <= end for end in around), each
-        around.append(each["ts"] + each["dur"])
-    return events
-
-
-def slices(events, category):
-    """Each one's name, start and end, and which of those is missing."""
-    return [(each["name"], each["ts"], each["ts"] + each["dur"],
-             *(side for side in ("start", "end") if f"{side} missing" in each["args"]))
-            for each in events if each["ph"] == "X" and each["cat"] == category]
+    return partial(write_recording, tmp_path)
 
 
 def test_a_recording_by_trace_cmd_exports_what_it_reports(tmp_path):
@@ -151,8 +51,7 @@ def test_a_recording_by_trace_cmd_exports_what_it_reports(tmp_path):
     assert ("i", "hello") in {(each["ph"], each["name"]) for each in events}
     assert "/bin/cat" in {each["args"].get("filename") for each in events}
 
-    folded = tracekern("export", path, "--format", "folded", "-o", "/dev/stdout").stdout
-    lines = [line.rsplit(" ", 1) for line in folded.splitlines()]
+    lines = [line.rsplit(" ", 1) for line in folded(path).splitlines()]
     assert sum(int(count) for _, count in lines) == report.count("<stack trace") > 0
     assert all("exec" in frames for frames, _ in lines)
 
@@ -205,6 +104,34 @@ def test_markers_make_spans_and_counters(make):
         ("C", "depth", {"value": -3}), ("i", "C|7|depth|x", {})]
 
 
+def test_the_other_forms_of_marker_make_instants_and_spans_that_may_overlap(make):
+    texts = [b"S|7|load|1", b"S|7|load|2", b"G|7|disk|se|ek|1", b"F|7|load|1", b"H|7|disk|1",
+             b"F|7|late|9", b"I|7|no|w", b"N|7|disk|idle", b"C|7|heat|1.5", b"S|7|no cookie",
+             b"C|8388608|not a pid|1", b"G|7|disk|spin|2", b"H|7|disk|spin|2"]
+    events = exported(make([page(*(marker(*each) for each in enumerate(texts, 1)))]))
+    ends = {each["id2"]["local"]: each["ts"] for each in events if each["ph"] == "e"}
+    assert sorted((each["ts"], ends[each["id2"]["local"]], each["name"], each["pid"], each["args"])
+                  for each in events if each["ph"] == "b") == [
+        (1, 4, "load", 7, {"cookie": 1}), (2, 13, "load", 7, {"cookie": 2, "end missing": True}),
+        (3, 5, "se|ek", 7, {"track": "disk", "cookie": 1}),
+        (6, 6, "late", 7, {"cookie": 9, "start missing": True}),
+        (12, 13, "spin", 7, {"track": "disk", "cookie": 2})]
+    assert [(each["name"], each["args"]) for each in events if each["ph"] in "Ci"] == [
+        ("no|w", {}), ("idle", {"track": "disk"}), ("heat", {"value": 1.5}), ("S|7|no cookie", {}),
+        ("C|8388608|not a pid|1", {})]
+
+
+def test_text_is_utf_8_with_no_surrogate_and_no_raw_control(make):
+    path = make([page(marker(1, "\U0001f600\x1b\x9b\u2028".encode() + b"\xed\xa0\xbd\xf0\x9f"))])
+    exported(path)
+    assert '"\U0001f600' r'\u001b\u009b\u2028\\xed\\xa0\\xbd\\xf0\\x9f"' in (
+        path.with_suffix(".json").read_bytes().decode())
+
+
+def test_a_name_cannot_become_a_comment_or_a_count_of_folded_stacks(make):
+    assert folded(make([page(switch(1, 0, 7, b"# 5"), stack(2))])) == r"\x23 5;[unknown] 1" "\n"
+
+
 def test_other_events_keep_their_fields_also_in_instances(make):
     knock = page((1, 7, "knock", -2, 0x1000, 5 << 16 | 24, b"wolf"))
     events = exported(make([], instances=[Instance("side", "local", [[knock]])]))
@@ -220,7 +147,7 @@ def test_names_and_markers_stay_text(make):
     shown = 'a";\n\\xff\\ b'
     assert [each["name"] for each in events if each.get("cat") == "marker"] == [forged, shown]
     assert slices(events, "task") == [(shown, 1, 4, "end")]
-    assert tracekern("export", path, "--format=folded", "-o", "/dev/stdout").stdout == (
+    assert folded(path) == (
         r'a"\x3b\n\xff\ b;f0 1' + "\n")
 
 
@@ -237,7 +164,7 @@ def test_a_task_takes_the_name_of_the_program_that_it_executes(make):
     path = make([page(switch(1, 0, 7, b"sh"), stack(2, 0),
                       (3, 7, "sched_process_exec", 7, b"/bin/a-name-that-is-too-long"),
                       stack(4, 0))])
-    assert tracekern("export", path, "--format=folded", "-o", "/dev/stdout").stdout == (
+    assert folded(path) == (
         "a-name-that-is-;f0 1\nsh;f0 1\n")
 
 

@@ -1,31 +1,37 @@
 """Writes a recording's kernel stacks for flame graphs: `task;outermost;...;innermost count`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import takewhile
 
 from .errors import Failure
 from .escape import escape
 from .libtrace import Recording
-from .task_names import TaskNames
+from .merge import merge
+from .tasks import Tasks
 
-STACK_ENDS = (0, (1 << 32) - 1, (1 << 64) - 1)
+# The end of a frame, and what readers take for a comment or for indentation.
+SYNTAX = re.compile(r";|^[# ]")
 
 
 def frame(name: str) -> str:
-    """The format has no quoting, so what would end a frame or a line is written as an escape."""
-    return escape(name).replace(";", r"\x3b") or "<unnamed>"
+    """The format has no quoting, so what has a meaning in it is written as an escape."""
+    return SYNTAX.sub(lambda match: f"\\x{ord(match[0]):02x}", escape(name)) or "<unnamed>"
 
 
 def write_folded(recording: Recording, write: Callable[[str], object]) -> None:
-    names = TaskNames(recording)
     counts: Counter[tuple[str, ...]] = Counter()
-    for record in recording.records():
-        names.learn(record)
-        callers = record.fields.get("caller")
-        if (record.system, record.name) == ("ftrace", "kernel_stack") and isinstance(callers, list):
-            stack = takewhile(lambda each: each not in STACK_ENDS, callers[:record.number("size")])
-            counts[(names[record.pid], *map(recording.symbol, reversed(list(stack))))] += 1
+    for index, series in enumerate(merge(recording)):
+        tasks = Tasks(recording)
+        # Copies cannot be found across clocks, so each further clock has a root of its own.
+        root = [f"[{series.clock} clock]"] if index else []
+        for record in series.records:
+            tasks.learn(record)
+            if record.name == "kernel_stack" and not record.is_copy and (
+                    stack := record.stack()) is not None:
+                # Were the task's name last, a number at its end would be read as a count.
+                callers = [recording.symbol(each) for each in reversed(stack)] or ["[unknown]"]
+                counts[(*root, tasks.name(record.pid), *callers)] += 1
     if not counts:
         raise Failure("the recording has no stacks; an event's stacktrace trigger records them")
     for frames, count in sorted(counts.items()):

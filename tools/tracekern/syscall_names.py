@@ -1,4 +1,9 @@
-"""The names of x86_64's system calls, which raw_syscalls events give only by number."""
+"""The names of x86_64 Linux's system calls, which raw_syscalls events give only by number."""
+
+from .libtrace import Recording
+
+# How a file of this kernel is recognised if it has no uname: where its first release has this.
+SYSCALL_ENTRY = 0xffffffff8010a050
 
 # Runs of consecutive calls, by the number of the first.
 RUNS = {
@@ -52,5 +57,8 @@ NAMES = {number: name for first, run in RUNS.items()
          for number, name in enumerate(run.split(), first)}
 
 
-def syscall_name(number: int) -> str:
-    return NAMES.get(number, f"syscall {number}")
+def syscall_names(recording: Recording) -> dict[int, str]:
+    """None for another kernel or architecture, whose numbers mean other calls."""
+    if words := recording.uname.split():
+        return NAMES if (words[0], words[-1]) == ("Linux", "x86_64") else {}
+    return NAMES if recording.symbol(SYSCALL_ENTRY) == "syscall_entry" else {}

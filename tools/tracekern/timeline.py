@@ -11,29 +11,30 @@ import re
 from collections.abc import Callable
 
 from .libtrace import Address, Record, Recording, Value
-from .syscall_names import syscall_name
-from .task_names import IDLE, TaskNames
+from .markers import PID_LIMIT, Marker, parse_marker
+from .merge import merge
+from .syscall_names import syscall_names
+from .tasks import IDLE, Tasks
 from .trace_json import END_MISSING, START_MISSING, Document, Slice, Track
 
-# Made-up identifiers lie above every real one.
-PID_LIMIT = 1 << 22
+# Made-up identifiers lie above every real one, and each further clock has a range of its own.
 MARKER_TIDS = PID_LIMIT
 CPUS_PID = 2 * PID_LIMIT
+CLOCK_PIDS = 4 * PID_LIMIT
 
+MAX_UNFINISHED = 1 << 14  # Bounds the memory of S and G markers that never finish.
 EXACT_IN_JSON = 1 << 53
-CODE_FIELDS = {"ip", "parent_ip", "call_site", "caller", "func", "function"}
+CODE_FIELDS = {"ip", "parent_ip", "call_site", "callsite", "callback", "caller", "func", "function"}
+SYSCALL_NUMBERS = ("__syscall_nr", "nr", "id")
 RESTORED = -1  # The number in rt_sigreturn's exit, from the registers that it restored.
 
 SYSCALL = re.compile(r"sys_(enter|exit)(?:_(.+))?")
 INTERRUPT = re.compile(r"(.+)_(entry|exit)")
-SPAN_BEGIN = re.compile(r"B\|\d+\|(.*)", re.DOTALL | re.ASCII)
-SPAN_END = re.compile(r"E(\|\d*(\|.*)?)?", re.DOTALL | re.ASCII)
-COUNTER = re.compile(r"C\|(\d{1,7})\|(.*)\|(-?\d{1,19})", re.DOTALL | re.ASCII)
 
 
 class Cpu:
-    def __init__(self, document: Document, number: int) -> None:
-        self.track = Track(document, CPUS_PID, CPUS_PID + 1 + number)
+    def __init__(self, track: Track) -> None:
+        self.track = track
         self.last: int | None = None  # the time of its latest record
         self.running: int | None = None
         # Whom sched_switch took off. Its records may go on for a moment, as that event's stack.
@@ -41,21 +42,32 @@ class Cpu:
 
 
 class Thread:
-    def __init__(self, document: Document, pid: int) -> None:
-        self.track = Track(document, pid, pid)
-        self.spans = Track(document, pid, MARKER_TIDS + pid)
-        self.last = 0  # the time and CPU of its latest record
+    def __init__(self, pid: int, process: int, track: Track, spans: Track) -> None:
+        self.pid = pid
+        self.process = process
+        self.track = track
+        self.spans = spans
+        self.name = ""  # as of its latest record, like the time and the CPU
+        self.last = 0
         self.cpu = 0
         self.returned: tuple[int, str] | None = None  # its last call, and the system that ended it
 
 
 class Timeline:
-    def __init__(self, recording: Recording, document: Document) -> None:
+    """Of one clock. `base` is added to its pids, and `label` to the names of its processes."""
+
+    def __init__(self, recording: Recording, document: Document, base: int, label: str) -> None:
         self._recording = recording
         self._document = document
-        self._names = TaskNames(recording)
-        self._cpus = [Cpu(document, number) for number in range(recording.cpus)]
+        self._base = base
+        self._label = label
+        self._tasks = Tasks(recording)
+        self._syscall_names = syscall_names(recording)
+        self._cpus = [Cpu(self._track(CPUS_PID, CPUS_PID + 1 + number))
+                      for number in range(recording.cpus)]
         self._threads: dict[int, Thread] = {}
+        self._processes: set[int] = set()  # those that have something to show
+        self._unfinished: dict[tuple[int, bool, str, str], Slice] = {}  # oldest first
         self._ends_seen: set[object] = set()  # keys of slices, and "raw_syscalls" for every call
         self._now = 0
 
@@ -64,47 +76,79 @@ class Timeline:
         cpu = self._cpus[record.cpu]
         if record.lost:
             self._loss(record, cpu)
-        if record.pid not in (cpu.running, cpu.leaving):
-            self._abandon(cpu.track, cpu.last)
-            self._run(cpu, record.pid, None)
-        self._names.learn(record)
-        if record.pid not in self._threads:
-            self._threads[record.pid] = Thread(self._document, record.pid)
-        thread = self._threads[record.pid]
-
+        if record.is_copy:
+            return
+        pid, following = record.pid, None
         if (record.system, record.name) == ("sched", "sched_switch"):
-            self._switch(record, cpu)
-        elif (record.system, record.name) == ("ftrace", "print"):
-            self._marker(record, thread)
+            following, previous = record.number("next_pid"), record.number("prev_pid")
+            if following is not None and previous is not None:
+                pid = previous  # Another kernel may switch from a scheduler's own context.
+        if pid not in (cpu.running, cpu.leaving):
+            self._abandon(cpu.track, cpu.last)
+            self._run(cpu, pid, None)
+        self._tasks.learn(record)
+        thread = self._thread(pid)
+
+        if following is not None:
+            self._switch(record, cpu, pid, following)
+        elif record.text is not None:
+            self._marker(parse_marker(record.text.removesuffix("\n")), thread)
         elif record.system in ("syscalls", "raw_syscalls") and (
-                match := SYSCALL.fullmatch(record.name)):
-            self._syscall(record, thread, match[1] == "enter", match[2])
+                match := SYSCALL.fullmatch(record.name)) and (
+                number := record.number(*SYSCALL_NUMBERS)) is not None:
+            self._syscall(record, thread, match[1] == "enter", match[2], number)
         elif record.system in ("irq", "irq_vectors") and (
                 match := INTERRUPT.fullmatch(record.name)):
             self._interrupt(record, cpu, match[2] == "entry", match[1])
         else:
-            track = cpu.track if record.pid == IDLE else thread.track
+            track = cpu.track if pid == IDLE else thread.track
             track.instant(record.system, record.name, self._now, self._arguments(record))
         cpu.last = thread.last = self._now
         thread.cpu = record.cpu
 
     def finish(self) -> None:
-        self._document.name_process(CPUS_PID, "CPUs")
+        self._document.name_process(self._base + CPUS_PID, "CPUs" + self._label)
         for number, cpu in enumerate(self._cpus):
             # A task that was switched in, and never out, ran to the end.
             self._abandon(cpu.track, cpu.last if cpu.leaving is None else self._now)
             cpu.track.name(f"CPU {number}")
         for pid, thread in self._threads.items():
-            self._abandon(thread.track, thread.last)
-            self._abandon(thread.spans, thread.last)
-            if thread.track.used or thread.spans.used:
-                self._document.name_process(pid, self._names[pid])
-                thread.track.name(self._names[pid])
-            if thread.spans.used:
-                thread.spans.name("markers")
+            self._retire(thread, self._tasks.name(pid))
+        for key in list(self._unfinished):
+            self._give_up(key)
+        for pid in sorted(self._processes):
+            self._document.name_process(self._base + pid, self._tasks.name(pid) + self._label)
+
+    def _track(self, pid: int, tid: int) -> Track:
+        return Track(self._document, self._base + pid, self._base + tid)
+
+    def _thread(self, pid: int) -> Thread:
+        thread, process = self._threads.get(pid), self._tasks.process(pid)
+        if not thread or thread.process != process:
+            if thread:  # Its pid has been given to another.
+                self._retire(thread, thread.name)
+            thread = self._threads[pid] = Thread(pid, process, self._track(process, pid),
+                                                 self._track(process, MARKER_TIDS + pid))
+        thread.name = self._tasks.name(pid)
+        return thread
+
+    def _retire(self, thread: Thread, name: str) -> None:
+        self._abandon(thread.track, thread.last)
+        self._abandon(thread.spans, thread.last)
+        if thread.track.used or thread.spans.used:
+            self._processes.add(thread.process)
+            thread.track.name(name)
+        if thread.spans.used:
+            thread.spans.name("markers" if thread.pid == thread.process else f"{name} markers")
 
     def _arguments(self, record: Record) -> dict[str, object]:
-        return {name: self._shown(name, value) for name, value in record.fields.items()}
+        fields = record.fields
+        if record.system == "ftrace":  # Its code addresses have a number's type.
+            fields = {name: Address(value) if name in CODE_FIELDS and isinstance(value, int)
+                      else value for name, value in fields.items()}
+            if (stack := record.stack()) is not None:
+                fields["caller"] = list(map(Address, stack))
+        return {name: self._shown(name, value) for name, value in fields.items()}
 
     def _shown(self, name: str, value: Value) -> object:
         if isinstance(value, list):
@@ -135,7 +179,8 @@ class Timeline:
         name = f"lost {record.lost} events" if record.lost > 0 else "lost events"
         start = self._now if cpu.last is None else cpu.last
         count = {"count": record.lost} if record.lost > 0 else {}
-        cpu.track.add(Slice("loss", name, start, {}), self._now, count)
+        place: dict[str, object] = {"instance": record.instance} if record.instance else {}
+        cpu.track.add(Slice("loss", name, start, place), self._now, count)
 
     def _run(self, cpu: Cpu, pid: int, previous: int | None) -> None:
         cpu.running, cpu.leaving = pid, previous
@@ -143,28 +188,25 @@ class Timeline:
             arguments: dict[str, object] = {"pid": pid}
             if previous is None:
                 arguments.update(START_MISSING)
-            cpu.track.begin(Slice("task", self._names[pid], self._now, arguments))
+            cpu.track.begin(Slice("task", self._tasks.name(pid), self._now, arguments))
 
-    def _switch(self, record: Record, cpu: Cpu) -> None:
-        previous = record.number("prev_pid")
+    def _switch(self, record: Record, cpu: Cpu, previous: int, following: int) -> None:
         if previous == cpu.running != IDLE:
             self._abandon(cpu.track, cpu.last, keep=1)
-            cpu.track.open[0].name = self._names[previous]  # It may have called execve.
+            cpu.track.open[0].name = self._tasks.name(previous)  # It may have called execve.
             cpu.track.end(self._now, self._arguments(record))
         self._abandon(cpu.track, cpu.last)
-        self._run(cpu, record.number("next_pid"), previous)
+        self._run(cpu, following, previous)
 
-    def _syscall(self, record: Record, thread: Thread, enters: bool, name: str | None) -> None:
+    def _syscall(self, record: Record, thread: Thread, enters: bool, name: str | None,
+                 number: int) -> None:
         """syscalls: and raw_syscalls: may both report one call, in either order."""
-        number_field = next((each for each in ("__syscall_nr", "nr") if each in record.fields),
-                            "id")
-        number = record.number(number_field)
         arguments = self._arguments(record)
-        del arguments[number_field]
+        del arguments[next(each for each in SYSCALL_NUMBERS if each in arguments)]
         track = thread.track
         call = track.open[-1] if track.open else None
-        new = Slice("syscall", name or syscall_name(number), self._now, arguments, number,
-                    {record.system})
+        known = self._syscall_names.get(number, f"syscall {number}")
+        new = Slice("syscall", name or known, self._now, arguments, number, {record.system})
         if enters:
             thread.returned = None
             if call and call.key == number and record.system not in call.sources:
@@ -188,8 +230,7 @@ class Timeline:
             track.add(new, self._now, START_MISSING)
 
     def _interrupt(self, record: Record, cpu: Cpu, enters: bool, kind: str) -> None:
-        number = next((record.number(each) for each in ("irq", "vec") if each in record.fields),
-                      None)
+        number = record.number("irq", "vec")
         name = kind.removesuffix("_handler") + ("" if number is None else f" {number}")
         if "name" in record.fields:
             name += f": {record.fields['name']}"
@@ -208,25 +249,59 @@ class Timeline:
             self._abandon(track, cpu.last, keep=depth + 1)
             track.end(self._now, new.arguments)
 
-    def _marker(self, record: Record, thread: Thread) -> None:
-        text = str(record.fields.get("buf", "")).removesuffix("\n")
-        if match := SPAN_BEGIN.fullmatch(text):
-            thread.spans.begin(Slice("marker", match[1], self._now, {}))
-        elif SPAN_END.fullmatch(text):
-            if thread.spans.open:
-                thread.spans.end(self._now, {})
-            else:
-                thread.spans.add(Slice("marker", text, self._now, {}), self._now, START_MISSING)
-        elif match := COUNTER.fullmatch(text):
-            self._document.counter(int(match[1]), match[2], self._now, int(match[3]))
+    def _marker(self, marker: Marker, thread: Thread) -> None:
+        new = Slice("marker", marker.name, self._now,
+                    {} if marker.track is None else {"track": marker.track})
+        if marker.form == "I":
+            thread.track.instant(new.category, new.name, self._now, {})
+        elif marker.form == "B":
+            thread.spans.begin(new)
+        elif marker.form == "E" and thread.spans.open:
+            thread.spans.end(self._now, {})
+        elif marker.form == "E":
+            thread.spans.add(new, self._now, START_MISSING)
         else:
-            thread.track.instant("marker", text, self._now, {})
+            self._process_marker(marker, new)
+
+    def _process_marker(self, marker: Marker, new: Slice) -> None:
+        process = self._tasks.process(marker.pid)
+        self._processes.add(process)
+        pid = self._base + process
+        if marker.form == "C":
+            value = float(marker.value) if "." in marker.value else int(marker.value)
+            self._document.counter(pid, new.name, self._now, value)
+            return
+        if marker.form == "N":
+            self._document.process_instant(pid, new.category, new.name, self._now, new.arguments)
+            return
+        new.arguments["cookie"] = self._shown("cookie", int(marker.value))
+        key = (pid, marker.track is None, marker.name if marker.track is None else marker.track,
+               marker.value)
+        if marker.form in "SG":
+            if key in self._unfinished:
+                self._give_up(key)
+            elif len(self._unfinished) == MAX_UNFINISHED:
+                self._give_up(next(iter(self._unfinished)))
+            self._unfinished[key] = new
+        elif key in self._unfinished:
+            self._document.overlapping(pid, self._unfinished.pop(key), self._now, {})
+        else:
+            self._document.overlapping(pid, new, self._now, START_MISSING)
+
+    def _give_up(self, key: tuple[int, bool, str, str]) -> None:
+        self._document.overlapping(key[0], self._unfinished.pop(key), self._now, END_MISSING)
 
 
 def write_timeline(recording: Recording, write: Callable[[str], object]) -> None:
-    document = Document(write)
-    timeline = Timeline(recording, document)
-    for record in recording.records():
-        timeline.add(record)
-    timeline.finish()
+    merged = merge(recording)
+    document = Document(write, all(series.timed for series in merged))
+    for index, (clock, timed, records) in enumerate(merged):
+        if timed:
+            label = f" [{clock} clock]" if index else ""
+        else:
+            label = f" [not time: 1 us is 1 tick of {clock}]"
+        timeline = Timeline(recording, document, index * CLOCK_PIDS, label)
+        for record in records:
+            timeline.add(record)
+        timeline.finish()
     document.finish()

@@ -5,6 +5,7 @@ in a stack and closes only from the top, so they nest as long as the times given
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -14,7 +15,13 @@ Arguments = Mapping[str, object]
 START_MISSING, END_MISSING = {"start missing": True}, {"end missing": True}
 MAX_DEPTH = 256  # Bounds the memory of a track whose slices never end.
 
-quote = json.JSONEncoder(separators=(",", ":")).encode
+# Perfetto refuses the surrogate pairs that an encoding in ASCII would need.
+ENCODER = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)
+CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")  # those that JSON lets stand
+
+
+def quote(value: object) -> str:
+    return CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", ENCODER.encode(value))
 
 
 def microseconds(nanoseconds: int) -> str:
@@ -32,10 +39,11 @@ class Slice:
 
 
 class Document:
-    def __init__(self, write: Callable[[str], object]) -> None:
+    def __init__(self, write: Callable[[str], object], timed: bool) -> None:
         self._write = write
         self._separator = "\n"
-        write('{"displayTimeUnit":"ns","traceEvents":[')
+        self._last_id = 0
+        write('{"displayTimeUnit":"ns","traceEvents":[' if timed else '{"traceEvents":[')
 
     def add(self, phase: str, name: str, members: str, arguments: Arguments) -> None:
         self._write(f'{self._separator}{{"ph":"{phase}","name":{quote(name)},{members},'
@@ -45,8 +53,22 @@ class Document:
     def name_process(self, pid: int, name: str) -> None:
         self.add("M", "process_name", f'"pid":{pid}', {"name": name})
 
-    def counter(self, pid: int, name: str, time: int, value: int) -> None:
+    def counter(self, pid: int, name: str, time: int, value: float) -> None:
         self.add("C", name, f'"pid":{pid},"ts":{microseconds(time)}', {"value": value})
+
+    def overlapping(self, pid: int, whole: Slice, end: int, arguments: Arguments) -> None:
+        """A slice of a process that need not nest in any other."""
+        self._last_id += 1
+        members = (f'"cat":{quote(whole.category)},"pid":{pid},"tid":{pid},'
+                   f'"id2":{{"local":"{self._last_id:#x}"}},"ts":')
+        self.add("b", whole.name, members + microseconds(whole.start),
+                 {**whole.arguments, **arguments})
+        self.add("e", whole.name, members + microseconds(end), {})
+
+    def process_instant(self, pid: int, category: str, name: str, time: int,
+                        arguments: Arguments) -> None:
+        self.add("i", name, f'"cat":{quote(category)},"pid":{pid},"tid":{pid},'
+                            f'"ts":{microseconds(time)},"s":"p"', arguments)
 
     def finish(self) -> None:
         self._write("\n]}\n")

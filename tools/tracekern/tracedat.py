@@ -88,7 +88,7 @@ def write_trace(file: BinaryIO, description: Description, cpus: Sequence[Pages],
     file.write(_option(OPTION_CLOCK, _clock_file(description.clock) + b"\0"))
     if description.uname:
         file.write(_option(OPTION_UNAME, description.uname.encode() + b"\0"))
-    file.write(_option(OPTION_VERSION, _version(description) + b"\0"))
+    file.write(_option(OPTION_VERSION, _version(description, instances) + b"\0"))
     links = []
     for instance in instances:
         payload = bytes(8) + instance.name.encode() + b"\0"
@@ -134,11 +134,13 @@ def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pa
     _patch(file, table_offset, table)
 
 
-def _version(description: Description) -> bytes:
+def _version(description: Description, instances: Sequence[Instance]) -> bytes:
     """The writer's name, then what the format has no place for: readers warn of a new option."""
     rate = [f"tsc_hz {description.tsc_hz}"] if description.tsc_hz else []
     threads = [f"tgid {pid} {process}" for pid, process in sorted(description.processes.items())]
-    return "\n".join(["tracekern", *rate, *threads]).encode()
+    # libtracecmd gives every instance of a version 6 file the first one's clock.
+    clocks = [f"clock {each.clock} {each.name}" for each in instances]
+    return "\n".join(["tracekern", *rate, *clocks, *threads]).encode()
 
 
 def _clock_file(clock: str) -> bytes:

@@ -11,7 +11,7 @@ from .libtrace import Recording
 
 
 def read_first(recording: Recording) -> None:
-    next(recording.records(), None)
+    next(recording.records(recording.instances), None)
 
 
 def view(path: str) -> NoReturn:
