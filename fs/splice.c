@@ -274,11 +274,7 @@ static long route_splice(struct splice *splice)
 
 static long route_sendfile(struct splice *splice)
 {
-	struct file *source = splice->in.file, *target = splice->out.file;
-
-	if (source->ops->send && target->ops->writes_at_once)
-		return source->ops->send(source, target, splice->size);
-	return is_pipe(target) ? file_to_pipe(splice) : file_to_file(splice);
+	return is_pipe(splice->out.file) ? file_to_pipe(splice) : file_to_file(splice);
 }
 
 static long check_and_move(struct splice *splice, long (*route)(struct splice *splice))

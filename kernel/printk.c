@@ -129,6 +129,33 @@ static size_t format_line(char *line, size_t size, const struct log_record *reco
 			record->ns % NSEC_PER_SEC / NSEC_PER_USEC, record->text);
 }
 
+/* The length of the control character at `at`, if there is one: C0 but for a tab, or C1 in UTF-8.
+ */
+static size_t control_length(const char *at)
+{
+	if (*at == '\xc2' && (at[1] & 0xe0) == 0x80)
+		return 2;
+	return trace_is_control(*at) && *at != '\t';
+}
+
+/* Programs choose some of the text, and must not steer the terminal or forge a line with it. */
+static void console_write_line(const char *line)
+{
+	while (*line) {
+		char escape[sizeof("\\xff")];
+		size_t plain = 0;
+
+		while (!control_length(line + plain))
+			plain++;
+		serial_write(line, plain);
+		line += plain;
+		for (size_t left = *line ? control_length(line) : 0; left; left--)
+			serial_write(escape,
+				     snprintf(escape, sizeof(escape), "\\x%02x", (u8)*line++));
+	}
+	serial_write("\r\n", 2);
+}
+
 /* Deals with one record, and says whether there was one. */
 static bool console_advance(void)
 {
@@ -140,11 +167,8 @@ static bool console_advance(void)
 		return false;
 	WRITE_ONCE(console_sequence, err ? log_first_sequence() : console_sequence + 1);
 	if (!err && (record.priority & LEVEL_MASK) < READ_ONCE(console_level)) {
-		size_t length = format_line(line, sizeof(line), &record);
-
-		line[length++] = '\r';
-		line[length++] = '\n';
-		serial_write(line, length);
+		format_line(line, sizeof(line), &record);
+		console_write_line(line);
 	}
 	return true;
 }
@@ -210,12 +234,10 @@ static void log_vprintf(enum log_level level, const char *format, va_list argume
 	if (length && text[length - 1] == '\n')
 		text[--length] = '\0';
 
-	if (READ_ONCE(panicking)) {
-		serial_write(text, length);
-		serial_write("\r\n", 2);
-	} else {
+	if (READ_ONCE(panicking))
+		console_write_line(text);
+	else
 		append(level, text);
-	}
 }
 
 void log_printf(enum log_level level, const char *format, ...)

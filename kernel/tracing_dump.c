@@ -14,6 +14,7 @@ static void dump_instance(struct trace_instance *instance)
 	static char line[TRACE_LINE_MAX];
 	struct trace_text text = trace_text_on(line, sizeof(line));
 
+	text.strict = true;
 	/* A ring that was stopped halfway to its new memory does not add up. */
 	for_each_cpu(cpu) {
 		if (instance->buffers[cpu].gates & TRACE_GATE_MOVING) {

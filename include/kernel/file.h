@@ -62,13 +62,6 @@ struct file_ops {
 	 */
 	size_t (*splice_unit)(struct file *file);
 	long (*splice_read)(struct file *file, struct io *io, bool may_block);
-	/* Each write is taken whole or not at all, and may be made with the trace lock held. */
-	bool writes_at_once;
-	/*
-	 * For sendfile to a target that writes at once: sends what is ready, up to `size` bytes,
-	 * and consumes each unit only after the target has it.
-	 */
-	long (*send)(struct file *file, struct file *target, size_t size);
 	/* Roughly how many bytes closing it would free. Must not sleep. */
 	size_t (*footprint)(const struct file *file);
 };

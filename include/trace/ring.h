@@ -104,6 +104,10 @@ struct ring {
 	uint32_t slot_count;
 	uint32_t page_size;
 	bool overwrite; /* when full, lose the oldest records rather than the newest */
+	bool changing;	/* half-way through a clear or a move, for a reader of stopped RAM */
+
+	/* Write: the follower; read: anyone. Earlier pages have been copied, and may be reused. */
+	uint64_t followed;
 
 	/* The reader. Hints read its cursor's sequence and offset without the lock. */
 	struct ring_cursor reader;

@@ -80,4 +80,28 @@ bool ring_iterator_peek(struct ring_iterator *iterator, struct ring_record *reco
 			size_t room);
 void ring_iterator_advance(struct ring_iterator *iterator, const struct ring_record *record);
 
+/* The follower copies each page once and whole, and leaves it in place for the other readers. */
+struct ring_copy {
+	uint64_t sequence, records_before, dropped_before; /* as in struct ring_page */
+	uint64_t time;
+	uint32_t records; /* 0 if the page was empty, or was overwritten during the copy */
+	uint32_t length;
+};
+
+/*
+ * Copies the records of the next finished page to `bytes`, or returns false if there is none. With
+ * `last`, which only ring_follower may pass on, the unfinished page is copied too.
+ */
+bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *bytes);
+
+/* The finished pages that are yet to be copied. Context: any; a hint without the lock. */
+uint64_t ring_backlog(const struct ring *ring);
+
+/*
+ * If set, this is called before a reader gives back a page that has not been copied; and with
+ * `last`, and no writer inside, before a ring is cleared, moved or freed. So only a writer can
+ * take a record away from the follower.
+ */
+extern void (*ring_follower)(struct ring *ring, bool last);
+
 #endif

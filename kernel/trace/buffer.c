@@ -14,29 +14,39 @@ static void hold_writers(struct trace_instance *instance, int cpus, uint32_t gat
 	trace_port_wait_for_probes();
 }
 
-static void clear_and_release(struct trace_instance *instance, int cpus)
+static void release_writers(struct trace_instance *instance, int cpus, uint32_t gate)
 {
-	trace_for_each_cpu(cpu, cpus) {
-		ring_clear(trace_ring(&instance->buffers[cpu]));
-		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_CLEARING, false);
-	}
+	trace_for_each_cpu(cpu, cpus)
+		trace_set_gate(&instance->buffers[cpu], gate, false);
 }
 
 void trace_clear(struct trace_instance *instance, int cpus)
 {
 	hold_writers(instance, cpus, TRACE_GATE_CLEARING);
-	clear_and_release(instance, cpus);
+	trace_for_each_cpu(cpu, cpus)
+		ring_clear(trace_ring(&instance->buffers[cpu]));
+	release_writers(instance, cpus, TRACE_GATE_CLEARING);
 }
 
+void trace_clear_both_rings(struct trace_instance *instance)
+{
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+		ring_clear(&instance->buffers[cpu].rings[0]);
+		ring_clear(&instance->buffers[cpu].rings[1]);
+	}
+}
+
+/* The rings are cleared first, so a record is never seen beside another clock than its own. */
 void trace_set_clock(struct trace_instance *instance, const struct trace_clock *clock)
 {
 	trace_snapshot_bar(instance);
 	hold_writers(instance, TRACE_ALL_CPUS, TRACE_GATE_CLEARING);
+	trace_clear_both_rings(instance);
 	trace_publish(instance->clock, clock);
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
 		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_CLOCK, clock->read);
-	clear_and_release(instance, TRACE_ALL_CPUS);
-	trace_snapshot_clear(instance, TRACE_ALL_CPUS);
+	release_writers(instance, TRACE_ALL_CPUS, TRACE_GATE_CLEARING);
+	trace_snapshot_allow(instance);
 }
 
 /* What is to become of one ring. */
@@ -112,7 +122,7 @@ static void make_moves(struct moves *moves, struct trace_instance *instance,
 		if (moves[cpu].live.needed) {
 			hold_writers(instance, (int)cpu, TRACE_GATE_MOVING);
 			make_move(&moves[cpu].live, trace_ring(buffer), shape->page_size);
-			trace_set_gate(buffer, TRACE_GATE_MOVING, false);
+			release_writers(instance, (int)cpu, TRACE_GATE_MOVING);
 		}
 	}
 	trace_store(instance->page_size, shape->page_size);

@@ -83,6 +83,9 @@ struct trace_shape {
 /* Gets all the memory first, so on failure nothing changes. */
 int trace_reshape(struct trace_instance *instance, const struct trace_shape *shape);
 
+/* No writer may be inside either of a CPU's rings, or enter them. */
+void trace_clear_both_rings(struct trace_instance *instance);
+
 /* In between, no snapshot is taken and nobody writes a spare ring. */
 void trace_snapshot_bar(struct trace_instance *instance);
 void trace_snapshot_allow(struct trace_instance *instance);

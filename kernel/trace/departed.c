@@ -149,5 +149,6 @@ uint16_t trace_choose_id(const struct trace_event *event)
 		return departed;
 	if (id < TRACE_EVENT_LIMIT)
 		return id;
-	return any_record_is_held() ? 0 : departed;
+	/* A recording has one format for each id, and keeps records that the rings have let go. */
+	return ring_follower || any_record_is_held() ? 0 : departed;
 }

@@ -84,6 +84,9 @@ int trace_instance_destroy(struct trace_instance *instance)
 	if (TRACE_WITH_TRIGGERS)
 		trace_triggers_release(instance);
 	trace_enable_system(instance, NULL, false);
+	/* So that a recording gets the last records while the instance can still be found. */
+	trace_pause(instance, TRACE_ALL_CPUS, true);
+	trace_clear_both_rings(instance);
 	while (*link != instance)
 		link = &(*link)->next;
 	trace_publish(*link, instance->next);

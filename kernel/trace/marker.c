@@ -22,7 +22,8 @@ static void print_marker(struct trace_text *text, const struct trace_event *even
 
 	(void)event;
 	trace_printf(text, "%ps: ", (void *)marker->ip);
-	trace_put(text, marker->buf, length - (length && marker->buf[length - 1] == '\n'));
+	length -= length && marker->buf[length - 1] == '\n';
+	(text->strict ? trace_put_escaped : trace_put)(text, marker->buf, length);
 }
 
 static const struct trace_field marker_fields[] = {

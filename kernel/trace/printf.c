@@ -168,7 +168,10 @@ static void put_character(struct trace_text *text, const struct conversion *conv
 			  const void *argument)
 {
 	(void)conversion;
-	trace_putc(text, *(const char *)argument);
+	if (text->escape && *(const char *)argument)
+		trace_put_escaped(text, argument, 1);
+	else
+		trace_putc(text, *(const char *)argument);
 }
 
 /* The alternate form is %pS. */

@@ -6,12 +6,6 @@
  */
 #include "ring_layout.h"
 
-static bool slot_unchanged(const struct ring *ring, uint64_t slot)
-{
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return trace_load(*ring_slot(ring, slot_sequence(slot))) == slot;
-}
-
 static bool is_before(const struct ring_cursor *cursor, uint64_t sequence, uint32_t offset)
 {
 	return cursor->sequence < sequence ||

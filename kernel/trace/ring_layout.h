@@ -62,6 +62,13 @@ static inline bool slot_swap(uint64_t *slot, uint64_t *expected, uint64_t desire
 	return trace_swap(*slot, *expected, desired);
 }
 
+/* For one who has read a page in its slot: whether no writer has begun to reuse it. */
+static inline bool slot_unchanged(const struct ring *ring, uint64_t slot)
+{
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return trace_load(*ring_slot(ring, slot_sequence(slot))) == slot;
+}
+
 static inline uint32_t ring_capacity(const struct ring *ring)
 {
 	return ring->page_size - (uint32_t)sizeof(struct ring_page_header);

@@ -57,9 +57,19 @@ static void discard_all(struct ring *ring, void *memory, uint32_t slot_count, ui
 	ring->cleared = ring_count(ring);
 }
 
+static void begin_change(struct ring *ring)
+{
+	if (ring_follower && ring->data)
+		ring_follower(ring, true);
+	trace_store(ring->changing, true);
+	trace_barrier();
+}
+
 void ring_clear(struct ring *ring)
 {
+	begin_change(ring);
 	discard_all(ring, ring->data, ring->slot_count, ring->page_size);
+	trace_publish(ring->changing, false);
 }
 
 /* Discards the oldest pages until the rest fit `slot_count` slots and the reader's page. */
@@ -86,15 +96,10 @@ static void copy_page(struct ring *ring, uint32_t index, const struct ring *old,
 		resume_after(ring, old->commit - position_at(old_index) + position_at(index));
 }
 
-void *ring_move(struct ring *ring, void *memory, uint32_t slot_count, uint32_t page_size)
+static void keep_newest(struct ring *ring, void *memory, uint32_t slot_count, uint32_t page_size)
 {
-	void *old_memory = ring->data;
 	uint64_t slot;
 
-	if (!memory || !old_memory || page_size != ring->page_size) {
-		discard_all(ring, memory, slot_count, page_size);
-		return old_memory;
-	}
 	discard_oldest(ring, slot_count);
 
 	/* Not a copy of the whole, as writers at the gate are changing its counts. */
@@ -118,5 +123,17 @@ void *ring_move(struct ring *ring, void *memory, uint32_t slot_count, uint32_t p
 		copy_page(ring, index, &old, slot_index(slot));
 		*ring_slot(ring, sequence) = slot_holding(sequence, index);
 	}
+}
+
+void *ring_move(struct ring *ring, void *memory, uint32_t slot_count, uint32_t page_size)
+{
+	void *old_memory = ring->data;
+
+	begin_change(ring);
+	if (memory && old_memory && page_size == ring->page_size)
+		keep_newest(ring, memory, slot_count, page_size);
+	else
+		discard_all(ring, memory, slot_count, page_size);
+	trace_publish(ring->changing, false);
 	return old_memory;
 }

@@ -107,6 +107,8 @@ bool ring_take_page(struct ring *ring)
 	uint64_t sequence = ring->reader.sequence + 1;
 	uint64_t slot;
 
+	if (ring_follower && ring->followed < sequence)
+		ring_follower(ring, false);
 	do {
 		if (!ring_find_page(ring, &sequence, &slot))
 			return false;

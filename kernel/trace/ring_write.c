@@ -22,8 +22,10 @@ static uint32_t claim_page(struct ring *ring, uint64_t sequence)
 		uint32_t unread = 0;
 
 		if (!(found & RING_SLOT_EMPTY)) {
-			if (!trace_load(ring->overwrite) ||
-			    slot_sequence(found) >= ring->commit_sequence)
+			bool spare = trace_load(ring->overwrite) ||
+				     slot_sequence(found) < trace_acquire(ring->followed);
+
+			if (!spare || slot_sequence(found) >= ring->commit_sequence)
 				return NO_PAGE;
 			unread = position_records(ring->pages[index].end);
 		}

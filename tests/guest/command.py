@@ -64,3 +64,14 @@ def build_module(folder, source):
 def report(path="trace.dat"):
     return subprocess.run(["trace-cmd", "report", "-i", path], check=True, text=True,
                           stdout=subprocess.PIPE, timeout=TIMEOUT).stdout
+
+
+def counts(stderr):
+    """The events that `record` says it kept and lost."""
+    found = re.search(rb"([\d,]+) events? kept, ([\d,]+) lost", stderr)
+    assert found, stderr
+    return tuple(int(number.replace(b",", b"")) for number in found.groups())
+
+
+def events_in(text):
+    return len(re.findall(r"\[\d+\].* \d+(?:\.\d+)?: ", text))

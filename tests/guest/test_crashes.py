@@ -2,10 +2,13 @@
 
 import json
 import re
+import signal
+import subprocess
 
 import pytest
 
-from command import build_module, report, tracekern
+from command import build_module, read_until, report, started, tracekern
+from harness import TIMEOUT
 from tracefs import ROOT, marking, numbered
 from tracekern.watchdog import Pulse, Thread
 
@@ -109,3 +112,57 @@ def test_events_are_shown_though_the_crash_file_has_no_room():
 def test_a_restart_is_no_crash(tmp_path):
     result = tracekern("exec", "--with", "busybox", "busybox reboot -f", cwd=tmp_path)
     assert (result.returncode, list(tmp_path.iterdir())) == (122, [])
+
+
+def test_a_crash_file_has_the_snapshot_and_instances_of_any_page_size(tmp_path):
+    script = f"""cd {ROOT}; mkdir instances/big; echo 64 >instances/big/buffer_subbuf_size_kb
+        echo mark 1 >trace_marker; echo 1 >snapshot; echo mark 2 >trace_marker; echo 1 >snapshot
+        echo mark 3 >trace_marker; cd instances/big
+        echo mark 4 >trace_marker; echo 1 >snapshot; echo mark 5 >trace_marker
+        echo panic >{CRASH}"""
+    result = tracekern("exec", "--cpus", 1, script, cwd=tmp_path)
+    assert result.stderr.endswith(b"; saved 5 events in crash.dat\n")
+    assert numbered(report(tmp_path / "crash.dat"), 0) == [1, 2, 3, 4, 5]
+    assert numbered(result.stderr.decode().partition("each CPU:")[2], 0) == [1, 2, 3, 4, 5]
+
+
+def test_only_a_crash_file_that_the_user_named_is_replaced(tmp_path):
+    def crash(count, *options):
+        return tracekern("exec", *options, f"{marking(0, count)}echo panic >{CRASH}",
+                         cwd=tmp_path).stderr.split()[-1]
+
+    assert [crash(1), crash(0), crash(3), crash(4, "--crash-file", "crash.1.dat")] == [
+        b"crash.dat", b"crash.1.dat", b"crash.2.dat", b"crash.1.dat"]
+    assert {path.name: len(numbered(report(path), 0)) for path in tmp_path.iterdir()} == {
+        "crash.dat": 1, "crash.1.dat": 4, "crash.2.dat": 3}
+
+
+@pytest.mark.parametrize("subcommand", ["exec", "run"])
+def test_a_time_out_saves_the_trace(tmp_path, subcommand):
+    """The test rings the command's alarm itself, once the guest is stuck."""
+    script = f"{marking(0, 3).strip()}; echo stu''ck; sleep 1000"
+    arguments = [script] if subcommand == "exec" else []
+    with started(subcommand, "--timeout", "1000", *arguments, cwd=tmp_path,
+                 stdin=subprocess.PIPE) as process:
+        process.stdin.write(f"{script}\n".encode())
+        process.stdin.flush()
+        read_until(process.stdout, b"stuck")
+        process.send_signal(signal.SIGALRM)
+        assert process.wait(TIMEOUT) == 124
+        assert process.stderr.read().endswith(b"after 1000 s; saved 3 events in crash.dat\n")
+    assert numbered(report(tmp_path / "crash.dat"), 0) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("subcommand", ["exec", "run"])
+def test_traced_text_stays_text_in_a_crashs_report(tmp_path, subcommand):
+    text = r"a\033]0;x\007\302\233\r\nFORGED"
+    script = (f"cd {ROOT}; printf '{text}' >trace_marker; printf '<0>{text}' >/dev/kmsg; "
+              r"printf '\033]\nFORGED' >/proc/$$/comm; "
+              f"mkdir instances/$(printf '{text}' | grep -v FORGED); "
+              f"for each in instances/*; do printf '{text}' >$each/trace_marker; done; "
+              f"echo begin''s; echo panic >{CRASH}")
+    result = tracekern(subcommand, *[script] * (subcommand == "exec"), cwd=tmp_path,
+                       input=f"{script}\n".encode(), stderr=subprocess.STDOUT)
+    shown = result.stdout.decode().partition("begins")[2].replace("\r\n", "\n")
+    assert shown.count("FORGED") >= 8 and "Kernel panic" in shown and "The last events" in shown
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]|^\s*FORGED", shown, re.M)

@@ -11,9 +11,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from command import assert_one_line, outcome, qemu_of, read_until, report, started, tracekern
+from command import (assert_one_line, counts, events_in, outcome, qemu_of, read_until, report,
+                     started, tracekern)
 from harness import TIMEOUT
-from tracekern import fetch, record
+from tracekern import fetch
 from tracekern.errors import Failure
 from tracekern.spool import Channel, Frame
 
@@ -28,16 +29,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     return tmp_path
-
-
-def counts(stderr):
-    found = re.search(rb"([\d,]+) events? kept, ([\d,]+) lost", stderr)
-    assert found, stderr
-    return tuple(int(number.replace(b",", b"")) for number in found.groups())
-
-
-def events_in(text):
-    return len(re.findall(r"\[\d+\].* \d+\.\d+: ", text))
 
 
 def marks(count):
@@ -55,7 +46,7 @@ def test_a_recording_has_the_commands_events_and_not_the_recorders():
     assert result.returncode == 7
     assert b"localhost" in result.stdout and result.stderr.startswith(b"oops\n")
     assert re.search(r"cat-\d+ .*sys_enter_openat", text) and "sched_switch" in text
-    assert "sys_enter_sendfile" not in text and "sys_enter_ppoll" not in text
+    assert "sys_enter_ioctl: fd: 0x00000003" not in text and "sys_enter_ppoll" not in text
     assert counts(result.stderr) == (events_in(text), 0)
     assert os.listdir() == ["trace.dat"]
 
@@ -96,18 +87,13 @@ def test_a_recording_may_be_larger_than_the_guests_memory(folder):
     assert sum(map(len, re.findall(r": (x+)\n", text))) == 66 << 20
 
 
-@pytest.mark.parametrize("size", [1000, 4054], ids=["short", "no room for the count"])
-def test_losses_are_counted_exactly(size):
-    burst = f"for i in $(seq 50); do cat line; done > {MARKER}"
-    script = (f"head -c {size} /dev/zero > line; "
-              f"kill -STOP $PPID; {burst}; kill -CONT $PPID; {burst}")
-    result = tracekern("record", "-e", "sys_enter_reboot", "-b", 16, "--", script)
-    kept, lost = counts(result.stderr)
-    text = report()
-    assert (events_in(text), kept + lost) == (kept, 100)
-    assert lost > 0 and "EVENTS DROPPED" in text
-    if size == 1000:
-        assert sum(map(int, re.findall(r"(\d+) EVENTS DROPPED", text))) == lost
+def test_the_default_file_moves_an_earlier_one_aside_and_a_named_one_replaces_it(folder):
+    results = [tracekern("record", *QUIET, *name, "--", marks(count))
+               for count, name in enumerate([(), (), (), ("-o", "trace.dat")], start=1)]
+    assert {name: len(marks_in(report(name))) for name in os.listdir()} == {
+        "trace.1.dat": 1, "trace.2.dat": 2, "trace.dat": 4}
+    assert [re.findall(rb"the earlier trace.dat is now (.*)", each.stderr) for each in results] == [
+        [], [b"trace.1.dat"], [b"trace.2.dat"], []]
 
 
 def test_ctrl_c_leaves_a_whole_file_and_nothing_else():
@@ -153,12 +139,6 @@ class Frames:
 
     def read(self, frame):
         return self._frames[frame.offset][1]
-
-
-def test_a_page_that_was_sent_but_not_yet_consumed_is_kept_once():
-    spool = Frames((Channel.FIRST_CPU, b"aa"), (Channel.FIRST_CPU + 1, b"zz"),
-                   (Channel.FIRST_CPU, b"bb"))
-    assert list(record._pages(spool, 0, [b"bb", b"cc"], 2)) == [b"aa", b"bb", b"cc"]
 
 
 @pytest.mark.parametrize("arguments, status, text", [

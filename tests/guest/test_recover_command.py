@@ -7,6 +7,7 @@ reader needs. Never make it anew: it stands for the images that users have kept.
 import lzma
 import os
 import random
+import re
 import resource
 from pathlib import Path
 
@@ -56,6 +57,33 @@ def test_a_version_1_image_opens_with_no_build_and_no_trace_cmd(image, tmp_path)
     saved = report(tmp_path / "crash.dat")
     assert numbered(saved, 1) == list(range(1, 301))
     assert " sh-" in saved and "tracing_mark_write" in saved
+
+
+def test_the_default_output_takes_the_next_free_name(image, tmp_path):
+    (tmp_path / "crash.dat").write_text("old")
+    assert tracekern("recover", image, cwd=tmp_path).stderr.endswith(b" in crash.1.dat\n")
+    assert (tmp_path / "crash.dat").read_text() == "old"
+    assert len(numbered(report(tmp_path / "crash.1.dat"), 1)) == 300
+
+
+def test_without_trace_cmd_too_a_newline_forges_no_line(ram, image, tmp_path):
+    ram = ram.replace(b"mark 300", b"ma\nk\033300")
+    image.write_bytes(ram.replace(b"\3\0\0\0sh\0", b"\3\0\0\0s\nh"))
+    lines = tracekern("recover", image, cwd=tmp_path, env={"PATH": "/absent"}).stdout.splitlines()
+    assert len(lines) == 11 and re.search(rb"s\\nh.*buf=ma\\nk\\x1b300$", lines[-1])
+
+
+def test_a_ring_that_was_stopped_half_way_through_a_change_costs_only_itself(boot, tmp_path):
+    guest = boot(memory=64)
+    guest.check(f"{marking(0, 5).strip()}; {marking(1, 5).strip()}")
+    guest.monitor("stop")
+    image = RamImage(guest.ram)
+    ring = RamTrace(image).instances[0].cpus[0][0]._address
+    for member, value in ("changing", b"\1"), ("commit", b"\xff" * 8):
+        os.pwrite(guest.ram, value, image._locate(ring + image.entry(f"ring.{member}")))
+    guest.dump_memory(tmp_path / "ram")
+    result = tracekern("recover", "ram", cwd=tmp_path)
+    assert b"5 events in crash.dat; a ring that was being cleared or resized" in result.stderr
 
 
 @pytest.mark.parametrize("size, reason", [

@@ -293,6 +293,86 @@ static void readers_on_another_cpu_see_no_torn_or_unexplained_record(void **stat
 	}
 }
 
+static struct {
+	uint32_t next;
+	uint64_t records;
+} copied;
+
+/* Each page must be whole, and its counts must give the number that its first record carries. */
+static void follow(struct ring *followed, bool last)
+{
+	static uint32_t words[2 * PAGE / 4];
+	struct ring_copy copy;
+
+	for (unsigned pages = 0; pages < 100 && ring_follow(followed, last, &copy, words);
+	     pages++) {
+		uint32_t number = (uint32_t)(copy.records_before + copy.dropped_before), at = 0;
+
+		if (!copy.records)
+			continue;
+		assert_true(number >= copied.next);
+		for (copied.next = number; at < copy.length / 4; copied.next++) {
+			uint32_t type;
+
+			while ((type = words[at++] & 31) == RING_TYPE_TIME)
+				at++;
+			type = type ? type : words[at++] / 4 - 1;
+			assert_int_equal(words[at], copied.next);
+			at += type;
+			assert_int_equal(words[at - 1], copied.next + (type - 1) * type * 4);
+		}
+		assert_int_equal(copied.next - number, copy.records);
+		copied.records += copy.records;
+	}
+}
+
+static void start_following(uint32_t slots, bool overwrite)
+{
+	start_ring(slots, overwrite);
+	copied.next = copied.records = 0;
+	ring_follower = follow;
+}
+
+static void only_a_writer_can_take_a_record_from_the_follower(void **state)
+{
+	(void)state;
+	for (int overwrite = 0; overwrite < 2; overwrite++) {
+		start_following(4, overwrite);
+		for (int step = 0; step < 5000; step++) {
+			struct ring_record record;
+
+			emit_many(random_below(150), SMALL);
+			if (!random_below(9))
+				ring_clear(&ring);
+			if (!random_below(9))
+				give_memory(3 + random_below(9), PAGE << !random_below(4));
+			for (int i = (int)random_below(99); i && ring_peek(&ring, &record); i--)
+				ring_consume(&ring, &record);
+			if (ring_backlog(&ring) > 1)
+				follow(&ring, false);
+		}
+		ring_clear(&ring);
+		ring_follower = NULL;
+		assert_int_equal(copied.records, attempts);
+	}
+}
+
+static void a_follower_on_another_cpu_copies_no_torn_page(void **state)
+{
+	pthread_t writer;
+
+	(void)state;
+	start_following(3, true);
+	writer_done = false;
+	assert_int_equal(pthread_create(&writer, NULL, write_in_a_thread, NULL), 0);
+	while (!trace_acquire(writer_done))
+		follow(&ring, false);
+	pthread_join(writer, NULL);
+	ring_clear(&ring);
+	ring_follower = NULL;
+	assert_int_equal(copied.next, RACING_RECORDS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -304,6 +384,8 @@ int main(void)
 		cmocka_unit_test(shrinking_keeps_the_newest_and_counts_the_rest),
 		cmocka_unit_test(any_mix_of_operations_accounts_for_every_record),
 		cmocka_unit_test(readers_on_another_cpu_see_no_torn_or_unexplained_record),
+		cmocka_unit_test(only_a_writer_can_take_a_record_from_the_follower),
+		cmocka_unit_test(a_follower_on_another_cpu_copies_no_torn_page),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,8 +48,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gdb", action="store_true",
                         help="wait for GDB on a loopback port before booting")
     parser.add_argument("--crash-file", metavar="FILE",
-                        help="where to save the trace if the kernel crashes "
-                        f"(default: {DEFAULT_CRASH_FILE})")
+                        help="where to save the trace if the kernel crashes or time runs out "
+                        f"(default: {DEFAULT_CRASH_FILE}, or the next free name)")
 
 
 def add_deterministic_option(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +82,8 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
                           help="give the events of the last -e a trigger, such as stacktrace")
     recorder.add_argument("-b", type=kibibytes, dest="buffer_size", metavar="KIB",
                           help="the size of each CPU's buffer")
-    recorder.add_argument("-o", "--output", metavar="FILE", help="default: trace.dat")
+    recorder.add_argument("-o", "--output", metavar="FILE",
+                          help="default: trace.dat, and an earlier one is moved aside")
     recorder.add_argument("--boot", action="store_true",
                           help="record from the kernel's first moments")
     add_deterministic_option(recorder)
@@ -159,7 +160,8 @@ def make_parser() -> argparse.ArgumentParser:
         description="Prints the last events of each CPU in a raw image of the guest's RAM, and "
         "saves all of them as a trace.dat.")
     recover.add_argument("image", metavar="IMAGE")
-    recover.add_argument("-o", "--output", metavar="FILE", help=f"default: {DEFAULT_CRASH_FILE}")
+    recover.add_argument("-o", "--output", metavar="FILE",
+                         help=f"default: {DEFAULT_CRASH_FILE}, or the next free name")
     recover.set_defaults(action=recover_image, timeout=None)
 
     module = subcommands.add_parser(

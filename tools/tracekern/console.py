@@ -2,6 +2,8 @@
 
 import re
 
+from .escape import escape
+
 PANIC_MARK = b"Kernel panic: "
 READ_SIZE = 1 << 16
 
@@ -34,4 +36,8 @@ class Tail:
     def panic_report(self) -> str:
         """All that was printed from the start of the panic, or "" if there was none."""
         start = self.data.find(PANIC_MARK)
-        return plain_text(bytes(self.data[start:])) if start >= 0 else ""
+        return self.text(start) if start >= 0 else ""
+
+    def text(self, start: int = 0) -> str:
+        """Safe for a terminal."""
+        return escape(plain_text(bytes(self.data[start:])), keep="\n\t")

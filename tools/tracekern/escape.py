@@ -9,4 +9,4 @@ def escape(text: str, keep: str = "") -> str:
 
 def printable(text: bytes) -> str:
     """The guest's words as one line that cannot steer a terminal."""
-    return escape(text.decode(errors="replace"))
+    return escape(text.decode(errors="backslashreplace"))

@@ -10,12 +10,12 @@ import os
 import select
 
 from . import launch
-from .console import READ_SIZE, Tail, plain_text
+from .console import READ_SIZE, Tail
 from .errors import Stopped
 from .options import Options
 from .qemu import Qemu
 from .streams import STDERR, STDOUT, same_file, write_all
-from .watchdog import INTERVAL, Watchdog
+from .watchdog import INTERVAL, Watchdog, rescuing_on_timeout
 
 # As in kernel/hostport.c.
 STDOUT_PORT, STDERR_PORT, STATUS_PORT = 0xE9, 0xEA, 0xEB
@@ -32,7 +32,8 @@ class Observer:
 
 
 def execute(options: Options) -> int:
-    with prepare(options, ["sh", "-c", options.command]) as qemu, launch.fetching(qemu, options):
+    with prepare(options, ["sh", "-c", options.command]) as qemu, launch.fetching(qemu, options), \
+            rescuing_on_timeout(qemu, options):
         return run(qemu, options)
 
 
@@ -82,6 +83,6 @@ def _relay(qemu: Qemu, watchdog: Watchdog, outputs: dict[int, int], status_pipe:
     if complete and line.isdigit():
         return int(line)
     watchdog.check_exit(console)
-    if last_words := plain_text(bytes(console.data)).strip():
+    if last_words := console.text().strip():
         write_all(STDERR, f"{last_words}\n".encode())
     raise Stopped("the guest stopped before the command had finished")

@@ -67,7 +67,7 @@ class _Frames:
 
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
-        self._rest = (frame for frame in spool.frames() if frame.channel < Channel.FIRST_CPU)
+        self._rest = (frame for frame in spool.frames() if frame.channel != Channel.PAGE)
         self._next = next(self._rest, None)
 
     def take(self) -> Frame | None:

@@ -12,7 +12,7 @@ from .console import READ_SIZE, Tail
 from .options import Options
 from .qemu import Qemu
 from .streams import STDERR, STDIN, STDOUT, write_all
-from .watchdog import Watchdog
+from .watchdog import Watchdog, rescuing_on_timeout
 
 QUIT_KEY = b"\x1d"  # Ctrl-]
 END_OF_FILE_KEY = b"\x04"  # Ctrl-D
@@ -74,7 +74,7 @@ class Typist(Keyboard):
 def interact(options: Options) -> int:
     on_terminal = os.isatty(STDIN)
     with Qemu(launch.describe_machine(options, _terminal_settings(), quiet=False)) as qemu, \
-            launch.fetching(qemu, options):
+            launch.fetching(qemu, options), rescuing_on_timeout(qemu, options):
         launch.start(qemu, options)
         if on_terminal:
             write_all(STDERR, b"tracekern: leave with exit, poweroff or Ctrl-]\n")

@@ -1,7 +1,6 @@
 """The last events of each CPU as text: from trace-cmd if it can, or else as field=value."""
 
 import bisect
-import dataclasses
 import os
 import re
 import struct
@@ -9,9 +8,12 @@ import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .buffers import Buffers, write_buffers
 from .escape import escape
+from .pages import Span, merge, room
+from .ram_ring import Ring
 from .ram_trace import RamTrace
-from .tracedat import Description, Instance, write_trace
+from .tracedat import Description
 
 EVENTS_PER_CPU = 10
 TRACE_CMD_SECONDS = 20
@@ -19,6 +21,9 @@ COMMON_FIELDS = struct.Struct("<Hxxi")  # the event's id and the pid
 COUNTING_CLOCKS = ("counter", "x86-tsc")
 ADDRESS_FIELDS = ("ip", "call_site")
 
+_LOSS = re.compile(r"(CPU:\d+ \[(?:\d+ )?EVENTS DROPPED\])\n")
+# The task's name is too short to imitate what follows it.
+_STACK = re.compile(r"[^\n]{0,32}\[\d+\] +[\d.]+: kernel_stack: [^\n]*(?:\n=> [^\n]*)*\n?\Z")
 _TITLE = re.compile(rb"name: (\S+)\nID: (\d{1,9})\n")
 _FIELD = re.compile(rb"^\tfield:([^;\n]{0,200}) (\w+)(\[\d*\])?;"
                     rb"\toffset:(\d{1,9});\tsize:(\d{1,9});\tsigned:(\d);", re.MULTILINE)
@@ -33,43 +38,81 @@ class Field(NamedTuple):
     signed: bool
 
 
+class Latest:
+    """The last records of one CPU, from both its rings."""
+
+    def __init__(self, rings: list[Ring]) -> None:
+        singles = [single for span in merge(ring.last(EVENTS_PER_CPU) for ring in rings)
+                   for single in _singles(span)]
+        self._spans = singles[-EVENTS_PER_CPU:]
+        self.room = max((room(len(span.data), span.lost) for span in self._spans), default=0)
+
+    def spans(self) -> Iterator[Span]:
+        return iter(self._spans)
+
+    def statistics(self) -> dict[str, int]:
+        return {}
+
+
 def last_events(trace: RamTrace) -> str:
-    """Lines in the order of time, safe for a terminal."""
-    if not any(ring.held for instance in trace.instances for ring in instance.cpus):
+    """Lines in the order of time. Whatever a record says, it stays text, and on its own line."""
+    if not trace.records():
         return "The trace buffers hold no events.\n"
-    text = _ask_trace_cmd(trace) or "".join(_plain_lines(trace))
-    return "The last events of each CPU:\n" + escape(text, keep="\n\t")
+    instances = [Buffers(each.name, each.clock, [[Latest(rings)] for rings in each.cpus])
+                 for each in trace.instances if any(ring.records for ring in each.rings())]
+    lines = (list(_ask_trace_cmd(trace.description(), instances))
+             or _plain_lines(trace.description(), instances))
+    return "The last events of each CPU:\n" + "".join(f"{escape(line)}\n" for line in lines)
 
 
-def _ask_trace_cmd(trace: RamTrace) -> str:
-    """Have it report on a file of just those events, however large the buffers are."""
-    description = dataclasses.replace(trace.description(), statistics=[])
-    first, *others = [
-        Instance(name, clock, [[span.pages(ring.page_size) for span in ring.last(EVENTS_PER_CPU)]
-                               for ring in cpus])
-        for name, clock, cpus in trace.instances]
+def _singles(span: Span) -> Iterator[Span]:
+    while span.data:
+        first, span = span.before(-1)
+        yield first
+
+
+def _ask_trace_cmd(description: Description, instances: list[Buffers]) -> Iterator[str]:
+    """Have it report on a file of just those events, however large the buffers are.
+
+    It starts each record with its instance's name, so names that no guest can know tell the start
+    of a record from a newline within one.
+    """
+    tag = os.urandom(16).hex()
+    nothing = Buffers("", instances[0].clock, [[] for _ in instances[0].cpus])
+    tagged = [each._replace(name=f"{tag}{index:04}") for index, each in enumerate(instances)]
     try:
         with open(os.memfd_create("last-events"), "wb") as file:
-            write_trace(file, description, first.cpus, others)
+            write_buffers(file, description, [nothing, *tagged])
             file.flush()
             report = subprocess.run(
                 ["trace-cmd", "report", "-i", f"/dev/fd/{file.fileno()}"], pass_fds=[file.fileno()],
                 stdin=subprocess.DEVNULL, capture_output=True, timeout=TRACE_CMD_SECONDS,
                 check=True).stdout
     except (OSError, subprocess.SubprocessError):
-        return ""
-    return re.sub(r"\A(?:CPU \d+ is empty\n|cpus=\d+\n)*", "", _text(report))
+        return
+    for piece in _text(report).split(tag)[1:]:
+        index, _, text = piece.partition(": ")
+        label = _label(instances[int(index)].name)
+        if loss := _LOSS.match(text):
+            yield label + loss[1]
+            text = text[loss.end():]
+        text = text.removesuffix("\n")
+        yield from (label + text).rstrip("\n").split("\n") if _STACK.match(text) else [label + text]
 
 
-def _plain_lines(trace: RamTrace) -> Iterator[str]:
-    decoder = Decoder(trace.description())
-    for name, clock, cpus in trace.instances:
-        records = [(record.time, cpu, record.data) for cpu, ring in enumerate(cpus)
-                   for span in ring.last(EVENTS_PER_CPU) for record in span.records()]
+def _plain_lines(description: Description, instances: list[Buffers]) -> Iterator[str]:
+    decoder = Decoder(description)
+    for name, clock, cpus in instances:
+        records = [(record.time, cpu, record.data) for cpu, (latest,) in enumerate(cpus)
+                   for span in latest.spans() for record in span.records()]
         for time, cpu, data in sorted(records, key=lambda record: record[0]):
             stamp = time if clock in COUNTING_CLOCKS else "%d.%06d" % divmod(time // 1000, 10**6)
             task, event = decoder.decode(data)
-            yield f"{name}{name and ': '}{task:>22} [{cpu:03}] {stamp:>12}: {event}\n"
+            yield f"{_label(name)}{task:>22} [{cpu:03}] {stamp:>12}: {event}"
+
+
+def _label(instance: str) -> str:
+    return instance and f"{instance}: "
 
 
 class Decoder:
@@ -100,7 +143,7 @@ class Decoder:
                 return self._symbol(number)
             return f"{number:#x}" if b"*" in field.type else str(number)
         if re.fullmatch(rb"(__data_loc |const )*char(\[\])?", field.type):
-            return _text(data.partition(b"\0")[0]).removesuffix("\n").replace("\n", "\\n")
+            return _text(data.partition(b"\0")[0]).removesuffix("\n")
         return "{%s}" % data.hex(" ")
 
     def _symbol(self, address: int) -> str:

@@ -1,7 +1,8 @@
 """Ring pages and their records, in the layout of events/header_page and events/header_event."""
 
+import heapq
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .ram_image import damaged
@@ -13,6 +14,7 @@ PAGE_LOST, PAGE_LOST_COUNTED = 1 << 31, 1 << 30
 WORD = 4
 TWO_WORDS = struct.Struct("<II")
 TYPE_BITS, DELTA_BITS = 5, 27
+TIME_RANGE = 1 << DELTA_BITS + 32  # of an absolute time stamp
 TYPE_LONG, TYPE_SHORT_MAX, TYPE_TIME = 0, 28, 31
 
 
@@ -50,15 +52,59 @@ class Span(NamedTuple):
     def after(self, record: Record) -> "Span":
         return Span(record.time, self.data[record.end:])
 
-    def pages(self, page_size: int) -> bytes:
-        """One page; or two, if the count of a loss needs the last record's room."""
-        length, body = len(self.data), self.data
-        if self.lost and PAGE_HEADER.size + length + LOST_COUNT.size <= page_size:
-            length |= PAGE_LOST | PAGE_LOST_COUNTED
-            body += LOST_COUNT.pack(self.lost)
-        elif self.lost:
-            if earlier := list(self.records())[:-1]:
-                head = self._replace(data=self.data[:earlier[-1].end])
-                return head.pages(page_size) + self.after(earlier[-1]).pages(page_size)
-            length |= PAGE_LOST
-        return (PAGE_HEADER.pack(self.time, length) + body).ljust(page_size, b"\0")
+    def before(self, time: int) -> tuple["Span", "Span"]:
+        """The first record and those up to `time`, and the rest."""
+        records = self.records()
+        last = next(records)
+        for record in records:
+            if record.time > time:
+                break
+            last = record
+        return self._replace(data=self.data[:last.end]), self.after(last)
+
+
+def room(length: int, lost: int) -> int:
+    """How much of a page a span takes."""
+    return PAGE_HEADER.size + length + (LOST_COUNT.size if lost else 0)
+
+
+def merge(streams: Iterable[Iterator[Span]]) -> Iterator[Span]:
+    """Puts the records of several rings in order of time. No span may be empty."""
+    heap: list[tuple[int, int, Span, Iterator[Span]]] = []
+
+    def push(index: int, rest: Iterator[Span], begun: Span | None = None) -> None:
+        if span := begun or next(rest, None):
+            heapq.heappush(heap, (next(span.records()).time, index, span, rest))
+
+    for index, stream in enumerate(streams):
+        push(index, stream)
+    while len(heap) > 1:
+        _, index, span, stream = heapq.heappop(heap)
+        head, tail = span.before(heap[0][0])
+        yield head
+        push(index, stream, tail if tail.data else None)
+    for _, _, span, stream in heap:
+        yield span
+        yield from stream
+
+
+def pack(spans: Iterable[Span], page_size: int) -> Iterator[bytes]:
+    """Pages of as many spans as fit, each of which must. A loss can only be at a page's start."""
+    first, body = Span(0, b""), bytearray()
+    for span in spans:
+        length = len(body) + TWO_WORDS.size + len(span.data)
+        if body and not span.lost and room(length, first.lost) <= page_size:
+            high, low = divmod(span.time % TIME_RANGE, 1 << DELTA_BITS)
+            body += TWO_WORDS.pack(low << TYPE_BITS | TYPE_TIME, high) + span.data
+            continue
+        if body:
+            yield _page(first, body, page_size)
+        first, body = span, bytearray(span.data)
+    if body:
+        yield _page(first, body, page_size)
+
+
+def _page(first: Span, body: bytearray, page_size: int) -> bytes:
+    flags, count = (PAGE_LOST | PAGE_LOST_COUNTED, LOST_COUNT.pack(first.lost)) \
+        if first.lost else (0, b"")
+    return (PAGE_HEADER.pack(first.time, len(body) | flags) + body + count).ljust(page_size, b"\0")

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .pages import PAGE_HEADER, Span
+from .pages import PAGE_HEADER, Span, room
 from .ram_image import RamImage, damaged
 
 PAGE_SIZES = [1 << shift for shift in range(12, 20)]
@@ -18,6 +18,18 @@ NUMBER_RANGE = 1 << 64
 
 # The names in per_cpu/cpuN/stats, and the counters behind them.
 COUNTERS = {"overrun": "overwritten", "dropped events": "dropped", "read events": "read"}
+
+
+class Page(NamedTuple):
+    """A page with all its committed records, whether or not a reader has taken them."""
+
+    sequence: int
+    time: int
+    records: int
+    records_before: int
+    dropped_before: int
+    address: int  # of the records
+    length: int
 
 
 class Extent(NamedTuple):
@@ -36,21 +48,26 @@ class Ring:
     def __init__(self, image: RamImage, address: int) -> None:
         self._image = image
         self._address = address
-        self._data = image.pointer(address, "ring.data")
-        self._slot_count = image.number(address, "ring.slot_count", 4)
-        self.page_size = image.number(address, "ring.page_size", 4)
-        self.size = (self._slot_count + 1) * self.page_size if self._data else 0
-        if self.page_size not in PAGE_SIZES or self.size > image.size:
-            raise damaged(f"a ring has {self._slot_count} pages of {self.page_size} bytes")
-        self._extents = list(self._find_extents()) if self._data else []
-        self.held = sum(extent.records for extent in self._extents)
+        # One that was stopped half-way through a clear or a move does not add up.
+        self.changing = "ring.changing" in image.header and self.counter("changing", 1) != 0
+        self._data = 0 if self.changing else image.pointer(address, "ring.data")
+        self._slot_count = self.counter("slot_count", 4)
+        page_size = self.counter("page_size", 4)
+        self.size = (self._slot_count + 1) * page_size if self._data else 0
+        if self._data and (page_size not in PAGE_SIZES or self.size > image.size):
+            raise damaged(f"a ring has {self._slot_count} pages of {page_size} bytes")
+        self.pages = list(self._find_pages(page_size)) if self._data else []
+        self._extents = list(self._find_extents())
+        self.records = sum(extent.records for extent in self._extents)
+        self.room = max((room(extent.length, extent.lost) for extent in self._extents), default=0)
 
-    def pages(self) -> Iterator[bytes]:
-        """As trace_pipe_raw would give them, with losses marked."""
-        for extent in self._extents:
-            yield self._span(extent).pages(self.page_size)
+    def counter(self, member: str, size: int = 8) -> int:
+        return self._image.number(self._address, f"ring.{member}", size)
 
-    def last(self, count: int) -> list[Span]:
+    def spans(self) -> Iterator[Span]:
+        return map(self._span, self._extents)
+
+    def last(self, count: int) -> Iterator[Span]:
         """The newest `count` records."""
         spans: list[Span] = []
         for extent in reversed(self._extents):
@@ -61,17 +78,16 @@ class Ring:
                 span = span.after(list(span.records())[-count - 1])
             spans.insert(0, span)
             count -= extent.records
-        return spans
+        return iter(spans)
 
     def statistics(self) -> dict[str, int]:
         """The counts since the last clear, as far as the header describes them."""
         image = self._image
-        counts = {"entries": self.held}
+        counts = {"entries": self.records}
         if "ring.cleared" in image.header:
             cleared = self._address + image.entry("ring.cleared")
             for name, member in COUNTERS.items():
-                counts[name] = (image.number(self._address, f"ring.{member}")
-                                - image.number(cleared, f"ring_counts.{member}"))
+                counts[name] = self.counter(member) - image.number(cleared, f"ring_counts.{member}")
         return counts
 
     def _span(self, extent: Extent) -> Span:
@@ -80,33 +96,39 @@ class Ring:
             raise damaged("a page does not hold the records that it counts")
         return span
 
-    def _find_extents(self) -> Iterator[Extent]:
-        image = self._image
-        commit = image.number(self._address, "ring.commit")
-        cursor = self._address + image.entry("ring.reader")
-        number = image.number(cursor, "ring_cursor.number")
-        lost = image.number(cursor, "ring_cursor.lost")
-        reading = image.number(cursor, "ring_cursor.sequence")
+    def _cursor(self, member: str, size: int = 8) -> int:
+        cursor = self._address + self._image.entry("ring.reader")
+        return self._image.number(cursor, f"ring_cursor.{member}", size)
+
+    def _find_pages(self, page_size: int) -> Iterator[Page]:
+        commit = self.counter("commit")
         last_index = commit >> POSITION_INDEX_SHIFT
-        for sequence, index in self._order(reading, self._about(last_index, "sequence")):
+        for sequence, index in self._order(self._cursor("sequence"),
+                                           self._about(last_index, "sequence")):
             end = commit if index == last_index else self._about(index, "end")
             length = end & POSITION_LENGTH_MASK
-            page = self._data + index * self.page_size
-            start = image.number(cursor, "ring_cursor.offset", 4) if sequence == reading else 0
-            if not start <= length <= self.page_size - PAGE_HEADER.size:
-                raise damaged(f"a page's records run from {start} to {length}")
-            address = page + PAGE_HEADER.size + start
+            start = self._data + index * page_size
+            if length > page_size - PAGE_HEADER.size:
+                raise damaged(f"a page's records take {length} bytes")
+            yield Page(sequence, self._image.number(start),
+                       end % (1 << POSITION_INDEX_SHIFT) >> POSITION_RECORDS_SHIFT,
+                       self._about(index, "records_before"), self._about(index, "dropped_before"),
+                       start + PAGE_HEADER.size, length)
+
+    def _find_extents(self) -> Iterator[Extent]:
+        number, lost, reading = map(self._cursor, ("number", "lost", "sequence"))
+        for sequence, time, records, stored, dropped, address, length in self.pages:
             if sequence == reading:
-                time = image.number(cursor, "ring_cursor.time")
-                records = sum(1 for _ in Span(time, image.read(address, length - start)).records())
+                start, time = self._cursor("offset", 4), self._cursor("time")
+                if start > length:
+                    raise damaged(f"a page's records run from {start} to {length}")
+                address, length = address + start, length - start
+                records = sum(1 for _ in Span(time, self._image.read(address, length)).records())
             else:
-                time = image.number(page)
-                records = end % (1 << POSITION_INDEX_SHIFT) >> POSITION_RECORDS_SHIFT
-                first = self._about(index, "records_before") + self._about(index, "dropped_before")
-                lost += max(first - number, 0)
-                number = first
+                lost += max(stored + dropped - number, 0)
+                number = stored + dropped
             if records:
-                yield Extent(address, length - start, time, records, lost % NUMBER_RANGE)
+                yield Extent(address, length, time, records, lost % NUMBER_RANGE)
                 number += records
                 lost = 0
 

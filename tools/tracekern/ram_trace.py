@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
+from .buffers import PAGE_MIN, Buffers, write_buffers
+from .escape import printable
 from .ram_image import BadImage, RamImage, damaged
 from .ram_ring import Ring
-from .tracedat import Description, Instance, Symbol, write_trace
+from .tracedat import Description, Symbol
 
 MAX_EVENTS = 1 << 16
 MAX_FORMAT = 1 << 16
@@ -18,12 +20,14 @@ SYMBOL = struct.Struct("<QII")
 SYMBOL_LETTER_SHIFT = 24
 
 
-class Buffers(NamedTuple):
-    """One instance."""
-
+class RamInstance(NamedTuple):
+    address: int
     name: str
     clock: str
-    cpus: list[Ring]
+    cpus: list[list[Ring]]  # two each, either of which may be the snapshot
+
+    def rings(self) -> list[Ring]:
+        return [ring for rings in self.cpus for ring in rings]
 
 
 class RamTrace:
@@ -34,11 +38,8 @@ class RamTrace:
         self._room = image.size  # Rings do not overlap, which bounds the work.
         self.omissions: list[str] = []
         first = self._read_instance(image.pointer(image.entry("instances")))
-        self.cpus = first.cpus
-        self.instances = [first]  # and then the others that hold records
-        self._description = Description(
-            first.cpus[0].page_size, first.clock, self._read_formats(),
-            statistics=[ring.statistics() for ring in first.cpus])
+        self.instances = [first]
+        self._description = Description(PAGE_MIN, first.clock, self._read_formats())
         with self._optional("further instances"):
             self._add_instances()
         with self._optional("task names"):
@@ -53,10 +54,13 @@ class RamTrace:
     def description(self) -> Description:
         return self._description
 
+    def records(self) -> int:
+        return sum(ring.records for instance in self.instances for ring in instance.rings())
+
     def write(self, file: BinaryIO) -> None:
-        first, *others = [Instance(name, clock, [ring.pages() for ring in cpus])
-                          for name, clock, cpus in self.instances]
-        write_trace(file, self._description, first.cpus, others)
+        write_buffers(file, self._description, [
+            Buffers(each.name, each.clock, each.cpus) for each in self.instances
+            if each is self.instances[0] or any(ring.records for ring in each.rings())])
 
     @contextmanager
     def _optional(self, part: str) -> Iterator[None]:
@@ -65,30 +69,30 @@ class RamTrace:
         except BadImage as error:
             self.omissions.append(f"{part} are missing ({error})")
 
-    def _read_instance(self, address: int) -> Buffers:
+    def _read_instance(self, address: int) -> RamInstance:
         image = self._image
         buffers = image.pointer(address, "trace_instance.buffers")
-        rings = []
-        for cpu in range(image.cpus):
-            buffer = buffers + cpu * image.entry("trace_buffer.size")
-            rings.append(Ring(image, image.pointer(buffer, "trace_buffer.live")))
-            self._room -= rings[-1].size
-            if self._room < 0 or rings[-1].page_size != rings[0].page_size:
-                raise damaged("the sizes of its rings disagree")
+        cpus = [self._read_rings(buffers + cpu * image.entry("trace_buffer.size"))
+                for cpu in range(image.cpus)]
         clock = image.pointer(address, "trace_instance.clock")
-        return Buffers(image.name(image.pointer(address, "trace_instance.name")),
-                       image.name(image.pointer(clock, "trace_clock.name")), rings)
+        return RamInstance(address,
+                           printable(image.string(image.pointer(address, "trace_instance.name"))),
+                           image.name(image.pointer(clock, "trace_clock.name")), cpus)
+
+    def _read_rings(self, buffer: int) -> list[Ring]:
+        first = buffer + self._image.entry("trace_buffer.rings")
+        rings = [Ring(self._image, first + index * self._image.entry("ring.size"))
+                 for index in range(2)]
+        self._room -= sum(ring.size for ring in rings)
+        if self._room < 0:
+            raise damaged("its rings are larger than it is")
+        if any(ring.changing for ring in rings):
+            self.omissions.append("a ring that was being cleared or resized is missing")
+        return rings
 
     def _add_instances(self) -> None:
         for address in self._image.linked_list("instances", "trace_instance.next")[1:]:
-            instance = self._read_instance(address)
-            if not any(ring.held for ring in instance.cpus):
-                continue
-            if instance.cpus[0].page_size == self._description.page_size:
-                self.instances.append(instance)
-            else:
-                self.omissions.append(f"instance {instance.name} is missing "
-                                      "(a trace.dat has one page size)")
+            self.instances.append(self._read_instance(address))
 
     def _read_formats(self) -> dict[str, list[bytes]]:
         image = self._image

@@ -1,26 +1,25 @@
 """`tracekern record`: a command's trace, as a trace.dat on the host.
 
-The guest's recorder streams finished pages to the spool. Once QEMU has ended, for whatever reason,
-the rest is taken from its RAM. The kernel consumes a page only after the spool has it, so none is
-missing, and only a CPU's last streamed page can also still be in RAM.
+The guest streams its rings' pages to the spool. Once QEMU has ended, for whatever reason, the rest
+is taken from its RAM.
 """
 
 import os
-from collections.abc import Iterable, Iterator
 
 from . import catalog, execute, signals
+from .buffers import statistics, write_buffers
 from .errors import Failure, UsageError
 from .escape import printable
 from .options import Options
-from .output import output_file, stream_beside
+from .output import Occupied, Output, stream_beside
 from .progress import Progress, say
 from .qemu import Qemu
 from .ram_image import RamImage
 from .ram_trace import RamTrace
 from .spool import Channel, Spool
+from .streamed import Recording
 from .streams import STDERR
-from .tally import Tally
-from .tracedat import unfitness, write_trace
+from .tracedat import unfitness
 
 BOOT_EVENTS_MAX = 1500  # of the kernel's 2,048 bytes of command line
 
@@ -28,7 +27,8 @@ BOOT_EVENTS_MAX = 1500  # of the kernel's 2,048 bytes of command line
 def record(options: Options) -> int:
     path = options.output or "trace.dat"
     command = _recorder_command(options)
-    with output_file(path) as file:
+    output = Output(path, Occupied.REPLACE if options.output else Occupied.MOVE_ASIDE)
+    with output.open() as file:
         if reason := unfitness(file):
             raise Failure(f"cannot write {path}: a trace.dat cannot go to {reason}")
         if options.boot:
@@ -36,35 +36,23 @@ def record(options: Options) -> int:
         with execute.prepare(options, command) as qemu, \
                 Spool(qemu, _spool_folder(path), path) as spool:
             outcome = _run(qemu, options, spool, stream_beside(file))
-            _check_recorded(spool, outcome, options)
-            trace = RamTrace(RamImage(qemu.ram))
-            description = trace.description()
-            tally = Tally(description.page_size)
-            write_trace(file, description,
-                        [tally.count(_pages(spool, cpu, ring.pages(), description.page_size),
-                                     ring.statistics())
-                         for cpu, ring in enumerate(trace.cpus)])
+            outcome = _check_recorded(spool, outcome)
+            image = RamImage(qemu.ram)
+            trace = RamTrace(image)
+            instances = Recording(spool, image, trace).instances()
+            write_buffers(file, trace.description(), instances)
             if options.fetch and isinstance(outcome, int):
                 outcome = _fetch(spool, options, outcome)
-    advice = "; a larger -b would lose fewer" if tally.lost else ""
-    say(os.fsencode(f"tracekern: {path}: {tally.kept:,} event{'s' * (tally.kept != 1)} kept, "
-                    f"{tally.lost:,} lost{advice}\n"))
+    if output.moved_to:
+        say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
+    counts = statistics([track for instance in instances for track in instance.tracks()])
+    kept, lost = counts["read events"], counts["overrun"] + counts["dropped events"]
+    advice = "; a larger -b would lose fewer" if counts["overrun"] else ""
+    say(os.fsencode(f"tracekern: {path}: {kept:,} event{'s' * (kept != 1)} kept, "
+                    f"{lost:,} lost{advice}\n"))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
-
-
-def _pages(spool: Spool, cpu: int, unread: Iterable[bytes], page_size: int) -> Iterator[bytes]:
-    last = b""
-    for frame in spool.frames():
-        if frame.channel == Channel.FIRST_CPU + cpu:
-            last = spool.read(frame)
-            yield last
-    for piece in unread:
-        for start in range(0, len(piece), page_size):
-            if (page := piece[start:start + page_size]) != last:
-                yield page
-            last = b""
 
 
 def _recorder_command(options: Options) -> list[str]:
@@ -115,8 +103,8 @@ def _run(qemu: Qemu, options: Options, spool: Spool, stdout: int) -> int | BaseE
         progress.erase()
 
 
-def _check_recorded(spool: Spool, outcome: int | BaseException, options: Options) -> None:
-    """Raise unless there is a recording that is whole up to the end of the run."""
+def _check_recorded(spool: Spool, outcome: int | BaseException) -> int | BaseException:
+    """Raise unless there is a recording that is whole up to its end. Returns how it ended."""
     notes = {frame.channel: frame for frame in spool.frames()}
     if Channel.UNKNOWN in notes:
         pattern, *events = os.fsdecode(spool.read(notes[Channel.UNKNOWN])).splitlines()
@@ -124,12 +112,13 @@ def _check_recorded(spool: Spool, outcome: int | BaseException, options: Options
     if Channel.REFUSED in notes:
         raise UsageError(printable(spool.read(notes[Channel.REFUSED])))
     if Channel.FINISHED in notes:
-        return
+        return outcome
     spool.check_room()
     if isinstance(outcome, int):
-        raise Failure("the guest's recorder ended before the command")
+        outcome = Failure("the guest's recorder ended before the command")
     if Channel.STARTED not in notes:
         raise outcome
+    return outcome
 
 
 def _fetch(spool: Spool, options: Options, status: int) -> int | Failure:

@@ -6,47 +6,59 @@ import stat
 from .errors import Failure, UsageError
 from .last_events import last_events
 from .options import DEFAULT_CRASH_FILE, Options
-from .output import output_file, stream_beside
+from .output import Occupied, Output, stream_beside
 from .ram_image import BadImage, RamImage
 from .ram_trace import RamTrace
 from .streams import STDERR, write_all
 
 
 def recover(options: Options) -> int:
-    path = options.output or DEFAULT_CRASH_FILE
+    output = _output(options.output)
     try:
-        trace = RamTrace(_open_image(options.image, path))
-        with output_file(path) as file:
+        trace = RamTrace(_open_image(options.image, options.output))
+        with output.open() as file:
             trace.write(file)
             stdout = stream_beside(file)
     except BadImage as error:
         raise Failure(f"{options.image}: {error}") from None
     write_all(stdout, last_events(trace).encode())
-    write_all(STDERR, os.fsencode(f"tracekern: {_summary(trace, path)}\n"))
+    write_all(STDERR, os.fsencode(f"tracekern: {_summary(trace, output.path)}\n"))
     return 0
 
 
-def rescue(ram: int, path: str) -> str:
+def rescue(ram: int, path: str | None) -> str:
     """Save a dead guest's trace and show its end. Returns how that went, to follow the cause."""
+    output = _output(path)
     try:
         trace = RamTrace(RamImage(ram))
         try:
-            with output_file(path) as file:
+            with output.open() as file:
                 trace.write(file)
         finally:
             write_all(STDERR, last_events(trace).encode())
     except Failure as failure:
         return f"no trace was saved: {failure}"
-    return _summary(trace, path)
+    return _summary(trace, output.path)
 
 
-def _open_image(path: str, output: str) -> RamImage:
+def has_records(ram: int) -> bool:
+    try:
+        return RamTrace(RamImage(ram)).records() > 0
+    except BadImage:  # The kernel had not started.
+        return False
+
+
+def _output(named: str | None) -> Output:
+    return Output(named or DEFAULT_CRASH_FILE, Occupied.REPLACE if named else Occupied.TAKE_NEXT)
+
+
+def _open_image(path: str, output: str | None) -> RamImage:
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # A pipe must not keep us waiting.
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise BadImage("not a regular file")
-        if os.path.exists(output) and os.path.samestat(status, os.stat(output)):
+        if output and os.path.exists(output) and os.path.samestat(status, os.stat(output)):
             raise UsageError(f"the output would replace the image {path}")
         return RamImage(descriptor)
     finally:
@@ -54,5 +66,5 @@ def _open_image(path: str, output: str) -> RamImage:
 
 
 def _summary(trace: RamTrace, path: str) -> str:
-    count = sum(ring.held for instance in trace.instances for ring in instance.cpus)
+    count = trace.records()
     return "; ".join([f"saved {count} event{'s' * (count != 1)} in {path}", *trace.omissions])

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from .errors import Failure, Unwritable
 from .qemu import Qemu
 
-VERSION = 1
+VERSION = 2
 HEADER = struct.Struct("<HHI")
-FRAME_MAX = 512 << 10
+FRAME_MAX = 576 << 10
 
 
 class Channel(IntEnum):
@@ -28,7 +28,7 @@ class Channel(IntEnum):
     UNREADABLE = 6
     SENT_ALL = 7
     FINISHED = 8
-    FIRST_CPU = 256
+    PAGE = 9
 
 
 class Frame(NamedTuple):
@@ -64,7 +64,7 @@ class Spool:
         """Every whole frame so far. QEMU may have been killed within the last."""
         offset, size = 0, self.size()
         while offset + HEADER.size <= size:
-            version, channel, length = HEADER.unpack(self.read(Frame(0, offset, HEADER.size)))
+            version, channel, length = HEADER.unpack(self.read_at(offset, HEADER.size))
             if version != VERSION or length > FRAME_MAX:
                 raise Failure("the guest sent data that this version of tracekern cannot read")
             offset += HEADER.size + length
@@ -72,7 +72,10 @@ class Spool:
                 yield Frame(channel, offset - length, length)
 
     def read(self, frame: Frame) -> bytes:
-        return os.pread(self._file.fileno(), frame.length, frame.offset)
+        return self.read_at(frame.offset, frame.length)
+
+    def read_at(self, offset: int, length: int) -> bytes:
+        return os.pread(self._file.fileno(), length, offset)
 
     def check_room(self) -> None:
         """Once QEMU has ended: raise what kept it from writing, if that is why data is missing."""

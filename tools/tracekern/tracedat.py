@@ -3,7 +3,7 @@
 import fcntl
 import os
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
@@ -33,6 +33,7 @@ RECORD_LAYOUT = (b"# compressed entry header\n"
                  b"\tdata max type_len  == 28\n")
 
 Pages = Iterable[bytes]  # each piece is one or more whole pages
+Statistics = Sequence[Mapping[str, int]]  # for each CPU, as in per_cpu/cpuN/stats
 
 
 class Symbol(NamedTuple):
@@ -51,7 +52,7 @@ class Description:
     formats: dict[str, list[bytes]]  # the text of each event's format file, by system
     task_names: dict[int, bytes] = field(default_factory=dict)
     symbols: list[Symbol] = field(default_factory=list)
-    statistics: list[dict[str, int]] = field(default_factory=list)  # as in per_cpu/cpuN/stats
+    statistics: Statistics = ()
     uname: str = ""  # system, host, release and machine
     tsc_hz: int = 0
     processes: dict[int, int] = field(default_factory=dict)  # of threads that are not the first
@@ -63,6 +64,7 @@ class Instance(NamedTuple):
     name: str
     clock: str
     cpus: Sequence[Pages]
+    statistics: Statistics = ()
 
 
 def unfitness(file: BinaryIO) -> str | None:
@@ -81,9 +83,11 @@ def write_trace(file: BinaryIO, description: Description, cpus: Sequence[Pages],
         raise Failure(f"a trace.dat cannot be written to {reason}")
     file.write(_preamble(description))
     file.write(struct.pack("<I", len(cpus)) + b"options  \0")
-    for cpu, counts in enumerate(description.statistics):
-        lines = "".join(f"{name}: {count}\n" for name, count in {"CPU": cpu, **counts}.items())
-        file.write(_option(OPTION_CPU_STATISTICS, lines.encode() + b"\0"))
+    file.writelines(_statistics(description.statistics))
+    for instance in instances:
+        if instance.statistics:
+            file.write(_option(OPTION_CPU_STATISTICS, f"\nBuffer: {instance.name}\n\n\0".encode()))
+            file.writelines(_statistics(instance.statistics))
     # The name also follows the table of CPUs, but trace-cmd parses this copy even if it is empty.
     file.write(_option(OPTION_CLOCK, _clock_file(description.clock) + b"\0"))
     if description.uname:
@@ -132,6 +136,12 @@ def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pa
         file.writelines(pages)
         table += struct.pack("<QQ", start, file.tell() - start)
     _patch(file, table_offset, table)
+
+
+def _statistics(cpus: Statistics) -> Iterable[bytes]:
+    for cpu, counts in enumerate(cpus):
+        lines = "".join(f"{name}: {count}\n" for name, count in {"CPU": cpu, **counts}.items())
+        yield _option(OPTION_CPU_STATISTICS, lines.encode() + b"\0")
 
 
 def _version(description: Description, instances: Sequence[Instance]) -> bytes:

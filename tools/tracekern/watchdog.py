@@ -15,12 +15,13 @@ time for which QEMU waited on us, however long, is one sample at most.
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from .console import Tail
-from .errors import Crashed, Failure
-from .options import DEFAULT_CRASH_FILE, Options
+from .errors import Crashed, Failure, TimedOut
+from .options import Options
 from .qemu import PANIC_STATUS, Qemu
 from .ram_image import BadImage, RamImage
 from .streams import STDERR, write_all
@@ -57,13 +58,26 @@ class Pulse:
         self._previous = thread, main_loop
 
 
+@contextmanager
+def rescuing_on_timeout(qemu: Qemu, options: Options) -> Iterator[None]:
+    """The trace of a guest that is stuck says why, as after a crash."""
+    try:
+        yield
+    except TimedOut as timed_out:
+        from .recover import has_records, rescue
+        qemu.kill()
+        if not has_records(qemu.ram):
+            raise
+        raise TimedOut(f"{timed_out}; {rescue(qemu.ram, options.crash_file)}") from None
+
+
 class Watchdog:
     """Call check() at least every INTERVAL while QEMU runs, and check_exit() if it ends early."""
 
     def __init__(self, qemu: Qemu, options: Options) -> None:
         self._qemu = qemu
         self._debugged = options.gdb
-        self._crash_file = options.crash_file or DEFAULT_CRASH_FILE
+        self._crash_file = options.crash_file
         self._image: RamImage | None = None
         self._pulses: dict[int, Pulse] = {}
         self._hung: list[int] = []

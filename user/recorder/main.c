@@ -1,9 +1,8 @@
 /*
- * The guest's half of `tracekern record`: runs a command, and sends each CPU's finished pages to
- * the host meanwhile. The host takes the rest out of RAM, however the run ends.
+ * The guest's half of `tracekern record`: runs a command, and has the kernel send its rings' pages
+ * to the host meanwhile. The host takes the rest out of RAM, however the run ends.
  */
 #include "setup.h"
-#include <errno.h>
 #include <fcntl.h>
 #include <lib/cli.h>
 #include <lib/host.h>
@@ -11,33 +10,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/sendfile.h>
 #include <sys/wait.h>
 
 const char synopsis[] = "[-k] [-b KIB] [-e PATTERN [-f FILTER] [-R TRIGGER]...]... COMMAND...";
 
-#define WAKE_PERCENT "10"
-#define TURN_BYTES HOSTDATA_FRAME_MAX /* from one CPU, before the next has its turn */
 #define HIGHEST_PRIORITY (-20)
-
-static size_t cpu_count;
-static struct pollfd *rings;
-static int *channels;
-
-static void open_rings(void)
-{
-	cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
-	rings = xzalloc(cpu_count * sizeof(*rings));
-	channels = xzalloc(cpu_count * sizeof(*channels));
-	for (size_t cpu = 0; cpu < cpu_count; cpu++) {
-		char *file = xasprintf("per_cpu/cpu%zu/trace_pipe_raw", cpu);
-
-		rings[cpu] = (struct pollfd){ open_control(file, O_RDONLY), POLLIN, 0 };
-		channels[cpu] = host_open(HOSTDATA_FIRST_CPU + cpu);
-		free(file);
-	}
-}
 
 static void leave_self_out(void)
 {
@@ -52,8 +31,6 @@ static void apply_options(int argc, char **argv)
 {
 	int option = next_option(argc, argv, "+kb:e:f:R:");
 
-	/* Outside `tracekern record` this fails, before anything has been changed. */
-	close(host_open(HOSTDATA_STARTED));
 	leave_self_out();
 	if (option != 'k')
 		set_control("tracing_on", "0");
@@ -90,18 +67,10 @@ static pid_t start_command(char **argv)
 	return child;
 }
 
-static void send_ready_pages(void)
-{
-	for (size_t cpu = 0; cpu < cpu_count; cpu++) {
-		if (rings[cpu].revents &&
-		    sendfile(channels[cpu], rings[cpu].fd, NULL, TURN_BYTES) < 0 && errno != EAGAIN)
-			host_die();
-	}
-}
-
 /* SIGCHLD is let in only by ppoll, so it cannot come between the check and the wait. */
-static int stream_until_exit(pid_t child)
+static int stream_until_exit(int recording, pid_t child)
 {
+	struct pollfd pages = { recording, POLLIN, 0 };
 	sigset_t blocked, usual;
 	int status;
 
@@ -110,24 +79,26 @@ static int stream_until_exit(pid_t child)
 	sigprocmask(SIG_BLOCK, &blocked, &usual);
 	signal(SIGCHLD, interrupt_poll);
 	while (waitpid(child, &status, WNOHANG) != child) {
-		if (ppoll(rings, cpu_count, NULL, &usual) > 0)
-			send_ready_pages();
+		if (ppoll(&pages, 1, NULL, &usual) > 0 && ioctl(recording, HOSTTRACE_SEND) < 0)
+			host_die();
 	}
 	return status_from_wait(status);
 }
 
 int main(int argc, char **argv)
 {
+	/* Outside `tracekern record` this fails, before anything has been changed. */
+	int recording = open(HOSTTRACE_PATH, O_RDONLY | O_CLOEXEC);
 	pid_t child;
 	int status;
 
+	if (recording < 0)
+		die(HOSTTRACE_PATH ": %m");
 	apply_options(argc, argv);
-	set_control("buffer_percent", WAKE_PERCENT);
-	open_rings();
 	child = start_command(argv + optind);
 	setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
-	status = stream_until_exit(child);
-	set_control("tracing_on", "0");
+	status = stream_until_exit(recording, child);
+	close(recording);
 	host_send(HOSTDATA_FINISHED, "\n", 1);
 	return status;
 }

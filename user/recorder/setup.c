@@ -23,20 +23,15 @@ void give_up(const char *format, ...)
 	exit(EXIT_FAILURE);
 }
 
-int open_control(const char *file, int flags)
+static bool try_control(const char *file, const char *value)
 {
 	char *path = xasprintf(TRACING "/%s", file);
-	int fd = open(path, flags | O_CLOEXEC);
+	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
 	if (fd < 0)
 		give_up("%s: %m", path);
 	free(path);
-	return fd;
-}
 
-static bool try_control(const char *file, const char *value)
-{
-	int fd = open_control(file, O_WRONLY | O_APPEND);
 	bool taken = write_all(fd, value, strlen(value));
 	int cause = errno;
 

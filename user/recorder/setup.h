@@ -5,7 +5,6 @@
 __attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char *format, ...);
 
 /* `file` is a name in the tracing directory. */
-int open_control(const char *file, int flags);
 void set_control(const char *file, const char *value);
 void set_buffer_size(const char *kib);
 

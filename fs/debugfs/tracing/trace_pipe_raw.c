@@ -193,50 +193,6 @@ static long raw_splice_read(struct file *file, struct io *io, bool may_block)
 	return result;
 }
 
-/* Returns the page's size, 0 if no page is finished, or an error. Context: the trace lock. */
-static long send_finished_page(struct raw_pipe *pipe, struct file *target, void *page, size_t size)
-{
-	struct ring *ring = trace_ring(pipe->buffer);
-	struct io io = io_on_kernel(page, size);
-	struct ring_span span;
-	long result;
-
-	if (!ring_peek_span(ring, &span) || !span.finished)
-		return 0;
-	if (pipe->page || size != ring->page_size)
-		return -EINVAL;
-	copy_whole_page(&io, &span, size);
-	io = io_on_kernel(page, size);
-	result = target->ops->write(target, &io, &target->pos);
-	if (result > 0)
-		ring_consume_span(ring, &span);
-	return result;
-}
-
-/* Wherever the machine stops, each record is in the ring or at the target: none is in between. */
-static long raw_send(struct file *file, struct file *target, size_t size)
-{
-	size_t page_size = raw_splice_unit(file), sent = 0;
-	long result = 1;
-	void *page;
-
-	if (size < page_size)
-		return -EINVAL;
-	page = kmalloc(page_size);
-	if (!page)
-		return -ENOMEM;
-	while (result > 0 && size - sent >= page_size) {
-		trace_port_lock();
-		result = send_finished_page(file->private, target, page, page_size);
-		trace_port_unlock();
-		sent += max(result, 0L);
-	}
-	kfree(page);
-	if (sent)
-		return (long)sent;
-	return result ? result : -EAGAIN;
-}
-
 static unsigned raw_poll(struct file *file, struct poll_table *table)
 {
 	struct raw_pipe *pipe = file->private;
@@ -251,5 +207,4 @@ const struct file_ops trace_pipe_raw_ops = {
 	.poll = raw_poll,
 	.splice_unit = raw_splice_unit,
 	.splice_read = raw_splice_read,
-	.send = raw_send,
 };

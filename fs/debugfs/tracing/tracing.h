@@ -3,7 +3,7 @@
 #define DEBUGFS_TRACING_H
 
 #include "../debugfs.h"
-#include <kernel/wait.h>
+#include <kernel/tracing_watch.h>
 #include <trace/print.h>
 #include <trace/reader.h>
 #include <trace/synth.h>
@@ -50,23 +50,6 @@ int synthetic_truncate(const struct debugfs_entry *entry, struct trace_error *er
 
 extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
 	trace_marker_ops;
-
-/*
- * A reader that may have to wait. Probes wake nobody, so the timer tick asks each watch that has
- * sleepers whether it is ready. `ready` must take no lock.
- */
-struct tracing_watch {
-	bool (*ready)(const struct tracing_watch *watch);
-	struct wait_queue queue;
-	struct list_head link; /* watch_lock */
-};
-
-void tracing_watch_start(struct tracing_watch *watch, bool (*ready)(const struct tracing_watch *));
-void tracing_watch_stop(struct tracing_watch *watch);
-
-/* Gives 0 when the watch is ready, or -EAGAIN for a file that does not block, or -ERESTARTSYS. */
-int tracing_watch_wait(struct tracing_watch *watch, const struct file *file);
-unsigned tracing_watch_poll(struct tracing_watch *watch, struct poll_table *table);
 
 /* Text that a reader has made and not yet handed out, so that reads of any size give the same. */
 #define TRACING_LINES_BATCH (8 * KiB)

@@ -1,8 +1,8 @@
 /* Waking readers, from the timer tick. */
-#include "tracing.h"
 #include <kernel/poll.h>
 #include <kernel/smp.h>
 #include <kernel/tracing.h>
+#include <kernel/tracing_watch.h>
 
 static struct spinlock watch_lock;
 static struct list_head watches = LIST_HEAD_INIT(watches); /* watch_lock */

@@ -1,0 +1,46 @@
+/* Copying whole pages out without consuming them, as a recording does. */
+#include "ring_layout.h"
+
+void (*ring_follower)(struct ring *ring, bool last);
+
+static uint64_t next_to_follow(const struct ring *ring)
+{
+	uint64_t followed = trace_load(ring->followed), oldest = trace_load(ring->reader.sequence);
+
+	return followed > oldest ? followed : oldest;
+}
+
+bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *bytes)
+{
+	uint64_t sequence = next_to_follow(ring);
+	bool own = sequence == ring->reader.sequence; /* No writer reuses the reader's page. */
+	uint64_t slot = slot_holding(sequence, ring->reader_page);
+
+	if (!ring->data || (!own && !ring_find_page(ring, &sequence, &slot)) ||
+	    (!last && sequence >= trace_acquire(ring->commit_sequence)))
+		return false;
+
+	uint32_t index = slot_index(slot);
+	uint64_t end = ring_page_end(ring, index);
+
+	*copy = (struct ring_copy){
+		.sequence = sequence,
+		.records_before = trace_load(ring->pages[index].records_before),
+		.dropped_before = trace_load(ring->pages[index].dropped_before),
+		.time = trace_load(ring_header(ring, index)->time),
+		.records = position_records(end),
+		.length = position_offset(end),
+	};
+	__builtin_memcpy(bytes, ring_records(ring, index), copy->length);
+	if (!own && !slot_unchanged(ring, slot))
+		copy->records = 0;
+	trace_publish(ring->followed, sequence + 1);
+	return true;
+}
+
+uint64_t ring_backlog(const struct ring *ring)
+{
+	uint64_t next = next_to_follow(ring), newest = trace_load(ring->commit_sequence);
+
+	return newest > next ? newest - next : 0;
+}
