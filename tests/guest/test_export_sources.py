@@ -49,7 +49,6 @@ def test_an_event_in_two_instances_is_shown_once(make):
 
 
 @pytest.mark.parametrize("name, main, other", [
-    pytest.param("snapshot", [knock(2)], [knock(1)], id="snapshot"),
     pytest.param("a", [marker(1, b"x")], [marker(2, b"x")], id="written-to-each"),
     pytest.param("a", [knock(1)], [knock(2, how=1)], id="other-fields"),
     pytest.param("a", [knock(1)], [knock(2_000_000)], id="much-later"),
@@ -58,13 +57,6 @@ def test_an_event_in_two_instances_is_shown_once(make):
 def test_records_that_only_look_alike_are_all_shown(make, name, main, other):
     events = exported(make([page(*main)], instances=[Instance(name, "local", [[page(*other)]])]))
     assert len(instants(events)) == len(main) + len(other)
-
-
-def test_an_instances_snapshot_copies_the_main_buffer_but_not_that_instance(make):
-    instances = [Instance("a", "local", [[page(knock(4))]]),
-                 Instance("a/snapshot", "local", [[page(knock(2), knock(3))]])]
-    assert instants(exported(make([page(knock(1))], instances=instances))) == [
-        ("knock", 1), ("knock", 3), ("knock", 4)]
 
 
 def test_a_loss_before_a_copy_is_shown(make):

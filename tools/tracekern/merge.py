@@ -62,17 +62,12 @@ def _scale(records: Iterator[Record], origin: int, tick: Fraction) -> Iterator[R
         yield record._replace(time=(record.time - origin) * tick.numerator // tick.denominator)
 
 
-def _owner(instance: str) -> str:
-    """A snapshot holds other records of its instance, never copies."""
-    return "" if instance == "snapshot" else instance.partition("/")[0]
-
-
 def _mark_copies(records: Iterator[Record]) -> Iterator[Record]:
     # Only an interrupt can come between a record and its copy, so each level is taken alone.
     places: Counter[tuple[int, int]] = Counter()
     latest: dict[tuple[tuple[int, int], str, str], Original] = {}
     for record in records:
-        level, owner = (record.cpu, record.flags & INTERRUPT_FLAGS), _owner(record.instance)
+        level, owner = (record.cpu, record.flags & INTERRUPT_FLAGS), record.instance
         original = latest.get(kind := (level, record.system, record.name))
         if (original and owner not in original.owners and record.text is None
                 and places[level] - original.place <= COPY_RECORDS
