@@ -15,8 +15,7 @@
 #define MADT_ACTIVE_LOW 0x3
 #define MADT_LEVEL_TRIGGERED 0xc
 
-#define AML_BYTE_PREFIX 0x0a
-#define AML_PACKAGE 0x12
+#define ADDRESS_SPACE_IO 1
 
 struct rsdp {
 	char signature[8];
@@ -33,12 +32,25 @@ struct table {
 	u8 unused[28];
 } __packed;
 
+struct generic_address {
+	u8 space, unused[3];
+	u64 address;
+} __packed;
+
 struct fadt {
 	struct table header;
 	u32 firmware_control, dsdt;
 	u8 unused[20];
 	u32 pm1a_control, pm1b_control, pm2_control, pm_timer;
+	u8 unused_too[60];
+	/* Since ACPI 2.0. Each of these that is set overrides its namesake above. */
+	u64 x_dsdt;
+	struct generic_address x_events[2], x_pm1a_control, x_pm1b_control, x_pm2_control;
+	struct generic_address x_pm_timer;
 } __packed;
+
+_Static_assert(offsetof(struct fadt, x_dsdt) == 140 && offsetof(struct fadt, x_pm_timer) == 208,
+	       "ACPI's layout");
 
 struct madt {
 	struct table header;
@@ -48,7 +60,8 @@ struct madt {
 enum madt_entry_type {
 	MADT_CPU,
 	MADT_IOAPIC,
-	MADT_IRQ_OVERRIDE
+	MADT_IRQ_OVERRIDE,
+	MADT_X2APIC_CPU = 9,
 };
 
 struct madt_entry {
@@ -58,6 +71,10 @@ struct madt_entry {
 			u8 uid, apic_id;
 			u32 flags;
 		} __packed cpu;
+		struct {
+			u16 reserved;
+			u32 apic_id, flags;
+		} __packed x2apic;
 		struct {
 			u8 id, reserved;
 			u32 address, first_pin;
@@ -101,7 +118,8 @@ static const struct table *table_at(u64 address)
 	return phys_to_virt(address);
 }
 
-static const void *find_table(const struct rsdp *rsdp, const char *signature)
+/* Returns the table with this signature that follows `skipped` others, or NULL. */
+static const void *find_table(const struct rsdp *rsdp, const char *signature, unsigned int skipped)
 {
 	bool wide = rsdp->revision >= 2 && rsdp->xsdt;
 	const struct table *root = table_at(wide ? rsdp->xsdt : rsdp->rsdt);
@@ -113,17 +131,31 @@ static const void *find_table(const struct rsdp *rsdp, const char *signature)
 
 		memcpy(&address, (const char *)root + at, width);
 		table = table_at(address);
-		if (!memcmp(table->signature, signature, sizeof(table->signature)))
+		if (!memcmp(table->signature, signature, sizeof(table->signature)) && !skipped--)
 			return table;
 	}
-	panic("this machine has no ACPI table %s", signature);
+	return NULL;
 }
 
-static void add_cpu(u8 apic_id)
+static const struct table *require_table(const struct rsdp *rsdp, const char *signature)
 {
-	if (apic_id == acpi.apic_ids[0])
-		return;
-	if (cpu_count < MAX_CPUS)
+	const struct table *table = find_table(rsdp, signature, 0);
+
+	if (!table)
+		panic("this machine has no ACPI table %s", signature);
+	return table;
+}
+
+/* Firmware may list a CPU twice: for its APIC, and for its x2APIC. */
+static void add_cpu(u32 apic_id)
+{
+	for_each_cpu(cpu) {
+		if (apic_id == acpi.apic_ids[cpu])
+			return;
+	}
+	if (apic_id >= APIC_ID_COUNT - 1)
+		pr_warn("Leaving the CPU with APIC id %u off: the id is too large", apic_id);
+	else if (cpu_count < MAX_CPUS)
 		acpi.apic_ids[cpu_count++] = apic_id;
 	else
 		pr_warn("Leaving the CPU with APIC id %u off: the limit is %d", apic_id, MAX_CPUS);
@@ -153,6 +185,8 @@ static void read_madt(const struct madt *madt)
 			break;
 		if (entry->type == MADT_CPU && (entry->cpu.flags & MADT_CPU_ENABLED))
 			add_cpu(entry->cpu.apic_id);
+		else if (entry->type == MADT_X2APIC_CPU && (entry->x2apic.flags & MADT_CPU_ENABLED))
+			add_cpu(entry->x2apic.apic_id);
 		else if (entry->type == MADT_IOAPIC && entry->ioapic.first_pin == 0)
 			acpi.ioapic_address = entry->ioapic.address;
 		else if (entry->type == MADT_IRQ_OVERRIDE)
@@ -163,36 +197,36 @@ static void read_madt(const struct madt *madt)
 		panic("this machine has no I/O APIC");
 }
 
-/* Firmware writes Name(_S5, Package { type, ... }) as plain data, so this needs no interpreter. */
-static void find_power_off_type(const struct table *dsdt)
+static u16 port_of(const struct generic_address *extended, u32 plain)
 {
-	static const u8 pattern[] = { '_', 'S', '5', '_', AML_PACKAGE };
-	const size_t longest = sizeof(pattern) + 7;
-	const u8 *end = (const u8 *)dsdt + dsdt->length;
+	return extended->space == ADDRESS_SPACE_IO && extended->address ? extended->address : plain;
+}
 
-	for (const u8 *at = (const u8 *)(dsdt + 1); at + longest <= end; at++) {
-		if (*at != pattern[0] || memcmp(at, pattern, sizeof(pattern)) != 0)
-			continue;
-		at += sizeof(pattern);
-		at += 1 + (*at >> 6); /* the package's length */
-		at++;		      /* its number of elements */
-		acpi.power_off_type = *at == AML_BYTE_PREFIX ? at[1] : *at;
-		acpi.can_power_off = true;
-		return;
-	}
+static void find_power_off_types(const struct rsdp *rsdp, const struct table *dsdt)
+{
+	const struct table *table = dsdt;
+
+	for (unsigned int i = 0; table && !acpi.can_power_off;
+	     table = find_table(rsdp, "SSDT", i++))
+		acpi.can_power_off =
+			aml_find_power_off((const u8 *)(table + 1),
+					   (const u8 *)table + table->length, acpi.power_off_types);
 }
 
 void acpi_init(const void *rsdp)
 {
-	const struct fadt *fadt;
+	const struct table *table;
+	struct fadt fadt = { 0 }; /* An older one is shorter. */
 
 	if (!rsdp)
 		rsdp = search_bios_area();
-	read_madt(find_table(rsdp, "APIC"));
-	fadt = find_table(rsdp, "FACP");
-	acpi.timer_port = fadt->pm_timer;
-	acpi.control_port = fadt->pm1a_control;
+	read_madt((const void *)require_table(rsdp, "APIC"));
+	table = require_table(rsdp, "FACP");
+	memcpy(&fadt, table, min_t(size_t, table->length, sizeof(fadt)));
+	acpi.timer_port = port_of(&fadt.x_pm_timer, fadt.pm_timer);
+	acpi.control_ports[0] = port_of(&fadt.x_pm1a_control, fadt.pm1a_control);
+	acpi.control_ports[1] = port_of(&fadt.x_pm1b_control, fadt.pm1b_control);
 	if (!acpi.timer_port)
 		panic("this machine has no ACPI timer");
-	find_power_off_type(table_at(fadt->dsdt));
+	find_power_off_types(rsdp, table_at(fadt.x_dsdt ? fadt.x_dsdt : fadt.dsdt));
 }

@@ -18,6 +18,8 @@
 #define LAPIC_TIMER_CURRENT 0x390
 #define LAPIC_TIMER_DIVIDER 0x3e0
 
+#define X2APIC_MSR(offset) (0x800 + (offset) / 16)
+
 #define LAPIC_ENABLED 0x100
 #define LAPIC_DIVIDE_BY_16 0x3
 
@@ -46,12 +48,15 @@ static volatile u32 *lapic, *ioapic;
 
 static u32 lapic_read(unsigned int offset)
 {
-	return lapic[offset / sizeof(u32)];
+	return cpu_features.x2apic ? rdmsr(X2APIC_MSR(offset)) : lapic[offset / sizeof(u32)];
 }
 
 static void lapic_write(unsigned int offset, u32 value)
 {
-	lapic[offset / sizeof(u32)] = value;
+	if (cpu_features.x2apic)
+		wrmsr(X2APIC_MSR(offset), value);
+	else
+		lapic[offset / sizeof(u32)] = value;
 }
 
 static void ioapic_write(u32 index, u32 value)
@@ -83,6 +88,8 @@ void apic_init(void)
 
 void apic_init_cpu(void)
 {
+	if (cpu_features.x2apic)
+		wrmsr(MSR_APIC_BASE, rdmsr(MSR_APIC_BASE) | APIC_BASE_ENABLED | APIC_BASE_X2APIC);
 	lapic_write(LAPIC_SPURIOUS, LAPIC_ENABLED | VECTOR_SPURIOUS);
 	lapic_write(LAPIC_TASK_PRIORITY, 0);
 	lapic_write(LAPIC_LINT0, MASKED);
@@ -96,7 +103,7 @@ void apic_end_of_interrupt(void)
 	lapic_write(LAPIC_END_OF_INTERRUPT, 0);
 }
 
-static void send_command(unsigned int cpu, u32 command)
+static void send_command_by_memory(unsigned int cpu, u32 command)
 {
 	unsigned long flags = irq_save();
 	/* An NMI that sends may have come between the two writes of another sender. */
@@ -108,6 +115,17 @@ static void send_command(unsigned int cpu, u32 command)
 		cpu_relax();
 	lapic_write(LAPIC_DESTINATION, interrupted_destination);
 	irq_restore(flags);
+}
+
+static void send_command(unsigned int cpu, u32 command)
+{
+	if (!cpu_features.x2apic) {
+		send_command_by_memory(cpu, command);
+		return;
+	}
+	/* This WRMSR does not wait for earlier stores, which the receiver must see. */
+	__asm__ volatile("mfence; lfence" : : : "memory");
+	wrmsr(X2APIC_MSR(LAPIC_COMMAND), (u64)acpi.apic_ids[cpu] << 32 | command | ASSERT_LEVEL);
 }
 
 void apic_send(unsigned int cpu, u8 vector)

@@ -71,7 +71,8 @@ _Static_assert(offsetof(struct regs, rip) == REGS_RIP, "x86.h");
 _Static_assert(offsetof(struct regs, rflags) == REGS_RFLAGS, "x86.h");
 _Static_assert(offsetof(struct regs, rsp) == REGS_RSP, "x86.h");
 _Static_assert(sizeof(struct tss) == 104 && sizeof(struct gate) == 16, "the CPU's layout");
-_Static_assert(sizeof(struct fpu_state) == 512, "the CPU's layout");
+_Static_assert(offsetof(struct fpu_state, header) == 512 && sizeof(struct fpu_state) == 832,
+	       "the CPU's layout");
 
 struct cpu_local cpu_locals[MAX_CPUS];
 struct cpu_features cpu_features;
@@ -85,7 +86,7 @@ static void detect_features(void)
 	struct cpuid extended = cpuid(CPUID_EXTENDED_FEATURES);
 	u32 more = vendor.eax >= CPUID_MORE_FEATURES ? cpuid(CPUID_MORE_FEATURES).ebx : 0;
 	const u32 vendor_words[] = { vendor.ebx, vendor.edx, vendor.ecx };
-	struct fpu_state fpu __aligned(16) = { 0 };
+	struct fpu_state fpu = { 0 };
 
 	cpu_features.hwcap = basic.edx;
 	cpu_features.rdrand = basic.ecx & BIT(30);
@@ -93,6 +94,7 @@ static void detect_features(void)
 	cpu_features.smap = more & BIT(20);
 	cpu_features.nx = extended.edx & BIT(20);
 	cpu_features.rdtscp = extended.edx & BIT(27);
+	cpu_features.x2apic = rdmsr(MSR_APIC_BASE) & APIC_BASE_X2APIC;
 	memcpy(cpu_features.vendor, vendor_words, sizeof(vendor_words));
 
 	if (cpuid(CPUID_EXTENDED).eax >= CPUID_MODEL_NAME + CPUID_MODEL_NAME_LEAVES - 1) {
@@ -106,6 +108,8 @@ static void detect_features(void)
 	write_cr4(read_cr4() | CR4_OSFXSR);
 	fpu_save(&fpu);
 	cpu_features.mxcsr_mask = fpu.mxcsr_mask ? fpu.mxcsr_mask : MXCSR_DEFAULT_MASK;
+	/* AVX and XSAVE. Set last, since fpu_save() must not use XSAVE before it is enabled. */
+	cpu_features.avx = (basic.ecx & BIT(28)) && (basic.ecx & BIT(26));
 }
 
 static void build_idt(void)
@@ -169,7 +173,10 @@ void cpu_init(unsigned int cpu)
 	}
 	load_tables(&cpu_tables[cpu]);
 	write_cr4(CR4_PAE | CR4_PGE | CR4_OSFXSR | CR4_OSXMMEXCPT |
-		  (cpu_features.smep ? CR4_SMEP : 0) | (cpu_features.smap ? CR4_SMAP : 0));
+		  (cpu_features.smep ? CR4_SMEP : 0) | (cpu_features.smap ? CR4_SMAP : 0) |
+		  (cpu_features.avx ? CR4_OSXSAVE : 0));
+	if (cpu_features.avx)
+		__asm__ volatile("xsetbv" : : "c"(0), "a"(XCR0_X87_SSE_AVX), "d"(0));
 	if (cpu_features.rdtscp)
 		wrmsr(MSR_TSC_AUX, cpu);
 

@@ -15,6 +15,7 @@
 #define STOP_TIMEOUT_NS NSEC_PER_SEC
 
 #define ACPI_SLEEP_TYPE_SHIFT 10
+#define ACPI_SLEEP_TYPE 0x1c00
 #define ACPI_SLEEP_ENABLE 0x2000
 #define RESET_CONTROL_PORT 0xcf9
 #define RESET_HARD 0x06
@@ -112,12 +113,21 @@ void machine_stop_other_cpus(void)
 		cpu_relax();
 }
 
+/* The register's other bits must be preserved. */
+static void enter_sleep_state(u16 port, u8 type)
+{
+	u16 control = inw(port) & ~ACPI_SLEEP_TYPE;
+
+	outw(port, control | (type << ACPI_SLEEP_TYPE_SHIFT & ACPI_SLEEP_TYPE) | ACPI_SLEEP_ENABLE);
+}
+
 void machine_power_off(void)
 {
+	if (!acpi.can_power_off)
+		panic("cannot power off: the ACPI tables have no _S5 that is made of constants");
 	recovery_note_shutdown();
-	if (acpi.can_power_off)
-		outw(acpi.control_port,
-		     acpi.power_off_type << ACPI_SLEEP_TYPE_SHIFT | ACPI_SLEEP_ENABLE);
+	for (size_t i = 0; i < ARRAY_SIZE(acpi.control_ports) && acpi.control_ports[i]; i++)
+		enter_sleep_state(acpi.control_ports[i], acpi.power_off_types[i]);
 	cpu_halt_forever();
 }
 

@@ -7,9 +7,14 @@
 #include <kernel/uaccess.h>
 
 #define RED_ZONE_SIZE 128
-#define FPU_ALIGNMENT 64
 #define STACK_ALIGNMENT 16
 #define RFLAGS_USER_WRITABLE (RFLAGS_ARITHMETIC | RFLAGS_TF | RFLAGS_DF | RFLAGS_RF | RFLAGS_AC)
+
+#define FXSAVE_SIZE offsetof(struct fpu_state, header)
+/* How a program knows that the frame holds more than the FXSAVE image. */
+#define UC_FP_XSTATE 0x1
+#define FP_XSTATE_MAGIC1 0x46505853U
+#define FP_XSTATE_MAGIC2 0x46505845U
 
 /* clang-format off */
 #define SAVED_REGISTERS(X) \
@@ -65,24 +70,53 @@ static void restore_context(struct regs *regs, const struct sigcontext *context)
 	regs->orig_rax = NOT_A_SYSCALL;
 }
 
+static size_t saved_fpu_size(void)
+{
+	return cpu_features.avx ? sizeof(struct fpu_state) + sizeof(u32) : FXSAVE_SIZE;
+}
+
 static int save_fpu(struct fpu_state __user *destination)
 {
-	struct fpu_state fpu __aligned(16) = { 0 };
+	struct fpu_state fpu = { 0 };
 
 	fpu_save(&fpu);
-	return copy_to_user(destination, &fpu, sizeof(fpu));
+	if (!cpu_features.avx)
+		return copy_to_user(destination, &fpu, FXSAVE_SIZE);
+	fpu.layout.magic = FP_XSTATE_MAGIC1;
+	fpu.layout.size_with_end_mark = saved_fpu_size();
+	fpu.layout.parts = XCR0_X87_SSE_AVX;
+	fpu.layout.size = sizeof(fpu);
+	/* A handler that edits the FXSAVE image need not know of the header. */
+	fpu.header.parts_in_use |= XCR0_X87_SSE;
+	if (copy_to_user(destination, &fpu, sizeof(fpu)))
+		return -EFAULT;
+	return put_user(FP_XSTATE_MAGIC2, (u32 __user *)(destination + 1));
+}
+
+/* A reserved bit in MXCSR or in the header would make the load fault. */
+static bool fpu_is_loadable(const struct fpu_state *fpu)
+{
+	u64 reserved = fpu->header.parts_in_use & ~XCR0_X87_SSE_AVX;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fpu->header.zeros); i++)
+		reserved |= fpu->header.zeros[i];
+	return !reserved && !(fpu->mxcsr & ~cpu_features.mxcsr_mask);
 }
 
 static int restore_fpu(const struct fpu_state __user *source)
 {
-	struct fpu_state fpu __aligned(16);
+	struct fpu_state fpu = { .header.parts_in_use = XCR0_X87_SSE };
 
 	if (!source) {
 		fpu_reset();
 		return 0;
 	}
-	/* A reserved bit in MXCSR would make FXRSTOR fault. */
-	if (copy_from_user(&fpu, source, sizeof(fpu)) || (fpu.mxcsr & ~cpu_features.mxcsr_mask))
+	if (copy_from_user(&fpu, source, FXSAVE_SIZE))
+		return -EFAULT;
+	if (cpu_features.avx && fpu.layout.magic == FP_XSTATE_MAGIC1 &&
+	    copy_from_user(&fpu, source, sizeof(fpu)))
+		return -EFAULT;
+	if (!fpu_is_loadable(&fpu))
 		return -EFAULT;
 	fpu_load(&fpu);
 	return 0;
@@ -105,12 +139,13 @@ int arch_push_signal_frame(const struct sigaction *action, const struct signal_i
 		top = altstack->ss_sp + altstack->ss_size;
 		on_altstack = true;
 	}
-	fpu = ALIGN_DOWN(top - sizeof(struct fpu_state), FPU_ALIGNMENT);
+	fpu = ALIGN_DOWN(top - saved_fpu_size(), _Alignof(struct fpu_state));
 	sp = ALIGN_DOWN(fpu - sizeof(frame), STACK_ALIGNMENT) - sizeof(frame.return_address);
 	if (!(action->sa_flags & SA_RESTORER) || (on_altstack && !signal_on_altstack(sp)))
 		return -EFAULT;
 
 	save_context(&frame.context.machine, regs);
+	frame.context.flags = cpu_features.avx ? UC_FP_XSTATE : 0;
 	frame.context.machine.old_mask = blocked;
 	frame.context.machine.fpu = (void __user *)fpu;
 	if (save_fpu((void __user *)fpu) || copy_to_user((void __user *)sp, &frame, sizeof(frame)))

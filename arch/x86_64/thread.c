@@ -20,7 +20,7 @@ struct switch_frame {
 	unsigned long r15, r14, r13, r12, rbx, rbp, rip;
 };
 
-static const struct fpu_state initial_fpu __aligned(16) = {
+static const struct fpu_state initial_fpu = {
 	.control = X87_DEFAULT_CONTROL,
 	.mxcsr = MXCSR_DEFAULT,
 };

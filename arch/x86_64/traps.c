@@ -62,7 +62,7 @@ void regs_print(const struct regs *regs)
 
 static int floating_point_code(unsigned int vector)
 {
-	struct fpu_state fpu __aligned(16);
+	struct fpu_state fpu = { 0 };
 	u32 raised;
 
 	fpu_save(&fpu);

@@ -61,15 +61,18 @@ struct acpi_info {
 		bool active_low, level_triggered;
 	} irqs[IRQ_COUNT];
 	u16 timer_port;
-	u16 control_port;
+	u16 control_ports[2]; /* PM1a, and PM1b or 0 */
 	bool can_power_off;
-	u8 power_off_type;
+	u8 power_off_types[2];
 };
 
 extern struct acpi_info acpi;
 
 /* `rsdp` is NULL if the loader did not pass it. Sets cpu_count. */
 void acpi_init(const void *rsdp);
+
+/* Finds \_S5 in a table's AML, and its sleep types for PM1a and PM1b. */
+bool aml_find_power_off(const u8 *aml, const u8 *end, u8 types[2]);
 
 void cpu_init(unsigned int cpu);
 void cpu_set_stack_top(unsigned long top);
@@ -104,14 +107,21 @@ bool machine_is_stopping(void);
 unsigned long safe_user_ip(unsigned long ip);
 void fpu_reset(void);
 
+/* The state's header must be valid already: XSAVE writes only a few bits of it. */
 static inline void fpu_save(struct fpu_state *state)
 {
-	__asm__ volatile("fxsave64 %0" : "=m"(*state));
+	if (cpu_features.avx)
+		__asm__ volatile("xsave64 %0" : "+m"(*state) : "a"(XCR0_X87_SSE_AVX), "d"(0));
+	else
+		__asm__ volatile("fxsave64 %0" : "+m"(*state));
 }
 
 static inline void fpu_load(const struct fpu_state *state)
 {
-	__asm__ volatile("fxrstor64 %0" : : "m"(*state));
+	if (cpu_features.avx)
+		__asm__ volatile("xrstor64 %0" : : "m"(*state), "a"(XCR0_X87_SSE_AVX), "d"(0));
+	else
+		__asm__ volatile("fxrstor64 %0" : : "m"(*state));
 }
 
 /* Called from assembly. */

@@ -50,6 +50,12 @@ def test_case(machine, command):
     assert machine.get().run(command) == ("ok\n", 0)
 
 
+def test_avx_registers_are_each_tasks_own(boot):
+    guest = boot()
+    assert guest.run("cpu-cases avx-survives") == ("ok\n", 0)
+    assert guest.run("cpu-cases avx-is-in-the-signal-frame") == ("ok\n", 0)
+
+
 def test_a_fork_bomb_costs_only_its_owner(boot):
     guest = boot(memory=64)
     assert guest.run("process-cases fork-bomb") == ("ok\n", 0)

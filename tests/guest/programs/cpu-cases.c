@@ -193,6 +193,99 @@ static void vectors_survive_switches_and_handlers(void)
 	CHECK(exited_with(first, 0) && exited_with(second, 0));
 }
 
+#define XSAVE_MAGIC_AT 464
+#define XSAVE_HEADER_AT 512
+#define XSAVE_YMM7_HIGH_AT (576 + 7 * 16)
+#define XSAVE_END 832
+
+static void set_high_half(long value)
+{
+	__asm__ volatile("vmovq %0, %%xmm7; vinsertf128 $1, %%xmm7, %%ymm7, %%ymm7"
+			 :
+			 : "r"(value)
+			 : "xmm7");
+}
+
+static long high_half(void)
+{
+	long value;
+
+	__asm__ volatile("vextractf128 $1, %%ymm7, %%xmm6; vmovq %%xmm6, %0"
+			 : "=r"(value)
+			 :
+			 : "xmm6");
+	return value;
+}
+
+static void clobber_high_half(int sig, siginfo_t *info, void *context)
+{
+	(void)sig, (void)info, (void)context;
+	CHECK(high_half() == 0);
+	set_high_half(-1);
+	steps++;
+}
+
+static void keep_a_high_half(void)
+{
+	CHECK(high_half() == getppid());
+	set_high_half(getpid());
+	ualarm(3000, 3000);
+	while (steps < 20)
+		;
+	CHECK(high_half() == getpid());
+}
+
+static void high_half_is_clear(void)
+{
+	CHECK(high_half() == 0);
+}
+
+static void avx_survives_forks_switches_and_handlers(void)
+{
+	pid_t first, second;
+
+	pin(0, 0);
+	handle(SIGALRM, clobber_high_half, 0);
+	set_high_half(getpid());
+	first = spawn(keep_a_high_half);
+	second = spawn(keep_a_high_half);
+	CHECK(exited_with(first, 0) && exited_with(second, 0));
+	CHECK(high_half() == getpid());
+	execl("/proc/self/exe", "cpu-cases", "avx-starts-clear", NULL);
+	CHECK(!"execl returned");
+}
+
+static void edit_high_half(mcontext_t *machine)
+{
+	char *image = (char *)machine->fpregs;
+
+	CHECK(!memcmp(image + XSAVE_MAGIC_AT, "SXPF", 4) && !memcmp(image + XSAVE_END, "EXPF", 4));
+	CHECK(image[XSAVE_YMM7_HIGH_AT]++ == 41);
+}
+
+static void drop_magic(mcontext_t *machine)
+{
+	((char *)machine->fpregs)[XSAVE_MAGIC_AT] = 0;
+}
+
+static void set_reserved_header_bit(mcontext_t *machine)
+{
+	((char *)machine->fpregs)[XSAVE_HEADER_AT + wild_address] |= 0x40;
+}
+
+static void avx_is_in_the_signal_frame(void)
+{
+	set_high_half(41);
+	tamper = edit_high_half;
+	return_through_tampered_frame();
+	CHECK(high_half() == 42);
+	tamper = drop_magic;
+	return_through_tampered_frame();
+	CHECK(high_half() == 0);
+	for (wild_address = 0; wild_address < 24; wild_address++)
+		CHECK(killed_by(spawn_tampering(set_reserved_header_bit), SIGSEGV));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -201,6 +294,9 @@ int main(int argc, char **argv)
 		{ "hostile-entry-state", hostile_entry_state },
 		{ "single-step-into-a-call", single_step_into_a_call },
 		{ "vectors-survive-switches-and-handlers", vectors_survive_switches_and_handlers },
+		{ "avx-survives", avx_survives_forks_switches_and_handlers },
+		{ "avx-starts-clear", high_half_is_clear },
+		{ "avx-is-in-the-signal-frame", avx_is_in_the_signal_frame },
 	};
 
 	return run_case(argc, argv, cases, COUNT(cases));

@@ -22,9 +22,14 @@
 #define CR4_PGE 0x80
 #define CR4_OSFXSR 0x200
 #define CR4_OSXMMEXCPT 0x400
+#define CR4_OSXSAVE 0x40000
 #define CR4_SMEP 0x100000
 #define CR4_SMAP 0x200000
 
+#define XCR0_X87_SSE 0x3
+#define XCR0_X87_SSE_AVX 0x7
+
+#define MSR_APIC_BASE 0x1b
 #define MSR_EFER 0xc0000080
 #define MSR_STAR 0xc0000081
 #define MSR_LSTAR 0xc0000082
@@ -33,6 +38,9 @@
 #define MSR_GS_BASE 0xc0000101
 #define MSR_KERNEL_GS_BASE 0xc0000102
 #define MSR_TSC_AUX 0xc0000103
+
+#define APIC_BASE_X2APIC 0x400
+#define APIC_BASE_ENABLED 0x800
 
 #define EFER_SCE 0x1
 #define EFER_LME 0x100
@@ -44,8 +52,10 @@
 
 /* Immutable once the boot CPU has set itself up, which is before mm_init(). */
 struct cpu_features {
-	bool nx, smep, smap, rdrand, rdtscp;
-	u32 hwcap;	/* CPUID.1:EDX, for AT_HWCAP */
+	bool nx, smep, smap, rdrand, rdtscp, avx;
+	bool x2apic; /* Firmware left it on, and may have locked it: the APIC's registers are MSRs.
+		      */
+	u32 hwcap;   /* CPUID.1:EDX, for AT_HWCAP */
 	u32 mxcsr_mask; /* the MXCSR bits that may be set */
 	char vendor[13];
 	char model_name[49];

@@ -14,18 +14,28 @@ struct regs {
 
 #define NOT_A_SYSCALL (~0UL)
 
-/* The FXSAVE image. */
+/* The XSAVE image of x87, SSE and AVX. Without AVX, only the FXSAVE image at its start is used. */
 struct fpu_state {
 	u16 control, status, tags, opcode;
 	u64 ip, dp;
 	u32 mxcsr, mxcsr_mask;
 	u8 registers[384];
-	u8 reserved[96];
-};
+	u8 reserved[48];
+	struct { /* In a signal frame, tells the program what follows. The CPU ignores it. */
+		u32 magic, size_with_end_mark;
+		u64 parts;
+		u32 size, unused[7];
+	} layout;
+	struct {
+		u64 parts_in_use;
+		u64 zeros[7];
+	} header;
+	u8 ymm_high_halves[256];
+} __attribute__((aligned(64)));
 
 /* Valid while the thread is switched out. */
 struct thread_state {
-	struct fpu_state fpu __attribute__((aligned(16)));
+	struct fpu_state fpu;
 	unsigned long rsp;
 	unsigned long fs_base;				      /* always valid */
 	unsigned long trap_number, trap_error, fault_address; /* for the next signal frame */
