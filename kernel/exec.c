@@ -18,20 +18,29 @@
 #define SCRIPT_DEPTH_MAX 5
 
 #define BLANKS " \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct script_line {
 	const char *interpreter;
 	const char *argument; /* all the rest of the line, or NULL */
 };
 
-/* Cuts up "#!INTERPRETER [ARGUMENT]" in place. @head is the start of the file, terminated. */
+/*
+ * Cuts up "#!INTERPRETER [ARGUMENT]" in place. @head is the start of the file, terminated. Unlike
+ * Linux, this takes the byte order mark and the carriage return that some editors add.
+ */
 static int parse_script_line(char *head, struct script_line *line)
 {
-	char *end = head + strcspn(head, "\n");
-	char *name = head + strlen("#!");
-	char *name_end, *argument;
+	char *end = head + strcspn(head, "\r\n");
+	char *name = head, *name_end, *argument;
 
+	if (!memcmp(name, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		name += strlen(BYTE_ORDER_MARK);
+	/* Not worth a message: a shell tries this on every script that has no #! line. */
+	if (name[0] != '#' || name[1] != '!')
+		return -ENOEXEC;
 	*end = '\0';
+	name += strlen("#!");
 	name += strspn(name, BLANKS);
 	name_end = name + strcspn(name, BLANKS);
 	if (name == name_end || name_end == head + SCRIPT_LINE_MAX)
@@ -76,9 +85,6 @@ static int load_program(struct exec *exec)
 			return (int)result;
 		if (!memcmp(head, ELF_MAGIC, ELF_MAGIC_SIZE))
 			return exec_load_elf(exec, name);
-		/* Not worth a message: a shell tries this on every script that has no #! line. */
-		if (head[0] != '#' || head[1] != '!')
-			return -ENOEXEC;
 		result = switch_to_interpreter(exec, head, name);
 		if (result)
 			return (int)result;

@@ -34,7 +34,7 @@ static const char *exec_failure(int err)
 	case -EACCES:
 		return "it is not executable";
 	case -ENOEXEC:
-		return "it is not a valid x86_64 program or script";
+		return "it is not a valid x86_64 program or script (#! must come first, and not in UTF-16)";
 	case -ENOMEM:
 		return "out of memory";
 	default:

@@ -1,6 +1,7 @@
 /* From text to tokens. The text need not end with a NUL. */
 #include <ctype.h>
 #include <dtrace/d_tree.h>
+#include <lib/script.h>
 #include <string.h>
 
 #define QUOTED_MAX 40
@@ -222,6 +223,8 @@ static void read_operator(struct compiler *c, struct token *token)
 		}
 	}
 	token->kind = peek(&c->lexer);
+	if (take(&c->lexer, BYTE_ORDER_MARK))
+		d_fail(c, token->position, "a byte order mark, which may only start a file");
 	if (!ispunct(token->kind))
 		d_fail(c, token->position, "stray byte 0x%02x", token->kind);
 	c->lexer.at++;

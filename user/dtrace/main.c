@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <lib/cli.h>
 #include <lib/io.h>
+#include <lib/script.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -49,6 +50,9 @@ static void add_file(const char *path)
 
 	if (!read_file(path, &text))
 		die("%s: %m", path);
+	if (script_is_utf16(buffer_string(&text)))
+		die("%s: " UTF16_COMPLAINT, path);
+	script_normalise(&text, 0);
 	add_source(path, buffer_string(&text), text.length, D_NAME);
 }
 

@@ -8,6 +8,7 @@
 
 #include <lib/cli.h>
 #include <lib/io.h>
+#include <lib/script.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,6 +119,7 @@ int builtin_dot(char **arguments)
 		buffer_free(&source.text);
 		return EXIT_FAILURE;
 	}
+	script_normalise(&source.text, 0);
 	run_dot_script(&source, arguments);
 	/* At the prompt, an error ends the script but not the rest of the line. */
 	if (shell.unwind == UNWIND_RETURN ||

@@ -14,6 +14,7 @@
 #include <lib/cli.h>
 #include <lib/io.h>
 #include <lib/refusal.h>
+#include <lib/script.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,11 +30,11 @@ char *command_find(const char *name, int mode)
 static bool looks_like_text(const char *path)
 {
 	int fd = open(path, O_RDONLY);
-	char start[128];
-	ssize_t length = read(fd, start, sizeof(start));
+	char start[128] = "";
+	ssize_t length = read(fd, start, sizeof(start) - 1);
 
 	close(fd);
-	return length >= 0 && !memchr(start, '\0', length);
+	return length >= 0 && (!memchr(start, '\0', length) || script_is_utf16(start));
 }
 
 static void execute_as_script(const char *path, char **argv, char **environment)
@@ -65,12 +66,19 @@ static _Noreturn void execute_program(const char *path, char **argv)
 	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
+static const char *invisible_part(const char *name)
+{
+	if (strstr(name, BYTE_ORDER_MARK))
+		return " (its name holds a byte order mark)";
+	return strchr(name, '\r') ? " (its name holds a carriage return)" : "";
+}
+
 static char *find_program(const char *name)
 {
 	char *path = command_find(name, X_OK);
 
 	if (!path)
-		shell_error("%s: command not found", name);
+		shell_error("%s: command not found%s", name, invisible_part(name));
 	return path;
 }
 

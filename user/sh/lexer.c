@@ -3,6 +3,7 @@
 #include "shell.h"
 
 #include <ctype.h>
+#include <lib/script.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -61,6 +62,8 @@ int char_peek_raw(struct parser *parser)
 		else if (result != READ_OK)
 			parse_fail(parser, result);
 	}
+	if (!source->position && script_is_utf16(source->text.data))
+		syntax_error(parser, UTF16_COMPLAINT);
 	if (!source->text.data[source->position])
 		syntax_error(parser, "NUL byte in the text");
 	return (unsigned char)source->text.data[source->position];
@@ -119,6 +122,16 @@ struct parser scratch_parser(struct parser *parser)
 	return (struct parser){ .state = parser->state, .source = source };
 }
 
+/* The text has lines of both kinds, or script_normalise() would have taken these out. */
+void refuse_carriage_return(struct parser *parser)
+{
+	const struct source *source = parser->source;
+	const char *rest = buffer_string(&source->text) + source->position;
+
+	if (starts_with(rest + (*rest == '\\'), "\r\n"))
+		syntax_error(parser, "this line ends in a carriage return, and others do not");
+}
+
 static void skip_blanks(struct parser *parser)
 {
 	while (isblank(char_peek(parser)))
@@ -142,6 +155,10 @@ static void read_here_document(struct parser *parser, const struct here_document
 			buffer_truncate(body, line_start);
 			break;
 		}
+		if (starts_with(buffer_string(body) + line_start, document->delimiter) &&
+		    !strcmp(buffer_string(body) + line_start + strlen(document->delimiter), "\r"))
+			syntax_error(parser,
+				     "a carriage return follows the here-document's delimiter");
 		if (c == '\n')
 			buffer_add_char(body, '\n');
 	} while (c != END_OF_TEXT);
@@ -262,8 +279,11 @@ const struct token *token_peek(struct parser *parser)
 		return &parser->token;
 	skip_blanks(parser);
 	if (char_peek(parser) == '#') {
-		while (char_peek_raw(parser) != '\n' && char_peek_raw(parser) != END_OF_TEXT)
-			char_take_raw(parser);
+		while (char_peek_raw(parser) != '\n' && char_peek_raw(parser) != END_OF_TEXT) {
+			/* An editor may show what follows as a line of its own. */
+			if (char_take_raw(parser) == '\r' && char_peek_raw(parser) != '\n')
+				syntax_error(parser, "a carriage return inside a comment");
+		}
 	}
 	token.start = parser->source->position;
 	token.line = parser->source->line;

@@ -58,6 +58,7 @@ struct parser {
 /* lexer.c */
 __attribute__((format(printf, 2, 3))) _Noreturn void syntax_error(struct parser *parser,
 								  const char *format, ...);
+void refuse_carriage_return(struct parser *parser);
 void nesting_enter(struct parser *parser);
 void nesting_leave(struct parser *parser);
 int char_peek_raw(struct parser *parser);

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <lib/cli.h>
 #include <lib/io.h>
+#include <lib/script.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -29,8 +30,12 @@ static bool take_start_option(char letter)
 
 static enum read_result read_script_line(struct buffer *text, bool continued)
 {
+	size_t start = text->length;
+	enum read_result result = read_plain_line(text);
+
 	(void)continued;
-	return read_plain_line(text);
+	script_normalise(text, start);
+	return result;
 }
 
 static char *make_prompt(bool continued)
@@ -95,6 +100,7 @@ static char **choose_source(char **words, struct source *source)
 	} else {
 		source->read_line = read_script_line;
 	}
+	script_normalise(&source->text, 0);
 	return words;
 }
 

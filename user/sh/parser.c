@@ -1,5 +1,6 @@
 /* The grammar of the POSIX shell, by recursive descent with one token of lookahead. */
 #include "lexer.h"
+#include "shell.h"
 
 #include <string.h>
 
@@ -383,7 +384,8 @@ enum read_result parse_next(struct source *source, struct arena *arena, struct n
 	struct parse_state state = { .arena = arena, .result = READ_OK };
 	struct parser parser = { .state = &state, .source = source };
 
-	if (source->read_line) {
+	/* One read of a script gives several lines if they end in carriage returns. */
+	if (source->read_line && (shell.interactive || source->position == source->text.length)) {
 		buffer_truncate(&source->text, 0);
 		source->position = 0;
 	}

@@ -258,8 +258,10 @@ struct part *word_scan(struct parser *parser)
 	struct builder builder = { .parser = parser };
 	int c;
 
-	while ((c = char_peek(parser)) != END_OF_TEXT && !is_one_of(c, " \t\n&|;()<>"))
+	while ((c = char_peek(parser)) != END_OF_TEXT && !is_one_of(c, " \t\n&|;()<>")) {
+		refuse_carriage_return(parser);
 		scan_piece(&builder, false);
+	}
 	return flush_text(&builder);
 }
 

@@ -1,0 +1,81 @@
+"""Scripts as editors save them: with byte order marks and carriage returns."""
+
+import codecs
+
+import pytest
+
+from command import outcome, tracekern
+
+SHELL = '''#!/bin/sh -e
+# a comment
+for word in a \\
+    "b
+c"
+do
+    cat <<END
+$word
+END
+done
+'''
+D = '''#!/bin/dtrace -qs
+#pragma D option quiet
+BEGIN
+{
+    printf("a\\nb\\nc\\n"); // a comment
+    exit(0);
+}
+'''
+OUTPUT = "a\nb\nc\n"
+
+FORMS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "notepad": lambda text: text.rstrip().replace("\n", "\r\n").encode("utf-8-sig"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_script_runs_as_its_clean_form_does(guest, form):
+    guest.write_file("/tmp/s", FORMS[form](SHELL))
+    guest.write_file("/tmp/d", FORMS[form](D))
+    for command in ("/tmp/s", "sh /tmp/s", "(. /tmp/s)", "sh </tmp/s", 'sh -c "$(cat /tmp/s)"',
+                    "/tmp/d", "dtrace -s /tmp/d"):
+        assert guest.run(command) == (OUTPUT, 0), command
+
+
+def test_exec_and_init_take_such_scripts(boot):
+    assert outcome(tracekern("exec", FORMS["notepad"](SHELL).decode())) == (0, OUTPUT.encode(), b"")
+    guest = boot(files={"/init": FORMS["notepad"](SHELL + "poweroff")}, wait=False)
+    assert guest.wait_for_exit() == 0 and guest.log.endswith(OUTPUT)
+
+
+def test_a_carriage_return_that_is_meant_stays(guest):
+    guest.write_file("/tmp/s", "printf 'a\r\nb\r' | wc -c\nprintf a\rb | wc -c\n")
+    assert guest.run("sh /tmp/s") == ("5\n3\n", 0)
+
+
+@pytest.mark.parametrize("script, cause", [
+    ("true\ncd /tmp\r\n", "s:2: syntax error: this line ends in a carriage return"),
+    ("true\necho a \\\r\nb\n", "s:2: syntax error: this line ends in a carriage return"),
+    ("cat <<END\na\nEND\r\ntrue\n", "a carriage return follows the here-document's delimiter"),
+    ("# a comment\recho lost\n", "a carriage return inside a comment"),
+    ("true\rtrue\n", "its name holds a carriage return"),
+    ("true\n\ufeffecho a\n", "its name holds a byte order mark"),
+    (SHELL.encode("utf-16"), "UTF-16's byte order mark"),
+    (codecs.BOM_UTF16_BE + SHELL.encode("utf-16-be"), "UTF-16's byte order mark"),
+], ids=range(8))
+def test_the_shell_names_what_it_cannot_mend(guest, script, cause):
+    guest.write_file("/tmp/s", script)
+    output, status = guest.run("/tmp/s")
+    assert status and cause in output
+
+
+@pytest.mark.parametrize("script, cause", [
+    (D.encode("utf-16"), "UTF-16's byte order mark"),
+    ("BEGIN { exit(0) }\n\ufeffEND { }\n", "a byte order mark"),
+], ids=range(2))
+def test_dtrace_names_what_it_cannot_mend(guest, script, cause):
+    guest.write_file("/tmp/d", script)
+    output, status = guest.run("dtrace -s /tmp/d")
+    assert status and cause in output
