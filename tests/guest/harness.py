@@ -21,7 +21,7 @@ from tracekern.console import PANIC_MARK, PROMPT, READ_SIZE, plain_text
 from tracekern.cpio import Archive
 from tracekern.options import DEFAULT_MEMORY
 from tracekern.programs import ENVIRONMENT, add_programs
-from tracekern.qemu import Machine, Qemu
+from tracekern.qemu import CPU_MODEL, Machine, Qemu
 
 PROJECT = Path(build.CHECKOUT)
 # Only a hang should take this long. On a busy host, each wake-up of another of the guest's CPUs
@@ -103,9 +103,9 @@ class Guest:
     wait                      whether to wait for the first prompt
     """
 
-    def __init__(self, *, cpus=2, memory=None, cpu="qemu64", append="quiet", files=None, tools=True,
-                 programs=(), initrd=None, kernel=None, iso=False, uefi=False, qemu_arguments=(),
-                 wait=True):
+    def __init__(self, *, cpus=2, memory=None, cpu=CPU_MODEL, append="quiet", files=None,
+                 tools=True, programs=(), initrd=None, kernel=None, iso=False, uefi=False,
+                 qemu_arguments=(), wait=True):
         room = 0
         pieces = None if initrd is None else [initrd]
         if initrd is None and (tools or files or programs):

@@ -183,12 +183,15 @@ def test_a_kernel_that_qemu_refuses_gets_one_line(tmp_path):
     assert_one_line(result, 125, "QEMU failed: qemu")
 
 
-def test_a_closed_output_pipe_gets_one_line():
-    with started("exec", "cat /dev/zero") as process:
-        read_until(process.stdout, b"\0")
-        process.stdout.close()
-        assert process.wait(TIMEOUT) == 128 + signal.SIGPIPE
-        assert process.stderr.read() == b"tracekern: the output pipe was closed\n"
+@pytest.mark.parametrize("arguments", [("exec", "seq 1000000"), ("run",), ("list",), ("--help",),
+                                       ("record", "-e", "sched", "seq 1000000")], ids=" ".join)
+def test_a_closed_output_pipe_ends_the_command_quietly(tmp_path, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as output:
+        result = tracekern(*arguments, stdout=output, cwd=tmp_path)
+    assert result.returncode in (128 + signal.SIGPIPE, -signal.SIGPIPE)
+    assert re.fullmatch(rb"(tracekern: trace.dat: .* kept, 0 lost\n)?", result.stderr)
 
 
 def test_a_full_disk_gets_one_line():

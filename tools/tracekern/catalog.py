@@ -2,11 +2,11 @@
 
 import copy
 import difflib
-import os
 from fnmatch import fnmatchcase
 
 from . import execute
 from .errors import Failure, UsageError
+from .memory_file import memory_file
 from .options import Options
 from .streams import STDOUT, write_all
 
@@ -26,7 +26,7 @@ def available_events(options: Options) -> list[str]:
     plain.cpus, plain.memory, plain.append = 1, None, ""
     plain.iso = plain.gdb = plain.deterministic = False
     plain.copy, plain.programs, plain.fetch = [], [], []
-    with open(os.memfd_create("events"), "rb") as listing:
+    with open(memory_file("events"), "rb") as listing:
         with execute.prepare(plain, ["cat", "/sys/kernel/tracing/available_events"]) as qemu:
             if execute.run(qemu, plain, stdout=listing.fileno()):
                 raise Failure("the guest could not list its events")

@@ -4,6 +4,7 @@ Most subcommands import their code only when they run, because every import slow
 """
 
 import argparse
+import signal
 from typing import NoReturn
 
 from . import VERSION
@@ -21,6 +22,11 @@ guest stopped first, {Crashed.status} on a kernel crash, {TimedOut.status} on a 
 
 
 class Parser(argparse.ArgumentParser):
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        """After --help or --version. Python would report a closed pipe, on its way out."""
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        super().exit(status, message)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
 

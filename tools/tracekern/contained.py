@@ -14,6 +14,7 @@ from typing import NoReturn
 from . import signals
 from .errors import Failure
 from .libtrace import Damaged, Recording, text
+from .memory_file import memory_file
 from .streams import STDERR, STDOUT, write_all
 from .tracedat import MAGIC
 
@@ -51,7 +52,7 @@ def run_child(path: str, consume: Callable[[Recording], None], report: int,
         signals.die_with(parent)
         lower_limit(resource.RLIMIT_CORE, 0)
         lower_limit(resource.RLIMIT_DATA, MEMORY_LIMIT)
-        os.dup2(os.memfd_create("warnings"), STDERR)
+        os.dup2(memory_file("warnings"), STDERR)
         os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         consume(Recording(path, check_progress))

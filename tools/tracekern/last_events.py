@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .buffers import Buffers, write_buffers
 from .escape import escape
+from .memory_file import memory_file
 from .pages import Span, merge, room
 from .ram_ring import Ring
 from .ram_trace import RamTrace
@@ -81,7 +82,7 @@ def _ask_trace_cmd(description: Description, instances: list[Buffers]) -> Iterat
     nothing = Buffers("", instances[0].clock, [[] for _ in instances[0].cpus])
     tagged = [each._replace(name=f"{tag}{index:04}") for index, each in enumerate(instances)]
     try:
-        with open(os.memfd_create("last-events"), "wb") as file:
+        with open(memory_file("last-events"), "wb") as file:
             write_buffers(file, description, [nothing, *tagged])
             file.flush()
             report = subprocess.run(

@@ -37,7 +37,7 @@ def main() -> int:
     except signals.Signalled as signalled:
         signalled.die()
     except BrokenPipeError:
-        complain("the output pipe was closed")
+        # The reader has all that it wants, as in `tracekern exec ... | head`.
         return 128 + signal.SIGPIPE
     except Failure as failure:
         complain(str(failure))

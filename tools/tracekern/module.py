@@ -41,7 +41,9 @@ def as_operand(path: Path) -> str:
 def compiler_command(sources: list[Path], name: str) -> list[str]:
     flags = build.read_product(build.SDK_FLAGS).decode().splitlines()
     folders = [build.product(build.SDK_HEADERS), *(source.parent.absolute() for source in sources)]
-    return [os.environ.get("CROSS_COMPILE", "") + "gcc", *flags, f'-DKBUILD_MODNAME="{name}"',
+    usual_prefix = "" if os.uname().machine == "x86_64" else "x86_64-linux-gnu-"  # as in Makefile
+    compiler = os.environ.get("CROSS_COMPILE", usual_prefix) + "gcc"
+    return [compiler, *flags, f'-DKBUILD_MODNAME="{name}"',
             *(f"-I{folder}" for folder in folders), "-r", "-nostdlib", *map(as_operand, sources)]
 
 

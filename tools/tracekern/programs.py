@@ -17,6 +17,7 @@ X86_64_ELF = re.compile(rb"\x7fELF\x02\x01.{12}\x3e\x00", re.DOTALL)
 ELF_HEADER_SIZE = 64
 
 GUEST_BIN = "/bin"  # first on the guest's PATH, so a program takes the place of its namesake
+GUEST_APPLETS = "/usr/bin"  # later on it, so BusyBox only adds the commands that the guest lacks
 SYSTEM_PATH = ["/usr/local/sbin", "/usr/sbin", "/sbin"]
 
 # Debian's packages, where the program's own name does not tell.
@@ -51,6 +52,9 @@ def add_programs(archive: Archive, names: Iterable[str]) -> int:
             raise Failure(f"cannot add both {commands[command]} and {program} as {command}")
     files = {file for program in commands.values() for file in (program, *_libraries(program))}
     files |= {companion for file in files for companion in _companions(file)}
+    if busybox := commands.get("busybox"):  # First, since later entries replace earlier ones.
+        for applet in _applets(busybox):
+            archive.add_symlink(f"{GUEST_APPLETS}/{applet}", busybox)
     for file in sorted(files):
         archive.add_path(file, file)
     for command, program in commands.items():
@@ -75,6 +79,14 @@ def _find(name: str) -> str:
         raise Failure(f"{name} is not an executable file")
     hint = f" (Debian: {PACKAGES[name]})" if name in PACKAGES else ""
     raise Failure(f"{name} is not installed on this machine{hint}")
+
+
+def _applets(busybox: str) -> list[str]:
+    listing = subprocess.run(["busybox", "--list"], executable=busybox, stdin=subprocess.DEVNULL,
+                             capture_output=True)
+    if listing.returncode:
+        raise Failure(f"{busybox} --list failed, so its applets are not known")
+    return os.fsdecode(listing.stdout).split()
 
 
 def _libraries(program: str) -> list[str]:

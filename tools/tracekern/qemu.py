@@ -11,9 +11,17 @@ from functools import partial
 from . import build, signals
 from .cpio import Archive, Piece
 from .errors import Failure
+from .memory_file import memory_file
+from .monitor import Monitor
 
 PROGRAM = "qemu-system-x86_64"
 SECTOR_SIZE = 512
+
+# All of x86-64-v3, which programs and C libraries of the host may be built for; and RDRAND, which
+# QEMU answers from the host's generator, or from -seed. Unlike "max", this is the same CPU in every
+# QEMU that can emulate it. QEMU 7.2 lets XSAVE be enabled only together with xsaveopt.
+CPU_MODEL = ("qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+abm,+movbe,+bmi1,+bmi2,"
+             "+xsave,+xsaveopt,+avx,+avx2,+f16c,+fma,+rdrand")
 
 # A panic writes 1 to the debug-exit port, and QEMU exits with (value << 1) | 1.
 DEBUG_EXIT_PORT = 0xF4
@@ -26,7 +34,7 @@ OVERRIDE_FOLDER = "tracekern-override"
 class Machine:
     """What to boot, and on what. Memory is in MiB."""
 
-    def __init__(self, *, cpus: int, memory: int, cpu_model: str = "qemu64", iso: bool = False,
+    def __init__(self, *, cpus: int, memory: int, cpu_model: str = CPU_MODEL, iso: bool = False,
                  append: str = "", initramfs: list[Piece] | None = None,
                  kernel: str | None = None) -> None:
         self.cpus = cpus
@@ -46,16 +54,18 @@ class Qemu:
         self._inherited: list[int] = []
         self._owned: list[int] = []
         self._machine = machine
-        self._stderr = self._own(os.memfd_create("qemu-stderr"))
-        self.ram = self._own(os.memfd_create("guest-ram"))  # outlives QEMU, until close()
+        self._stderr = self._own(memory_file("qemu-stderr"))
+        self.ram = self._own(memory_file("guest-ram"))  # outlives QEMU, until close()
         self._console_stdin, self.console_input = os.pipe()
         self.console_output, self._console_stdout = os.pipe()
         self._inherited += [self._console_stdin, self._console_stdout]
         self._owned += [self.console_input, self.console_output]
+        self.monitor = Monitor()
         self._arguments = [
             PROGRAM, "-nodefaults", "-no-user-config", "-no-reboot",
             "-machine", "pc,smm=off,vmport=off,memory-backend=ram",
-            "-name", "tracekern,debug-threads=on",  # The watchdog finds a CPU's thread by name.
+            "-chardev", f"socket,id=monitor,fd={self.inherit(self.monitor.qemu_end)}",
+            "-mon", "chardev=monitor,mode=control",
             "-accel", "tcg,thread=multi" if machine.cpus > 1 else "tcg",  # one CPU may use -icount
             "-cpu", machine.cpu_model, "-smp", str(machine.cpus), "-m", str(machine.memory),
             "-nic", "none", "-display", "none",
@@ -121,6 +131,7 @@ class Qemu:
 
     def close(self) -> None:
         self.kill()
+        self.monitor.close()
         _close_all(self._inherited)
         _close_all(self._owned)
 
@@ -159,7 +170,7 @@ class Qemu:
         return f"/dev/fd/{self.inherit(os.open(path, os.O_RDONLY))}"
 
     def _share_bytes(self, pieces: list[Piece]) -> str:
-        descriptor = self.inherit(os.memfd_create("tracekern"))
+        descriptor = self.inherit(memory_file("tracekern"))
         with open(descriptor, "wb", closefd=False) as file:
             file.writelines(pieces)
         return f"/dev/fd/{descriptor}"

@@ -145,16 +145,14 @@ class Watchdog:
                 self._charge(silent, pid)
 
     def _charge(self, cpus: list[int], pid: int) -> None:
-        threads = dict(_read_thread(pid, tid) for tid in os.listdir(f"/proc/{pid}/task"))
-        _, main_loop = _read_thread(pid, str(pid))
-        for cpu in cpus:
-            if thread := threads.get(b"CPU %d/TCG" % cpu) or threads.get(b"ALL CPUs/TCG"):
-                self._pulses[cpu].charge(thread, main_loop)
+        threads = self._qemu.monitor.cpu_threads()
+        main_loop = _read_thread(pid, pid)
+        for cpu in threads.keys() & cpus:
+            self._pulses[cpu].charge(_read_thread(pid, threads[cpu]), main_loop)
 
 
-def _read_thread(pid: int, tid: str) -> tuple[bytes, Thread]:
+def _read_thread(pid: int, tid: int) -> Thread:
     with open(f"/proc/{pid}/task/{tid}/stat", "rb") as file:
-        name, _, rest = file.read().partition(b"(")[2].rpartition(b")")
-    fields = rest.split()
+        fields = file.read().rpartition(b")")[2].split()
     ticks = int(fields[STAT_USER_TIME]) + int(fields[STAT_SYSTEM_TIME])
-    return name, Thread(fields[STAT_STATE] == b"S", ticks / os.sysconf("SC_CLK_TCK"))
+    return Thread(fields[STAT_STATE] == b"S", ticks / os.sysconf("SC_CLK_TCK"))
