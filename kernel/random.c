@@ -1,9 +1,10 @@
 /*
  * Random numbers: ChaCha20 (RFC 8439) that replaces its key with its own output at every use. The
- * seed is RDRAND where the CPU has it. Without it there is only the jitter of the TSC and the date,
- * which is not fit for secrets.
+ * seed is RDRAND, which QEMU answers from the host's generator, or else the jitter of the TSC.
  */
 #include <arch/machine.h>
+#include <kernel/init.h>
+#include <kernel/printk.h>
 #include <kernel/random.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
@@ -15,13 +16,17 @@
 #define DOUBLE_ROUNDS 10
 #define OUTPUT_BYTES ((BLOCK_WORDS - KEY_WORDS) * sizeof(u32))
 
+/* An irregular timing is taken to hold an eighth of a bit. */
+#define JITTER_SAMPLES (8 * 32 * KEY_WORDS)
+/* The clock has no jitter if this many timings in a row are regular. */
+#define REGULAR_SAMPLES_MAX 256
+
 #define GRND_NONBLOCK 0x1U
 #define GRND_RANDOM 0x2U
 #define GRND_INSECURE 0x4U
 
 static struct spinlock random_lock;
 static u32 key[KEY_WORDS]; /* random_lock */
-static bool seeded;	   /* random_lock */
 
 static u32 rotate(u32 value, int bits)
 {
@@ -68,14 +73,71 @@ void random_bytes(void *buffer, size_t length)
 	for (size_t done = 0; done < length; done += OUTPUT_BYTES) {
 		unsigned long flags = spin_lock_irqsave(&random_lock);
 
-		for (int i = 0; !seeded && i < KEY_WORDS; i++)
-			key[i] = arch_random();
-		seeded = true;
 		next_block(block);
 		spin_unlock_irqrestore(&random_lock, flags);
 		memcpy((char *)buffer + done, block + KEY_WORDS, min(length - done, OUTPUT_BYTES));
 	}
 }
+
+void random_mix(const void *data, size_t length)
+{
+	u32 block[BLOCK_WORDS];
+
+	for (size_t done = 0; done < length; done += sizeof(key)) {
+		unsigned long flags = spin_lock_irqsave(&random_lock);
+
+		for (size_t i = 0; i < min(length - done, sizeof(key)); i++)
+			((u8 *)key)[i] ^= ((const u8 *)data)[done + i];
+		next_block(block);
+		spin_unlock_irqrestore(&random_lock, flags);
+	}
+}
+
+static bool seed_from_cpu(void)
+{
+	for (int i = 0; i < KEY_WORDS; i++) {
+		u64 value = arch_random();
+
+		if (!value)
+			return false;
+		random_mix(&value, sizeof(value));
+	}
+	return true;
+}
+
+/* Times its own mixing. A timing is irregular if it differs from each of the two before it. */
+static bool seed_from_jitter(void)
+{
+	u64 previous = 0, older = 0;
+
+	for (int irregular = 0, regular = 0; irregular < JITTER_SAMPLES;) {
+		u64 start = rdtsc(), spent;
+
+		random_mix(&previous, sizeof(previous));
+		spent = rdtsc() - start;
+		if (spent != previous && spent != older) {
+			irregular++;
+			regular = 0;
+		} else if (++regular == REGULAR_SAMPLES_MAX) {
+			return false;
+		}
+		older = previous;
+		previous = spent;
+	}
+	return true;
+}
+
+static int random_init(void)
+{
+	if (seed_from_cpu())
+		pr_info("random: seeded from RDRAND");
+	else if (seed_from_jitter())
+		pr_info("random: seeded from timing jitter");
+	else
+		pr_warn("random: no RDRAND and no timing jitter, so the numbers are predictable");
+	return 0;
+}
+initcall(random_init);
 
 SYSCALL_DEFINE3(getrandom, char __user *, ubuf, size_t, len, unsigned int, flags)
 {

@@ -45,6 +45,22 @@ static long read_random(struct file *file __maybe_unused, struct io *io, s64 *po
 	return read_endlessly(io, RANDOM_CHUNK, give_random);
 }
 
+static long write_random(struct file *file __maybe_unused, struct io *io, s64 *pos __maybe_unused)
+{
+	char bytes[RANDOM_CHUNK];
+	long done = 0;
+
+	while (io->size && !(done && signal_pending())) {
+		size_t size = min(io->size, sizeof(bytes));
+
+		if (io_copy_in(io, bytes, size))
+			return done ? done : -EFAULT;
+		random_mix(bytes, size);
+		done += (long)size;
+	}
+	return done;
+}
+
 static long write_away(struct file *file __maybe_unused, struct io *io, s64 *pos __maybe_unused)
 {
 	return (long)io->size;
@@ -92,7 +108,7 @@ static const struct file_ops full_ops = {
 
 static const struct file_ops random_ops = {
 	.read = read_random,
-	.write = write_away,
+	.write = write_random,
 	.llseek = stay_at_zero,
 	.is_stream = true,
 };

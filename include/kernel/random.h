@@ -6,5 +6,7 @@
 
 /* Context: task or interrupt. */
 void random_bytes(void *buffer, size_t length);
+/* Makes all later bytes depend on `data` too. */
+void random_mix(const void *data, size_t length);
 
 #endif
