@@ -12,7 +12,9 @@
 # make clean    removes $(BUILD)
 
 BUILD ?= build
-CROSS_COMPILE ?=
+# The guest is x86_64, whatever the host is.
+FOREIGN_HOST := $(filter-out x86_64,$(shell uname -m))
+CROSS_COMPILE ?= $(if $(FOREIGN_HOST),x86_64-linux-gnu-)
 JOBS ?= $(shell nproc)
 
 # Debian's pytest belongs to Debian's interpreter, which need not be the first on PATH.

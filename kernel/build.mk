@@ -10,10 +10,11 @@ KERNEL_RELEASE := $(patsubst RELEASE="%",%,$(filter RELEASE=%, \
 KERNEL_INCLUDES := include arch/x86_64/include kernel/port
 SDK := $(BUILD)/sdk
 
-# Flags that clang-tidy understands too.
+# Flags that clang-tidy understands too. They leave nothing to a distribution's defaults.
 KERNEL_CODE_FLAGS := -std=gnu11 -O2 -g -ffreestanding $(KERNEL_INCLUDES:%=-I%) \
-	-mcmodel=kernel -mno-red-zone -mgeneral-regs-only \
-	-fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
+	-march=x86-64 -mtune=generic -mcmodel=kernel -mno-red-zone -mgeneral-regs-only \
+	-fno-pie -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none \
+	-fno-asynchronous-unwind-tables \
 	-fno-omit-frame-pointer -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-common \
 	$(KERNEL_DEFINES)
 KERNEL_CFLAGS := $(KERNEL_CODE_FLAGS) -Wall -Wextra -Werror
@@ -51,6 +52,7 @@ below = $(foreach path,$(1),$(path) $(call below,$(wildcard $(path)/*)))
 
 # The folders are prerequisites too, since removing a header changes only their times.
 $(SDK)/cflags: $(call below,$(KERNEL_INCLUDES)) tools/make_sdk.py kernel/build.mk
+	@$(PYTHON) tracekern --version >/dev/null # in one line, refuses a Python that will not do
 	$(PYTHON) tools/make_sdk.py $(SDK) $(KERNEL_BUILD)/vermagic.c $(KERNEL_RELEASE) $(MODULE_CFLAGS)
 
 $(KERNEL_BUILD)/vermagic.o: $(SDK)/cflags

@@ -3,10 +3,10 @@
 # user/bin/NAME.c becomes /bin/NAME, and so does any other folder user/NAME/ of C files, except that
 # init goes to /init and lib is linked into every program. The linker drops what one does not use.
 
-USER_CC ?= musl-gcc
+USER_CC ?= $(if $(FOREIGN_HOST),x86_64-linux-musl-gcc,musl-gcc)
 USER_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -idirafter include -Os -Wall -Wextra -Werror \
 	-Wshadow -Wmissing-prototypes -fno-pie -ffunction-sections -fdata-sections \
-	-fno-asynchronous-unwind-tables
+	-fno-asynchronous-unwind-tables -march=x86-64 -mtune=generic
 USER_LDFLAGS := -static -no-pie -s -Wl,--gc-sections,--build-id=none,-z,noseparate-code,-z,norelro
 
 USER_SOURCES := $(sort $(wildcard user/*/*.c))

@@ -45,6 +45,7 @@ class System:
         for program in set(RUN_PROGRAMS) - {"gcc", "qemu-system-x86_64"}:
             self.mock(program, "")
         self.mock("id", "echo 0")
+        self.mock("uname", "echo x86_64")
         self.mock("apt-get", APT_GET)
         self.mock("sudo", SUDO)
 
@@ -79,6 +80,14 @@ def system(tmp_path):
 def test_root_installs_unattended_only_what_running_lacks(system):
     assert system.install().returncode == 0
     assert system.calls == [UPDATE, INSTALL]
+
+
+def test_an_arm64_host_gets_the_cross_compiler_and_amd64s_musl(system):
+    system.mock("uname", "echo aarch64")
+    system.mock("dpkg", 'echo "dpkg $*" >> "$LOG"')
+    assert "architecture amd64, which will be added" in system.install_on_terminal(b"y\n").stderr
+    assert system.calls == ["dpkg --add-architecture amd64", UPDATE, INSTALL.replace(
+        " gcc ", " gcc-x86-64-linux-gnu binutils-x86-64-linux-gnu musl-dev:amd64 ")]
 
 
 def test_a_complete_system_is_left_alone(system):

@@ -25,7 +25,7 @@ Version: {version}
 Architecture: all
 Maintainer: {maintainer}
 Installed-Size: {size}
-Depends: python3 (>= 3.11), qemu-system-x86, gcc, libtracecmd1
+Depends: python3 (>= 3.10), qemu-system-x86, gcc-x86-64-linux-gnu, libtracecmd1
 Recommends: kernelshark, trace-cmd
 Suggests: bash-completion, bpftrace, gdb, linux-perf
 Section: devel
