@@ -45,6 +45,14 @@ static void quarter_round(u32 *x, int a, int b, int c, int d)
 	x[b] = rotate(x[b] ^ x[c], 7);
 }
 
+static void double_round(u32 *x)
+{
+	for (int i = 0; i < 4; i++)
+		quarter_round(x, i, 4 + i, 8 + i, 12 + i);
+	for (int i = 0; i < 4; i++)
+		quarter_round(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
+}
+
 /* Makes one block, with the time as its nonce, and takes its first half as the next key. */
 static void next_block(u32 block[BLOCK_WORDS])
 {
@@ -55,12 +63,8 @@ static void next_block(u32 block[BLOCK_WORDS])
 	memcpy(input + 4, key, sizeof(key));
 	memcpy(input + 4 + KEY_WORDS, nonce, sizeof(nonce));
 	memcpy(block, input, sizeof(input));
-	for (int round = 0; round < DOUBLE_ROUNDS; round++) {
-		for (int i = 0; i < 4; i++)
-			quarter_round(block, i, 4 + i, 8 + i, 12 + i);
-		for (int i = 0; i < 4; i++)
-			quarter_round(block, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
-	}
+	for (int round = 0; round < DOUBLE_ROUNDS; round++)
+		double_round(block);
 	for (int i = 0; i < BLOCK_WORDS; i++)
 		block[i] += input[i];
 	memcpy(key, block, sizeof(key));
@@ -105,26 +109,31 @@ static bool seed_from_cpu(void)
 	return true;
 }
 
-/* Times its own mixing. A timing is irregular if it differs from each of the two before it. */
+/*
+ * Times the stirring of a pool, and adds each timing to it. A timing is irregular if it differs
+ * from each of the two before it.
+ */
 static bool seed_from_jitter(void)
 {
+	u32 pool[BLOCK_WORDS] = { 0 };
 	u64 previous = 0, older = 0;
+	int irregular = 0, regular = 0;
 
-	for (int irregular = 0, regular = 0; irregular < JITTER_SAMPLES;) {
+	while (irregular < JITTER_SAMPLES && regular < REGULAR_SAMPLES_MAX) {
 		u64 start = rdtsc(), spent;
+		bool differs;
 
-		random_mix(&previous, sizeof(previous));
+		double_round(pool);
 		spent = rdtsc() - start;
-		if (spent != previous && spent != older) {
-			irregular++;
-			regular = 0;
-		} else if (++regular == REGULAR_SAMPLES_MAX) {
-			return false;
-		}
+		pool[0] ^= spent;
+		differs = spent != previous && spent != older;
+		irregular += differs;
+		regular = differs ? 0 : regular + 1;
 		older = previous;
 		previous = spent;
 	}
-	return true;
+	random_mix(pool, sizeof(pool));
+	return irregular == JITTER_SAMPLES;
 }
 
 static int random_init(void)
