@@ -155,10 +155,9 @@ static void switch_tasks(bool preempted)
 static void reschedule(bool preempted)
 {
 	preempt_disable();
-	do {
+	do
 		switch_tasks(preempted);
-		preempted = true;
-	} while (need_resched());
+	while (need_resched());
 	preempt_enable_no_resched();
 }
 
@@ -190,6 +189,13 @@ void sched_preempt(void)
 void sched_preempt_from_interrupt(void)
 {
 	reschedule(true);
+}
+
+/* As on Linux, only preemption inside the kernel is traced as such: this leaves as R, not R+. */
+void sched_preempt_user(void)
+{
+	set_current_state(TASK_RUNNING);
+	reschedule(false);
 }
 
 /* Lets the next task in line go first. */

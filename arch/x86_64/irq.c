@@ -74,7 +74,8 @@ static __noinline void handle_interrupt(unsigned int vector, const struct regs *
 	apic_end_of_interrupt();
 	cpu_context_clear(CONTEXT_HARDIRQ);
 
-	if (preempt_due())
+	/* The way back to user mode reschedules by itself. */
+	if (preempt_due() && !user_mode(regs))
 		sched_preempt_from_interrupt();
 }
 

@@ -126,12 +126,13 @@ void double_fault(struct regs *regs)
 void prepare_user_return(void)
 {
 	while (unlikely(need_resched() || signal_pending())) {
-		irq_enable();
-		if (need_resched())
-			sched_preempt();
-		if (signal_pending())
+		if (need_resched()) {
+			sched_preempt_user();
+		} else {
+			irq_enable();
 			signal_deliver();
-		irq_disable();
+			irq_disable();
+		}
 	}
 }
 

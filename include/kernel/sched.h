@@ -93,5 +93,6 @@ void sched_finish_switch(struct task *previous);
 void sched_tick(bool user);
 void sched_handle_ipi(void);
 void sched_preempt_from_interrupt(void);
+void sched_preempt_user(void); /* on the way to user mode, with interrupts off */
 
 #endif
