@@ -7,6 +7,7 @@
 #include <kernel/printk.h>
 #include <kernel/recovery.h>
 #include <kernel/sched.h>
+#include <kernel/smp.h>
 #include <kernel/spinlock.h>
 #include <kernel/time.h>
 #include <kernel/tracing.h>
@@ -18,6 +19,8 @@
 struct timer_queue {
 	struct spinlock lock;
 	struct list_head timers;	/* lock; by deadline */
+	struct timer *expiring;		/* lock; NULL once its memory is freed */
+	const void *function;		/* lock: the one that is running, or NULL */
 	u64 next_tick;			/* its own CPU, with interrupts off */
 	u64 armed_for;			/* the same: when the hardware will fire, or did */
 	const struct regs *interrupted; /* the same */
@@ -100,6 +103,43 @@ void timer_cancel(struct timer *timer)
 	}
 }
 
+/* A timer starts on the current CPU, so a function that restarts its own cannot escape the queue.
+ */
+static unsigned int cancel_in_queue(struct timer_queue *queue, const void *start, size_t size)
+{
+	unsigned int count = 0;
+	bool running;
+
+	do {
+		unsigned long flags = spin_lock_irqsave(&queue->lock);
+		struct timer *timer, *next;
+
+		list_for_each_safe(timer, next, &queue->timers, link) {
+			if (lies_in(timer, start, size) || lies_in(timer->expire, start, size)) {
+				list_del(&timer->link);
+				count++;
+			}
+		}
+		if (lies_in(queue->expiring, start, size))
+			queue->expiring = NULL;
+		running = lies_in(queue->function, start, size);
+		spin_unlock_irqrestore(&queue->lock, flags);
+		cpu_relax();
+	} while (running);
+	return count;
+}
+
+unsigned int timers_cancel_in(const void *start, size_t size)
+{
+	unsigned int count = 0;
+
+	for_each_cpu(cpu) {
+		if (cpus_online() & CPU_BIT(cpu))
+			count += cancel_in_queue(&timer_queues[cpu], start, size);
+	}
+	return count;
+}
+
 const struct regs *timer_interrupted_regs(void)
 {
 	return timer_queues[cpu_id()].interrupted;
@@ -125,10 +165,14 @@ void timers_interrupt(const struct regs *regs)
 	while ((timer = first_timer(queue)) && timer->deadline <= now) {
 		list_del(&timer->link);
 		__atomic_add_fetch(&timer->running, 1, __ATOMIC_RELAXED);
+		queue->expiring = timer;
+		queue->function = timer->expire;
 		spin_unlock(&queue->lock);
 		timer->expire(timer);
-		__atomic_sub_fetch(&timer->running, 1, __ATOMIC_RELEASE);
 		spin_lock(&queue->lock);
+		if (queue->expiring)
+			__atomic_sub_fetch(&timer->running, 1, __ATOMIC_RELEASE);
+		queue->function = queue->expiring = NULL;
 	}
 	program_hardware(queue);
 	spin_unlock(&queue->lock);

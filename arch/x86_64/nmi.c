@@ -30,6 +30,19 @@ void nmi_unregister(struct nmi_handler *handler)
 	sched_synchronize();
 }
 
+struct nmi_handler *nmi_handler_in(const void *start, size_t size)
+{
+	struct nmi_handler *handler;
+
+	mutex_lock(&nmi_mutex);
+	for (handler = nmi_handlers; handler; handler = handler->next) {
+		if (lies_in(handler, start, size) || lies_in(handler->handle, start, size))
+			break;
+	}
+	mutex_unlock(&nmi_mutex);
+	return handler;
+}
+
 extern const char halt_start[], halt_end[];
 
 /*

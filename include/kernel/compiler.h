@@ -84,4 +84,6 @@ static inline void *ERR_CAST(const void *ptr)
 	return (void *)ptr;
 }
 
+#define lies_in(address, start, size) ((unsigned long)(address) - (unsigned long)(start) < (size))
+
 #endif

@@ -20,6 +20,10 @@ void *kcalloc(size_t count, size_t size);
 char *kstrdup(const char *str);
 char *kstrndup(const char *str, size_t limit);
 void kfree(const void *ptr);
+void kfree_for(const void *ptr, unsigned long call_site); /* for a wrapper: whom to trace */
+
+/* How much memory a block of kmalloc()'s or vmalloc()'s takes. */
+size_t ksize(const void *ptr);
 
 /* A cache of objects of one size. Once used, it must exist for good. */
 struct kmem_cache {

@@ -61,6 +61,12 @@ void timer_stop(struct timer *timer);
 /* Also waits for the function, which may restart it. The caller must hold no lock that it takes. */
 void timer_cancel(struct timer *timer);
 
+/*
+ * For memory that is about to be freed: stops the timers that lie in it or whose functions do, and
+ * waits for those functions. Gives how many were pending. Context: task or interrupt.
+ */
+unsigned int timers_cancel_in(const void *start, size_t size);
+
 struct regs;
 
 /* Context: a timer's function. */

@@ -19,6 +19,8 @@ unsigned long page_total_count(void);
 unsigned long page_free_count(void);
 unsigned long page_kernel_reserve(void);
 
+size_t vmalloc_size(const void *ptr);
+
 unsigned long slab_page_count(void);
 unsigned long vmalloc_page_count(void);
 unsigned long vm_object_page_count(void);

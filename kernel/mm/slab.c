@@ -251,11 +251,11 @@ __noinline char *kstrndup(const char *str, size_t limit)
 	return duplicate(str, strnlen(str, limit), RETURN_ADDRESS());
 }
 
-__noinline void kfree(const void *ptr)
+void kfree_for(const void *ptr, unsigned long call_site)
 {
 	if (!ptr)
 		return;
-	trace_kfree(RETURN_ADDRESS(), ptr);
+	trace_kfree(call_site, ptr);
 	if (is_vmalloc_address(ptr)) {
 		vfree_atomic(ptr);
 		return;
@@ -267,6 +267,22 @@ __noinline void kfree(const void *ptr)
 		object_free(page, (void *)ptr);
 	else
 		block_free(page);
+}
+
+__noinline void kfree(const void *ptr)
+{
+	kfree_for(ptr, RETURN_ADDRESS());
+}
+
+size_t ksize(const void *ptr)
+{
+	if (is_vmalloc_address(ptr))
+		return vmalloc_size(ptr);
+
+	const struct page *page = virt_to_page(ptr);
+	const struct kmem_cache *cache = page->owner;
+
+	return page->state == PAGE_SLAB ? cache->size : PAGE_SIZE << page->order;
 }
 
 static void show_cache(struct text *text, struct kmem_cache *cache)

@@ -211,6 +211,11 @@ static struct area *area_of(const void *ptr)
 	return area;
 }
 
+size_t vmalloc_size(const void *ptr)
+{
+	return area_of(ptr)->end - (unsigned long)ptr;
+}
+
 void vfree_atomic(const void *ptr)
 {
 	if (ptr)
@@ -233,7 +238,7 @@ void vfree_code(void *ptr)
 	if (!ptr)
 		return;
 
-	size_t size = area_of(ptr)->end - (unsigned long)ptr;
+	size_t size = vmalloc_size(ptr);
 
 	/* The pages may be reused before a purge, so no CPU may still be able to execute them. */
 	vmalloc_protect(ptr, size, MAPPING_READ | MAPPING_WRITE);

@@ -24,6 +24,7 @@ static int __popcountdi2(u64 bits)
 /* clang-format off */
 
 #define EXPORT(name) { #name, (const void *)&name, false }
+#define EXPORT_AS(name, function) { #name, (const void *)&function, false }
 
 static const struct exported_symbol exports[] = {
 	/* Probes */
@@ -45,7 +46,7 @@ static const struct exported_symbol exports[] = {
 
 	/* Memory */
 	EXPORT(kmalloc), EXPORT(kzalloc), EXPORT(kcalloc), EXPORT(kstrdup), EXPORT(kstrndup),
-	EXPORT(kfree), EXPORT(vmalloc), EXPORT(vfree),
+	EXPORT_AS(kfree, module_kfree), EXPORT(vmalloc), EXPORT_AS(vfree, module_vfree),
 
 	/* Strings */
 	EXPORT(memcpy), EXPORT(memmove), EXPORT(memset), EXPORT(memcmp), EXPORT(memchr),

@@ -1,13 +1,12 @@
 /*
  * A module's life: linked, listed, joined to the tracer, started; and the same in reverse.
  *
- * Its memory is freed only when nothing can lead there: its probes are detached and outwaited, its
- * sites, events and symbols are off their lists, and its files in /proc are gone.
+ * Its memory is freed only when nothing can lead there: what it left registered is removed and
+ * outwaited, and its sites, events and symbols are off their lists.
  */
 #include "image.h"
 #include "loader.h"
 #include <kernel/file.h>
-#include <kernel/proc.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
@@ -48,27 +47,9 @@ static int join_tracer(struct loaded_module *module)
 	return err ? module_refuse(module, err, "no room for event %s", culprit) : 0;
 }
 
-static bool leads_into(const struct trace_registration *registration,
-		       const struct loaded_module *module)
-{
-	return module_contains(module, registration->probe.function) ||
-	       module_contains(module, registration->probe.data) ||
-	       module_contains(module, registration->name);
-}
-
 static void leave_tracer(struct loaded_module *module)
 {
-	struct trace_registration *next;
-
 	trace_port_lock();
-	for (struct trace_registration *each = trace_registrations; each; each = next) {
-		next = each->next;
-		if (leads_into(each, module)) {
-			pr_warn("%s: detaching %ps, which it left on tracepoint %s",
-				module->module.name, (void *)each->probe.function, each->name);
-			trace_registration_remove(each);
-		}
-	}
 	trace_unit_remove(&module->unit);
 	symbols_remove(&module->symbols);
 	trace_port_unlock();
@@ -84,7 +65,7 @@ static void destroy(struct loaded_module *module)
 /* After its exit function, or an init function that failed. */
 static void withdraw(struct loaded_module *module)
 {
-	proc_remove_left_by(&module->module);
+	module_remove_leftovers(module);
 	leave_tracer(module);
 	trace_module_free(&module->module);
 	module_unlist(module);

@@ -43,7 +43,7 @@ extern struct loaded_module *modules; /* the newest first */
 
 static inline bool module_contains(const struct loaded_module *module, const void *address)
 {
-	return (unsigned long)address - (unsigned long)module->memory < module->size;
+	return lies_in(address, module->memory, module->size);
 }
 
 /* Logs "NAME: cause", and gives `err`. */
@@ -63,6 +63,13 @@ bool module_stop_uses(struct loaded_module *module);
 /* link.c. Gives a module its name, memory and tables from a file, and undoes that, also in part. */
 int module_link(struct loaded_module *module, const void *file, size_t size);
 void module_unlink(struct loaded_module *module);
+
+/* leftovers.c. Removes its files in /proc, NMI handlers, probes and timers, with a warning. */
+void module_remove_leftovers(const struct loaded_module *module);
+
+/* Modules' kfree() and vfree(). A timer must leave its queue before its memory is reused. */
+void module_kfree(const void *block);
+void module_vfree(const void *block);
 
 /* exports.c */
 const struct exported_symbol *kernel_export_named(const char *name);

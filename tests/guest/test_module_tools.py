@@ -163,7 +163,7 @@ def test_the_manual_lists_exactly_what_is_exported():
     exports = (PROJECT / "kernel/module/exports.c").read_text()
     manual = (PROJECT / "docs/modules.md").read_text()
     rows = re.findall(r"^\|.*\|(.*)\|$", manual.split("## What is exported")[1], re.MULTILINE)
-    exported = re.findall(r"\bEXPORT\((\w+)\)", exports.split("exports[] =")[1])
+    exported = re.findall(r"\bEXPORT(?:_AS)?\((\w+)", exports.split("exports[] =")[1])
     assert exported and sorted(re.findall(r"`(\w+)`", " ".join(rows))) == sorted(exported)
 
 

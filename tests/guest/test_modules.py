@@ -109,6 +109,34 @@ SOURCES = {
         nmi_unregister(&handler);
         pr_info("left: %d", atomic_read(&left));
         nmi_send(0)"""),
+    "sloppy": module("""#include <arch/traps.h>
+        static int fail;
+        module_param(fail, int, 0);
+        static struct timer_list periodic, *kept, *small, *large;
+        static atomic_t calls;
+        static void again(struct timer_list *timer) {
+            atomic_inc(&calls);
+            mdelay(2);
+            mod_timer(timer, jiffies);
+        }
+        static void never(struct timer_list *timer) { panic("called"); }
+        static struct timer_list *arm(struct timer_list *timer) {
+            timer_setup(timer, never, 0);
+            mod_timer(timer, jiffies + 1000 * HZ);
+            return timer;
+        }
+        static void begin(void *unused) { mod_timer(&periodic, jiffies); }
+        static void handle(struct regs *regs) { panic("called"); }
+        static struct nmi_handler handler = { .handle = handle };""", """
+        kept = arm(kmalloc(sizeof(*kept), GFP_KERNEL));
+        small = arm(kmalloc(sizeof(*small), GFP_KERNEL));
+        large = arm((struct timer_list *)vmalloc(1 << 16) + 100) - 100;
+        nmi_register(&handler);
+        timer_setup(&periodic, again, 0);
+        smp_call_others(~0UL, begin, NULL);
+        while (!atomic_read(&calls))
+            cpu_relax();
+        if (fail) { kfree(small); vfree(large); return -EIO; }""", "kfree(small); vfree(large)"),
     "typical": (PROJECT / "tests/guest/modules/typical.c").read_text(),
     "churn": (PROJECT / "tests/guest/modules/churn.c").read_text(),
 }
@@ -234,6 +262,18 @@ def test_a_cancelled_timer_stays_so_though_its_function_was_restarting_it(boot, 
 def test_an_unregistered_nmi_handler_has_finished_and_is_not_called_again(boot, files):
     guest = boot(files=files, cpus=2)
     assert logged(guest, "insmod nmi.ko")[0] == "left: 1"
+    guest.check_busybox("until dmesg | grep -q 'NMI on CPU 0'; do :; done")
+
+
+@pytest.mark.parametrize("command", ["insmod sloppy.ko && rmmod sloppy",
+                                     "! insmod sloppy.ko fail=1"])
+def test_timers_and_nmi_handlers_that_a_module_leaves_are_removed(boot, files, command):
+    guest = boot(files=files, cpus=2)
+    log = "\n".join(logged(guest, command))
+    assert log.count("cancelled the pending timers in memory that it freed (1)") == 2
+    assert "sloppy: cancelled the timers that it left pending (2)" in log
+    assert "sloppy: unregistering handle" in log
+    guest.check("insmod nmi.ko")
     guest.check_busybox("until dmesg | grep -q 'NMI on CPU 0'; do :; done")
 
 

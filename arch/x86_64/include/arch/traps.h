@@ -14,6 +14,9 @@ struct nmi_handler {
 void nmi_register(struct nmi_handler *handler);
 void nmi_unregister(struct nmi_handler *handler);
 
+/* A registered handler that lies in a range of memory, or whose function does; or NULL. */
+struct nmi_handler *nmi_handler_in(const void *start, size_t size);
+
 /* To any CPU that is online, the caller's too. Context: any. */
 void nmi_send(unsigned int cpu);
 
