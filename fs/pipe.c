@@ -127,7 +127,7 @@ static long pipe_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 		size_t needed = atomic ? io->size : 1;
 
 		if (!pipe->readers.files) {
-			signal_send_task(current, SIGPIPE);
+			signal_raise(SIGPIPE);
 			result = -EPIPE;
 		} else if (pipe_room(pipe) >= needed) {
 			result = pipe_append(pipe, io, min(io->size, pipe_room(pipe)), NULL);

@@ -58,7 +58,7 @@ static long wait_for_room(const struct splice *splice, size_t needed)
 		size_t room = pipe_room(pipe);
 
 		if (!READ_ONCE(pipe->readers.files)) {
-			signal_send_task(current, SIGPIPE);
+			signal_raise(SIGPIPE);
 			return -EPIPE;
 		}
 		/* An empty pipe takes one unit, however small the pipe is. */

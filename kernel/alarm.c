@@ -1,6 +1,7 @@
 /*
- * A process's real-time interval timer, all under tasks_lock. A periodic one is started again only
- * when its signal is taken, so a tiny interval costs nobody but the process.
+ * A process's interval timers, all under tasks_lock; cpu_time.c fires the two that count CPU time.
+ * A periodic ITIMER_REAL is started again only when its signal is taken, so a tiny interval costs
+ * nobody but the process.
  */
 #include "process.h"
 
@@ -14,15 +15,14 @@ struct alarm_setting {
 static void alarm_expired(struct timer *timer)
 {
 	struct process *process = container_of(timer, struct process, alarm);
+	struct interval_timer *real = &process->timers[ITIMER_REAL];
 
 	spin_lock(&tasks_lock);
 	/* It may have been set anew while this waited for the lock. */
-	if (process->alarm_deadline && process->alarm_deadline <= clock_ns()) {
-		const struct signal_info info = { .si_signo = SIGALRM, .si_code = SI_KERNEL };
-
-		if (!process->alarm_interval)
-			process->alarm_deadline = 0;
-		signal_post(process->leader, &info, true);
+	if (real->deadline && real->deadline <= clock_ns()) {
+		if (!real->interval)
+			real->deadline = 0;
+		signal_post_from_kernel(process->leader, SIGALRM);
 	}
 	spin_unlock(&tasks_lock);
 }
@@ -32,37 +32,43 @@ void alarm_init(struct process *process)
 	timer_init(&process->alarm, alarm_expired);
 }
 
-static void set_deadline(struct process *process, u64 deadline)
+static void set_deadline(struct process *process, int which, u64 deadline)
 {
+	WRITE_ONCE(process->timers[which].deadline, deadline);
+	if (which != ITIMER_REAL)
+		return;
 	timer_stop(&process->alarm);
-	process->alarm_deadline = deadline;
 	if (deadline)
 		timer_start(&process->alarm, deadline);
 }
 
 void alarm_signal_taken(struct process *process)
 {
-	u64 now = clock_ns(), deadline = process->alarm_deadline,
-	    interval = process->alarm_interval;
+	const struct interval_timer real = process->timers[ITIMER_REAL];
+	u64 now = clock_ns();
 
-	if (deadline && deadline <= now && interval)
-		set_deadline(process, now + interval - (now - deadline) % interval);
+	if (real.deadline && real.deadline <= now && real.interval)
+		set_deadline(process, ITIMER_REAL,
+			     now + real.interval - (now - real.deadline) % real.interval);
 }
 
 /* Gives the old setting, and changes it unless `next` is NULL. */
-static struct alarm_setting exchange_setting(const struct alarm_setting *next)
+static struct alarm_setting exchange_setting(int which, const struct alarm_setting *next)
 {
 	struct process *process = current->process;
+	struct interval_timer *timer = &process->timers[which];
 	struct alarm_setting old = { 0 };
-	u64 now = clock_ns();
+	u64 now;
 
+	sched_account(current);
 	spin_lock_irq(&tasks_lock);
-	old.interval = process->alarm_interval;
-	if (process->alarm_deadline)
-		old.value = max(process->alarm_deadline, now + NSEC_PER_USEC) - now;
+	now = which == ITIMER_REAL ? clock_ns() : cpu_time_used(process, which);
+	old.interval = timer->interval;
+	if (timer->deadline)
+		old.value = max(timer->deadline, now + NSEC_PER_USEC) - now;
 	if (next) {
-		process->alarm_interval = next->value ? next->interval : 0;
-		set_deadline(process, next->value ? now + next->value : 0);
+		timer->interval = next->value ? next->interval : 0;
+		set_deadline(process, which, next->value ? now + next->value : 0);
 	}
 	spin_unlock_irq(&tasks_lock);
 	return old;
@@ -76,17 +82,10 @@ static int setting_to_user(struct itimerval __user *destination, struct alarm_se
 	return put_user(value, destination);
 }
 
-static int check_which(int which)
-{
-	if (which == ITIMER_REAL)
-		return 0;
-	syscall_unsupported("setitimer: timers other than ITIMER_REAL");
-	return -EINVAL;
-}
-
 SYSCALL_DEFINE1(alarm, unsigned int, seconds)
 {
-	u64 left = exchange_setting(&(struct alarm_setting){ seconds * NSEC_PER_SEC, 0 }).value;
+	const struct alarm_setting next = { seconds * NSEC_PER_SEC, 0 };
+	u64 left = exchange_setting(ITIMER_REAL, &next).value;
 
 	/* To the nearest second, but never 0 for an alarm that was set. */
 	return left ? max_t(long, (left + NSEC_PER_SEC / 2) / NSEC_PER_SEC, 1) : 0;
@@ -94,9 +93,9 @@ SYSCALL_DEFINE1(alarm, unsigned int, seconds)
 
 SYSCALL_DEFINE2(getitimer, int, which, struct __kernel_old_itimerval __user *, value)
 {
-	int err = check_which(which);
-
-	return err ? err : setting_to_user(value, exchange_setting(NULL));
+	if ((unsigned int)which >= ITIMER_COUNT)
+		return -EINVAL;
+	return setting_to_user(value, exchange_setting(which, NULL));
 }
 
 SYSCALL_DEFINE3(setitimer, int, which, struct __kernel_old_itimerval __user *, value,
@@ -107,9 +106,9 @@ SYSCALL_DEFINE3(setitimer, int, which, struct __kernel_old_itimerval __user *, v
 
 	if (value && copy_from_user(&wanted, value, sizeof(wanted)))
 		return -EFAULT;
-	if (check_which(which) || timeval_to_ns(&wanted.it_value, &next.value) ||
+	if ((unsigned int)which >= ITIMER_COUNT || timeval_to_ns(&wanted.it_value, &next.value) ||
 	    timeval_to_ns(&wanted.it_interval, &next.interval))
 		return -EINVAL;
-	old = exchange_setting(&next);
+	old = exchange_setting(which, &next);
 	return ovalue ? setting_to_user(ovalue, old) : 0;
 }

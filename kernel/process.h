@@ -57,7 +57,8 @@ bool cred_may_schedule(const struct cred *caller, const struct cred *target);
 /* signal.c */
 /* Sends to the whole process of `task`, or to it alone. Gives 0, or -EAGAIN for a full queue. */
 int signal_post(struct task *task, const struct signal_info *info, bool whole_process);
-int signal_broadcast_to_group(int pgid, int sig);
+void signal_post_from_kernel(struct task *task, int sig); /* to its whole process */
+void signal_broadcast_to_group(int pgid, int sig, int code);
 void signal_kill_task(struct task *task);
 void signal_wake_task(struct task *task);
 void signal_retarget(struct process *process);
@@ -74,6 +75,9 @@ void process_check_stopped(struct process *process);
 /* alarm.c */
 void alarm_init(struct process *process);
 void alarm_signal_taken(struct process *process);
+
+/* cpu_time.c. The time that ITIMER_VIRTUAL or ITIMER_PROF counts. */
+u64 cpu_time_used(struct process *process, int which);
 
 /* futex.c. No lock. Wakes those who wait for the current task's end. */
 void futex_exit(void);

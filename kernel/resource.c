@@ -1,6 +1,7 @@
 /*
- * What processes have used, and may use. Every limit is kept and inherited. Those on processes,
- * queued signals, niceness, open files, the stack, data and address space are enforced.
+ * What processes have used, and may use. Every limit is kept and inherited, and is enforced where
+ * its resource is given out. There are no core dumps, message queues or real-time tasks to limit,
+ * and RLIMIT_RSS and RLIMIT_LOCKS have no effect on Linux either.
  */
 #include "process.h"
 

@@ -38,8 +38,8 @@ void group_hang_up_if_orphaned(int pgid)
 	list_for_each(process, &processes, link)
 		any_stopped |= process->pgid == pgid && process->stop_signal;
 	if (any_stopped && group_is_orphaned(pgid)) {
-		signal_broadcast_to_group(pgid, SIGHUP);
-		signal_broadcast_to_group(pgid, SIGCONT);
+		signal_broadcast_to_group(pgid, SIGHUP, SI_KERNEL);
+		signal_broadcast_to_group(pgid, SIGCONT, SI_KERNEL);
 	}
 }
 

@@ -235,17 +235,28 @@ int signal_post(struct task *task, const struct signal_info *info, bool whole_pr
 	return result == TRACE_SIGNAL_OVERFLOW_FAIL ? -EAGAIN : 0;
 }
 
-static void post_from_kernel(struct task *task, int sig, bool whole_process)
+void signal_post_from_kernel(struct task *task, int sig)
 {
-	signal_post(task, &(struct signal_info){ .si_signo = sig, .si_code = SI_KERNEL },
-		    whole_process);
+	signal_post(task, &(struct signal_info){ .si_signo = sig, .si_code = SI_KERNEL }, true);
 }
 
-void signal_send_task(struct task *task, int sig)
+static struct signal_info make_info(int sig, int code)
 {
+	struct signal_info info = { .si_signo = sig, .si_code = code };
+
+	if (code == SI_USER) {
+		info.si_pid = current->tgid;
+		info.si_uid = current->cred.uid;
+	}
+	return info;
+}
+
+void signal_raise(int sig)
+{
+	const struct signal_info info = make_info(sig, SI_USER);
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
 
-	post_from_kernel(task, sig, false);
+	signal_post(current, &info, false);
 	spin_unlock_irqrestore(&tasks_lock, flags);
 }
 
@@ -254,32 +265,29 @@ void signal_send_process(struct process *process, int sig)
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
 
 	if (!process->reaped)
-		post_from_kernel(process->leader, sig, true);
+		signal_post_from_kernel(process->leader, sig);
 	spin_unlock_irqrestore(&tasks_lock, flags);
 }
 
-int signal_broadcast_to_group(int pgid, int sig)
+void signal_broadcast_to_group(int pgid, int sig, int code)
 {
+	const struct signal_info info = make_info(sig, code);
 	struct process *process;
-	int err = -ESRCH;
 
 	list_for_each(process, &processes, link) {
 		if (process->pgid == pgid) {
 			process->broadcasts++;
-			post_from_kernel(process->leader, sig, true);
-			err = 0;
+			signal_post(process->leader, &info, true);
 		}
 	}
-	return err;
 }
 
-int signal_send_group(int pgid, int sig)
+void signal_send_group(int pgid, int sig, int code)
 {
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
-	int err = signal_broadcast_to_group(pgid, sig);
 
+	signal_broadcast_to_group(pgid, sig, code);
 	spin_unlock_irqrestore(&tasks_lock, flags);
-	return err;
 }
 
 void signal_force(int sig, int code, unsigned long address)

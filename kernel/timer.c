@@ -9,6 +9,7 @@
 #include <kernel/sched.h>
 #include <kernel/smp.h>
 #include <kernel/spinlock.h>
+#include <kernel/task.h>
 #include <kernel/time.h>
 #include <kernel/tracing.h>
 #include <kernel/wait.h>
@@ -156,6 +157,7 @@ void timers_interrupt(const struct regs *regs)
 		queue->next_tick = (now / TICK_NS + 1) * TICK_NS;
 		recovery_heartbeat();
 		sched_tick(user_mode(regs));
+		cpu_time_tick();
 		wake_up_deferred();
 		tracing_tick();
 		log_tick();

@@ -78,16 +78,25 @@ static int write_page(struct inode *inode, struct io *io, s64 pos, size_t size)
 	return err;
 }
 
+static int refuse_past_limit(void)
+{
+	signal_raise(SIGXFSZ);
+	return -EFBIG;
+}
+
 static long ramfs_write(struct file *file, struct io *io, s64 *pos)
 {
+	unsigned long limit = current_rlimit(RLIMIT_FSIZE);
 	struct inode *inode = file->inode;
 	s64 start, at;
 	int err = 0;
 
 	mutex_lock(&inode->lock);
 	start = file->flags & O_APPEND ? inode->size : READ_ONCE(*pos);
-	for (at = start; io->size && !fatal_signal_pending();) {
-		size_t size = in_page(at, io->size);
+	if (io->size && (u64)start >= limit)
+		err = refuse_past_limit();
+	for (at = start; io->size && (u64)at < limit && !fatal_signal_pending();) {
+		size_t size = in_page(at, min(io->size, limit - at));
 
 		err = write_page(inode, io, at, size);
 		if (err)
@@ -159,6 +168,8 @@ const struct file_ops ramfs_file_ops = {
 
 static int ramfs_truncate(struct inode *inode, s64 size)
 {
+	if (size > READ_ONCE(inode->size) && (u64)size > current_rlimit(RLIMIT_FSIZE))
+		return refuse_past_limit();
 	if (size > VM_OBJECT_MAX_SIZE)
 		return -EFBIG;
 	mutex_lock(&inode->lock);

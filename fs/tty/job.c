@@ -16,7 +16,7 @@ static bool leads_session(const struct process *process)
 void tty_signal_foreground(struct tty *tty, int sig)
 {
 	if (tty->foreground)
-		signal_send_group(tty->foreground, sig);
+		signal_send_group(tty->foreground, sig, SI_KERNEL);
 }
 
 int tty_check_foreground(struct tty *tty, int sig)
@@ -30,7 +30,7 @@ int tty_check_foreground(struct tty *tty, int sig)
 	/* No shell is left to continue an orphaned group. */
 	if (process_group_is_orphaned(group))
 		return -EIO;
-	signal_send_group(group, sig);
+	signal_send_group(group, sig, SI_KERNEL);
 	return -ERESTARTSYS;
 }
 
@@ -55,12 +55,16 @@ int tty_take_control(struct tty *tty, bool steal)
 	return err;
 }
 
-void tty_release_session(struct tty *tty, int session)
+void tty_release_session(struct tty *tty, int session, bool exiting)
 {
 	spin_lock_irq(&tty->lock);
 	if (session && tty->session == session) {
-		tty_signal_foreground(tty, SIGHUP);
-		tty_signal_foreground(tty, SIGCONT);
+		if (exiting) {
+			tty_signal_foreground(tty, SIGHUP);
+		} else if (tty->foreground) {
+			signal_send_group(tty->foreground, SIGHUP, SI_USER);
+			signal_send_group(tty->foreground, SIGCONT, SI_USER);
+		}
 		session_clear_tty(session);
 		tty->session = 0;
 		tty->foreground = 0;
@@ -94,7 +98,7 @@ static int set_foreground(struct tty *tty, const int __user *source)
 static void give_up_control(struct tty *tty)
 {
 	if (leads_session(current->process))
-		tty_release_session(tty, current->process->pid);
+		tty_release_session(tty, current->process->pid, false);
 	else
 		process_set_tty(current->process, NULL);
 }

@@ -156,7 +156,7 @@ static const struct file_ops tty_ops = {
 
 void tty_session_exit(int session)
 {
-	tty_release_session(&console, session);
+	tty_release_session(&console, session, true);
 }
 
 int tty_foreground_group(const struct tty *tty)

@@ -90,7 +90,7 @@ void tty_signal_foreground(struct tty *tty, int sig);
 /* Returns 0, or stops a caller in the background with sig, which is SIGTTIN or SIGTTOU. */
 int tty_check_foreground(struct tty *tty, int sig);
 int tty_take_control(struct tty *tty, bool steal);
-void tty_release_session(struct tty *tty, int session);
+void tty_release_session(struct tty *tty, int session, bool exiting);
 long tty_job_ioctl(struct tty *tty, unsigned command, unsigned long arg);
 
 /* ioctl.c */

@@ -31,9 +31,12 @@ struct restart {
 };
 
 /* Signals from the kernel, with no permission check. Context: task or interrupt. */
-void signal_send_task(struct task *task, int sig);
 void signal_send_process(struct process *process, int sig);
-int signal_send_group(int pgid, int sig); /* 0 or -ESRCH */
+/* The code is SI_KERNEL, or SI_USER to name the current task as the sender. */
+void signal_send_group(int pgid, int sig, int code);
+
+/* For a call that cannot be done: to the current task, as if it had sent the signal itself. */
+void signal_raise(int sig);
 
 /* For a fault of the current task: if the signal is blocked or ignored, it kills. */
 void signal_force(int sig, int code, unsigned long address);

@@ -41,6 +41,12 @@ struct usage {
 	u64 voluntary_switches, involuntary_switches;
 };
 
+struct interval_timer {
+	u64 deadline; /* on the clock, or in CPU time used; 0 is off. May be read without the lock
+		       */
+	u64 interval;
+};
+
 /* All under tasks_lock unless marked. */
 struct process {
 	unsigned int references; /* atomic: one for each struct task */
@@ -73,8 +79,8 @@ struct process {
 	unsigned int broadcasts; /* signals that it got as one of many processes */
 	int unreported_status;	 /* a stop or continuation that wait4 has yet to see, or 0 */
 
-	struct timer alarm;
-	u64 alarm_deadline, alarm_interval; /* a deadline of 0 is off */
+	struct interval_timer timers[ITIMER_COUNT];
+	struct timer alarm; /* for ITIMER_REAL */
 
 	struct rlimit limits[RLIMIT_COUNT]; /* each value may be read without the lock */
 	struct usage dead_threads_usage, children_usage;
@@ -206,6 +212,9 @@ struct task_statistics {
 };
 
 void task_get_statistics(struct task_statistics *statistics);
+
+/* Sends the signals that the current process's use of CPU time calls for. Context: the tick. */
+void cpu_time_tick(void);
 
 /* Ends the current process. `status` is as wait4 reports it. */
 void process_exit(int status) __attribute__((noreturn));

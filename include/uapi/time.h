@@ -40,5 +40,8 @@ typedef long __kernel_old_time_t;
 #define TIMER_ABSTIME 1
 
 #define ITIMER_REAL 0
+#define ITIMER_VIRTUAL 1
+#define ITIMER_PROF 2
+#define ITIMER_COUNT 3
 
 #endif

@@ -22,7 +22,7 @@ GLIBC_PROGRAMS := $(BUILD)/glibc-programs
 GLIBC_LINK = gcc $(GUEST_TEST_CFLAGS) -o $@ $<
 WITH_LIBRARY := -L$(GLIBC_PROGRAMS) -l:library.so -Wl,-rpath,'$$ORIGIN'
 
-guest-programs: $(addprefix $(GLIBC_PROGRAMS)/,call-cases dynamic-cases fixed-address-cases)
+guest-programs: $(addprefix $(GLIBC_PROGRAMS)/,call-cases dynamic-cases fixed-address-cases profiled)
 
 $(GLIBC_PROGRAMS)/library.so: tests/guest/glibc/library.c
 	@mkdir -p $(@D)
@@ -33,6 +33,10 @@ $(GLIBC_PROGRAMS)/%: tests/guest/glibc/%.c tests/guest/programs/check.h $(GLIBC_
 
 $(GLIBC_PROGRAMS)/fixed-address-cases: tests/guest/glibc/dynamic-cases.c $(GLIBC_PROGRAMS)/dynamic-cases
 	$(GLIBC_LINK) -no-pie $(WITH_LIBRARY)
+
+$(GLIBC_PROGRAMS)/profiled: tests/guest/glibc/profiled.c
+	@mkdir -p $(@D)
+	$(GLIBC_LINK) -pg
 
 # samples/build.mk has the rules for tests/guest/libbpf/.
 guest-programs: $(LIBBPF_PROGRAMS)

@@ -1,7 +1,9 @@
 """Dynamically linked programs: those in glibc/, and the host's own through --with."""
 
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -37,6 +39,15 @@ def test_a_call_behaves_as_on_linux(guest, case):
 
 def test_the_interpreter_runs_as_a_program(guest):
     assert guest.check("/lib64/ld-linux-x86-64.so.2 /bin/bash -c 'echo $((6 * 7))'") == "42\n"
+
+
+def test_gprof_finds_where_the_time_went(boot, tmp_path):
+    program = BUILT / "profiled"
+    dump = boot(programs=[program]).check("profiled && busybox xxd -p gmon.out")
+    (tmp_path / "gmon.out").write_bytes(bytes.fromhex(dump))
+    flat = subprocess.check_output(["gprof", "-b", "-p", program], cwd=tmp_path, text=True)
+    seconds, function = re.findall(r"^ *[\d.]+ +([\d.]+) .* (\w+)$", flat, re.MULTILINE)[0]
+    assert function == "burn" and float(seconds) > 0
 
 
 def test_ordinary_programs_meet_nothing_unsupported(guest):

@@ -18,7 +18,8 @@ CASES = {
         "handler-gets-the-sender", "only-realtime-signals-queue", "suspend-and-timed-wait",
         "restart-follows-the-flag", "stop-and-continue", "child-signal-has-the-status",
         "alternate-stack-survives-a-lost-one", "interval-timer-repeats",
-        "tiny-interval-starves-nobody", "init-cannot-be-killed",
+        "tiny-interval-starves-nobody", "init-cannot-be-killed", "cpu-timers-count-cpu-time",
+        "cpu-limit-warns-once-a-second",
     ],
     "thread": [
         "threads-take-turns", "futex-operations", "robust-lock-outlives-its-owner",

@@ -180,6 +180,51 @@ static void interval_timer_repeats(void)
 	CHECK(alarm(0) == 0);
 }
 
+static long cpu_microseconds(void)
+{
+	return clock() * (1000000 / CLOCKS_PER_SEC);
+}
+
+static void has_no_cpu_timer(void)
+{
+	struct itimerval timer;
+
+	CHECK(getitimer(ITIMER_PROF, &timer) == 0 && !timerisset(&timer.it_value));
+}
+
+static void cpu_timers_count_cpu_time(void)
+{
+	const struct itimerval often = { { 0, 10000 }, { 0, 10000 } }, off = { 0 };
+	struct itimerval timer = { .it_value.tv_sec = 1000 };
+	const long start = cpu_microseconds();
+
+	handle(SIGPROF, record, 0);
+	CHECK(setitimer(ITIMER_VIRTUAL, &timer, NULL) == 0);
+	CHECK(setitimer(ITIMER_PROF, &often, NULL) == 0 && exited_with(spawn(has_no_cpu_timer), 0));
+	usleep(50000); /* which must not count */
+	while (calls < 5)
+		continue;
+	CHECK(setitimer(ITIMER_PROF, &off, &timer) == 0 && timer.it_interval.tv_usec == 10000);
+	CHECK(cpu_microseconds() - start >= calls * 10000L);
+	has_no_cpu_timer();
+	CHECK(getitimer(ITIMER_VIRTUAL, &timer) == 0);
+	CHECK(timer.it_value.tv_sec > 900 && timer.it_value.tv_sec < 1000);
+	CHECK_FAILS(setitimer(ITIMER_PROF + 1, &often, NULL), EINVAL);
+}
+
+static void cpu_limit_warns_once_a_second(void)
+{
+	struct rlimit limit = { 0, 1000 };
+
+	handle(SIGXCPU, record, 0);
+	CHECK(setrlimit(RLIMIT_CPU, &limit) == 0);
+	while (!calls)
+		continue;
+	mask(SIG_BLOCK, SIGXCPU);
+	CHECK(getrlimit(RLIMIT_CPU, &limit) == 0 && limit.rlim_cur >= (rlim_t)calls);
+	CHECK(limit.rlim_cur <= (rlim_t)cpu_microseconds() / 1000000 + 1);
+}
+
 static void drown_in_alarms(void)
 {
 	handle(SIGALRM, record, 0);
@@ -217,6 +262,8 @@ int main(int argc, char **argv)
 		{ "child-signal-has-the-status", child_signal_has_the_status },
 		{ "alternate-stack-survives-a-lost-one", alternate_stack_survives_a_lost_one },
 		{ "interval-timer-repeats", interval_timer_repeats },
+		{ "cpu-timers-count-cpu-time", cpu_timers_count_cpu_time },
+		{ "cpu-limit-warns-once-a-second", cpu_limit_warns_once_a_second },
 		{ "tiny-interval-starves-nobody", tiny_interval_starves_nobody },
 		{ "init-cannot-be-killed", init_cannot_be_killed },
 	};

@@ -1,0 +1,2 @@
+# What is recorded of each signal that the kernel raises.
+signal-sources 2>&1 | cat
