@@ -75,7 +75,7 @@ static int map_region(struct mm *mm, const struct vma *model)
 	if (model->start == model->end)
 		return 0;
 	mm_lock(mm);
-	err = vma_map(mm, model);
+	err = vma_check_limits(mm, model, 0) ?: vma_map(mm, model);
 	if (!err && model->object)
 		fault_in_resident(mm, model, model->start,
 				  min(model->end, model->start + PREMAP_MAX));

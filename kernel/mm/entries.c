@@ -32,10 +32,9 @@ static bool revoke(struct mm *mm, unsigned long start, unsigned long end)
 	return any;
 }
 
-void entries_drop(struct mm *mm, unsigned long start, unsigned long end)
+void entries_clear(struct mm *mm, unsigned long start, unsigned long end)
 {
 	struct pte_run run = { .end = start };
-	LIST_HEAD(tables);
 
 	if (revoke(mm, start, end))
 		tlb_flush(mm, start, end);
@@ -51,11 +50,23 @@ void entries_drop(struct mm *mm, unsigned long start, unsigned long end)
 			page_put(page);
 		}
 	}
+}
+
+void entries_prune(struct mm *mm, unsigned long start, unsigned long end)
+{
+	LIST_HEAD(tables);
+
 	paging_prune(mm->root, start, end, &tables);
 	if (!list_empty(&tables)) {
 		tlb_flush(mm, start, end);
 		paging_free_tables(&tables);
 	}
+}
+
+void entries_drop(struct mm *mm, unsigned long start, unsigned long end)
+{
+	entries_clear(mm, start, end);
+	entries_prune(mm, start, end);
 }
 
 /* A private page that becomes writable again is found to be exclusive by its next fault. */
@@ -77,8 +88,8 @@ void entries_protect(struct mm *mm, const struct vma *vma)
 		tlb_flush(mm, vma->start, vma->end);
 }
 
-/* The ranges do not overlap, and the new one is empty. Nothing moves unless everything can. */
-int entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
+/* Makes the tables that entries_move() will need. */
+int entries_prepare_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
 {
 	unsigned long shift = to - from;
 	struct pte_run run = { .end = from };
@@ -87,9 +98,16 @@ int entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t siz
 		if (!paging_make(mm->root, run.start + shift) ||
 		    !paging_make(mm->root, run.end - PAGE_SIZE + shift))
 			return -ENOMEM;
+	return 0;
+}
 
-	/* The loop above may have made tables within the old range, but those are empty there. */
-	run.end = from;
+/* The ranges do not overlap, and the new one is empty. */
+void entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
+{
+	unsigned long shift = to - from;
+	struct pte_run run = { .end = from };
+
+	/* Preparing may have made tables within the old range, but those are empty there. */
 	while (paging_next_run(mm->root, &run, from + size)) {
 		unsigned long address = run.start + shift;
 
@@ -101,7 +119,6 @@ int entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t siz
 		}
 	}
 	tlb_flush(mm, from, from + size);
-	return 0;
 }
 
 /* For fork. Private pages become copy-on-write, and the caller flushes the parent's TLBs. */

@@ -126,8 +126,10 @@ static bool grow_stack(struct mm *mm, struct vma *stack, unsigned long address)
 {
 	const struct vma *below = vma_previous(mm, stack);
 	unsigned long start = ALIGN_DOWN(address, PAGE_SIZE);
+	const struct vma growth = { .start = start, .end = stack->start, .grows_down = true };
 
 	if (!stack->grows_down || stack->end - start > current_rlimit(RLIMIT_STACK) ||
+	    vma_check_limits(mm, &growth, 0) ||
 	    start < (below ? below->end + STACK_GAP : USER_START))
 		return false;
 	mm->size += stack->start - start;

@@ -20,13 +20,6 @@ static bool is_beyond_ram(size_t size)
 	return size / PAGE_SIZE > page_total_count();
 }
 
-static bool exceeds_address_limit(struct mm *mm, size_t growth)
-{
-	unsigned long limit = current_rlimit(RLIMIT_AS);
-
-	return limit != RLIM_INFINITY && mm->size + growth > limit;
-}
-
 /* Whether a range is free, and not just below a stack. */
 static bool has_room(struct mm *mm, unsigned long start, size_t size)
 {
@@ -81,22 +74,24 @@ static long map(struct vma *model, unsigned long hint, size_t size, unsigned lon
 	    (model->shared || (model->prot & PROT_WRITE)))
 		return -ENOMEM;
 	mm_lock(mm);
-	result = exceeds_address_limit(mm, size) ? -ENOMEM : place(mm, hint, size, flags);
+	result = place(mm, hint, size, flags);
 	if (result >= 0) {
 		model->start = result;
 		model->end = result + size;
-		if (vma_map(mm, model))
-			result = -ENOMEM;
+		result = vma_check_limits(mm, model, 0) ?: vma_map(mm, model);
 	}
 	if (result >= 0) {
+		if (flags & MAP_FIXED)
+			entries_prune(mm, model->start, model->end);
 		if ((flags & (MAP_POPULATE | MAP_LOCKED)) && model->prot != PROT_NONE)
 			populate(mm, model);
 		vma_merge(mm, model->start, model->end);
 	}
 	mm_unlock(mm);
-	if (result >= 0)
-		perf_task_mapped(model->start, model->end);
-	return result;
+	if (result < 0)
+		return result;
+	perf_task_mapped(model->start, model->end);
+	return (long)model->start;
 }
 
 static long map_anonymous(struct vma *model, unsigned long hint, size_t size, unsigned long flags)
@@ -168,6 +163,7 @@ SYSCALL_DEFINE6(mmap, unsigned long, addr, unsigned long, len, unsigned long, pr
 		.prot = prot & PROT_ALL,
 		.max_prot = PROT_ALL,
 		.shared = (flags & MAP_TYPE) != MAP_PRIVATE,
+		.locked = flags & MAP_LOCKED,
 	};
 	struct file *file;
 	long result = !len || PAGE_OFFSET(off) ? -EINVAL : check_map_flags(flags);
@@ -228,12 +224,15 @@ static long move_mapping(struct mm *mm, const struct remap *remap)
 	model.start = to;
 	model.end = to + remap->new_size;
 
-	/* With the splits made first, neither of the unmaps below can fail. */
-	err = vma_isolate(mm, remap->from, old_end) ?: vma_map(mm, &model);
-	if (!err && entries_move(mm, remap->from, to, moved)) {
-		vma_unmap(mm, model.start, model.end);
-		err = -ENOMEM;
-	}
+	/* vma_map() destroys what was at the target, so it is the last step that can fail. */
+	err = vma_check_limits(mm, &model, remap->old_size);
+	if (!err)
+		err = vma_isolate(mm, remap->from, old_end);
+	if (!err)
+		err = entries_prepare_move(mm, remap->from, to, moved) ?: vma_map(mm, &model);
+	if (!err)
+		entries_move(mm, remap->from, to, moved);
+	entries_prune(mm, model.start, model.end);
 	if (err) {
 		vma_merge(mm, remap->from, old_end);
 		return err;
@@ -242,6 +241,21 @@ static long move_mapping(struct mm *mm, const struct remap *remap)
 		vma_unmap(mm, remap->from, old_end);
 	vma_merge(mm, model.start, model.end);
 	return to;
+}
+
+static int grow_in_place(struct mm *mm, struct vma *vma, size_t growth)
+{
+	struct vma grown = *vma;
+	int err;
+
+	grown.end += growth;
+	err = vma_check_limits(mm, &grown, 0);
+	if (err)
+		return err;
+	vma->end = grown.end;
+	mm->size += growth;
+	vma_merge(mm, grown.end, grown.end);
+	return 0;
 }
 
 static long remap_locked(struct mm *mm, const struct remap *remap)
@@ -264,15 +278,10 @@ static long remap_locked(struct mm *mm, const struct remap *remap)
 	if (remap->from + min(remap->old_size, remap->new_size) > vma->end ||
 	    (growth && vma->object && vm_object_is_filled(vma->object)))
 		return -EFAULT;
-	if (exceeds_address_limit(mm, growth) ||
-	    (!vma->object && (vma->prot & PROT_WRITE) && is_beyond_ram(growth)))
+	if (!vma->object && (vma->prot & PROT_WRITE) && is_beyond_ram(growth))
 		return -ENOMEM;
-	if (!fixed && old_end == vma->end && has_room(mm, old_end, growth)) {
-		vma->end += growth;
-		mm->size += growth;
-		vma_merge(mm, old_end, old_end + growth);
-		return (long)remap->from;
-	}
+	if (!fixed && old_end == vma->end && has_room(mm, old_end, growth))
+		return grow_in_place(mm, vma, growth) ?: (long)remap->from;
 	return remap->flags & MREMAP_MAYMOVE ? move_mapping(mm, remap) : -ENOMEM;
 }
 
@@ -316,9 +325,8 @@ static bool move_break(struct mm *mm, unsigned long brk)
 		return false;
 	if (heap.end <= heap.start)
 		return heap.end == heap.start || vma_unmap(mm, heap.end, heap.start) == 0;
-	if (brk - mm->layout.brk_start > current_rlimit(RLIMIT_DATA) || is_beyond_ram(growth) ||
-	    exceeds_address_limit(mm, growth) || !has_room(mm, heap.start, growth + PAGE_SIZE) ||
-	    vma_map(mm, &heap))
+	if (is_beyond_ram(growth) || !has_room(mm, heap.start, growth + PAGE_SIZE) ||
+	    vma_check_limits(mm, &heap, 0) || vma_map(mm, &heap))
 		return false;
 	vma_merge(mm, heap.start, heap.end);
 	return true;

@@ -7,6 +7,7 @@
 
 static int protect(struct mm *mm, unsigned long start, unsigned long end, unsigned long prot)
 {
+	size_t exempt = 0; /* of the range, what is not data even when it is writable */
 	struct vma *vma;
 	int err;
 
@@ -19,10 +20,16 @@ static int protect(struct mm *mm, unsigned long start, unsigned long end, unsign
 		start = vma->start;
 		prot &= PROT_ALL;
 	}
-	for (vma = vma_find(mm, start); vma && vma->start < end; vma = vma_next(mm, vma))
+	for (vma = vma_find(mm, start); vma && vma->start < end; vma = vma_next(mm, vma)) {
 		if (prot & ~vma->max_prot)
 			return -EACCES;
-	err = vma_isolate(mm, start, end);
+		if (vma->shared || vma->grows_down)
+			exempt += min(vma->end, end) - max(vma->start, start);
+	}
+
+	const struct vma model = { .start = start, .end = end, .prot = prot };
+
+	err = vma_check_limits(mm, &model, exempt) ?: vma_isolate(mm, start, end);
 	if (err)
 		return err;
 	for (vma = vma_find(mm, start); vma && vma->start < end; vma = vma_next(mm, vma)) {

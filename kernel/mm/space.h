@@ -40,6 +40,7 @@ struct vma {
 	u8 max_prot; /* what mprotect() may ask for */
 	bool shared;
 	bool grows_down;
+	bool locked;		  /* by MAP_LOCKED; nothing is swapped, so it is only counted */
 	struct vm_object *object; /* NULL for private anonymous memory */
 	unsigned long index;	  /* the object's page at `start` */
 	struct file *file;	  /* NULL for anonymous memory */
@@ -97,7 +98,8 @@ unsigned long vma_find_gap(struct mm *mm, size_t size, unsigned long top);
 
 /* These return 0, or -ENOMEM with nothing changed that a program could see. */
 int vma_isolate(struct mm *mm, unsigned long start, unsigned long end); /* splits at both ends */
-int vma_map(struct mm *mm, const struct vma *model); /* a copy, in place of what was there */
+/* A copy, in place of what was there. The range keeps its page tables, emptied. */
+int vma_map(struct mm *mm, const struct vma *model);
 int vma_unmap(struct mm *mm, unsigned long start, unsigned long end);
 int vma_copy_all(struct mm *child, struct mm *parent);
 
@@ -107,6 +109,12 @@ void vma_merge(struct mm *mm, unsigned long start, unsigned long end);
 /* For an address space that is going away. It leaves the page tables alone, and needs no lock. */
 void vma_free_all(struct mm *mm);
 
+/*
+ * limits.c. Whether the current process may map @model in place of what is there, if it also gives
+ * up @freed bytes of the same kind. Returns 0, -ENOMEM or -EAGAIN. Context: mm->lock held.
+ */
+int vma_check_limits(struct mm *mm, const struct vma *model, size_t freed);
+
 /* entries.c. Context: mm->lock held. */
 
 extern struct page *zero_page;
@@ -114,9 +122,12 @@ extern struct page *zero_page;
 /* The flags of an entry in @vma. If it is private, only an @exclusive page is writable. */
 pte_t vma_pte_flags(const struct vma *vma, bool exclusive);
 
-void entries_drop(struct mm *mm, unsigned long start, unsigned long end);
+void entries_clear(struct mm *mm, unsigned long start, unsigned long end);
+void entries_prune(struct mm *mm, unsigned long start, unsigned long end); /* frees empty tables */
+void entries_drop(struct mm *mm, unsigned long start, unsigned long end);  /* both */
 void entries_protect(struct mm *mm, const struct vma *vma);
-int entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size);
+int entries_prepare_move(struct mm *mm, unsigned long from, unsigned long to, size_t size);
+void entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size);
 int entries_share(struct mm *child, struct mm *parent, const struct vma *vma);
 
 /* fault.c. Context: mm->lock held. */

@@ -186,7 +186,7 @@ static bool continues(const struct vma *lower, const struct vma *upper)
 	return lower->end == upper->start && lower->prot == upper->prot &&
 	       lower->max_prot == upper->max_prot && lower->shared == upper->shared &&
 	       lower->grows_down == upper->grows_down && lower->file == upper->file &&
-	       lower->object == upper->object &&
+	       lower->locked == upper->locked && lower->object == upper->object &&
 	       (!lower->object || vma_index(lower, lower->end) == upper->index);
 }
 
@@ -206,7 +206,7 @@ void vma_merge(struct mm *mm, unsigned long start, unsigned long end)
 	}
 }
 
-int vma_unmap(struct mm *mm, unsigned long start, unsigned long end)
+static int remove_range(struct mm *mm, unsigned long start, unsigned long end)
 {
 	struct vma *vma;
 	int err;
@@ -221,8 +221,17 @@ int vma_unmap(struct mm *mm, unsigned long start, unsigned long end)
 		mm->size -= vma->end - vma->start;
 		vma_remove(mm, vma);
 	}
-	entries_drop(mm, start, end);
+	entries_clear(mm, start, end);
 	return 0;
+}
+
+int vma_unmap(struct mm *mm, unsigned long start, unsigned long end)
+{
+	int err = remove_range(mm, start, end);
+
+	if (!err)
+		entries_prune(mm, start, end);
+	return err;
 }
 
 int vma_map(struct mm *mm, const struct vma *model)
@@ -233,7 +242,7 @@ int vma_map(struct mm *mm, const struct vma *model)
 
 	if (!vma)
 		return -ENOMEM;
-	err = vma_unmap(mm, vma->start, vma->end);
+	err = remove_range(mm, vma->start, vma->end);
 	if (err) {
 		vma_remove(mm, vma);
 		return err;
@@ -253,6 +262,7 @@ int vma_copy_all(struct mm *child, struct mm *parent)
 
 		if (!copy)
 			return -ENOMEM;
+		copy->locked = false;
 		list_add_tail(&copy->link, &child->vmas);
 	}
 	child->size = parent->size;

@@ -274,10 +274,76 @@ static void stack_growth(void)
 static void address_space_limit(void)
 {
 	const struct rlimit limit = { 32 * MIB, 32 * MIB };
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+	char *memory;
 
 	CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
-	map_anonymous(20 * MIB, MAP_PRIVATE);
-	CHECK_FAILS(mmap(NULL, 20 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), ENOMEM);
+	memory = map_anonymous(30 * MIB, MAP_PRIVATE);
+	CHECK_FAILS(mmap(NULL, 20 * MIB, PROT_NONE, flags, -1, 0), ENOMEM);
+	CHECK(mmap(memory, 20 * MIB, PROT_NONE, flags | MAP_FIXED, -1, 0) == memory);
+	CHECK(touch((char *)__builtin_frame_address(0) - 4 * MIB, WRITE) == UNMAPPED);
+}
+
+static void data_limit(void)
+{
+	const struct rlimit limit = { 8 * MIB, 8 * MIB };
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+	char *data, *shared, *reserved;
+
+	CHECK(setrlimit(RLIMIT_DATA, &limit) == 0);
+	data = map_anonymous(5 * MIB, MAP_PRIVATE);
+	shared = map_file(-1, 9 * MIB, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, 0);
+	reserved = map_file(-1, 5 * MIB, PROT_NONE, flags, 0);
+	CHECK_FAILS(mmap(NULL, 5 * MIB, READ_WRITE, flags, -1, 0), ENOMEM);
+	CHECK_FAILS(mremap(data, 5 * MIB, 9 * MIB, MREMAP_MAYMOVE), ENOMEM);
+	CHECK_FAILS(mprotect(reserved, 5 * MIB, READ_WRITE), ENOMEM);
+	CHECK(mprotect(shared, 9 * MIB, READ_WRITE) == 0);
+	CHECK(mremap(data, 5 * MIB, 6 * MIB, MREMAP_MAYMOVE) != MAP_FAILED);
+}
+
+static void locked_memory_limit(void)
+{
+	const struct rlimit limit = { 2 * PAGE, 2 * PAGE };
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED;
+	char *memory;
+
+	CHECK(setrlimit(RLIMIT_MEMLOCK, &limit) == 0);
+	memory = map_anonymous(3 * PAGE, flags);
+	CHECK(setuid(1) == 0 && munmap(memory, 2 * PAGE) == 0);
+	map_anonymous(PAGE, flags);
+	CHECK_FAILS(mmap(NULL, PAGE, READ_WRITE, flags, -1, 0), EAGAIN);
+}
+
+static void fail_nth(int fd, int nth)
+{
+	CHECK(dprintf(fd, "%d", nth) > 0);
+}
+
+/* Each allocation fails in turn. The target is alone in its page tables, so it needs new ones. */
+static void failed_replacement_keeps_the_target(void)
+{
+	const int fixed = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+	char *source = map_anonymous(4 * PAGE, MAP_PRIVATE) + PAGE;
+	char *target = (char *)(1L << 40) - PAGE;
+	int fd = open("/proc/self/fail-nth", O_WRONLY);
+
+	for (int remap = 0; remap < 2; remap++) {
+		void *result = MAP_FAILED;
+		int nth = 0;
+
+		CHECK(mmap(target - PAGE, 4 * PAGE, READ_WRITE, fixed, -1, 0) == target - PAGE);
+		target[0] = 't';
+		source[0] = source[PAGE] = 's';
+		while (result == MAP_FAILED) {
+			CHECK(touch(target, READ) == 0 && target[0] == 't' && source[PAGE] == 's');
+			fail_nth(fd, ++nth);
+			result = remap ? mremap(source, 2 * PAGE, 2 * PAGE,
+						MREMAP_MAYMOVE | MREMAP_FIXED, target)
+				       : mmap(target, 2 * PAGE, PROT_READ, fixed, -1, 0);
+			fail_nth(fd, 0);
+		}
+		CHECK(nth > 1 && target[0] == (remap ? 's' : 0) && target[PAGE] == target[0]);
+	}
 }
 
 /* Each length and alignment takes a different way through the kernel's copy loops. */
@@ -316,6 +382,9 @@ int main(int argc, char **argv)
 		{ "program-break", program_break },
 		{ "stack-growth", stack_growth },
 		{ "address-space-limit", address_space_limit },
+		{ "data-limit", data_limit },
+		{ "locked-memory-limit", locked_memory_limit },
+		{ "failed-replacement-keeps-the-target", failed_replacement_keeps_the_target },
 		{ "copies-are-exact", copies_are_exact },
 	};
 
