@@ -1,7 +1,8 @@
 /* The calls that ask about a file: stat, statx, statfs, access and readlink. */
 #include "internal.h"
+#include "ramfs/ramfs.h"
 
-#include <kernel/mm.h>
+#include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/vm_object.h>
@@ -139,15 +140,8 @@ static int report_statfs(struct path *path, struct statfs __user *destination)
 		.f_flags = READ_ONCE(path->mount->flags) | ST_VALID, /* the same bits as MS_* */
 	};
 
-	/* All filesystems that store anything draw on the same memory. */
-	if (sb->type->stores_inodes) {
-		struct mem_totals totals;
-
-		mem_get_totals(&totals);
-		statfs.f_blocks = totals.objects + totals.available;
-		statfs.f_bfree = totals.available;
-		statfs.f_bavail = totals.available;
-	}
+	if (sb->type->stores_inodes)
+		ramfs_statfs(&statfs);
 	path_put(path);
 	return copy_to_user(destination, &statfs, sizeof(statfs));
 }

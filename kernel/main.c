@@ -3,6 +3,7 @@
 
 #include <arch/machine.h>
 #include <kernel/exec.h>
+#include <kernel/file_space.h>
 #include <kernel/fs.h>
 #include <kernel/init.h>
 #include <kernel/mm.h>
@@ -69,6 +70,7 @@ static void become_init(void)
 	err = initramfs_unpack(initrd->start, initrd->end - initrd->start);
 	if (err)
 		panic("cannot unpack the initramfs (error %d)", err);
+	file_space_set_limits();
 	err = fs_open_console();
 	if (err)
 		panic("cannot open the console (error %d)", err);

@@ -6,6 +6,7 @@
 #include "../internal.h"
 #include "ramfs.h"
 
+#include <kernel/file_space.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
 #include <kernel/string.h>
@@ -13,6 +14,9 @@
 
 #define FIRST_BUCKET_COUNT 4
 #define ENTRIES_PER_BUCKET 2
+
+/* At least an inode, the copy of its name, and an empty directory's or file's structure. */
+#define INODE_COST 640
 
 struct entry {
 	struct list_head link;
@@ -30,7 +34,23 @@ struct directory {
 };
 
 static const struct inode_ops directory_inode_ops;
-static u64 last_ino; /* namespace_lock */
+static u64 last_ino;		  /* namespace_lock */
+static unsigned long inode_count; /* atomic */
+
+/* These two keep the account of file space, and pass NULL through. */
+static void *charged(void *block)
+{
+	if (block)
+		file_space_charge((long)ksize(block));
+	return block;
+}
+
+static void free_charged(void *block)
+{
+	if (block)
+		file_space_charge(-(long)ksize(block));
+	kfree(block);
+}
 
 static struct entry **bucket_of(const struct inode *dir, const char *name)
 {
@@ -66,8 +86,8 @@ static void grow_table(const struct inode *dir)
 
 	if (!buckets)
 		return;
-	kfree(directory->buckets);
-	directory->buckets = buckets;
+	free_charged(directory->buckets);
+	directory->buckets = charged(buckets);
 	directory->bucket_count *= 2;
 	list_for_each(entry, &directory->entries, link)
 		hash_entry(dir, entry);
@@ -76,7 +96,7 @@ static void grow_table(const struct inode *dir)
 static struct entry *entry_create(const char *name)
 {
 	size_t size = strlen(name) + 1;
-	struct entry *entry = kmalloc(sizeof(*entry) + size);
+	struct entry *entry = charged(kmalloc(sizeof(*entry) + size));
 
 	if (entry)
 		memcpy(entry->name, name, size);
@@ -119,7 +139,7 @@ static void remove(struct inode *dir, const char *name)
 	*slot = entry->next_in_bucket;
 	list_del(&entry->link);
 	directory->entry_count--;
-	kfree(entry);
+	free_charged(entry);
 
 	inode->nlink -= S_ISDIR(inode->mode) ? 2 : 1;
 	dir->nlink -= S_ISDIR(inode->mode);
@@ -127,6 +147,14 @@ static void remove(struct inode *dir, const char *name)
 	inode->ctime = dir->ctime;
 	inode_put(inode);
 }
+
+void ramfs_inode_release(struct inode *inode __maybe_unused)
+{
+	__atomic_sub_fetch(&inode_count, 1, __ATOMIC_RELAXED);
+	file_space_charge(-INODE_COST);
+}
+
+static const struct inode_ops bare_inode_ops = { .release = ramfs_inode_release };
 
 static int symlink_readlink(struct inode *link, char *buffer)
 {
@@ -136,7 +164,8 @@ static int symlink_readlink(struct inode *link, char *buffer)
 
 static void symlink_release(struct inode *link)
 {
-	kfree(link->private);
+	free_charged(link->private);
+	ramfs_inode_release(link);
 }
 
 static const struct inode_ops symlink_inode_ops = {
@@ -152,7 +181,7 @@ static struct directory *directory_create(void)
 		return NULL;
 	list_init(&directory->entries);
 	directory->bucket_count = FIRST_BUCKET_COUNT;
-	directory->buckets = kcalloc(directory->bucket_count, sizeof(struct entry *));
+	directory->buckets = charged(kcalloc(directory->bucket_count, sizeof(struct entry *)));
 	if (!directory->buckets) {
 		kfree(directory);
 		return NULL;
@@ -165,7 +194,7 @@ static bool equip(struct inode *inode, const char *target)
 {
 	switch (inode->mode & S_IFMT) {
 	case S_IFREG:
-		inode->contents = vm_object_create(0);
+		inode->contents = vm_object_create_stored();
 		if (!inode->contents)
 			return false;
 		inode->fops = &ramfs_file_ops;
@@ -179,7 +208,7 @@ static bool equip(struct inode *inode, const char *target)
 		return true;
 	case S_IFLNK:
 		KASSERT(target);
-		inode->private = kstrdup(target);
+		inode->private = charged(kstrdup(target));
 		inode->size = (s64)strlen(target);
 		inode->ops = &symlink_inode_ops;
 		return inode->private;
@@ -190,10 +219,12 @@ static bool equip(struct inode *inode, const char *target)
 
 static struct inode *ramfs_inode_create(struct superblock *sb, unsigned mode, const char *target)
 {
-	struct inode *inode = inode_create(sb, mode, NULL, NULL);
+	struct inode *inode = inode_create(sb, mode, &bare_inode_ops, NULL);
 
 	if (!inode)
 		return NULL;
+	__atomic_add_fetch(&inode_count, 1, __ATOMIC_RELAXED);
+	file_space_charge(INODE_COST);
 	if (!equip(inode, target)) {
 		inode_put(inode);
 		return NULL;
@@ -228,10 +259,9 @@ static int ramfs_readdir(struct inode *dir, struct dir_cursor *cursor)
 	return 0;
 }
 
-static int ramfs_link(struct inode *dir, const char *name, struct inode *inode)
+static int add_name(struct inode *dir, const char *name, struct inode *inode)
 {
-	/* Names are kernel memory that outlives its maker, so they must not use up the reserves. */
-	struct entry *entry = mem_can_spare(1) ? entry_create(name) : NULL;
+	struct entry *entry = entry_create(name);
 
 	if (!entry)
 		return -ENOSPC;
@@ -239,10 +269,16 @@ static int ramfs_link(struct inode *dir, const char *name, struct inode *inode)
 	return 0;
 }
 
+static int ramfs_link(struct inode *dir, const char *name, struct inode *inode)
+{
+	return file_space_has_room() ? add_name(dir, name, inode) : -ENOSPC;
+}
+
 static int ramfs_create(struct inode *dir, const char *name, unsigned mode, unsigned rdev,
 			const char *target)
 {
-	struct inode *inode = ramfs_inode_create(dir->sb, mode, target);
+	struct inode *inode =
+		file_space_has_room() ? ramfs_inode_create(dir->sb, mode, target) : NULL;
 	/* Left to the first lookup, this copy would come out of the reserves. */
 	char *copy = inode ? kstrdup(name) : NULL;
 	int err;
@@ -258,7 +294,7 @@ static int ramfs_create(struct inode *dir, const char *name, unsigned mode, unsi
 		if (S_ISDIR(mode))
 			inode->mode |= S_ISGID;
 	}
-	err = ramfs_link(dir, name, inode);
+	err = add_name(dir, name, inode);
 	inode_put(inode);
 	return err;
 }
@@ -290,7 +326,7 @@ static int ramfs_rename(struct inode *from, const char *from_name, struct inode 
 	if (replaced && has_entries(replaced->inode))
 		return -ENOTEMPTY;
 	/* A longer name takes more memory, as a new one does. */
-	if (!replaced && strlen(to_name) > strlen(from_name) && !mem_can_spare(1))
+	if (!replaced && strlen(to_name) > strlen(from_name) && !file_space_has_room())
 		return -ENOSPC;
 	entry = entry_create(to_name);
 	if (!entry)
@@ -306,8 +342,9 @@ static void directory_release(struct inode *dir)
 {
 	struct directory *directory = dir->private;
 
-	kfree(directory->buckets);
+	free_charged(directory->buckets);
 	kfree(directory);
+	ramfs_inode_release(dir);
 }
 
 static const struct inode_ops directory_inode_ops = {
@@ -361,8 +398,20 @@ static void ramfs_destroy(struct superblock *sb)
 		if (S_ISDIR(entry->inode->mode))
 			move_entries(entry->inode, &doomed);
 		inode_put(entry->inode);
-		kfree(entry);
+		free_charged(entry);
 	}
+}
+
+/* Every instance shows the same figures. Blocks and inodes come out of the same space. */
+void ramfs_statfs(struct statfs *statfs)
+{
+	size_t left = file_space_left(true);
+
+	statfs->f_blocks = (file_space_used() + left) / PAGE_SIZE;
+	statfs->f_bfree = left / PAGE_SIZE;
+	statfs->f_bavail = file_space_left(false) / PAGE_SIZE;
+	statfs->f_ffree = statfs->f_bfree * PAGE_SIZE / INODE_COST;
+	statfs->f_files = statfs->f_ffree + __atomic_load_n(&inode_count, __ATOMIC_RELAXED);
 }
 
 struct filesystem ramfs_type = {

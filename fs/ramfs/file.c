@@ -182,6 +182,7 @@ static int ramfs_truncate(struct inode *inode, s64 size)
 static void ramfs_release(struct inode *inode)
 {
 	vm_object_put(inode->contents);
+	ramfs_inode_release(inode);
 }
 
 const struct inode_ops ramfs_file_inode_ops = {

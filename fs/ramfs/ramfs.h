@@ -11,6 +11,12 @@ extern const struct file_ops ramfs_file_ops;
 /* Gives an instance its empty root directory, of mode 0755. */
 int ramfs_fill(struct superblock *sb);
 
+/* The end of every release operation. */
+void ramfs_inode_release(struct inode *inode);
+
+/* Fills in the counts of blocks and inodes. */
+void ramfs_statfs(struct statfs *statfs);
+
 /* Adds kernel memory to the end of a regular file. */
 int ramfs_append(struct inode *inode, const void *data, size_t size);
 

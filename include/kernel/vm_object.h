@@ -18,6 +18,9 @@ struct vm_object;
 /* Returns an object of zeroes with one reference, or NULL. */
 struct vm_object *vm_object_create(loff_t size);
 
+/* An empty one for a file in RAM, which grows only within the limit of <kernel/file_space.h>. */
+struct vm_object *vm_object_create_stored(void);
+
 /*
  * The same with no holes, for memory that the kernel shares with programs; one that is too large
  * gives NULL at once. It is never resized, and mremap() cannot grow a mapping of it past what its

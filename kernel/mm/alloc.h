@@ -17,6 +17,7 @@ struct page *page_alloc_for_heap(unsigned int order);
 
 unsigned long page_total_count(void);
 unsigned long page_free_count(void);
+unsigned long page_spare_count(void); /* free, less both reserves */
 unsigned long page_kernel_reserve(void);
 
 size_t vmalloc_size(const void *ptr);

@@ -57,11 +57,16 @@ static unsigned long reserve_for(unsigned int flags)
 	return flags & ALLOC_USER ? page_kernel_reserve() : 0;
 }
 
-bool mem_can_spare(unsigned long pages)
+unsigned long page_spare_count(void)
 {
 	unsigned long free = page_free_count();
 
-	return pages <= free && free - pages >= reserve_for(ALLOC_BULK);
+	return free - min(free, reserve_for(ALLOC_BULK));
+}
+
+bool mem_can_spare(unsigned long pages)
+{
+	return pages <= page_spare_count();
 }
 
 static void list_block(struct page *page, unsigned int order)

@@ -5,6 +5,7 @@
 #include "alloc.h"
 #include "space.h"
 
+#include <kernel/file_space.h>
 #include <kernel/refs.h>
 #include <kernel/string.h>
 
@@ -22,6 +23,7 @@ struct vm_object {
 	int writers;		/* atomic: those of them that could write to it, or SEALED */
 	loff_t size;		/* atomic */
 	bool anonymous;		/* immutable: a program's memory rather than a file's */
+	bool stored;		/* immutable: a file in RAM */
 	bool filled;		/* immutable */
 	unsigned long repeated; /* immutable once mapped: entries that show a page again */
 	struct mutex lock;
@@ -60,6 +62,21 @@ static struct page *lookup(const struct vm_object *object, unsigned long index)
 	return entry;
 }
 
+static void charge(const struct vm_object *object, long bytes)
+{
+	if (object->stored)
+		file_space_charge(bytes);
+}
+
+static struct node *node_create(const struct vm_object *object)
+{
+	struct node *node = kmem_cache_zalloc(&node_cache);
+
+	if (node)
+		charge(object, sizeof(*node));
+	return node;
+}
+
 static void **make_slot(struct vm_object *object, unsigned long index)
 {
 	void **slot = &object->root;
@@ -68,7 +85,7 @@ static void **make_slot(struct vm_object *object, unsigned long index)
 		if (!object->root)
 			continue;
 
-		struct node *node = kmem_cache_zalloc(&node_cache);
+		struct node *node = node_create(object);
 
 		if (!node)
 			return NULL;
@@ -77,7 +94,7 @@ static void **make_slot(struct vm_object *object, unsigned long index)
 	}
 	for (unsigned int height = object->height; height; height--) {
 		if (!*slot)
-			*slot = kmem_cache_zalloc(&node_cache);
+			*slot = node_create(object);
 		if (!*slot)
 			return NULL;
 		slot = child_slot(*slot, height, index);
@@ -94,6 +111,7 @@ static void trim(struct vm_object *object, void **slot, unsigned int height, uns
 		page_put(*slot);
 		*slot = NULL;
 		object->resident--;
+		charge(object, -(long)PAGE_SIZE);
 		__atomic_sub_fetch(&object_pages, 1, __ATOMIC_RELAXED);
 		return;
 	}
@@ -106,6 +124,7 @@ static void trim(struct vm_object *object, void **slot, unsigned int height, uns
 			trim(object, &node->slots[i], height - 1, keep - min(keep, i * each));
 	if (!keep) {
 		kmem_cache_free(&node_cache, node);
+		charge(object, -(long)sizeof(*node));
 		*slot = NULL;
 	}
 }
@@ -127,6 +146,15 @@ struct vm_object *vm_object_create_anonymous(loff_t size)
 
 	if (object)
 		object->anonymous = true;
+	return object;
+}
+
+struct vm_object *vm_object_create_stored(void)
+{
+	struct vm_object *object = vm_object_create(0);
+
+	if (object)
+		object->stored = true;
 	return object;
 }
 
@@ -228,10 +256,12 @@ struct page *vm_object_find_page(struct vm_object *object, unsigned long index)
 
 static struct page *fill_hole(struct vm_object *object, unsigned long index)
 {
-	struct page *page =
-		page_alloc(0, ALLOC_ZERO | (object->anonymous ? ALLOC_USER : ALLOC_BULK));
+	struct page *page;
 	void **slot;
 
+	if (object->stored && !file_space_has_room())
+		return NULL;
+	page = page_alloc(0, ALLOC_ZERO | (object->anonymous ? ALLOC_USER : ALLOC_BULK));
 	if (!page)
 		return NULL;
 	slot = make_slot(object, index);
@@ -240,6 +270,7 @@ static struct page *fill_hole(struct vm_object *object, unsigned long index)
 		return NULL;
 	}
 	*slot = page;
+	charge(object, PAGE_SIZE);
 	object->resident++;
 	__atomic_add_fetch(&object_pages, 1, __ATOMIC_RELAXED);
 	return page;

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import TIMEOUT, TORTURE
-from memory import meminfo, memory_returns
+from memory import memory_returns
 from tracefs import ROOT, numbers, records
 
 # Whether each runs the machine out of memory, and so must be killed.
@@ -13,6 +13,7 @@ OFFENDERS = {
     "fork-bomb": False, "fat-fork-bomb": True, "pages": True, "unmapped-pages": True, "pipes": True,
     "texts": True, "watches": True, "packets": False, "file-contents": False, "file-names": False,
     "drained-pipes": True, "file-renames": False, "file-lookups": False, "file-links": False,
+    "file-holes": False, "file-symlinks": False, "file-mappings": False,
 }
 
 
@@ -20,16 +21,31 @@ def assert_shell_is_usable(guest):
     assert guest.check("seq 3000 | sort -n | tail -n 1") == "3000\n"
 
 
+def file_space(guest):
+    """By statfs: blocks and inodes in use, and the blocks that are left for users."""
+    blocks, free, available, inodes, free_inodes = map(
+        int, guest.check("busybox stat -f -c '%b %f %a %c %d' /tmp").split())
+    return blocks - free, inodes - free_inodes, available
+
+
+def assert_root_can_store_and_trace(guest):
+    assert file_space(guest)[2] == 0
+    guest.check(f"mkdir {ROOT}/instances/new && echo 1 >{ROOT}/instances/new/snapshot &&"
+                f" rmdir {ROOT}/instances/new && seq 100000 >/tmp/root && rm /tmp/root")
+
+
 @pytest.mark.parametrize("case", OFFENDERS)
 def test_using_up_memory_costs_only_the_offender(boot, case):
     guest = boot(memory=64)
+    space = file_space(guest)
     with memory_returns(guest):
         assert "Stopped" in guest.run(f"offenders {case}").output
         if case.startswith("file"):
-            assert meminfo(guest) < 8 * 1024
+            assert_root_can_store_and_trace(guest)
         assert_shell_is_usable(guest)
         assert guest.check("fg").endswith("\nok\n")
         guest.check("rm -r /tmp/hoard")
+    assert file_space(guest) == space
     killed = re.findall(r"Out of memory: killed process \d+ \((.*)\)", guest.check("dmesg"))
     assert set(killed) == ({"offenders"} if OFFENDERS[case] else set())
 

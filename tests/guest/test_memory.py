@@ -16,7 +16,8 @@ CASES = [
     "copy-on-write", "mprotect-keeps-copy-on-write", "shared-anonymous", "file-mappings",
     "file-permissions", "truncation", "io-on-own-mapping", "protection", "placement",
     "demand-paging", "dontneed", "remapping", "program-break", "stack-growth",
-    "address-space-limit", "copies-are-exact",
+    "address-space-limit", "data-limit", "locked-memory-limit", "copies-are-exact",
+    "failed-replacement-keeps-the-target",
 ]
 
 
@@ -73,11 +74,12 @@ def test_exhausting_the_kernels_own_memory_does_no_lasting_harm(boot, case):
     assert meminfo(guest) > before - 2 * LEAK_TOLERANCE_KIB
 
 
-def test_a_full_filesystem_leaves_room_to_run_programs(boot):
+def test_a_full_filesystem_leaves_room_to_run_programs_and_to_trace(boot):
     guest = boot(memory=64)
     result = guest.run("cat /dev/zero > /tmp/full")
     assert result.status and "No space left" in result.output
     assert guest.check("memory-cases copy-on-write") == "ok\n"
+    guest.check(f"mkdir {TRACING}/instances/new && echo 1 >{TRACING}/snapshot")
     guest.check("rm /tmp/full")
     assert meminfo(guest) > 32 * 1024
 

@@ -84,19 +84,12 @@ static void file_contents(void)
 	CHECK(errno == ENOSPC && close(fd) == 0);
 }
 
-/* So that small things use up the rest soon. */
-static void fill_most_of_memory(void)
-{
-	file_contents();
-	CHECK(truncate("/tmp/hoard/file", 32 * MIB) == 0);
-}
-
 /* An empty pipe keeps a page for its next write. */
 static void drained_pipes(void)
 {
 	int ends[2];
 
-	fill_most_of_memory();
+	file_contents();
 	CHECK(fork() >= 0); /* one process has too few descriptors */
 	while (pipe(ends) == 0 && write(ends[1], "", 1) == 1 && read(ends[0], block, 1) == 1)
 		CHECK(close(ends[1]) == 0);
@@ -106,7 +99,7 @@ static void watches(void)
 {
 	int first = eventfd(0, 0), last = first, set, result = 0;
 
-	fill_most_of_memory();
+	file_contents(); /* so that small things use up the rest soon */
 	while (last < DESCRIPTORS_MAX / 2)
 		last = eventfd(0, 0);
 	while (!result && (set = epoll_create1(0)) >= 0) {
@@ -129,18 +122,6 @@ static void packets(void)
 	}
 }
 
-static void file_names(void)
-{
-	char name[32];
-	int number = 0;
-
-	fill_most_of_memory();
-	do
-		sprintf(name, "/tmp/hoard/%d", number++);
-	while (mkdir(name, 0700) == 0);
-	CHECK(errno == ENOSPC);
-}
-
 static void leave_room_for_files(off_t room)
 {
 	struct stat status;
@@ -148,6 +129,53 @@ static void leave_room_for_files(off_t room)
 	file_contents();
 	CHECK(stat("/tmp/hoard/file", &status) == 0);
 	CHECK(truncate("/tmp/hoard/file", status.st_size - room) == 0);
+}
+
+static void file_names(void)
+{
+	char name[32];
+	int number = 0;
+
+	leave_room_for_files(4 * MIB);
+	do
+		sprintf(name, "/tmp/hoard/%d", number++);
+	while (mkdir(name, 0700) == 0);
+	CHECK(errno == ENOSPC);
+}
+
+static void file_symlinks(void)
+{
+	char name[32];
+	int number = 0;
+
+	memset(block, 'x', PATH_MAX - 1);
+	do
+		sprintf(name, "/tmp/hoard/%d", number++);
+	while (symlink(block, name) == 0);
+	CHECK(errno == ENOSPC);
+}
+
+/* A page that is cut off leaves behind the tree that led to it. */
+static void file_holes(void)
+{
+	off_t at = 0;
+	int fd;
+
+	leave_room_for_files(MIB);
+	fd = creat("/tmp/hoard/holes", 0600);
+	for (; pwrite(fd, "", 1, at + PAGE) == 1; at += 16 * MIB)
+		CHECK(ftruncate(fd, at + PAGE) == 0);
+	CHECK(errno == ENOSPC && at < 10000 * 16 * MIB);
+}
+
+static void file_mappings(void)
+{
+	int fd = open("/tmp/hoard/file", O_RDWR | O_CREAT, 0600);
+	char *memory = map_file(fd, 1024 * MIB, READ_WRITE, MAP_SHARED, 0);
+
+	CHECK(ftruncate(fd, 1024 * MIB) == 0);
+	while (!touch(memory, WRITE))
+		memory += PAGE;
 }
 
 /* The cheapest names that there are, each then made as long as a name can be. */
@@ -263,6 +291,9 @@ int main(int argc, char **argv)
 		{ "file-renames", file_renames },
 		{ "file-lookups", file_lookups },
 		{ "file-links", file_links },
+		{ "file-symlinks", file_symlinks },
+		{ "file-holes", file_holes },
+		{ "file-mappings", file_mappings },
 	};
 
 	for (size_t i = 0; argc == 2 && i < COUNT(cases); i++) {
