@@ -125,28 +125,36 @@ static int add_link(const struct path *old, const struct lookup *new)
 	return dir->ops->link(dir, new->name, old->inode);
 }
 
-int fs_link(struct path_name from, struct path_name to, unsigned flags)
+int fs_link(const struct path *old, struct path_name to)
 {
 	struct lookup new;
+	int err;
+
+	lookup_init(&new, to);
+	mutex_lock(&namespace_lock);
+	err = lookup_walk(&new, LOOKUP_ENTRY);
+	if (!err)
+		err = add_link(old, &new);
+	mutex_unlock(&namespace_lock);
+	lookup_release(&new);
+	return err;
+}
+
+static int make_link(struct path_name from, struct path_name to, unsigned flags)
+{
 	struct path old;
 	int err = path_resolve(from, flags, &old);
 
 	if (err)
 		return err;
-	lookup_init(&new, to);
-	mutex_lock(&namespace_lock);
-	err = lookup_walk(&new, LOOKUP_ENTRY);
-	if (!err)
-		err = add_link(&old, &new);
-	mutex_unlock(&namespace_lock);
-	lookup_release(&new);
+	err = fs_link(&old, to);
 	path_put(&old);
 	return err;
 }
 
 SYSCALL_DEFINE2(link, const char __user *, oldname, const char __user *, newname)
 {
-	return fs_link(USER_PATH(AT_FDCWD, oldname), USER_PATH(AT_FDCWD, newname), 0);
+	return make_link(USER_PATH(AT_FDCWD, oldname), USER_PATH(AT_FDCWD, newname), 0);
 }
 
 SYSCALL_DEFINE5(linkat, int, olddfd, const char __user *, oldname, int, newdfd, const char __user *,
@@ -156,7 +164,7 @@ SYSCALL_DEFINE5(linkat, int, olddfd, const char __user *, oldname, int, newdfd, 
 		return -EINVAL;
 	if (flags & AT_EMPTY_PATH && !current_is_root())
 		return -ENOENT;
-	return fs_link(USER_PATH(olddfd, oldname), USER_PATH(newdfd, newname),
-		       (flags & AT_SYMLINK_FOLLOW ? LOOKUP_FOLLOW : 0) |
-			       (flags & AT_EMPTY_PATH ? LOOKUP_EMPTY : 0));
+	return make_link(USER_PATH(olddfd, oldname), USER_PATH(newdfd, newname),
+			 (flags & AT_SYMLINK_FOLLOW ? LOOKUP_FOLLOW : 0) |
+				 (flags & AT_EMPTY_PATH ? LOOKUP_EMPTY : 0));
 }

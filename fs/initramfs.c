@@ -14,12 +14,15 @@
 #define COPY_STEP (256 * KiB)
 #define IMPLIED_DIRECTORY_MODE 0755
 
-/* A file with several names, of which at least one has been seen. */
+/*
+ * A file with several names, of which at least one has been seen. Later entries may replace those,
+ * so this counts as one more link to it.
+ */
 struct linked_file {
 	struct list_head link;
 	unsigned archive;
 	u32 ino, dev_major, dev_minor;
-	char name[];
+	struct path path;
 };
 
 struct unpacker {
@@ -45,8 +48,8 @@ static bool has_links(const struct cpio_entry *entry)
 	return entry->nlink > 1 && !S_ISDIR(entry->mode) && !S_ISLNK(entry->mode);
 }
 
-/* Returns the first name of the entry's file, or NULL if this entry is its first. */
-static const char *earlier_name(const struct unpacker *unpacker)
+/* Returns the entry's file, or NULL if this entry is its first. */
+static const struct path *earlier_file(const struct unpacker *unpacker)
 {
 	const struct cpio_entry *entry = &unpacker->entry;
 	const struct linked_file *file;
@@ -56,16 +59,15 @@ static const char *earlier_name(const struct unpacker *unpacker)
 	list_for_each(file, &unpacker->linked_files, link) {
 		if (file->archive == unpacker->reader.archive && file->ino == entry->ino &&
 		    file->dev_major == entry->dev_major && file->dev_minor == entry->dev_minor)
-			return file->name;
+			return &file->path;
 	}
 	return NULL;
 }
 
-static int remember_name(struct unpacker *unpacker)
+static int remember_file(struct unpacker *unpacker, const struct path *path)
 {
 	const struct cpio_entry *entry = &unpacker->entry;
-	size_t size = strlen(unpacker->name) + 1;
-	struct linked_file *file = kmalloc(sizeof(*file) + size);
+	struct linked_file *file = kmalloc(sizeof(*file));
 
 	if (!file)
 		return -ENOMEM;
@@ -73,9 +75,17 @@ static int remember_name(struct unpacker *unpacker)
 	file->ino = entry->ino;
 	file->dev_major = entry->dev_major;
 	file->dev_minor = entry->dev_minor;
-	memcpy(file->name, unpacker->name, size);
+	file->path = path_get(path->mount, path->inode);
+	path->inode->nlink++;
 	list_add(&file->link, &unpacker->linked_files);
 	return 0;
+}
+
+static void forget_file(struct linked_file *file)
+{
+	file->path.inode->nlink--;
+	path_put(&file->path);
+	kfree(file);
 }
 
 static int create_symlink(struct path_name name, const struct cpio_entry *entry)
@@ -99,21 +109,18 @@ static int try_create(struct unpacker *unpacker)
 {
 	const struct cpio_entry *entry = &unpacker->entry;
 	struct path_name name = KERNEL_PATH(unpacker->name);
-	const char *earlier = earlier_name(unpacker);
+	const struct path *earlier = earlier_file(unpacker);
 	unsigned mode = entry->mode & (S_IFMT | S_IALLUGO);
-	int err;
 
 	if (earlier)
-		return fs_link(KERNEL_PATH(earlier), name, 0);
+		return fs_link(earlier, name);
 	if (S_ISLNK(mode))
 		return create_symlink(name, entry);
 	if (S_ISCHR(mode) || S_ISBLK(mode))
-		err = fs_create(name, mode, MKDEV(entry->rdev_major, entry->rdev_minor), NULL);
-	else if (S_ISREG(mode) || S_ISDIR(mode) || S_ISFIFO(mode) || S_ISSOCK(mode))
-		err = fs_create(name, mode, 0, NULL);
-	else
-		err = -EINVAL;
-	return !err && has_links(entry) ? remember_name(unpacker) : err;
+		return fs_create(name, mode, MKDEV(entry->rdev_major, entry->rdev_minor), NULL);
+	if (S_ISREG(mode) || S_ISDIR(mode) || S_ISFIFO(mode) || S_ISSOCK(mode))
+		return fs_create(name, mode, 0, NULL);
+	return -EINVAL;
 }
 
 /* Those that exist or cannot be made are left for the entry's own creation to judge. */
@@ -181,6 +188,8 @@ static int unpack_entry(struct unpacker *unpacker)
 		err = -EINVAL; /* a hard link to a file of another type */
 	else if (S_ISREG(inode->mode) && entry->size)
 		err = copy_data(unpacker, inode);
+	if (!err && has_links(entry) && !earlier_file(unpacker))
+		err = remember_file(unpacker, &path);
 	if (!err) {
 		/* No other task exists yet, so these need no lock. */
 		inode->mode = entry->mode & (S_IFMT | S_IALLUGO);
@@ -247,7 +256,7 @@ int initramfs_unpack(u64 physical, size_t size)
 
 	release_up_to(&unpacker, unpacker.reader.data + size);
 	list_for_each_safe(file, next, &unpacker.linked_files, link)
-		kfree(file);
+		forget_file(file);
 	kfree(unpacker.name);
 	return err;
 }

@@ -127,7 +127,7 @@ unsigned apply_umask(unsigned mode);
 
 int lookup_create(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target);
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target);
-int fs_link(struct path_name from, struct path_name to, unsigned flags);
+int fs_link(const struct path *old, struct path_name to);
 int fs_unlink(struct path_name name);
 int fs_rmdir(struct path_name name);
 

@@ -1,8 +1,10 @@
 """Where the targets that read binary formats start from."""
 
+import stat
 import struct
 
 from inputs import Inputs
+from test_initramfs import TRAILER, entry
 from tracekern.cpio import Archive
 
 EDGES = [struct.pack("<Q", value) for value in (
@@ -21,6 +23,25 @@ CPIO = Inputs(
     words=["070701", "070702", "TRAILER!!!\0", "00000000", "00000001", "ffffffff", "FFFFFFFD",
            b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", "BZh"],
     seeds=[archive(), archive() + bytes(8) + archive().replace(b"070701", b"070702")])
+
+
+def linked(name, data=b""):
+    return entry(name, data=data, ino=9, nlink=3)
+
+
+INITRAMFS = Inputs(
+    words=[*CPIO.words, "..", "/", "000041ed", "000081a4", "0000a1ff", "00000002"],
+    seeds=[archive(),
+           linked("a") + entry("b", data=b"1") + linked("c") + linked("d", b"2") + TRAILER
+           + linked("e", b"3") + linked("f", b"3") + TRAILER,
+           entry("d/e/f") + entry("l", stat.S_IFLNK, b"d/e") + linked("l/../g") + linked("/h", b"1")
+           + entry("d/e/f", stat.S_IFDIR) + entry("d/e/f", stat.S_IFCHR, rdev=(1, 5))
+           + entry("./d/", stat.S_IFDIR) + entry("p", stat.S_IFIFO, ino=1, nlink=2) + TRAILER],
+    regressions={
+        "a link is listed twice": linked("a") + linked("a", b"1") + TRAILER,
+        "a link's first name is replaced": (linked("a") + entry("a", data=b"1") + linked("b", b"2")
+                                            + TRAILER),
+    })
 
 ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
 PT_LOAD, PT_INTERP, PT_GNU_STACK = 1, 3, 0x6474e551

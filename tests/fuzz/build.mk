@@ -9,7 +9,8 @@ FUZZ_MAINS := $(sort $(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_TARGETS := $(FUZZ_MAINS:tests/fuzz/%.c=$(FUZZ_BUILD)/%)
 FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(wildcard kernel/trace/*.c kernel/trace/*/*.c \
 	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c arch/x86_64/bpf_*.c user/dtrace/d_*.c \
-	fs/cpio.c kernel/exec_elf*.c) $(addprefix kernel/module/,image.c link.c parameters.c))
+	fs/cpio.c kernel/exec_elf*.c) $(addprefix kernel/module/,image.c link.c parameters.c) \
+	$(addprefix fs/,initramfs.c create.c remove.c walk.c path.c inode.c ramfs/dir.c))
 FUZZ_SUPPORT := $(patsubst %,$(FUZZ_BUILD)/%.o,tests/host/support.c tests/host/port/host_port.c \
 	$(wildcard tests/host/bpf/*.c) $(filter-out $(FUZZ_MAINS),$(wildcard tests/fuzz/*.c)))
 
@@ -26,10 +27,14 @@ $(FUZZ_BUILD)/shared.a: $(FUZZ_SUBJECTS) $(FUZZ_SUPPORT)
 
 $(FUZZ_TARGETS): $(FUZZ_BUILD)/%: $(FUZZ_BUILD)/tests/fuzz/%.c.o $(FUZZ_BUILD)/shared.a
 	clang $(HOST_SANITIZERS) -fsanitize=fuzzer -no-pie $(filter %.o,$^) $(filter %.a,$^) \
-		-lcmocka -o $@
+		$(FUZZ_LDFLAGS) -lcmocka -o $@
 
 # Named outright, since the archive has another emit().
 $(FUZZ_BUILD)/fuzz_d: $(FUZZ_BUILD)/user/dtrace/d_emit.c.o
+
+# The VFS's files hold system calls too, which name much of the kernel. A call of what is left
+# unresolved crashes, and so fails the test.
+$(FUZZ_BUILD)/fuzz_initramfs: FUZZ_LDFLAGS := -Wl,--unresolved-symbols=ignore-all
 
 .PHONY: fuzzers
 fuzzers: $(FUZZ_TARGETS)

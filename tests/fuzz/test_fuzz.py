@@ -26,6 +26,7 @@ TARGETS = {
     "set_event": (text_inputs.SET_EVENT, 256, 4000),
     "d": (text_inputs.D, 2048, 4000),
     "cpio": (binary_inputs.CPIO, 2048, 40000),
+    "initramfs": (binary_inputs.INITRAMFS, 2048, 6000),
     "elf": (binary_inputs.ELF, 2048, 40000),
     "module": (binary_inputs.MODULE, 4096, 20000),
     "bpf": (binary_inputs.BPF, 4096, 6000),

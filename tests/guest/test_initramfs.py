@@ -60,6 +60,12 @@ def test_later_archives_replace_files_and_merge_directories(boot):
     assert guest.check("cat /t/kept /t/file /t/link") == "kept\nnew\nno link\n"
 
 
+def test_a_hard_link_outlives_its_first_name(boot):
+    guest = boot(initrd=base() + entry("a", ino=9, nlink=2) + entry("a", data=b"other\n")
+                 + entry("b", data=b"linked\n", ino=9, nlink=2) + TRAILER)
+    assert guest.check_busybox("cat /a /b; stat -c %h /b") == "other\nlinked\n1\n"
+
+
 def test_archive_may_fill_most_of_memory(boot):
     data = os.urandom(MIB) * 88
     guest = boot(memory=128, initrd=base() + entry("big", data=data) + TRAILER)

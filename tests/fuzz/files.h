@@ -1,0 +1,13 @@
+/* A root filesystem on the host: the kernel's own VFS and ramfs directories, with one mount. */
+#ifndef FUZZ_FILES_H
+#define FUZZ_FILES_H
+
+#include "../../fs/internal.h"
+
+/* Makes an empty root, and this thread a task of root's that has it as its directory. */
+void files_mount(void);
+void files_unmount(void);
+
+const char *files_contents(const struct inode *inode);
+
+#endif
