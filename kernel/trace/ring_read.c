@@ -56,8 +56,9 @@ void ring_cursor_enter(struct ring_cursor *cursor, const struct ring *ring, uint
 	cursor->lost += number - cursor->number;
 	cursor->number = number;
 	cursor->time = trace_load(ring_header(ring, slot_index(slot))->time);
-	trace_store(cursor->sequence, slot_sequence(slot));
+	/* In this order, so that no image of RAM has the old page's offset in the new page. */
 	trace_store(cursor->offset, 0);
+	trace_publish(cursor->sequence, slot_sequence(slot));
 }
 
 void ring_cursor_skip_page(struct ring_cursor *cursor, const struct ring *ring)

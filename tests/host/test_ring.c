@@ -373,6 +373,34 @@ static void a_follower_on_another_cpu_copies_no_torn_page(void **state)
 	assert_int_equal(copied.next, RACING_RECORDS);
 }
 
+static uint64_t finished_page;
+
+static void peek_into_the_next_page(void)
+{
+	struct ring_record record;
+
+	ring_peek(&ring, &record);
+}
+
+static void check_that_the_offset_is_of_the_readers_page(void)
+{
+	assert_true(ring.reader.sequence == finished_page || ring.reader.offset == 0);
+}
+
+/* An image of RAM may be taken at any instruction, and is read from the reader's cursor on. */
+static void a_reader_that_is_stopped_between_pages_leaves_a_valid_cursor(void **state)
+{
+	(void)state;
+	start_ring(4, true);
+	emit_many(3, LARGE);
+	assert_int_equal(consume(2), 2);
+	finished_page = ring.reader.sequence;
+	assert_true(port_interrupt_everywhere(peek_into_the_next_page,
+					      check_that_the_offset_is_of_the_readers_page,
+					      check_that_the_offset_is_of_the_readers_page) > 0);
+	assert_int_equal(ring.reader.sequence, finished_page + 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -386,6 +414,7 @@ int main(void)
 		cmocka_unit_test(readers_on_another_cpu_see_no_torn_or_unexplained_record),
 		cmocka_unit_test(only_a_writer_can_take_a_record_from_the_follower),
 		cmocka_unit_test(a_follower_on_another_cpu_copies_no_torn_page),
+		cmocka_unit_test(a_reader_that_is_stopped_between_pages_leaves_a_valid_cursor),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
