@@ -86,6 +86,22 @@ def test_a_ring_that_was_stopped_half_way_through_a_change_costs_only_itself(boo
     assert b"5 events in crash.dat; a ring that was being cleared or resized" in result.stderr
 
 
+def test_a_list_may_have_thousands_of_instances_but_no_loop(image):
+    with open(image, "r+b") as file:
+        ram = RamImage(file.fileno())
+        head, link = ram.entry("instances"), ram.entry("trace_instance.next")
+        nodes = [head + 8 * index for index in range(1, 5001)]
+
+        def chain(last):
+            for place, node in zip([head, *(node + link for node in nodes)], [*nodes, last]):
+                os.pwrite(file.fileno(), node.to_bytes(8, "little"), ram._locate(place))
+            return ram.linked_list("instances", "trace_instance.next")
+
+        assert chain(0) == nodes
+        with pytest.raises(BadImage, match="has no end"):
+            chain(nodes[0])
+
+
 @pytest.mark.parametrize("size, reason", [
     (0, b"no recovery header"), (1 << 16, b"no recovery header"), (32 << 20, b"truncated"),
 ])

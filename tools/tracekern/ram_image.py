@@ -20,7 +20,6 @@ ENTRY = struct.Struct("<32sQ")
 SCAN_STEP = 4 << 20
 
 MAX_CPUS = 1024
-MAX_LIST = 4096
 MAX_NAME = 512
 
 LEVEL_SHIFTS = (39, 30, 21, 12)
@@ -100,10 +99,11 @@ class RamImage:
         return self.string(address).decode("latin-1").encode("unicode_escape").decode()
 
     def linked_list(self, head: str, link: str) -> list[int]:
+        """Each node stands for at least a page of RAM, which bounds a list that loops."""
         nodes: list[int] = []
         node = self.pointer(self.entry(head))
         while node:
-            if node in nodes or len(nodes) == MAX_LIST:
+            if len(nodes) > self.size // PAGE:
                 raise damaged(f"the list of {head} has no end")
             nodes.append(node)
             node = self.pointer(node, link)

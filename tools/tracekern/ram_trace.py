@@ -86,8 +86,6 @@ class RamTrace:
         self._room -= sum(ring.size for ring in rings)
         if self._room < 0:
             raise damaged("its rings are larger than it is")
-        if any(ring.changing for ring in rings):
-            self.omissions.append("a ring that was being cleared or resized is missing")
         return rings
 
     def _add_instances(self) -> None:

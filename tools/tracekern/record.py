@@ -45,6 +45,8 @@ def record(options: Options) -> int:
                 outcome = _fetch(spool, options, outcome)
     if output.moved_to:
         say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
+    for omission in trace.omissions:
+        say(os.fsencode(f"tracekern: {path}: {omission}\n"))
     counts = statistics([track for instance in instances for track in instance.tracks()])
     kept, lost = counts["read events"], counts["overrun"] + counts["dropped events"]
     advice = "; a larger -b would lose fewer" if counts["overrun"] else ""

@@ -67,4 +67,7 @@ def _open_image(path: str, output: str | None) -> RamImage:
 
 def _summary(trace: RamTrace, path: str) -> str:
     count = trace.records()
-    return "; ".join([f"saved {count} event{'s' * (count != 1)} in {path}", *trace.omissions])
+    parts = [f"saved {count} event{'s' * (count != 1)} in {path}", *trace.omissions]
+    if any(ring.changing for instance in trace.instances for ring in instance.rings()):
+        parts.append("a ring that was being cleared or resized is missing")
+    return "; ".join(parts)
