@@ -1,10 +1,11 @@
-/* What every part of the core uses: error numbers, memory ordering and a few string helpers. */
+/* What every part of the core uses: error numbers, atomics and a few string helpers. */
 #ifndef TRACE_BASE_H
 #define TRACE_BASE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <trace/atomic.h>
 
 /* Returned negated. The values are Linux's, so a kernel with its ABI passes them straight on. */
 enum {
@@ -18,9 +19,6 @@ enum {
 	TRACE_EDOM = 33,
 	TRACE_ERANGE = 34,
 };
-
-/* Marks the functions through which probe context is entered; a stack starts at their caller. */
-#define TRACE_ENTRANCE __attribute__((__section__("__trace_entrances"), __noinline__))
 
 /* For a function whose address another file takes: position-independent code then needs no GOT. */
 #define TRACE_HIDDEN __attribute__((__visibility__("hidden")))
@@ -40,26 +38,6 @@ enum {
 /* Walks a list that is linked through `next`. */
 #define trace_for_each(item, first) \
 	for (__typeof__(&*(first)) item = (first); item; item = item->next)
-
-/* Single accesses to a word that another CPU, or an interrupt, also uses. */
-#define trace_load(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
-#define trace_store(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
-#define trace_add(word, amount) __atomic_fetch_add(&(word), amount, __ATOMIC_RELAXED)
-
-/* Whoever acquires a published value also sees all that was written before it. */
-#define trace_publish(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
-#define trace_acquire(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
-
-/*
- * Compare and exchange, ordered both ways. A failure reloads `expected`. No weaker order is asked
- * for even then, since GCC before 13 for RISC-V decides by that one whether a success releases.
- */
-#define trace_swap(word, expected, desired)                                                 \
-	__atomic_compare_exchange_n(&(word), &(expected), desired, false, __ATOMIC_SEQ_CST, \
-				    __ATOMIC_SEQ_CST)
-
-/* Orders accesses as an interrupt on this CPU sees them. It costs no instruction. */
-#define trace_barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 static inline size_t trace_strnlen(const char *string, size_t limit)
 {

@@ -16,6 +16,11 @@
 #define TRACE_WITH_HISTOGRAMS TRACE_WITH_TRIGGERS
 #endif
 
+/* With 1, TRACE_ENTRANCE functions are in `__trace_entrances`, which the port links as code. */
+#ifndef TRACE_WITH_ENTRANCES
+#define TRACE_WITH_ENTRANCES 0
+#endif
+
 /* The most that trace_port_cpu_count() may be. */
 #ifndef TRACE_CPU_LIMIT
 #define TRACE_CPU_LIMIT 64

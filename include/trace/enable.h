@@ -7,7 +7,10 @@
 
 int trace_enable_event(struct trace_binding *binding, bool on);
 
-/* In these, a NULL system stands for all events. The state is '0', '1' or 'X' for a mix. */
+/*
+ * In these, a NULL system stands for all events. Enabling one that has none gives -TRACE_ENOENT.
+ * The state is '0', '1' or 'X' for a mix.
+ */
 int trace_enable_system(struct trace_instance *instance, const char *system, bool on);
 char trace_system_state(const struct trace_instance *instance, const char *system);
 

@@ -132,6 +132,10 @@ int trace_instance_create(const char *name, uint64_t kib, struct trace_instance 
 /* Refused with -TRACE_EBUSY while it has users. Its events and triggers go with it. */
 int trace_instance_destroy(struct trace_instance *instance);
 
+/*
+ * NULL for a NULL event, as trace_event_find() gives for a wrong name. Enabling that, setting its
+ * filter or triggers and showing its histograms give -TRACE_ENOENT.
+ */
 struct trace_binding *trace_binding_of(const struct trace_instance *instance,
 				       const struct trace_event *event);
 

@@ -43,6 +43,13 @@ struct trace_site {
 /* The defaults of whatever that has not set. */
 #include <trace/config.h>
 
+/* Marks the functions through which probe context is entered. */
+#if TRACE_WITH_ENTRANCES
+#define TRACE_ENTRANCE __attribute__((__section__("__trace_entrances"), __noinline__))
+#else
+#define TRACE_ENTRANCE __attribute__((__noinline__))
+#endif
+
 /* The next six are on the write path. Context: any. */
 
 /* They bracket probe context, and nest. In between, the caller stays on its CPU. */
@@ -98,8 +105,9 @@ struct trace_symbol {
 bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol);
 
 /*
- * The return addresses on the stack, innermost first, and how many. They start at the caller of the
- * innermost TRACE_ENTRANCE functions, which is where the event was fired. Context: probe.
+ * The return addresses on the stack, innermost first, and how many. With TRACE_WITH_ENTRANCES they
+ * can start at the caller of the innermost TRACE_ENTRANCE functions, which is where the event was
+ * fired. Context: probe.
  */
 unsigned trace_port_stack(uintptr_t *frames, unsigned capacity);
 

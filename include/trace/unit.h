@@ -21,21 +21,26 @@ struct trace_unit {
 	struct trace_unit *next; /* control */
 };
 
-/* The initialiser of the image's own unit, from the symbols that the linker makes. */
+/* The linker makes these. They are not weak, so a script that loses a section fails to link. */
+#define TRACE_SECTION_BOUNDS(type, section) extern type __start_##section[], __stop_##section[]
+
+TRACE_SECTION_BOUNDS(struct tracepoint, __tracepoints);
+TRACE_SECTION_BOUNDS(struct trace_definition, __trace_events);
+
+#ifdef TRACE_PORT_SITE
+TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
+#define TRACE_SITES_OF_IMAGE .sites = __start___jump_table, .sites_end = __stop___jump_table
+#else
+#define TRACE_SITES_OF_IMAGE
+#endif
+
+/* The initialiser of the image's own unit. */
 #define TRACE_UNIT_OF_IMAGE                                                                    \
 	{                                                                                      \
 		.tracepoints = __start___tracepoints, .tracepoints_end = __stop___tracepoints, \
 		.events = __start___trace_events, .events_end = __stop___trace_events,         \
-		.sites = __start___jump_table, .sites_end = __stop___jump_table                \
+		TRACE_SITES_OF_IMAGE                                                           \
 	}
-
-#define TRACE_SECTION_BOUNDS(type, section)                        \
-	extern type __start_##section[] __attribute__((__weak__)), \
-		__stop_##section[] __attribute__((__weak__))
-
-TRACE_SECTION_BOUNDS(struct tracepoint, __tracepoints);
-TRACE_SECTION_BOUNDS(struct trace_definition, __trace_events);
-TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
 
 extern struct trace_unit *trace_units; /* control */
 

@@ -47,9 +47,9 @@ void trace_binding_destroy(struct trace_instance *instance, struct trace_event *
 struct trace_binding *trace_binding_of(const struct trace_instance *instance,
 				       const struct trace_event *event)
 {
-	struct trace_binding *binding = event->bindings;
+	struct trace_binding *binding = event ? event->bindings : NULL;
 
-	while (binding->instance != instance)
+	while (binding && binding->instance != instance)
 		binding = binding->next;
 	return binding;
 }

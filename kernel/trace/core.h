@@ -29,8 +29,8 @@ static inline char *trace_render(void (*show)(struct trace_text *, const void *)
 static inline bool trace_set_gate(struct trace_buffer *buffer, uint32_t gate, bool set)
 {
 	if (set)
-		return !(__atomic_fetch_or(&buffer->gates, gate, __ATOMIC_RELEASE) & gate);
-	return __atomic_fetch_and(&buffer->gates, ~gate, __ATOMIC_RELEASE) & gate;
+		return !(trace_fetch(or, buffer->gates, gate, __ATOMIC_RELEASE) & gate);
+	return trace_fetch(and, buffer->gates, ~gate, __ATOMIC_RELEASE) & gate;
 }
 
 /* The largest record that a page can hold, after its own header and the record's. */

@@ -25,10 +25,43 @@ static bool skip_c_only_piece(struct trace_span *cursor)
 	return false;
 }
 
+/* What follows a "%", up to its letter, less a size that is the same as an int's. */
+static void show_as_int(struct trace_text *text, struct trace_span *cursor)
+{
+	/* Flags, widths and precisions, and a second "%", all sort before the letters. */
+	while (!trace_span_empty(*cursor) && *cursor->at < 'A' && *cursor->at != '"') {
+		trace_putc(text, *cursor->at);
+		if (*cursor->at++ == '%')
+			return;
+	}
+	if (trace_take(cursor, "ll"))
+		trace_puts(text, "ll");
+	else if (!trace_take(cursor, "l") && !trace_take(cursor, "z"))
+		trace_take(cursor, "t");
+}
+
+/* Tools print "%ld" with their own long, and do not extend the sign of a 32-bit one to it. */
+static void show_format_string_with_ints(struct trace_text *text, struct trace_span *cursor)
+{
+	bool quoted = false, escaped = false;
+
+	while (!trace_span_empty(*cursor) && (quoted || *cursor->at != ',')) {
+		char letter = *cursor->at++;
+
+		trace_putc(text, letter);
+		if (letter == '%')
+			show_as_int(text, cursor);
+		quoted ^= letter == '"' && !escaped;
+		escaped = letter == '\\' && !escaped;
+	}
+}
+
 static void show_print_format(struct trace_text *text, const char *format)
 {
 	struct trace_span cursor = trace_span_of(format);
 
+	if (sizeof(long) == sizeof(int))
+		show_format_string_with_ints(text, &cursor);
 	while (!trace_span_empty(cursor)) {
 		if (!skip_c_only_piece(&cursor))
 			trace_putc(text, *cursor.at++);

@@ -19,11 +19,11 @@ static void set_listed(struct trace_pids *pids, int32_t pid, bool listed)
 	if (pid < 0 || pid >= TRACE_PID_LIMIT)
 		return;
 	if (listed)
-		__atomic_fetch_or(&pids->bits[pid / WORD_BITS], 1u << pid % WORD_BITS,
-				  __ATOMIC_RELAXED);
+		trace_fetch(or, pids->bits[pid / WORD_BITS], 1u << pid % WORD_BITS,
+			    __ATOMIC_RELAXED);
 	else
-		__atomic_fetch_and(&pids->bits[pid / WORD_BITS], ~(1u << pid % WORD_BITS),
-				   __ATOMIC_RELAXED);
+		trace_fetch(and, pids->bits[pid / WORD_BITS], ~(1u << pid % WORD_BITS),
+			    __ATOMIC_RELAXED);
 }
 
 static bool is_traced(const struct trace_instance *instance, int32_t pid)

@@ -31,7 +31,7 @@ static uint32_t claim_page(struct ring *ring, uint64_t sequence)
 		}
 		if (slot_swap(slot, &found, slot_holding(sequence, index))) {
 			/* Whoever counts these as lost must also see them as committed. */
-			__atomic_fetch_add(&ring->overwritten, unread, __ATOMIC_RELEASE);
+			trace_fetch(add, ring->overwritten, unread, __ATOMIC_RELEASE);
 			break;
 		}
 	}

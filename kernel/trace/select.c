@@ -60,13 +60,15 @@ int trace_enable_system(struct trace_instance *instance, const char *system, boo
 		if (in_system(event, system))
 			trace_change_add(&change, trace_binding_of(instance, event), on);
 	}
-	return trace_change_finish(&change, 0);
+	return trace_change_finish(&change, system && !change.first ? -TRACE_ENOENT : 0);
 }
 
 int trace_enable_event(struct trace_binding *binding, bool on)
 {
 	struct trace_change change = { NULL };
 
+	if (!binding)
+		return -TRACE_ENOENT;
 	trace_change_add(&change, binding, on);
 	return trace_change_finish(&change, 0);
 }

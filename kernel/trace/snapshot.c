@@ -57,7 +57,7 @@ void trace_snapshot_swap(struct trace_instance *instance, int cpus)
 		uintptr_t either = (uintptr_t)&buffer->rings[0] ^ (uintptr_t)&buffer->rings[1];
 
 		/* One atomic step, so that two snapshots at once are two swaps. */
-		__atomic_fetch_xor(&buffer->live, either, __ATOMIC_ACQ_REL);
+		trace_fetch(xor, buffer->live, either, __ATOMIC_ACQ_REL);
 	}
 }
 

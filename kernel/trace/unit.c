@@ -1,9 +1,14 @@
 #include "core.h"
 #include <trace/enable.h>
+#include <trace/tracepoint.h>
 #include <trace/trigger.h>
 #include <trace/unit.h>
 
 struct trace_unit *trace_units;
+
+/* So that the sections, and their bounds, exist in a kernel that has no event yet. */
+TRACE_IN_SECTION("__tracepoints") static struct tracepoint no_tracepoints[0];
+TRACE_IN_SECTION("__trace_events") static struct trace_definition no_events[0];
 
 struct tracepoint *tracepoint_find(struct trace_span name)
 {

@@ -3,6 +3,7 @@
 
 #include <trace/tracepoint.h>
 
+#undef TRACE_SYSTEM
 #define TRACE_SYSTEM sample
 
 /* clang-format off */

@@ -3,7 +3,7 @@ ENTRY(start)
 
 SECTIONS {
 	. = 0x80000000;
-	.text : { KEEP(*(.text.start)) *(.text .text.* __trace_entrances) }
+	.text : { KEEP(*(.text.start)) *(.text .text.*) }
 	text_end = .;
 	.rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
 	.data : { *(.data .data.* .sdata .sdata.*) }

@@ -41,6 +41,8 @@ static void fire(struct trace_synth *synth, uint64_t number, size_t length)
 
 static void record_all(void)
 {
+	if (!trace_first_in_system("synthetic"))
+		return;
 	PROMISE(!trace_enable_system(instance, "synthetic", true));
 	for (struct trace_event *event = trace_first_in_system("synthetic"); event;
 	     event = trace_next_in_system(event)) {

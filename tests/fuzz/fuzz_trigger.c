@@ -79,7 +79,8 @@ void fuzz(struct trace_span input)
 	}
 	if (!any_refused)
 		fuzz_accepted();
-	PROMISE(!trace_enable_system(instance, "synthetic", true));
+	if (trace_first_in_system("synthetic"))
+		PROMISE(!trace_enable_system(instance, "synthetic", true));
 	fire_samples();
 	tracing_print();
 	tracing_stop();

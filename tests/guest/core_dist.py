@@ -1,11 +1,68 @@
 """What the tests of the core's other ports share."""
 
 import os
+import re
+import shutil
 import subprocess
 
 from harness import PROJECT
 
 BUILD_TIMEOUT = 900
+
+# The guide's reader: a kernel that is really a Linux process, with no C library.
+PROCESS = r"""
+#include "events.h"
+
+int tracing_start(void), analysis_start(void), analysis_show(struct trace_text *text);
+void tracing_print(void);
+
+static void call_linux(long number, long a, const void *b, long c)
+{
+#ifdef __i386__
+    __asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c) : "memory");
+#else
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
+#endif
+}
+
+uint64_t clock_ns(void)
+{
+    static uint64_t now;
+
+    return now += 1000;
+}
+
+void console_write(const char *bytes, size_t length)
+{
+    call_linux(sizeof(long) == 4 ? 4 : 1, 1, bytes, length);
+}
+
+static int run(void);
+
+__attribute__((force_align_arg_pointer)) void _start(void)
+{
+    call_linux(sizeof(long) == 4 ? 1 : 60, run(), NULL, 0);
+}
+"""
+DIVISION = """
+#include <stdint.h>
+
+uint64_t __udivmoddi4(uint64_t number, uint64_t divisor, uint64_t *remainder)
+{
+    uint64_t quotient = 0, rest = 0;
+
+    for (int bit = 63; bit >= 0; bit--) {
+        rest = rest << 1 | (number >> bit & 1);
+        quotient = quotient << 1 | (rest >= divisor);
+        rest -= rest >= divisor ? divisor : 0;
+    }
+    *remainder = rest;
+    return quotient;
+}
+
+uint64_t __udivdi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a); }
+uint64_t __umoddi3(uint64_t a, uint64_t b) { __udivmoddi4(a, b, &a); return a; }
+"""
 
 
 def make(*arguments):
@@ -17,3 +74,24 @@ def make(*arguments):
 def make_core_dist(build):
     make(f"BUILD={build}", "core-dist")
     return build / "tracekern-core"
+
+
+def guide_blocks(dist, language):
+    return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (dist / "porting.md").read_text(),
+                      re.MULTILINE)
+
+
+def run(folder, *command, timeout=BUILD_TIMEOUT):
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def follow_guide(dist, tmp_path, kernel):
+    """A copy of the folder, with the guide's files and its reader's kernel beside the core's."""
+    folder = shutil.copytree(dist, tmp_path / "core")
+    for block in guide_blocks(dist, "c"):
+        (folder / re.match(r"/\* (\S+) \*/", block)[1]).write_text(block)
+    (folder / "kernel.c").write_text(kernel)
+    shutil.copy(PROJECT / "samples/riscv/string.c", folder)
+    return folder

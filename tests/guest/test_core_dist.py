@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from core_dist import BUILD_TIMEOUT, make_core_dist
+from core_dist import (BUILD_TIMEOUT, DIVISION, PROCESS, follow_guide, guide_blocks,
+                       make_core_dist, run)
 from harness import PROJECT, TIMEOUT, TORTURE
 from tracefs import records
 
@@ -21,40 +22,14 @@ PARTS = {"NOTHING": (["filter", "trigger", "hist", "synth"], 18),
          "FILTERS": ([], 14)}
 COMPILERS = {"gcc": ["gcc"], "clang": ["clang"],
              "gcc-riscv": ["riscv64-unknown-elf-gcc", "-march=rv64imac", "-mabi=lp64"],
-             "clang-arm64": ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only"]}
+             "clang-arm64": ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only",
+                             "-moutline-atomics"]}
 BUILDS = list(itertools.product(COMPILERS, ["-O0", "-O1", "-O2", "-O3", "-Os"], PARTS))
 QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc-riscv", "-O0", "NOTHING"),
-                ("clang", "-O0", "HISTOGRAMS"), ("gcc", "-O2", "TRIGGERS"),
-                ("gcc", "-O0", "FILTERS")]
+                ("clang-arm64", "-O0", "NOTHING"), ("clang", "-O0", "HISTOGRAMS"),
+                ("gcc", "-O2", "TRIGGERS"), ("gcc", "-O0", "FILTERS")]
 
-# The guide's reader: a kernel that is really a Linux process, with no C library.
-KERNEL = r"""
-#include "events.h"
-
-int tracing_start(void), analysis_start(void), analysis_show(struct trace_text *text);
-void tracing_print(void);
-
-static void call_linux(long number, long a, const void *b, long c)
-{
-#ifdef __i386__
-    __asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c) : "memory");
-#else
-    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
-#endif
-}
-
-uint64_t clock_ns(void)
-{
-    static uint64_t now;
-
-    return now += 1000;
-}
-
-void console_write(const char *bytes, size_t length)
-{
-    call_linux(sizeof(long) == 4 ? 4 : 1, 1, bytes, length);
-}
-
+KERNEL = PROCESS + r"""
 static int run(void)
 {
     static char page[4096];
@@ -75,35 +50,11 @@ static int run(void)
     console_write(page, text.length);
     return 0;
 }
-
-__attribute__((force_align_arg_pointer)) void _start(void)
-{
-    call_linux(sizeof(long) == 4 ? 1 : 60, run(), NULL, 0);
-}
 """
 INLINE_PORT = """
 #include "site.h"
 #define TRACE_PORT_SITE ARCH_SITE
 static inline unsigned trace_port_cpu(void) { return 0; }
-"""
-DIVISION = """
-#include <stdint.h>
-
-uint64_t __udivmoddi4(uint64_t number, uint64_t divisor, uint64_t *remainder)
-{
-    uint64_t quotient = 0, rest = 0;
-
-    for (int bit = 63; bit >= 0; bit--) {
-        rest = rest << 1 | (number >> bit & 1);
-        quotient = quotient << 1 | (rest >= divisor);
-        rest -= rest >= divisor ? divisor : 0;
-    }
-    *remainder = rest;
-    return quotient;
-}
-
-uint64_t __udivdi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a); }
-uint64_t __umoddi3(uint64_t a, uint64_t b) { __udivmoddi4(a, b, &a); return a; }
 """
 
 
@@ -114,24 +65,7 @@ def dist(tmp_path_factory):
 
 @pytest.fixture
 def core(dist, tmp_path):
-    """A copy of the folder, with the guide's files and its reader's kernel beside the core's."""
-    folder = shutil.copytree(dist, tmp_path / "core")
-    for block in guide_blocks(dist, "c"):
-        (folder / re.match(r"/\* (\S+) \*/", block)[1]).write_text(block)
-    (folder / "kernel.c").write_text(KERNEL)
-    shutil.copy(PROJECT / "samples/riscv/string.c", folder)
-    return folder
-
-
-def guide_blocks(dist, language):
-    return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (dist / "porting.md").read_text(),
-                      re.MULTILINE)
-
-
-def run(folder, *command, timeout=BUILD_TIMEOUT):
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout
+    return follow_guide(dist, tmp_path, KERNEL)
 
 
 def sources(core, without):

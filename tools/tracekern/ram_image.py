@@ -151,6 +151,9 @@ class RamImage:
         """The offset in the file of a virtual address."""
         table = self.header.get("x86_64.page_table")
         if table is None:
+            mapped = address - self.header.get("direct_map.start", 0)
+            if 0 <= mapped < self.header.get("direct_map.size", 0):
+                return mapped
             return address - self._linear_offset
         for shift in LEVEL_SHIFTS:
             slot = self._offset_of(table) + (address >> shift) % TABLE_ENTRIES * 8

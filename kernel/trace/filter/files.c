@@ -60,6 +60,8 @@ int trace_filter_set(struct trace_binding *binding, struct trace_span text,
 	struct trace_filter *filter = NULL;
 	int err = filter_delimit(&text, error);
 
+	if (!binding)
+		return trace_fail(error, TRACE_ENOENT, NULL, "No such event");
 	if (err)
 		return err;
 	if (!means_none(text))

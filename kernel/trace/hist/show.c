@@ -253,6 +253,8 @@ int trace_hist_show(struct trace_text *text, const struct trace_binding *binding
 {
 	const char *separator = "";
 
+	if (!binding)
+		return -TRACE_ENOENT;
 	hist_for_each(hist, binding) {
 		int err;
 

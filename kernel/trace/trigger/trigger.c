@@ -117,6 +117,8 @@ int trace_trigger_write(struct trace_binding *binding, struct trace_span text,
 	struct trace_trigger_command command = { .binding = binding, .error = error };
 	struct trace_span name, others;
 
+	if (!binding)
+		return trace_fail(error, TRACE_ENOENT, NULL, "No such event");
 	command.line = trace_trim(text);
 	command.remove = trace_take(&command.line, "!");
 	/* A removal ignores what it does not need, and must not swallow further commands so. */
