@@ -23,7 +23,10 @@ static void print_marker(struct trace_text *text, const struct trace_event *even
 	(void)event;
 	trace_printf(text, "%ps: ", (void *)marker->ip);
 	length -= length && marker->buf[length - 1] == '\n';
-	(text->strict ? trace_put_escaped : trace_put)(text, marker->buf, length);
+	if (text->strict)
+		trace_put_escaped(text, marker->buf, length);
+	else
+		trace_put(text, marker->buf, length);
 }
 
 static const struct trace_field marker_fields[] = {
