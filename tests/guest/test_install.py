@@ -207,7 +207,8 @@ def test_root_owns_what_is_in_the_archives(prefixes, top):
 def test_the_deb_names_its_needs_and_sums_its_files(prefixes, top, work):
     assert check(top, "dpkg-deb", "-f", "all.deb", "Version") == f"{VERSION}\n"
     depends = check(top, "dpkg-deb", "-f", "all.deb", "Depends")
-    assert {"python3", "qemu-system-x86", "gcc", "libtracecmd1"} <= set(re.split(r"[,\s]", depends))
+    needs = {"python3", "qemu-system-x86", "gcc-x86-64-linux-gnu", "libtracecmd1"}
+    assert needs <= set(re.split(r"[,\s]", depends))
     check(top, "dpkg-deb", "-e", "all.deb", work / "control")
     summed = check(top / "the deb", "md5sum", "-c", work / "control/md5sums")
     assert set(re.findall("(.*): OK", summed)) == files_in(top / "the deb") - {"usr/bin/tracekern"}
