@@ -62,9 +62,11 @@ def test_a_carriage_return_that_is_meant_stays(guest):
     ("# a comment\recho lost\n", "a carriage return inside a comment"),
     ("true\rtrue\n", "its name holds a carriage return"),
     ("true\n\ufeffecho a\n", "its name holds a byte order mark"),
+    ("echo\xa0a\n", "its name holds a no-break space"),
+    ("if\xa0true; then :; fi\n", "the text has a no-break space"),
     (SHELL.encode("utf-16"), "UTF-16's byte order mark"),
     (codecs.BOM_UTF16_BE + SHELL.encode("utf-16-be"), "UTF-16's byte order mark"),
-], ids=range(8))
+], ids=range(10))
 def test_the_shell_names_what_it_cannot_mend(guest, script, cause):
     guest.write_file("/tmp/s", script)
     output, status = guest.run("/tmp/s")

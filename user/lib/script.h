@@ -5,6 +5,7 @@
 #include <lib/memory.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define UTF16_COMPLAINT "the text starts with UTF-16's byte order mark: save it as UTF-8"
 
 /*

@@ -70,6 +70,8 @@ static const char *invisible_part(const char *name)
 {
 	if (strstr(name, BYTE_ORDER_MARK))
 		return " (its name holds a byte order mark)";
+	if (strstr(name, NO_BREAK_SPACE))
+		return " (its name holds a no-break space)";
 	return strchr(name, '\r') ? " (its name holds a carriage return)" : "";
 }
 

@@ -25,6 +25,7 @@ static _Noreturn void parse_fail(struct parser *parser, enum read_result result)
 
 void syntax_error(struct parser *parser, const char *format, ...)
 {
+	const char *suspect = strstr(buffer_string(&parser->source->text), NO_BREAK_SPACE);
 	char cause[128];
 	va_list arguments;
 
@@ -32,7 +33,7 @@ void syntax_error(struct parser *parser, const char *format, ...)
 	vsnprintf(cause, sizeof(cause), format, arguments);
 	va_end(arguments);
 	shell.line = parser->source->line;
-	shell_error("syntax error: %s", cause);
+	shell_error("syntax error: %s%s", cause, suspect ? "; the text has a no-break space" : "");
 	parse_fail(parser, READ_INVALID);
 }
 
