@@ -89,6 +89,13 @@ static void check_range(const struct mm *mm, unsigned long start, unsigned long 
 	PROMISE(USER_START <= start && start < end && end <= MMAP_TOP);
 }
 
+int vma_check_limits(struct mm *mm, const struct vma *model, size_t freed)
+{
+	check_range(mm, model->start, model->end);
+	PROMISE(!freed);
+	return 0;
+}
+
 int vma_map(struct mm *mm, const struct vma *model)
 {
 	check_range(mm, model->start, model->end);
