@@ -7,7 +7,7 @@ KERNEL_OBJCOPY := $(CROSS_COMPILE)objcopy
 KERNEL_BUILD := $(BUILD)/kernel
 KERNEL_RELEASE := $(patsubst RELEASE="%",%,$(filter RELEASE=%, \
 	$(subst UTS_RELEASE ,RELEASE=,$(file <include/kernel/uts.h))))
-KERNEL_INCLUDES := include arch/x86_64/include kernel/port
+KERNEL_INCLUDES := include arch/x86_64/include kernel/tracing
 SDK := $(BUILD)/sdk
 
 # Flags that clang-tidy understands too. They leave nothing to a distribution's defaults.
@@ -31,7 +31,7 @@ MODULE_CFLAGS := $(KERNEL_CODE_FLAGS) $(KERNEL_STACK_FLAGS) -DMODULE -nostdinc -
 	-Wall -Werror=incompatible-pointer-types -Werror=implicit-function-declaration \
 	-Werror=implicit-int
 
-KERNEL_FOLDERS := arch/x86_64 kernel kernel/* kernel/*/* fs fs/* fs/*/*
+KERNEL_FOLDERS := arch/x86_64 arch/x86_64/* kernel kernel/* kernel/*/* fs fs/* fs/*/*
 KERNEL_SOURCES := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.c)))
 KERNEL_ASSEMBLY := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.S)))
 KERNEL_EVENT_HEADERS := $(sort $(wildcard include/trace/events/*.h))

@@ -1,5 +1,5 @@
 /* The order in which the kernel starts, and the first task, which becomes init. */
-#include "process.h"
+#include "process/process.h"
 
 #include <arch/machine.h>
 #include <kernel/exec.h>

@@ -17,7 +17,7 @@ COMPILER = "the compiler"
 # The first folder that holds a file decides its part.
 PARTS = {
     "kernel/trace/": CORE,
-    "kernel/port/": PORT,
+    "kernel/tracing/": PORT,
     "kernel/bpf/": BPF,
     "kernel/perf/": PERF,
     "kernel/": KERNEL,

@@ -4,9 +4,14 @@
 CORE_DIST := $(BUILD)/tracekern-core
 
 # It is made afresh, so that no file outlives its source. The copies keep their times.
+# What every port compiles lies directly in src/, and each folder there is optional.
 core-dist:
 	rm -rf $(CORE_DIST)
 	mkdir -p $(CORE_DIST)/include/trace
 	cp -p LICENSE docs/porting.md $(CORE_DIST)
 	cp -p include/trace/*.h $(CORE_DIST)/include/trace
 	cp -pR kernel/trace $(CORE_DIST)/src
+	cd $(CORE_DIST)/src && for file in ring/* text/*; do \
+		sed 's|^#include "\.\./|#include "|' $$file >$${file#*/} && \
+		touch -r $$file $${file#*/} || exit; \
+	done && rm -r ring text

@@ -1,5 +1,5 @@
 /* The list of character devices, and devtmpfs, which has a node for each. */
-#include "../internal.h"
+#include "../vfs/internal.h"
 #include "../ramfs/ramfs.h"
 
 #include <kernel/device.h>

@@ -5,7 +5,7 @@
  * the module. The copy lasts as long as any inode, so the VFS never reads a module's memory.
  * `owner` may be followed while the entry is listed, or while a file of it is open.
  */
-#include "../internal.h"
+#include "../vfs/internal.h"
 #include "proc.h"
 
 #include <kernel/module.h>

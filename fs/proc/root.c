@@ -1,5 +1,5 @@
 /* The files of /proc that describe the whole system. */
-#include "../internal.h"
+#include "../vfs/internal.h"
 #include "proc.h"
 
 #include <kernel/cpuinfo.h>

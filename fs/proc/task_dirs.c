@@ -2,8 +2,8 @@
  * /proc/PID, /proc/PID/task/TID and their links. An inode holds only the number, in `index`, so
  * it keeps no task alive. Each use finds the task again and checks the right to look at it.
  */
-#include "../fd_table.h"
-#include "../internal.h"
+#include "../vfs/fd_table.h"
+#include "../vfs/internal.h"
 #include "proc.h"
 
 #include <kernel/string.h>

@@ -1,5 +1,5 @@
 /* The text of the files under /proc/PID. */
-#include "../internal.h"
+#include "../vfs/internal.h"
 #include "proc.h"
 
 #include <kernel/device.h>

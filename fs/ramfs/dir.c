@@ -3,7 +3,7 @@
  * unused file alive. Entries are in a list, oldest first, for reading, and in a hash table that
  * grows with the directory, for lookups. namespace_lock guards both.
  */
-#include "../internal.h"
+#include "../vfs/internal.h"
 #include "ramfs.h"
 
 #include <kernel/file_space.h>

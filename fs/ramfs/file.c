@@ -3,7 +3,7 @@
  * writes and mappings always agree. inode->lock makes each read, write and truncation atomic, and
  * with it the move of a position that several tasks share.
  */
-#include "../internal.h"
+#include "../vfs/internal.h"
 #include "ramfs.h"
 
 #include <kernel/string.h>

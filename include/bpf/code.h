@@ -1,11 +1,11 @@
 /*
  * A BPF program as the verifier and the JIT see it. Both are pure: they need only these headers,
- * <trace/format.h> and trace_port_alloc(), so they also build on the host.
+ * <trace/text.h> and trace_port_alloc(), so they also build on the host.
  */
 #ifndef BPF_CODE_H
 #define BPF_CODE_H
 
-#include <trace/format.h>
+#include <trace/text.h>
 #include <uapi/bpf.h>
 
 #define BPF_INSNS_MAX 65536

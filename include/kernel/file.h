@@ -78,8 +78,8 @@ struct file {
 	struct mutex lock;
 	struct text *text;	     /* lock; see <kernel/text.h> */
 	size_t text_size;	     /* write: lock; what `text` takes up */
-	struct epoll_watch *watches; /* see fs/epoll.h */
-	struct flock *flock;	     /* see fs/flock.c */
+	struct epoll_watch *watches; /* see fs/poll/epoll.h */
+	struct flock *flock;	     /* see fs/vfs/flock.c */
 };
 
 struct file *file_get(struct file *file);

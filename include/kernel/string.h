@@ -3,7 +3,7 @@
 #define KERNEL_STRING_H
 
 #include <kernel/compiler.h>
-#include <trace/format.h>
+#include <trace/text.h>
 
 void *memcpy(void *dst, const void *src, size_t len);
 void *memmove(void *dst, const void *src, size_t len);

@@ -45,7 +45,7 @@ void syscall_return_in_child(struct regs *regs);
 
 void syscall_name_once(bool *named, const char *what);
 
-/* What the macros below share, from kernel/syscall_events.c. */
+/* What the macros below share, from kernel/tracing/syscall_events.c. */
 void syscall_fire_enter(long number, const struct regs *regs, struct tracepoint *tracepoint);
 void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint);
 typedef void syscall_enter_probe(void *data, long number, const struct regs *regs);

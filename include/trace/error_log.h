@@ -2,7 +2,7 @@
 #ifndef TRACE_ERROR_LOG_H
 #define TRACE_ERROR_LOG_H
 
-#include <trace/format.h>
+#include <trace/text.h>
 #include <trace/parse.h>
 
 #define TRACE_ERROR_LOG_ENTRIES 8

@@ -2,7 +2,7 @@
 #ifndef TRACE_EVENT_H
 #define TRACE_EVENT_H
 
-#include <trace/format.h>
+#include <trace/text.h>
 #include <trace/parse.h>
 #include <trace/probe.h>
 

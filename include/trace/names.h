@@ -2,7 +2,7 @@
 #ifndef TRACE_NAMES_H
 #define TRACE_NAMES_H
 
-#include <trace/format.h>
+#include <trace/text.h>
 
 #define TRACE_NAME_SIZE 16
 

@@ -1,6 +1,6 @@
 /* Every field of a module's file is untrusted, so no sum is formed before it is bounded. */
 #include "image.h"
-#include <trace/format.h>
+#include <trace/text.h>
 
 #define REFUSE(image, ...) \
 	(trace_snprintf((image)->reason, sizeof((image)->reason), __VA_ARGS__), (image)->reason)

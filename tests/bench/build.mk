@@ -14,7 +14,8 @@ $(BENCH)/site.ko: tests/bench/modules/site.c $(SDK)/cflags
 	@mkdir -p $(@D)
 	CROSS_COMPILE='$(CROSS_COMPILE)' $(PYTHON) tracekern module $< -o $@
 
-$(BENCH)/host: $(wildcard tests/bench/host/* kernel/trace/*.[ch] include/trace/*.h)
+$(BENCH)/host: $(wildcard tests/bench/host/* kernel/trace/*.[ch] kernel/trace/ring/* \
+		kernel/trace/text/* include/trace/*.h)
 	@mkdir -p $(@D)
 	$(HOST_CC) $(HOST_BENCH_CFLAGS) -o $@ $(filter %.c,$^)
 

@@ -2,7 +2,7 @@
 #ifndef FUZZ_FILES_H
 #define FUZZ_FILES_H
 
-#include "../../fs/internal.h"
+#include "../../fs/vfs/internal.h"
 
 /* Makes an empty root, and this thread a task of root's that has it as its directory. */
 void files_mount(void);

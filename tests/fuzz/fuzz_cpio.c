@@ -1,5 +1,5 @@
 /* The input is an initramfs. As in the kernel, the memory behind the reader is taken away. */
-#include "../../fs/cpio.h"
+#include "../../fs/initramfs/cpio.h"
 #include "fuzz.h"
 #include <sanitizer/asan_interface.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * up to its section table, so a short input can stand for a file of any size. The real loader maps
  * them into an address space that only checks what it is asked to do.
  */
-#include "../../kernel/exec_internal.h"
+#include "../../kernel/process/exec.h"
 #include "fuzz.h"
 #include <kernel/elf_check.h>
 #include <kernel/file.h>

@@ -2,7 +2,7 @@
  * The input is an initramfs, which the real unpacker puts into the real VFS and ramfs. Memory that
  * it gives back is poisoned. It runs twice: with enough memory, and with one allocation failing.
  */
-#include "../../fs/cpio.h"
+#include "../../fs/initramfs/cpio.h"
 #include "files.h"
 #include "fuzz.h"
 #include <host_port.h>

@@ -25,7 +25,7 @@ $(HOST_BUILD)/test_module_image: $(HOST_BUILD)/kernel/module/image.c.o | $(SAMPL
 
 # These run BPF programs: verified, and then both compiled and interpreted.
 HOST_BPF_MACHINE := $(patsubst %,$(HOST_BUILD)/%.o,kernel/bpf/prototypes.c \
-	$(wildcard kernel/bpf/verifier/*.c arch/x86_64/bpf_*.c tests/host/bpf/*.c))
+	$(wildcard kernel/bpf/verifier/*.c arch/x86_64/bpf/*.c tests/host/bpf/*.c))
 $(addprefix $(HOST_BUILD)/test_bpf_,instructions jit random): $(HOST_BPF_MACHINE)
 $(filter $(HOST_BUILD)/test_verifier%,$(HOST_TESTS)): $(HOST_BPF_MACHINE)
 $(HOST_BUILD)/test_verifier_compiled: | $(HOST_BUILD)/tracers-v1.o $(HOST_BUILD)/tracers-v3.o

@@ -1,7 +1,7 @@
 # The ring's two tests that need the core built in their own ways.
 
 RING_TEST_CFLAGS := $(HOST_TEST_CFLAGS) -DTRACE_WITH_TRIGGERS=0 -DTRACE_EVENT_LIMIT=8
-RING_TEST_CORE := $(wildcard kernel/trace/*.c kernel/trace/filter/*.c) tests/host/port/host_port.c
+RING_TEST_CORE := $(wildcard $(addprefix kernel/trace/,*.c ring/*.c text/*.c filter/*.c)) tests/host/port/host_port.c
 
 # Single-stepped: optimised as in a kernel, with no sanitizer, and with all its state in static data.
 STEPPED := $(HOST_BUILD)/stepped
@@ -40,7 +40,7 @@ HOST_TESTS += $(HOST_BUILD)/test_ring_nesting $(HOST_BUILD)/test_ring_threads
 # Either test, with the sources and headers in the folder $(PLANTED) in place of their namesakes.
 ifdef PLANTED
 PLANTED_SOURCES := $(wildcard $(PLANTED)/*.c)
-with_planted = $(HOST_CC) -I$(PLANTED) -Ikernel/trace -Itests/host/stepped $($(1)_CFLAGS) \
+with_planted = $(HOST_CC) -I$(PLANTED) -Ikernel/trace -Ikernel/trace/ring -Itests/host/stepped $($(1)_CFLAGS) \
 	$($(1)_LDFLAGS) $(PLANTED_SOURCES) \
 	$(filter-out $(foreach name,$(notdir $(PLANTED_SOURCES)),%/$(name).o),$($(1)_OBJECTS)) -lcmocka
 

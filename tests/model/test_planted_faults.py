@@ -14,7 +14,7 @@ BUILD = os.environ.get("TRACEKERN_BUILD", PROJECT / "build")
 TIMEOUT = 600
 
 HEADER = "include/trace/ring.h"
-WRITE = "kernel/trace/ring_write.c"
+WRITE = "kernel/trace/ring/ring_write.c"
 LAYOUT = '#include "ring_layout.h"\n'
 INLINERS = [WRITE, "kernel/trace/record.c", "tests/host/stepped/script.c"]
 
@@ -39,7 +39,7 @@ NESTING_FAULTS = {
     "a stale note": (
         WRITE, "ring->last.position = 0;", "(void)0;", "an old note meets its position again"),
     "an iterator that trusts its page": (
-        "kernel/trace/ring_iterate.c", "safe || slot_unchanged(ring, slot)", "true",
+        "kernel/trace/ring/ring_iterate.c", "safe || slot_unchanged(ring, slot)", "true",
         "an iterator is overtaken"),
     "room aside that is given back early": (
         "kernel/trace/record.c", "aside->used = start + (", "aside->used = start + 0 * (",
@@ -76,7 +76,7 @@ def test_stepping_finds(tmp_path, fault):
 def test_thread_sanitizer_finds_a_reader_that_does_not_acquire(tmp_path):
     """On x86 an acquire is a plain load, so no other test could."""
     relaxed = "#undef trace_acquire\n#define trace_acquire trace_load\n"
-    result = run_with_fault(tmp_path, "test_ring_threads", "kernel/trace/ring_read.c",
+    result = run_with_fault(tmp_path, "test_ring_threads", "kernel/trace/ring/ring_read.c",
                             LAYOUT, LAYOUT + relaxed)
 
     assert result.returncode != 0

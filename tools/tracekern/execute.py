@@ -1,7 +1,7 @@
 """`tracekern exec`: one command, with its output and its status.
 
 Standard output, standard error and the status each leave the guest through an I/O port of their
-own (kernel/hostport.c), and the kernel's messages through the console. Nothing is framed or
+own (kernel/drivers/hostport.c), and the kernel's messages through the console. Nothing is framed or
 escaped, so no output can be mistaken for anything else. A write to a port is complete when its
 bytes are in the pipe, so whatever the command wrote is readable by the time its status is.
 """
@@ -17,7 +17,7 @@ from .qemu import Qemu
 from .streams import STDERR, STDOUT, same_file, write_all
 from .watchdog import INTERVAL, Watchdog, rescuing_on_timeout
 
-# As in kernel/hostport.c.
+# As in kernel/drivers/hostport.c.
 STDOUT_PORT, STDERR_PORT, STATUS_PORT = 0xE9, 0xEA, 0xEB
 
 

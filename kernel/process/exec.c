@@ -2,7 +2,7 @@
  * execve. The new address space is built whole, stack and all, beside the old one. So any failure
  * returns to the old program, and nothing can fail after the point of no return.
  */
-#include "exec_internal.h"
+#include "exec.h"
 
 #include <kernel/exec.h>
 #include <kernel/file.h>

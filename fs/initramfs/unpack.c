@@ -4,8 +4,8 @@
  * reader, so unpacking needs little more than the archive's own size.
  */
 #include "cpio.h"
-#include "internal.h"
-#include "ramfs/ramfs.h"
+#include "../vfs/internal.h"
+#include "../ramfs/ramfs.h"
 
 #include <kernel/mm.h>
 #include <kernel/printk.h>

@@ -1,5 +1,5 @@
 /* The system calls on affinity and priority. There is one scheduling policy, SCHED_NORMAL. */
-#include "process.h"
+#include "../process/process.h"
 
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>

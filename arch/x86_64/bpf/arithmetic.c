@@ -1,5 +1,5 @@
 /* Translating BPF's arithmetic. */
-#include "bpf_jit.h"
+#include "jit.h"
 
 enum x86_arithmetic jit_operation(unsigned int op)
 {

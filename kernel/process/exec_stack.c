@@ -5,7 +5,7 @@
  *	the platform's name and random bytes,
  *	the auxiliary vector, envp[], argv[], argc	<- the stack pointer
  */
-#include "exec_internal.h"
+#include "exec.h"
 
 #include <kernel/random.h>
 #include <kernel/string.h>

@@ -7,8 +7,8 @@
  * - Between two other files, the source must have positions, and moves on by what was written.
  *   Or it sends its units itself, to a target that never waits.
  */
-#include "fd_table.h"
-#include "internal.h"
+#include "../vfs/fd_table.h"
+#include "../vfs/internal.h"
 #include "pipe.h"
 
 #include <kernel/mm.h>

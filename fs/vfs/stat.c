@@ -1,6 +1,6 @@
 /* The calls that ask about a file: stat, statx, statfs, access and readlink. */
 #include "internal.h"
-#include "ramfs/ramfs.h"
+#include "../ramfs/ramfs.h"
 
 #include <kernel/slab.h>
 #include <kernel/string.h>

@@ -8,7 +8,7 @@
  * function's BPF stack, and those of r6 to r9 that it writes. As everywhere in the kernel, the
  * stack is aligned to 8 bytes.
  */
-#include "bpf_jit.h"
+#include "jit.h"
 #include <arch/layout.h>
 #include <bpf/helper.h>
 #include <trace/port.h>

@@ -1,5 +1,5 @@
 /* Translating BPF's loads, stores and atomic operations, and look-ups in arrays. */
-#include "bpf_jit.h"
+#include "jit.h"
 #include <arch/layout.h>
 
 #define KEY_REGISTER 2

@@ -11,7 +11,7 @@
 #ifndef ARCH_BPF_JIT_H
 #define ARCH_BPF_JIT_H
 
-#include "bpf_encode.h"
+#include "encode.h"
 #include <bpf/jit.h>
 
 enum jit_kind {

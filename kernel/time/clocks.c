@@ -1,5 +1,5 @@
 /* The clocks as user programs see them, and sleeping. */
-#include "process.h"
+#include "../process/process.h"
 
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>

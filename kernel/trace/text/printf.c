@@ -1,5 +1,5 @@
 /* printf, onto bounded text. */
-#include <trace/format.h>
+#include <trace/text.h>
 #include <trace/port.h>
 
 #define OCTAL_DIGITS_MAX 22

@@ -2,7 +2,7 @@
 #ifndef KERNEL_EXEC_INTERNAL_H
 #define KERNEL_EXEC_INTERNAL_H
 
-#include "mm/space.h"
+#include "../mm/space.h"
 
 /* Strings end to end, each with its terminator, as they will lie on the new stack. */
 struct string_list {

@@ -1,7 +1,7 @@
 /* Pipes and FIFOs. pipe.h has the invariants. */
 #include "pipe.h"
-#include "fd_table.h"
-#include "internal.h"
+#include "../vfs/fd_table.h"
+#include "../vfs/internal.h"
 
 #include <kernel/mm.h>
 #include <kernel/poll.h>

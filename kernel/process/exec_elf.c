@@ -1,5 +1,5 @@
 /* Mapping an ELF program, and the interpreter that it names, into a new address space. */
-#include "exec_internal.h"
+#include "exec.h"
 
 #include <kernel/elf_check.h>
 #include <kernel/file.h>

@@ -1,5 +1,5 @@
 /* What the BPF JIT knows of the registers within a straight run of instructions. */
-#include "bpf_jit.h"
+#include "jit.h"
 
 const enum x86_register jit_registers[BPF_REGISTERS] = {
 	RAX, RDI, RSI, RDX, RCX, R8, RBX, R13, R14, R15, RBP,

@@ -1,5 +1,5 @@
 /* An instruction is: prefixes, REX, the opcode, ModRM, SIB, a displacement and an immediate. */
-#include "bpf_encode.h"
+#include "encode.h"
 
 enum {
 	PREFIX_GS = 0x65,

@@ -1,6 +1,6 @@
 /* Making epoll sets, and changing what they watch. The invariants are in epoll.h. */
 #include "epoll.h"
-#include "internal.h"
+#include "../vfs/internal.h"
 #include "poll_table.h"
 
 #include <kernel/mm.h>

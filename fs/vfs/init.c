@@ -1,7 +1,7 @@
 /* Starts the filesystems, and gives the first task its files. */
 #include "fd_table.h"
 #include "internal.h"
-#include "ramfs/ramfs.h"
+#include "../ramfs/ramfs.h"
 
 #include <kernel/device.h>
 #include <kernel/printk.h>

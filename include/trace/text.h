@@ -1,6 +1,6 @@
 /* Text output into a bounded buffer. Context: any. */
-#ifndef TRACE_FORMAT_H
-#define TRACE_FORMAT_H
+#ifndef TRACE_TEXT_H
+#define TRACE_TEXT_H
 
 #include <stdarg.h>
 #include <trace/base.h>

@@ -1,5 +1,5 @@
 /* Appending to bounded text. */
-#include <trace/format.h>
+#include <trace/text.h>
 
 /* How many of `length` more bytes fit. */
 static size_t fitting(const struct trace_text *text, size_t length)

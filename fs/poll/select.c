@@ -1,5 +1,5 @@
 /* select and pselect6, whose sets become an array of struct pollfd and back. */
-#include "fd_table.h"
+#include "../vfs/fd_table.h"
 #include "poll_table.h"
 
 #include <kernel/slab.h>
