@@ -1,4 +1,6 @@
 # make          the kernel, the initramfs and the ISO, in $(BUILD)
+#               LAYERS= builds the base alone, and LAYERS="net bpf" adds those: see layers.mk
+# make size     the lines of the base and of each layer
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
 # make test     the host tests and the guest tests
 # make torture  the same, with every stress test, model and fuzzer at its full size: hours
@@ -30,6 +32,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 all: bootable $(BUILD)/tracekern.iso
 bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
 
+include layers.mk
 include kernel/build.mk
 include samples/build.mk
 include user/build.mk

@@ -41,16 +41,7 @@ SECTIONS {
 		KEEP(*(__jump_table))
 		__stop___jump_table = .;
 	}
-	__syscalls : ALIGN(8) {
-		__start___syscalls = .;
-		KEEP(*(__syscalls))
-		__stop___syscalls = .;
-	}
-	__initcalls : ALIGN(8) {
-		__start___initcalls = .;
-		KEEP(*(__initcalls))
-		__stop___initcalls = .;
-	}
+	.tables : { KEEP(*(SORT(.table.*))) }
 	__ex_table : ALIGN(8) {
 		__start___ex_table = .;
 		KEEP(*(__ex_table))
@@ -77,6 +68,9 @@ SECTIONS {
 		__stop___trace_events = .;
 	}
 	.bss : {
+		__start_task_locals = .;
+		*(.bss.task_locals)
+		__stop_task_locals = .;
 		*(.bss .bss.* COMMON)
 		. = ALIGN(PAGE_SIZE);
 		_end = .;

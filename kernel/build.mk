@@ -16,7 +16,7 @@ KERNEL_CODE_FLAGS := -std=gnu11 -O2 -g -ffreestanding $(KERNEL_INCLUDES:%=-I%) \
 	-fno-pie -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none \
 	-fno-asynchronous-unwind-tables \
 	-fno-omit-frame-pointer -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-common \
-	$(KERNEL_DEFINES)
+	-DTRACE_WITH_FILTERS=$(if $(filter analysis,$(BUILT_LAYERS)),1,0) $(KERNEL_DEFINES)
 KERNEL_CFLAGS := $(KERNEL_CODE_FLAGS) -Wall -Wextra -Werror
 
 # The entry code aligns stacks to 8 bytes. A frame of at most half a page cannot step over a
@@ -32,26 +32,30 @@ MODULE_CFLAGS := $(KERNEL_CODE_FLAGS) $(KERNEL_STACK_FLAGS) -DMODULE -nostdinc -
 	-Werror=implicit-int
 
 KERNEL_FOLDERS := arch/x86_64 arch/x86_64/* kernel kernel/* kernel/*/* fs fs/* fs/*/*
-KERNEL_SOURCES := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.c)))
-KERNEL_ASSEMBLY := $(sort $(wildcard $(KERNEL_FOLDERS:%=%/*.S)))
-KERNEL_EVENT_HEADERS := $(sort $(wildcard include/trace/events/*.h))
-KERNEL_OBJECTS := $(patsubst %,$(KERNEL_BUILD)/%.o,$(KERNEL_ASSEMBLY) $(KERNEL_SOURCES) \
-	events vermagic)
+KERNEL_SOURCES := $(call built,$(wildcard $(KERNEL_FOLDERS:%=%/*.c)))
+KERNEL_ASSEMBLY := $(call built,$(wildcard $(KERNEL_FOLDERS:%=%/*.S)))
+KERNEL_EVENT_HEADERS := $(call built,$(wildcard include/trace/events/*.h))
+KERNEL_PARTS := $(patsubst %,$(KERNEL_BUILD)/%.o,$(KERNEL_ASSEMBLY) $(KERNEL_SOURCES) \
+	$(KERNEL_EVENT_HEADERS))
+KERNEL_OBJECTS := $(KERNEL_PARTS) $(KERNEL_BUILD)/vermagic.o
 
-$(KERNEL_BUILD)/%.o: % kernel/build.mk
+$(KERNEL_BUILD)/%.o: % kernel/build.mk $(BUILD)/layers
 	@mkdir -p $(@D)
 	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -c $< -o $@
 
-# Every event is defined here, so adding one takes no more than its header.
-$(KERNEL_BUILD)/events.o: $(KERNEL_EVENT_HEADERS) include/trace/events kernel/build.mk
+# This defines a header's events, so adding one takes no more than the header.
+$(KERNEL_BUILD)/%.h.o: %.h kernel/build.mk $(BUILD)/layers
 	@mkdir -p $(@D)
-	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -DCREATE_TRACE_POINTS \
-		$(KERNEL_EVENT_HEADERS:%=-include %) -c -x c /dev/null -o $@
+	$(KERNEL_CC) $(KERNEL_GCC_FLAGS) -DCREATE_TRACE_POINTS -c -x c $< -o $@
+
+# So that a source that is removed leaves the image too.
+$(KERNEL_BUILD)/objects: FORCE
+	@$(call write_if_changed,printf '%s\n' $(KERNEL_PARTS))
 
 below = $(foreach path,$(1),$(path) $(call below,$(wildcard $(path)/*)))
 
 # The folders are prerequisites too, since removing a header changes only their times.
-$(SDK)/cflags: $(call below,$(KERNEL_INCLUDES)) tools/make_sdk.py kernel/build.mk
+$(SDK)/cflags: $(call below,$(KERNEL_INCLUDES)) tools/make_sdk.py kernel/build.mk $(BUILD)/layers
 	@$(PYTHON) tracekern --version >/dev/null # in one line, refuses a Python that will not do
 	$(PYTHON) tools/make_sdk.py $(SDK) $(KERNEL_BUILD)/vermagic.c $(KERNEL_RELEASE) $(MODULE_CFLAGS)
 
@@ -60,7 +64,7 @@ $(KERNEL_BUILD)/vermagic.o: $(SDK)/cflags
 
 # The image holds its own symbol table. The first link learns the names, and so the table's size;
 # the table's addresses are left for the second link to fill in, or are below it and do not move.
-$(KERNEL_BUILD)/first.elf: $(KERNEL_OBJECTS) linker.ld
+$(KERNEL_BUILD)/first.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/objects linker.ld
 	$(KERNEL_LD) $(KERNEL_LDFLAGS) --strip-debug $(KERNEL_OBJECTS) -o $@ \
 		$(foreach name,table count names,--defsym=symbol_$(name)=__end_rodata)
 

@@ -15,11 +15,10 @@
 #define INIT_PATH "/init"
 #define INIT_ENVIRONMENT_MAX 32
 
-extern const struct initcall __start___initcalls[], __stop___initcalls[];
-
 static void run_initcalls(void)
 {
-	for (const struct initcall *call = __start___initcalls; call < __stop___initcalls; call++) {
+	table_for_each(call, initcall)
+	{
 		int err = call->function();
 
 		if (err)

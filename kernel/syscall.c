@@ -4,8 +4,6 @@
 #include <kernel/syscall.h>
 #include <trace/events/raw_syscalls.h>
 
-extern const struct syscall __start___syscalls[], __stop___syscalls[];
-
 static const struct syscall *syscalls[SYSCALL_LIMIT]; /* immutable once programs run */
 
 /*
@@ -17,8 +15,7 @@ static bool named_unknown[SYSCALL_LIMIT + 1] = { [__NR_rseq] = true, [__NR_get_m
 
 static int syscall_init(void)
 {
-	for (const struct syscall *call = __start___syscalls; call < __stop___syscalls; call++)
-		syscalls[call->number] = call;
+	table_for_each(call, syscall) syscalls[call->number] = call;
 	return 0;
 }
 initcall(syscall_init);

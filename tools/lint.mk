@@ -3,7 +3,7 @@
 # Compiling and clang-tidy are slow, so each source has a stamp that depends on its headers.
 # The other checks take seconds over the whole tree.
 
-.PHONY: lint lint-all lint-format lint-compile lint-includes lint-python lint-shell
+.PHONY: lint lint-all lint-format lint-compile lint-boundaries lint-python lint-shell
 
 FILES ?= $(filter-out build $(BUILD),$(wildcard *)) .ci
 LINT := $(BUILD)/lint
@@ -21,13 +21,13 @@ LINT_SHELL = $(call lint_scripts,[\/ ](ba)?sh)
 lint: dependencies
 	@$(MAKE) --silent --keep-going --output-sync=target $(PARALLEL) lint-all
 
-lint-all: lint-format lint-compile lint-includes lint-python lint-shell
+lint-all: lint-format lint-compile lint-boundaries lint-python lint-shell
 
 lint-format:
 	$(if $(LINT_C),clang-format --dry-run --Werror $(LINT_C))
 
-lint-includes:
-	$(PYTHON) tools/check_includes.py
+lint-boundaries: $(BUILD)/tracekern.elf
+	CROSS_COMPILE='$(CROSS_COMPILE)' $(PYTHON) tools/layers.py check $(BUILD)
 
 lint-python:
 	$(if $(LINT_PYTHON),flake8 $(LINT_PYTHON))

@@ -9,7 +9,7 @@ USER_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -idirafter include -Os -Wall -Wex
 	-fno-asynchronous-unwind-tables -march=x86-64 -mtune=generic
 USER_LDFLAGS := -static -no-pie -s -Wl,--gc-sections,--build-id=none,-z,noseparate-code,-z,norelro
 
-USER_SOURCES := $(sort $(wildcard user/*/*.c))
+USER_SOURCES := $(call built,$(wildcard user/*/*.c))
 USER_HEADERS := $(sort $(wildcard user/*/*.h))
 
 user_objects = $(patsubst %.c,$(BUILD)/%.o,$(filter user/$(1)/%,$(USER_SOURCES)))
@@ -32,7 +32,8 @@ $(user_programs): $(call user_objects,lib)
 	$(USER_CC) $(USER_LDFLAGS) -o $@ $^
 
 # A folder's time changes when a file leaves it, which must take the program out of the image too.
-$(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts $(SAMPLE_MODULES) samples/modules/.
+$(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts $(SAMPLE_MODULES) samples/modules/. \
+		$(BUILD)/layers
 	@rm -rf $(BUILD)/root
 	@install -d -m 755 $(BUILD)/root $(addprefix $(BUILD)/root/,$(user_directories))
 	@chmod 1777 $(BUILD)/root/tmp

@@ -1,5 +1,5 @@
 /* Control files: reading shows a setting, and each write is one whole command. */
-#include "debugfs.h"
+#include <kernel/debugfs.h>
 #include <kernel/slab.h>
 #include <kernel/text.h>
 

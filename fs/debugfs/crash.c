@@ -1,6 +1,6 @@
 /* /sys/kernel/debug/crash: stops the kernel on request, to show what a crash leaves behind. */
-#include "debugfs.h"
 #include <kernel/crash.h>
+#include <kernel/debugfs.h>
 #include <kernel/printk.h>
 
 static void crash_by_panic(void)
@@ -28,4 +28,4 @@ static int crash_store(const struct debugfs_entry *entry, struct trace_span comm
 	return trace_refuse(error, NULL, "Expected panic, triple-fault or hang");
 }
 
-const struct debugfs_node debugfs_crash_node = { .store = crash_store };
+DEBUGFS_ADD(debugfs_root, "crash", .store = crash_store);

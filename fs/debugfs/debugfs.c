@@ -1,5 +1,5 @@
 /* The inodes of debugfs and tracefs, made from the tables on demand. */
-#include "debugfs.h"
+#include <kernel/debugfs.h>
 #include <kernel/init.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
@@ -55,15 +55,27 @@ bool debugfs_offer(struct debugfs_visit *visit, const char *name, const struct d
 	return debugfs_offer_at(visit, visit->next_key++, name, child);
 }
 
-static void visit_directory(const struct debugfs_entry *directory, struct debugfs_visit *visit)
+static void visit_node(const struct debugfs_entry *directory, const struct debugfs_node *node,
+		       struct debugfs_visit *visit)
 {
 	struct debugfs_entry child = *directory;
 
-	for (child.node = directory->node->children; child.node && child.node->name; child.node++) {
-		child.index = child.node->index;
-		if ((!child.node->exists || child.node->exists(&child)) &&
-		    !debugfs_offer(visit, child.node->name, &child))
-			break;
+	child.node = node;
+	child.index = node->index;
+	if (!visit->done && (!node->exists || node->exists(&child)))
+		debugfs_offer(visit, node->name, &child);
+}
+
+static void visit_directory(const struct debugfs_entry *directory, struct debugfs_visit *visit)
+{
+	const struct debugfs_node *children = directory->node->children;
+
+	for (const struct debugfs_node *node = children; node && node->name; node++)
+		visit_node(directory, node, visit);
+	table_for_each(added, added_debugfs_node)
+	{
+		if (added->directory == children)
+			visit_node(directory, &added->node, visit);
 	}
 	if (!visit->done && directory->node->list)
 		directory->node->list(directory, visit);
@@ -131,7 +143,7 @@ static int make_inode(struct superblock *sb, const struct debugfs_entry *entry, 
 
 	if (!stored)
 		return -ENOMEM;
-	if (node == &tracing_root_node && sb->type != &tracefs)
+	if (node->children == tracefs_root && sb->type != &tracefs)
 		sb = &embedded_tracefs;
 	*made = inode_create(sb, node_mode(node), &entry_ops,
 			     node->ops ? node->ops : &debugfs_control_ops);
@@ -206,24 +218,10 @@ static const struct inode_ops entry_ops = {
 	.release = entry_release,
 };
 
-static void list_debugfs_root(const struct debugfs_entry *directory, struct debugfs_visit *visit)
-{
-	static const struct {
-		const char *name;
-		const struct debugfs_node *node;
-	} children[] = {
-		{ "crash", &debugfs_crash_node },   { "patching", &debugfs_patching_node },
-		{ "probes", &debugfs_probes_node }, { "tracepoints", &debugfs_tracepoints_node },
-		{ "tracing", &tracing_root_node },
-	};
-	struct debugfs_entry child = *directory;
-
-	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
-		child.node = children[i].node;
-		if (!debugfs_offer(visit, children[i].name, &child))
-			return;
-	}
-}
+const struct debugfs_node debugfs_root[] = {
+	{ "tracing", .children = tracefs_root },
+	{ 0 },
+};
 
 static int fill_with(struct superblock *sb, const struct debugfs_node *node)
 {
@@ -236,7 +234,7 @@ static int fill_with(struct superblock *sb, const struct debugfs_node *node)
 
 static int fill_debugfs(struct superblock *sb)
 {
-	static const struct debugfs_node root = { .list = list_debugfs_root };
+	static const struct debugfs_node root = { .children = debugfs_root };
 
 	embedded_tracefs.dev = sb->dev;
 	return fill_with(sb, &root);
@@ -244,7 +242,7 @@ static int fill_debugfs(struct superblock *sb)
 
 static int fill_tracefs(struct superblock *sb)
 {
-	return fill_with(sb, &tracing_root_node);
+	return fill_with(sb, &debugfs_root[0]);
 }
 
 static struct filesystem debugfs = {

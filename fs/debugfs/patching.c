@@ -1,5 +1,5 @@
 /* /sys/kernel/debug/patching: what the latest rewriting of sites cost the other CPUs. */
-#include "debugfs.h"
+#include <kernel/debugfs.h>
 #include <kernel/tracing.h>
 
 static void patching_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
@@ -7,4 +7,4 @@ static void patching_show(const struct debugfs_entry *entry __maybe_unused, stru
 	tracing_show_patch_cost(text);
 }
 
-const struct debugfs_node debugfs_patching_node = { .show = patching_show };
+DEBUGFS_ADD(debugfs_root, "patching", .show = patching_show);

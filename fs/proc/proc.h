@@ -12,19 +12,8 @@ static inline unsigned long pages_to_kib(unsigned long pages)
 	return pages * (PAGE_SIZE / KiB);
 }
 
-/* root.c */
-
-bool proc_has_fixed_name(const char *name);
-
 /* sysctl.c */
 extern const struct node proc_sys_nodes[];
-/* Whether the current task may see kernel addresses. */
-bool proc_shows_addresses(void);
-
-/* created.c: the files of proc_create(). */
-
-int proc_created_lookup(struct inode *dir, const char *name, struct inode **found);
-int proc_created_readdir(struct dir_cursor *cursor);
 
 /* task_dirs.c: the numbered directories. */
 

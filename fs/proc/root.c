@@ -4,8 +4,6 @@
 
 #include <kernel/cpuinfo.h>
 #include <kernel/init.h>
-#include <kernel/module.h>
-#include <kernel/net.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
@@ -104,12 +102,6 @@ static int meminfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-static int module_list_show(struct file *file __maybe_unused, struct text *text)
-{
-	modules_show(text, proc_shows_addresses());
-	return 0;
-}
-
 static int slabinfo_show(struct file *file __maybe_unused, struct text *text)
 {
 	slab_show_caches(text);
@@ -166,21 +158,14 @@ static int thread_self_readlink(struct inode *link __maybe_unused, char *buffer)
 	return 0;
 }
 
-static const struct node net_nodes[] = {
-	{ "dev", S_IFREG | 0444, .show = net_devices_show },
-	{ 0 },
-};
-
-static const struct node root_nodes[] = {
+const struct node proc_root[] = {
 	{ "cmdline", S_IFREG | 0444, .show = cmdline_show },
 	{ "cpuinfo", S_IFREG | 0444, .show = cpuinfo_show },
 	{ "filesystems", S_IFREG | 0444, .show = filesystems_show },
 	{ "kallsyms", S_IFREG | 0444, .show = kallsyms_show },
 	{ "loadavg", S_IFREG | 0444, .show = loadavg_show },
 	{ "meminfo", S_IFREG | 0444, .show = meminfo_show },
-	{ "modules", S_IFREG | 0444, .show = module_list_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
-	{ "net", S_IFDIR | 0555, .children = net_nodes },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },
 	{ "slabinfo", S_IFREG | 0400, .show = slabinfo_show },
 	{ "stat", S_IFREG | 0444, .show = stat_show },
@@ -191,36 +176,13 @@ static const struct node root_nodes[] = {
 	{ 0 },
 };
 
-bool proc_has_fixed_name(const char *name)
-{
-	for (const struct node *node = root_nodes; node->name; node++) {
-		if (!strcmp(node->name, name))
-			return true;
-	}
-	return false;
-}
-
-static int root_lookup(struct inode *dir, const char *name, struct inode **found)
-{
-	int err = proc_pid_lookup(dir, name, found);
-
-	return err == -ENOENT ? proc_created_lookup(dir, name, found) : err;
-}
-
-static int root_readdir(struct inode *dir, struct dir_cursor *cursor)
-{
-	int err = process_readdir(dir, cursor);
-
-	return err ? err : proc_created_readdir(cursor);
-}
-
 static int proc_fill(struct superblock *sb)
 {
 	static const struct node root = {
 		.mode = S_IFDIR | 0555,
-		.children = root_nodes,
-		.lookup = root_lookup,
-		.readdir = root_readdir,
+		.children = proc_root,
+		.lookup = proc_pid_lookup,
+		.readdir = process_readdir,
 	};
 
 	return node_fill(sb, &root);

@@ -1,7 +1,6 @@
 /* The settings in /proc/sys. */
 #include "proc.h"
 
-#include <kernel/perf.h>
 #include <kernel/string.h>
 #include <kernel/uts.h>
 
@@ -62,23 +61,17 @@ static int ostype_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-/* Debian's number for the policy that is fixed here. */
-#define PERF_FOR_ROOT_ONLY 3
-
-static const struct node kernel_nodes[] = {
+const struct node proc_sys_kernel[] = {
 	{ "hostname", S_IFREG | 0644, .show = hostname_show, .store = hostname_store },
 	{ "kptr_restrict", S_IFREG | 0644, .show = address_policy_show,
 	  .store = address_policy_store },
 	{ "osrelease", S_IFREG | 0444, .show = osrelease_show },
 	{ "ostype", S_IFREG | 0444, .show = ostype_show },
-	{ "perf_event_max_sample_rate", NUMBER_FILE(PERF_SAMPLE_RATE_MAX) },
-	{ "perf_event_max_stack", NUMBER_FILE(PERF_STACK_MAX) },
-	{ "perf_event_paranoid", NUMBER_FILE(PERF_FOR_ROOT_ONLY) },
 	{ "pid_max", NUMBER_FILE(PID_MAX) },
 	{ 0 },
 };
 
 const struct node proc_sys_nodes[] = {
-	{ "kernel", S_IFDIR | 0555, .children = kernel_nodes },
+	{ "kernel", S_IFDIR | 0555, .children = proc_sys_kernel },
 	{ 0 },
 };

@@ -4,6 +4,7 @@
 
 #include <kernel/device.h>
 #include <kernel/string.h>
+#include <kernel/task_hooks.h>
 #include <kernel/tty.h>
 #include <trace/parse.h>
 #include <uapi/mman.h>
@@ -165,7 +166,7 @@ int task_comm_store(struct file *file, const char *value)
 		return -ESRCH;
 	if (task->process == current->process) {
 		task_set_comm(task, value);
-		perf_task_renamed(task);
+		task_hooks_call(renamed, task);
 		err = 0;
 	}
 	task_put(task);

@@ -51,26 +51,60 @@ static const struct file_ops node_file_ops = {
 	.llseek = file_llseek,
 };
 
+#define for_each_added(added, table) \
+	table_for_each(added, added_node) if (added->directory == (table))
+
+const struct node *node_find(const struct node *directory, const char *name)
+{
+	for (const struct node *child = directory; child && child->name; child++) {
+		if (!strcmp(child->name, name))
+			return child;
+	}
+	for_each_added(added, directory)
+	{
+		if (added->node.name && !strcmp(added->node.name, name))
+			return &added->node;
+	}
+	return NULL;
+}
+
 static int node_lookup(struct inode *dir, const char *name, struct inode **found)
 {
-	const struct node *node = node_of(dir);
+	const struct node *node = node_of(dir), *child = node_find(node->children, name);
+	int err;
 
-	for (const struct node *child = node->children; child && child->name; child++) {
-		if (!strcmp(child->name, name))
-			return node_instantiate(dir, child, found);
+	if (child)
+		return node_instantiate(dir, child, found);
+	err = node->lookup ? node->lookup(dir, name, found) : -ENOENT;
+	for_each_added(added, node->children)
+	{
+		if (err == -ENOENT && !added->node.name)
+			err = added->node.lookup(dir, name, found);
 	}
-	return node->lookup ? node->lookup(dir, name, found) : -ENOENT;
+	return err;
 }
 
 static int node_readdir(struct inode *dir, struct dir_cursor *cursor)
 {
 	const struct node *node = node_of(dir);
+	int err;
 
 	for (const struct node *child = node->children; child && child->name; child++) {
 		if (!dir_emit(cursor, child->name, child->mode))
 			return 0;
 	}
-	return node->readdir ? node->readdir(dir, cursor) : 0;
+	for_each_added(added, node->children)
+	{
+		if (added->node.name && !dir_emit(cursor, added->node.name, added->node.mode))
+			return 0;
+	}
+	err = node->readdir ? node->readdir(dir, cursor) : 0;
+	for_each_added(added, node->children)
+	{
+		if (!err && !added->node.name)
+			err = added->node.readdir(dir, cursor);
+	}
+	return err;
 }
 
 static int node_readlink(struct inode *link, char *buffer)

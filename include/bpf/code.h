@@ -1,6 +1,6 @@
 /*
  * A BPF program as the verifier and the JIT see it. Both are pure: they need only these headers,
- * <trace/text.h> and trace_port_alloc(), so they also build on the host.
+ * <trace/text.h> and kzalloc(), so they also build on the host.
  */
 #ifndef BPF_CODE_H
 #define BPF_CODE_H

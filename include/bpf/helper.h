@@ -44,6 +44,7 @@ const struct bpf_helper *bpf_helper_of(int32_t id);
 typedef uint64_t bpf_helper_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
 /* What a verified call runs. The kernel defines it, and the host's tests have their own. */
-bpf_helper_function *bpf_helper_function_of(int32_t id, enum bpf_prog_type type);
+typedef bpf_helper_function *bpf_helper_finder(int32_t id, enum bpf_prog_type type);
+bpf_helper_finder bpf_helper_function_of;
 
 #endif

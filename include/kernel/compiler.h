@@ -8,6 +8,7 @@
 #define __user
 
 #define __aligned(bytes) __attribute__((aligned(bytes)))
+#undef __always_inline /* glibc has one too, and the tests build some files on the host */
 #define __always_inline inline __attribute__((always_inline))
 #define __maybe_unused __attribute__((unused))
 #define __noinline __attribute__((noinline))

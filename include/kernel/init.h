@@ -3,6 +3,7 @@
 #define KERNEL_INIT_H
 
 #include <kernel/mm.h>
+#include <kernel/table.h>
 
 #define BOOT_MEMORY_RANGES_MAX 128
 #define CMDLINE_MAX 2048
@@ -37,10 +38,7 @@ struct initcall {
 	const char *name;
 };
 
-#define initcall(function)                                                              \
-	static const struct initcall initcall_##function                                \
-		__attribute__((used, section("__initcalls"), aligned(8))) = { function, \
-									      #function }
+#define initcall(function) TABLE_ENTRY(initcall) = { function, #function }
 
 /* For the kernel's start-up code. */
 void cmdline_init(void);

@@ -32,19 +32,6 @@ void module_put(struct module *module);
 /* The module that `address` lies in, or NULL. The caller must know that it stays. Context: task. */
 struct module *module_containing(const void *address);
 
-/* Accepts NULL. */
-bool licence_is_gpl_compatible(const char *licence);
-
-struct dir_cursor;
-struct inode;
-struct text;
-
-/* The text of /proc/modules. */
-void modules_show(struct text *text, bool with_addresses);
-/* The directory /sys/module. */
-int sysfs_modules_lookup(struct inode *dir, const char *name, struct inode **found);
-int sysfs_modules_readdir(struct inode *dir, struct dir_cursor *cursor);
-
 struct exported_symbol {
 	const char *name;
 	const void *address;

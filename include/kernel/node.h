@@ -5,6 +5,7 @@
 #ifndef KERNEL_NODE_H
 #define KERNEL_NODE_H
 
+#include <kernel/table.h>
 #include <kernel/text.h>
 
 struct node {
@@ -30,6 +31,25 @@ struct node {
 /* The rest of an entry, after its name, for a file that shows a constant. */
 #define NUMBER_FILE(value) S_IFREG | 0444, .show = node_show_number, .number = (value)
 text_show_fn node_show_number;
+
+/*
+ * A layer's entry in one of the base's directories, which is known by its table of children. One
+ * without a name is a further source of entries that come and go, with keys above the others'.
+ */
+struct added_node {
+	const struct node *directory;
+	struct node node;
+};
+
+#define NODE_ADD(directory, ...) TABLE_ENTRY(added_node) = { directory, { __VA_ARGS__ } }
+
+extern const struct node proc_root[], proc_sys_kernel[], sysfs_root[], sysfs_kernel[];
+
+/* The entry of that name in a directory's table, or added to it; or NULL. */
+const struct node *node_find(const struct node *directory, const char *name);
+
+/* Whether the current task may see kernel addresses. */
+bool proc_shows_addresses(void);
 
 /* The keys of a table's entries are lower than this. */
 #define NODE_FIRST_DYNAMIC_KEY 256

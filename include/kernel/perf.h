@@ -1,52 +1,52 @@
-/* What the rest of the kernel tells perf events. While none is open, each hook is one test. */
+/* What perf offers to BPF: programs on events, and events as programs' output. */
 #ifndef KERNEL_PERF_H
 #define KERNEL_PERF_H
 
+#include <arch/percpu.h>
 #include <kernel/compiler.h>
+#include <uapi/bpf.h>
 
-#define PERF_SAMPLE_RATE_MAX 10000 /* of a clock, in a second */
 #define PERF_STACK_MAX 127
 
 struct regs;
-struct task;
 
-/* A task's part. */
-struct perf_task {
-	struct perf_member *members;	   /* write: perf_lock; read: the task's context switches */
-	bool exited;			   /* atomic: no event can be opened on it */
-	unsigned int left_cpu, left_epoch; /* its context switches: where it last ran, and when */
+/* A program, as what it is attached to sees it. */
+struct perf_runner {
+	u64 (*entry)(const void *context); /* immutable */
+	u64 skipped; /* atomic: runs that would have been inside another of the same program */
+	struct {
+		bool running __aligned(64); /* an interrupt leaves it as it found it */
+	} cpus[MAX_CPUS];
 };
 
-extern unsigned int perf_events_open; /* atomic */
-
-static inline bool perf_in_use(void)
+/* Gives the program's result, or 0 if it was skipped. Context: probe. */
+static inline u32 perf_run(struct perf_runner *runner, const void *context)
 {
-	return unlikely(__atomic_load_n(&perf_events_open, __ATOMIC_SEQ_CST));
+	bool *running = &runner->cpus[cpu_id()].running;
+	u32 result;
+
+	if (unlikely(*running)) {
+		__atomic_add_fetch(&runner->skipped, 1, __ATOMIC_RELAXED);
+		return 0;
+	}
+	WRITE_ONCE(*running, true);
+	result = runner->entry(context);
+	WRITE_ONCE(*running, false);
+	return result;
 }
 
-/* Only if perf_in_use(). Context: the current task is leaving or taking a CPU, interrupts off. */
-void perf_switch_out(void);
-void perf_switch_in(void);
+/* Where programs come from. Context: task, holding no lock. */
+struct perf_programs {
+	/*
+	 * Holds the program behind a descriptor. Gives an ERR_PTR of -EINVAL if it has another
+	 * type, and of -EACCES if it reads more than `context_size` bytes of its context.
+	 */
+	struct perf_runner *(*get)(int fd, enum bpf_prog_type type, size_t context_size);
+	/* No CPU may be running it for this holder. */
+	void (*put)(struct perf_runner *runner);
+};
 
-/* Only if perf_in_use(). A fault has been served. Context: task. */
-void perf_page_fault(const struct regs *regs, unsigned long address);
-
-/* Context of the rest: task, holding no lock. */
-
-/* Gives a task that has not yet run the current task's inherited events. Returns 0 or -ENOMEM. */
-int perf_task_inherit(struct task *child, bool is_thread);
-void perf_task_discard(struct task *child);
-void perf_task_forked(struct task *child);
-
-void perf_task_renamed(struct task *task);
-
-/* The current task has its new name and memory. */
-void perf_task_execed(void);
-
-/* The current task has mapped a range, or changed its protection. */
-void perf_task_mapped(unsigned long start, unsigned long end);
-
-void perf_task_exit(void);
+extern const struct perf_programs *perf_programs; /* set by an initcall, or NULL */
 
 struct perf_program {
 	u32 id;
@@ -56,7 +56,7 @@ struct perf_program {
 	const char *symbol;
 };
 
-/* A BPF program has been loaded, or is about to be freed. */
+/* A BPF program has been loaded, or is about to be freed. Context: task, holding no lock. */
 void perf_program_changed(const struct perf_program *program, bool loaded);
 
 struct file;

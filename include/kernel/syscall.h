@@ -6,7 +6,7 @@
 #define KERNEL_SYSCALL_H
 
 #include <arch/regs.h>
-#include <kernel/compiler.h>
+#include <kernel/table.h>
 #include <kernel/types.h>
 #include <trace/tracepoint.h>
 #include <uapi/errno.h>
@@ -130,7 +130,7 @@ const struct trace_event_class *syscall_exit_class(void);
 			syscall_fire_exit(__NR_##call, result, &__tracepoint_sys_exit_##call); \
 		return result;							\
 	}									\
-	TRACE_IN_SECTION("__syscalls") static const struct syscall __syscall_##call = { \
+	TABLE_ENTRY(syscall) = {						\
 		__NR_##call, syscall_##call, &__tracepoint_sys_exit_##call \
 	};									\
 	static inline long sys_##call parameters

@@ -6,13 +6,13 @@
 #define KERNEL_TASK_H
 
 #include <arch/regs.h>
-#include <kernel/perf.h>
 #include <kernel/signal.h>
 #include <kernel/time.h>
 #include <kernel/wait.h>
 #include <uapi/resource.h>
 
 #define TASK_COMM_LEN 16
+#define TASK_LOCALS_SIZE 128
 #define INIT_PID 1
 #define PID_MAX 32768
 #define GROUPS_MAX 32
@@ -96,7 +96,7 @@ struct task {
 	struct cred cred;	  /* write: the task itself, under tasks_lock */
 	u64 start_ns;		  /* immutable */
 	struct usage usage;
-	struct perf_task perf;
+	char locals[TASK_LOCALS_SIZE] __aligned(8); /* the layers': see <kernel/task_hooks.h> */
 	unsigned int fail_nth; /* atomic: which allocation from now is to fail, or 0 */
 
 	/* The task itself writes these, under `lock`; others take it to read. NULL after exit. */

@@ -4,8 +4,8 @@
  * described.
  */
 #include "bpf.h"
-#include <kernel/bpf.h>
 #include <kernel/init.h>
+#include <kernel/node.h>
 #include <kernel/string.h>
 #include <kernel/uaccess.h>
 
@@ -87,8 +87,20 @@ static const struct __packed btf {
 	.names = { 0, INTEGERS(INTEGER_TEXT) TYPEDEFS(TYPEDEF_TEXT) OPAQUE_TYPEDEFS(TYPEDEF_TEXT) },
 };
 
-const void *const bpf_btf_data = &btf;
-const size_t bpf_btf_size = sizeof(btf);
+static const size_t btf_size = sizeof(btf);
+
+static int btf_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_append(text, (const void *)&btf, sizeof(btf));
+	return 0;
+}
+
+static const struct node btf_nodes[] = {
+	{ "vmlinux", S_IFREG | 0444, .show = btf_show, .size = &btf_size },
+	{ 0 },
+};
+
+NODE_ADD(sysfs_kernel, "btf", S_IFDIR | 0755, .children = btf_nodes);
 
 static int describe(struct bpf_object *object, void *bytes)
 {

@@ -1,7 +1,7 @@
 /* BPF_PROG_LOAD: from a program's request to verified code. */
 #include "helpers.h"
 #include "program.h"
-#include <kernel/module.h>
+#include <kernel/licence.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>

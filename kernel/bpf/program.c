@@ -2,7 +2,7 @@
 #include "program.h"
 #include <arch/paging.h>
 #include <kernel/hash.h>
-#include <kernel/perf.h>
+#include <kernel/init.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
@@ -33,10 +33,10 @@ static void announce(struct bpf_program *program, bool loaded)
 
 int bpf_program_compile(struct bpf_program *program)
 {
-	long size = bpf_jit(&program->code, NULL);
+	long size = bpf_jit(&program->code, bpf_helper_function_of, NULL);
 	void *memory = size < 0 ? NULL : vmalloc_code(size);
 
-	if (!memory || bpf_jit(&program->code, memory) != size) {
+	if (!memory || bpf_jit(&program->code, bpf_helper_function_of, memory) != size) {
 		vfree_code(memory);
 		return -ENOMEM;
 	}
@@ -128,7 +128,7 @@ const struct bpf_object_kind bpf_program_kind = {
 	.info_size = sizeof(struct bpf_prog_info),
 };
 
-struct bpf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t context_size)
+struct perf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t context_size)
 {
 	struct bpf_object *object = bpf_object_from_fd(fd, &bpf_program_kind);
 	struct bpf_program *program = container_of(object, struct bpf_program, object);
@@ -143,8 +143,16 @@ struct bpf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t contex
 	return ERR_PTR(err);
 }
 
-void bpf_runner_put(struct bpf_runner *runner)
+void bpf_runner_put(struct perf_runner *runner)
 {
-	if (runner)
-		bpf_object_put(&container_of(runner, struct bpf_program, runner)->object);
+	bpf_object_put(&container_of(runner, struct bpf_program, runner)->object);
 }
+
+static int offer_programs(void)
+{
+	static const struct perf_programs programs = { bpf_runner_get, bpf_runner_put };
+
+	perf_programs = &programs;
+	return 0;
+}
+initcall(offer_programs);

@@ -3,12 +3,13 @@
 #define KERNEL_BPF_PROGRAM_H
 
 #include "bpf.h"
-#include <kernel/bpf.h>
+#include <bpf/jit.h>
+#include <kernel/perf.h>
 #include <kernel/symbols.h>
 
 /* Immutable once it has a descriptor. */
 struct bpf_program {
-	struct bpf_runner runner;
+	struct perf_runner runner;
 	struct bpf_object object;
 	struct bpf_code code; /* it holds the maps */
 	u8 tag[BPF_TAG_SIZE];
@@ -28,5 +29,9 @@ static inline struct bpf_map *bpf_program_map(const struct bpf_program *program,
 
 /* Gives a verified program its machine code, its id and its symbol. */
 int bpf_program_compile(struct bpf_program *program);
+
+/* As in struct perf_programs. */
+struct perf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t context_size);
+void bpf_runner_put(struct perf_runner *runner);
 
 #endif

@@ -8,12 +8,12 @@
 
 struct link {
 	struct trace_raw_tap tap;
-	struct bpf_runner *program; /* immutable */
+	struct perf_runner *program; /* immutable */
 };
 
 static void take_arguments(const struct trace_raw_tap *tap, const u64 *arguments)
 {
-	bpf_run(container_of(tap, struct link, tap)->program, arguments);
+	perf_run(container_of(tap, struct link, tap)->program, arguments);
 }
 
 static void link_release(struct file *file)
@@ -50,7 +50,7 @@ long bpf_raw_tracepoint_open(const struct bpf_call *call)
 {
 	const struct bpf_raw_tracepoint_attr *attr = &call->attr.raw_tracepoint;
 	char name[NAME_MAX_LENGTH + 1] = "";
-	struct bpf_runner *program;
+	struct perf_runner *program;
 	struct link *link;
 	struct file *file;
 	int err;
@@ -77,12 +77,12 @@ long bpf_raw_tracepoint_open(const struct bpf_call *call)
 	return err;
 }
 
-static TRACE_ENTRANCE u32 run_once(struct bpf_runner *program, const u64 *arguments)
+static TRACE_ENTRANCE u32 run_once(struct perf_runner *program, const u64 *arguments)
 {
 	u32 result;
 
 	preempt_disable();
-	result = bpf_run(program, arguments);
+	result = perf_run(program, arguments);
 	preempt_enable();
 	return result;
 }
@@ -91,7 +91,7 @@ long bpf_program_test_run(const struct bpf_call *call)
 {
 	const struct bpf_test_run_attr *attr = &call->attr.test;
 	u64 arguments[BPF_RAW_ARGUMENTS_MAX];
-	struct bpf_runner *program;
+	struct perf_runner *program;
 	u32 result;
 
 	if (attr->data_in || attr->data_out || attr->data_size_in || attr->data_size_out ||

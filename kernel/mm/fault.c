@@ -6,6 +6,7 @@
 #include <kernel/sched.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
+#include <kernel/task_hooks.h>
 #include <trace/events/exceptions.h>
 
 /* A read of a file also maps the resident pages in the aligned window around it. */
@@ -176,8 +177,8 @@ static int handle_fault(const struct regs *regs, unsigned long address, unsigned
 	if (err)
 		return err;
 	current->usage.minor_faults++;
-	if (perf_in_use())
-		perf_page_fault(regs, address);
+	if (tasks_are_watched())
+		task_hooks_call(page_fault, regs, address);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <kernel/file.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
+#include <kernel/task_hooks.h>
 
 #define MAP_32BIT_TOP (2 * GiB)
 
@@ -90,7 +91,7 @@ static long map(struct vma *model, unsigned long hint, size_t size, unsigned lon
 	mm_unlock(mm);
 	if (result < 0)
 		return result;
-	perf_task_mapped(model->start, model->end);
+	task_hooks_call(mapped, model->start, model->end);
 	return (long)model->start;
 }
 

@@ -1,9 +1,9 @@
 /* The system calls that act on existing mappings: mprotect, madvise and msync. */
 #include "space.h"
 
-#include <kernel/perf.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
+#include <kernel/task_hooks.h>
 
 static int protect(struct mm *mm, unsigned long start, unsigned long end, unsigned long prot)
 {
@@ -57,7 +57,7 @@ SYSCALL_DEFINE3(mprotect, unsigned long, start, size_t, len, unsigned long, prot
 	err = protect(mm, start, start + PAGE_ALIGN(len), prot);
 	mm_unlock(mm);
 	if (!err)
-		perf_task_mapped(start, start + len);
+		task_hooks_call(mapped, start, start + len);
 	return err;
 }
 

@@ -2,6 +2,7 @@
 #include "image.h"
 #include "loader.h"
 #include <arch/paging.h>
+#include <kernel/licence.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/vmalloc.h>
@@ -9,20 +10,6 @@
 
 #define TRACEPOINT_PREFIX "__tracepoint_"
 #define SYMBOL_NAMES_MAX BIT(24) /* what struct symbol can index */
-
-bool licence_is_gpl_compatible(const char *licence)
-{
-	static const char *const compatible[] = {
-		"GPL",		"GPL v2",	"GPL and additional rights",
-		"Dual BSD/GPL", "Dual MIT/GPL", "Dual MPL/GPL"
-	};
-
-	for (size_t i = 0; licence && i < ARRAY_SIZE(compatible); i++) {
-		if (!strcmp(licence, compatible[i]))
-			return true;
-	}
-	return false;
-}
 
 static bool is_module_name(const char *name)
 {

@@ -1,5 +1,6 @@
 /* The loaded modules, and the uses that keep them. */
 #include "loader.h"
+#include <kernel/node.h>
 #include <kernel/string.h>
 #include <kernel/text.h>
 #include <uapi/errno.h>
@@ -140,7 +141,7 @@ static void show_users(struct text *text, const struct loaded_module *module)
 		text_puts(text, "-");
 }
 
-void modules_show(struct text *text, bool with_addresses)
+static int modules_show(struct file *file __maybe_unused, struct text *text)
 {
 	static const char *const states[] = { [MODULE_LOADING] = "Loading",
 					      [MODULE_LIVE] = "Live",
@@ -152,7 +153,10 @@ void modules_show(struct text *text, bool with_addresses)
 			    READ_ONCE(module->module.uses));
 		show_users(text, module);
 		text_printf(text, " %s 0x%016lx\n", states[READ_ONCE(module->module.state)],
-			    with_addresses ? (unsigned long)module->memory : 0);
+			    proc_shows_addresses() ? (unsigned long)module->memory : 0);
 	}
 	mutex_unlock(&module_list_lock);
+	return 0;
 }
+
+NODE_ADD(proc_root, "modules", S_IFREG | 0444, .show = modules_show);

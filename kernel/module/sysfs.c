@@ -180,7 +180,7 @@ static const struct node module_nodes[] = {
 	{ 0 },
 };
 
-int sysfs_modules_lookup(struct inode *dir, const char *name, struct inode **found)
+static int modules_lookup(struct inode *dir, const char *name, struct inode **found)
 {
 	static const struct node module_node = { .mode = S_IFDIR | 0755, .children = module_nodes };
 	const struct loaded_module *module;
@@ -209,7 +209,7 @@ static const struct loaded_module *first_from(u64 serial)
 	return first;
 }
 
-int sysfs_modules_readdir(struct inode *dir __maybe_unused, struct dir_cursor *cursor)
+static int modules_readdir(struct inode *dir __maybe_unused, struct dir_cursor *cursor)
 {
 	const struct loaded_module *module;
 
@@ -221,3 +221,6 @@ int sysfs_modules_readdir(struct inode *dir __maybe_unused, struct dir_cursor *c
 	mutex_unlock(&module_list_lock);
 	return 0;
 }
+
+NODE_ADD(sysfs_root, "module", S_IFDIR | 0755, .lookup = modules_lookup,
+	 .readdir = modules_readdir);

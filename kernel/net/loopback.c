@@ -7,7 +7,7 @@
  */
 #include "net.h"
 
-#include <kernel/net.h>
+#include <kernel/node.h>
 #include <trace/events/net.h>
 
 #define LINK_ADDRESS_LENGTH 6
@@ -81,7 +81,7 @@ void loopback_transmit(struct packet *packet)
 		drain_backlog();
 }
 
-int net_devices_show(struct file *file __maybe_unused, struct text *text)
+static int devices_show(struct file *file __maybe_unused, struct text *text)
 {
 	text_puts(text,
 		  "Inter-|   Receive                                                |  Transmit\n"
@@ -95,3 +95,10 @@ int net_devices_show(struct file *file __maybe_unused, struct text *text)
 	mutex_unlock(&net_lock);
 	return 0;
 }
+
+static const struct node net_nodes[] = {
+	{ "dev", S_IFREG | 0444, .show = devices_show },
+	{ 0 },
+};
+
+NODE_ADD(proc_root, "net", S_IFDIR | 0555, .children = net_nodes);

@@ -9,6 +9,7 @@
 DEFINE_MUTEX(perf_lock);
 LIST_HEAD(perf_events);
 unsigned int perf_events_open, perf_epoch;
+DEFINE_TASK_LOCAL(struct perf_task, perf_task);
 
 /* A pid alone may come back as another task's. */
 static u64 identity_of(const struct task *task)
@@ -68,7 +69,7 @@ static int add_first_member(struct perf_event *event, struct task *task)
 	struct perf_member *member;
 
 	/* perf_events_open has gone up: a task that exits after this test will take perf_lock. */
-	if (task && __atomic_load_n(&task->perf.exited, __ATOMIC_SEQ_CST))
+	if (task && __atomic_load_n(&task_local(task, perf_task).exited, __ATOMIC_SEQ_CST))
 		return -ESRCH;
 	member = perf_member_create(event, task);
 	if (!member)
@@ -99,6 +100,7 @@ static struct perf_event *perf_event_create(const struct perf_event_attr *attr, 
 	if (!perf_in_use())
 		WRITE_ONCE(perf_epoch, perf_epoch + 1);
 	__atomic_add_fetch(&perf_events_open, 1, __ATOMIC_SEQ_CST);
+	__atomic_add_fetch(&task_watchers, 1, __ATOMIC_SEQ_CST);
 
 	err = leader ? check_leader(leader, event, task) : 0;
 	if (!err && leader)
@@ -145,6 +147,7 @@ void perf_event_destroy(struct perf_event *event)
 	trace_filter_free(event->filter);
 	list_del(&event->link);
 	kfree(event);
+	__atomic_sub_fetch(&task_watchers, 1, __ATOMIC_SEQ_CST);
 	__atomic_sub_fetch(&perf_events_open, 1, __ATOMIC_SEQ_CST);
 }
 

@@ -1,6 +1,5 @@
 /* An event's descriptor. */
 #include "perf.h"
-#include <kernel/bpf.h>
 #include <kernel/poll.h>
 #include <kernel/printk.h>
 #include <kernel/slab.h>
@@ -21,7 +20,7 @@ struct file *perf_file_get(int fd)
 static void perf_release(struct file *file)
 {
 	struct perf_event *event = file->private;
-	struct bpf_runner *program;
+	struct perf_runner *program;
 
 	if (!event)
 		return;
@@ -29,7 +28,8 @@ static void perf_release(struct file *file)
 	mutex_lock(&perf_lock);
 	perf_event_destroy(event);
 	mutex_unlock(&perf_lock);
-	bpf_runner_put(program);
+	if (program)
+		perf_programs->put(program);
 }
 
 static void put_if(struct text *values, bool wanted, u64 value)

@@ -13,7 +13,7 @@ struct perf_member *perf_member_of(const struct perf_event *event, const struct 
 		return list_empty(&event->members)
 			       ? NULL
 			       : list_first_entry(&event->members, struct perf_member, link);
-	member = trace_acquire(task->perf.members);
+	member = trace_acquire(task_local(task, perf_task).members);
 	while (member && member->event != event)
 		member = trace_acquire(member->next);
 	return member;
@@ -32,7 +32,7 @@ struct perf_member *perf_member_create(struct perf_event *event, struct task *ta
 		member->leader = perf_member_of(event->leader, task);
 	list_add_tail(&member->link, &event->members);
 	if (task) {
-		for (link = &task->perf.members; *link; link = &(*link)->next)
+		for (link = &task_local(task, perf_task).members; *link; link = &(*link)->next)
 			continue;
 		trace_publish(*link, member);
 	}
@@ -45,7 +45,8 @@ void perf_member_unlink(struct perf_member *member)
 
 	if (!member->task)
 		return;
-	for (link = &member->task->perf.members; *link != member; link = &(*link)->next)
+	for (link = &task_local(member->task, perf_task).members; *link != member;
+	     link = &(*link)->next)
 		continue;
 	trace_publish(*link, member->next);
 }
@@ -53,7 +54,7 @@ void perf_member_unlink(struct perf_member *member)
 /* The task is the current one, or has never run: so no other CPU is looking at its members. */
 static void perf_members_remove(struct task *task)
 {
-	struct perf_member *member = task->perf.members, *next;
+	struct perf_member *member = task_local(task, perf_task).members, *next;
 
 	if (!member)
 		return;
@@ -61,7 +62,7 @@ static void perf_members_remove(struct task *task)
 		WRITE_ONCE(each->enabled, false);
 	if (task == current)
 		perf_slots_refresh();
-	trace_publish(task->perf.members, NULL);
+	trace_publish(task_local(task, perf_task).members, NULL);
 	for (; member; member = next) {
 		next = member->next;
 		list_del(&member->link);
@@ -72,7 +73,7 @@ static void perf_members_remove(struct task *task)
 
 void perf_members_exec(void)
 {
-	trace_for_each(member, current->perf.members) {
+	trace_for_each(member, task_local(current, perf_task).members) {
 		if (member->enable_on_exec)
 			WRITE_ONCE(member->enabled, true);
 		member->enable_on_exec = false;
@@ -82,7 +83,7 @@ void perf_members_exec(void)
 
 static int inherit_members(struct task *child, bool is_thread)
 {
-	trace_for_each(member, current->perf.members) {
+	trace_for_each(member, task_local(current, perf_task).members) {
 		const struct perf_event_attr *attr = &member->event->leader->attr;
 		struct perf_member *copy;
 
@@ -101,7 +102,7 @@ int perf_task_inherit(struct task *child, bool is_thread)
 {
 	int err;
 
-	if (!READ_ONCE(current->perf.members))
+	if (!READ_ONCE(task_local(current, perf_task).members))
 		return 0;
 	mutex_lock(&perf_lock);
 	err = inherit_members(child, is_thread);

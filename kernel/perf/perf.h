@@ -15,11 +15,34 @@
 #include <kernel/file.h>
 #include <kernel/mutex.h>
 #include <kernel/perf.h>
-#include <kernel/task.h>
+#include <kernel/task_hooks.h>
 #include <trace/filter.h>
 #include <uapi/perf_event.h>
 
 #define PERF_ANY_CPU (-1)
+#define PERF_SAMPLE_RATE_MAX 10000 /* of a clock, in a second */
+
+/* A task's part. */
+struct perf_task {
+	struct perf_member *members;	   /* write: perf_lock; read: the task's context switches */
+	bool exited;			   /* atomic: no event can be opened on it */
+	unsigned int left_cpu, left_epoch; /* its context switches: where it last ran, and when */
+};
+
+extern struct perf_task perf_task;    /* for task_local() */
+extern unsigned int perf_events_open; /* atomic */
+
+static inline bool perf_in_use(void)
+{
+	return unlikely(__atomic_load_n(&perf_events_open, __ATOMIC_SEQ_CST));
+}
+
+/* The task hooks that are not in side_band.c, which lists them all. */
+int perf_task_inherit(struct task *child, bool is_thread);
+void perf_task_discard(struct task *child);
+void perf_page_fault(const struct regs *regs, unsigned long address);
+void perf_switch_out(void);
+void perf_switch_in(void);
 
 struct perf_member {
 	struct perf_event *event; /* immutable */
@@ -69,8 +92,8 @@ struct perf_event {
 	struct perf_ring *ring;
 	struct perf_event *next_of_source;
 
-	u64 lost;		    /* atomic */
-	struct bpf_runner *program; /* atomic: set once */
+	u64 lost;		     /* atomic */
+	struct perf_runner *program; /* atomic: set once */
 
 	/* perf_lock. */
 	struct list_head link; /* in perf_events */

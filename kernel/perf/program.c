@@ -1,9 +1,10 @@
 /* Perf events and BPF: a program on an event, and an event as a program's output. */
 #include "perf.h"
-#include <kernel/bpf.h>
 #include <kernel/string.h>
 
 _Static_assert(sizeof(struct regs) == sizeof(((struct bpf_perf_event_data *)0)->regs), "pt_regs");
+
+const struct perf_programs *perf_programs;
 
 /* A program reads the fixed fields in place, and anything beyond them through a helper. */
 static size_t fixed_size(const struct trace_event_class *class)
@@ -16,30 +17,32 @@ static size_t fixed_size(const struct trace_event_class *class)
 }
 
 /* An output event takes none, since a program could then hold itself through a map. */
-static struct bpf_runner *program_for(const struct perf_event *event, int fd)
+static struct perf_runner *program_for(const struct perf_event *event, int fd)
 {
+	if (!perf_programs)
+		return ERR_PTR(-EOPNOTSUPP);
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		return bpf_runner_get(fd, BPF_PROG_TYPE_TRACEPOINT,
-				      fixed_size(event->source->tap.event->class));
+		return perf_programs->get(fd, BPF_PROG_TYPE_TRACEPOINT,
+					  fixed_size(event->source->tap.event->class));
 	if (perf_is_software(event, PERF_COUNT_SW_BPF_OUTPUT))
 		return ERR_PTR(-EINVAL);
-	return bpf_runner_get(fd, BPF_PROG_TYPE_PERF_EVENT, sizeof(struct bpf_perf_event_data));
+	return perf_programs->get(fd, BPF_PROG_TYPE_PERF_EVENT, sizeof(struct bpf_perf_event_data));
 }
 
 int perf_event_set_program(struct perf_event *event, int fd)
 {
-	struct bpf_runner *program = program_for(event, fd), *none = NULL;
+	struct perf_runner *program = program_for(event, fd), *none = NULL;
 
 	if (IS_ERR(program))
 		return (int)PTR_ERR(program);
 	if (__atomic_compare_exchange_n(&event->program, &none, program, false, __ATOMIC_RELEASE,
 					__ATOMIC_RELAXED))
 		return 0;
-	bpf_runner_put(program);
+	perf_programs->put(program);
 	return -EEXIST;
 }
 
-static __noinline bool program_wants(struct bpf_runner *program, const struct perf_hit *hit,
+static __noinline bool program_wants(struct perf_runner *program, const struct perf_hit *hit,
 				     u64 period)
 {
 	struct bpf_perf_event_data context = { .sample_period = period, .addr = hit->address };
@@ -48,12 +51,12 @@ static __noinline bool program_wants(struct bpf_runner *program, const struct pe
 				   .cs = KERNEL_CS };
 
 	memcpy(context.regs, hit->regs ?: &here, sizeof(context.regs));
-	return bpf_run(program, &context);
+	return perf_run(program, &context);
 }
 
 void perf_take_sample(struct perf_event *event, const struct perf_hit *hit, u64 period)
 {
-	struct bpf_runner *program = trace_acquire(event->program);
+	struct perf_runner *program = trace_acquire(event->program);
 
 	if (!program || event->attr.type == PERF_TYPE_TRACEPOINT ||
 	    program_wants(program, hit, period))

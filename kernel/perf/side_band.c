@@ -29,7 +29,7 @@ static void announce_locked(const struct task *task, const struct note *note)
 	struct perf_event *event;
 
 	preempt_disable();
-	trace_for_each(member, task->perf.members)
+	trace_for_each(member, task_local(task, perf_task).members)
 		offer(member, note);
 	list_for_each(event, &perf_events, link) {
 		if (!event->owner)
@@ -61,17 +61,17 @@ static void announce_task(u32 type, const struct task *task, int parent_tgid, in
 		 &(struct note){ wants_tasks, type, 0, { &fields, sizeof(fields) }, NULL });
 }
 
-void perf_task_forked(struct task *child)
+static void perf_task_forked(struct task *child)
 {
 	if (perf_in_use())
 		announce_task(PERF_RECORD_FORK, child, current->tgid, current->pid);
 }
 
-void perf_task_exit(void)
+static void perf_task_exit(void)
 {
 	struct task_info info;
 
-	__atomic_store_n(&current->perf.exited, true, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&task_local(current, perf_task).exited, true, __ATOMIC_SEQ_CST);
 	if (!perf_in_use())
 		return;
 	task_get_info(current, false, &info);
@@ -95,7 +95,7 @@ static void announce_name(const struct task *task, u16 misc)
 			 wants_names, PERF_RECORD_COMM, misc, { fields, sizeof(fields) }, name });
 }
 
-void perf_task_renamed(struct task *task)
+static void perf_task_renamed(struct task *task)
 {
 	if (perf_in_use())
 		announce_name(task, 0);
@@ -157,7 +157,7 @@ static void announce_region(const struct mm_region *region, char *path)
 	mutex_unlock(&perf_lock);
 }
 
-void perf_task_mapped(unsigned long start, unsigned long end)
+static void perf_task_mapped(unsigned long start, unsigned long end)
 {
 	struct mm_region region = { .end = start };
 	char *path;
@@ -174,7 +174,7 @@ void perf_task_mapped(unsigned long start, unsigned long end)
 	kfree(path);
 }
 
-void perf_task_execed(void)
+static void perf_task_execed(void)
 {
 	if (!perf_in_use())
 		return;
@@ -184,6 +184,19 @@ void perf_task_execed(void)
 	announce_name(current, PERF_RECORD_MISC_COMM_EXEC);
 	perf_task_mapped(0, USER_END);
 }
+
+TABLE_ENTRY(task_hooks) = {
+	.prepare = perf_task_inherit,
+	.discard = perf_task_discard,
+	.forked = perf_task_forked,
+	.renamed = perf_task_renamed,
+	.execed = perf_task_execed,
+	.mapped = perf_task_mapped,
+	.exiting = perf_task_exit,
+	.page_fault = perf_page_fault,
+	.switch_out = perf_switch_out,
+	.switch_in = perf_switch_in,
+};
 
 static bool wants_programs(const struct perf_event_attr *attr, const struct note *note)
 {

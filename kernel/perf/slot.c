@@ -74,9 +74,9 @@ void perf_slots_init(struct perf_event *event)
 	}
 }
 
-#define for_each_own_member(member)                                                     \
-	for (struct perf_member *member = trace_acquire(current->perf.members); member; \
-	     member = trace_acquire(member->next))
+#define for_each_own_member(member)                                                              \
+	for (struct perf_member *member = trace_acquire(task_local(current, perf_task).members); \
+	     member; member = trace_acquire(member->next))
 
 static void vacate_own(void)
 {
@@ -96,14 +96,15 @@ TRACE_ENTRANCE void perf_switch_out(void)
 {
 	perf_software_hit(PERF_COUNT_SW_CONTEXT_SWITCHES, &(struct perf_hit){ 0 });
 	vacate_own();
-	current->perf.left_cpu = cpu_id();
-	current->perf.left_epoch = READ_ONCE(perf_epoch);
+	task_local(current, perf_task).left_cpu = cpu_id();
+	task_local(current, perf_task).left_epoch = READ_ONCE(perf_epoch);
 }
 
 TRACE_ENTRANCE void perf_switch_in(void)
 {
 	occupy_own();
-	if (current->perf.left_epoch == READ_ONCE(perf_epoch) && current->perf.left_cpu != cpu_id())
+	if (task_local(current, perf_task).left_epoch == READ_ONCE(perf_epoch) &&
+	    task_local(current, perf_task).left_cpu != cpu_id())
 		perf_software_hit(PERF_COUNT_SW_CPU_MIGRATIONS, &(struct perf_hit){ 0 });
 }
 

@@ -1,6 +1,5 @@
 /* Where hits come from. All the events of one tracepoint share a tap, and so one record. */
 #include "perf.h"
-#include <kernel/bpf.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 #include <trace/tap.h>
@@ -87,9 +86,9 @@ static void take_record(const struct trace_binding *tap, const void *record, siz
 	for (struct perf_event *event =
 		     trace_acquire(container_of(tap, struct perf_source, tap)->events);
 	     event; event = trace_acquire(event->next_of_source)) {
-		struct bpf_runner *program = trace_acquire(event->program);
+		struct perf_runner *program = trace_acquire(event->program);
 
-		if ((!program || bpf_run(program, record)) &&
+		if ((!program || perf_run(program, record)) &&
 		    READ_ONCE(event->slots[cpu_id()].counting))
 			hit_with_record(event, record, size);
 	}

@@ -9,6 +9,7 @@
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
+#include <kernel/task_hooks.h>
 #include <kernel/uaccess.h>
 #include <trace/events/sched.h>
 #include <uapi/elf.h>
@@ -117,7 +118,7 @@ static int commit(struct exec *exec)
 	fd_table_close_on_exec();
 	task_set_comm(current, slash ? slash + 1 : exec->path);
 	arch_start_program(exec->start, exec->stack_pointer);
-	perf_task_execed();
+	task_hooks_call(execed);
 	trace_sched_process_exec(current, old_pid, exec->path);
 	return 0;
 }

@@ -11,6 +11,7 @@
 #include <kernel/mm.h>
 #include <kernel/printk.h>
 #include <kernel/syscall.h>
+#include <kernel/task_hooks.h>
 #include <kernel/tty.h>
 #include <trace/events/sched.h>
 
@@ -213,7 +214,7 @@ static __noreturn void task_exit(int status)
 	task_release_waiters();
 	release_memory();
 	fs_task_exit(current);
-	perf_task_exit();
+	task_hooks_call(exiting);
 	sched_account(current);
 
 	spin_lock_irq(&tasks_lock);

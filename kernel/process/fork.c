@@ -11,6 +11,7 @@
 #include <kernel/refs.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
+#include <kernel/task_hooks.h>
 #include <kernel/tracing.h>
 #include <kernel/uaccess.h>
 #include <trace/events/sched.h>
@@ -57,7 +58,7 @@ static void start_child(void)
 /* For a task that never ran. */
 static void discard_child(struct task *child)
 {
-	perf_task_discard(child);
+	task_hooks_call(discard, child);
 	if (child->mm)
 		mm_put(child->mm);
 	fd_table_put(child->files);
@@ -204,9 +205,12 @@ static long clone_task(const struct clone_request *request)
 	if (!child)
 		return -ENOMEM;
 	err = copy_resources(child, flags);
-	if (!err) {
+	if (!err)
 		copy_thread_state(child, request);
-		err = perf_task_inherit(child, flags & CLONE_THREAD);
+	table_for_each(hooks, task_hooks)
+	{
+		if (!err && hooks->prepare)
+			err = hooks->prepare(child, flags & CLONE_THREAD);
 	}
 	if (!err) {
 		spin_lock_irq(&tasks_lock);
@@ -220,7 +224,7 @@ static long clone_task(const struct clone_request *request)
 
 	pid = child->pid;
 	tracing_task_forked(current->pid, pid, child->tgid);
-	perf_task_forked(child);
+	task_hooks_call(forked, child);
 	trace_task_newtask(child, flags & ~CSIGNAL);
 	trace_sched_process_fork(current, child);
 	if (flags & CLONE_PARENT_SETTID)

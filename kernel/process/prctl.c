@@ -2,6 +2,7 @@
 #include "process.h"
 
 #include <kernel/syscall.h>
+#include <kernel/task_hooks.h>
 #include <kernel/uaccess.h>
 #include <uapi/capability.h>
 
@@ -31,7 +32,7 @@ SYSCALL_DEFINE5(prctl, int, option, unsigned long, arg2, unsigned long, arg3, un
 		if (strncpy_from_user(comm, (const char __user *)arg2, sizeof(comm) - 1) < 0)
 			return -EFAULT;
 		task_set_comm(current, comm);
-		perf_task_renamed(current);
+		task_hooks_call(renamed, current);
 		return 0;
 	case PR_GET_NAME:
 		task_copy_comm(comm, current);

@@ -6,9 +6,11 @@
  */
 #include "process.h"
 
+#include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/refs.h>
 #include <kernel/string.h>
+#include <kernel/task_hooks.h>
 #include <kernel/tracing.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
@@ -225,3 +227,11 @@ void task_get_statistics(struct task_statistics *statistics)
 	*statistics = totals;
 	spin_unlock_irqrestore(&tasks_lock, flags);
 }
+
+unsigned int task_watchers;
+
+static int check_task_locals(void)
+{
+	return __stop_task_locals - __start_task_locals > TASK_LOCALS_SIZE ? -ENOSPC : 0;
+}
+initcall(check_task_locals);

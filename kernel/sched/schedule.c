@@ -14,6 +14,7 @@
 #include <kernel/mm.h>
 #include <kernel/printk.h>
 #include <kernel/string.h>
+#include <kernel/task_hooks.h>
 #include <trace/events/power.h>
 #include <trace/events/sched.h>
 
@@ -92,8 +93,8 @@ static void finish_switch(struct task *previous)
 	struct run_queue *queue = this_run_queue();
 	bool dead = !previous->runnable && (previous->state & (TASK_DEAD | TASK_ZOMBIE));
 
-	if (perf_in_use() && previous != current)
-		perf_switch_in();
+	if (tasks_are_watched() && previous != current)
+		task_hooks_call(switch_in);
 	spin_unlock(&queue->lock);
 	while (!list_empty(&queue->evicted)) {
 		struct task *task = list_first_entry(&queue->evicted, struct task, run_link);
@@ -144,8 +145,8 @@ static void switch_tasks(bool preempted)
 		else
 			previous->usage.voluntary_switches++;
 		trace_sched_switch(preempted, previous, next, state);
-		if (perf_in_use())
-			perf_switch_out();
+		if (tasks_are_watched())
+			task_hooks_call(switch_out);
 		mm_activate(next->mm);
 		previous = arch_switch_to(next);
 	}

@@ -8,10 +8,12 @@ FUZZ_CFLAGS = $(HOST_TEST_CFLAGS) -Iuser -ffreestanding -fno-pie -fno-strict-ali
 FUZZ_MAINS := $(sort $(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_TARGETS := $(FUZZ_MAINS:tests/fuzz/%.c=$(FUZZ_BUILD)/%)
 FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(wildcard kernel/trace/*.c kernel/trace/*/*.c \
-	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c arch/x86_64/bpf/*.c user/dtrace/d_*.c \
-	fs/initramfs/cpio.c kernel/process/exec_elf*.c) $(addprefix kernel/module/,image.c link.c parameters.c) \
-	$(addprefix fs/,initramfs.c create.c remove.c walk.c path.c inode.c ramfs/dir.c))
+	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c kernel/lib/licence.c arch/x86_64/bpf/*.c \
+	user/dtrace/d_*.c kernel/process/exec_elf*.c fs/initramfs/*.c fs/ramfs/dir.c) \
+	$(addprefix kernel/module/,image.c link.c parameters.c) \
+	$(addprefix fs/vfs/,create.c remove.c walk.c path.c inode.c))
 FUZZ_SUPPORT := $(patsubst %,$(FUZZ_BUILD)/%.o,tests/host/support.c tests/host/port/host_port.c \
+	tests/host/port/heap.c \
 	$(wildcard tests/host/bpf/*.c) $(filter-out $(FUZZ_MAINS),$(wildcard tests/fuzz/*.c)))
 
 # Only the product's branches guide the search, and count as coverage.

@@ -1,32 +1,10 @@
-/* The little of the kernel that both loaders need. The heap is the host port's, and can fail. */
+/* The little of the kernel that both loaders need. */
 #include "fuzz.h"
 #include <kernel/mutex.h>
 #include <kernel/printk.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <trace/port.h>
-
-void *kzalloc(size_t size)
-{
-	return trace_port_alloc(size);
-}
-
-void *kmalloc(size_t size)
-{
-	void *block = kzalloc(size);
-
-	return block ? memset(block, 0xa5, size) : NULL;
-}
-
-void *kcalloc(size_t count, size_t size)
-{
-	return kzalloc(count * size);
-}
-
-void kfree(const void *ptr)
-{
-	trace_port_free((void *)ptr);
-}
 
 void mutex_lock(struct mutex *mutex)
 {

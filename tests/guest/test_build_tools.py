@@ -1,5 +1,6 @@
 """The checks that guard the project must themselves be able to fail."""
 
+import os
 import subprocess
 import sys
 
@@ -12,8 +13,9 @@ PASSING = "echo 'ok 1 - first'; echo 'ok 2 - second'"
 
 
 def run_tool(name, *arguments, cwd):
-    return subprocess.run([sys.executable, f"{build.CHECKOUT}/tools/{name}", *arguments], env={},
-                          cwd=cwd, capture_output=True, text=True, timeout=TIMEOUT)
+    return subprocess.run([sys.executable, f"{build.CHECKOUT}/tools/{name}", *arguments],
+                          env={"PATH": os.defpath}, cwd=cwd,
+                          capture_output=True, text=True, timeout=TIMEOUT)
 
 
 @pytest.mark.parametrize("host_test, guest_test, summary", [
@@ -31,49 +33,54 @@ def test_the_last_line_counts_host_and_guest_tests(tmp_path, host_test, guest_te
     assert (result.returncode == 0) == summary.endswith(" 0 failed")
 
 
-@pytest.mark.parametrize("include, allowed", [
-    ("<stdint.h>", True), ("<trace/port.h>", True), ('"own.h"', True),
-    ("<string.h>", False), ("<kernel/types.h>", False), ("<trace/events/sched.h>", False),
-    ('"../outside.h"', False),
-])
-def test_the_core_includes_only_itself(tmp_path, include, allowed):
-    core = tmp_path / "kernel/trace"
-    core.mkdir(parents=True)
-    (core / "own.h").touch()
-    (core / "../outside.h").touch()
-    (core / "ring.c").write_text(f"\n#include {include}\n")
-    complaint = f"kernel/trace/ring.c:2: the tracing core may not include {include}\n"
-    result = run_tool("check_includes.py", cwd=tmp_path)
-    assert (result.returncode, result.stderr) == ((0, "") if allowed else (1, complaint))
+def fake_build(folder, sources):
+    """Compiles {path: C text} as the kernel's build would, under three layers."""
+    (folder / "build/kernel").mkdir(parents=True)
+    (folder / "build/layers").write_text("perf: : kernel/perf/ kernel/trace/tap.c\n"
+                                         "bpf: perf: kernel/bpf/ arch/x86_64/bpf/\n"
+                                         "net: : kernel/net/\n")
+    objects = {path: f"build/kernel/{path}.o" for path in sources if path.endswith(".c")}
+    (folder / "build/kernel/objects").write_text("\n".join(objects.values()))
+    for path, text in sources.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    for path, target in objects.items():
+        (folder / target).parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["gcc", "-MMD", "-Iinclude", "-c", path, "-o", target], cwd=folder,
+                       check=True)
 
 
-@pytest.mark.parametrize("source, include, culprit", [
-    ("kernel/trace/ring.c", "<trace_port_inline.h>", None),
-    ("kernel/trace/ring.c", "<arch/cpu.h>", "the tracing core"),
-    ("kernel/trace/ring.c", "<trace/../kernel/task.h>", "the tracing core"),
-    ("include/trace/ring.h", "<uapi/errno.h>", "the tracing core"),
-    ("include/trace/events/irq.h", "<arch/regs.h>", None),
-    ("kernel/tracing/port.c", "<arch/site.h>", None),
-    ("kernel/tracing/port.c", '"../bpf/private.h"', "the port"),
-    ("kernel/sched/schedule.c", "<arch/machine.h>", None),
-    ("kernel/sched/schedule.c", '"trace/private.h"', "the kernel"),
-    ("kernel/sched/schedule.c", "<stdio.h>", "the kernel"),
-    ("kernel/bpf/maps/hash.c", '"../private.h"', None),
-    ("kernel/bpf/load.c", '"../trace/private.h"', "BPF"),
-    ("kernel/perf/file.c", '"../bpf/private.h"', "perf"),
-    ("arch/x86_64/entry.S", '"../../kernel/private.h"', "arch/"),
-    ("fs/debugfs/crash.c", "<trace/event.h>", None),
-    ("fs/debugfs/crash.c", "<arch/machine.h>", "debugfs"),
-    ("fs/debugfs/crash.c", "<trace_port_inline.h>", "debugfs"),
-    ("fs/pipe/pipe.c", "<arch/cpu.h>", "a filesystem"),
-    ("fs/pipe/pipe.c", '"../kernel/private.h"', "a filesystem"),
-    ("include/uapi/stat.h", "<arch/regs.h>", "the ABI"),
+@pytest.mark.parametrize("source, symbol, owner, complaint", [
+    ("kernel/bpf/a.c", "f", "kernel/perf/b.c", None),
+    ("kernel/bpf/a.c", "f", "kernel/b.c", None),
+    ("kernel/perf/a.c", "f", "kernel/bpf/b.c", "the layers that it needs"),
+    ("kernel/bpf/a.c", "f", "kernel/net/b.c", "the layers that it needs"),
+    ("fs/a.c", "f", "kernel/net/b.c", "the layers that it needs"),
+    ("fs/a.c", "f", "kernel/trace/tap.c", "the layers that it needs"),
+    ("kernel/trace/a.c", "trace_port_cpu", "kernel/tracing/b.c", None),
+    ("kernel/trace/a.c", "kmalloc", "kernel/mm/b.c", "only its port"),
+    ("kernel/bpf/a.c", "trace_port_alloc", "kernel/tracing/b.c", "the core's"),
+    ("arch/x86_64/a.c", "timers_interrupt", "kernel/time/b.c", None),
+    ("arch/x86_64/bpf/a.c", "f", "kernel/bpf/b.c", "entry points"),
+    ("kernel/time/a.c", "f", "fs/debugfs/b.c", "above the rest"),
+    ("kernel/net/a.c", "f", "fs/debugfs/b.c", None),
 ])
-def test_the_kernels_parts_depend_on_each_other_one_way(tmp_path, source, include, culprit):
-    for name in (source, "kernel/private.h", "kernel/trace/private.h", "kernel/bpf/private.h"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    (tmp_path / source).write_text(f"#include {include}\n")
-    complaint = f"{source}:1: {culprit} may not include {include}\n"
-    result = run_tool("check_includes.py", cwd=tmp_path)
-    assert (result.returncode, result.stderr) == ((1, complaint) if culprit else (0, ""))
+def test_symbols_may_cross_a_boundary_only_one_way(tmp_path, source, symbol, owner, complaint):
+    fake_build(tmp_path, {source: f"extern int {symbol}; int *use = &{symbol};",
+                          owner: f"int {symbol};"})
+    result = run_tool("layers.py", "check", "build", cwd=tmp_path)
+    assert result.returncode == bool(complaint)
+    if complaint:
+        assert result.stderr.startswith(f"{source} uses {symbol} of {owner}, but ")
+        assert complaint in result.stderr
+
+
+def test_a_header_counts_once_for_the_lowest_layer_that_includes_it(tmp_path):
+    fake_build(tmp_path, {"include/trace/both.h": "\n" * 100, "include/one.h": "\n" * 10,
+                          "include/unused.h": "\n" * 1000,
+                          "kernel/a.c": "#include <trace/both.h>\n",
+                          "kernel/net/b.c": "#include <trace/both.h>\n#include <one.h>\n"})
+    rows = run_tool("layers.py", "size", "build", cwd=tmp_path).stdout.splitlines()[1:]
+    assert [row.split()[-3:] for row in rows] == [
+        ["base", "101", "100"], ["perf", "0", "0"], ["bpf", "0", "0"], ["net", "12", "0"],
+        ["all", "113", "100"]]

@@ -118,7 +118,7 @@ static void an_unreached_instruction_traps(void **state)
 	put(BPF_ALU64 | BPF_MOV, 0, 0, 0, 1);
 	code = finish();
 	code->facts[2].reached = false;
-	assert_true(bpf_jit(code, program_entry) > 0);
+	assert_true(bpf_jit(code, bpf_helper_function_of, program_entry) > 0);
 	assert_int_equal(program_entry(&(uint64_t){ 0 }), 0);
 	signal(SIGILL, on_trap);
 	if (!sigsetjmp(trapped, true)) {

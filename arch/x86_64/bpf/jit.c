@@ -11,7 +11,7 @@
 #include "jit.h"
 #include <arch/layout.h>
 #include <bpf/helper.h>
-#include <trace/port.h>
+#include <kernel/slab.h>
 #include <uapi/errno.h>
 
 #define FIRST_SAVED 6
@@ -80,7 +80,7 @@ static void leave_function(struct jit *jit)
 /* The kernel's code, ours included, is all in the top 2 GiB. Elsewhere a helper may be far. */
 static void call_helper(struct jit *jit, int32_t id)
 {
-	uintptr_t helper = (uintptr_t)bpf_helper_function_of(id, jit->code->type);
+	uintptr_t helper = (uintptr_t)jit->helpers(id, jit->code->type);
 	uintptr_t start = (uintptr_t)jit->out.bytes;
 
 	if (helper >= KERNEL_VIRTUAL_BASE) {
@@ -215,11 +215,11 @@ static void translate(struct jit *jit, void *memory)
 	}
 }
 
-long bpf_jit(const struct bpf_code *code, void *memory)
+long bpf_jit(const struct bpf_code *code, bpf_helper_finder *helpers, void *memory)
 {
-	struct jit jit = { .code = code };
+	struct jit jit = { .code = code, .helpers = helpers };
 
-	jit.places = trace_port_alloc(code->count * sizeof(*jit.places));
+	jit.places = kzalloc(code->count * sizeof(*jit.places));
 	if (!jit.places)
 		return -ENOMEM;
 	for (uint32_t at = 0; at < code->count; at += slots_of(&code->insns[at]))
@@ -228,6 +228,6 @@ long bpf_jit(const struct bpf_code *code, void *memory)
 	translate(&jit, NULL);
 	if (memory)
 		translate(&jit, memory);
-	trace_port_free(jit.places);
+	kfree(jit.places);
 	return jit.out_of_reach ? -ENOMEM : (long)jit.out.size;
 }

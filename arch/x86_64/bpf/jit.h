@@ -35,6 +35,7 @@ struct jit_source {
 
 struct jit {
 	const struct bpf_code *code;
+	bpf_helper_finder *helpers;
 	struct x86_code out;
 	struct jit_place {
 		uint32_t offset; /* of its machine code; a function's entry is in `entry` */

@@ -1,22 +1,18 @@
 /* events/, and the files that choose events and tasks. */
 #include "tracing.h"
 #include <trace/enable.h>
-#include <trace/hist.h>
 #include <trace/pids.h>
 
-static struct trace_binding *binding_of(const struct debugfs_entry *entry)
+bool tracefs_can_be_enabled(const struct debugfs_entry *entry)
 {
-	return trace_binding_of(entry->instance, entry->event);
-}
+	const struct trace_event *event = entry->event ?: trace_first_in_system(entry->system);
 
-static bool can_be_enabled(const struct debugfs_entry *entry)
-{
-	return !(entry->event->flags & TRACE_EVENT_INTERNAL);
+	return event && !(event->flags & TRACE_EVENT_INTERNAL);
 }
 
 static void event_enable_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	const struct trace_binding *binding = binding_of(entry);
+	const struct trace_binding *binding = debugfs_binding_of(entry);
 
 	trace_printf(text, "%d%s\n", READ_ONCE(binding->enabled), binding->holds ? "*" : "");
 }
@@ -27,7 +23,7 @@ static int event_enable_store(const struct debugfs_entry *entry, struct trace_sp
 	bool on;
 	int err = trace_parse_switch(command, &on, error);
 
-	return err ? err : trace_enable_event(binding_of(entry), on);
+	return err ? err : trace_enable_event(debugfs_binding_of(entry), on);
 }
 
 static void format_show(const struct debugfs_entry *entry, struct trace_text *text)
@@ -40,60 +36,17 @@ static void id_show(const struct debugfs_entry *entry, struct trace_text *text)
 	trace_printf(text, "%u\n", entry->event->id);
 }
 
-static void filter_show(const struct debugfs_entry *entry, struct trace_text *text)
-{
-	trace_filter_show(text, binding_of(entry));
-}
-
-static int filter_store(const struct debugfs_entry *entry, struct trace_span command,
-			struct trace_error *error)
-{
-	return trace_filter_set(binding_of(entry), command, error);
-}
-
-static bool takes_triggers(const struct debugfs_entry *entry)
-{
-	return !(entry->event->flags & TRACE_EVENT_NO_TRIGGERS);
-}
-
-static void trigger_show(const struct debugfs_entry *entry, struct trace_text *text)
-{
-	trace_trigger_show(text, binding_of(entry));
-}
-
-static int trigger_store(const struct debugfs_entry *entry, struct trace_span command,
-			 struct trace_error *error)
-{
-	return trace_trigger_write(binding_of(entry), command, error);
-}
-
-static void trigger_truncate(const struct debugfs_entry *entry)
-{
-	trace_trigger_truncate(binding_of(entry));
-}
-
-static int hist_show(const struct debugfs_entry *entry, struct trace_text *text)
-{
-	return TRACE_WITH_HISTOGRAMS ? trace_hist_show(text, binding_of(entry)) : 0;
-}
-
-/* clang-format off */
-static const struct debugfs_node event_files[] = {
+const struct debugfs_node tracefs_event[] = {
 	{ "enable", .show = event_enable_show, .store = event_enable_store,
-	  .exists = can_be_enabled },
-	{ "filter", .show = filter_show, .store = filter_store, .exists = can_be_enabled },
+	  .exists = tracefs_can_be_enabled },
 	{ "format", .show = format_show },
-	{ "hist", .try_show = hist_show, .exists = takes_triggers },
 	{ "id", .show = id_show },
-	{ "trigger", .show = trigger_show, .store = trigger_store, .truncate = trigger_truncate,
-	  .exists = takes_triggers },
 	{ 0 },
 };
-/* clang-format on */
 
 static void events_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
-	static const struct debugfs_node event_node = { .children = event_files };
+	static const struct debugfs_node event_node = { .children = tracefs_event };
 	struct debugfs_entry child = *directory;
 
 	child.node = &event_node;
@@ -117,37 +70,15 @@ static int system_enable_store(const struct debugfs_entry *entry, struct trace_s
 	return err ? err : trace_enable_system(entry->instance, entry->system, on);
 }
 
-static void system_filter_show(const struct debugfs_entry *entry, struct trace_text *text)
-{
-	trace_system_filter_show(text, entry->instance, entry->system);
-}
-
-static int system_filter_store(const struct debugfs_entry *entry, struct trace_span command,
-			       struct trace_error *error)
-{
-	return trace_system_filter_set(entry->instance, entry->system, command, error);
-}
-
-static bool has_real_events(const struct debugfs_entry *entry)
-{
-	const struct trace_event *first = trace_first_in_system(entry->system);
-
-	return first && !(first->flags & TRACE_EVENT_INTERNAL);
-}
-
-/* clang-format off */
-static const struct debugfs_node system_files[] = {
+const struct debugfs_node tracefs_system[] = {
 	{ "enable", .show = system_enable_show, .store = system_enable_store,
-	  .exists = has_real_events },
-	{ "filter", .show = system_filter_show, .store = system_filter_store,
-	  .exists = has_real_events },
+	  .exists = tracefs_can_be_enabled },
 	{ 0 },
 };
-/* clang-format on */
 
 void systems_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
-	static const struct debugfs_node system_node = { .children = system_files,
+	static const struct debugfs_node system_node = { .children = tracefs_system,
 							 .list = events_list };
 	struct debugfs_entry child = *directory;
 

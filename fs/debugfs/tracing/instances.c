@@ -4,9 +4,10 @@
 
 void instances_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
+	static const struct debugfs_node instance_node = { .children = tracefs_root };
 	struct debugfs_entry child = *directory;
 
-	child.node = &tracing_root_node;
+	child.node = &instance_node;
 	child.instance = trace_instances->next;
 	while (child.instance &&
 	       debugfs_offer_at(visit, child.instance->serial, child.instance->name, &child))

@@ -1,6 +1,5 @@
-/* `README`. Tools search it for features, so it lists only what works. */
+/* `README`: the base's part, and then what each layer adds. */
 #include "tracing.h"
-#include <trace/hist.h>
 
 static const char readme[] =
 	"A first trace:\n"
@@ -34,9 +33,6 @@ static const char readme[] =
 	"  set_event_notrace_pid\t- Never record these tasks\n"
 	"  saved_cmdlines\t- The name of each pid\n"
 	"  available_tracers\t- nop, the only one; current_tracer shows it too\n"
-	"  synthetic_events\t- Events that histograms fire. Write NAME TYPE FIELD; ... or !NAME:\n"
-	"\t\t\t  echo 'slow u64 delay; char name[]; long[] stack' >> synthetic_events\n"
-	"  dynamic_events\t- The same, as s:[synthetic/]NAME TYPE FIELD; ... or -:NAME\n"
 	"  error_log\t\t- Why the last few writes were refused; opening it with > clears it\n"
 	"\n"
 	"  per_cpu/cpu<N>/\t- trace, trace_pipe, snapshot and buffer_size_kb for one CPU, and:\n"
@@ -48,22 +44,14 @@ static const char readme[] =
 	"    enable\t\t- 1 or 0 for all events; reads X for a mix\n"
 	"  events/<system>/\n"
 	"    enable\t\t- The same for one system\n"
-	"    filter\t\t- Sets the filter of each of its events that has the fields\n"
 	"  events/<system>/<event>/\n"
 	"    enable\t\t- 1 or 0\n"
 	"    format\t\t- The record's fields, and how it prints\n"
-	"    id\t\t\t- The number that its records start with\n"
-	"    filter\t\t- A condition, such as: len > 128 && name ~ \"l*\"; 0 removes it\n"
-	"    trigger\t\t- What else to do when the event fires, even if it is disabled:\n"
-	"\t\t\t  [!]<trigger>[:count][ if <filter>], where <trigger> is traceon,\n"
-	"\t\t\t  traceoff, snapshot, stacktrace, enable_event:<system>:<event>,\n"
-	"\t\t\t  disable_event:<system>:<event>, enable_hist:<system>:<event> or\n"
-	"\t\t\t  disable_hist:<system>:<event>\n";
+	"    id\t\t\t- The number that its records start with\n";
 
 void readme_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	(void)entry;
 	trace_put(text, readme, sizeof(readme) - 1);
-	if (TRACE_WITH_HISTOGRAMS)
-		trace_puts(text, trace_hist_help);
+	table_for_each(help, tracefs_help) trace_printf(text, "%s%s", help->text, help->more ?: "");
 }

@@ -62,31 +62,29 @@ static int error_log_store(const struct debugfs_entry *entry, struct trace_span 
 	return 0;
 }
 
-static bool is_first(const struct debugfs_entry *entry)
+bool tracefs_is_top(const struct debugfs_entry *entry)
 {
 	return entry->instance == trace_instances;
 }
 
 /* clang-format off */
-static const struct debugfs_node root_files[] = {
-	{ "README", .show = readme_show, .exists = is_first },
-	{ "available_events", .show = available_events_show, .exists = is_first },
+const struct debugfs_node tracefs_root[] = {
+	{ "README", .show = readme_show, .exists = tracefs_is_top },
+	{ "available_events", .show = available_events_show, .exists = tracefs_is_top },
 	{ "available_tracers", .show = tracer_show },
 	{ "buffer_percent", .show = percent_show, .store = percent_store },
 	{ "buffer_size_kb", .show = buffer_size_show, .store = buffer_size_store },
 	{ "buffer_subbuf_size_kb", .show = page_size_show, .store = page_size_store },
 	{ "buffer_total_size_kb", .show = buffer_total_show },
 	{ "current_tracer", .show = tracer_show, .store = tracer_store },
-	{ "dynamic_events", TRACE_DYNAMIC_EVENTS, .show = synthetic_show, .store = synthetic_store,
-	  .try_truncate = synthetic_truncate, .exists = is_first },
 	{ "error_log", .show = error_log_show, .store = error_log_store,
 	  .truncate = error_log_truncate },
 	{ "events", .children = events_files, .list = systems_list },
 	{ "instances", .list = instances_list, .mkdir = instances_mkdir, .rmdir = instances_rmdir,
-	  .exists = is_first },
+	  .exists = tracefs_is_top },
 	{ "options", .list = options_list },
 	{ "per_cpu", .list = per_cpu_list },
-	{ "saved_cmdlines", .show = cmdlines_show, .exists = is_first },
+	{ "saved_cmdlines", .show = cmdlines_show, .exists = tracefs_is_top },
 	{ "set_event", .show = set_event_show, .store = set_event_store,
 	  .truncate = set_event_truncate },
 	{ "set_event_notrace_pid", TRACE_PIDS_NEVER, .show = pids_show, .store = pids_store,
@@ -94,8 +92,6 @@ static const struct debugfs_node root_files[] = {
 	{ "set_event_pid", TRACE_PIDS_ONLY, .show = pids_show, .store = pids_store,
 	  .truncate = pids_truncate },
 	{ "snapshot", TRACE_READ_SNAPSHOT, .ops = &snapshot_ops, .store = snapshot_store },
-	{ "synthetic_events", TRACE_SYNTHETIC_EVENTS, .show = synthetic_show,
-	  .store = synthetic_store, .try_truncate = synthetic_truncate, .exists = is_first },
 	{ "trace", TRACE_READ_LIVE, .ops = &trace_ops },
 	{ "trace_clock", .show = clock_show, .store = clock_store },
 	{ "trace_marker", .ops = &trace_marker_ops },
@@ -106,5 +102,3 @@ static const struct debugfs_node root_files[] = {
 	{ 0 },
 };
 /* clang-format on */
-
-const struct debugfs_node tracing_root_node = { .children = root_files };

@@ -2,11 +2,10 @@
 #ifndef DEBUGFS_TRACING_H
 #define DEBUGFS_TRACING_H
 
-#include "../debugfs.h"
+#include <kernel/debugfs.h>
 #include <kernel/tracing_watch.h>
 #include <trace/print.h>
 #include <trace/reader.h>
-#include <trace/synth.h>
 
 typedef void tracing_show(const struct debugfs_entry *entry, struct trace_text *text);
 typedef int tracing_store(const struct debugfs_entry *entry, struct trace_span command,
@@ -42,11 +41,6 @@ tracing_show readme_show;
 
 /* snapshot.c */
 tracing_store snapshot_store;
-
-/* synthetic.c */
-tracing_show synthetic_show;
-tracing_store synthetic_store;
-int synthetic_truncate(const struct debugfs_entry *entry, struct trace_error *error);
 
 extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
 	trace_marker_ops;

@@ -14,7 +14,7 @@
  * a path, which is why an accepted program's loops all end.
  */
 #include "verifier.h"
-#include <trace/port.h>
+#include <kernel/slab.h>
 
 #define PROVED_PER_SITE_MAX 32
 
@@ -52,7 +52,7 @@ void verifier_need(struct verifier *v, const struct value *value)
 static void free_state(struct verifier *v, struct state *state)
 {
 	v->state_bytes -= state_size(state->count);
-	trace_port_free(state);
+	kfree(state);
 }
 
 /* Gives the number of bytes that it freed. */
@@ -87,7 +87,7 @@ static int push_copy(struct verifier *v, struct state **list)
 		return refuse(v, E2BIG,
 			      "the program is too complex: its open branches need over %u MiB",
 			      STATE_BYTES_MAX >> 20);
-	copy = trace_port_alloc(size);
+	copy = kzalloc(size);
 	if (!copy)
 		return -ENOMEM;
 	__builtin_memcpy(copy, v->state, size);

@@ -1,6 +1,6 @@
 /* Control flow: functions, the targets of jumps, and the chains of calls. */
 #include "verifier.h"
-#include <trace/port.h>
+#include <kernel/slab.h>
 
 static bool falls_through(const struct bpf_insn *insn)
 {
@@ -68,7 +68,7 @@ static void mark_way_out(struct verifier *v, uint32_t at, uint32_t **top)
 static int find_ways_out(struct verifier *v)
 {
 	const struct bpf_code *code = v->code;
-	uint32_t *stack = trace_port_alloc(code->count * sizeof(*stack)), *top = stack;
+	uint32_t *stack = kzalloc(code->count * sizeof(*stack)), *top = stack;
 
 	if (!stack)
 		return -ENOMEM;
@@ -85,7 +85,7 @@ static int find_ways_out(struct verifier *v)
 		     jump = v->sites[jump - 1].next_jump)
 			mark_way_out(v, jump - 1, &top);
 	}
-	trace_port_free(stack);
+	kfree(stack);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /* The walk along every path of a program. */
 #include "verifier.h"
-#include <trace/port.h>
+#include <kernel/slab.h>
 
 #define STEPS_BETWEEN_POLLS 1024
 
@@ -112,8 +112,8 @@ int bpf_verify(struct bpf_code *code, struct bpf_log *log)
 		trace_printf(&log->text, "a program has 1 to %u instructions\n", BPF_INSNS_MAX);
 		return code->count ? -E2BIG : -EINVAL;
 	}
-	v.sites = trace_port_alloc(code->count * sizeof(*v.sites));
-	v.state = trace_port_alloc(state_size(VALUES_MAX));
+	v.sites = kzalloc(code->count * sizeof(*v.sites));
+	v.state = kzalloc(state_size(VALUES_MAX));
 	err = v.sites && v.state ? verifier_check_encoding(&v) : -ENOMEM;
 	if (!err)
 		err = verifier_check_structure(&v);
@@ -121,8 +121,8 @@ int bpf_verify(struct bpf_code *code, struct bpf_log *log)
 		err = walk(&v);
 	if (!err)
 		err = verifier_check_call_chains(&v);
-	trace_port_free(v.state);
-	trace_port_free(v.sites);
+	kfree(v.state);
+	kfree(v.sites);
 	trace_printf(&log->text, "processed %u insns (limit %u)\n", code->steps, STEPS_MAX);
 	return err;
 }

@@ -51,7 +51,7 @@ void program_print(const struct program *program)
 
 static void compile(const struct bpf_code *code)
 {
-	long size = bpf_jit(code, NULL);
+	long size = bpf_jit(code, bpf_helper_function_of, NULL);
 
 	if (!program_entry) {
 		program_entry = mmap(NULL, MACHINE_CODE_MAX, PROT_READ | PROT_WRITE | PROT_EXEC,
@@ -60,7 +60,7 @@ static void compile(const struct bpf_code *code)
 		assert_int_equal(syscall(SYS_arch_prctl, ARCH_SET_GS, cpu_local), 0);
 	}
 	assert_in_range(size, 1, MACHINE_CODE_MAX);
-	assert_int_equal(bpf_jit(code, program_entry), size);
+	assert_int_equal(bpf_jit(code, bpf_helper_function_of, program_entry), size);
 }
 
 /* Many mutants loop for ever, and each would otherwise use up the verifier's whole budget. */

@@ -5,13 +5,13 @@
  * the module. The copy lasts as long as any inode, so the VFS never reads a module's memory.
  * `owner` may be followed while the entry is listed, or while a file of it is open.
  */
-#include "../vfs/internal.h"
-#include "proc.h"
-
 #include <kernel/module.h>
+#include <kernel/node.h>
 #include <kernel/proc.h>
+#include <kernel/refs.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 
 #define DEFAULT_MODE 0444
 
@@ -109,7 +109,7 @@ static int instantiate(const struct inode *dir, struct entry *entry, struct inod
 	return 0;
 }
 
-int proc_created_lookup(struct inode *dir, const char *name, struct inode **found)
+static int entries_lookup(struct inode *dir, const char *name, struct inode **found)
 {
 	struct entry *entry;
 	int err;
@@ -121,7 +121,7 @@ int proc_created_lookup(struct inode *dir, const char *name, struct inode **foun
 	return err;
 }
 
-int proc_created_readdir(struct dir_cursor *cursor)
+static int entries_readdir(struct inode *dir __maybe_unused, struct dir_cursor *cursor)
 {
 	const struct entry *entry;
 
@@ -132,6 +132,8 @@ int proc_created_readdir(struct dir_cursor *cursor)
 	mutex_unlock(&entries_lock);
 	return 0;
 }
+
+NODE_ADD(proc_root, .lookup = entries_lookup, .readdir = entries_readdir);
 
 /* Numbers belong to the processes. */
 static bool is_valid_name(const char *name)
@@ -159,7 +161,7 @@ int proc_create(const char *name, unsigned mode, const struct file_ops *ops)
 
 	if (!is_valid_name(name))
 		return -EINVAL;
-	if (proc_has_fixed_name(name))
+	if (node_find(proc_root, name))
 		return -EEXIST;
 	entry = kmalloc(sizeof(*entry) + name_size);
 	if (!entry)

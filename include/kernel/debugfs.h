@@ -4,10 +4,11 @@
  * A node says what a file or directory is. An entry is a node at one place in the tree, such as the
  * `enable` of one event in one instance. Entries are made as paths are walked, and are not stored.
  */
-#ifndef DEBUGFS_H
-#define DEBUGFS_H
+#ifndef KERNEL_DEBUGFS_H
+#define KERNEL_DEBUGFS_H
 
 #include <kernel/file.h>
+#include <kernel/table.h>
 #include <trace/instance.h>
 
 struct debugfs_node;
@@ -54,6 +55,26 @@ struct debugfs_node {
 	bool (*exists)(const struct debugfs_entry *entry);
 };
 
+/* A further entry of a directory, which is known by its table of children. */
+struct added_debugfs_node {
+	const struct debugfs_node *directory;
+	struct debugfs_node node;
+};
+
+#define DEBUGFS_ADD(directory, ...) TABLE_ENTRY(added_debugfs_node) = { directory, { __VA_ARGS__ } }
+
+/* /sys/kernel/debug; the top of each instance; events/SYSTEM; events/SYSTEM/EVENT. */
+extern const struct debugfs_node debugfs_root[], tracefs_root[], tracefs_system[], tracefs_event[];
+
+/* For `exists`: at the top of the first instance; in a system, or an event, that can be enabled. */
+bool tracefs_is_top(const struct debugfs_entry *entry);
+bool tracefs_can_be_enabled(const struct debugfs_entry *entry);
+
+/* More for the end of `README`. Tools search it for features, so it lists only what works. */
+struct tracefs_help {
+	const char *text, *more; /* which may be NULL */
+};
+
 /* For `list`. Returns false once the visit needs no more. */
 bool debugfs_offer(struct debugfs_visit *visit, const char *name,
 		   const struct debugfs_entry *child);
@@ -61,6 +82,11 @@ bool debugfs_offer(struct debugfs_visit *visit, const char *name,
 /* Instead, for children that come and go: each keeps its key for life, and the keys rise. */
 bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
 		      const struct debugfs_entry *child);
+
+static inline struct trace_binding *debugfs_binding_of(const struct debugfs_entry *entry)
+{
+	return trace_binding_of(entry->instance, entry->event);
+}
 
 static inline const struct debugfs_entry *debugfs_entry_of(const struct file *file)
 {
@@ -82,7 +108,5 @@ long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 		    struct trace_error *error);
 
 extern const struct file_ops debugfs_control_ops;
-extern const struct debugfs_node debugfs_crash_node, debugfs_patching_node, debugfs_probes_node,
-	debugfs_tracepoints_node, tracing_root_node;
 
 #endif

@@ -1,0 +1,55 @@
+/* How a layer follows tasks: TABLE_ENTRY(task_hooks) = { ... }, with any of these. */
+#ifndef KERNEL_TASK_HOOKS_H
+#define KERNEL_TASK_HOOKS_H
+
+#include <kernel/table.h>
+#include <kernel/task.h>
+
+struct task_hooks {
+	/* Context: task, holding no lock. The task is the current one unless it is passed. */
+	int (*prepare)(struct task *child,
+		       bool is_thread);	     /* it has no pid; an error fails clone */
+	void (*discard)(struct task *child); /* instead of the rest, even if not prepared */
+	void (*forked)(struct task *child);  /* it is about to run */
+	void (*renamed)(struct task *task);
+	void (*execed)(void);
+	void (*mapped)(unsigned long start,
+		       unsigned long end); /* or changed a range's protection */
+	void (*exiting)(void);
+
+	/* The frequent ones, called only while task_watchers is not 0. */
+	void (*page_fault)(const struct regs *regs,
+			   unsigned long address); /* served. Context: task */
+	void (*switch_out)(void); /* Context of both: the scheduler, interrupts off */
+	void (*switch_in)(void);
+};
+
+extern unsigned int task_watchers; /* atomic: a layer counts itself in while it needs those */
+
+static inline bool tasks_are_watched(void)
+{
+	return unlikely(__atomic_load_n(&task_watchers, __ATOMIC_SEQ_CST));
+}
+
+#define task_hooks_call(hook, ...)                        \
+	do {                                              \
+		table_for_each(hooks, task_hooks)         \
+		{                                         \
+			if (hooks->hook)                  \
+				hooks->hook(__VA_ARGS__); \
+		}                                         \
+	} while (0)
+
+/*
+ * A layer's own variable in every task, zero at first. The definition only reserves an offset in
+ * task->locals; task_local() is the variable itself.
+ */
+#define DEFINE_TASK_LOCAL(type, name) type name __section(".bss.task_locals")
+
+extern char __start_task_locals[], __stop_task_locals[];
+
+#define task_local(task, name)                  \
+	(*(__typeof__(name) *)((task)->locals + \
+			       ((uintptr_t) & (name) - (uintptr_t)__start_task_locals)))
+
+#endif

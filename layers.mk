@@ -1,0 +1,42 @@
+# The optional layers. Each line has a name, the layers that it needs, and its folders and files.
+# Whatever no line has is the base. A file that two layers have is built if either is.
+#
+# LAYERS chooses some, and with them those that they need. It is all of them unless it is set.
+
+layer = $(eval ALL_LAYERS += $(1))$(eval needs_$(1) := $(2))$(eval paths_$(1) := $(3))
+
+$(call layer,analysis,,fs/debugfs/analysis/ $(addprefix kernel/trace/,filter/ trigger/ hist/ synth/))
+$(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
+$(call layer,modules,,kernel/module/ include/trace/events/module.h kernel/lib/licence.c \
+	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
+$(call layer,perf,analysis,kernel/perf/ kernel/trace/tap.c)
+$(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trace.h \
+	kernel/lib/licence.c user/dtrace/)
+
+LAYERS ?= $(ALL_LAYERS)
+
+ifneq ($(filter-out $(ALL_LAYERS),$(LAYERS)),)
+$(error no layer $(filter-out $(ALL_LAYERS),$(LAYERS)); LAYERS takes any of: $(ALL_LAYERS))
+endif
+
+with_needs = $(foreach name,$(1),$(name) $(call with_needs,$(needs_$(name))))
+BUILT_LAYERS := $(filter $(call with_needs,$(LAYERS)),$(ALL_LAYERS))
+
+patterns_of = $(foreach name,$(1),$(addsuffix %,$(paths_$(name))))
+
+# Those of some files that are in this build.
+built = $(sort $(filter-out $(call patterns_of,$(ALL_LAYERS)),$(1)) \
+	$(filter $(call patterns_of,$(BUILT_LAYERS)),$(1)))
+
+# A recipe that keeps a file's time, and so rebuilds nothing, unless a command's output is new.
+write_if_changed = mkdir -p $(@D) && { $(1); } >$@.new && \
+	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+# For the tools and the tests: a line for each layer of the build, as NAME: NEEDS: PATHS.
+$(BUILD)/layers: FORCE
+	@$(call write_if_changed,$(foreach name,$(BUILT_LAYERS), \
+		echo '$(name): $(needs_$(name)): $(paths_$(name))';) :)
+
+.PHONY: FORCE size
+size: $(BUILD)/tracekern.elf
+	@$(PYTHON) tools/layers.py size $(BUILD)
