@@ -78,7 +78,7 @@ static void become_init(void)
 
 void kernel_main(void)
 {
-	struct task *init;
+	struct task_struct *init;
 
 	symbols_init();
 	sched_init_boot_cpu();

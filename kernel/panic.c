@@ -29,7 +29,7 @@ static void claim_panic(const char *message)
 	machine_fail();
 }
 
-static void print_backtrace(const struct regs *regs)
+static void print_backtrace(const struct pt_regs *regs)
 {
 	unsigned long addresses[BACKTRACE_MAX];
 	unsigned int count = stack_trace_save(regs, addresses, BACKTRACE_MAX);
@@ -50,7 +50,7 @@ static void print_backtrace(const struct regs *regs)
 	}
 }
 
-void panic_at(const struct regs *regs, const char *message)
+void panic_at(const struct pt_regs *regs, const char *message)
 {
 	irq_disable();
 	claim_panic(message);

@@ -44,7 +44,7 @@ static __noinline long refuse_unknown(long number)
 	return -ENOSYS;
 }
 
-long syscall_dispatch(struct regs *regs)
+long syscall_dispatch(struct pt_regs *regs)
 {
 	long number = regs_syscall_number(regs);
 	const struct syscall *call = syscall_find(number);
@@ -56,7 +56,7 @@ long syscall_dispatch(struct regs *regs)
 	return result;
 }
 
-void syscall_return_in_child(struct regs *regs)
+void syscall_return_in_child(struct pt_regs *regs)
 {
 	long number = regs_syscall_number(regs);
 	const struct syscall *call = syscall_find(number);

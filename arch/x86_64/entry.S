@@ -1,5 +1,5 @@
 /*
- * Every way into and out of the kernel. Each entry builds a struct regs and calls C with
+ * Every way into and out of the kernel. Each entry builds a struct pt_regs and calls C with
  * interrupts off, the kernel's %gs, and DF and AC clear.
  *
  * Only an NMI, a debug trap or a double fault can arrive between an entry and its SWAPGS, or on
@@ -19,7 +19,7 @@
 	.size \name, . - \name
 .endm
 
-/* Completes a struct regs whose %rdi has been pushed. */
+/* Completes a struct pt_regs whose %rdi has been pushed. */
 .macro push_registers
 	.irp register, rsi, rdx, rcx, rax, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15
 	push %\register
@@ -211,7 +211,7 @@ function switch_stacks
 	ret
 end switch_stacks
 
-/* A new task's first switch returns here, with %rsp at its struct regs. */
+/* A new task's first switch returns here, with %rsp at its struct pt_regs. */
 function thread_start
 	mov %rax, %rdi
 	call sched_finish_switch

@@ -22,7 +22,7 @@ bool extable_covers(unsigned long ip)
 	return find_entry(ip);
 }
 
-bool extable_fixup(struct regs *regs)
+bool extable_fixup(struct pt_regs *regs)
 {
 	const struct extable_entry *entry = find_entry(regs->rip);
 

@@ -52,7 +52,7 @@ static void handle_device(unsigned int irq)
 }
 
 /* Kept out of line, so that the way to text_patch_poll() has no tracepoint sites. */
-static __noinline void handle_interrupt(unsigned int vector, const struct regs *regs)
+static __noinline void handle_interrupt(unsigned int vector, const struct pt_regs *regs)
 {
 	cpu_context_set(CONTEXT_HARDIRQ);
 	switch (vector) {
@@ -79,7 +79,7 @@ static __noinline void handle_interrupt(unsigned int vector, const struct regs *
 		sched_preempt_from_interrupt();
 }
 
-void irq_dispatch(unsigned int vector, struct regs *regs)
+void irq_dispatch(unsigned int vector, struct pt_regs *regs)
 {
 	if (vector == VECTOR_HOLD) {
 		apic_end_of_interrupt();

@@ -54,7 +54,7 @@ __noinline void cpu_wait_for_interrupt(void)
 	__asm__ volatile("sti; halt_start: hlt; halt_end: cli" : : : "memory");
 }
 
-void nmi_dispatch(struct regs *regs)
+void nmi_dispatch(struct pt_regs *regs)
 {
 	/* The NMI may have come between a page fault and its handler's reading of the address. */
 	unsigned long fault_address = read_cr2();

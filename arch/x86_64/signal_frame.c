@@ -47,7 +47,7 @@ struct signal_frame {
 _Static_assert(sizeof(struct sigcontext) == 256 && sizeof(struct ucontext) == 304,
 	       "Linux's layout");
 
-static void save_context(struct sigcontext *context, const struct regs *regs)
+static void save_context(struct sigcontext *context, const struct pt_regs *regs)
 {
 #define SAVE(name) context->name = regs->name;
 	SAVED_REGISTERS(SAVE)
@@ -61,7 +61,7 @@ static void save_context(struct sigcontext *context, const struct regs *regs)
 }
 
 /* Takes from the frame only what the program could have set by itself. */
-static void restore_context(struct regs *regs, const struct sigcontext *context)
+static void restore_context(struct pt_regs *regs, const struct sigcontext *context)
 {
 #define RESTORE(name) regs->name = context->name;
 	SAVED_REGISTERS(RESTORE)
@@ -125,7 +125,7 @@ static int restore_fpu(const struct fpu_state __user *source)
 int arch_push_signal_frame(const struct sigaction *action, const struct signal_info *info,
 			   sigset_t blocked)
 {
-	struct regs *regs = task_regs(current);
+	struct pt_regs *regs = task_regs(current);
 	const stack_t *altstack = &current->altstack;
 	bool on_altstack = signal_on_altstack(regs->rsp);
 	unsigned long top = regs->rsp - RED_ZONE_SIZE, fpu, sp;
@@ -165,7 +165,7 @@ int arch_push_signal_frame(const struct sigaction *action, const struct signal_i
 /* The handler's RET has popped the return address, so the stack pointer is at the context. */
 SYSCALL_DEFINE0(rt_sigreturn)
 {
-	struct regs *regs = task_regs(current);
+	struct pt_regs *regs = task_regs(current);
 	struct ucontext context;
 
 	if (copy_from_user(&context, (void __user *)regs->rsp, sizeof(context)) ||

@@ -22,7 +22,7 @@ static bool readable(unsigned long address, size_t size)
 
 /* Where a walk stands: at the state that an interrupt saved, or else at a frame. */
 struct walk {
-	const struct regs *regs;
+	const struct pt_regs *regs;
 	unsigned long at;
 };
 
@@ -30,12 +30,12 @@ struct walk {
 static unsigned long next_address(struct walk *walk)
 {
 	const struct frame *frame = (const struct frame *)walk->at;
-	const struct regs *regs = walk->regs;
+	const struct pt_regs *regs = walk->regs;
 
 	if (!regs && (walk->at & FRAME_IS_REGS)) {
 		if (!readable(walk->at - FRAME_IS_REGS, sizeof(*regs)))
 			return 0;
-		regs = (const struct regs *)(walk->at - FRAME_IS_REGS);
+		regs = (const struct pt_regs *)(walk->at - FRAME_IS_REGS);
 	}
 	if (regs) {
 		*walk = (struct walk){ .at = regs->rbp };
@@ -57,7 +57,7 @@ static unsigned int save_rest(struct walk *walk, unsigned long address, unsigned
 	return count;
 }
 
-__noinline unsigned int stack_trace_save(const struct regs *regs, unsigned long *addresses,
+__noinline unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *addresses,
 					 unsigned int capacity)
 {
 	struct walk walk = { regs, (unsigned long)__builtin_frame_address(0) };

@@ -25,9 +25,9 @@ static const struct fpu_state initial_fpu = {
 	.mxcsr = MXCSR_DEFAULT,
 };
 
-struct regs *task_regs(const struct task *task)
+struct pt_regs *task_regs(const struct task_struct *task)
 {
-	return (struct regs *)((char *)task->stack + KERNEL_STACK_SIZE) - 1;
+	return (struct pt_regs *)((char *)task->stack + KERNEL_STACK_SIZE) - 1;
 }
 
 /* Nothing is ever mapped at USER_END, so a program that is sent there gets its SIGSEGV. */
@@ -51,7 +51,7 @@ static void set_fs_base(unsigned long base)
 
 void arch_start_program(unsigned long ip, unsigned long sp)
 {
-	*task_regs(current) = (struct regs){
+	*task_regs(current) = (struct pt_regs){
 		.orig_rax = task_regs(current)->orig_rax, /* for the exit events */
 		.rip = safe_user_ip(ip),
 		.cs = USER_CS,
@@ -63,7 +63,7 @@ void arch_start_program(unsigned long ip, unsigned long sp)
 	set_fs_base(0);
 }
 
-void arch_thread_init(struct task *task, void (*first)(void))
+void arch_thread_init(struct task_struct *task, void (*first)(void))
 {
 	struct switch_frame *frame = (struct switch_frame *)task_regs(task) - 1;
 
@@ -75,9 +75,9 @@ void arch_thread_init(struct task *task, void (*first)(void))
 	task->thread.fpu = initial_fpu;
 }
 
-void arch_thread_copy(struct task *child, unsigned long sp)
+void arch_thread_copy(struct task_struct *child, unsigned long sp)
 {
-	struct regs *regs = task_regs(child);
+	struct pt_regs *regs = task_regs(child);
 
 	*regs = *task_regs(current);
 	regs->rax = 0;
@@ -87,10 +87,10 @@ void arch_thread_copy(struct task *child, unsigned long sp)
 	child->thread.fs_base = current->thread.fs_base;
 }
 
-struct task *arch_switch_to(struct task *next)
+struct task_struct *arch_switch_to(struct task_struct *next)
 {
 	struct cpu_local *local = &cpu_locals[cpu_id()];
-	struct task *previous = current;
+	struct task_struct *previous = current;
 
 	/* The idle tasks have no user state. */
 	if (previous->process)

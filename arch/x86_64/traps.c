@@ -38,7 +38,8 @@ static const struct exception {
 };
 
 /* Panics over a fault that the kernel cannot survive, and shows the registers. */
-static __noreturn __printf(2, 3) void trap_panic(const struct regs *regs, const char *format, ...)
+static __noreturn __printf(2, 3) void trap_panic(const struct pt_regs *regs, const char *format,
+						 ...)
 {
 	char message[LOG_TEXT_MAX];
 	va_list arguments;
@@ -49,7 +50,7 @@ static __noreturn __printf(2, 3) void trap_panic(const struct regs *regs, const 
 	panic_at(regs, message);
 }
 
-void regs_print(const struct regs *regs)
+void regs_print(const struct pt_regs *regs)
 {
 	pr_emerg("rip %pS  rflags %08lx", (void *)regs->rip, regs->rflags);
 	pr_emerg("rax %016lx  rbx %016lx  rcx %016lx", regs->rax, regs->rbx, regs->rcx);
@@ -80,7 +81,7 @@ static int floating_point_code(unsigned int vector)
 	return raised & (FP_DENORMAL | FP_UNDERFLOW) ? FPE_FLTUND : FPE_FLTRES;
 }
 
-static void handle_exception(unsigned int vector, unsigned long error_code, struct regs *regs)
+static void handle_exception(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
 {
 	const struct exception *exception = &exceptions[vector];
 	unsigned long address = vector == VECTOR_PAGE_FAULT ? read_cr2() : 0;
@@ -107,7 +108,7 @@ static void handle_exception(unsigned int vector, unsigned long error_code, stru
 	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->rip);
 }
 
-void trap_dispatch(unsigned int vector, unsigned long error_code, struct regs *regs)
+void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
 {
 	if (vector < EXCEPTION_COUNT)
 		handle_exception(vector, error_code, regs);
@@ -115,7 +116,7 @@ void trap_dispatch(unsigned int vector, unsigned long error_code, struct regs *r
 		irq_dispatch(vector, regs);
 }
 
-void double_fault(struct regs *regs)
+void double_fault(struct pt_regs *regs)
 {
 	bool overflow = current && (unsigned long)current->stack - read_cr2() <= PAGE_SIZE;
 
@@ -136,7 +137,7 @@ void prepare_user_return(void)
 	}
 }
 
-void syscall_enter(struct regs *regs)
+void syscall_enter(struct pt_regs *regs)
 {
 	long result;
 
@@ -151,7 +152,7 @@ void syscall_enter(struct regs *regs)
 
 void arch_restart_syscall(const struct sigaction *action)
 {
-	struct regs *regs = task_regs(current);
+	struct pt_regs *regs = task_regs(current);
 	unsigned long number = regs->orig_rax;
 	bool restart = !action;
 

@@ -38,13 +38,13 @@
 #define LOADER_PVH 2
 #define LOADER_NONE 3 /* one of the other CPUs */
 
-/* Offsets in struct regs. */
+/* Offsets in struct pt_regs. */
 #define REGS_ORIG_RAX 120
 #define REGS_RIP 128
 #define REGS_RFLAGS 144
 #define REGS_RSP 152
 
-/* The entry code points %rbp at its struct regs with this bit set, for the stack walker. */
+/* The entry code points %rbp at its struct pt_regs with this bit set, for the stack walker. */
 #define FRAME_IS_REGS 1
 
 #ifndef __ASSEMBLER__
@@ -97,7 +97,7 @@ void ioapic_route(unsigned int irq, u8 vector);
 void clock_init(void);
 u64 rtc_seconds(void); /* since 1970 */
 
-void irq_dispatch(unsigned int vector, struct regs *regs);
+void irq_dispatch(unsigned int vector, struct pt_regs *regs);
 
 /* Whether an NMI must be put off because this CPU takes part in a patch. It is then sent again. */
 bool text_patch_defers_nmi(void);
@@ -127,10 +127,10 @@ static inline void fpu_load(const struct fpu_state *state)
 /* Called from assembly. */
 void boot_cpu_main(unsigned int loader, u32 information) __noreturn;
 void other_cpu_main(void) __noreturn;
-void trap_dispatch(unsigned int vector, unsigned long error_code, struct regs *regs);
-void nmi_dispatch(struct regs *regs);
-void double_fault(struct regs *regs) __noreturn;
-void syscall_enter(struct regs *regs);
+void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs);
+void nmi_dispatch(struct pt_regs *regs);
+void double_fault(struct pt_regs *regs) __noreturn;
+void syscall_enter(struct pt_regs *regs);
 void prepare_user_return(void);
 
 /* Defined in assembly. */
@@ -138,7 +138,8 @@ extern const char vector_stubs[], trampoline_start[], trampoline_end[];
 extern char boot_stack[];
 void syscall_entry(void);
 void thread_start(void);
-struct task *switch_stacks(struct task *previous, unsigned long *saved_rsp, unsigned long rsp);
+struct task_struct *switch_stacks(struct task_struct *previous, unsigned long *saved_rsp,
+				  unsigned long rsp);
 
 #endif
 #endif

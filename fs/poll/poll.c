@@ -15,7 +15,7 @@
 
 struct poller {
 	struct poll_table table;
-	struct task *task;
+	struct task_struct *task;
 	bool woken;	   /* atomic */
 	struct file *file; /* the one being asked */
 	struct list_head links;

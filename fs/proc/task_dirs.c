@@ -37,7 +37,7 @@ static bool emit_number(struct dir_cursor *cursor, int number, unsigned mode)
 	return dir_emit_at(cursor, NODE_FIRST_DYNAMIC_KEY + (u64)number, name, mode, 0);
 }
 
-static bool may_inspect(const struct task *task)
+static bool may_inspect(const struct task_struct *task)
 {
 	u32 uid = current->cred.euid;
 
@@ -47,7 +47,7 @@ static bool may_inspect(const struct task *task)
 
 int subject_get(const struct file *file, struct subject *subject)
 {
-	struct task *task = task_find((int)file->inode->index);
+	struct task_struct *task = task_find((int)file->inode->index);
 
 	if (!task)
 		return -ESRCH;
@@ -65,9 +65,9 @@ void subject_put(struct subject *subject)
 }
 
 /* Returns a reference to the task that an inode belongs to, or an ERR_PTR. */
-static struct task *inspect(const struct inode *inode)
+static struct task_struct *inspect(const struct inode *inode)
 {
-	struct task *task = task_find((int)inode->index);
+	struct task_struct *task = task_find((int)inode->index);
 
 	if (!task)
 		return ERR_PTR(-ENOENT);
@@ -79,7 +79,7 @@ static struct task *inspect(const struct inode *inode)
 
 static int exe_follow(struct inode *link, struct path *target)
 {
-	struct task *task = inspect(link);
+	struct task_struct *task = inspect(link);
 	struct file *file;
 	struct mm *mm;
 
@@ -98,7 +98,7 @@ static int exe_follow(struct inode *link, struct path *target)
 
 static int cwd_follow(struct inode *link, struct path *target)
 {
-	struct task *task = inspect(link);
+	struct task_struct *task = inspect(link);
 	struct fs_context *context;
 
 	if (IS_ERR(task))
@@ -121,7 +121,7 @@ static int root_follow(struct inode *link __maybe_unused, struct path *target)
 /* Returns a reference to the table that a task's fd directory shows, or an ERR_PTR. */
 static struct fd_table *table_of(const struct inode *dir)
 {
-	struct task *task = inspect(dir);
+	struct task_struct *task = inspect(dir);
 	struct fd_table *table;
 
 	if (IS_ERR(task))
@@ -179,8 +179,8 @@ static int fd_readdir(struct inode *dir, struct dir_cursor *cursor)
 }
 
 /* Takes over the reference to the task, which may be NULL. */
-static int instantiate_task(const struct inode *dir, const struct node *node, struct task *task,
-			    struct inode **found)
+static int instantiate_task(const struct inode *dir, const struct node *node,
+			    struct task_struct *task, struct inode **found)
 {
 	int err;
 
@@ -196,7 +196,7 @@ static int instantiate_task(const struct inode *dir, const struct node *node, st
 	return err;
 }
 
-static struct task *task_named(const char *name)
+static struct task_struct *task_named(const char *name)
 {
 	int pid = parse_number(name);
 
@@ -206,7 +206,7 @@ static struct task *task_named(const char *name)
 /* Lists the threads of one process, or with a tgid of 0 the leaders of all. */
 static int list_tasks(struct dir_cursor *cursor, int tgid)
 {
-	struct task *task;
+	struct task_struct *task;
 	bool more = true;
 
 	for (int pid = 1; more && (task = task_find_next(pid)); pid++) {
@@ -221,7 +221,7 @@ static int list_tasks(struct dir_cursor *cursor, int tgid)
 /* Returns the process of the task that a directory belongs to, or -ENOENT. */
 static int tgid_of(const struct inode *dir)
 {
-	struct task *task = task_find((int)dir->index);
+	struct task_struct *task = task_find((int)dir->index);
 	int tgid;
 
 	if (!task)
@@ -233,7 +233,7 @@ static int tgid_of(const struct inode *dir)
 
 static int thread_lookup(struct inode *dir, const char *name, struct inode **found)
 {
-	struct task *task = task_named(name);
+	struct task_struct *task = task_named(name);
 
 	if (task && task->tgid != tgid_of(dir)) {
 		task_put(task);

@@ -159,7 +159,7 @@ int task_comm_show(struct file *file, struct text *text)
 
 int task_comm_store(struct file *file, const char *value)
 {
-	struct task *task = task_find((int)file->inode->index);
+	struct task_struct *task = task_find((int)file->inode->index);
 	int err = -EINVAL;
 
 	if (!task)
@@ -175,7 +175,7 @@ int task_comm_store(struct file *file, const char *value)
 
 int task_fail_nth_show(struct file *file, struct text *text)
 {
-	struct task *task = task_find((int)file->inode->index);
+	struct task_struct *task = task_find((int)file->inode->index);
 
 	if (!task)
 		return -ESRCH;
@@ -186,7 +186,7 @@ int task_fail_nth_show(struct file *file, struct text *text)
 
 int task_fail_nth_store(struct file *file, const char *value)
 {
-	struct task *task;
+	struct task_struct *task;
 	u64 nth;
 	int err = 0;
 

@@ -44,7 +44,7 @@ void fs_context_put(struct fs_context *context)
 	kfree(context);
 }
 
-struct fs_context *fs_context_of(struct task *task)
+struct fs_context *fs_context_of(struct task_struct *task)
 {
 	struct fs_context *context;
 
@@ -56,7 +56,7 @@ struct fs_context *fs_context_of(struct task *task)
 	return context;
 }
 
-void fs_task_exit(struct task *task)
+void fs_task_exit(struct task_struct *task)
 {
 	struct fs_context *context = task->fs;
 	struct fd_table *table = task->files;

@@ -89,7 +89,7 @@ void fd_table_put(struct fd_table *table)
 	kfree(table);
 }
 
-struct fd_table *fd_table_of(struct task *task)
+struct fd_table *fd_table_of(struct task_struct *task)
 {
 	struct fd_table *table;
 
@@ -120,7 +120,7 @@ static size_t footprint_of(const struct fd_table *table)
 }
 
 /* A reference to the table could turn out to be the last, so the task's lock keeps it instead. */
-size_t fd_table_footprint(struct task *task)
+size_t fd_table_footprint(struct task_struct *task)
 {
 	size_t total = 0;
 

@@ -33,7 +33,7 @@ struct borrowed_file {
 
 struct fd_table *fd_table_create(void);
 /* Returns a reference to another task's table, or NULL if it has exited. */
-struct fd_table *fd_table_of(struct task *task);
+struct fd_table *fd_table_of(struct task_struct *task);
 struct file *fd_table_get_file(struct fd_table *table, unsigned fd);
 /* Returns the first open descriptor that is at least fd, or -1. */
 int fd_table_next(struct fd_table *table, unsigned fd);

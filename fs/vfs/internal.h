@@ -120,7 +120,7 @@ struct fs_context {
 
 struct fs_context *fs_context_create(void);
 /* Returns a reference to another task's context, or NULL if it has exited. */
-struct fs_context *fs_context_of(struct task *task);
+struct fs_context *fs_context_of(struct task_struct *task);
 unsigned apply_umask(unsigned mode);
 
 /* create.c, remove.c. The umask is the caller's business. */

@@ -11,7 +11,7 @@ struct file;
 struct flock;
 struct fs_context;
 struct poll_table;
-struct task;
+struct task_struct;
 struct text;
 struct vm_object;
 
@@ -115,7 +115,7 @@ struct fd_table *fd_table_clone(struct fd_table *table, bool share);
 void fd_table_put(struct fd_table *table);
 
 /* The bytes that a task's open files hold. It may sleep, but closes nothing. */
-size_t fd_table_footprint(struct task *task);
+size_t fd_table_footprint(struct task_struct *task);
 
 struct fs_context *fs_context_clone(struct fs_context *context, bool share);
 void fs_context_put(struct fs_context *context);
@@ -125,6 +125,6 @@ int fd_table_unshare(void);
 void fd_table_close_on_exec(void);
 
 /* Drops an exiting task's table and context, safely against readers of /proc. May sleep. */
-void fs_task_exit(struct task *task);
+void fs_task_exit(struct task_struct *task);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct file;
 struct mm;
-struct regs;
+struct pt_regs;
 
 struct phys_range {
 	phys_addr_t start, end;
@@ -59,7 +59,7 @@ void mm_activate(struct mm *mm);
  * Resolves a page fault, signals the task, or makes the user copy that faulted fail. Returns false
  * if the fault is a bug in the kernel. Context: interrupts off, on entry and on return.
  */
-bool mm_page_fault(struct regs *regs, unsigned long address, unsigned long error_code);
+bool mm_page_fault(struct pt_regs *regs, unsigned long address, unsigned long error_code);
 
 /* Equal for every address, in any process, of the same word of memory. To compare only. */
 struct futex_key {

@@ -40,8 +40,6 @@
 #define list_for_each_entry list_for_each
 #define list_for_each_entry_safe list_for_each_safe
 
-#define pt_regs regs
-#define task_struct task
 #define task_pid_nr(task) ((task)->pid)
 #define task_tgid_nr(task) ((task)->tgid)
 #define task_cpu(task) ((task)->cpu)

@@ -8,7 +8,7 @@
 
 #define PERF_STACK_MAX 127
 
-struct regs;
+struct pt_regs;
 
 /* A program, as what it is attached to sees it. */
 struct perf_runner {
@@ -68,6 +68,6 @@ struct file *perf_output_get(int fd);
  * Writes a raw sample to it, taken at `regs`, or with NULL where the probe was fired. Gives
  * -EOPNOTSUPP unless the event is active on this CPU, and -ENOSPC if it is lost. Context: probe.
  */
-int perf_output(const struct file *file, const struct regs *regs, const void *data, size_t size);
+int perf_output(const struct file *file, const struct pt_regs *regs, const void *data, size_t size);
 
 #endif

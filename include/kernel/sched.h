@@ -24,7 +24,7 @@
 #define NICE_MAX 19
 #define PRIO_OF_NICE_0 120
 
-struct task;
+struct task_struct;
 
 /* Also a full barrier: the test of a condition that follows cannot pass it. */
 void set_current_state(unsigned int state);
@@ -45,15 +45,15 @@ void schedule_locked(struct spinlock *lock);
 int sched_sleep(u64 deadline);
 
 /* Wakes `task` if its state has a bit of `states`. Context: task or interrupt. */
-bool sched_wake_state(struct task *task, unsigned int states);
+bool sched_wake_state(struct task_struct *task, unsigned int states);
 
-static inline bool sched_wake(struct task *task)
+static inline bool sched_wake(struct task_struct *task)
 {
 	return sched_wake_state(task, TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE);
 }
 
 /* Makes a task that is running on another CPU enter the kernel. */
-void sched_interrupt(const struct task *task);
+void sched_interrupt(const struct task_struct *task);
 
 void sched_yield(void);
 
@@ -64,11 +64,11 @@ void sched_yield(void);
 void sched_synchronize(void);
 
 /* The current task is on an allowed CPU when this returns; another task soon will be. */
-int sched_set_affinity(struct task *task, cpumask_t allowed);
-void sched_set_nice(struct task *task, int nice);
+int sched_set_affinity(struct task_struct *task, cpumask_t allowed);
+void sched_set_nice(struct task_struct *task, int nice);
 
 /* Brings task->usage.run_ns up to date. */
-void sched_account(struct task *task);
+void sched_account(struct task_struct *task);
 
 struct sched_statistics {
 	u64 user_ns, system_ns, idle_ns;
@@ -85,11 +85,11 @@ void sched_get_load(unsigned long load[3]);
 /* For the kernel's start-up, fork and interrupt code. */
 void sched_init_boot_cpu(void);
 void sched_init(void);
-struct task *sched_idle_task(unsigned int cpu);
+struct task_struct *sched_idle_task(unsigned int cpu);
 void sched_idle_loop(void) __attribute__((noreturn));
-void sched_init_task(struct task *task);
-void sched_wake_new(struct task *task);
-void sched_finish_switch(struct task *previous);
+void sched_init_task(struct task_struct *task);
+void sched_wake_new(struct task_struct *task);
+void sched_finish_switch(struct task_struct *previous);
 void sched_tick(bool user);
 void sched_handle_ipi(void);
 void sched_preempt_from_interrupt(void);

@@ -14,7 +14,7 @@
 
 #define SIGNAL_BIT(sig) ((sigset_t)1 << ((sig)-1))
 
-struct task;
+struct task_struct;
 struct process;
 
 struct signal_queue {

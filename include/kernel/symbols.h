@@ -36,14 +36,14 @@ bool symbol_at(unsigned long address, struct trace_symbol *found);
 bool symbol_named(const char *name, struct trace_symbol *found);
 bool symbol_is_trace_entrance(unsigned long return_address);
 
-struct regs;
+struct pt_regs;
 
 /*
  * Stores the return addresses on the kernel stack, innermost first, and gives their number. It
  * starts at `regs`, or at the caller if that is NULL, goes on through interrupts, and never faults.
  * Context: any.
  */
-unsigned int stack_trace_save(const struct regs *regs, unsigned long *addresses,
+unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *addresses,
 			      unsigned int capacity);
 
 /* The same, starting after the innermost run of frames that are a boundary. */

@@ -16,7 +16,7 @@
 
 struct syscall {
 	long number;
-	long (*run)(const struct regs *regs);
+	long (*run)(const struct pt_regs *regs);
 	struct tracepoint *exit;
 };
 
@@ -31,10 +31,10 @@ struct syscall_record {
 const char *syscall_name(long number);
 
 /* Context: task, with interrupts on. */
-long syscall_dispatch(struct regs *regs);
+long syscall_dispatch(struct pt_regs *regs);
 
 /* Fires the exit events of a new task, which returns 0 from a call that it never entered. */
-void syscall_return_in_child(struct regs *regs);
+void syscall_return_in_child(struct pt_regs *regs);
 
 /* Names an unsupported flag or request in the kernel log, once for each place that uses it. */
 #define syscall_unsupported(what)                \
@@ -46,9 +46,9 @@ void syscall_return_in_child(struct regs *regs);
 void syscall_name_once(bool *named, const char *what);
 
 /* What the macros below share, from kernel/tracing/syscall_events.c. */
-void syscall_fire_enter(long number, const struct regs *regs, struct tracepoint *tracepoint);
+void syscall_fire_enter(long number, const struct pt_regs *regs, struct tracepoint *tracepoint);
 void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint);
-typedef void syscall_enter_probe(void *data, long number, const struct regs *regs);
+typedef void syscall_enter_probe(void *data, long number, const struct pt_regs *regs);
 syscall_enter_probe syscall_write0, syscall_write1, syscall_write2, syscall_write3, syscall_write4,
 	syscall_write5, syscall_write6;
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
@@ -119,7 +119,7 @@ const struct trace_event_class *syscall_exit_class(void);
 #define SYSCALL_ENTRY(call, parameters, each, ...)				\
 	static inline long sys_##call parameters;				\
 	SYSCALL_EVENTS(call, each, __VA_ARGS__);				\
-	static long syscall_##call(const struct regs *regs)			\
+	static long syscall_##call(const struct pt_regs *regs)			\
 	{									\
 		long result;							\
 										\

@@ -49,9 +49,9 @@ struct interval_timer {
 
 /* All under tasks_lock unless marked. */
 struct process {
-	unsigned int references; /* atomic: one for each struct task */
-	int pid;		 /* immutable */
-	struct task *leader;	 /* stays, as a zombie if need be, until the process is reaped */
+	unsigned int references;    /* atomic: one for each struct task_struct */
+	int pid;		    /* immutable */
+	struct task_struct *leader; /* stays, as a zombie if need be, until the process is reaped */
 	struct list_head threads;
 	unsigned int live_threads;
 	struct list_head link; /* in the list of all processes */
@@ -64,13 +64,13 @@ struct process {
 	struct tty *tty; /* the controlling terminal, or NULL */
 	bool has_execed;
 
-	bool exiting;	      /* every thread has been told to die */
-	bool zombie;	      /* every thread has */
-	bool reaped;	      /* and it has left the tree */
-	int exit_status;      /* as wait4 reports it */
-	int exit_signal;      /* what the parent is sent */
-	int orphan_signal;    /* what it is sent when its parent ends, or 0 */
-	struct task *execing; /* the thread that waits in execve for the others to die */
+	bool exiting;		     /* every thread has been told to die */
+	bool zombie;		     /* every thread has */
+	bool reaped;		     /* and it has left the tree */
+	int exit_status;	     /* as wait4 reports it */
+	int exit_signal;	     /* what the parent is sent */
+	int orphan_signal;	     /* what it is sent when its parent ends, or 0 */
+	struct task_struct *execing; /* the thread that waits in execve for the others to die */
 
 	struct sigaction actions[NSIG];
 	struct signal_queue pending;
@@ -86,7 +86,7 @@ struct process {
 	struct usage dead_threads_usage, children_usage;
 };
 
-struct task {
+struct task_struct {
 	unsigned int state; /* atomic; TASK_* */
 	int pid;	    /* immutable, except that execve in a thread takes over the leader's */
 	int tgid;	    /* immutable */
@@ -122,7 +122,7 @@ struct task {
 	sigset_t blocked;
 	sigset_t awaited; /* by sigtimedwait */
 	struct signal_queue pending;
-	struct task *vfork_parent; /* sleeps until this task execs or exits */
+	struct task_struct *vfork_parent; /* sleeps until this task execs or exits */
 
 	/* Private to the task. */
 	sigset_t saved_blocked;
@@ -164,19 +164,19 @@ static inline bool fatal_signal_pending(void)
 }
 
 /* These give a reference for task_put(), or NULL. Zombies are found too. */
-struct task *task_find(int pid);
+struct task_struct *task_find(int pid);
 /* The task with the lowest pid that is at least `pid`. */
-struct task *task_find_next(int pid);
-void task_get(struct task *task);
-void task_put(struct task *task);
+struct task_struct *task_find_next(int pid);
+void task_get(struct task_struct *task);
+void task_put(struct task_struct *task);
 /* A reference to its address space, or NULL once it has exited. */
-struct mm *task_get_mm(struct task *task);
+struct mm *task_get_mm(struct task_struct *task);
 
 /* Renames a task; a long name is cut. */
-void task_set_comm(struct task *task, const char *name);
+void task_set_comm(struct task_struct *task, const char *name);
 
 /* Fills all TASK_COMM_LEN bytes. During a rename they may be a mixture. Context: any. */
-static inline void task_copy_comm(char *destination, const struct task *task)
+static inline void task_copy_comm(char *destination, const struct task_struct *task)
 {
 	/* Unlike memcpy(), an assignment lets the compiler drop the zeroing of a record's field. */
 	struct comm {
@@ -203,7 +203,7 @@ struct task_info {
 };
 
 /* The times and usage are those of the whole process, or of this one thread. */
-void task_get_info(struct task *task, bool whole_process, struct task_info *info);
+void task_get_info(struct task_struct *task, bool whole_process, struct task_info *info);
 
 struct task_statistics {
 	unsigned int tasks;

@@ -7,18 +7,18 @@
 
 struct task_hooks {
 	/* Context: task, holding no lock. The task is the current one unless it is passed. */
-	int (*prepare)(struct task *child,
-		       bool is_thread);	     /* it has no pid; an error fails clone */
-	void (*discard)(struct task *child); /* instead of the rest, even if not prepared */
-	void (*forked)(struct task *child);  /* it is about to run */
-	void (*renamed)(struct task *task);
+	int (*prepare)(struct task_struct *child,
+		       bool is_thread);		    /* it has no pid; an error fails clone */
+	void (*discard)(struct task_struct *child); /* instead of the rest, even if not prepared */
+	void (*forked)(struct task_struct *child);  /* it is about to run */
+	void (*renamed)(struct task_struct *task);
 	void (*execed)(void);
 	void (*mapped)(unsigned long start,
 		       unsigned long end); /* or changed a range's protection */
 	void (*exiting)(void);
 
 	/* The frequent ones, called only while task_watchers is not 0. */
-	void (*page_fault)(const struct regs *regs,
+	void (*page_fault)(const struct pt_regs *regs,
 			   unsigned long address); /* served. Context: task */
 	void (*switch_out)(void); /* Context of both: the scheduler, interrupts off */
 	void (*switch_in)(void);

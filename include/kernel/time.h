@@ -67,14 +67,14 @@ void timer_cancel(struct timer *timer);
  */
 unsigned int timers_cancel_in(const void *start, size_t size);
 
-struct regs;
+struct pt_regs;
 
 /* Context: a timer's function. */
-const struct regs *timer_interrupted_regs(void);
+const struct pt_regs *timer_interrupted_regs(void);
 
 /* For the architecture's start-up and interrupt code. */
 void time_init(u64 seconds_since_1970);
 void timers_start_cpu(void);
-void timers_interrupt(const struct regs *regs);
+void timers_interrupt(const struct pt_regs *regs);
 
 #endif

@@ -39,7 +39,7 @@ static u64 bpf_get_current_uid_gid(void)
 	return (u64)current->cred.gid << 32 | current->cred.uid;
 }
 
-static struct task *bpf_get_current_task(void)
+static struct task_struct *bpf_get_current_task(void)
 {
 	return current;
 }

@@ -8,7 +8,7 @@
 #include "map.h"
 #include <kernel/perf.h>
 
-struct regs;
+struct pt_regs;
 
 /* Reads a string and gives its length with the terminator. On failure the buffer is all zeros. */
 long bpf_probe_read_user_str(char *buffer, u64 size, u64 address);
@@ -28,9 +28,9 @@ void bpf_ringbuf_discard(void *data, u64 flags);
 u64 bpf_ringbuf_query(struct bpf_map_shape *shape, u64 what);
 
 /* In these, `regs` is where the event happened, or NULL for the caller of the tracepoint. */
-long bpf_perf_event_output(const struct regs *regs, struct bpf_map_shape *shape, u64 flags,
+long bpf_perf_event_output(const struct pt_regs *regs, struct bpf_map_shape *shape, u64 flags,
 			   const void *data, u64 size);
-long bpf_get_stackid(const struct regs *regs, struct bpf_map_shape *shape, u64 flags);
-long bpf_get_stack(const struct regs *regs, void *buffer, u64 size, u64 flags);
+long bpf_get_stackid(const struct pt_regs *regs, struct bpf_map_shape *shape, u64 flags);
+long bpf_get_stack(const struct pt_regs *regs, void *buffer, u64 size, u64 flags);
 
 #endif

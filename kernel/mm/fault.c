@@ -165,7 +165,7 @@ static int try_fault(struct mm *mm, unsigned long address, unsigned long error_c
 	return err;
 }
 
-static int handle_fault(const struct regs *regs, unsigned long address, unsigned long error_code)
+static int handle_fault(const struct pt_regs *regs, unsigned long address, unsigned long error_code)
 {
 	int err;
 
@@ -182,7 +182,7 @@ static int handle_fault(const struct regs *regs, unsigned long address, unsigned
 	return 0;
 }
 
-static void user_fault(const struct regs *regs, unsigned long address, unsigned long error_code)
+static void user_fault(const struct pt_regs *regs, unsigned long address, unsigned long error_code)
 {
 	int err = handle_fault(regs, address, error_code);
 
@@ -194,7 +194,7 @@ static void user_fault(const struct regs *regs, unsigned long address, unsigned 
 		signal_force(SIGSEGV, err == -EACCES ? SEGV_ACCERR : SEGV_MAPERR, address);
 }
 
-bool mm_page_fault(struct regs *regs, unsigned long address, unsigned long error_code)
+bool mm_page_fault(struct pt_regs *regs, unsigned long address, unsigned long error_code)
 {
 	bool resolved;
 

@@ -32,7 +32,7 @@ static struct {
 	u64 deadline;
 } last_victim;
 
-static struct task *next_task(struct task *task)
+static struct task_struct *next_task(struct task_struct *task)
 {
 	int pid = task->pid;
 
@@ -72,9 +72,9 @@ static unsigned long footprint(struct mm *mm)
 }
 
 /* All who use a victim's address space die with it, so a child of vfork stands for its parent. */
-static bool would_kill_init(const struct task *task)
+static bool would_kill_init(const struct task_struct *task)
 {
-	struct task *init = task_find(INIT_PID);
+	struct task_struct *init = task_find(INIT_PID);
 	bool shares = READ_ONCE(init->mm) == READ_ONCE(task->mm);
 
 	task_put(init);
@@ -82,7 +82,7 @@ static bool would_kill_init(const struct task *task)
 }
 
 /* In pages. Init counts for so little that it is chosen only when no other has any memory. */
-static unsigned long score_of(struct task *task)
+static unsigned long score_of(struct task_struct *task)
 {
 	struct mm *mm = task_get_mm(task);
 	unsigned long score;
@@ -106,7 +106,7 @@ static u32 score_user(u32 uid, struct user_score *user)
 {
 	u32 next_uid = 0;
 
-	for (struct task *task = task_find_next(INIT_PID); task; task = next_task(task)) {
+	for (struct task_struct *task = task_find_next(INIT_PID); task; task = next_task(task)) {
 		u32 owner = READ_ONCE(task->cred.uid);
 		unsigned long score = owner == uid ? score_of(task) : 0;
 
@@ -141,7 +141,7 @@ static void kill_users_of(struct mm *mm, unsigned long pages)
 {
 	int last_killed = 0;
 
-	for (struct task *task = task_find_next(INIT_PID); task; task = next_task(task)) {
+	for (struct task_struct *task = task_find_next(INIT_PID); task; task = next_task(task)) {
 		if (READ_ONCE(task->mm) != mm || task->tgid == last_killed)
 			continue;
 		pr_err("Out of memory: killed process %d (%s), which held %lu KiB", task->tgid,
@@ -173,7 +173,8 @@ bool oom_is_killing(void)
 
 static bool last_victim_is_leaving(void)
 {
-	struct task *task = clock_ns() < last_victim.deadline ? task_find(last_victim.tgid) : NULL;
+	struct task_struct *task =
+		clock_ns() < last_victim.deadline ? task_find(last_victim.tgid) : NULL;
 	bool leaving;
 
 	if (!task)
@@ -186,7 +187,7 @@ static bool last_victim_is_leaving(void)
 static void kill_biggest(void)
 {
 	struct user_score user = heaviest_user();
-	struct task *task = user.worst ? task_find(user.worst_pid) : NULL;
+	struct task_struct *task = user.worst ? task_find(user.worst_pid) : NULL;
 	struct mm *mm = task ? task_get_mm(task) : NULL;
 
 	if (mm && memory_is_short()) {

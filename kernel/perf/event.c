@@ -12,13 +12,13 @@ unsigned int perf_events_open, perf_epoch;
 DEFINE_TASK_LOCAL(struct perf_task, perf_task);
 
 /* A pid alone may come back as another task's. */
-static u64 identity_of(const struct task *task)
+static u64 identity_of(const struct task_struct *task)
 {
 	return task ? task->start_ns * PID_MAX + task->pid : 0;
 }
 
 static int check_leader(const struct perf_event *leader, const struct perf_event *event,
-			const struct task *task)
+			const struct task_struct *task)
 {
 	unsigned int size = 0;
 
@@ -64,7 +64,7 @@ static void leave_group(struct perf_event *event)
 	event->next_sibling = NULL;
 }
 
-static int add_first_member(struct perf_event *event, struct task *task)
+static int add_first_member(struct perf_event *event, struct task_struct *task)
 {
 	struct perf_member *member;
 
@@ -79,8 +79,9 @@ static int add_first_member(struct perf_event *event, struct task *task)
 }
 
 /* `task` and `leader` may be NULL. Context: perf_lock. */
-static struct perf_event *perf_event_create(const struct perf_event_attr *attr, struct task *task,
-					    int cpu, struct perf_event *leader)
+static struct perf_event *perf_event_create(const struct perf_event_attr *attr,
+					    struct task_struct *task, int cpu,
+					    struct perf_event *leader)
 {
 	static u64 last_id;
 	struct perf_event *event = kzalloc(sizeof(*event) + cpu_count * sizeof(event->slots[0]));
@@ -151,7 +152,7 @@ void perf_event_destroy(struct perf_event *event)
 	__atomic_sub_fetch(&perf_events_open, 1, __ATOMIC_SEQ_CST);
 }
 
-static long open_file(const struct perf_event_attr *attr, struct task *task, int cpu,
+static long open_file(const struct perf_event_attr *attr, struct task_struct *task, int cpu,
 		      const struct file *group, bool close_on_exec)
 {
 	struct file *file = file_create_anonymous("anon_inode:[perf_event]", 0600, &perf_file_ops,
@@ -188,7 +189,7 @@ SYSCALL_DEFINE5(perf_event_open, struct perf_event_attr __user *, attr_uptr, int
 {
 	struct perf_event_attr attr;
 	struct file *group = NULL;
-	struct task *task = NULL;
+	struct task_struct *task = NULL;
 	long result = current_is_root() ? check_target(pid, cpu, flags) : -EACCES;
 
 	if (!result)

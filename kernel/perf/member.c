@@ -5,7 +5,7 @@
 #include "perf.h"
 #include <kernel/slab.h>
 
-struct perf_member *perf_member_of(const struct perf_event *event, const struct task *task)
+struct perf_member *perf_member_of(const struct perf_event *event, const struct task_struct *task)
 {
 	struct perf_member *member;
 
@@ -20,7 +20,7 @@ struct perf_member *perf_member_of(const struct perf_event *event, const struct 
 }
 
 /* It goes last, so a leader is always ahead of its siblings. */
-struct perf_member *perf_member_create(struct perf_event *event, struct task *task)
+struct perf_member *perf_member_create(struct perf_event *event, struct task_struct *task)
 {
 	struct perf_member *member = kzalloc(sizeof(*member)), **link;
 
@@ -52,7 +52,7 @@ void perf_member_unlink(struct perf_member *member)
 }
 
 /* The task is the current one, or has never run: so no other CPU is looking at its members. */
-static void perf_members_remove(struct task *task)
+static void perf_members_remove(struct task_struct *task)
 {
 	struct perf_member *member = task_local(task, perf_task).members, *next;
 
@@ -81,7 +81,7 @@ void perf_members_exec(void)
 	perf_slots_refresh();
 }
 
-static int inherit_members(struct task *child, bool is_thread)
+static int inherit_members(struct task_struct *child, bool is_thread)
 {
 	trace_for_each(member, task_local(current, perf_task).members) {
 		const struct perf_event_attr *attr = &member->event->leader->attr;
@@ -98,7 +98,7 @@ static int inherit_members(struct task *child, bool is_thread)
 	return 0;
 }
 
-int perf_task_inherit(struct task *child, bool is_thread)
+int perf_task_inherit(struct task_struct *child, bool is_thread)
 {
 	int err;
 
@@ -110,7 +110,7 @@ int perf_task_inherit(struct task *child, bool is_thread)
 	return err;
 }
 
-void perf_task_discard(struct task *child)
+void perf_task_discard(struct task_struct *child)
 {
 	if (!perf_in_use())
 		return;

@@ -38,15 +38,15 @@ static inline bool perf_in_use(void)
 }
 
 /* The task hooks that are not in side_band.c, which lists them all. */
-int perf_task_inherit(struct task *child, bool is_thread);
-void perf_task_discard(struct task *child);
-void perf_page_fault(const struct regs *regs, unsigned long address);
+int perf_task_inherit(struct task_struct *child, bool is_thread);
+void perf_task_discard(struct task_struct *child);
+void perf_page_fault(const struct pt_regs *regs, unsigned long address);
 void perf_switch_out(void);
 void perf_switch_in(void);
 
 struct perf_member {
 	struct perf_event *event; /* immutable */
-	struct task *task;	  /* immutable; NULL if the event watches a CPU */
+	struct task_struct *task; /* immutable; NULL if the event watches a CPU */
 
 	/* Write: perf_lock; read: any. */
 	bool enabled;
@@ -147,12 +147,12 @@ void perf_event_destroy(struct perf_event *event);
 void perf_event_enable(struct perf_event *event, bool on);
 
 /* member.c. Context: perf_lock. */
-struct perf_member *perf_member_create(struct perf_event *event, struct task *task);
+struct perf_member *perf_member_create(struct perf_event *event, struct task_struct *task);
 void perf_member_unlink(struct perf_member *member);
 void perf_members_exec(void);
 
 /* Context: perf_lock, or the task's own CPU with interrupts off. */
-struct perf_member *perf_member_of(const struct perf_event *event, const struct task *task);
+struct perf_member *perf_member_of(const struct perf_event *event, const struct task_struct *task);
 
 /* slot.c. Context: perf_lock. Also brings the slots' times up to date. */
 void perf_event_sync(struct perf_event *event);
@@ -170,7 +170,8 @@ int perf_source_join(struct perf_event *event);
 void perf_source_leave(struct perf_event *event);
 
 struct perf_hit {
-	const struct regs *regs; /* NULL below a TRACE_ENTRANCE, whose caller is then the place */
+	const struct pt_regs
+		*regs; /* NULL below a TRACE_ENTRANCE, whose caller is then the place */
 	unsigned long address;
 	const void *raw;
 	size_t raw_size;

@@ -2,7 +2,8 @@
 #include "perf.h"
 #include <kernel/string.h>
 
-_Static_assert(sizeof(struct regs) == sizeof(((struct bpf_perf_event_data *)0)->regs), "pt_regs");
+_Static_assert(sizeof(struct pt_regs) == sizeof(((struct bpf_perf_event_data *)0)->regs),
+	       "pt_regs");
 
 const struct perf_programs *perf_programs;
 
@@ -46,9 +47,9 @@ static __noinline bool program_wants(struct perf_runner *program, const struct p
 				     u64 period)
 {
 	struct bpf_perf_event_data context = { .sample_period = period, .addr = hit->address };
-	const struct regs here = { .rip = RETURN_ADDRESS(),
-				   .rbp = *(unsigned long *)__builtin_frame_address(0),
-				   .cs = KERNEL_CS };
+	const struct pt_regs here = { .rip = RETURN_ADDRESS(),
+				      .rbp = *(unsigned long *)__builtin_frame_address(0),
+				      .cs = KERNEL_CS };
 
 	memcpy(context.regs, hit->regs ?: &here, sizeof(context.regs));
 	return perf_run(program, &context);
@@ -77,7 +78,7 @@ struct file *perf_output_get(int fd)
 	return ERR_PTR(-EINVAL);
 }
 
-int perf_output(const struct file *file, const struct regs *regs, const void *data, size_t size)
+int perf_output(const struct file *file, const struct pt_regs *regs, const void *data, size_t size)
 {
 	struct perf_event *event = file->private;
 

@@ -24,7 +24,7 @@ static void offer(const struct perf_member *member, const struct note *note)
 }
 
 /* To the events that watch the task or this CPU. Context: perf_lock. */
-static void announce_locked(const struct task *task, const struct note *note)
+static void announce_locked(const struct task_struct *task, const struct note *note)
 {
 	struct perf_event *event;
 
@@ -38,7 +38,7 @@ static void announce_locked(const struct task *task, const struct note *note)
 	preempt_enable();
 }
 
-static void announce(const struct task *task, const struct note *note)
+static void announce(const struct task_struct *task, const struct note *note)
 {
 	mutex_lock(&perf_lock);
 	announce_locked(task, note);
@@ -50,7 +50,7 @@ static bool wants_tasks(const struct perf_event_attr *attr, const struct note *n
 	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
 }
 
-static void announce_task(u32 type, const struct task *task, int parent_tgid, int parent_pid)
+static void announce_task(u32 type, const struct task_struct *task, int parent_tgid, int parent_pid)
 {
 	struct {
 		u32 pid, ppid, tid, ptid;
@@ -61,7 +61,7 @@ static void announce_task(u32 type, const struct task *task, int parent_tgid, in
 		 &(struct note){ wants_tasks, type, 0, { &fields, sizeof(fields) }, NULL });
 }
 
-static void perf_task_forked(struct task *child)
+static void perf_task_forked(struct task_struct *child)
 {
 	if (perf_in_use())
 		announce_task(PERF_RECORD_FORK, child, current->tgid, current->pid);
@@ -84,7 +84,7 @@ static bool wants_names(const struct perf_event_attr *attr, const struct note *n
 	return attr->comm;
 }
 
-static void announce_name(const struct task *task, u16 misc)
+static void announce_name(const struct task_struct *task, u16 misc)
 {
 	u32 fields[] = { task->tgid, task->pid };
 	char name[TASK_COMM_LEN];
@@ -95,7 +95,7 @@ static void announce_name(const struct task *task, u16 misc)
 			 wants_names, PERF_RECORD_COMM, misc, { fields, sizeof(fields) }, name });
 }
 
-static void perf_task_renamed(struct task *task)
+static void perf_task_renamed(struct task_struct *task)
 {
 	if (perf_in_use())
 		announce_name(task, 0);

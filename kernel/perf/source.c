@@ -64,7 +64,7 @@ void perf_software_hit(enum perf_software_id id, const struct perf_hit *hit)
 }
 
 /* Nothing is read from a disk, so every fault is minor. */
-void perf_page_fault(const struct regs *regs, unsigned long address)
+void perf_page_fault(const struct pt_regs *regs, unsigned long address)
 {
 	const struct perf_hit hit = { .regs = regs, .address = address };
 

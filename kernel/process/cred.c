@@ -205,7 +205,7 @@ SYSCALL_DEFINE2(setgroups, int, gidsetsize, gid_t __user *, grouplist)
 /* Root has every capability, and whoever can become root again is permitted them. */
 static int capabilities_of(int pid, struct cap_user_data sets[2])
 {
-	struct task *task = task_find(pid ?: current->pid);
+	struct task_struct *task = task_find(pid ?: current->pid);
 	u64 effective, permitted;
 
 	if (!task)

@@ -96,7 +96,7 @@ static int load_program(struct exec *exec)
 
 static struct mm *swap_mm(struct mm *mm)
 {
-	struct task *task = current;
+	struct task_struct *task = current;
 	unsigned long flags = spin_lock_irqsave(&task->lock);
 	struct mm *old = task->mm;
 

@@ -4,7 +4,7 @@
 /* Context: tasks_lock, which it drops while it waits. */
 static void become_only_thread(struct process *process)
 {
-	struct task *leader = process->leader;
+	struct task_struct *leader = process->leader;
 
 	process->execing = current;
 	process_kill_threads(process, true);

@@ -19,7 +19,7 @@
 
 void process_kill_threads(struct process *process, bool spare_current)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	list_for_each(task, &process->threads, thread_link) {
 		if (!task->exiting && !(spare_current && task == current))

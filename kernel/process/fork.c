@@ -56,7 +56,7 @@ static void start_child(void)
 }
 
 /* For a task that never ran. */
-static void discard_child(struct task *child)
+static void discard_child(struct task_struct *child)
 {
 	task_hooks_call(discard, child);
 	if (child->mm)
@@ -66,7 +66,7 @@ static void discard_child(struct task *child)
 	task_put(child);
 }
 
-static int copy_resources(struct task *child, unsigned long flags)
+static int copy_resources(struct task_struct *child, unsigned long flags)
 {
 	if (flags & CLONE_THREAD) {
 		child->process = current->process;
@@ -85,7 +85,7 @@ static int copy_resources(struct task *child, unsigned long flags)
 	return child->process && child->mm && child->files && child->fs ? 0 : -ENOMEM;
 }
 
-static void copy_thread_state(struct task *child, const struct clone_request *request)
+static void copy_thread_state(struct task_struct *child, const struct clone_request *request)
 {
 	unsigned long flags = request->flags;
 
@@ -113,7 +113,7 @@ static bool over_process_limit(void)
 {
 	unsigned long count = 0;
 	struct process *process;
-	struct task *task;
+	struct task_struct *task;
 
 	if (current->cred.uid == 0 || current_is_root())
 		return false;
@@ -125,7 +125,7 @@ static bool over_process_limit(void)
 }
 
 /* Context: tasks_lock. */
-static void found_process(struct task *leader)
+static void found_process(struct task_struct *leader)
 {
 	struct process *process = leader->process;
 
@@ -148,7 +148,7 @@ static void adopt_process(struct process *child, struct process *parent)
 }
 
 /* Context: tasks_lock. */
-static int join_family(struct task *child, unsigned long flags, unsigned int broadcasts)
+static int join_family(struct task_struct *child, unsigned long flags, unsigned int broadcasts)
 {
 	struct process *parent = current->process;
 	int err;
@@ -176,7 +176,7 @@ static int join_family(struct task *child, unsigned long flags, unsigned int bro
 	return 0;
 }
 
-static void wait_for_vfork_child(struct task *child)
+static void wait_for_vfork_child(struct task_struct *child)
 {
 	spin_lock_irq(&tasks_lock);
 	while (child->vfork_parent && !fatal_signal_pending()) {
@@ -193,7 +193,7 @@ static long clone_task(const struct clone_request *request)
 {
 	unsigned int broadcasts = READ_ONCE(current->process->broadcasts);
 	unsigned long flags = request->flags;
-	struct task *child;
+	struct task_struct *child;
 	int pid, err = check_request(request);
 
 	if (err)
@@ -238,9 +238,9 @@ static long clone_task(const struct clone_request *request)
 	return pid;
 }
 
-struct task *task_create_init(void (*first)(void))
+struct task_struct *task_create_init(void (*first)(void))
 {
-	struct task *init = task_alloc();
+	struct task_struct *init = task_alloc();
 	struct process *process = process_alloc();
 	unsigned long flags;
 

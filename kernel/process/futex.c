@@ -48,7 +48,7 @@ struct waiter {
 	struct bucket *bucket;
 	struct futex_key key;
 	u32 bitset;
-	struct task *task;
+	struct task_struct *task;
 	bool woken;
 };
 

@@ -17,15 +17,15 @@
 extern struct list_head processes; /* tasks_lock: all that have not been reaped */
 
 /* task.c. The first three need no lock. */
-struct task *task_alloc(void);
+struct task_struct *task_alloc(void);
 struct process *process_alloc(void);
 unsigned int task_limit(void);
 /* Gives the task a pid and makes it findable; 0 or -EAGAIN. The table takes a reference. */
-int task_publish(struct task *task);
-void task_unpublish(struct task *task);
+int task_publish(struct task_struct *task);
+void task_unpublish(struct task_struct *task);
 /* Swaps the pids of `other` and the current task. */
-void task_take_pid_of(struct task *other);
-struct task *task_lookup(int pid); /* 0 means the current task */
+void task_take_pid_of(struct task_struct *other);
+struct task_struct *task_lookup(int pid); /* 0 means the current task */
 struct process *process_lookup(int pid);
 
 /* resource.c */
@@ -35,7 +35,7 @@ struct usage process_usage(struct process *process);
 struct rusage usage_to_rusage(const struct usage *usage);
 
 /* fork.c. No lock. */
-struct task *task_create_init(void (*first)(void));
+struct task_struct *task_create_init(void (*first)(void));
 
 /* exit.c */
 void process_kill(struct process *process, int status);
@@ -56,11 +56,11 @@ bool cred_may_schedule(const struct cred *caller, const struct cred *target);
 
 /* signal.c */
 /* Sends to the whole process of `task`, or to it alone. Gives 0, or -EAGAIN for a full queue. */
-int signal_post(struct task *task, const struct signal_info *info, bool whole_process);
-void signal_post_from_kernel(struct task *task, int sig); /* to its whole process */
+int signal_post(struct task_struct *task, const struct signal_info *info, bool whole_process);
+void signal_post_from_kernel(struct task_struct *task, int sig); /* to its whole process */
 void signal_broadcast_to_group(int pgid, int sig, int code);
-void signal_kill_task(struct task *task);
-void signal_wake_task(struct task *task);
+void signal_kill_task(struct task_struct *task);
+void signal_wake_task(struct task_struct *task);
 void signal_retarget(struct process *process);
 bool signal_action_ignores(const struct process *process, int sig);
 void signal_discard(struct process *process, sigset_t set);
@@ -69,7 +69,7 @@ void signal_queue_discard(struct signal_queue *queue, sigset_t set);
 bool signal_dequeue(sigset_t set, struct signal_info *info);
 
 /* signal_deliver.c */
-void signal_update_work(struct task *task);
+void signal_update_work(struct task_struct *task);
 void process_check_stopped(struct process *process);
 
 /* alarm.c */

@@ -43,7 +43,7 @@ void usage_add(struct usage *sum, const struct usage *part)
 struct usage process_usage(struct process *process)
 {
 	struct usage sum = process->dead_threads_usage;
-	struct task *task;
+	struct task_struct *task;
 
 	list_for_each(task, &process->threads, thread_link)
 		usage_add(&sum, &task->usage);
@@ -91,7 +91,7 @@ SYSCALL_DEFINE1(times, struct tms __user *, tbuf)
 	return tbuf && put_user(times, tbuf) ? -EFAULT : ns_to_clock_ticks(clock_ns());
 }
 
-static bool may_touch_limits(const struct task *task)
+static bool may_touch_limits(const struct task_struct *task)
 {
 	const struct cred *self = &current->cred, *other = &task->cred;
 
@@ -104,7 +104,7 @@ static bool may_touch_limits(const struct task *task)
 static int exchange_limit(int pid, unsigned int resource, const struct rlimit *next,
 			  struct rlimit *old)
 {
-	struct task *task = task_lookup(pid);
+	struct task_struct *task = task_lookup(pid);
 	struct rlimit *limit;
 
 	if (!task)

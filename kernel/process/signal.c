@@ -44,7 +44,7 @@ void signal_queue_discard(struct signal_queue *queue, sigset_t set)
 
 void signal_discard(struct process *process, sigset_t set)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	signal_queue_discard(&process->pending, set);
 	list_for_each(task, &process->threads, thread_link)
@@ -112,14 +112,14 @@ static int enqueue(struct signal_queue *queue, const struct signal_info *info, u
 	return TRACE_SIGNAL_DELIVERED;
 }
 
-void signal_wake_task(struct task *task)
+void signal_wake_task(struct task_struct *task)
 {
 	WRITE_ONCE(task->signal_work, true);
 	sched_wake_state(task, TASK_INTERRUPTIBLE);
 	sched_interrupt(task);
 }
 
-void signal_kill_task(struct task *task)
+void signal_kill_task(struct task_struct *task)
 {
 	WRITE_ONCE(task->pending.set, task->pending.set | SIGNAL_BIT(SIGKILL));
 	signal_wake_task(task);
@@ -127,14 +127,14 @@ void signal_kill_task(struct task *task)
 }
 
 /* The signals that a task would take, whether by a handler or in sigtimedwait. */
-static sigset_t accepted_by(const struct task *task)
+static sigset_t accepted_by(const struct task_struct *task)
 {
 	return task->exiting ? 0 : ~task->blocked | task->awaited;
 }
 
-static struct task *choose_thread(struct task *preferred, int sig)
+static struct task_struct *choose_thread(struct task_struct *preferred, int sig)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	if (accepted_by(preferred) & SIGNAL_BIT(sig))
 		return preferred;
@@ -148,7 +148,7 @@ static struct task *choose_thread(struct task *preferred, int sig)
 void signal_retarget(struct process *process)
 {
 	sigset_t unclaimed = process->pending.set;
-	struct task *task;
+	struct task_struct *task;
 
 	list_for_each(task, &process->threads, thread_link) {
 		if (!unclaimed)
@@ -171,7 +171,7 @@ bool signal_action_ignores(const struct process *process, int sig)
 
 static void continue_process(struct process *process)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	signal_discard(process, SIGNALS_STOP);
 	if (!process->stop_signal)
@@ -185,7 +185,7 @@ static void continue_process(struct process *process)
 	process_notify_parent(process, STATUS_CONTINUED);
 }
 
-static bool kills_at_once(const struct task *task, int sig)
+static bool kills_at_once(const struct task_struct *task, int sig)
 {
 	const struct process *process = task->process;
 	const sigset_t others = SIGNALS_CORE | SIGNALS_STOP | SIGNALS_IGNORED_BY_DEFAULT;
@@ -196,11 +196,11 @@ static bool kills_at_once(const struct task *task, int sig)
 	       !((others | task->blocked) & SIGNAL_BIT(sig));
 }
 
-static int post(struct task *task, const struct signal_info *info, bool whole_process)
+static int post(struct task_struct *task, const struct signal_info *info, bool whole_process)
 {
 	struct process *process = task->process;
 	int sig = info->si_signo, result;
-	struct task *taker;
+	struct task_struct *taker;
 
 	if (process->exiting || (!whole_process && task->exiting))
 		return TRACE_SIGNAL_IGNORED;
@@ -227,7 +227,7 @@ static int post(struct task *task, const struct signal_info *info, bool whole_pr
 	return result;
 }
 
-int signal_post(struct task *task, const struct signal_info *info, bool whole_process)
+int signal_post(struct task_struct *task, const struct signal_info *info, bool whole_process)
 {
 	int result = post(task, info, whole_process);
 
@@ -235,7 +235,7 @@ int signal_post(struct task *task, const struct signal_info *info, bool whole_pr
 	return result == TRACE_SIGNAL_OVERFLOW_FAIL ? -EAGAIN : 0;
 }
 
-void signal_post_from_kernel(struct task *task, int sig)
+void signal_post_from_kernel(struct task_struct *task, int sig)
 {
 	signal_post(task, &(struct signal_info){ .si_signo = sig, .si_code = SI_KERNEL }, true);
 }

@@ -4,7 +4,7 @@
 #include <arch/machine.h>
 #include <trace/events/signal.h>
 
-void signal_update_work(struct task *task)
+void signal_update_work(struct task_struct *task)
 {
 	const struct process *process = task->process;
 	sigset_t pending = task->pending.set | process->pending.set;
@@ -48,7 +48,7 @@ void signal_restore_blocked(void)
 /* The parent hears of a stop once the last thread has obeyed it. */
 void process_check_stopped(struct process *process)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	if (!process->stop_signal || process->stopped)
 		return;
@@ -62,7 +62,7 @@ void process_check_stopped(struct process *process)
 
 static void begin_stop(struct process *process, int sig)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	if (sig != SIGSTOP && group_is_orphaned(process->pgid))
 		return;

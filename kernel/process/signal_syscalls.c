@@ -19,7 +19,8 @@ static struct signal_info info_from_current(int sig, int code)
 }
 
 /* Signal 0 only tests whether a signal could be sent. Context: tasks_lock. */
-static int send_checked(struct task *task, const struct signal_info *info, bool whole_process)
+static int send_checked(struct task_struct *task, const struct signal_info *info,
+			bool whole_process)
 {
 	const struct process *self = current->process;
 
@@ -70,7 +71,7 @@ SYSCALL_DEFINE2(kill, pid_t, pid, int, sig)
 static int send_to_thread(int tgid, int pid, int sig)
 {
 	const struct signal_info info = info_from_current(sig, SI_TKILL);
-	struct task *task;
+	struct task_struct *task;
 	int err;
 
 	if (pid <= 0)

@@ -22,10 +22,10 @@
 struct spinlock tasks_lock;
 LIST_HEAD(processes);
 
-static DEFINE_KMEM_CACHE(task_cache, "task", struct task);
+static DEFINE_KMEM_CACHE(task_cache, "task", struct task_struct);
 
 /* tasks_lock */
-static struct task *tasks_by_pid[PID_MAX];
+static struct task_struct *tasks_by_pid[PID_MAX];
 static struct task_statistics totals;
 
 unsigned int task_limit(void)
@@ -41,9 +41,9 @@ unsigned int task_limit(void)
 	return limit;
 }
 
-struct task *task_alloc(void)
+struct task_struct *task_alloc(void)
 {
-	struct task *task = kmem_cache_zalloc(&task_cache);
+	struct task_struct *task = kmem_cache_zalloc(&task_cache);
 
 	if (!task)
 		return NULL;
@@ -76,12 +76,12 @@ struct process *process_alloc(void)
 	return process;
 }
 
-void task_get(struct task *task)
+void task_get(struct task_struct *task)
 {
 	refs_get(&task->references);
 }
 
-void task_put(struct task *task)
+void task_put(struct task_struct *task)
 {
 	struct process *process = task->process;
 
@@ -116,7 +116,7 @@ static bool pid_is_free(int pid)
 	return true;
 }
 
-int task_publish(struct task *task)
+int task_publish(struct task_struct *task)
 {
 	if (totals.tasks >= task_limit())
 		return -EAGAIN;
@@ -134,7 +134,7 @@ int task_publish(struct task *task)
 	return 0;
 }
 
-void task_unpublish(struct task *task)
+void task_unpublish(struct task_struct *task)
 {
 	usage_add(&task->process->dead_threads_usage, &task->usage);
 	signal_queue_discard(&task->pending, ~0UL);
@@ -144,7 +144,7 @@ void task_unpublish(struct task *task)
 	task_put(task);
 }
 
-void task_take_pid_of(struct task *other)
+void task_take_pid_of(struct task_struct *other)
 {
 	int pid = other->pid;
 
@@ -155,7 +155,7 @@ void task_take_pid_of(struct task *other)
 	tasks_by_pid[pid] = current;
 }
 
-struct task *task_lookup(int pid)
+struct task_struct *task_lookup(int pid)
 {
 	if (pid == 0)
 		return current;
@@ -164,15 +164,15 @@ struct task *task_lookup(int pid)
 
 struct process *process_lookup(int pid)
 {
-	struct task *task = task_lookup(pid);
+	struct task_struct *task = task_lookup(pid);
 
 	return task ? task->process : NULL;
 }
 
-static struct task *get_first_task(int first, int last)
+static struct task_struct *get_first_task(int first, int last)
 {
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
-	struct task *task = NULL;
+	struct task_struct *task = NULL;
 
 	if (totals.forks < PID_MAX)
 		last = min(last, totals.last_pid);
@@ -184,17 +184,17 @@ static struct task *get_first_task(int first, int last)
 	return task;
 }
 
-struct task *task_find(int pid)
+struct task_struct *task_find(int pid)
 {
 	return get_first_task(pid, pid);
 }
 
-struct task *task_find_next(int pid)
+struct task_struct *task_find_next(int pid)
 {
 	return get_first_task(pid, PID_MAX);
 }
 
-struct mm *task_get_mm(struct task *task)
+struct mm *task_get_mm(struct task_struct *task)
 {
 	struct mm *mm;
 
@@ -206,7 +206,7 @@ struct mm *task_get_mm(struct task *task)
 	return mm;
 }
 
-void task_set_comm(struct task *task, const char *name)
+void task_set_comm(struct task_struct *task, const char *name)
 {
 	char comm[TASK_COMM_LEN] = { 0 };
 	unsigned long flags;

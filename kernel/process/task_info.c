@@ -2,7 +2,7 @@
 #include "process.h"
 #include <kernel/syscall.h>
 
-static char state_letter(const struct task *task)
+static char state_letter(const struct task_struct *task)
 {
 	unsigned int state = READ_ONCE(task->state);
 
@@ -15,7 +15,7 @@ static char state_letter(const struct task *task)
 	return state & TASK_UNINTERRUPTIBLE ? 'D' : 'R';
 }
 
-static void get_signal_info(const struct task *task, struct task_info *info)
+static void get_signal_info(const struct task_struct *task, struct task_info *info)
 {
 	info->pending = task->pending.set;
 	info->shared_pending = task->process->pending.set;
@@ -30,7 +30,7 @@ static void get_signal_info(const struct task *task, struct task_info *info)
 	}
 }
 
-void task_get_info(struct task *task, bool whole_process, struct task_info *info)
+void task_get_info(struct task_struct *task, bool whole_process, struct task_info *info)
 {
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
 	struct process *process = task->process;

@@ -15,7 +15,7 @@
 #define MUTEX_HAS_WAITERS 1UL
 
 struct mutex_waiter {
-	struct task *task;
+	struct task_struct *task;
 	struct mutex_waiter *next;
 	bool overtaken;
 };

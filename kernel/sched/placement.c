@@ -21,7 +21,7 @@ static unsigned int queue_length(unsigned int cpu)
 }
 
 /* Context: interrupts off. */
-static struct run_queue *lock_queue_of(const struct task *task)
+static struct run_queue *lock_queue_of(const struct task_struct *task)
 {
 	for (;;) {
 		unsigned int cpu = READ_ONCE(task->cpu);
@@ -34,7 +34,7 @@ static struct run_queue *lock_queue_of(const struct task *task)
 }
 
 /* The least busy CPU that is allowed; of equals, the one that the task last ran on. */
-static unsigned int choose_cpu(const struct task *task)
+static unsigned int choose_cpu(const struct task_struct *task)
 {
 	cpumask_t allowed = READ_ONCE(task->affinity);
 	unsigned int best = task->cpu;
@@ -52,7 +52,7 @@ static unsigned int choose_cpu(const struct task *task)
 }
 
 /* Each queue keeps its own virtual time, so a task takes its lead or lag with it. */
-static void assign_cpu(struct task *task, unsigned int cpu)
+static void assign_cpu(struct task_struct *task, unsigned int cpu)
 {
 	task->virtual_ns += READ_ONCE(run_queues[cpu].virtual_floor) -
 			    READ_ONCE(run_queues[task->cpu].virtual_floor);
@@ -60,7 +60,8 @@ static void assign_cpu(struct task *task, unsigned int cpu)
 }
 
 /* For a task that is on no list. Trades the lock of its old queue for that of its new one. */
-static struct run_queue *migrate(struct run_queue *queue, struct task *task, unsigned int cpu)
+static struct run_queue *migrate(struct run_queue *queue, struct task_struct *task,
+				 unsigned int cpu)
 {
 	if (cpu == task->cpu)
 		return queue;
@@ -71,7 +72,7 @@ static struct run_queue *migrate(struct run_queue *queue, struct task *task, uns
 	return &run_queues[cpu];
 }
 
-static void enqueue(struct run_queue *queue, struct task *task)
+static void enqueue(struct run_queue *queue, struct task_struct *task)
 {
 	run_queue_charge(queue);
 	task->virtual_ns = max(task->virtual_ns, queue->virtual_floor - SLEEPER_CREDIT_NS);
@@ -83,7 +84,7 @@ static void enqueue(struct run_queue *queue, struct task *task)
 }
 
 /* The task may be changing its own state at this moment, if it has not yet left the CPU. */
-static bool claim_wake_up(struct task *task, unsigned int states)
+static bool claim_wake_up(struct task_struct *task, unsigned int states)
 {
 	unsigned int state = READ_ONCE(task->state);
 
@@ -95,7 +96,7 @@ static bool claim_wake_up(struct task *task, unsigned int states)
 	return false;
 }
 
-bool sched_wake_state(struct task *task, unsigned int states)
+bool sched_wake_state(struct task_struct *task, unsigned int states)
 {
 	unsigned long flags = irq_save();
 	struct run_queue *queue = lock_queue_of(task);
@@ -115,7 +116,7 @@ bool sched_wake_state(struct task *task, unsigned int states)
 }
 
 /* A child starts where its parent stands, so forking gains no time. */
-void sched_init_task(struct task *task)
+void sched_init_task(struct task_struct *task)
 {
 	unsigned long flags = irq_save();
 	struct run_queue *queue = lock_queue_of(current);
@@ -130,7 +131,7 @@ void sched_init_task(struct task *task)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-void sched_wake_new(struct task *task)
+void sched_wake_new(struct task_struct *task)
 {
 	unsigned long flags = irq_save();
 	struct run_queue *queue = lock_queue_of(task);
@@ -143,7 +144,7 @@ void sched_wake_new(struct task *task)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-void sched_place_evicted(struct task *task)
+void sched_place_evicted(struct task_struct *task)
 {
 	struct run_queue *queue = migrate(lock_queue_of(task), task, choose_cpu(task));
 
@@ -153,7 +154,7 @@ void sched_place_evicted(struct task *task)
 
 static bool pull_from(struct run_queue *queue)
 {
-	struct task *task;
+	struct task_struct *task;
 	bool pulled = false;
 
 	spin_lock(&queue->lock);
@@ -184,7 +185,7 @@ void sched_balance(void)
 	}
 }
 
-int sched_set_affinity(struct task *task, cpumask_t allowed)
+int sched_set_affinity(struct task_struct *task, cpumask_t allowed)
 {
 	struct run_queue *queue;
 	unsigned long flags;
@@ -201,7 +202,7 @@ int sched_set_affinity(struct task *task, cpumask_t allowed)
 	return 0;
 }
 
-void sched_account(struct task *task)
+void sched_account(struct task_struct *task)
 {
 	unsigned long flags = irq_save();
 	struct run_queue *queue = lock_queue_of(task);
@@ -211,7 +212,7 @@ void sched_account(struct task *task)
 }
 
 /* A task that this misses is on its way through the scheduler, and so in the kernel already. */
-void sched_interrupt(const struct task *task)
+void sched_interrupt(const struct task_struct *task)
 {
 	unsigned int cpu = READ_ONCE(task->cpu);
 

@@ -7,7 +7,7 @@
 /* One for each CPU. All under `lock`, with interrupts off; other CPUs peek at `count` for hints. */
 struct run_queue {
 	struct spinlock lock;
-	struct task *running;
+	struct task_struct *running;
 	struct list_head waiting; /* by virtual time */
 	struct list_head evicted; /* no longer allowed here; empty but during a switch */
 	unsigned int count;	  /* those waiting, and the running one unless it is idle */
@@ -24,19 +24,19 @@ static inline struct run_queue *this_run_queue(void)
 	return &run_queues[cpu_id()];
 }
 
-static inline bool task_is_idle(const struct task *task)
+static inline bool task_is_idle(const struct task_struct *task)
 {
 	return !task->process;
 }
 
 /* sched.c. These need the queue's lock. */
 void run_queue_charge(struct run_queue *queue);
-void run_queue_insert(struct run_queue *queue, struct task *task);
+void run_queue_insert(struct run_queue *queue, struct task_struct *task);
 void run_queue_request_resched(struct run_queue *queue);
 
 /* sched_place.c. These need interrupts off, and no queue locked. */
 void sched_balance(void);
-void sched_place_evicted(struct task *task);
+void sched_place_evicted(struct task_struct *task);
 
 /* sched_sync.c: this CPU is in no preempt-disabled section. Same context. */
 void sched_report_quiescent(void);

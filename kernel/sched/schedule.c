@@ -24,7 +24,7 @@
 
 struct run_queue run_queues[MAX_CPUS];
 
-static struct task idle_tasks[MAX_CPUS];
+static struct task_struct idle_tasks[MAX_CPUS];
 static unsigned long load_averages[3]; /* written by CPU 0's tick */
 
 void set_current_state(unsigned int state)
@@ -34,7 +34,7 @@ void set_current_state(unsigned int state)
 
 void run_queue_charge(struct run_queue *queue)
 {
-	struct task *task = queue->running;
+	struct task_struct *task = queue->running;
 	u64 now = max(clock_ns(), queue->accounted_ns), spent = now - queue->accounted_ns;
 	s64 least;
 
@@ -47,18 +47,18 @@ void run_queue_charge(struct run_queue *queue)
 
 	least = task->virtual_ns;
 	if (!list_empty(&queue->waiting))
-		least = min(least,
-			    list_first_entry(&queue->waiting, struct task, run_link)->virtual_ns);
+		least = min(least, list_first_entry(&queue->waiting, struct task_struct, run_link)
+					   ->virtual_ns);
 	queue->virtual_floor = max(queue->virtual_floor, least);
 }
 
 /* The search is from the back, where a task that has just run belongs. */
-void run_queue_insert(struct run_queue *queue, struct task *task)
+void run_queue_insert(struct run_queue *queue, struct task_struct *task)
 {
 	struct list_head *before = queue->waiting.prev;
 
 	while (before != &queue->waiting &&
-	       list_entry(before, struct task, run_link)->virtual_ns > task->virtual_ns)
+	       list_entry(before, struct task_struct, run_link)->virtual_ns > task->virtual_ns)
 		before = before->prev;
 	list_add(&task->run_link, before);
 }
@@ -73,10 +73,11 @@ void run_queue_request_resched(struct run_queue *queue)
 		arch_send_sched_ipi(queue - run_queues);
 }
 
-static struct task *take_next(struct run_queue *queue)
+static struct task_struct *take_next(struct run_queue *queue)
 {
 	while (!list_empty(&queue->waiting)) {
-		struct task *task = list_first_entry(&queue->waiting, struct task, run_link);
+		struct task_struct *task =
+			list_first_entry(&queue->waiting, struct task_struct, run_link);
 
 		list_del(&task->run_link);
 		if (task->affinity & CPU_BIT(cpu_id()))
@@ -88,7 +89,7 @@ static struct task *take_next(struct run_queue *queue)
 }
 
 /* Releases the queue's lock, and deals with what could not be done on the previous stack. */
-static void finish_switch(struct task *previous)
+static void finish_switch(struct task_struct *previous)
 {
 	struct run_queue *queue = this_run_queue();
 	bool dead = !previous->runnable && (previous->state & (TASK_DEAD | TASK_ZOMBIE));
@@ -97,7 +98,8 @@ static void finish_switch(struct task *previous)
 		task_hooks_call(switch_in);
 	spin_unlock(&queue->lock);
 	while (!list_empty(&queue->evicted)) {
-		struct task *task = list_first_entry(&queue->evicted, struct task, run_link);
+		struct task_struct *task =
+			list_first_entry(&queue->evicted, struct task_struct, run_link);
 
 		list_del(&task->run_link);
 		sched_place_evicted(task);
@@ -110,7 +112,7 @@ static void finish_switch(struct task *previous)
 }
 
 /* A new task begins here, as if it had called switch_tasks() itself. */
-void sched_finish_switch(struct task *previous)
+void sched_finish_switch(struct task_struct *previous)
 {
 	finish_switch(previous);
 	preempt_enable_no_resched();
@@ -120,7 +122,7 @@ void sched_finish_switch(struct task *previous)
 static void switch_tasks(bool preempted)
 {
 	struct run_queue *queue = this_run_queue();
-	struct task *previous = current, *next;
+	struct task_struct *previous = current, *next;
 	unsigned int state;
 
 	sched_report_quiescent();
@@ -208,7 +210,8 @@ void sched_yield(void)
 	queue = this_run_queue();
 	spin_lock(&queue->lock);
 	if (!list_empty(&queue->waiting)) {
-		struct task *next = list_first_entry(&queue->waiting, struct task, run_link);
+		struct task_struct *next =
+			list_first_entry(&queue->waiting, struct task_struct, run_link);
 
 		current->virtual_ns = max(current->virtual_ns, next->virtual_ns);
 	}
@@ -254,7 +257,7 @@ static void update_load(void)
 void sched_tick(bool user)
 {
 	struct run_queue *queue = this_run_queue();
-	struct task *task = current;
+	struct task_struct *task = current;
 
 	spin_lock(&queue->lock);
 	task->ticked_in_kernel = !user;
@@ -266,7 +269,8 @@ void sched_tick(bool user)
 	else
 		queue->statistics.system_ns += TICK_NS;
 	if (!list_empty(&queue->waiting) &&
-	    list_first_entry(&queue->waiting, struct task, run_link)->virtual_ns < task->virtual_ns)
+	    list_first_entry(&queue->waiting, struct task_struct, run_link)->virtual_ns <
+		    task->virtual_ns)
 		run_queue_request_resched(queue);
 	spin_unlock(&queue->lock);
 
@@ -292,7 +296,7 @@ void sched_get_load(unsigned long load[3])
 }
 
 /* Each step of niceness makes a task's time count a quarter more. */
-void sched_set_nice(struct task *task, int nice)
+void sched_set_nice(struct task_struct *task, int nice)
 {
 	u64 scale = (u64)TIME_SCALE_ONE << 16;
 
@@ -304,7 +308,7 @@ void sched_set_nice(struct task *task, int nice)
 	WRITE_ONCE(task->prio, PRIO_OF_NICE_0 + nice);
 }
 
-struct task *sched_idle_task(unsigned int cpu)
+struct task_struct *sched_idle_task(unsigned int cpu)
 {
 	return &idle_tasks[cpu];
 }
@@ -312,7 +316,7 @@ struct task *sched_idle_task(unsigned int cpu)
 static void init_cpu(unsigned int cpu)
 {
 	struct run_queue *queue = &run_queues[cpu];
-	struct task *idle = &idle_tasks[cpu];
+	struct task_struct *idle = &idle_tasks[cpu];
 
 	snprintf(idle->comm, sizeof(idle->comm), "swapper/%u", cpu);
 	idle->cpu = cpu;

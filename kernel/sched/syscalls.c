@@ -28,7 +28,7 @@ SYSCALL_DEFINE3(sched_setaffinity, pid_t, pid, unsigned int, len, unsigned long 
 		user_mask_ptr)
 {
 	cpumask_t allowed = 0;
-	struct task *task;
+	struct task_struct *task;
 	int err;
 
 	if (copy_from_user(&allowed, user_mask_ptr, min_t(size_t, len, sizeof(allowed))))
@@ -49,7 +49,7 @@ SYSCALL_DEFINE3(sched_getaffinity, pid_t, pid, unsigned int, len, unsigned long 
 		user_mask_ptr)
 {
 	unsigned long allowed;
-	struct task *task;
+	struct task_struct *task;
 
 	if (!len || len % sizeof(allowed))
 		return -EINVAL;
@@ -139,7 +139,7 @@ SYSCALL_DEFINE2(sched_setparam, pid_t, pid, struct sched_param __user *, param)
 	return set_policy(pid, SCHED_NORMAL, param);
 }
 
-static bool is_selected(const struct task *task, int which, int who)
+static bool is_selected(const struct task_struct *task, int which, int who)
 {
 	switch (which) {
 	case PRIO_PROCESS:
@@ -152,11 +152,11 @@ static bool is_selected(const struct task *task, int which, int who)
 }
 
 /* Folds `visit` over the tasks that getpriority and setpriority mean, starting from -ESRCH. */
-static int visit_selected(int which, int who, int (*visit)(struct task *task, int nice, int result),
-			  int nice)
+static int visit_selected(int which, int who,
+			  int (*visit)(struct task_struct *task, int nice, int result), int nice)
 {
 	struct process *process;
-	struct task *task;
+	struct task_struct *task;
 	int result = -ESRCH;
 
 	if (which < PRIO_PROCESS || which > PRIO_USER)
@@ -172,12 +172,12 @@ static int visit_selected(int which, int who, int (*visit)(struct task *task, in
 	return result;
 }
 
-static int best_rank(struct task *task, int nice __maybe_unused, int result)
+static int best_rank(struct task_struct *task, int nice __maybe_unused, int result)
 {
 	return max(result, NICE_TO_RANK(task->prio - PRIO_OF_NICE_0));
 }
 
-static int renice(struct task *task, int nice, int result)
+static int renice(struct task_struct *task, int nice, int result)
 {
 	if (!cred_may_schedule(&current->cred, &task->cred))
 		return -EPERM;

@@ -4,7 +4,7 @@
 
 struct sleeper {
 	struct timer timer;
-	struct task *task;
+	struct task_struct *task;
 };
 
 void wait_queue_init(struct wait_queue *queue)

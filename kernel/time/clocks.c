@@ -56,7 +56,7 @@ int timespec_to_user(struct timespec __user *destination, u64 ns)
 
 static int read_cpu_clock(int pid, bool thread, u64 *ns)
 {
-	struct task *task;
+	struct task_struct *task;
 
 	spin_lock_irq(&tasks_lock);
 	task = task_lookup(pid);

@@ -19,12 +19,12 @@
 
 struct timer_queue {
 	struct spinlock lock;
-	struct list_head timers;	/* lock; by deadline */
-	struct timer *expiring;		/* lock; NULL once its memory is freed */
-	const void *function;		/* lock: the one that is running, or NULL */
-	u64 next_tick;			/* its own CPU, with interrupts off */
-	u64 armed_for;			/* the same: when the hardware will fire, or did */
-	const struct regs *interrupted; /* the same */
+	struct list_head timers;	   /* lock; by deadline */
+	struct timer *expiring;		   /* lock; NULL once its memory is freed */
+	const void *function;		   /* lock: the one that is running, or NULL */
+	u64 next_tick;			   /* its own CPU, with interrupts off */
+	u64 armed_for;			   /* the same: when the hardware will fire, or did */
+	const struct pt_regs *interrupted; /* the same */
 } __aligned(64);
 
 static struct timer_queue timer_queues[MAX_CPUS];
@@ -141,12 +141,12 @@ unsigned int timers_cancel_in(const void *start, size_t size)
 	return count;
 }
 
-const struct regs *timer_interrupted_regs(void)
+const struct pt_regs *timer_interrupted_regs(void)
 {
 	return timer_queues[cpu_id()].interrupted;
 }
 
-void timers_interrupt(const struct regs *regs)
+void timers_interrupt(const struct pt_regs *regs)
 {
 	struct timer_queue *queue = &timer_queues[cpu_id()];
 	u64 now = clock_ns();

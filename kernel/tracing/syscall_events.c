@@ -5,13 +5,13 @@ typedef struct syscall_record record_t __aligned(4);
 typedef void exit_probe(void *data, long number, long result);
 
 /* clang-format off */
-TRACE_DISPATCHER(fire_enter, (long number, const struct regs *regs, struct tracepoint *which),
+TRACE_DISPATCHER(fire_enter, (long number, const struct pt_regs *regs, struct tracepoint *which),
 		 (number, regs, which), *which, syscall_enter_probe, (number, regs))
 TRACE_DISPATCHER(fire_exit, (long number, long result, struct tracepoint *which),
 		 (number, result, which), *which, exit_probe, (number, result))
 /* clang-format on */
 
-void syscall_fire_enter(long number, const struct regs *regs, struct tracepoint *tracepoint)
+void syscall_fire_enter(long number, const struct pt_regs *regs, struct tracepoint *tracepoint)
 {
 	fire_enter(number, regs, tracepoint);
 }
@@ -23,7 +23,8 @@ void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
 
 /* The values are the first `count` arguments in `regs`, or else the result. */
 static __always_inline void write_values(struct trace_binding *binding, long number, bool entering,
-					 const struct regs *regs, long result, unsigned int count)
+					 const struct pt_regs *regs, long result,
+					 unsigned int count)
 {
 	size_t size = sizeof(record_t) + count * sizeof(long);
 	TRACE_SMALL_RECORD(small);
@@ -47,10 +48,10 @@ static size_t argument_count(const struct trace_event *event)
 }
 
 /* A record of a constant size is written in a straight line. */
-#define DEFINE_WRITER(count)                                                           \
-	void syscall_write##count(void *binding, long number, const struct regs *regs) \
-	{                                                                              \
-		write_values(binding, number, true, regs, 0, count);                   \
+#define DEFINE_WRITER(count)                                                              \
+	void syscall_write##count(void *binding, long number, const struct pt_regs *regs) \
+	{                                                                                 \
+		write_values(binding, number, true, regs, 0, count);                      \
 	}
 
 DEFINE_WRITER(0)

@@ -17,8 +17,8 @@ MODULE_PARM_DESC(pid, "Count only the switches to this task");
 static u64 switches[NR_CPUS];
 
 /* This runs inside the scheduler, which holds its lock: it must not sleep, or wake a task. */
-static void probe_switch(void *data, bool preempt, struct task *prev, struct task *next,
-			 unsigned int prev_state)
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
 {
 	u64 *count = &switches[smp_processor_id()];
 

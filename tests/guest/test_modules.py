@@ -63,9 +63,9 @@ SOURCES = {
     "stranger": module("void no_such_function(void);", "no_such_function()"),
     "failing": module(f"""#define CREATE_TRACE_POINTS
         {SALE}
-        static void probe(void *data, struct regs *regs, long result) {{ trace_sale(1, ""); }}""",
+        static void probe(void *data, struct pt_regs *regs, long result) {{ trace_sale(1, ""); }}""",
                       "register_trace_sys_exit(probe, NULL); return -EIO"),
-    "endless": module("""static void again(void *data, struct regs *regs, long result) {
+    "endless": module("""static void again(void *data, struct pt_regs *regs, long result) {
             if (result == 4321)
                 trace_sys_exit(regs, result);
         }""", "register_trace_sys_exit(again, NULL); trace_sys_exit(NULL, 4321)"),
@@ -91,7 +91,7 @@ SOURCES = {
         pr_info("pending: %d", !list_empty(&timer.link))"""),
     "nmi": module("""#include <arch/traps.h>
         static atomic_t entered, leaving, left;
-        static void handle(struct regs *regs) {
+        static void handle(struct pt_regs *regs) {
             atomic_inc(&entered);
             while (!atomic_read(&leaving))
                 cpu_relax();
@@ -126,7 +126,7 @@ SOURCES = {
             return timer;
         }
         static void begin(void *unused) { mod_timer(&periodic, jiffies); }
-        static void handle(struct regs *regs) { panic("called"); }
+        static void handle(struct pt_regs *regs) { panic("called"); }
         static struct nmi_handler handler = { .handle = handle };""", """
         kept = arm(kmalloc(sizeof(*kept), GFP_KERNEL));
         small = arm(kmalloc(sizeof(*small), GFP_KERNEL));

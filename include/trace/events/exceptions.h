@@ -10,7 +10,7 @@
 
 /* clang-format off */
 DECLARE_EVENT_CLASS(page_fault,
-	TP_PROTO(unsigned long address, struct regs *regs, unsigned long error_code),
+	TP_PROTO(unsigned long address, struct pt_regs *regs, unsigned long error_code),
 	TP_ARGS(address, regs, error_code),
 	TP_STRUCT__entry(
 		__field(unsigned long, address)
@@ -27,12 +27,12 @@ DECLARE_EVENT_CLASS(page_fault,
 );
 
 DEFINE_EVENT(page_fault, page_fault_user,
-	TP_PROTO(unsigned long address, struct regs *regs, unsigned long error_code),
+	TP_PROTO(unsigned long address, struct pt_regs *regs, unsigned long error_code),
 	TP_ARGS(address, regs, error_code)
 );
 
 DEFINE_EVENT(page_fault, page_fault_kernel,
-	TP_PROTO(unsigned long address, struct regs *regs, unsigned long error_code),
+	TP_PROTO(unsigned long address, struct pt_regs *regs, unsigned long error_code),
 	TP_ARGS(address, regs, error_code)
 );
 /* clang-format on */

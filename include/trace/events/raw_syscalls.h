@@ -11,7 +11,7 @@
 /* clang-format off */
 
 TRACE_EVENT(sys_enter,
-	TP_PROTO(struct regs *regs, long id),
+	TP_PROTO(struct pt_regs *regs, long id),
 	TP_ARGS(regs, id),
 	TP_STRUCT__entry(
 		__field(long, id)
@@ -29,7 +29,7 @@ TRACE_EVENT(sys_enter,
 );
 
 TRACE_EVENT(sys_exit,
-	TP_PROTO(struct regs *regs, long ret),
+	TP_PROTO(struct pt_regs *regs, long ret),
 	TP_ARGS(regs, ret),
 	TP_STRUCT__entry(
 		__field(long, id)

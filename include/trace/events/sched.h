@@ -11,7 +11,7 @@
 /* clang-format off */
 
 TRACE_EVENT(sched_switch,
-	TP_PROTO(bool preempt, struct task *prev, struct task *next, unsigned int prev_state),
+	TP_PROTO(bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state),
 	TP_ARGS(preempt, prev, next, prev_state),
 	TP_STRUCT__entry(
 		__array(char, prev_comm, TASK_COMM_LEN)
@@ -43,7 +43,7 @@ TRACE_EVENT(sched_switch,
 );
 
 DECLARE_EVENT_CLASS(sched_wake_class,
-	TP_PROTO(struct task *task),
+	TP_PROTO(struct task_struct *task),
 	TP_ARGS(task),
 	TP_STRUCT__entry(
 		__array(char, comm, TASK_COMM_LEN)
@@ -62,12 +62,12 @@ DECLARE_EVENT_CLASS(sched_wake_class,
 );
 
 /* A wake-up begins; the task is on its run queue; a new task is, for the first time. */
-DEFINE_EVENT(sched_wake_class, sched_waking, TP_PROTO(struct task *task), TP_ARGS(task));
-DEFINE_EVENT(sched_wake_class, sched_wakeup, TP_PROTO(struct task *task), TP_ARGS(task));
-DEFINE_EVENT(sched_wake_class, sched_wakeup_new, TP_PROTO(struct task *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wake_class, sched_waking, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wake_class, sched_wakeup, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wake_class, sched_wakeup_new, TP_PROTO(struct task_struct *task), TP_ARGS(task));
 
 TRACE_EVENT(sched_migrate_task,
-	TP_PROTO(struct task *task, int dest_cpu),
+	TP_PROTO(struct task_struct *task, int dest_cpu),
 	TP_ARGS(task, dest_cpu),
 	TP_STRUCT__entry(
 		__array(char, comm, TASK_COMM_LEN)
@@ -88,7 +88,7 @@ TRACE_EVENT(sched_migrate_task,
 );
 
 TRACE_EVENT(sched_process_fork,
-	TP_PROTO(struct task *parent, struct task *child),
+	TP_PROTO(struct task_struct *parent, struct task_struct *child),
 	TP_ARGS(parent, child),
 	TP_STRUCT__entry(
 		__array(char, parent_comm, TASK_COMM_LEN)
@@ -107,7 +107,7 @@ TRACE_EVENT(sched_process_fork,
 );
 
 TRACE_EVENT(sched_process_exec,
-	TP_PROTO(struct task *task, pid_t old_pid, const char *filename),
+	TP_PROTO(struct task_struct *task, pid_t old_pid, const char *filename),
 	TP_ARGS(task, old_pid, filename),
 	TP_STRUCT__entry(
 		__string(filename, filename)
@@ -124,7 +124,7 @@ TRACE_EVENT(sched_process_exec,
 );
 
 DECLARE_EVENT_CLASS(sched_process_class,
-	TP_PROTO(struct task *task),
+	TP_PROTO(struct task_struct *task),
 	TP_ARGS(task),
 	TP_STRUCT__entry(
 		__array(char, comm, TASK_COMM_LEN)
@@ -139,8 +139,8 @@ DECLARE_EVENT_CLASS(sched_process_class,
 	TP_printk("comm=%s pid=%d prio=%d", __entry->comm, __entry->pid, __entry->prio)
 );
 
-DEFINE_EVENT(sched_process_class, sched_process_exit, TP_PROTO(struct task *task), TP_ARGS(task));
-DEFINE_EVENT(sched_process_class, sched_process_free, TP_PROTO(struct task *task), TP_ARGS(task));
+DEFINE_EVENT(sched_process_class, sched_process_exit, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_process_class, sched_process_free, TP_PROTO(struct task_struct *task), TP_ARGS(task));
 
 /* `pid` is the process or group that is waited for, or 0 for any child. */
 TRACE_EVENT(sched_process_wait,

@@ -19,7 +19,7 @@
 
 /* `group` says that it is for the whole process of `task`. */
 TRACE_EVENT(signal_generate,
-	TP_PROTO(int sig, const struct signal_info *info, struct task *task, int group, int result),
+	TP_PROTO(int sig, const struct signal_info *info, struct task_struct *task, int group, int result),
 	TP_ARGS(sig, info, task, group, result),
 	TP_STRUCT__entry(
 		__field(int, sig)

@@ -11,7 +11,7 @@
 /* clang-format off */
 
 TRACE_EVENT(task_newtask,
-	TP_PROTO(struct task *task, unsigned long clone_flags),
+	TP_PROTO(struct task_struct *task, unsigned long clone_flags),
 	TP_ARGS(task, clone_flags),
 	TP_STRUCT__entry(
 		__field(pid_t, pid)
@@ -31,7 +31,7 @@ TRACE_EVENT(task_newtask,
 
 /* `comm` is padded to TASK_COMM_LEN. */
 TRACE_EVENT(task_rename,
-	TP_PROTO(struct task *task, const char *comm),
+	TP_PROTO(struct task_struct *task, const char *comm),
 	TP_ARGS(task, comm),
 	TP_STRUCT__entry(
 		__field(pid_t, pid)

@@ -86,7 +86,7 @@ const struct bpf_map_ops bpf_perf_array_ops = {
 	.next_key = bpf_map_next_index,
 };
 
-long bpf_perf_event_output(const struct regs *regs, struct bpf_map_shape *shape, u64 flags,
+long bpf_perf_event_output(const struct pt_regs *regs, struct bpf_map_shape *shape, u64 flags,
 			   const void *data, u64 size)
 {
 	u64 index = flags == BPF_F_CURRENT_CPU ? cpu_id() : flags;

@@ -127,7 +127,7 @@ struct taken {
 	unsigned long all[PERF_STACK_MAX];
 };
 
-static int take_stack(struct taken *taken, const struct regs *regs, u64 flags, u64 room)
+static int take_stack(struct taken *taken, const struct pt_regs *regs, u64 flags, u64 room)
 {
 	u32 skip = flags & BPF_F_SKIP_FIELD_MASK, count;
 	u32 capacity = min_t(u64, skip + room, PERF_STACK_MAX);
@@ -199,7 +199,7 @@ static long insert_locked(struct stack_map *stacks, const struct taken *taken, b
 	return id;
 }
 
-long bpf_get_stackid(const struct regs *regs, struct bpf_map_shape *shape, u64 flags)
+long bpf_get_stackid(const struct pt_regs *regs, struct bpf_map_shape *shape, u64 flags)
 {
 	struct stack_map *stacks = stacks_of(bpf_map_of((u64)shape));
 	struct taken taken;
@@ -220,7 +220,7 @@ long bpf_get_stackid(const struct regs *regs, struct bpf_map_shape *shape, u64 f
 	return id;
 }
 
-long bpf_get_stack(const struct regs *regs, void *buffer, u64 size, u64 flags)
+long bpf_get_stack(const struct pt_regs *regs, void *buffer, u64 size, u64 flags)
 {
 	struct taken taken;
 

@@ -30,7 +30,7 @@ module_param(callers, uint, 0444);
 
 static unsigned int *state;
 
-static void probe(void *data, struct regs *regs __maybe_unused, long number)
+static void probe(void *data, struct pt_regs *regs __maybe_unused, long number)
 {
 	__atomic_fetch_or(&callers, CPU_BIT(cpu_id()), __ATOMIC_RELAXED);
 	trace_churn_call(number, "intact");

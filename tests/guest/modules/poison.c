@@ -45,7 +45,7 @@ static __noinline void poison_stack(int pieces)
 	__asm__ volatile("" : : "r"(piece) : "memory");
 }
 
-static void on_system_call(void *data, struct regs *regs, long number)
+static void on_system_call(void *data, struct pt_regs *regs, long number)
 {
 	poison_stack(PIECES);
 }

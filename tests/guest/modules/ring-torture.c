@@ -151,7 +151,7 @@ static void fire_burst(struct stream *stream, union torture_plan plan)
 		fire(stream, plan);
 }
 
-static void fire_in_nmi(struct regs *regs __maybe_unused)
+static void fire_in_nmi(struct pt_regs *regs __maybe_unused)
 {
 	union torture_plan plan = current_plan();
 

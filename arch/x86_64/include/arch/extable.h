@@ -12,6 +12,6 @@
 bool extable_covers(unsigned long ip);
 
 /* Points `regs` at the fix-up of the faulting instruction, if it has one. Context: any. */
-bool extable_fixup(struct regs *regs);
+bool extable_fixup(struct pt_regs *regs);
 
 #endif

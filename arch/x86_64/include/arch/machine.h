@@ -22,13 +22,13 @@ void arch_send_call_ipi(unsigned int cpu);
 void arch_program_timer(u64 delay);
 
 /* When it is first switched to, the task calls `first`, if any, and then returns to user mode. */
-void arch_thread_init(struct task *task, void (*first)(void));
+void arch_thread_init(struct task_struct *task, void (*first)(void));
 
 /* Gives `child` the current task's user state, with a result of 0 and `sp` unless that is 0. */
-void arch_thread_copy(struct task *child, unsigned long sp);
+void arch_thread_copy(struct task_struct *child, unsigned long sp);
 
 /* Returns, in `next`, the task that ran before it. Context: interrupts off. */
-struct task *arch_switch_to(struct task *next);
+struct task_struct *arch_switch_to(struct task_struct *next);
 
 /* Makes the current task enter a signal handler, which will return to the mask `blocked`. */
 int arch_push_signal_frame(const struct sigaction *action, const struct signal_info *info,

@@ -11,7 +11,7 @@
 #include <arch/layout.h>
 #include <kernel/types.h>
 
-struct task;
+struct task_struct;
 
 struct cpu_local {
 	/* These eight bytes are laid out as the common fields of a trace record. */
@@ -21,7 +21,7 @@ struct cpu_local {
 	s32 pid;
 
 	u32 id;
-	struct task *task;
+	struct task_struct *task;
 	unsigned long stack_top; /* of the current task's kernel stack */
 	unsigned long user_rsp;	 /* scratch for the system call entry */
 } __attribute__((aligned(64)));
@@ -62,9 +62,9 @@ static inline u64 cpu_record_header(void)
 	return CPU_LOCAL_READ(u64, "movq", 0);
 }
 
-static inline struct task *cpu_current_task(void)
+static inline struct task_struct *cpu_current_task(void)
 {
-	return CPU_LOCAL_READ(struct task *, "movq", CPU_CURRENT);
+	return CPU_LOCAL_READ(struct task_struct *, "movq", CPU_CURRENT);
 }
 
 static inline void cpu_context_set(u8 bits)

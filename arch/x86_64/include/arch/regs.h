@@ -5,7 +5,7 @@
 #include <kernel/types.h>
 
 /* The layout of Linux's struct pt_regs, which BPF programs and perf expect. */
-struct regs {
+struct pt_regs {
 	unsigned long r15, r14, r13, r12, rbp, rbx;
 	unsigned long r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi;
 	unsigned long orig_rax; /* the system call's number, or NOT_A_SYSCALL */
@@ -41,19 +41,19 @@ struct thread_state {
 	unsigned long trap_number, trap_error, fault_address; /* for the next signal frame */
 };
 
-struct task;
+struct task_struct;
 
-static inline bool user_mode(const struct regs *regs)
+static inline bool user_mode(const struct pt_regs *regs)
 {
 	return regs->cs & 3;
 }
 
-static inline long regs_syscall_number(const struct regs *regs)
+static inline long regs_syscall_number(const struct pt_regs *regs)
 {
 	return (long)regs->orig_rax;
 }
 
-static inline unsigned long regs_syscall_argument(const struct regs *regs, unsigned int index)
+static inline unsigned long regs_syscall_argument(const struct pt_regs *regs, unsigned int index)
 {
 	const unsigned long *const places[] = { &regs->rdi, &regs->rsi, &regs->rdx,
 						&regs->r10, &regs->r8,	&regs->r9 };
@@ -62,10 +62,10 @@ static inline unsigned long regs_syscall_argument(const struct regs *regs, unsig
 }
 
 /* The user registers of a task that is in the kernel. */
-struct regs *task_regs(const struct task *task);
+struct pt_regs *task_regs(const struct task_struct *task);
 
 /* To the log, for a panic. */
-void regs_print(const struct regs *regs);
+void regs_print(const struct pt_regs *regs);
 
 /* For execve: the current task returns to `ip` and `sp` with fresh registers, FPU and TLS. */
 void arch_start_program(unsigned long ip, unsigned long sp);

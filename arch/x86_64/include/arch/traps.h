@@ -6,7 +6,7 @@
 
 /* Every handler sees every NMI, since two can merge. With none, NMIs are logged. Context: NMI. */
 struct nmi_handler {
-	void (*handle)(struct regs *regs);
+	void (*handle)(struct pt_regs *regs);
 	struct nmi_handler *next;
 };
 
