@@ -30,7 +30,7 @@ $(BUILD)/%.bpf.o: %.bpf.c
 $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $(subst -,_,$(*F))_bpf >$@
 
-LIBBPF_PROGRAMS := $(call libbpf_programs,samples/bpf) $(call libbpf_programs,tests/guest/libbpf)
+LIBBPF_PROGRAMS := $(call libbpf_programs,samples/bpf) $(call libbpf_programs,tests/guest/bpf/libbpf)
 
 $(LIBBPF_PROGRAMS): $(BUILD)/%: %.c $(BUILD)/%.skel.h
 	gcc $(LIBBPF_CFLAGS) -isystem $(@D) -MMD -MP -static -o $@ $< -lbpf -lelf -lz

@@ -48,9 +48,6 @@ MUSL_INCLUDES := -nostdlibinc -isystem /usr/include/x86_64-linux-musl
 
 $(LINT)/%: LINT_CC = $(CROSS_COMPILE)gcc
 $(LINT)/%: LINT_CFLAGS = $(KERNEL_CFLAGS)
-$(LINT)/samples/modules/% $(LINT)/tests/guest/modules/%: LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
-$(LINT)/tests/guest/modules/%: LINT_CC = $(CROSS_COMPILE)gcc
-$(LINT)/tests/guest/modules/%: TIDY_INCLUDES =
 $(LINT)/tests/host/%: LINT_CC = gcc
 $(LINT)/tests/host/%: LINT_CFLAGS = $(HOST_TEST_CFLAGS)
 $(LINT)/tests/fuzz/%: LINT_CC = clang
@@ -61,8 +58,8 @@ $(LINT)/user/%: LINT_CC = musl-gcc
 $(LINT)/tests/guest/% $(LINT)/tests/bench/%: LINT_CC = musl-gcc
 $(LINT)/user/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
 $(LINT)/tests/guest/% $(LINT)/tests/bench/%: TIDY_INCLUDES = $(MUSL_INCLUDES)
-$(LINT)/tests/guest/glibc/%: LINT_CC = gcc
-$(LINT)/tests/guest/glibc/%: TIDY_INCLUDES =
+$(LINT)/tests/guest/kernel/glibc/%: LINT_CC = gcc
+$(LINT)/tests/guest/kernel/glibc/%: TIDY_INCLUDES =
 
 # A libbpf program includes the skeleton that is made from its BPF half.
 LIBBPF_LINT := $(LIBBPF_PROGRAMS:$(BUILD)/%=$(LINT)/%.c.ok)
@@ -77,9 +74,12 @@ $(LIBBPF_LINT) $(BPF_LINT): TIDY_INCLUDES =
 $(LINT)/tests/bench/host/%: LINT_CC = gcc
 $(LINT)/tests/bench/host/%: LINT_CFLAGS = $(HOST_BENCH_CFLAGS)
 $(LINT)/tests/bench/host/%: TIDY_INCLUDES =
-$(LINT)/tests/bench/modules/%: LINT_CC = $(CROSS_COMPILE)gcc
-$(LINT)/tests/bench/modules/%: LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
-$(LINT)/tests/bench/modules/%: TIDY_INCLUDES =
+
+MODULE_LINT := $(patsubst %,$(LINT)/%.ok,$(wildcard \
+	$(addsuffix /modules/*.c,samples tests/bench tests/guest tests/guest/*)))
+$(MODULE_LINT): LINT_CC = $(CROSS_COMPILE)gcc
+$(MODULE_LINT): LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
+$(MODULE_LINT): TIDY_INCLUDES =
 
 $(LINT)/samples/riscv/%: LINT_CC = riscv64-unknown-elf-gcc
 $(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv

@@ -71,7 +71,8 @@ def case_names(source):
 def program_cases(*programs):
     """A command for each case in programs/, but for "with-...", which need a test's help."""
     return [f"{program} {name}" for program in programs
-            for name in case_names(f"programs/{program}.c") if not name.startswith("with-")]
+            for name in case_names(next(Path(__file__).parent.rglob(f"programs/{program}.c")))
+            if not name.startswith("with-")]
 
 
 @cache

@@ -1,0 +1,37 @@
+"""Programs on Debian's libbpf: the sample, and the helpers' cases in libbpf/."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import case_names
+from tracekern import build
+
+GUEST_OPTIONS = {"files": {
+    "/bin/trace-opens": Path(build.product("samples/bpf/trace-opens")),
+    "/bin/helper-cases": Path(build.product("tests/guest/bpf/libbpf/helper-cases"))}}
+
+OPENER = "sh -c 'cat /proc/version /no/such/file >/dev/null 2>&1; exit 3'"
+
+
+def opens(output):
+    return re.findall(r"^ *\d+ (\S+) +\d+ us  (.*): (.*)$", output, re.M)
+
+
+@pytest.mark.parametrize("case", case_names("bpf/libbpf/helper-cases.c"))
+def test_case(guest, case):
+    assert guest.run(f"helper-cases {case}") == ("ok\n", 0)
+
+
+def test_sample_follows_a_command_and_its_children(guest):
+    output, status = guest.run(f"trace-opens {OPENER}")
+    assert status == 3 and "libbpf" not in output
+    assert opens(output)[-2:] == [("cat", "/proc/version", "ok"),
+                                  ("cat", "/no/such/file", "No such file or directory")]
+    assert re.search(r"^[1-9]\d+ system calls, 0 lost$", output, re.M)
+
+
+def test_sample_is_configured_through_read_only_data(guest):
+    output, _ = guest.run(f"trace-opens -f {OPENER}")
+    assert [path for _, path, _ in opens(output)] == ["/no/such/file"]

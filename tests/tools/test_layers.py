@@ -1,0 +1,86 @@
+"""The base alone, and each layer with only what it needs: built, booted and used."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from command import report, tracekern
+from harness import PROJECT, TIMEOUT, TORTURE
+from tracefs import ROOT, marking, numbered
+
+# For each layer: its system call, if it has one; its files and events; the layers that it needs.
+LAYERS = {
+    "analysis": (None, [f"{ROOT}/synthetic_events", f"{ROOT}/events/sched/filter"], []),
+    "net": ("socket", ["/proc/net", f"{ROOT}/events/net", "/bin/ping"], []),
+    "modules": ("init_module", ["/proc/modules", "/sys/module", "/bin/insmod"], []),
+    "perf": ("perf_event_open", ["/sys/bus", "/proc/sys/kernel/perf_event_paranoid"], ["analysis"]),
+    "bpf": ("bpf", ["/sys/kernel/btf", "/bin/dtrace"], ["analysis", "perf"]),
+}
+CHOICES = ["", *([*LAYERS, "net bpf"] if TORTURE else [])]
+
+CALL = r"""#include <errno.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#define TRY(name) if (syscall(SYS_##name, -1L, 0L, 0L, 0L, 0L) >= 0 || errno != ENOSYS) puts(#name);
+int main(void) { %s }
+"""
+
+
+def make(*arguments):
+    environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
+    return subprocess.run(["make", "--silent", "-j2", *arguments], cwd=PROJECT, env=environment,
+                          capture_output=True, text=True, timeout=4 * TIMEOUT)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """One for every choice in turn, so that what is left of the last must not matter."""
+    return tmp_path_factory.mktemp("layers")
+
+
+@pytest.fixture(scope="module", params=CHOICES, ids=lambda choice: choice or "base")
+def built(request, folder):
+    """The layers that the build must have, and a way to run the command on it."""
+    result = make(f"BUILD={folder}", f"LAYERS={request.param}", "bootable", "lint-boundaries")
+    assert result.returncode == 0, result.stderr
+    chosen = request.param.split()
+    environment = {**os.environ, "TRACEKERN_BUILD": str(folder)}
+    return ({*chosen, *(needed for name in chosen for needed in LAYERS[name][2])},
+            lambda *arguments, **options: tracekern(*arguments, env=environment, **options))
+
+
+def test_a_missing_layers_files_are_absent_and_its_calls_give_enosys(built, tmp_path):
+    layers, run = built
+    calls = [call for call, _, _ in LAYERS.values() if call]
+    subprocess.run(["musl-gcc", "-static", "-x", "c", "-o", tmp_path / "calls", "-"], check=True,
+                   text=True, input=CALL % "".join(f"TRY({call})" for call in calls))
+    paths = " ".join(path for _, paths, _ in LAYERS.values() for path in paths)
+    found = run("exec", "--copy", tmp_path / "calls",
+                f"./calls; for path in {paths}; do [ -e $path ] && echo $path; done")
+    assert {*found.stdout.decode().split()} == {
+        each for name in layers for each in [LAYERS[name][0], *LAYERS[name][1]] if each}
+
+
+def test_the_readmes_first_example_runs(built):
+    example = re.search(r"```sh guest\n(.*?)```", (PROJECT / "README.md").read_text(), re.S)[1]
+    result = built[1]("run", input=example.encode())
+    assert b"sched_process_exec: filename=/bin/cat" in result.stdout
+
+
+def test_a_recording_and_a_crash_give_their_traces(built, tmp_path):
+    script = f"seq 1000 | sort >/dev/null; {marking(0, 3)}echo panic >/sys/kernel/debug/crash"
+    assert built[1]("record", "-e", "sched:*", "--", script, cwd=tmp_path).returncode == 123
+    for name in "trace.dat", "crash.dat":
+        text = report(tmp_path / name)
+        assert numbered(text, 0) == [1, 2, 3] and "filename=/bin/sort" in text
+
+
+def test_an_unknown_layer_is_refused():
+    assert "no layer nett; LAYERS takes any of: analysis net" in make("LAYERS=nett").stderr
+
+
+def test_every_layer_is_tried():
+    assert {*re.findall(r"call layer,(\w+)", (PROJECT / "layers.mk").read_text())} == {*LAYERS}
