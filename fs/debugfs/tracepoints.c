@@ -1,6 +1,6 @@
 /* /sys/kernel/debug/tracepoints: what can be probed by name, with its arguments. */
 #include <kernel/debugfs.h>
-#include <trace/unit.h>
+#include <trace/image.h>
 
 static void show_tracepoint(struct trace_text *text, const struct tracepoint *tracepoint)
 {
@@ -12,10 +12,10 @@ static void show_tracepoint(struct trace_text *text, const struct tracepoint *tr
 static void tracepoints_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	(void)entry;
-	trace_for_each(unit, trace_units) {
-		for (const struct tracepoint *each = unit->tracepoints;
-		     each < unit->tracepoints_end; each++) {
-			if (each->prototype && !unit->hidden)
+	trace_for_each(image, trace_images) {
+		for (const struct tracepoint *each = image->sections.tracepoints;
+		     each < image->sections.tracepoints_end; each++) {
+			if (each->prototype && !image->hidden)
 				show_tracepoint(text, each);
 		}
 	}

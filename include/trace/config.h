@@ -42,9 +42,9 @@
 #endif
 
 /*
- * Each CPU's room for records that take a detour and are too large for a probe's stack. The default
- * holds the largest from a task, an interrupt and an NMI at once, and what they fire. Filters copy
- * strings there, and histograms work there, however small the records are.
+ * Each CPU's scratch buffer, for slow-path records that are too large for a probe's stack. The
+ * default holds the largest from a task, an interrupt and an NMI at once, and what they fire.
+ * Filters copy strings there, and histograms work there, however small the records are.
  */
 #ifndef TRACE_ASIDE_SIZE
 #define TRACE_ASIDE_SIZE (TRACE_RECORD_MAX > 1024 ? 4 * TRACE_RECORD_MAX : 4096)

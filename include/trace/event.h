@@ -2,9 +2,9 @@
 #ifndef TRACE_EVENT_H
 #define TRACE_EVENT_H
 
-#include <trace/text.h>
 #include <trace/parse.h>
 #include <trace/probe.h>
+#include <trace/text.h>
 
 enum trace_field_kind {
 	TRACE_FIELD_SCALAR,
@@ -36,7 +36,7 @@ struct trace_event_class {
 #define TRACE_EVENT_UNLABELLED 0x1 /* its text is not preceded by its name */
 #define TRACE_EVENT_INTERNAL 0x2   /* written by the core itself; cannot be enabled */
 #define TRACE_EVENT_NO_TRIGGERS 0x4
-#define TRACE_EVENT_DEPARTED 0x8 /* only the layout of one that was removed */
+#define TRACE_EVENT_TOMBSTONE 0x8 /* only the layout of one that was removed */
 
 struct trace_event {
 	const char *system;		       /* immutable */
@@ -48,8 +48,8 @@ struct trace_event {
 	uint64_t serial;		       /* fixed while registered; never given to another */
 	uint16_t subject; /* set at start-up: offset of a second pid that pid lists test, or 0 */
 	char *format;	  /* control: the format file, kept for recovery once it may have records */
-	bool hidden;	  /* control: its unit is coming or going, so it cannot be found */
-	struct trace_event *remains;	/* control: made ahead, so that it can surely be removed */
+	bool hidden;	  /* control: its image is coming or going, so it cannot be found */
+	struct trace_event *tombstone;	/* control: made ahead, so that it can surely be removed */
 	struct trace_binding *bindings; /* control: one for each instance */
 	struct trace_event *next;	/* control: sorted by system, then name */
 };

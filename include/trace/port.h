@@ -129,7 +129,7 @@ const char *trace_port_syscall_name(long number);
 
 #ifdef TRACE_PORT_SITE
 /*
- * In one batch, makes each site of trace_units a jump if its tracepoint has probes, and a no-op if
+ * In one batch, makes each site of trace_images a jump if its tracepoint has probes, and a no-op if
  * it has none. Of the image's, only those from `first` to `end` may be wrong; both may be NULL. No
  * CPU may run a half-written site, and all run the new code when this returns.
  */

@@ -33,7 +33,7 @@ struct tracepoint {
 	/* Set at start-up: the part of the image's table that has all its sites there. */
 	const struct trace_site *sites, *sites_end;
 
-	unsigned pins; /* control: consumers that keep its unit from being retired */
+	unsigned pins; /* control: consumers that keep its image from being retired */
 };
 
 /* A probe that takes any tracepoint's arguments, each zero-extended or cut to a word. */

@@ -6,10 +6,10 @@
 
 struct trace_slot {
 	void *record;	   /* NULL if there is nothing to write */
-	struct ring *ring; /* NULL if the record is being built aside */
+	struct ring *ring; /* NULL if the record is being built in scratch space */
 };
 
-/* Room on a probe's stack, where most records that take a detour are built. */
+/* Room on a probe's stack, where most records on the slow path are built. */
 struct trace_small_record {
 	uint64_t words[12];
 };
@@ -19,7 +19,7 @@ struct trace_small_record {
 
 struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size,
 					    struct trace_small_record *small);
-void trace_aside_pop(const void *record);
+void trace_scratch_pop(const void *record);
 
 /*
  * Finds room for a record and fills in its common fields. The rest holds old bytes: the caller must
@@ -30,13 +30,13 @@ TRACE_INLINE struct trace_slot trace_record_begin_raw(struct trace_binding *bind
 {
 	struct trace_slot slot = { small, NULL };
 
-	if (trace_unlikely(trace_load(binding->detours))) {
+	if (trace_unlikely(trace_load(binding->slow_path))) {
 		if (size > sizeof(*small))
 			return trace_record_begin_slowly(binding, size, small);
 	} else {
 		struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
 
-		if (trace_unlikely(trace_acquire(buffer->gates) || size > TRACE_RECORD_MAX))
+		if (trace_unlikely(trace_acquire(buffer->flags) || size > TRACE_RECORD_MAX))
 			return trace_record_begin_slowly(binding, size, small);
 		slot.ring = trace_ring(buffer);
 		slot.record = ring_reserve(slot.ring, size);
@@ -75,11 +75,11 @@ TRACE_INLINE struct trace_slot trace_record_begin(struct trace_binding *binding,
 	return slot;
 }
 
-/* Gives back the room of a record that was built aside. */
+/* Gives back the room of a record that was built in scratch space. */
 TRACE_INLINE void trace_record_abandon(struct trace_slot slot, size_t size)
 {
 	if (size > sizeof(struct trace_small_record))
-		trace_aside_pop(slot.record);
+		trace_scratch_pop(slot.record);
 }
 
 TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_slot slot,
@@ -88,7 +88,7 @@ TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_s
 	if (trace_likely(slot.ring)) {
 		ring_commit(slot.ring);
 	} else {
-		trace_acquire(binding->judge)(binding, slot.record, size);
+		trace_acquire(binding->handler)(binding, slot.record, size);
 		trace_record_abandon(slot, size);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * Taps: an event's records for a consumer other than the rings, such as perf or BPF. A tap is a
- * probe like any other. Its records are built aside, and last until its function returns.
+ * probe like any other. Its records are in scratch space, and last until its function returns.
  */
 #ifndef TRACE_TAP_H
 #define TRACE_TAP_H
@@ -14,7 +14,7 @@ struct trace_event *trace_tappable_event(uint64_t id);
  * `tap` belongs to no instance, and is what `take` receives. While it is open, its event cannot be
  * removed. After closing, no CPU is still in `take`.
  */
-void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_judge *take);
+void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take);
 void trace_tap_close(struct trace_binding *tap);
 
 /* The same for a tracepoint's arguments. */

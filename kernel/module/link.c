@@ -164,9 +164,9 @@ static int find_tables(struct loaded_module *module, const struct image *image)
 	const char *entrances = NULL, *entrances_end = NULL;
 	int err = FIND_TABLE("__ksymtab", module->exports, false) ?:
 		  FIND_TABLE("__param", module->parameters, false) ?:
-		  FIND_TABLE("__tracepoints", module->unit.tracepoints, true) ?:
-		  FIND_TABLE("__trace_events", module->unit.events, true) ?:
-		  FIND_TABLE("__jump_table", module->unit.sites, false) ?:
+		  FIND_TABLE("__tracepoints", module->trace.sections.tracepoints, true) ?:
+		  FIND_TABLE("__trace_events", module->trace.sections.events, true) ?:
+		  FIND_TABLE("__jump_table", module->trace.sections.sites, false) ?:
 		  FIND_TABLE("__trace_entrances", entrances, false);
 
 	module->symbols.entrances = (unsigned long)entrances;

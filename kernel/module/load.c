@@ -36,7 +36,7 @@ static int join_tracer(struct loaded_module *module)
 	int err;
 
 	trace_port_lock();
-	err = trace_unit_add(&module->unit, &culprit);
+	err = trace_image_add(&module->trace, &culprit);
 	if (!err) {
 		symbols_add(&module->symbols);
 		warn_of_mismatches(module);
@@ -50,7 +50,7 @@ static int join_tracer(struct loaded_module *module)
 static void leave_tracer(struct loaded_module *module)
 {
 	trace_port_lock();
-	trace_unit_remove(&module->unit);
+	trace_image_remove(&module->trace);
 	symbols_remove(&module->symbols);
 	trace_port_unlock();
 }
@@ -90,7 +90,7 @@ static int start(struct loaded_module *module)
 			err);
 	module_set_state(module, MODULE_LIVE);
 	trace_port_lock();
-	trace_unit_reveal(&module->unit);
+	trace_image_reveal(&module->trace);
 	trace_port_unlock();
 	return 0;
 }
@@ -206,7 +206,7 @@ static int unload(struct loaded_module *module)
 	if (!module_stop_uses(module))
 		return -EAGAIN;
 	trace_port_lock();
-	err = trace_unit_retire(&module->unit, &culprit);
+	err = trace_image_retire(&module->trace, &culprit);
 	trace_port_unlock();
 	if (err) {
 		module_set_state(module, MODULE_LIVE);

@@ -10,7 +10,7 @@
 #include <kernel/module.h>
 #include <kernel/mutex.h>
 #include <kernel/symbols.h>
-#include <trace/unit.h>
+#include <trace/image.h>
 
 /* Immutable while it is listed, apart from `module` and the links. */
 struct loaded_module {
@@ -26,7 +26,7 @@ struct loaded_module {
 	const struct exported_symbol *exports, *exports_end;
 	const struct module_parameter *parameters, *parameters_end;
 	struct parameter_string *strings; /* module_list_lock: the values of charp parameters */
-	struct trace_unit unit;
+	struct trace_image trace;
 	struct symbol_set symbols;
 
 	struct module_need *needs;  /* the modules whose symbols it uses */

@@ -3,9 +3,10 @@
  *
  * A binding's probe is attached while it is enabled or held. Triggers hold the event that they
  * watch and the one that they switch, since they cannot patch code from probe context. A held
- * binding always takes a detour, where `enabled` is tested.
+ * binding always takes the slow path, where `enabled` is tested.
  */
-#include "core.h"
+#include "binding_internal.h"
+#include "record_internal.h"
 #include <trace/enable.h>
 #include <trace/trigger.h>
 
@@ -57,26 +58,26 @@ struct trace_binding *trace_binding_of(const struct trace_instance *instance,
 void trace_binding_update(struct trace_binding *binding)
 {
 	const struct trace_instance *instance = binding->instance;
-	uint32_t detours = 0;
+	uint32_t slow_path = 0;
 
 	if (!(binding->event->flags & TRACE_EVENT_INTERNAL)) {
 		if (instance->pids[TRACE_PIDS_ONLY] || instance->pids[TRACE_PIDS_NEVER])
-			detours |= TRACE_DETOUR_PIDS;
+			slow_path |= TRACE_SLOW_PIDS;
 		if (trace_has_option(instance, TRACE_OPTION_STACKTRACE))
-			detours |= TRACE_DETOUR_STACK;
+			slow_path |= TRACE_SLOW_STACK;
 	}
 	if (binding->filter)
-		detours |= TRACE_DETOUR_FILTER;
+		slow_path |= TRACE_SLOW_FILTER;
 	if (binding->holds)
-		detours |= TRACE_DETOUR_HELD;
+		slow_path |= TRACE_SLOW_HELD;
 	trace_for_each(trigger, binding->triggers) {
 		if (trigger->type->after_record)
-			detours |= TRACE_DETOUR_LATE_TRIGGERS;
+			slow_path |= TRACE_SLOW_LATE_TRIGGERS;
 	}
-	trace_publish(binding->judge, TRACE_WITH_FILTERS && detours == TRACE_DETOUR_FILTER
-					      ? trace_filter_record
-					      : trace_record_judge);
-	trace_publish(binding->detours, detours);
+	trace_publish(binding->handler, TRACE_WITH_FILTERS && slow_path == TRACE_SLOW_FILTER
+						? trace_filter_record
+						: trace_record_handle);
+	trace_publish(binding->slow_path, slow_path);
 }
 
 void trace_bindings_update(struct trace_instance *instance)
@@ -109,7 +110,10 @@ void trace_binding_hold(struct trace_binding *binding)
 	trace_port_wait_for_probes();
 }
 
-/* A disabled probe loses its detour only once it can run no more, or it would record. */
+/*
+ * Clear the slow-path flag only after tracepoint_apply() has waited: a probe that is still running
+ * would take the fast path and record an event that is disabled.
+ */
 void trace_binding_put(struct trace_binding *binding)
 {
 	binding->holds--;

@@ -1,31 +1,31 @@
 /*
  * What is done to an instance's rings as a whole: resizing, clearing and counting.
- * Writers are held off by a gate meanwhile, and every record that meets the gate is still counted.
+ * Writers are held off by a flag meanwhile, and every record that it refuses is still counted.
  */
-#include "core.h"
+#include "buffer_internal.h"
 #include <trace/snapshot.h>
 
 #define KIB 1024
 
-static void hold_writers(struct trace_instance *instance, int cpus, uint32_t gate)
+static void hold_writers(struct trace_instance *instance, int cpus, uint32_t flag)
 {
 	trace_for_each_cpu(cpu, cpus)
-		trace_set_gate(&instance->buffers[cpu], gate, true);
+		trace_buffer_set_flag(&instance->buffers[cpu], flag, true);
 	trace_port_wait_for_probes();
 }
 
-static void release_writers(struct trace_instance *instance, int cpus, uint32_t gate)
+static void release_writers(struct trace_instance *instance, int cpus, uint32_t flag)
 {
 	trace_for_each_cpu(cpu, cpus)
-		trace_set_gate(&instance->buffers[cpu], gate, false);
+		trace_buffer_set_flag(&instance->buffers[cpu], flag, false);
 }
 
 void trace_clear(struct trace_instance *instance, int cpus)
 {
-	hold_writers(instance, cpus, TRACE_GATE_CLEARING);
+	hold_writers(instance, cpus, TRACE_BUFFER_CLEARING);
 	trace_for_each_cpu(cpu, cpus)
 		ring_clear(trace_ring(&instance->buffers[cpu]));
-	release_writers(instance, cpus, TRACE_GATE_CLEARING);
+	release_writers(instance, cpus, TRACE_BUFFER_CLEARING);
 }
 
 void trace_clear_both_rings(struct trace_instance *instance)
@@ -40,12 +40,12 @@ void trace_clear_both_rings(struct trace_instance *instance)
 void trace_set_clock(struct trace_instance *instance, const struct trace_clock *clock)
 {
 	trace_snapshot_bar(instance);
-	hold_writers(instance, TRACE_ALL_CPUS, TRACE_GATE_CLEARING);
+	hold_writers(instance, TRACE_ALL_CPUS, TRACE_BUFFER_CLEARING);
 	trace_clear_both_rings(instance);
 	trace_publish(instance->clock, clock);
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_CLOCK, clock->read);
-	release_writers(instance, TRACE_ALL_CPUS, TRACE_GATE_CLEARING);
+		trace_buffer_set_flag(&instance->buffers[cpu], TRACE_BUFFER_CLOCK, clock->read);
+	release_writers(instance, TRACE_ALL_CPUS, TRACE_BUFFER_CLEARING);
 	trace_snapshot_allow(instance);
 }
 
@@ -120,9 +120,9 @@ static void make_moves(struct moves *moves, struct trace_instance *instance,
 		buffer->kib = kib_for(instance, shape, cpu);
 		make_move(&moves[cpu].spare, trace_spare_ring(buffer), shape->page_size);
 		if (moves[cpu].live.needed) {
-			hold_writers(instance, (int)cpu, TRACE_GATE_MOVING);
+			hold_writers(instance, (int)cpu, TRACE_BUFFER_MOVING);
 			make_move(&moves[cpu].live, trace_ring(buffer), shape->page_size);
-			release_writers(instance, (int)cpu, TRACE_GATE_MOVING);
+			release_writers(instance, (int)cpu, TRACE_BUFFER_MOVING);
 		}
 	}
 	trace_store(instance->page_size, shape->page_size);

@@ -1,5 +1,7 @@
 /* The list of events. */
-#include "core.h"
+#include "binding_internal.h"
+#include "event_internal.h"
+#include "tombstone.h"
 
 struct trace_event *trace_events;
 struct trace_event *trace_events_by_id[TRACE_EVENT_LIMIT];
@@ -56,8 +58,8 @@ bool trace_event_name_is_taken(const struct trace_event *event)
 }
 
 /*
- * The id may be a departed event's, whose records are then this one's, or are all gone. That event
- * waits in `next` until this one is published.
+ * The id may be a tombstone's, if it has the same layout or no records are left. The tombstone is
+ * kept in `next` until this one is published.
  */
 int trace_event_prepare(struct trace_event *event)
 {
@@ -91,7 +93,7 @@ void trace_event_cancel(struct trace_event *event)
 static void publish_at(struct trace_event **link, struct trace_event *event)
 {
 	if (event->next)
-		trace_departed_free(event->next);
+		trace_tombstone_free(event->next);
 	event->serial = trace_next_serial();
 	event->next = *link;
 	*link = event;
@@ -115,17 +117,17 @@ int trace_event_register(struct trace_event *event)
 int trace_event_unregister(struct trace_event *event)
 {
 	struct trace_event **link = &trace_events;
-	struct trace_event *departed;
+	struct trace_event *tombstone;
 
 	if (event->tracepoint->probes)
 		return -TRACE_EBUSY;
-	departed = event->remains ? event->remains : trace_departed_create(event);
-	if (!departed)
+	tombstone = event->tombstone ? event->tombstone : trace_tombstone_create(event);
+	if (!tombstone)
 		return -TRACE_ENOMEM;
-	departed->id = event->id;
-	departed->format = event->format;
+	tombstone->id = event->id;
+	tombstone->format = event->format;
 	event->format = NULL;
-	trace_events_by_id[event->id] = departed;
+	trace_events_by_id[event->id] = tombstone;
 	while (*link != event)
 		link = &(*link)->next;
 	*link = event->next;

@@ -1,5 +1,7 @@
 /* Making an instance, and its settings. */
-#include "core.h"
+#include "binding_internal.h"
+#include "buffer_internal.h"
+#include "event_internal.h"
 #include <trace/enable.h>
 #include <trace/trigger.h>
 
@@ -95,32 +97,35 @@ int trace_instance_destroy(struct trace_instance *instance)
 	return 0;
 }
 
-/* The fence makes whoever turns the switch after this look overwrite the gates set before it. */
-static bool switch_is_off(const struct trace_instance *instance)
+/*
+ * The fence orders our earlier writes to the other CPUs' flags before this read. So if someone
+ * changes CPU 0's flag and we miss it, their copies land after ours.
+ */
+static bool first_cpu_is_off(const struct trace_instance *instance)
 {
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	return trace_acquire(instance->buffers[0].gates) & TRACE_GATE_OFF;
+	return trace_acquire(instance->buffers[0].flags) & TRACE_BUFFER_OFF;
 }
 
 /*
- * The first CPU's gate is the switch, and the others copy it. Triggers turn it from any CPU, so the
+ * CPU 0's flag is `tracing_on`, and the others are copies. Triggers change it from any CPU, so the
  * copy is repeated if one did so meanwhile: no CPU is left disagreeing with `tracing_on`.
  */
 bool trace_set_recording(struct trace_instance *instance, bool on)
 {
-	bool changed = trace_set_gate(&instance->buffers[0], TRACE_GATE_OFF, !on), off;
+	bool changed = trace_buffer_set_flag(&instance->buffers[0], TRACE_BUFFER_OFF, !on), off;
 
 	do {
-		off = switch_is_off(instance);
+		off = first_cpu_is_off(instance);
 		for (unsigned cpu = 1; cpu < trace_port_cpu_count(); cpu++)
-			trace_set_gate(&instance->buffers[cpu], TRACE_GATE_OFF, off);
-	} while (switch_is_off(instance) != off);
+			trace_buffer_set_flag(&instance->buffers[cpu], TRACE_BUFFER_OFF, off);
+	} while (first_cpu_is_off(instance) != off);
 	return changed;
 }
 
 bool trace_is_recording(const struct trace_instance *instance)
 {
-	return !(trace_load(instance->buffers[0].gates) & TRACE_GATE_OFF);
+	return !(trace_load(instance->buffers[0].flags) & TRACE_BUFFER_OFF);
 }
 
 void trace_pause(struct trace_instance *instance, int cpus, bool pause)
@@ -129,7 +134,7 @@ void trace_pause(struct trace_instance *instance, int cpus, bool pause)
 		struct trace_buffer *buffer = &instance->buffers[cpu];
 
 		buffer->pauses += pause ? 1 : -1;
-		trace_set_gate(buffer, TRACE_GATE_PAUSED, buffer->pauses);
+		trace_buffer_set_flag(buffer, TRACE_BUFFER_PAUSED, buffer->pauses);
 	}
 	if (pause)
 		trace_port_wait_for_probes();
@@ -138,7 +143,8 @@ void trace_pause(struct trace_instance *instance, int cpus, bool pause)
 void trace_set_cpus(struct trace_instance *instance, uint64_t mask)
 {
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-		trace_set_gate(&instance->buffers[cpu], TRACE_GATE_MASKED, !(mask >> cpu & 1));
+		trace_buffer_set_flag(&instance->buffers[cpu], TRACE_BUFFER_MASKED,
+				      !(mask >> cpu & 1));
 	trace_port_wait_for_probes();
 }
 
@@ -147,7 +153,7 @@ uint64_t trace_cpus(const struct trace_instance *instance)
 	uint64_t mask = 0;
 
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
-		if (!(trace_load(instance->buffers[cpu].gates) & TRACE_GATE_MASKED))
+		if (!(trace_load(instance->buffers[cpu].flags) & TRACE_BUFFER_MASKED))
 			mask |= 1ull << cpu;
 	}
 	return mask;

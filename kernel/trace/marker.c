@@ -1,5 +1,7 @@
 /* ftrace:print, the event behind `trace_marker`. */
-#include "core.h"
+#include "buffer_internal.h"
+#include "event_internal.h"
+#include "record_internal.h"
 #include <trace/marker.h>
 #include <trace/trigger.h>
 

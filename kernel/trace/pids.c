@@ -1,5 +1,6 @@
 /* The pid lists. A list's bits change atomically, and the list is freed after a wait for probes. */
-#include "core.h"
+#include "binding_internal.h"
+#include "record_internal.h"
 #include <trace/pids.h>
 
 #define WORD_BITS 32

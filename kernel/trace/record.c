@@ -1,71 +1,74 @@
 /*
- * Records that cannot go straight into their ring. Context: probe.
+ * The slow path of writing a record. Context: probe.
  *
- * A closed gate stops a record before it is built. A detour has it built aside, so that it can be
- * judged by its contents and takes no room in the ring if it is rejected.
+ * A buffer's flags can refuse a record before it is built. A binding's `slow_path` has it built in
+ * scratch space instead of the ring, so that a record which the handler rejects takes no room.
  */
-#include "core.h"
+#include "record_internal.h"
 #include <trace/stack.h>
 #include <trace/trigger.h>
 
 /* For records that are too large for a probe's stack. An interrupt leaves `used` as it found it. */
-struct aside {
+struct scratch {
 	size_t used;
 	char bytes[TRACE_ASIDE_SIZE];
 };
 
-static struct aside *asides; /* one for each CPU */
+static struct scratch *scratches; /* one for each CPU */
 
 int trace_record_init(void)
 {
-	asides = trace_port_alloc(trace_port_cpu_count() * sizeof(*asides));
-	return asides ? 0 : -TRACE_ENOMEM;
+	scratches = trace_port_alloc(trace_port_cpu_count() * sizeof(*scratches));
+	return scratches ? 0 : -TRACE_ENOMEM;
 }
 
-void *trace_aside_push(size_t size)
+void *trace_scratch_push(size_t size)
 {
-	struct aside *aside = &asides[trace_port_cpu()];
-	size_t start = aside->used;
+	struct scratch *scratch = &scratches[trace_port_cpu()];
+	size_t start = scratch->used;
 
-	if (size > sizeof(aside->bytes) - start)
+	if (size > sizeof(scratch->bytes) - start)
 		return NULL;
-	aside->used = start + ((size + sizeof(uint64_t) - 1) & -sizeof(uint64_t));
+	scratch->used = start + ((size + sizeof(uint64_t) - 1) & -sizeof(uint64_t));
 	trace_barrier();
-	return aside->bytes + start;
+	return scratch->bytes + start;
 }
 
-void trace_aside_pop(const void *record)
+void trace_scratch_pop(const void *record)
 {
-	struct aside *aside = &asides[trace_port_cpu()];
+	struct scratch *scratch = &scratches[trace_port_cpu()];
 
 	trace_barrier();
-	aside->used = (size_t)((const char *)record - aside->bytes);
+	scratch->used = (size_t)((const char *)record - scratch->bytes);
 }
 
-/* A move ends the page. If it is over, an interrupt may have opened the next too soon. */
+/*
+ * A loss must end a page, so that the next page reports it. Resizing does that, but if it finished
+ * just now, an interrupt may have opened a page before this drop was counted: end that one too.
+ */
 static void drop_while_moving(const struct trace_buffer *buffer, struct ring *ring)
 {
 	trace_add(ring->dropped, 1);
 	trace_barrier();
-	if (!(trace_acquire(buffer->gates) & TRACE_GATE_MOVING))
+	if (!(trace_acquire(buffer->flags) & TRACE_BUFFER_MOVING))
 		ring_end_page(ring);
 }
 
 struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size)
 {
 	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
-	uint32_t gates = trace_acquire(buffer->gates);
+	uint32_t flags = trace_acquire(buffer->flags);
 	struct trace_slot slot = { NULL, trace_ring(buffer) };
 
-	if (gates & (TRACE_GATE_OFF | TRACE_GATE_PAUSED | TRACE_GATE_MASKED))
+	if (flags & (TRACE_BUFFER_OFF | TRACE_BUFFER_PAUSED | TRACE_BUFFER_MASKED))
 		return slot;
-	if (gates & TRACE_GATE_CLEARING)
+	if (flags & TRACE_BUFFER_CLEARING)
 		trace_add(slot.ring->turned_away, 1);
-	else if (gates & TRACE_GATE_MOVING)
+	else if (flags & TRACE_BUFFER_MOVING)
 		drop_while_moving(buffer, slot.ring);
 	else if (size > TRACE_RECORD_MAX)
 		ring_drop(slot.ring);
-	else if (gates & TRACE_GATE_CLOCK)
+	else if (flags & TRACE_BUFFER_CLOCK)
 		slot.record = ring_reserve_clocked(slot.ring, size, binding->instance->clock->read);
 	else
 		slot.record = ring_reserve(slot.ring, size);
@@ -77,11 +80,11 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 {
 	struct trace_slot slot = { NULL, NULL };
 
-	if (!trace_load(binding->detours)) {
+	if (!trace_load(binding->slow_path)) {
 		slot = trace_record_reserve(binding, size);
 	} else {
 		if (size <= TRACE_RECORD_MAX)
-			slot.record = size <= sizeof(*small) ? small : trace_aside_push(size);
+			slot.record = size <= sizeof(*small) ? small : trace_scratch_push(size);
 		/* With no room even to look at it, it counts as a record that was too large. */
 		if (!slot.record && trace_load(binding->enabled))
 			trace_record_reserve(binding, SIZE_MAX);
@@ -117,7 +120,7 @@ bool trace_record_store(const struct trace_binding *binding, const void *record,
 	struct ring *ring;
 	void *room;
 
-	if (trace_unlikely(trace_acquire(buffer->gates) ||
+	if (trace_unlikely(trace_acquire(buffer->flags) ||
 			   size > sizeof(struct trace_small_record)))
 		return store_slowly(binding, record, size);
 	ring = trace_ring(buffer);
@@ -141,17 +144,17 @@ static void keep_if_wanted(const struct trace_binding *binding, const void *reco
 }
 
 /* `enabled` is read between the triggers, since one of them may have just changed it. */
-void trace_record_judge(const struct trace_binding *binding, const void *record, size_t size)
+void trace_record_handle(const struct trace_binding *binding, const void *record, size_t size)
 {
 	struct trace_hit hit = { binding, record, size };
 
-	if ((trace_load(binding->detours) & TRACE_DETOUR_PIDS) &&
+	if ((trace_load(binding->slow_path) & TRACE_SLOW_PIDS) &&
 	    !trace_pids_allow(binding, record))
 		return;
 	if (TRACE_WITH_TRIGGERS)
 		trace_triggers_fire(&hit, false);
 	if (trace_load(binding->enabled))
 		keep_if_wanted(binding, record, size);
-	if (TRACE_WITH_TRIGGERS && (trace_load(binding->detours) & TRACE_DETOUR_LATE_TRIGGERS))
+	if (TRACE_WITH_TRIGGERS && (trace_load(binding->slow_path) & TRACE_SLOW_LATE_TRIGGERS))
 		trace_triggers_fire(&hit, true);
 }

@@ -1,6 +1,6 @@
-#include "core.h"
+#include "tracepoint_internal.h"
+#include <trace/image.h>
 #include <trace/registration.h>
-#include <trace/unit.h>
 
 struct trace_registration *trace_registrations;
 

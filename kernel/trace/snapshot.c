@@ -3,7 +3,7 @@
  * writer that still holds the old pointer finishes its record there. Control changes a spare ring
  * only while swaps are barred, which also outwaits such writers.
  */
-#include "core.h"
+#include "buffer_internal.h"
 #include <trace/snapshot.h>
 
 void trace_snapshot_bar(struct trace_instance *instance)

@@ -1,4 +1,5 @@
-#include "core.h"
+#include "event_internal.h"
+#include "record_internal.h"
 #include <trace/stack.h>
 
 /* Linux's format names eight callers; the record holds as many as `size` says. */

@@ -1,6 +1,6 @@
-#include "core.h"
+#include <trace/image.h>
+#include <trace/instance.h>
 #include <trace/tap.h>
-#include <trace/unit.h>
 
 static void attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 {
@@ -23,13 +23,13 @@ struct trace_event *trace_tappable_event(uint64_t id)
 	return event && event->tracepoint && !event->hidden ? event : NULL;
 }
 
-void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_judge *take)
+void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
 {
 	*tap = (struct trace_binding){
 		.event = event,
 		.id = event->id,
-		.detours = TRACE_DETOUR_TAP,
-		.judge = take,
+		.slow_path = TRACE_SLOW_TAP,
+		.handler = take,
 		.probe = { .function = event->class->probe, .data = tap },
 	};
 	attach(event->tracepoint, &tap->probe);
@@ -44,9 +44,9 @@ struct tracepoint *trace_tappable_tracepoint(struct trace_span name)
 {
 	struct tracepoint *tracepoint = tracepoint_find(name);
 
-	trace_for_each(unit, trace_units) {
-		if (unit->hidden && tracepoint >= unit->tracepoints &&
-		    tracepoint < unit->tracepoints_end)
+	trace_for_each(image, trace_images) {
+		if (image->hidden && tracepoint >= image->sections.tracepoints &&
+		    tracepoint < image->sections.tracepoints_end)
 			return NULL;
 	}
 	return tracepoint && tracepoint->spill ? tracepoint : NULL;

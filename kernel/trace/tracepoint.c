@@ -2,7 +2,7 @@
  * A tracepoint's probes are a list that sites walk with no lock. A probe is linked in whole, and
  * keeps its `next` when it is unlinked, so a CPU that stands on it still finds the rest.
  */
-#include "core.h"
+#include "tracepoint_internal.h"
 
 static bool sites_may_be_stale;			   /* control */
 static const struct trace_site *stale, *stale_end; /* control: where, of the image's */

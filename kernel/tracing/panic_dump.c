@@ -17,7 +17,7 @@ static void dump_instance(struct trace_instance *instance)
 	text.strict = true;
 	/* A ring that was stopped halfway to its new memory does not add up. */
 	for_each_cpu(cpu) {
-		if (instance->buffers[cpu].gates & TRACE_GATE_MOVING) {
+		if (instance->buffers[cpu].flags & TRACE_BUFFER_MOVING) {
 			pr_emerg("No trace records: a buffer was being resized");
 			return;
 		}

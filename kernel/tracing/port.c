@@ -9,8 +9,8 @@
 #include <kernel/syscall.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
+#include <trace/image.h>
 #include <trace/instance.h>
-#include <trace/unit.h>
 
 _Static_assert(MAX_CPUS <= TRACE_CPU_LIMIT, "the core keeps a set of CPUs in one word");
 _Static_assert(CONTEXT_NEED_RESCHED == TRACE_FLAG_NEED_RESCHED &&
@@ -118,8 +118,8 @@ void trace_port_patch(const struct trace_site *first, const struct trace_site *e
 {
 	bool begun = false;
 
-	trace_for_each(unit, trace_units->next)
-		rewrite_stale(unit->sites, unit->sites_end, &begun);
+	trace_for_each(image, trace_images->next)
+		rewrite_stale(image->sections.sites, image->sections.sites_end, &begun);
 	rewrite_stale(first, end, &begun);
 	if (begun)
 		text_patch_end();

@@ -18,7 +18,7 @@
 #define RINGS_SHARE_OF_RAM 8 /* by default, all rings together take at most 1/8 */
 #define PRINTK_LINE_MAX 256
 
-static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 static struct trace_name task_names[TRACE_PID_LIMIT];
 
 static const struct trace_clock mono_clock = { "mono", NULL,
@@ -108,7 +108,7 @@ void tracing_init(void)
 	trace_clocks = clocks;
 	trace_names = (struct trace_names){ task_names, ARRAY_SIZE(task_names) };
 	trace_port_lock();
-	err = trace_init(&image);
+	err = trace_init(&unit);
 	if (!err)
 		err = trace_instance_create("", tracing_default_kib(), &instance);
 	if (err)

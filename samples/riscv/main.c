@@ -30,7 +30,7 @@ static void print(struct trace_text *text)
 
 static int start_tracing(void)
 {
-	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+	static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 	static struct trace_name names[HARTS];
 	int err;
 
@@ -39,7 +39,7 @@ static int start_tracing(void)
 	trace_name_save(2, "second");
 
 	trace_port_lock();
-	err = trace_init(&image);
+	err = trace_init(&unit);
 	if (!err)
 		err = trace_instance_create("", RING_KIB, &instance);
 	if (!err)

@@ -16,13 +16,13 @@ static uint64_t random_state = 1;
 
 int start_instance(void **state)
 {
-	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+	static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 	static struct trace_name names[16];
 
 	(void)state;
 	if (!trace_events) {
 		trace_names = (struct trace_names){ names, TRACE_COUNT(names) };
-		if (trace_init(&image))
+		if (trace_init(&unit))
 			return -1;
 	}
 	port_cpu = 0;

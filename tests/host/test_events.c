@@ -241,7 +241,7 @@ static void fire_first(void)
 /* Another CPU ends its resize, and an interrupt is the first to use the ring. */
 static void open_the_gate_and_fire(void)
 {
-	trace_store(instance->buffers[0].gates, 0);
+	trace_store(instance->buffers[0].flags, 0);
 	trace_second(2);
 }
 
@@ -258,7 +258,7 @@ static void a_drop_at_the_end_of_a_resize_is_reported_before_the_next_record(voi
 {
 	(void)state;
 	enable("sample");
-	trace_store(instance->buffers[0].gates, TRACE_GATE_MOVING);
+	trace_store(instance->buffers[0].flags, TRACE_BUFFER_MOVING);
 	assert_true(port_interrupt_everywhere(fire_first, open_the_gate_and_fire,
 					      the_next_record_shows_any_loss) > 0);
 }

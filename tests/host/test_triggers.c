@@ -294,7 +294,7 @@ static void switch_on(void)
 static void check_that_cpus_agree(void)
 {
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
-		assert_int_equal(!instance->buffers[cpu].gates, trace_is_recording(instance));
+		assert_int_equal(!instance->buffers[cpu].flags, trace_is_recording(instance));
 }
 
 static void traceon_in_the_middle_of_traceoff_leaves_all_cpus_alike(void **state)

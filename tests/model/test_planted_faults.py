@@ -41,9 +41,9 @@ NESTING_FAULTS = {
     "an iterator that trusts its page": (
         "kernel/trace/ring/ring_iterate.c", "safe || slot_unchanged(ring, slot)", "true",
         "an iterator is overtaken"),
-    "room aside that is given back early": (
-        "kernel/trace/record.c", "aside->used = start + (", "aside->used = start + 0 * (",
-        "records are built aside"),
+    "scratch space that is given back early": (
+        "kernel/trace/record.c", "scratch->used = start + (", "scratch->used = start + 0 * (",
+        "records take the slow path"),
 }
 
 

@@ -148,12 +148,12 @@ def test_each_header_stands_alone(dist, tmp_path):
 
 
 @pytest.mark.parametrize("settings, source, reason", [
-    ("WITH_FILTERS=0 WITH_TRIGGERS=1", "unit.c", "triggers need filters"),
-    ("WITH_TRIGGERS=0 WITH_HISTOGRAMS=1", "unit.c", "histograms need triggers"),
+    ("WITH_FILTERS=0 WITH_TRIGGERS=1", "init.c", "triggers need filters"),
+    ("WITH_TRIGGERS=0 WITH_HISTOGRAMS=1", "init.c", "histograms need triggers"),
     ("WITH_FILTERS=0", "trigger/trigger.c", "leave out trigger/"),
-    ("ASIDE_SIZE=512", "unit.c", "filters need room"),
-    ("CPU_LIMIT=65", "unit.c", "a set of CPUs is one word"),
-    ("RECORD_MAX=64", "unit.c", "16-bit offset")])
+    ("ASIDE_SIZE=512", "init.c", "filters need room"),
+    ("CPU_LIMIT=65", "init.c", "a set of CPUs is one word"),
+    ("RECORD_MAX=64", "init.c", "16-bit offset")])
 def test_settings_that_cannot_work_are_refused(dist, settings, source, reason):
     result = subprocess.run(["gcc", *STRICT, "-Iinclude", "-fsyntax-only", f"src/{source}",
                              *(f"-DTRACE_{setting}" for setting in settings.split())],

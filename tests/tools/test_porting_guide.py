@@ -248,8 +248,8 @@ def test_events_that_are_discarded_fail_the_link(port):
 
 
 def test_a_kernel_with_no_event_yet_starts(port):
-    port.boot("#include <trace/unit.h>\nstatic struct trace_unit image = TRACE_UNIT_OF_IMAGE;\n"
-              "static int run(void) { return trace_init(&image); }"
+    port.boot("#include <trace/unit.h>\nstatic struct trace_unit unit = TRACE_UNIT_OF_IMAGE;\n"
+              "static int run(void) { return trace_init(&unit); }"
               "\nstruct tracepoint __tracepoint_disk_read;", without=["tracing", "analysis"])
 
 

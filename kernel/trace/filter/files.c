@@ -4,7 +4,8 @@
  * A refusal never disturbs a working filter, and the file goes on showing that. Only a file with
  * no filter shows why the last one was refused.
  */
-#include "../core.h"
+#include "../binding_internal.h"
+#include "../render.h"
 #include "program.h"
 
 static const char system_help[] =

@@ -1,5 +1,5 @@
 /* Running a filter's program on a record. Context: probe. */
-#include "../core.h"
+#include "../record_internal.h"
 #include "program.h"
 #include <trace/field.h>
 
@@ -42,7 +42,7 @@ static bool string_passes(const struct filter_test *test, const char *string, si
 /* The copy is too large for a stack that interrupts share. */
 static bool pointed_string_passes(const struct filter_test *test, uintptr_t address)
 {
-	char *copy = trace_aside_push(POINTED_STRING_SIZE);
+	char *copy = trace_scratch_push(POINTED_STRING_SIZE);
 	bool passes;
 
 	if (!copy)
@@ -50,7 +50,7 @@ static bool pointed_string_passes(const struct filter_test *test, uintptr_t addr
 	passes = trace_port_read_string(copy, POINTED_STRING_SIZE, address,
 					test->kind == FILTER_USER_STRING) &&
 		 string_passes(test, copy, POINTED_STRING_SIZE);
-	trace_aside_pop(copy);
+	trace_scratch_pop(copy);
 	return passes;
 }
 

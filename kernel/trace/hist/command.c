@@ -1,5 +1,5 @@
 /* The `hist` trigger's commands, and a histogram's life from the first to the last. */
-#include "../core.h"
+#include "../render.h"
 #include "hist.h"
 #include <trace/snapshot.h>
 

@@ -5,7 +5,7 @@
  * what one hit stored, an operand is consumed by exactly one reader, and a maximum and the fields
  * that were saved with it always belong together.
  */
-#include "../core.h"
+#include "../record_internal.h"
 #include "hist.h"
 #include <trace/snapshot.h>
 
@@ -173,7 +173,7 @@ static bool read_reference(struct frame *frame, unsigned index)
 	/* What is pushed here is popped with the frame. */
 	reading->copy = variable->term->type.shape == HIST_NUMBER
 				? &frame->references[index].number
-				: trace_aside_push(reading->pool->words * sizeof(uint64_t));
+				: trace_scratch_push(reading->pool->words * sizeof(uint64_t));
 	if (!reading->copy)
 		trace_add(frame->data->table.dropped, 1);
 	return reading->copy && copy_variable(reading);
@@ -338,8 +338,8 @@ static __attribute__((__noinline__)) void update(const struct hist *hist,
 {
 	struct hist_data *data = trace_acquire(hist->store->data);
 	struct frame *frame =
-		trace_aside_push(sizeof(*frame) + hist->lookup_words * sizeof(uint64_t) +
-				 hist->most_parameters * sizeof(struct trace_synth_value));
+		trace_scratch_push(sizeof(*frame) + hist->lookup_words * sizeof(uint64_t) +
+				   hist->most_parameters * sizeof(struct trace_synth_value));
 
 	if (!frame) {
 		trace_add(data->table.dropped, 1);
@@ -349,7 +349,7 @@ static __attribute__((__noinline__)) void update(const struct hist *hist,
 	frame->hit = hit;
 	frame->data = data;
 	run(frame);
-	trace_aside_pop(frame);
+	trace_scratch_pop(frame);
 }
 
 /* The commonest case, another hit on a known number, needs no frame. */

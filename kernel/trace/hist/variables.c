@@ -1,5 +1,5 @@
 /* Binding a new histogram's terms to its own variables and others', and giving them types. */
-#include "../core.h"
+#include "../render.h"
 #include "hist.h"
 
 #define CARRIER_PREFIX "synthetic_"

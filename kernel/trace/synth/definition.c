@@ -1,4 +1,5 @@
 /* A synthetic event's definition. The causes and their positions are Linux's. */
+#include "../buffer_internal.h"
 #include "synth.h"
 
 /* Linux's layout gives each field this much, or TRACE_SYNTH_STRING_MAX for a fixed string. */

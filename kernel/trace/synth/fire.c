@@ -1,4 +1,5 @@
 /* Writing and printing the records of synthetic events. */
+#include "../record_internal.h"
 #include "synth.h"
 #include <trace/stack.h>
 

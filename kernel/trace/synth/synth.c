@@ -3,6 +3,9 @@
  * collect arrivals and mark those that leave; finish() then does all of that, or nothing.
  */
 #include "synth.h"
+#include "../event_internal.h"
+#include "../render.h"
+#include "../tombstone.h"
 
 #define DYNAMIC_FORM "Command must be of the form: s or -:[synthetic/]<name> field[;field] ..."
 
@@ -60,8 +63,8 @@ static void synth_free(struct synth *synth)
 /* For one that was never published. */
 static void discard(struct synth *synth)
 {
-	if (synth->public.event.remains)
-		trace_departed_free(synth->public.event.remains);
+	if (synth->public.event.tombstone)
+		trace_tombstone_free(synth->public.event.tombstone);
 	synth_free(synth);
 }
 
@@ -85,8 +88,8 @@ static int add_parsed(struct synth *synth, struct trace_error *error)
 	synth->class.print_format = synth->print_format;
 	synth->class.probe = (trace_function *)trace_synth_probe;
 	synth->class.print = trace_synth_print;
-	event->remains = trace_departed_create(event);
-	if (!synth->print_format || !event->remains)
+	event->tombstone = trace_tombstone_create(event);
+	if (!synth->print_format || !event->tombstone)
 		return -TRACE_ENOMEM;
 	*link = synth;
 	return 0;
@@ -161,7 +164,7 @@ static int prepare_arrivals(struct trace_error *error)
 	return 0;
 }
 
-/* Cannot fail: those that leave are unused, and their remains were made with them. */
+/* Cannot fail: those that leave are unused, and their tombstones were made with them. */
 static void apply(void)
 {
 	struct synth **link = &synths;

@@ -2,8 +2,8 @@
 #ifndef TRACE_SYNTH_INTERNAL_H
 #define TRACE_SYNTH_INTERNAL_H
 
-#include "../core.h"
 #include <trace/field.h>
+#include <trace/instance.h>
 #include <trace/synth.h>
 
 #define SYNTH_SYSTEM "synthetic"

@@ -1,4 +1,4 @@
-#include "../core.h"
+#include "../render.h"
 #include <trace/print.h>
 
 #define COMMAND_LABEL "  Command: "

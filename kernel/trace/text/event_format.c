@@ -1,5 +1,6 @@
 /* The files that describe records to tools: `format`, `header_page` and `header_event`. */
-#include "../core.h"
+#include "../render.h"
+#include <trace/instance.h>
 #include <trace/print_macros.h>
 
 static void show_field(struct trace_text *text, const struct trace_field *field)

@@ -1,4 +1,6 @@
 /* What each counted trigger does. A new one is an entry here and one in trigger.c. */
+#include "../binding_internal.h"
+#include "../buffer_internal.h"
 #include "trigger.h"
 #include <trace/hist.h>
 #include <trace/snapshot.h>
@@ -21,7 +23,7 @@ static struct trace_instance *instance_of(const struct counted_trigger *counted)
 
 static bool recording_differs(const struct counted_trigger *counted, bool on)
 {
-	return !(trace_load(instance_of(counted)->buffers[0].gates) & TRACE_GATE_OFF) != on;
+	return !(trace_load(instance_of(counted)->buffers[0].flags) & TRACE_BUFFER_OFF) != on;
 }
 
 static bool set_recording(const struct counted_trigger *counted, bool on)

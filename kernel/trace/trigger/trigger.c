@@ -1,5 +1,6 @@
 /* An event's list of triggers, and the `trigger` file's commands. */
 #include "trigger.h"
+#include "../binding_internal.h"
 #include <trace/hist.h>
 
 static const struct trace_trigger_type *const types[] = {

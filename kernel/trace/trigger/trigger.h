@@ -2,7 +2,7 @@
 #ifndef TRACE_TRIGGER_COUNTED_H
 #define TRACE_TRIGGER_COUNTED_H
 
-#include "../core.h"
+#include <trace/instance.h>
 #include <trace/trigger.h>
 
 _Static_assert(TRACE_WITH_TRIGGERS, "without triggers, leave out trigger/, hist/ and synth/");

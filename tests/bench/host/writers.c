@@ -96,11 +96,11 @@ static void report(const char *label, void *(*write)(void *), uintptr_t writers)
 
 int main(void)
 {
-	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+	static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 	struct trace_error error = { 0 };
 	struct trace_instance *instance;
 
-	if (trace_init(&image) || trace_instance_create("", RING_KIB, &instance) ||
+	if (trace_init(&unit) || trace_instance_create("", RING_KIB, &instance) ||
 	    trace_enable_patterns(instance, trace_span_of("sample"), &error))
 		errx(1, "cannot start the tracer");
 	for (uintptr_t writers = 1; writers <= WRITERS_MAX; writers++) {

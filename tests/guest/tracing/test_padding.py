@@ -9,16 +9,16 @@ from command import build_module
 from harness import APPLETS, PROJECT, Guest
 from tracefs import ROOT
 
-# `direct` builds records in its ring. A pid list makes `aside` build them elsewhere and copy them,
+# `direct` builds records in its ring. A pid list makes `scratch` build them elsewhere and copy them,
 # as filters and triggers do.
-INSTANCES = ["direct", "aside"]
+INSTANCES = ["direct", "scratch"]
 
 PREPARE = rf"""set -e; cd {ROOT}
 {every_event.DEFINE}
 insmod /root/poison.ko
-mkdir instances/direct instances/aside
-echo 30000 >instances/aside/set_event_notrace_pid
-echo traceon >instances/aside/events/ftrace/print/trigger
+mkdir instances/direct instances/scratch
+echo 30000 >instances/scratch/set_event_notrace_pid
+echo traceon >instances/scratch/events/ftrace/print/trigger
 for instance in instances/*; do
     echo 4096 >$instance/buffer_size_kb
     echo stacktrace >$instance/events/poison/careless/trigger

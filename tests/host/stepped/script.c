@@ -107,12 +107,12 @@ static void fire(void *argument)
 	trace_numbered(action, (action->write->size - sizeof(numbered)) / sizeof(uint32_t));
 }
 
-/* Events that are built aside are filled in regardless, so no scene has one meet a full ring. */
+/* Events on the slow path are filled in regardless, so no scene has one meet a full ring. */
 static enum fate fate_of(const struct action *action)
 {
 	if (action->filled)
 		return action->wanted ? FATE_STORED : FATE_FILTERED;
-	return instance->buffers->gates & TRACE_GATE_CLEARING ? FATE_DISCARDED : FATE_DROPPED;
+	return instance->buffers->flags & TRACE_BUFFER_CLEARING ? FATE_DISCARDED : FATE_DROPPED;
 }
 
 static void write_event(struct action *action, size_t size, bool wanted)
@@ -207,7 +207,7 @@ static void perform(char letter, struct action *action)
 		iterate(action);
 		break;
 	case 'g':
-		instance->buffers->gates |= TRACE_GATE_CLEARING;
+		instance->buffers->flags |= TRACE_BUFFER_CLEARING;
 		break;
 	case 't':
 		port_now += 1u << RING_DELTA_BITS;
@@ -250,10 +250,10 @@ static unsigned audit(void)
 
 unsigned script_play(const void *script)
 {
-	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+	static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 	struct trace_error error;
 
-	assert_int_equal(trace_init(&image), 0);
+	assert_int_equal(trace_init(&unit), 0);
 	assert_int_equal(trace_instance_create("stepped", RING_KIB, &instance), 0);
 	assert_int_equal(trace_enable_patterns(instance, trace_span_of("numbered"), &error), 0);
 	binding = trace_binding_of(
@@ -266,7 +266,7 @@ unsigned script_play(const void *script)
 
 	/* One more record trusts what the writers left behind, and brings the count of last drops.
 	 */
-	instance->buffers->gates &= ~TRACE_GATE_CLEARING;
+	instance->buffers->flags &= ~TRACE_BUFFER_CLEARING;
 	play("R s R");
 	assert_int_equal(audit(), losses);
 	assert_false(ring_has_records(ring));

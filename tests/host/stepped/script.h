@@ -9,10 +9,10 @@
  *	f  small, and rejected by the filter		F  as large as m, and rejected
  * Another CPU:
  *	r  consumes one record	R  consumes all		i  iterates over all
- *	g  closes the gate, as a clear does before it waits for writers
+ *	g  refuses writers, as a clear does before it waits for writers
  * Settings:
  *	t  more time passes than a delta can hold	c  another clock than the port's
- *	d  a full ring drops, rather than overwrites	?  a filter, so events are built aside
+ *	d  a full ring drops, rather than overwrites	?  a filter, so the slow path is taken
  */
 #ifndef SCRIPT_H
 #define SCRIPT_H

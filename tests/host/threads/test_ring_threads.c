@@ -371,7 +371,7 @@ static void has_no_race_and_accounts_for_all(void **state)
 
 int main(void)
 {
-	static struct trace_unit image = TRACE_UNIT_OF_IMAGE;
+	static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 	const struct CMUnitTest tests[] = {
 		SCENE(readers_of_a_ring_that_overwrites, true, true, fire,
 		      { consume_records, consume_page, watch }),
@@ -387,7 +387,7 @@ int main(void)
 
 	/* Only the main thread can go on to the next test after a failure. */
 	setenv("CMOCKA_TEST_ABORT", "1", 1);
-	if (trace_init(&image))
+	if (trace_init(&unit))
 		return 1;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -93,7 +93,8 @@ _Static_assert(offsetof(trace_record_numbered_t, __data_loc_words) ==
 		       offsetof(struct torture_record, words_offset),
 	       "the event's layout is the protocol's");
 
-/* Mostly short, some with a long header or built aside, and a few around the size of a page. */
+/* Mostly short, some with a long header or in scratch space, and a few around the size of a page.
+ */
 static u32 choose_word_count(struct stream *stream, union torture_plan plan)
 {
 	const u32 most = (TRACE_RECORD_MAX - sizeof(trace_record_numbered_t)) / sizeof(u32);

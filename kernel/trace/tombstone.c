@@ -2,11 +2,11 @@
  * Events that have been removed. Their records may still be in a ring, so a copy of the layout
  * keeps their id, and prints them as field=value. The same event gets that id back if it returns.
  */
-#include "core.h"
+#include "tombstone.h"
 #include <trace/field.h>
 
 /* One allocation: this, then the fields, then every string. */
-struct departed {
+struct tombstone {
 	struct trace_event event;
 	struct trace_event_class class;
 	struct trace_field fields[];
@@ -47,7 +47,7 @@ static const char *keep_string(struct trace_text *strings, const char *string)
 }
 
 /* Without a copy, only measures the strings. */
-static void copy_layout(struct departed *copy, struct trace_text *strings,
+static void copy_layout(struct tombstone *copy, struct trace_text *strings,
 			const struct trace_event *event)
 {
 	const char *system = keep_string(strings, event->system);
@@ -72,16 +72,16 @@ static void copy_layout(struct departed *copy, struct trace_text *strings,
 		.system = system,
 		.name = name,
 		.class = &copy->class,
-		.flags = TRACE_EVENT_DEPARTED,
+		.flags = TRACE_EVENT_TOMBSTONE,
 	};
 }
 
-struct trace_event *trace_departed_create(const struct trace_event *event)
+struct trace_event *trace_tombstone_create(const struct trace_event *event)
 {
 	size_t size =
-		sizeof(struct departed) + event->class->field_count * sizeof(struct trace_field);
+		sizeof(struct tombstone) + event->class->field_count * sizeof(struct trace_field);
 	struct trace_text strings = { 0 };
-	struct departed *copy;
+	struct tombstone *copy;
 
 	copy_layout(NULL, &strings, event);
 	copy = trace_port_alloc(size + strings.length);
@@ -92,10 +92,10 @@ struct trace_event *trace_departed_create(const struct trace_event *event)
 	return &copy->event;
 }
 
-void trace_departed_free(struct trace_event *departed)
+void trace_tombstone_free(struct trace_event *tombstone)
 {
-	trace_port_free(departed->format);
-	trace_port_free(departed);
+	trace_port_free(tombstone->format);
+	trace_port_free(tombstone);
 }
 
 static bool same_field(const struct trace_field *a, const struct trace_field *b)
@@ -129,7 +129,7 @@ static bool any_record_is_held(void)
 
 uint16_t trace_choose_id(const struct trace_event *event)
 {
-	uint16_t id, departed = 0;
+	uint16_t id, tombstone = 0;
 
 	/* Ids are never given back, so those in use are the lowest. */
 	for (id = 1; id < TRACE_EVENT_LIMIT; id++) {
@@ -137,18 +137,18 @@ uint16_t trace_choose_id(const struct trace_event *event)
 
 		if (!holder)
 			break;
-		if (!(holder->flags & TRACE_EVENT_DEPARTED))
+		if (!(holder->flags & TRACE_EVENT_TOMBSTONE))
 			continue;
 		if (same_event(holder, event))
 			return id;
-		if (!departed || !holder->format)
-			departed = id;
+		if (!tombstone || !holder->format)
+			tombstone = id;
 	}
 	/* One that has no format never had a record. */
-	if (departed && !trace_events_by_id[departed]->format)
-		return departed;
+	if (tombstone && !trace_events_by_id[tombstone]->format)
+		return tombstone;
 	if (id < TRACE_EVENT_LIMIT)
 		return id;
 	/* A recording has one format for each id, and keeps records that the rings have let go. */
-	return ring_follower || any_record_is_held() ? 0 : departed;
+	return ring_follower || any_record_is_held() ? 0 : tombstone;
 }

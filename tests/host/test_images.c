@@ -1,4 +1,4 @@
-/* Probes that bind by name, and tracepoints and events that come and go with a unit. */
+/* Probes that bind by name, and tracepoints and events that come and go with an image. */
 #define CREATE_TRACE_POINTS
 #include <trace/tracepoint.h>
 
@@ -28,33 +28,33 @@ TRACE_EVENT(knock,
 #undef TRACE_SYSTEM
 
 #include "support.h"
+#include <trace/image.h>
 #include <trace/tap.h>
 #include <trace/trigger.h>
-#include <trace/unit.h>
 
 TRACE_SECTION_BOUNDS(struct tracepoint, visitor__tracepoints);
 TRACE_SECTION_BOUNDS(struct trace_definition, visitor__trace_events);
 
-static struct trace_unit visitor = {
-	.tracepoints = __start_visitor__tracepoints,
-	.tracepoints_end = __stop_visitor__tracepoints,
-	.events = __start_visitor__trace_events,
-	.events_end = __stop_visitor__trace_events,
-};
+static struct trace_image visitor = { .sections = {
+					      .tracepoints = __start_visitor__tracepoints,
+					      .tracepoints_end = __stop_visitor__tracepoints,
+					      .events = __start_visitor__trace_events,
+					      .events_end = __stop_visitor__trace_events,
+				      } };
 
 static const char *culprit;
 static int calls;
 
 static void arrive(void)
 {
-	assert_int_equal(trace_unit_add(&visitor, &culprit), 0);
-	trace_unit_reveal(&visitor);
+	assert_int_equal(trace_image_add(&visitor, &culprit), 0);
+	trace_image_reveal(&visitor);
 }
 
-static void depart(void)
+static void unload(void)
 {
-	assert_int_equal(trace_unit_retire(&visitor, &culprit), 0);
-	trace_unit_remove(&visitor);
+	assert_int_equal(trace_image_retire(&visitor, &culprit), 0);
+	trace_image_remove(&visitor);
 }
 
 static struct trace_event *knock_event(void)
@@ -106,7 +106,7 @@ static void probes_wait_for_their_tracepoint_and_keep_their_order(void **state)
 		calls = 0;
 		trace_bell();
 		assert_int_equal(calls, 21);
-		depart();
+		unload();
 		assert_false(trace_bell_enabled());
 	}
 	assert_int_equal(unregister_trace_bell(count_call, &one), 0);
@@ -124,7 +124,7 @@ static void a_probe_with_another_prototype_is_never_attached(void **state)
 	assert_false(trace_bell_enabled());
 	assert_int_equal(tracepoint_register("bell", "int x;x", probe, &calls), -TRACE_EINVAL);
 	assert_int_equal(tracepoint_unregister("bell", probe, NULL), 0);
-	depart();
+	unload();
 }
 
 static void a_probe_that_fires_its_own_tracepoint_is_cut_off_and_counted(void **state)
@@ -138,42 +138,43 @@ static void a_probe_that_fires_its_own_tracepoint_is_cut_off_and_counted(void **
 	assert_int_equal(calls, 2 * TRACE_PROBE_DEPTH_MAX);
 	assert_int_equal(trace_registrations->probe.skipped, 2);
 	assert_int_equal(unregister_trace_bell(ring_again, NULL), 0);
-	depart();
+	unload();
 }
 
 static void a_name_cannot_be_defined_twice(void **state)
 {
 	struct tracepoint second = { .name = "knock" };
-	struct trace_unit rival = { .tracepoints = &second, .tracepoints_end = &second + 1 };
+	struct trace_image rival = { .sections = { .tracepoints = &second,
+						   .tracepoints_end = &second + 1 } };
 
 	(void)state;
 	arrive();
-	assert_int_equal(trace_unit_add(&rival, &culprit), -TRACE_EEXIST);
+	assert_int_equal(trace_image_add(&rival, &culprit), -TRACE_EEXIST);
 	assert_string_equal(culprit, "knock");
-	depart();
+	unload();
 }
 
-static void records_outlast_their_unit_and_it_gets_its_id_back(void **state)
+static void records_outlast_their_image_and_it_gets_its_id_back(void **state)
 {
 	unsigned id;
 
 	(void)state;
-	assert_int_equal(trace_unit_add(&visitor, &culprit), 0);
+	assert_int_equal(trace_image_add(&visitor, &culprit), 0);
 	assert_null(knock_event());
-	trace_unit_reveal(&visitor);
+	trace_image_reveal(&visitor);
 	id = knock_event()->id;
 	assert_int_equal(enable("visitor"), 0);
 	trace_knock(3, "wolf");
-	depart();
+	unload();
 	assert_null(knock_event());
 	assert_non_null(strstr(read_bodies(false), "knock: times=3 who=wolf\n"));
 	arrive();
 	assert_int_equal(knock_event()->id, id);
 	assert_non_null(strstr(read_bodies(false), "knock: wolf knocked 3 times\n"));
-	depart();
+	unload();
 }
 
-static void a_unit_takes_its_own_triggers_but_stays_for_those_of_others(void **state)
+static void an_image_takes_its_own_triggers_but_stays_for_those_of_others(void **state)
 {
 	const struct trace_event *marker = instance->marker->event;
 
@@ -183,29 +184,29 @@ static void a_unit_takes_its_own_triggers_but_stays_for_those_of_others(void **s
 	assert_int_equal(write_trigger(knock_event(), "traceoff"), 0);
 
 	assert_int_equal(write_trigger(marker, "enable_event:visitor:knock"), 0);
-	assert_int_equal(trace_unit_retire(&visitor, &culprit), -TRACE_EBUSY);
+	assert_int_equal(trace_image_retire(&visitor, &culprit), -TRACE_EBUSY);
 	assert_string_equal(culprit, "knock");
 	assert_int_equal(write_trigger(marker, "!enable_event:visitor:knock"), 0);
 
 	assert_int_equal(write_trigger(marker, "hist:keys=common_pid:vals=$n"), 0);
-	assert_int_equal(trace_unit_retire(&visitor, &culprit), -TRACE_EBUSY);
+	assert_int_equal(trace_image_retire(&visitor, &culprit), -TRACE_EBUSY);
 	assert_int_equal(write_trigger(marker, "!hist:keys=common_pid:vals=$n"), 0);
 
-	depart();
+	unload();
 	assert_false(trace_knock_enabled());
 }
 
-static void a_unit_that_lacks_memory_leaves_nothing(void **state)
+static void an_image_that_lacks_memory_leaves_nothing(void **state)
 {
 	int failures = 0;
 
 	(void)state;
-	for (port_failing_allocation = 1; trace_unit_add(&visitor, &culprit);
+	for (port_failing_allocation = 1; trace_image_add(&visitor, &culprit);
 	     port_failing_allocation = ++failures + 1)
 		assert_null(tracepoint_find(trace_span_of("knock")));
 	port_failing_allocation = 0;
 	assert_true(failures >= 2);
-	trace_unit_remove(&visitor);
+	trace_image_remove(&visitor);
 }
 
 static void count_record(const struct trace_binding *tap, const void *record, size_t size)
@@ -214,7 +215,7 @@ static void count_record(const struct trace_binding *tap, const void *record, si
 	calls++;
 }
 
-static void a_tap_pins_its_unit(void **state)
+static void a_tap_pins_its_image(void **state)
 {
 	struct trace_binding tap;
 	uint64_t id;
@@ -223,15 +224,15 @@ static void a_tap_pins_its_unit(void **state)
 	arrive();
 	id = knock_event()->id;
 	trace_tap_open(&tap, trace_tappable_event(id), count_record);
-	assert_int_equal(trace_unit_retire(&visitor, &culprit), -TRACE_EBUSY);
+	assert_int_equal(trace_image_retire(&visitor, &culprit), -TRACE_EBUSY);
 	assert_string_equal(culprit, "knock");
 	calls = 0;
 	trace_knock(1, "someone");
 	assert_int_equal(calls, 1);
 	trace_tap_close(&tap);
-	assert_int_equal(trace_unit_retire(&visitor, &culprit), 0);
+	assert_int_equal(trace_image_retire(&visitor, &culprit), 0);
 	assert_null(trace_tappable_event(id));
-	trace_unit_remove(&visitor);
+	trace_image_remove(&visitor);
 }
 
 int main(void)
@@ -242,10 +243,10 @@ int main(void)
 		instance_test(a_probe_with_another_prototype_is_never_attached),
 		instance_test(a_probe_that_fires_its_own_tracepoint_is_cut_off_and_counted),
 		instance_test(a_name_cannot_be_defined_twice),
-		instance_test(records_outlast_their_unit_and_it_gets_its_id_back),
-		instance_test(a_unit_takes_its_own_triggers_but_stays_for_those_of_others),
-		instance_test(a_unit_that_lacks_memory_leaves_nothing),
-		instance_test(a_tap_pins_its_unit),
+		instance_test(records_outlast_their_image_and_it_gets_its_id_back),
+		instance_test(an_image_takes_its_own_triggers_but_stays_for_those_of_others),
+		instance_test(an_image_that_lacks_memory_leaves_nothing),
+		instance_test(a_tap_pins_its_image),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
