@@ -1,9 +1,8 @@
 /* The list of character devices, and devtmpfs, which has a node for each. */
-#include "../vfs/internal.h"
-#include "../ramfs/ramfs.h"
-
 #include <kernel/device.h>
+#include <kernel/mount.h>
 #include <kernel/printk.h>
+#include <kernel/ramfs.h>
 
 #define MAX_DEVICES 32
 

@@ -4,12 +4,13 @@
  * reader, so unpacking needs little more than the archive's own size.
  */
 #include "cpio.h"
-#include "../vfs/internal.h"
-#include "../ramfs/ramfs.h"
 
 #include <kernel/mm.h>
+#include <kernel/path_ops.h>
 #include <kernel/printk.h>
+#include <kernel/ramfs.h>
 #include <kernel/string.h>
+#include <kernel/time.h>
 
 #define COPY_STEP (256 * KiB)
 #define IMPLIED_DIRECTORY_MODE 0755

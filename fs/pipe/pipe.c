@@ -1,9 +1,9 @@
 /* Pipes and FIFOs. pipe.h has the invariants. */
 #include "pipe.h"
-#include "../vfs/fd_table.h"
-#include "../vfs/internal.h"
 
+#include <kernel/fd_table.h>
 #include <kernel/mm.h>
+#include <kernel/path.h>
 #include <kernel/poll.h>
 #include <kernel/syscall.h>
 #include <uapi/ioctl.h>

@@ -7,10 +7,9 @@
  * - Between two other files, the source must have positions, and moves on by what was written.
  *   Or it sends its units itself, to a target that never waits.
  */
-#include "../vfs/fd_table.h"
-#include "../vfs/internal.h"
 #include "pipe.h"
 
+#include <kernel/fd_table.h>
 #include <kernel/mm.h>
 #include <kernel/poll.h>
 #include <kernel/syscall.h>

@@ -1,8 +1,8 @@
 /* Making epoll sets, and changing what they watch. The invariants are in epoll.h. */
 #include "epoll.h"
-#include "../vfs/internal.h"
 #include "poll_table.h"
 
+#include <kernel/file.h>
 #include <kernel/mm.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>

@@ -5,9 +5,9 @@
  * wake-up on any of them sets `woken`, which each pass clears before it looks at the files. So a
  * change either shows in a pass or prevents the sleep after it.
  */
-#include "../vfs/fd_table.h"
 #include "poll_table.h"
 
+#include <kernel/fd_table.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 

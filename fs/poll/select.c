@@ -1,7 +1,7 @@
 /* select and pselect6, whose sets become an array of struct pollfd and back. */
-#include "../vfs/fd_table.h"
 #include "poll_table.h"
 
+#include <kernel/fd_table.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 

@@ -1,12 +1,13 @@
 /* The files of /proc that describe the whole system. */
-#include "../vfs/internal.h"
 #include "proc.h"
 
 #include <kernel/cpuinfo.h>
 #include <kernel/init.h>
+#include <kernel/mount.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
+#include <kernel/task.h>
 #include <kernel/uts.h>
 
 static int cmdline_show(struct file *file __maybe_unused, struct text *text)

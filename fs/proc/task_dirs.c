@@ -2,10 +2,12 @@
  * /proc/PID, /proc/PID/task/TID and their links. An inode holds only the number, in `index`, so
  * it keeps no task alive. Each use finds the task again and checks the right to look at it.
  */
-#include "../vfs/fd_table.h"
-#include "../vfs/internal.h"
 #include "proc.h"
 
+#include <kernel/fd_table.h>
+#include <kernel/fs_context.h>
+#include <kernel/mount.h>
+#include <kernel/path.h>
 #include <kernel/string.h>
 
 #define NUMBER_SIZE 12 /* holds any int */

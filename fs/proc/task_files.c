@@ -1,9 +1,10 @@
 /* The text of the files under /proc/PID. */
-#include "../vfs/internal.h"
 #include "proc.h"
 
 #include <kernel/device.h>
+#include <kernel/file.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 #include <kernel/task_hooks.h>
 #include <kernel/tty.h>
 #include <trace/parse.h>

@@ -3,13 +3,12 @@
  * unused file alive. Entries are in a list, oldest first, for reading, and in a hash table that
  * grows with the directory, for lookups. namespace_lock guards both.
  */
-#include "../vfs/internal.h"
-#include "ramfs.h"
-
 #include <kernel/file_space.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/ramfs.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 #include <kernel/vm_object.h>
 
 #define FIRST_BUCKET_COUNT 4

@@ -3,10 +3,9 @@
  * writes and mappings always agree. inode->lock makes each read, write and truncation atomic, and
  * with it the move of a position that several tasks share.
  */
-#include "../vfs/internal.h"
-#include "ramfs.h"
-
+#include <kernel/ramfs.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 #include <kernel/vm_object.h>
 #include <uapi/ioctl.h>
 

@@ -1,7 +1,7 @@
 /* The calls that change a file's mode, owner, times or size. */
-#include "fd_table.h"
-#include "internal.h"
-
+#include <kernel/fd_table.h>
+#include <kernel/mount.h>
+#include <kernel/path.h>
 #include <kernel/syscall.h>
 
 #define MAX_SECONDS (LONG_MAX / (long)NSEC_PER_SEC - 1)

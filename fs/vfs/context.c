@@ -1,7 +1,9 @@
 /* A task's working directory and umask. */
-#include "fd_table.h"
-#include "internal.h"
-
+#include <kernel/fd_table.h>
+#include <kernel/fs_context.h>
+#include <kernel/mount.h>
+#include <kernel/path.h>
+#include <kernel/refs.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 #include <uapi/sched.h>

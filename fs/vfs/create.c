@@ -1,8 +1,9 @@
 /* The system calls that add a name: mkdir, mknod, symlink and link. */
-#include "internal.h"
-
+#include <kernel/fs_context.h>
+#include <kernel/path_ops.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
+#include <kernel/task.h>
 
 static int may_create(const struct lookup *lookup, bool directory)
 {

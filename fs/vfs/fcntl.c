@@ -1,7 +1,5 @@
 /* fcntl and ioctl. */
-#include "fd_table.h"
-#include "internal.h"
-
+#include <kernel/fd_table.h>
 #include <kernel/syscall.h>
 #include <uapi/ioctl.h>
 

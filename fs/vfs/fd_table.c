@@ -1,8 +1,7 @@
 /* Descriptor tables, and the calls that only rearrange them. fd_table.h has the locking rules. */
-#include "fd_table.h"
-#include "internal.h"
-
+#include <kernel/fd_table.h>
 #include <kernel/mm.h>
+#include <kernel/refs.h>
 #include <kernel/sched.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>

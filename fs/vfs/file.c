@@ -1,8 +1,10 @@
 /* The life of an open file. */
-#include "internal.h"
-
+#include <kernel/mount.h>
+#include <kernel/path.h>
+#include <kernel/refs.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 #include <kernel/text.h>
 #include <kernel/vm_object.h>
 

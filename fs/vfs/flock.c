@@ -1,6 +1,5 @@
 /* flock: advisory locks on whole files. A lock belongs to an open file, and ends with it. */
-#include "internal.h"
-
+#include <kernel/file.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 #include <kernel/wait.h>

@@ -1,10 +1,11 @@
 /* Starts the filesystems, and gives the first task its files. */
-#include "fd_table.h"
-#include "internal.h"
-#include "../ramfs/ramfs.h"
-
 #include <kernel/device.h>
+#include <kernel/fd_table.h>
+#include <kernel/fs_context.h>
+#include <kernel/mount.h>
+#include <kernel/path_ops.h>
 #include <kernel/printk.h>
+#include <kernel/ramfs.h>
 
 #define STANDARD_STREAMS 3
 

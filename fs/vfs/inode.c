@@ -1,8 +1,9 @@
 /* The life of an inode, and who may use it. */
-#include "internal.h"
-
 #include <kernel/hash.h>
+#include <kernel/mount.h>
+#include <kernel/refs.h>
 #include <kernel/slab.h>
+#include <kernel/task.h>
 #include <kernel/time.h>
 
 #define OWNER_SHIFT 6

@@ -1,9 +1,11 @@
 /* Filesystem types, their instances, and the mounts that put those in the tree. */
-#include "internal.h"
-
+#include <kernel/mount.h>
+#include <kernel/path.h>
+#include <kernel/refs.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
+#include <kernel/task.h>
 #include <kernel/text.h>
 
 #define ROOT_INODE_NUMBER 1

@@ -1,8 +1,9 @@
 /* Opening files. */
-#include "fd_table.h"
-#include "internal.h"
-
 #include <kernel/device.h>
+#include <kernel/fd_table.h>
+#include <kernel/fs_context.h>
+#include <kernel/mount.h>
+#include <kernel/path_ops.h>
 #include <kernel/syscall.h>
 
 /* These act during the open, and are no property of the file afterwards. */

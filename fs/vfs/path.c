@@ -1,6 +1,6 @@
 /* References to places in the tree, and their names. */
-#include "internal.h"
-
+#include <kernel/mount.h>
+#include <kernel/path.h>
 #include <kernel/string.h>
 
 #define DELETED_SUFFIX " (deleted)"

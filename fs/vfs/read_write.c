@@ -1,6 +1,5 @@
 /* read, write, lseek and their relatives. */
-#include "fd_table.h"
-
+#include <kernel/fd_table.h>
 #include <kernel/syscall.h>
 
 enum direction {

@@ -2,9 +2,7 @@
  * Reading directories. A directory's position is the lowest key that has not been returned. "."
  * and ".." have the first two, and the filesystem's keys follow.
  */
-#include "fd_table.h"
-#include "internal.h"
-
+#include <kernel/fd_table.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>

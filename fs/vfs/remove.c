@@ -1,9 +1,10 @@
 /* The system calls that take a name away: unlink, rmdir and rename. */
-#include "internal.h"
-
+#include <kernel/mount.h>
+#include <kernel/path_ops.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
+#include <kernel/task.h>
 
 /* Whether the walk ended in a real entry of a directory, rather than in "/", "." or "..". */
 static bool ends_in_entry(const struct lookup *lookup)

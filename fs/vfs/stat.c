@@ -1,10 +1,11 @@
 /* The calls that ask about a file: stat, statx, statfs, access and readlink. */
-#include "internal.h"
-#include "../ramfs/ramfs.h"
-
+#include <kernel/mount.h>
+#include <kernel/path.h>
+#include <kernel/ramfs.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
+#include <kernel/time.h>
 #include <kernel/vm_object.h>
 
 #define STAT_BLOCK_SIZE 512

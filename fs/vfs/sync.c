@@ -1,6 +1,6 @@
 /* The calls that would steer a disk's cache. With no disk, they only check their arguments. */
-#include "fd_table.h"
-#include "internal.h"
+#include <kernel/fd_table.h>
+#include <kernel/path.h>
 #include <kernel/syscall.h>
 
 /* Every filesystem lives in memory, so a write is as durable as it gets once it returns. */

@@ -5,11 +5,13 @@
  * acts on it. It never recurses: the text of a symbolic link is spliced in front of the rest of
  * the name.
  */
-#include "internal.h"
-
+#include <kernel/fs_context.h>
 #include <kernel/mm.h>
+#include <kernel/mount.h>
+#include <kernel/path.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 
 #define MAX_LINKS_FOLLOWED 40
 

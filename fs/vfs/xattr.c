@@ -2,8 +2,7 @@
  * Extended attributes, which no filesystem here stores. So a file has none to list, and the other
  * calls are refused as by Linux's ramfs. ls, cp and tar understand that, and complain of ENOSYS.
  */
-#include "internal.h"
-
+#include <kernel/path.h>
 #include <kernel/syscall.h>
 
 /* These two return @answer if the file exists. */

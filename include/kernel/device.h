@@ -25,5 +25,8 @@ struct device {
  * file->private until its operations store something else there. Context: an initcall.
  */
 void device_register(const struct device *device);
+const struct device *device_find(unsigned number);
+
+int devtmpfs_init(void);
 
 #endif

@@ -82,6 +82,16 @@ struct file {
 	struct flock *flock;	     /* see fs/vfs/flock.c */
 };
 
+extern const struct file_ops no_file_ops, directory_ops, pipe_ops;
+
+long pipe_fcntl(struct file *file, unsigned command, unsigned long arg);
+
+/* epoll.c and flock.c: for the last file_put() of a file that has watches, or a lock. */
+void epoll_forget(struct file *file);
+void flock_drop(struct file *file);
+
+/* The file has no operations yet. Returns NULL without memory. */
+struct file *file_create(const struct path *path, unsigned flags);
 struct file *file_get(struct file *file);
 /* Context: task; may sleep, but never takes namespace_lock. */
 void file_put(struct file *file);

@@ -109,6 +109,9 @@ struct filesystem {
 	struct superblock *instance; /* if single */
 };
 
+/* Guards the whole tree: directories, owners and modes, mounts and working directories. */
+extern struct mutex namespace_lock;
+
 /* Context: task. */
 void filesystem_register(struct filesystem *type);
 
@@ -118,6 +121,17 @@ struct inode *inode_create(struct superblock *sb, unsigned mode, const struct in
 struct inode *inode_get(struct inode *inode);
 /* Context: task; may sleep. */
 void inode_put(struct inode *inode);
+
+#define MAY_EXEC 1
+#define MAY_WRITE 2
+#define MAY_READ 4
+#define MAY_REAL_IDS 8 /* judge by the real user and group, as access(2) does */
+
+int inode_permission(const struct inode *inode, unsigned wanted);
+int path_permission(const struct path *path, unsigned wanted);
+void inode_set_name(struct inode *inode, struct inode *parent, char *name);
+u64 inode_default_number(const struct inode *dir, const char *name);
+void inode_mark_modified(struct inode *inode);
 
 /*
  * Offers the next entry of a directory. A readdir operation starts from its first entry on every

@@ -1,10 +1,10 @@
 /* What the VFS and ramfs's directories need of the kernel. A file's contents are one block. */
 #include "files.h"
-#include "../../fs/ramfs/ramfs.h"
 #include "fuzz.h"
 #include <kernel/file_space.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/ramfs.h>
 #include <kernel/string.h>
 #include <kernel/vm_object.h>
 

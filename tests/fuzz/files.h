@@ -2,7 +2,10 @@
 #ifndef FUZZ_FILES_H
 #define FUZZ_FILES_H
 
-#include "../../fs/vfs/internal.h"
+#include <kernel/fs_context.h>
+#include <kernel/mount.h>
+#include <kernel/path_ops.h>
+#include <kernel/task.h>
 
 /* Makes an empty root, and this thread a task of root's that has it as its directory. */
 void files_mount(void);

@@ -1,6 +1,6 @@
 /* The filesystem that keeps everything in memory: the root, tmpfs and devtmpfs. */
-#ifndef FS_RAMFS_H
-#define FS_RAMFS_H
+#ifndef KERNEL_RAMFS_H
+#define KERNEL_RAMFS_H
 
 #include <kernel/file.h>
 

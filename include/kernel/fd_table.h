@@ -6,8 +6,8 @@
  * a reference: nobody else can close that file, or begin to share the table, during its system
  * call. A reader from /proc merely makes the table look shared for a moment.
  */
-#ifndef FS_FD_TABLE_H
-#define FS_FD_TABLE_H
+#ifndef KERNEL_FD_TABLE_H
+#define KERNEL_FD_TABLE_H
 
 #include <kernel/file.h>
 #include <kernel/task.h>

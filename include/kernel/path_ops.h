@@ -1,0 +1,14 @@
+/* Making, opening and removing files by name. The umask is the caller's business. */
+#ifndef KERNEL_PATH_OPS_H
+#define KERNEL_PATH_OPS_H
+
+#include <kernel/path.h>
+
+int lookup_create(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target);
+int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target);
+int fs_link(const struct path *old, struct path_name to);
+int fs_unlink(struct path_name name);
+int fs_rmdir(struct path_name name);
+int fs_open(struct path_name name, unsigned flags, unsigned mode, struct file **file);
+
+#endif
