@@ -66,10 +66,10 @@ _Static_assert(offsetof(struct cpu_local, id) == CPU_ID, "layout.h");
 _Static_assert(offsetof(struct cpu_local, task) == CPU_CURRENT, "layout.h");
 _Static_assert(offsetof(struct cpu_local, stack_top) == CPU_STACK_TOP, "layout.h");
 _Static_assert(offsetof(struct cpu_local, user_rsp) == CPU_USER_RSP, "layout.h");
-_Static_assert(offsetof(struct pt_regs, orig_rax) == REGS_ORIG_RAX, "x86.h");
-_Static_assert(offsetof(struct pt_regs, rip) == REGS_RIP, "x86.h");
-_Static_assert(offsetof(struct pt_regs, rflags) == REGS_RFLAGS, "x86.h");
-_Static_assert(offsetof(struct pt_regs, rsp) == REGS_RSP, "x86.h");
+_Static_assert(offsetof(struct pt_regs, orig_ax) == REGS_ORIG_RAX, "x86.h");
+_Static_assert(offsetof(struct pt_regs, ip) == REGS_RIP, "x86.h");
+_Static_assert(offsetof(struct pt_regs, flags) == REGS_RFLAGS, "x86.h");
+_Static_assert(offsetof(struct pt_regs, sp) == REGS_RSP, "x86.h");
 _Static_assert(sizeof(struct tss) == 104 && sizeof(struct gate) == 16, "the CPU's layout");
 _Static_assert(offsetof(struct fpu_state, header) == 512 && sizeof(struct fpu_state) == 832,
 	       "the CPU's layout");

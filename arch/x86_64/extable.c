@@ -24,9 +24,9 @@ bool extable_covers(unsigned long ip)
 
 bool extable_fixup(struct pt_regs *regs)
 {
-	const struct extable_entry *entry = find_entry(regs->rip);
+	const struct extable_entry *entry = find_entry(regs->ip);
 
 	if (entry)
-		regs->rip = entry->fixup;
+		regs->ip = entry->fixup;
 	return entry;
 }

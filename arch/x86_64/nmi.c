@@ -62,15 +62,15 @@ void nmi_dispatch(struct pt_regs *regs)
 
 	if (machine_is_stopping())
 		cpu_halt_forever();
-	if (regs->rip == (unsigned long)halt_start && !user_mode(regs))
-		regs->rip = (unsigned long)halt_end;
+	if (regs->ip == (unsigned long)halt_start && !user_mode(regs))
+		regs->ip = (unsigned long)halt_end;
 	if (text_patch_defers_nmi())
 		return;
 
 	cpu_context_set(CONTEXT_NMI);
 	handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
 	if (!handler)
-		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->rip);
+		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->ip);
 	for (; handler; handler = __atomic_load_n(&handler->next, __ATOMIC_ACQUIRE))
 		handler->handle(regs);
 	cpu_context_clear(CONTEXT_NMI);

@@ -19,12 +19,12 @@
 /* clang-format off */
 #define SAVED_REGISTERS(X) \
 	X(r8) X(r9) X(r10) X(r11) X(r12) X(r13) X(r14) X(r15) \
-	X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp)
+	X(di) X(si) X(bp) X(bx) X(dx) X(ax) X(cx) X(sp)
 /* clang-format on */
 
 struct sigcontext {
 	unsigned long r8, r9, r10, r11, r12, r13, r14, r15;
-	unsigned long rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, rflags;
+	unsigned long di, si, bp, bx, dx, ax, cx, sp, ip, flags;
 	u16 cs, gs, fs, ss;
 	unsigned long error_code, trap_number, old_mask, fault_address;
 	struct fpu_state __user *fpu;
@@ -51,13 +51,13 @@ static void save_context(struct sigcontext *context, const struct pt_regs *regs)
 {
 #define SAVE(name) context->name = regs->name;
 	SAVED_REGISTERS(SAVE)
-	context->rip = regs->rip;
-	context->rflags = regs->rflags;
+	context->ip = regs->ip;
+	context->flags = regs->flags;
 	context->cs = regs->cs;
 	context->ss = regs->ss;
-	context->error_code = current->thread.trap_error;
-	context->trap_number = current->thread.trap_number;
-	context->fault_address = current->thread.fault_address;
+	context->error_code = current->thread.error_code;
+	context->trap_number = current->thread.trap_nr;
+	context->fault_address = current->thread.cr2;
 }
 
 /* Takes from the frame only what the program could have set by itself. */
@@ -65,9 +65,9 @@ static void restore_context(struct pt_regs *regs, const struct sigcontext *conte
 {
 #define RESTORE(name) regs->name = context->name;
 	SAVED_REGISTERS(RESTORE)
-	regs->rip = safe_user_ip(context->rip);
-	regs->rflags = RFLAGS_FIXED | RFLAGS_IF | (context->rflags & RFLAGS_USER_WRITABLE);
-	regs->orig_rax = NOT_A_SYSCALL;
+	regs->ip = safe_user_ip(context->ip);
+	regs->flags = RFLAGS_FIXED | RFLAGS_IF | (context->flags & RFLAGS_USER_WRITABLE);
+	regs->orig_ax = NOT_A_SYSCALL;
 }
 
 static size_t saved_fpu_size(void)
@@ -127,8 +127,8 @@ int arch_push_signal_frame(const struct sigaction *action, const struct signal_i
 {
 	struct pt_regs *regs = task_regs(current);
 	const stack_t *altstack = &current->altstack;
-	bool on_altstack = signal_on_altstack(regs->rsp);
-	unsigned long top = regs->rsp - RED_ZONE_SIZE, fpu, sp;
+	bool on_altstack = signal_on_altstack(regs->sp);
+	unsigned long top = regs->sp - RED_ZONE_SIZE, fpu, sp;
 	struct signal_frame frame = {
 		.return_address = action->sa_restorer,
 		.context = { .stack = signal_get_altstack(), .blocked = blocked },
@@ -151,13 +151,13 @@ int arch_push_signal_frame(const struct sigaction *action, const struct signal_i
 	if (save_fpu((void __user *)fpu) || copy_to_user((void __user *)sp, &frame, sizeof(frame)))
 		return -EFAULT;
 
-	regs->rdi = info->si_signo;
-	regs->rsi = sp + offsetof(struct signal_frame, info);
-	regs->rdx = sp + offsetof(struct signal_frame, context);
-	regs->rax = 0;
-	regs->rsp = sp;
-	regs->rip = safe_user_ip(action->sa_handler);
-	regs->rflags &= ~(RFLAGS_TF | RFLAGS_DF | RFLAGS_RF);
+	regs->di = info->si_signo;
+	regs->si = sp + offsetof(struct signal_frame, info);
+	regs->dx = sp + offsetof(struct signal_frame, context);
+	regs->ax = 0;
+	regs->sp = sp;
+	regs->ip = safe_user_ip(action->sa_handler);
+	regs->flags &= ~(RFLAGS_TF | RFLAGS_DF | RFLAGS_RF);
 	fpu_reset();
 	return 0;
 }
@@ -168,7 +168,7 @@ SYSCALL_DEFINE0(rt_sigreturn)
 	struct pt_regs *regs = task_regs(current);
 	struct ucontext context;
 
-	if (copy_from_user(&context, (void __user *)regs->rsp, sizeof(context)) ||
+	if (copy_from_user(&context, (void __user *)regs->sp, sizeof(context)) ||
 	    restore_fpu(context.machine.fpu)) {
 		signal_force(SIGSEGV, SI_KERNEL, 0);
 		return 0;
@@ -177,5 +177,5 @@ SYSCALL_DEFINE0(rt_sigreturn)
 	signal_set_blocked(context.blocked);
 	/* This is refused, rightly, when the return is to a handler that is still on that stack. */
 	signal_set_altstack(&context.stack);
-	return (long)regs->rax;
+	return (long)regs->ax;
 }

@@ -38,8 +38,8 @@ static unsigned long next_address(struct walk *walk)
 		regs = (const struct pt_regs *)(walk->at - FRAME_IS_REGS);
 	}
 	if (regs) {
-		*walk = (struct walk){ .at = regs->rbp };
-		return user_mode(regs) ? 0 : regs->rip;
+		*walk = (struct walk){ .at = regs->bp };
+		return user_mode(regs) ? 0 : regs->ip;
 	}
 	if (!readable(walk->at, sizeof(*frame)))
 		return 0;
@@ -85,7 +85,7 @@ unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capaci
 
 	if (!current->mm)
 		return 0;
-	frame = (struct frame){ task_regs(current)->rbp, task_regs(current)->rip };
+	frame = (struct frame){ task_regs(current)->bp, task_regs(current)->ip };
 	/* Without frame pointers this reads any data, which must not pass for a kernel address. */
 	while (count < capacity && frame.return_address && frame.return_address < USER_END) {
 		addresses[count++] = frame.return_address;

@@ -17,7 +17,7 @@
 
 /* What switch_stacks() leaves on a stack. */
 struct switch_frame {
-	unsigned long r15, r14, r13, r12, rbx, rbp, rip;
+	unsigned long r15, r14, r13, r12, bx, bp, ip;
 };
 
 static const struct fpu_state initial_fpu = {
@@ -44,7 +44,7 @@ void fpu_reset(void)
 static void set_fs_base(unsigned long base)
 {
 	preempt_disable();
-	current->thread.fs_base = base;
+	current->thread.fsbase = base;
 	wrmsr(MSR_FS_BASE, base);
 	preempt_enable();
 }
@@ -52,11 +52,11 @@ static void set_fs_base(unsigned long base)
 void arch_start_program(unsigned long ip, unsigned long sp)
 {
 	*task_regs(current) = (struct pt_regs){
-		.orig_rax = task_regs(current)->orig_rax, /* for the exit events */
-		.rip = safe_user_ip(ip),
+		.orig_ax = task_regs(current)->orig_ax, /* for the exit events */
+		.ip = safe_user_ip(ip),
 		.cs = USER_CS,
-		.rflags = RFLAGS_FIXED | RFLAGS_IF,
-		.rsp = sp,
+		.flags = RFLAGS_FIXED | RFLAGS_IF,
+		.sp = sp,
 		.ss = USER_DS,
 	};
 	fpu_reset();
@@ -68,10 +68,10 @@ void arch_thread_init(struct task_struct *task, void (*first)(void))
 	struct switch_frame *frame = (struct switch_frame *)task_regs(task) - 1;
 
 	*frame = (struct switch_frame){
-		.rbx = (unsigned long)first,
-		.rip = (unsigned long)thread_start,
+		.bx = (unsigned long)first,
+		.ip = (unsigned long)thread_start,
 	};
-	task->thread.rsp = (unsigned long)frame;
+	task->thread.sp = (unsigned long)frame;
 	task->thread.fpu = initial_fpu;
 }
 
@@ -80,11 +80,11 @@ void arch_thread_copy(struct task_struct *child, unsigned long sp)
 	struct pt_regs *regs = task_regs(child);
 
 	*regs = *task_regs(current);
-	regs->rax = 0;
+	regs->ax = 0;
 	if (sp)
-		regs->rsp = sp;
+		regs->sp = sp;
 	fpu_save(&child->thread.fpu);
-	child->thread.fs_base = current->thread.fs_base;
+	child->thread.fsbase = current->thread.fsbase;
 }
 
 struct task_struct *arch_switch_to(struct task_struct *next)
@@ -97,12 +97,12 @@ struct task_struct *arch_switch_to(struct task_struct *next)
 		fpu_save(&previous->thread.fpu);
 	if (next->process) {
 		fpu_load(&next->thread.fpu);
-		wrmsr(MSR_FS_BASE, next->thread.fs_base);
+		wrmsr(MSR_FS_BASE, next->thread.fsbase);
 		cpu_set_stack_top((unsigned long)next->stack + KERNEL_STACK_SIZE);
 	}
 	local->task = next;
 	local->pid = next->pid;
-	return switch_stacks(previous, &previous->thread.rsp, next->thread.rsp);
+	return switch_stacks(previous, &previous->thread.sp, next->thread.sp);
 }
 
 SYSCALL_DEFINE2(arch_prctl, int, option, unsigned long, arg2)
@@ -114,7 +114,7 @@ SYSCALL_DEFINE2(arch_prctl, int, option, unsigned long, arg2)
 		set_fs_base(arg2);
 		return 0;
 	case ARCH_GET_FS:
-		return put_user(current->thread.fs_base, (unsigned long __user *)arg2);
+		return put_user(current->thread.fsbase, (unsigned long __user *)arg2);
 	default:
 		syscall_unsupported("arch_prctl: options other than ARCH_SET_FS and ARCH_GET_FS");
 		return -EINVAL;

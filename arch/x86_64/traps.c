@@ -52,10 +52,10 @@ static __noreturn __printf(2, 3) void trap_panic(const struct pt_regs *regs, con
 
 void regs_print(const struct pt_regs *regs)
 {
-	pr_emerg("rip %pS  rflags %08lx", (void *)regs->rip, regs->rflags);
-	pr_emerg("rax %016lx  rbx %016lx  rcx %016lx", regs->rax, regs->rbx, regs->rcx);
-	pr_emerg("rdx %016lx  rsi %016lx  rdi %016lx", regs->rdx, regs->rsi, regs->rdi);
-	pr_emerg("rbp %016lx  rsp %016lx  r8  %016lx", regs->rbp, regs->rsp, regs->r8);
+	pr_emerg("rip %pS  rflags %08lx", (void *)regs->ip, regs->flags);
+	pr_emerg("rax %016lx  rbx %016lx  rcx %016lx", regs->ax, regs->bx, regs->cx);
+	pr_emerg("rdx %016lx  rsi %016lx  rdi %016lx", regs->dx, regs->si, regs->di);
+	pr_emerg("rbp %016lx  rsp %016lx  r8  %016lx", regs->bp, regs->sp, regs->r8);
 	pr_emerg("r9  %016lx  r10 %016lx  r11 %016lx", regs->r9, regs->r10, regs->r11);
 	pr_emerg("r12 %016lx  r13 %016lx  r14 %016lx", regs->r12, regs->r13, regs->r14);
 	pr_emerg("r15 %016lx  cr2 %016lx  cr3 %016lx", regs->r15, read_cr2(), read_cr3());
@@ -88,9 +88,9 @@ static void handle_exception(unsigned int vector, unsigned long error_code, stru
 	int code = exception->code;
 
 	if (user_mode(regs)) {
-		current->thread.trap_number = vector;
-		current->thread.trap_error = error_code;
-		current->thread.fault_address = address;
+		current->thread.trap_nr = vector;
+		current->thread.error_code = error_code;
+		current->thread.cr2 = address;
 	}
 	if (vector == VECTOR_PAGE_FAULT) {
 		if (!mm_page_fault(regs, address, error_code))
@@ -105,7 +105,7 @@ static void handle_exception(unsigned int vector, unsigned long error_code, stru
 
 	if (!code)
 		code = floating_point_code(vector);
-	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->rip);
+	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->ip);
 }
 
 void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
@@ -143,7 +143,7 @@ void syscall_enter(struct pt_regs *regs)
 
 	irq_enable();
 	result = syscall_dispatch(regs);
-	regs->rax = result;
+	regs->ax = result;
 	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
 		signal_deliver();
 	irq_disable();
@@ -153,12 +153,12 @@ void syscall_enter(struct pt_regs *regs)
 void arch_restart_syscall(const struct sigaction *action)
 {
 	struct pt_regs *regs = task_regs(current);
-	unsigned long number = regs->orig_rax;
+	unsigned long number = regs->orig_ax;
 	bool restart = !action;
 
 	if (number == NOT_A_SYSCALL)
 		return;
-	switch (-regs->rax) {
+	switch (-regs->ax) {
 	case ERESTARTNOINTR:
 		restart = true;
 		break;
@@ -173,8 +173,8 @@ void arch_restart_syscall(const struct sigaction *action)
 	default:
 		return;
 	}
-	regs->orig_rax = NOT_A_SYSCALL;
-	regs->rax = restart ? number : (unsigned long)-EINTR;
+	regs->orig_ax = NOT_A_SYSCALL;
+	regs->ax = restart ? number : (unsigned long)-EINTR;
 	if (restart)
-		regs->rip -= SYSCALL_INSTRUCTION_SIZE;
+		regs->ip -= SYSCALL_INSTRUCTION_SIZE;
 }

@@ -165,7 +165,7 @@ static long resume_poll(const struct restart *restart)
 
 	if (result != -ERESTARTNOHAND)
 		return result;
-	current->restart = saved;
+	current->restart_block = saved;
 	return -ERESTART_RESTARTBLOCK;
 }
 

@@ -50,11 +50,11 @@ struct fs_context *fs_context_of(struct task_struct *task)
 {
 	struct fs_context *context;
 
-	spin_lock(&task->lock);
+	spin_lock(&task->alloc_lock);
 	context = task->fs;
 	if (context)
 		refs_get(&context->refs);
-	spin_unlock(&task->lock);
+	spin_unlock(&task->alloc_lock);
 	return context;
 }
 
@@ -63,10 +63,10 @@ void fs_task_exit(struct task_struct *task)
 	struct fs_context *context = task->fs;
 	struct fd_table *table = task->files;
 
-	spin_lock(&task->lock);
+	spin_lock(&task->alloc_lock);
 	task->fs = NULL;
 	task->files = NULL;
-	spin_unlock(&task->lock);
+	spin_unlock(&task->alloc_lock);
 	fd_table_put(table);
 	fs_context_put(context);
 }
@@ -85,9 +85,9 @@ SYSCALL_DEFINE1(unshare, unsigned long, unshare_flags)
 		return -ENOMEM;
 	err = unshare_flags & CLONE_FILES ? fd_table_unshare() : 0;
 	if (!err) {
-		spin_lock(&current->lock);
+		spin_lock(&current->alloc_lock);
 		current->fs = new;
-		spin_unlock(&current->lock);
+		spin_unlock(&current->alloc_lock);
 	}
 	fs_context_put(err ? new : old);
 	return err;

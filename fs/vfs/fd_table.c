@@ -92,11 +92,11 @@ struct fd_table *fd_table_of(struct task_struct *task)
 {
 	struct fd_table *table;
 
-	spin_lock(&task->lock);
+	spin_lock(&task->alloc_lock);
 	table = task->files;
 	if (table)
 		refs_get(&table->refs);
-	spin_unlock(&task->lock);
+	spin_unlock(&task->alloc_lock);
 	return table;
 }
 
@@ -123,17 +123,17 @@ size_t fd_table_footprint(struct task_struct *task)
 {
 	size_t total = 0;
 
-	spin_lock(&task->lock);
+	spin_lock(&task->alloc_lock);
 	while (task->files && !mutex_trylock(&task->files->lock)) {
-		spin_unlock(&task->lock);
+		spin_unlock(&task->alloc_lock);
 		sched_yield();
-		spin_lock(&task->lock);
+		spin_lock(&task->alloc_lock);
 	}
 	if (task->files) {
 		total = footprint_of(task->files);
 		mutex_unlock(&task->files->lock);
 	}
-	spin_unlock(&task->lock);
+	spin_unlock(&task->alloc_lock);
 	return total;
 }
 
@@ -146,9 +146,9 @@ int fd_table_unshare(void)
 	new = fd_table_clone(old, false);
 	if (!new)
 		return -ENOMEM;
-	spin_lock(&current->lock);
+	spin_lock(&current->alloc_lock);
 	current->files = new;
-	spin_unlock(&current->lock);
+	spin_unlock(&current->alloc_lock);
 	fd_table_put(old);
 	return 0;
 }

@@ -67,7 +67,7 @@ void sched_synchronize(void);
 int sched_set_affinity(struct task_struct *task, cpumask_t allowed);
 void sched_set_nice(struct task_struct *task, int nice);
 
-/* Brings task->usage.run_ns up to date. */
+/* Brings task->se.sum_exec_runtime up to date. */
 void sched_account(struct task_struct *task);
 
 struct sched_statistics {

@@ -10,7 +10,7 @@
 #define ERESTARTSYS 512		  /* restart, unless a handler without SA_RESTART runs */
 #define ERESTARTNOINTR 513	  /* always restart */
 #define ERESTARTNOHAND 514	  /* restart, unless a handler runs */
-#define ERESTART_RESTARTBLOCK 516 /* the same, but by calling current->restart.resume */
+#define ERESTART_RESTARTBLOCK 516 /* the same, but by calling current->restart_block.resume */
 
 #define SIGNAL_BIT(sig) ((sigset_t)1 << ((sig)-1))
 

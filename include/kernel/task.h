@@ -33,10 +33,10 @@ struct cred {
 	u32 groups[GROUPS_MAX];
 };
 
-/* A task's own is written by the CPU that it runs on, and run_ns under that run queue's lock. */
+/* The resources that a task, or a set of tasks, has used. */
 struct usage {
 	u64 run_ns;
-	u64 user_ns, system_ns; /* run_ns, divided by where the latest tick found the task */
+	u64 user_ns, system_ns;
 	u64 minor_faults;
 	u64 voluntary_switches, involuntary_switches;
 };
@@ -86,38 +86,47 @@ struct process {
 	struct usage dead_threads_usage, children_usage;
 };
 
+struct sched_entity {
+	u64 sum_exec_runtime; /* nanoseconds on a CPU */
+	s64 vruntime;	      /* the same, weighted by priority */
+};
+
+/* Tools read members by name: one that has Linux's name must have Linux's meaning. */
 struct task_struct {
-	unsigned int state; /* atomic; TASK_* */
-	int pid;	    /* immutable, except that execve in a thread takes over the leader's */
-	int tgid;	    /* immutable */
-	char comm[TASK_COMM_LEN]; /* write: tasks_lock; always terminated */
-	unsigned int references;  /* atomic */
-	struct process *process;  /* immutable; NULL for the idle tasks */
-	struct cred cred;	  /* write: the task itself, under tasks_lock */
-	u64 start_ns;		  /* immutable */
-	struct usage usage;
+	unsigned int __state; /* atomic; TASK_* */
+	int pid;  /* immutable, except that execve in a thread takes over the leader's */
+	int tgid; /* immutable */
+	char comm[TASK_COMM_LEN];		    /* write: tasks_lock; always terminated */
+	unsigned int usage;			    /* atomic: the reference count */
+	struct process *process;		    /* immutable; NULL for the idle tasks */
+	struct cred cred;			    /* write: the task itself, under tasks_lock */
+	u64 start_time;				    /* immutable; nanoseconds since boot */
 	char locals[TASK_LOCALS_SIZE] __aligned(8); /* the layers': see <kernel/task_hooks.h> */
 	unsigned int fail_nth; /* atomic: which allocation from now is to fail, or 0 */
 
-	/* The task itself writes these, under `lock`; others take it to read. NULL after exit. */
-	struct spinlock lock;
+	/* The task itself writes these, under alloc_lock; others take it to read. NULL after exit.
+	 */
+	struct spinlock alloc_lock;
 	struct mm *mm;
 	struct fd_table *files;
 	struct fs_context *fs;
 
 	/* The scheduler's: the lock of the run queue of `cpu`. */
 	unsigned int cpu;
-	bool runnable; /* queued or running */
+	bool on_rq; /* queued or running */
 	int prio;
-	cpumask_t affinity;
-	s64 virtual_ns; /* time run, weighted by priority */
+	cpumask_t cpus_mask;
+	struct sched_entity se;
+	u64 utime, stime; /* se.sum_exec_runtime, divided by where the latest tick found the task */
+	unsigned long nvcsw, nivcsw; /* voluntary and involuntary context switches */
 	bool ticked_in_kernel;
-	u32 time_scale; /* that weight */
+	u32 time_scale; /* the weight in se.vruntime */
 	struct list_head run_link;
 
 	/* tasks_lock */
-	struct list_head thread_link;
-	bool exiting, stopped;
+	struct list_head thread_node;
+	int exit_state; /* 0, TASK_ZOMBIE or TASK_DEAD */
+	bool stopped;
 	bool signal_work; /* may be read without the lock */
 	sigset_t blocked;
 	sigset_t awaited; /* by sigtimedwait */
@@ -125,14 +134,15 @@ struct task_struct {
 	struct task_struct *vfork_parent; /* sleeps until this task execs or exits */
 
 	/* Private to the task. */
-	sigset_t saved_blocked;
-	bool restore_blocked;
+	sigset_t saved_sigmask;
+	bool restore_sigmask;
 	struct sigaltstack altstack;
-	struct restart restart;
+	struct restart restart_block;
+	unsigned long min_flt; /* page faults; /proc reads it too */
 	int __user *set_child_tid, *clear_child_tid;
 	void __user *robust_list;
 	void *stack; /* its lowest address */
-	struct thread_state thread;
+	struct thread_struct thread;
 };
 
 #define current cpu_current_task()

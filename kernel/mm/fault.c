@@ -176,7 +176,7 @@ static int handle_fault(const struct pt_regs *regs, unsigned long address, unsig
 		oom_kill();
 	if (err)
 		return err;
-	current->usage.minor_faults++;
+	current->min_flt++;
 	if (tasks_are_watched())
 		task_hooks_call(page_fault, regs, address);
 	return 0;
@@ -207,9 +207,9 @@ bool mm_page_fault(struct pt_regs *regs, unsigned long address, unsigned long er
 	}
 
 	trace_page_fault_kernel(address, regs, error_code);
-	if (address >= USER_END + PAGE_SIZE || !extable_covers(regs->rip))
+	if (address >= USER_END + PAGE_SIZE || !extable_covers(regs->ip))
 		return false;
-	if (!(regs->rflags & RFLAGS_IF) || preempt_count() || in_interrupt())
+	if (!(regs->flags & RFLAGS_IF) || preempt_count() || in_interrupt())
 		return extable_fixup(regs); /* the copy's caller cannot sleep */
 	irq_enable();
 	resolved = handle_fault(regs, address, error_code) == 0;

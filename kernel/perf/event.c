@@ -14,7 +14,7 @@ DEFINE_TASK_LOCAL(struct perf_task, perf_task);
 /* A pid alone may come back as another task's. */
 static u64 identity_of(const struct task_struct *task)
 {
-	return task ? task->start_ns * PID_MAX + task->pid : 0;
+	return task ? task->start_time * PID_MAX + task->pid : 0;
 }
 
 static int check_leader(const struct perf_event *leader, const struct perf_event *event,

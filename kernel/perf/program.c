@@ -47,8 +47,8 @@ static __noinline bool program_wants(struct perf_runner *program, const struct p
 				     u64 period)
 {
 	struct bpf_perf_event_data context = { .sample_period = period, .addr = hit->address };
-	const struct pt_regs here = { .rip = RETURN_ADDRESS(),
-				      .rbp = *(unsigned long *)__builtin_frame_address(0),
+	const struct pt_regs here = { .ip = RETURN_ADDRESS(),
+				      .bp = *(unsigned long *)__builtin_frame_address(0),
 				      .cs = KERNEL_CS };
 
 	memcpy(context.regs, hit->regs ?: &here, sizeof(context.regs));

@@ -74,7 +74,7 @@ static unsigned int kernel_frames(const struct perf_hit *hit, u64 *frames, unsig
 
 static u64 place_of(const struct perf_hit *hit)
 {
-	u64 ip = hit->regs ? hit->regs->rip : 0;
+	u64 ip = hit->regs ? hit->regs->ip : 0;
 
 	if (!hit->regs)
 		kernel_frames(hit, &ip, 1);

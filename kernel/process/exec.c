@@ -97,12 +97,12 @@ static int load_program(struct exec *exec)
 static struct mm *swap_mm(struct mm *mm)
 {
 	struct task_struct *task = current;
-	unsigned long flags = spin_lock_irqsave(&task->lock);
+	unsigned long flags = spin_lock_irqsave(&task->alloc_lock);
 	struct mm *old = task->mm;
 
 	task->mm = mm;
 	mm_activate(mm);
-	spin_unlock_irqrestore(&task->lock, flags);
+	spin_unlock_irqrestore(&task->alloc_lock, flags);
 	return old;
 }
 

@@ -16,7 +16,7 @@ static void become_only_thread(struct process *process)
 
 	if (leader != current) {
 		task_take_pid_of(leader);
-		current->start_ns = leader->start_ns;
+		current->start_time = leader->start_time;
 		process->leader = current;
 		task_unpublish(leader);
 	}
@@ -51,6 +51,6 @@ int task_begin_exec(void)
 
 	task_release_waiters();
 	current->altstack = (stack_t){ 0 };
-	current->restart.resume = NULL;
+	current->restart_block.resume = NULL;
 	return 0;
 }

@@ -21,8 +21,8 @@ void process_kill_threads(struct process *process, bool spare_current)
 {
 	struct task_struct *task;
 
-	list_for_each(task, &process->threads, thread_link) {
-		if (!task->exiting && !(spare_current && task == current))
+	list_for_each(task, &process->threads, thread_node) {
+		if (!task->exit_state && !(spare_current && task == current))
 			signal_kill_task(task);
 	}
 }
@@ -142,7 +142,7 @@ static void give_children_to_init(struct process *process)
 /* The current thread is a zombie from here on if it leads its process, and otherwise gone. */
 static void retire_thread(struct process *process)
 {
-	current->exiting = true;
+	current->exit_state = current == process->leader ? TASK_ZOMBIE : TASK_DEAD;
 	if (current != process->leader)
 		task_unpublish(current);
 }
@@ -197,10 +197,10 @@ static void release_memory(void)
 {
 	struct mm *mm = current->mm;
 
-	spin_lock_irq(&current->lock);
+	spin_lock_irq(&current->alloc_lock);
 	current->mm = NULL;
 	mm_activate(NULL);
-	spin_unlock_irq(&current->lock);
+	spin_unlock_irq(&current->alloc_lock);
 	if (mm)
 		mm_put(mm);
 	mm_close_leftovers();
@@ -224,7 +224,7 @@ static __noreturn void task_exit(int status)
 		leave_process(process);
 	else
 		end_process(process);
-	set_current_state(current == process->leader ? TASK_ZOMBIE : TASK_DEAD);
+	set_current_state(current->exit_state);
 	schedule_locked(&tasks_lock);
 	panic("a dead task was scheduled");
 }

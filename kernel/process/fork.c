@@ -99,7 +99,7 @@ static void copy_thread_state(struct task_struct *child, const struct clone_requ
 	if (!(flags & CLONE_VM) || (flags & CLONE_VFORK))
 		child->altstack = current->altstack;
 	if (flags & CLONE_SETTLS)
-		child->thread.fs_base = request->tls;
+		child->thread.fsbase = request->tls;
 	if (flags & CLONE_CHILD_SETTID)
 		child->set_child_tid = request->child_tid;
 	if (flags & CLONE_CHILD_CLEARTID)
@@ -118,7 +118,7 @@ static bool over_process_limit(void)
 	if (current->cred.uid == 0 || current_is_root())
 		return false;
 	list_for_each(process, &processes, link) {
-		list_for_each(task, &process->threads, thread_link)
+		list_for_each(task, &process->threads, thread_node)
 			count += task->cred.uid == current->cred.uid;
 	}
 	return count >= current_rlimit(RLIMIT_NPROC);

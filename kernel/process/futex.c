@@ -143,9 +143,9 @@ static long futex_wait(u32 __user *word, bool private, u32 expected, u32 bitset,
 		return 0;
 	if (err != -ERESTARTSYS || deadline == NO_DEADLINE)
 		return err;
-	current->restart = (struct restart){ resume_wait,
-					     deadline,
-					     { (unsigned long)word, private, expected, bitset } };
+	current->restart_block = (struct restart){
+		resume_wait, deadline, { (unsigned long)word, private, expected, bitset }
+	};
 	return -ERESTART_RESTARTBLOCK;
 }
 

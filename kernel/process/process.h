@@ -30,7 +30,8 @@ struct process *process_lookup(int pid);
 
 /* resource.c */
 void limits_init(struct process *init);
-void usage_add(struct usage *sum, const struct usage *part);
+void usage_add(struct usage *sum, struct usage part);
+struct usage task_usage(const struct task_struct *task);
 struct usage process_usage(struct process *process);
 struct rusage usage_to_rusage(const struct usage *usage);
 

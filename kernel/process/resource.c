@@ -30,14 +30,26 @@ void limits_init(struct process *init)
 	limits[RLIMIT_NICE] = limits[RLIMIT_RTPRIO] = (struct rlimit){ 0, 0 };
 }
 
-void usage_add(struct usage *sum, const struct usage *part)
+struct usage task_usage(const struct task_struct *task)
 {
-	sum->run_ns += part->run_ns;
-	sum->user_ns += part->user_ns;
-	sum->system_ns += part->system_ns;
-	sum->minor_faults += part->minor_faults;
-	sum->voluntary_switches += part->voluntary_switches;
-	sum->involuntary_switches += part->involuntary_switches;
+	return (struct usage){
+		.run_ns = task->se.sum_exec_runtime,
+		.user_ns = task->utime,
+		.system_ns = task->stime,
+		.minor_faults = task->min_flt,
+		.voluntary_switches = task->nvcsw,
+		.involuntary_switches = task->nivcsw,
+	};
+}
+
+void usage_add(struct usage *sum, struct usage part)
+{
+	sum->run_ns += part.run_ns;
+	sum->user_ns += part.user_ns;
+	sum->system_ns += part.system_ns;
+	sum->minor_faults += part.minor_faults;
+	sum->voluntary_switches += part.voluntary_switches;
+	sum->involuntary_switches += part.involuntary_switches;
 }
 
 struct usage process_usage(struct process *process)
@@ -45,8 +57,8 @@ struct usage process_usage(struct process *process)
 	struct usage sum = process->dead_threads_usage;
 	struct task_struct *task;
 
-	list_for_each(task, &process->threads, thread_link)
-		usage_add(&sum, &task->usage);
+	list_for_each(task, &process->threads, thread_node)
+		usage_add(&sum, task_usage(task));
 	return sum;
 }
 
@@ -72,7 +84,8 @@ SYSCALL_DEFINE2(getrusage, int, who, struct rusage __user *, ru)
 	if (who == RUSAGE_SELF)
 		usage = process_usage(current->process);
 	else
-		usage = who == RUSAGE_THREAD ? current->usage : current->process->children_usage;
+		usage = who == RUSAGE_THREAD ? task_usage(current)
+					     : current->process->children_usage;
 	spin_unlock_irq(&tasks_lock);
 	return put_user(usage_to_rusage(&usage), ru);
 }

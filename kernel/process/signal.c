@@ -47,7 +47,7 @@ void signal_discard(struct process *process, sigset_t set)
 	struct task_struct *task;
 
 	signal_queue_discard(&process->pending, set);
-	list_for_each(task, &process->threads, thread_link)
+	list_for_each(task, &process->threads, thread_node)
 		signal_queue_discard(&task->pending, set);
 }
 
@@ -129,7 +129,7 @@ void signal_kill_task(struct task_struct *task)
 /* The signals that a task would take, whether by a handler or in sigtimedwait. */
 static sigset_t accepted_by(const struct task_struct *task)
 {
-	return task->exiting ? 0 : ~task->blocked | task->awaited;
+	return task->exit_state ? 0 : ~task->blocked | task->awaited;
 }
 
 static struct task_struct *choose_thread(struct task_struct *preferred, int sig)
@@ -138,7 +138,7 @@ static struct task_struct *choose_thread(struct task_struct *preferred, int sig)
 
 	if (accepted_by(preferred) & SIGNAL_BIT(sig))
 		return preferred;
-	list_for_each(task, &preferred->process->threads, thread_link) {
+	list_for_each(task, &preferred->process->threads, thread_node) {
 		if (accepted_by(task) & SIGNAL_BIT(sig))
 			return task;
 	}
@@ -150,7 +150,7 @@ void signal_retarget(struct process *process)
 	sigset_t unclaimed = process->pending.set;
 	struct task_struct *task;
 
-	list_for_each(task, &process->threads, thread_link) {
+	list_for_each(task, &process->threads, thread_node) {
 		if (!unclaimed)
 			break;
 		if (unclaimed & accepted_by(task))
@@ -178,7 +178,7 @@ static void continue_process(struct process *process)
 		return;
 	process->stop_signal = 0;
 	process->stopped = false;
-	list_for_each(task, &process->threads, thread_link) {
+	list_for_each(task, &process->threads, thread_node) {
 		task->stopped = false;
 		sched_wake_state(task, TASK_STOPPED);
 	}
@@ -202,7 +202,7 @@ static int post(struct task_struct *task, const struct signal_info *info, bool w
 	int sig = info->si_signo, result;
 	struct task_struct *taker;
 
-	if (process->exiting || (!whole_process && task->exiting))
+	if (process->exiting || (!whole_process && task->exit_state))
 		return TRACE_SIGNAL_IGNORED;
 	if (sig == SIGCONT)
 		continue_process(process);

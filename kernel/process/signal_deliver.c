@@ -32,17 +32,17 @@ void signal_set_blocked(sigset_t set)
 
 void signal_block_temporarily(sigset_t set)
 {
-	current->saved_blocked = current->blocked;
-	current->restore_blocked = true;
+	current->saved_sigmask = current->blocked;
+	current->restore_sigmask = true;
 	signal_set_blocked(set);
 }
 
 void signal_restore_blocked(void)
 {
-	if (!current->restore_blocked)
+	if (!current->restore_sigmask)
 		return;
-	current->restore_blocked = false;
-	signal_set_blocked(current->saved_blocked);
+	current->restore_sigmask = false;
+	signal_set_blocked(current->saved_sigmask);
 }
 
 /* The parent hears of a stop once the last thread has obeyed it. */
@@ -52,8 +52,8 @@ void process_check_stopped(struct process *process)
 
 	if (!process->stop_signal || process->stopped)
 		return;
-	list_for_each(task, &process->threads, thread_link) {
-		if (!task->stopped && !task->exiting)
+	list_for_each(task, &process->threads, thread_node) {
+		if (!task->stopped && !task->exit_state)
 			return;
 	}
 	process->stopped = true;
@@ -67,8 +67,8 @@ static void begin_stop(struct process *process, int sig)
 	if (sig != SIGSTOP && group_is_orphaned(process->pgid))
 		return;
 	process->stop_signal = sig;
-	list_for_each(task, &process->threads, thread_link) {
-		if (!task->exiting)
+	list_for_each(task, &process->threads, thread_node) {
+		if (!task->exit_state)
 			signal_wake_task(task);
 	}
 }
@@ -127,7 +127,7 @@ static bool next_handled_signal(struct signal_info *info, struct sigaction *acti
 
 static void enter_handler(const struct signal_info *info, const struct sigaction *action)
 {
-	sigset_t afterwards = current->restore_blocked ? current->saved_blocked : current->blocked;
+	sigset_t afterwards = current->restore_sigmask ? current->saved_sigmask : current->blocked;
 	sigset_t during = current->blocked | action->sa_mask;
 
 	if (!(action->sa_flags & SA_NODEFER))
@@ -138,7 +138,7 @@ static void enter_handler(const struct signal_info *info, const struct sigaction
 		signal_force(SIGSEGV, SI_KERNEL, 0);
 		return;
 	}
-	current->restore_blocked = false;
+	current->restore_sigmask = false;
 	signal_set_blocked(during);
 }
 
@@ -173,14 +173,14 @@ stack_t signal_get_altstack(void)
 
 	if (!stack.ss_size)
 		stack.ss_flags = SS_DISABLE;
-	else if (signal_on_altstack(task_regs(current)->rsp))
+	else if (signal_on_altstack(task_regs(current)->sp))
 		stack.ss_flags = SS_ONSTACK;
 	return stack;
 }
 
 int signal_set_altstack(const stack_t *stack)
 {
-	if (signal_on_altstack(task_regs(current)->rsp))
+	if (signal_on_altstack(task_regs(current)->sp))
 		return -EPERM;
 	if (stack->ss_flags == SS_DISABLE) {
 		current->altstack = (stack_t){ 0 };

@@ -52,10 +52,10 @@ struct task_struct *task_alloc(void)
 		kmem_cache_free(&task_cache, task);
 		return NULL;
 	}
-	task->references = 1;
-	task->start_ns = clock_ns();
+	task->usage = 1;
+	task->start_time = clock_ns();
 	list_init(&task->run_link);
-	list_init(&task->thread_link);
+	list_init(&task->thread_node);
 	list_init(&task->pending.infos);
 	return task;
 }
@@ -78,14 +78,14 @@ struct process *process_alloc(void)
 
 void task_get(struct task_struct *task)
 {
-	refs_get(&task->references);
+	refs_get(&task->usage);
 }
 
 void task_put(struct task_struct *task)
 {
 	struct process *process = task->process;
 
-	if (!refs_put(&task->references))
+	if (!refs_put(&task->usage))
 		return;
 	if (task->pid) {
 		trace_sched_process_free(task);
@@ -127,7 +127,7 @@ int task_publish(struct task_struct *task)
 	task->pid = totals.last_pid;
 	task_get(task);
 	tasks_by_pid[task->pid] = task;
-	list_add_tail(&task->thread_link, &task->process->threads);
+	list_add_tail(&task->thread_node, &task->process->threads);
 	totals.tasks++;
 	totals.forks++;
 	tracing_task_named(task->pid, task->comm);
@@ -136,9 +136,9 @@ int task_publish(struct task_struct *task)
 
 void task_unpublish(struct task_struct *task)
 {
-	usage_add(&task->process->dead_threads_usage, &task->usage);
+	usage_add(&task->process->dead_threads_usage, task_usage(task));
 	signal_queue_discard(&task->pending, ~0UL);
-	list_del(&task->thread_link);
+	list_del(&task->thread_node);
 	tasks_by_pid[task->pid] = NULL;
 	totals.tasks--;
 	task_put(task);
@@ -198,11 +198,11 @@ struct mm *task_get_mm(struct task_struct *task)
 {
 	struct mm *mm;
 
-	spin_lock(&task->lock);
+	spin_lock(&task->alloc_lock);
 	mm = task->mm;
 	if (mm)
 		mm_get(mm);
-	spin_unlock(&task->lock);
+	spin_unlock(&task->alloc_lock);
 	return mm;
 }
 

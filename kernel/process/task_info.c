@@ -4,9 +4,9 @@
 
 static char state_letter(const struct task_struct *task)
 {
-	unsigned int state = READ_ONCE(task->state);
+	unsigned int state = READ_ONCE(task->__state);
 
-	if (task->exiting)
+	if (task->exit_state)
 		return 'Z';
 	if (task->stopped)
 		return 'T';
@@ -44,12 +44,12 @@ void task_get_info(struct task_struct *task, bool whole_process, struct task_inf
 		.sid = process->sid,
 		.nice = task->prio - PRIO_OF_NICE_0,
 		.cpu = READ_ONCE(task->cpu),
-		.threads = process->live_threads + (process->reaped || process->leader->exiting),
-		.affinity = READ_ONCE(task->affinity),
+		.threads = process->live_threads + (process->reaped || process->leader->exit_state),
+		.affinity = READ_ONCE(task->cpus_mask),
 		.tty = process->tty,
 		.cred = task->cred,
-		.start_ns = task->start_ns,
-		.usage = whole_process ? process_usage(process) : task->usage,
+		.start_ns = task->start_time,
+		.usage = whole_process ? process_usage(process) : task_usage(task),
 		.children_user_ns = process->children_usage.user_ns,
 		.children_system_ns = process->children_usage.system_ns,
 	};

@@ -41,13 +41,13 @@ static void collect(struct child_wait *wait, struct process *child)
 	wait->status = child->zombie ? child->exit_status : child->unreported_status;
 	wait->info = child_signal_info(child, wait->status);
 	wait->usage = process_usage(child);
-	usage_add(&wait->usage, &child->children_usage);
+	usage_add(&wait->usage, child->children_usage);
 	if (wait->options & WNOWAIT)
 		return;
 
 	child->unreported_status = 0;
 	if (child->zombie) {
-		usage_add(&current->process->children_usage, &wait->usage);
+		usage_add(&current->process->children_usage, wait->usage);
 		process_reap(child);
 	}
 }

@@ -36,7 +36,7 @@ static struct run_queue *lock_queue_of(const struct task_struct *task)
 /* The least busy CPU that is allowed; of equals, the one that the task last ran on. */
 static unsigned int choose_cpu(const struct task_struct *task)
 {
-	cpumask_t allowed = READ_ONCE(task->affinity);
+	cpumask_t allowed = READ_ONCE(task->cpus_mask);
 	unsigned int best = task->cpu;
 	unsigned int best_length = allowed & CPU_BIT(best) ? queue_length(best) : UINT_MAX;
 
@@ -54,8 +54,8 @@ static unsigned int choose_cpu(const struct task_struct *task)
 /* Each queue keeps its own virtual time, so a task takes its lead or lag with it. */
 static void assign_cpu(struct task_struct *task, unsigned int cpu)
 {
-	task->virtual_ns += READ_ONCE(run_queues[cpu].virtual_floor) -
-			    READ_ONCE(run_queues[task->cpu].virtual_floor);
+	task->se.vruntime += READ_ONCE(run_queues[cpu].virtual_floor) -
+			     READ_ONCE(run_queues[task->cpu].virtual_floor);
 	WRITE_ONCE(task->cpu, cpu);
 }
 
@@ -75,21 +75,21 @@ static struct run_queue *migrate(struct run_queue *queue, struct task_struct *ta
 static void enqueue(struct run_queue *queue, struct task_struct *task)
 {
 	run_queue_charge(queue);
-	task->virtual_ns = max(task->virtual_ns, queue->virtual_floor - SLEEPER_CREDIT_NS);
+	task->se.vruntime = max(task->se.vruntime, queue->virtual_floor - SLEEPER_CREDIT_NS);
 	run_queue_insert(queue, task);
 	queue->count++;
 	if (task_is_idle(queue->running) ||
-	    task->virtual_ns + PREEMPT_LEAD_NS < queue->running->virtual_ns)
+	    task->se.vruntime + PREEMPT_LEAD_NS < queue->running->se.vruntime)
 		run_queue_request_resched(queue);
 }
 
 /* The task may be changing its own state at this moment, if it has not yet left the CPU. */
 static bool claim_wake_up(struct task_struct *task, unsigned int states)
 {
-	unsigned int state = READ_ONCE(task->state);
+	unsigned int state = READ_ONCE(task->__state);
 
 	while (state & states) {
-		if (__atomic_compare_exchange_n(&task->state, &state, TASK_RUNNING, false,
+		if (__atomic_compare_exchange_n(&task->__state, &state, TASK_RUNNING, false,
 						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 			return true;
 	}
@@ -104,8 +104,8 @@ bool sched_wake_state(struct task_struct *task, unsigned int states)
 
 	if (woken) {
 		trace_sched_waking(task);
-		if (!task->runnable) {
-			task->runnable = true;
+		if (!task->on_rq) {
+			task->on_rq = true;
 			queue = migrate(queue, task, choose_cpu(task));
 			enqueue(queue, task);
 		}
@@ -123,11 +123,11 @@ void sched_init_task(struct task_struct *task)
 
 	run_queue_charge(queue);
 	task->cpu = current->cpu;
-	task->virtual_ns = current->virtual_ns;
-	task->affinity = task_is_idle(current) ? CPU_BIT(cpu_count) - 1 : current->affinity;
+	task->se.vruntime = current->se.vruntime;
+	task->cpus_mask = task_is_idle(current) ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
 	task->prio = current->prio;
 	task->time_scale = current->time_scale;
-	task->runnable = true;
+	task->on_rq = true;
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
@@ -159,7 +159,7 @@ static bool pull_from(struct run_queue *queue)
 
 	spin_lock(&queue->lock);
 	list_for_each(task, &queue->waiting, run_link) {
-		if (task->affinity & CPU_BIT(cpu_id())) {
+		if (task->cpus_mask & CPU_BIT(cpu_id())) {
 			list_del(&task->run_link);
 			queue->count--;
 			queue = migrate(queue, task, cpu_id());
@@ -195,7 +195,7 @@ int sched_set_affinity(struct task_struct *task, cpumask_t allowed)
 		return -EINVAL;
 	flags = irq_save();
 	queue = lock_queue_of(task);
-	WRITE_ONCE(task->affinity, allowed);
+	WRITE_ONCE(task->cpus_mask, allowed);
 	if (queue->running == task && !(allowed & CPU_BIT(task->cpu)))
 		run_queue_request_resched(queue);
 	spin_unlock_irqrestore(&queue->lock, flags);

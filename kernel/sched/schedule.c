@@ -29,7 +29,7 @@ static unsigned long load_averages[3]; /* written by CPU 0's tick */
 
 void set_current_state(unsigned int state)
 {
-	__atomic_store_n(&current->state, state, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&current->__state, state, __ATOMIC_SEQ_CST);
 }
 
 void run_queue_charge(struct run_queue *queue)
@@ -41,14 +41,14 @@ void run_queue_charge(struct run_queue *queue)
 	queue->accounted_ns = now;
 	if (task_is_idle(task))
 		return;
-	task->usage.run_ns += spent;
-	*(task->ticked_in_kernel ? &task->usage.system_ns : &task->usage.user_ns) += spent;
-	task->virtual_ns += (s64)(spent * task->time_scale / TIME_SCALE_ONE);
+	task->se.sum_exec_runtime += spent;
+	*(task->ticked_in_kernel ? &task->stime : &task->utime) += spent;
+	task->se.vruntime += (s64)(spent * task->time_scale / TIME_SCALE_ONE);
 
-	least = task->virtual_ns;
+	least = task->se.vruntime;
 	if (!list_empty(&queue->waiting))
 		least = min(least, list_first_entry(&queue->waiting, struct task_struct, run_link)
-					   ->virtual_ns);
+					   ->se.vruntime);
 	queue->virtual_floor = max(queue->virtual_floor, least);
 }
 
@@ -58,7 +58,7 @@ void run_queue_insert(struct run_queue *queue, struct task_struct *task)
 	struct list_head *before = queue->waiting.prev;
 
 	while (before != &queue->waiting &&
-	       list_entry(before, struct task_struct, run_link)->virtual_ns > task->virtual_ns)
+	       list_entry(before, struct task_struct, run_link)->se.vruntime > task->se.vruntime)
 		before = before->prev;
 	list_add(&task->run_link, before);
 }
@@ -80,7 +80,7 @@ static struct task_struct *take_next(struct run_queue *queue)
 			list_first_entry(&queue->waiting, struct task_struct, run_link);
 
 		list_del(&task->run_link);
-		if (task->affinity & CPU_BIT(cpu_id()))
+		if (task->cpus_mask & CPU_BIT(cpu_id()))
 			return task;
 		list_add_tail(&task->run_link, &queue->evicted);
 		queue->count--;
@@ -92,7 +92,7 @@ static struct task_struct *take_next(struct run_queue *queue)
 static void finish_switch(struct task_struct *previous)
 {
 	struct run_queue *queue = this_run_queue();
-	bool dead = !previous->runnable && (previous->state & (TASK_DEAD | TASK_ZOMBIE));
+	bool dead = !previous->on_rq && (previous->__state & (TASK_DEAD | TASK_ZOMBIE));
 
 	if (tasks_are_watched() && previous != current)
 		task_hooks_call(switch_in);
@@ -128,9 +128,9 @@ static void switch_tasks(bool preempted)
 	sched_report_quiescent();
 	spin_lock(&queue->lock);
 	run_queue_charge(queue);
-	state = READ_ONCE(previous->state);
+	state = READ_ONCE(previous->__state);
 	if (!preempted && state != TASK_RUNNING) {
-		previous->runnable = false;
+		previous->on_rq = false;
 		queue->count--;
 	} else if (!task_is_idle(previous)) {
 		run_queue_insert(queue, previous);
@@ -142,10 +142,10 @@ static void switch_tasks(bool preempted)
 	if (next != previous) {
 		queue->running = next;
 		queue->statistics.switches++;
-		if (previous->runnable)
-			previous->usage.involuntary_switches++;
+		if (previous->on_rq)
+			previous->nivcsw++;
 		else
-			previous->usage.voluntary_switches++;
+			previous->nvcsw++;
 		trace_sched_switch(preempted, previous, next, state);
 		if (tasks_are_watched())
 			task_hooks_call(switch_out);
@@ -213,7 +213,7 @@ void sched_yield(void)
 		struct task_struct *next =
 			list_first_entry(&queue->waiting, struct task_struct, run_link);
 
-		current->virtual_ns = max(current->virtual_ns, next->virtual_ns);
+		current->se.vruntime = max(current->se.vruntime, next->se.vruntime);
 	}
 	spin_unlock(&queue->lock);
 	reschedule(false);
@@ -269,8 +269,8 @@ void sched_tick(bool user)
 	else
 		queue->statistics.system_ns += TICK_NS;
 	if (!list_empty(&queue->waiting) &&
-	    list_first_entry(&queue->waiting, struct task_struct, run_link)->virtual_ns <
-		    task->virtual_ns)
+	    list_first_entry(&queue->waiting, struct task_struct, run_link)->se.vruntime <
+		    task->se.vruntime)
 		run_queue_request_resched(queue);
 	spin_unlock(&queue->lock);
 
@@ -320,8 +320,8 @@ static void init_cpu(unsigned int cpu)
 
 	snprintf(idle->comm, sizeof(idle->comm), "swapper/%u", cpu);
 	idle->cpu = cpu;
-	idle->runnable = true;
-	idle->affinity = CPU_BIT(cpu);
+	idle->on_rq = true;
+	idle->cpus_mask = CPU_BIT(cpu);
 	sched_set_nice(idle, 0);
 	queue->running = idle;
 	list_init(&queue->waiting);

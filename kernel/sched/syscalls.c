@@ -55,7 +55,7 @@ SYSCALL_DEFINE3(sched_getaffinity, pid_t, pid, unsigned int, len, unsigned long 
 		return -EINVAL;
 	spin_lock_irq(&tasks_lock);
 	task = task_lookup(pid);
-	allowed = task ? READ_ONCE(task->affinity) : 0;
+	allowed = task ? READ_ONCE(task->cpus_mask) : 0;
 	spin_unlock_irq(&tasks_lock);
 	if (!task)
 		return -ESRCH;
@@ -163,7 +163,7 @@ static int visit_selected(int which, int who,
 		return -EINVAL;
 	spin_lock_irq(&tasks_lock);
 	list_for_each(process, &processes, link) {
-		list_for_each(task, &process->threads, thread_link) {
+		list_for_each(task, &process->threads, thread_node) {
 			if (is_selected(task, which, who))
 				result = visit(task, nice, result);
 		}

@@ -99,7 +99,7 @@ static int reason_not_to_sleep(unsigned int state, u64 deadline)
 
 int sched_sleep(u64 deadline)
 {
-	unsigned int state = READ_ONCE(current->state);
+	unsigned int state = READ_ONCE(current->__state);
 	int err = reason_not_to_sleep(state, deadline);
 	struct sleeper sleeper = { .task = current };
 

@@ -62,7 +62,7 @@ static int read_cpu_clock(int pid, bool thread, u64 *ns)
 	task = task_lookup(pid);
 	if (task) {
 		sched_account(task);
-		*ns = thread ? task->usage.run_ns : process_usage(task->process).run_ns;
+		*ns = thread ? task->se.sum_exec_runtime : process_usage(task->process).run_ns;
 	}
 	spin_unlock_irq(&tasks_lock);
 	return task ? 0 : -EINVAL;
@@ -159,7 +159,8 @@ static long sleep_until(u64 deadline, struct timespec __user *remaining)
 
 	if (remaining && timespec_to_user(remaining, deadline - min(deadline, clock_ns())))
 		return -EFAULT;
-	current->restart = (struct restart){ resume_sleep, deadline, { (unsigned long)remaining } };
+	current->restart_block =
+		(struct restart){ resume_sleep, deadline, { (unsigned long)remaining } };
 	return -ERESTART_RESTARTBLOCK;
 }
 
@@ -199,8 +200,8 @@ SYSCALL_DEFINE4(clock_nanosleep, const clockid_t, which_clock, int, flags,
 
 SYSCALL_DEFINE0(restart_syscall)
 {
-	struct restart restart = current->restart;
+	struct restart restart = current->restart_block;
 
-	current->restart.resume = NULL;
+	current->restart_block.resume = NULL;
 	return restart.resume ? restart.resume(&restart) : -EINTR;
 }

@@ -19,7 +19,7 @@ DECLARE_EVENT_CLASS(page_fault,
 	),
 	TP_fast_assign(
 		__entry->address = address;
-		__entry->ip = regs->rip;
+		__entry->ip = regs->ip;
 		__entry->error_code = error_code;
 	),
 	TP_printk("address=%ps ip=%ps error_code=0x%lx",

@@ -59,7 +59,7 @@ SOURCES = {
     "twin": module(f"{BELL} DEFINE_TRACE(bell);"),
     "usurper": module("""DECLARE_TRACE(sched_switch, TP_PROTO(int x), TP_ARGS(x));
         DEFINE_TRACE(sched_switch);"""),
-    "caller": module(start="trace_sys_exit(&(struct pt_regs){ .orig_rax = 4321 }, 99)"),
+    "caller": module(start="trace_sys_exit(&(struct pt_regs){ .orig_ax = 4321 }, 99)"),
     "stranger": module("void no_such_function(void);", "no_such_function()"),
     "failing": module(f"""#define CREATE_TRACE_POINTS
         {SALE}

@@ -6,10 +6,10 @@
 
 /* The layout of Linux's struct pt_regs, which BPF programs and perf expect. */
 struct pt_regs {
-	unsigned long r15, r14, r13, r12, rbp, rbx;
-	unsigned long r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi;
-	unsigned long orig_rax; /* the system call's number, or NOT_A_SYSCALL */
-	unsigned long rip, cs, rflags, rsp, ss;
+	unsigned long r15, r14, r13, r12, bp, bx;
+	unsigned long r11, r10, r9, r8, ax, cx, dx, si, di;
+	unsigned long orig_ax; /* the system call's number, or NOT_A_SYSCALL */
+	unsigned long ip, cs, flags, sp, ss;
 };
 
 #define NOT_A_SYSCALL (~0UL)
@@ -34,11 +34,11 @@ struct fpu_state {
 } __attribute__((aligned(64)));
 
 /* Valid while the thread is switched out. */
-struct thread_state {
+struct thread_struct {
 	struct fpu_state fpu;
-	unsigned long rsp;
-	unsigned long fs_base;				      /* always valid */
-	unsigned long trap_number, trap_error, fault_address; /* for the next signal frame */
+	unsigned long sp;
+	unsigned long fsbase;			/* always valid */
+	unsigned long trap_nr, error_code, cr2; /* for the next signal frame */
 };
 
 struct task_struct;
@@ -50,13 +50,13 @@ static inline bool user_mode(const struct pt_regs *regs)
 
 static inline long regs_syscall_number(const struct pt_regs *regs)
 {
-	return (long)regs->orig_rax;
+	return (long)regs->orig_ax;
 }
 
 static inline unsigned long regs_syscall_argument(const struct pt_regs *regs, unsigned int index)
 {
-	const unsigned long *const places[] = { &regs->rdi, &regs->rsi, &regs->rdx,
-						&regs->r10, &regs->r8,	&regs->r9 };
+	const unsigned long *const places[] = { &regs->di,  &regs->si, &regs->dx,
+						&regs->r10, &regs->r8, &regs->r9 };
 
 	return *places[index];
 }
