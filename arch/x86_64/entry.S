@@ -27,7 +27,7 @@
 	lea FRAME_IS_REGS(%rsp), %rbp
 .endm
 
-/* Leaves %rsp at orig_rax. */
+/* Leaves %rsp at orig_ax. */
 .macro pop_registers
 	.irp register, r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi
 	pop %\register

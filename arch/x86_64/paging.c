@@ -160,7 +160,7 @@ void paging_free_tables(struct list_head *tables)
 {
 	struct page *page, *next;
 
-	list_for_each_safe(page, next, tables, link) {
+	list_for_each_entry_safe(page, next, tables, link) {
 		list_del(&page->link);
 		table_free(page);
 	}

@@ -57,7 +57,7 @@ static const struct path *earlier_file(const struct unpacker *unpacker)
 
 	if (!has_links(entry))
 		return NULL;
-	list_for_each(file, &unpacker->linked_files, link) {
+	list_for_each_entry(file, &unpacker->linked_files, link) {
 		if (file->archive == unpacker->reader.archive && file->ino == entry->ino &&
 		    file->dev_major == entry->dev_major && file->dev_minor == entry->dev_minor)
 			return &file->path;
@@ -256,7 +256,7 @@ int initramfs_unpack(u64 physical, size_t size)
 	int err = unpacker.name ? unpack_entries(&unpacker) : -ENOMEM;
 
 	release_up_to(&unpacker, unpacker.reader.data + size);
-	list_for_each_safe(file, next, &unpacker.linked_files, link)
+	list_for_each_entry_safe(file, next, &unpacker.linked_files, link)
 		forget_file(file);
 	kfree(unpacker.name);
 	return err;

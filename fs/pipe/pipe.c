@@ -230,7 +230,7 @@ static int join(struct file *file)
 		pipe = kzalloc(sizeof(*pipe));
 		if (!pipe)
 			return -ENOMEM;
-		list_init(&pipe->pages);
+		INIT_LIST_HEAD(&pipe->pages);
 		pipe->capacity = DEFAULT_CAPACITY;
 		wait_queue_init(&pipe->changed);
 		file->inode->pipe = pipe;

@@ -87,7 +87,7 @@ static void epoll_release(struct file *file)
 	struct epoll_watch *watch, *next;
 
 	mutex_lock(&graph_lock);
-	list_for_each_safe(watch, next, &epoll->watches, link)
+	list_for_each_entry_safe(watch, next, &epoll->watches, link)
 		remove_watch(watch);
 	mutex_unlock(&graph_lock);
 	kfree(epoll);
@@ -126,7 +126,7 @@ static unsigned chain_length(struct epoll *epoll, bool outwards)
 		for (watch = epoll->file->watches; watch; watch = watch->next_of_file)
 			longest = max(longest, chain_length(watch->epoll, true));
 	} else {
-		list_for_each(watch, &epoll->watches, link)
+		list_for_each_entry(watch, &epoll->watches, link)
 			longest = max(longest, chain_length(epoll_of(watch->file), false));
 	}
 	epoll->last_search = search;
@@ -170,7 +170,7 @@ static int add_watch(struct epoll *epoll, struct file *file, int fd,
 	*watch = (struct epoll_watch){
 		.epoll = epoll, .file = file, .fd = fd, .next_of_file = file->watches
 	};
-	list_init(&watch->pending_link);
+	INIT_LIST_HEAD(&watch->pending_link);
 	list_add_tail(&watch->link, &epoll->watches);
 	WRITE_ONCE(epoll->watch_count, epoll->watch_count + 1);
 	file->watches = watch;
@@ -250,8 +250,8 @@ static int create(bool close_on_exec)
 
 	if (!epoll)
 		return -ENOMEM;
-	list_init(&epoll->watches);
-	list_init(&epoll->pending);
+	INIT_LIST_HEAD(&epoll->watches);
+	INIT_LIST_HEAD(&epoll->pending);
 	wait_queue_init(&epoll->changed);
 	epoll->file =
 		file_create_anonymous("anon_inode:[eventpoll]", 0600, &epoll_ops, epoll, O_RDWR);

@@ -63,7 +63,7 @@ static void leave_queues(struct poller *poller)
 {
 	struct poll_link *link, *next;
 
-	list_for_each_safe(link, next, &poller->links, link) {
+	list_for_each_entry_safe(link, next, &poller->links, link) {
 		wait_queue_remove(link->queue, &link->entry);
 		file_put(link->file);
 		kfree(link);

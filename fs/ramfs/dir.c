@@ -88,7 +88,7 @@ static void grow_table(const struct inode *dir)
 	free_charged(directory->buckets);
 	directory->buckets = charged(buckets);
 	directory->bucket_count *= 2;
-	list_for_each(entry, &directory->entries, link)
+	list_for_each_entry(entry, &directory->entries, link)
 		hash_entry(dir, entry);
 }
 
@@ -178,7 +178,7 @@ static struct directory *directory_create(void)
 
 	if (!directory)
 		return NULL;
-	list_init(&directory->entries);
+	INIT_LIST_HEAD(&directory->entries);
 	directory->bucket_count = FIRST_BUCKET_COUNT;
 	directory->buckets = charged(kcalloc(directory->bucket_count, sizeof(struct entry *)));
 	if (!directory->buckets) {
@@ -250,7 +250,7 @@ static int ramfs_readdir(struct inode *dir, struct dir_cursor *cursor)
 	struct directory *directory = dir->private;
 	struct entry *entry;
 
-	list_for_each(entry, &directory->entries, link) {
+	list_for_each_entry(entry, &directory->entries, link) {
 		if (!dir_emit_at(cursor, entry->key, entry->name, entry->inode->mode,
 				 entry->inode->ino))
 			break;

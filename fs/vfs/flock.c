@@ -25,7 +25,7 @@ static bool conflicts(const struct flock *wanted)
 {
 	const struct flock *held;
 
-	list_for_each(held, &flocks, link) {
+	list_for_each_entry(held, &flocks, link) {
 		if (held->file != wanted->file &&
 		    same_inode(held->file->inode, wanted->file->inode) &&
 		    (held->exclusive || wanted->exclusive))

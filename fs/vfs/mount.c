@@ -32,7 +32,7 @@ static struct filesystem *filesystem_find(const char *name)
 {
 	struct filesystem *type;
 
-	list_for_each(type, &filesystems, link) {
+	list_for_each_entry(type, &filesystems, link) {
 		if (!strcmp(type->name, name))
 			return type;
 	}
@@ -141,7 +141,7 @@ struct mount *mount_on(const struct path *point)
 {
 	struct mount *mount;
 
-	list_for_each(mount, &mounts, link) {
+	list_for_each_entry(mount, &mounts, link) {
 		if (mount->point.mount == point->mount && covers(mount, point->inode))
 			return mount;
 	}
@@ -152,7 +152,7 @@ bool is_mount_point(const struct inode *inode)
 {
 	struct mount *mount;
 
-	list_for_each(mount, &mounts, link) {
+	list_for_each_entry(mount, &mounts, link) {
 		if (covers(mount, inode))
 			return true;
 	}
@@ -271,7 +271,7 @@ static void detach(const struct mount *top)
 {
 	struct mount *mount, *next;
 
-	list_for_each_safe(mount, next, &mounts, link) {
+	list_for_each_entry_safe(mount, next, &mounts, link) {
 		if (mount != top && (!mount->point.mount || is_attached(mount->point.mount)))
 			continue;
 		list_del(&mount->link);
@@ -326,7 +326,7 @@ int mounts_show(struct file *file __maybe_unused, struct text *text)
 	if (!name)
 		return -ENOMEM;
 	mutex_lock(&namespace_lock);
-	list_for_each(mount, &mounts, link) {
+	list_for_each_entry(mount, &mounts, link) {
 		if (path_format(&(struct path){ mount, mount->sb->root }, name) < 0)
 			continue;
 		show_field(text, mount->source);
@@ -347,7 +347,7 @@ int filesystems_show(struct file *file __maybe_unused, struct text *text)
 	struct filesystem *type;
 
 	mutex_lock(&namespace_lock);
-	list_for_each(type, &filesystems, link)
+	list_for_each_entry(type, &filesystems, link)
 		text_printf(text, "nodev\t%s\n", type->name);
 	mutex_unlock(&namespace_lock);
 	return 0;

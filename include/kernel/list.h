@@ -14,7 +14,7 @@ struct list_head {
 	}
 #define LIST_HEAD(name) struct list_head name = LIST_HEAD_INIT(name)
 
-static inline void list_init(struct list_head *head)
+static inline void INIT_LIST_HEAD(struct list_head *head)
 {
 	head->next = head;
 	head->prev = head;
@@ -45,7 +45,7 @@ static inline void list_del(struct list_head *node)
 {
 	node->prev->next = node->next;
 	node->next->prev = node->prev;
-	list_init(node);
+	INIT_LIST_HEAD(node);
 }
 
 static inline void list_move_tail(struct list_head *node, struct list_head *head)
@@ -60,12 +60,12 @@ static inline void list_move_tail(struct list_head *node, struct list_head *head
 #define list_next_entry(pos, member) list_entry((pos)->member.next, __typeof__(*(pos)), member)
 
 /* Points @pos at each object in turn; @member names the node within it. */
-#define list_for_each(pos, head, member)                                                           \
+#define list_for_each_entry(pos, head, member)                                                     \
 	for ((pos) = list_first_entry(head, __typeof__(*(pos)), member); &(pos)->member != (head); \
 	     (pos) = list_next_entry(pos, member))
 
 /* The same, but the body may delete @pos. @tmp is a second pointer of the same type. */
-#define list_for_each_safe(pos, tmp, head, member)                                     \
+#define list_for_each_entry_safe(pos, tmp, head, member)                               \
 	for ((pos) = list_first_entry(head, __typeof__(*(pos)), member);               \
 	     &(pos)->member != (head) && ((tmp) = list_next_entry(pos, member), true); \
 	     (pos) = (tmp))

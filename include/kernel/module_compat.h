@@ -35,10 +35,7 @@
 #define hweight32(bits) ((unsigned int)__builtin_popcount(bits))
 #define hweight64(bits) ((unsigned int)__builtin_popcountl(bits))
 
-#define INIT_LIST_HEAD list_init
 #define list_del_init list_del
-#define list_for_each_entry list_for_each
-#define list_for_each_entry_safe list_for_each_safe
 
 #define task_pid_nr(task) ((task)->pid)
 #define task_tgid_nr(task) ((task)->tgid)

@@ -12,7 +12,7 @@ int bpf_object_init(struct bpf_object *object, const struct bpf_object_kind *kin
 	size_t length = strnlen(name, BPF_OBJ_NAME_LEN);
 
 	*object = (struct bpf_object){ .kind = kind, .refs = 1 };
-	list_init(&object->link);
+	INIT_LIST_HEAD(&object->link);
 	if (length == BPF_OBJ_NAME_LEN)
 		return -EINVAL;
 	for (size_t i = 0; i < length; i++) {
@@ -94,7 +94,7 @@ static struct bpf_object *get_from_id(const struct bpf_object_kind *kind, u64 id
 	struct bpf_object *object, *found = NULL;
 
 	spin_lock(&objects_lock);
-	list_for_each(object, &objects, link) {
+	list_for_each_entry(object, &objects, link) {
 		if (object->kind == kind && object->id >= id) {
 			found = object;
 			found->refs++;

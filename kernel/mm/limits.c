@@ -24,7 +24,7 @@ static bool exceeds(struct mm *mm, const struct vma *model, size_t freed, int re
 
 	if (limit == RLIM_INFINITY || !counts_against(model, resource))
 		return false;
-	list_for_each(vma, &mm->vmas, link) {
+	list_for_each_entry(vma, &mm->vmas, link) {
 		if (counts_against(vma, resource)) {
 			total += vma->end - vma->start;
 			freed += overlap(vma, model->start, model->end);

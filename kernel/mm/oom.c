@@ -47,7 +47,7 @@ static unsigned long shared_pages(struct mm *mm)
 	const struct vma *vma;
 	unsigned long pages = 0;
 
-	list_for_each(vma, &mm->vmas, link) {
+	list_for_each_entry(vma, &mm->vmas, link) {
 		if (!vma->object || vma->file || vma->object == counted)
 			continue;
 		counted = vma->object;

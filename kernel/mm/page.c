@@ -198,7 +198,7 @@ void page_release_range(phys_addr_t start, phys_addr_t end)
 void page_init(void)
 {
 	for (unsigned int order = 0; order <= PAGE_MAX_ORDER; order++)
-		list_init(&zone.free_lists[order]);
+		INIT_LIST_HEAD(&zone.free_lists[order]);
 }
 
 void page_reserve_sections(phys_addr_t start, phys_addr_t end)

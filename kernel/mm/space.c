@@ -27,8 +27,8 @@ struct mm *mm_create(void)
 		return NULL;
 	}
 	mm->refs = 1;
-	list_init(&mm->vmas);
-	list_init(&mm->dead_vmas);
+	INIT_LIST_HEAD(&mm->vmas);
+	INIT_LIST_HEAD(&mm->dead_vmas);
 
 	mutex_lock(&spaces_lock);
 	list_add_tail(&mm->link, &spaces);
@@ -41,7 +41,7 @@ static int copy_mappings(struct mm *child, struct mm *parent)
 	const struct vma *vma;
 	int err = vma_copy_all(child, parent);
 
-	list_for_each(vma, &parent->vmas, link) {
+	list_for_each_entry(vma, &parent->vmas, link) {
 		if (!err)
 			err = entries_share(child, parent, vma);
 	}
@@ -106,9 +106,9 @@ void mm_unmap_object(const struct vm_object *object, unsigned long index)
 	struct mm *mm;
 
 	mutex_lock(&spaces_lock);
-	list_for_each(mm, &spaces, link) {
+	list_for_each_entry(mm, &spaces, link) {
 		mm_lock(mm);
-		list_for_each(vma, &mm->vmas, link) {
+		list_for_each_entry(vma, &mm->vmas, link) {
 			if (vma->object != object || vma_index(vma, vma->end) <= index)
 				continue;
 			entries_drop(mm, vma->start + (index - min(index, vma->index)) * PAGE_SIZE,

@@ -86,7 +86,7 @@ static struct vma *vma_clone(struct mm *mm, const struct vma *model)
 	if (!vma)
 		return NULL;
 	*vma = *model;
-	list_init(&vma->link);
+	INIT_LIST_HEAD(&vma->link);
 	if (vma->object && !vm_object_add_mapping(vma->object, may_write_object(vma))) {
 		kmem_cache_free(&vma_cache, vma);
 		return NULL;
@@ -116,7 +116,7 @@ static void free_list(struct list_head *vmas)
 {
 	struct vma *vma, *next;
 
-	list_for_each_safe(vma, next, vmas, link) {
+	list_for_each_entry_safe(vma, next, vmas, link) {
 		if (vma->object)
 			vm_object_remove_mapping(vma->object, may_write_object(vma));
 		vma->object = NULL;
@@ -257,7 +257,7 @@ int vma_copy_all(struct mm *child, struct mm *parent)
 {
 	const struct vma *vma;
 
-	list_for_each(vma, &parent->vmas, link) {
+	list_for_each_entry(vma, &parent->vmas, link) {
 		struct vma *copy = vma_clone(child, vma);
 
 		if (!copy)

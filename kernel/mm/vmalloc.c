@@ -59,7 +59,7 @@ static void purge(void)
 	LIST_HEAD(tables);
 
 	__atomic_store_n(&stale_pages, 0, __ATOMIC_RELAXED);
-	list_for_each(area, &areas, link) {
+	list_for_each_entry(area, &areas, link) {
 		if (__atomic_load_n(&area->state, __ATOMIC_ACQUIRE) != AREA_STALE)
 			continue;
 		area->state = AREA_PURGING;
@@ -67,7 +67,7 @@ static void purge(void)
 	}
 	tlb_flush_kernel();
 	paging_free_tables(&tables);
-	list_for_each_safe(area, next, &areas, link) {
+	list_for_each_entry_safe(area, next, &areas, link) {
 		if (__atomic_load_n(&area->state, __ATOMIC_RELAXED) != AREA_PURGING)
 			continue;
 		list_del(&area->link);
@@ -83,7 +83,7 @@ static struct area *area_create(const struct region *region, size_t size)
 
 	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) >= PURGE_THRESHOLD)
 		purge();
-	list_for_each(above, &areas, link) {
+	list_for_each_entry(above, &areas, link) {
 		if (start + size + GUARD_SIZE <= above->start)
 			break;
 		start = max(start, above->end + GUARD_SIZE);

@@ -8,7 +8,7 @@ bool raw_deliver(const struct packet *packet)
 	struct socket *socket;
 	bool wanted = false;
 
-	list_for_each(socket, &raw_sockets, link) {
+	list_for_each_entry(socket, &raw_sockets, link) {
 		struct packet *copy;
 
 		if (socket->ip_protocol != packet->ip->protocol ||

@@ -226,8 +226,8 @@ int socket_create(const struct protocol *protocol, u8 ip_protocol, int flags)
 	socket->ip_protocol = ip_protocol;
 	socket->options = default_socket_options;
 	wait_queue_init(&socket->changed);
-	list_init(&socket->link);
-	list_init(&socket->queue);
+	INIT_LIST_HEAD(&socket->link);
+	INIT_LIST_HEAD(&socket->queue);
 	file = file_create_anonymous("socket", S_IFSOCK | 0777, &socket_ops, socket,
 				     O_RDWR | (flags & SOCK_NONBLOCK));
 	if (!file) {

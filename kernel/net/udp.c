@@ -24,7 +24,7 @@ static bool is_taken(struct endpoint local, bool share)
 {
 	const struct socket *other;
 
-	list_for_each(other, bucket_of(local.port), link) {
+	list_for_each_entry(other, bucket_of(local.port), link) {
 		/* Not its present address, which a disconnect may widen to this one. */
 		u32 address = other->requested.address;
 
@@ -109,7 +109,7 @@ static struct socket *find_receiver(struct endpoint from, struct endpoint to)
 {
 	struct socket *socket, *best = NULL;
 
-	list_for_each(socket, bucket_of(to.port), link) {
+	list_for_each_entry(socket, bucket_of(to.port), link) {
 		if (socket_matches(socket, from, to) &&
 		    (!best || specificity(socket) > specificity(best)))
 			best = socket;
@@ -121,7 +121,7 @@ static void broadcast(const struct packet *packet)
 {
 	struct socket *socket;
 
-	list_for_each(socket, bucket_of(packet->to.port), link) {
+	list_for_each_entry(socket, bucket_of(packet->to.port), link) {
 		struct packet *copy;
 
 		if (!socket_matches(socket, packet->from, packet->to))
@@ -193,7 +193,7 @@ const struct protocol udp_protocol = {
 static int udp_init(void)
 {
 	for (size_t i = 0; i < BUCKETS; i++)
-		list_init(&buckets[i]);
+		INIT_LIST_HEAD(&buckets[i]);
 	return 0;
 }
 initcall(udp_init);

@@ -53,7 +53,7 @@ static void leave_group(struct perf_event *event)
 		*link = sibling->next_sibling;
 		sibling->leader = sibling;
 		sibling->next_sibling = NULL;
-		list_for_each(member, &sibling->members, link)
+		list_for_each_entry(member, &sibling->members, link)
 			WRITE_ONCE(member->leader, NULL);
 		perf_event_sync(sibling);
 	}
@@ -95,7 +95,7 @@ static struct perf_event *perf_event_create(const struct perf_event_attr *attr,
 				      .owner = identity_of(task),
 				      .leader = event };
 	event->period = perf_period_of(event, attr->sample_period);
-	list_init(&event->members);
+	INIT_LIST_HEAD(&event->members);
 	perf_slots_init(event);
 	list_add_tail(&event->link, &perf_events);
 	if (!perf_in_use())
@@ -123,7 +123,7 @@ void perf_event_enable(struct perf_event *event, bool on)
 {
 	struct perf_member *member;
 
-	list_for_each(member, &event->members, link)
+	list_for_each_entry(member, &event->members, link)
 		WRITE_ONCE(member->enabled, on);
 	if (event->leader != event) {
 		perf_event_sync(event);
@@ -139,10 +139,10 @@ void perf_event_destroy(struct perf_event *event)
 
 	leave_group(event);
 	perf_event_enable(event, false);
-	list_for_each(member, &event->members, link)
+	list_for_each_entry(member, &event->members, link)
 		perf_member_unlink(member);
 	perf_source_leave(event);
-	list_for_each_safe(member, next, &event->members, link)
+	list_for_each_entry_safe(member, next, &event->members, link)
 		kfree(member);
 	perf_ring_put(event->ring);
 	trace_filter_free(event->filter);

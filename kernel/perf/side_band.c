@@ -31,7 +31,7 @@ static void announce_locked(const struct task_struct *task, const struct note *n
 	preempt_disable();
 	trace_for_each(member, task_local(task, perf_task).members)
 		offer(member, note);
-	list_for_each(event, &perf_events, link) {
+	list_for_each_entry(event, &perf_events, link) {
 		if (!event->owner)
 			offer(perf_member_of(event, NULL), note);
 	}

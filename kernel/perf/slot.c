@@ -137,7 +137,7 @@ void perf_event_sync(struct perf_event *event)
 	cpumask_t cpus = 0;
 
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	list_for_each(member, &event->members, link)
+	list_for_each_entry(member, &event->members, link)
 		cpus |= CPU_BIT(member->task ? READ_ONCE(member->task->cpu) : (unsigned)event->cpu);
 	preempt_disable();
 	if (cpus & CPU_BIT(cpu_id())) {

@@ -21,7 +21,7 @@ void process_kill_threads(struct process *process, bool spare_current)
 {
 	struct task_struct *task;
 
-	list_for_each(task, &process->threads, thread_node) {
+	list_for_each_entry(task, &process->threads, thread_node) {
 		if (!task->exit_state && !(spare_current && task == current))
 			signal_kill_task(task);
 	}
@@ -127,7 +127,7 @@ static void give_children_to_init(struct process *process)
 {
 	struct process *init = process_lookup(INIT_PID), *child, *next;
 
-	list_for_each_safe(child, next, &process->children, sibling) {
+	list_for_each_entry_safe(child, next, &process->children, sibling) {
 		send_orphan_signal(process, child);
 		child->parent = init;
 		child->exit_signal = SIGCHLD;

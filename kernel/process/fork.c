@@ -117,8 +117,8 @@ static bool over_process_limit(void)
 
 	if (current->cred.uid == 0 || current_is_root())
 		return false;
-	list_for_each(process, &processes, link) {
-		list_for_each(task, &process->threads, thread_node)
+	list_for_each_entry(process, &processes, link) {
+		list_for_each_entry(task, &process->threads, thread_node)
 			count += task->cred.uid == current->cred.uid;
 	}
 	return count >= current_rlimit(RLIMIT_NPROC);

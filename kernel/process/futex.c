@@ -63,7 +63,7 @@ static struct bucket buckets[1 << BUCKET_BITS];
 static int futex_init(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(buckets); i++)
-		list_init(&buckets[i].waiters);
+		INIT_LIST_HEAD(&buckets[i].waiters);
 	return 0;
 }
 initcall(futex_init);
@@ -174,7 +174,7 @@ static int futex_wake(u32 __user *word, bool private, int count, u32 bitset)
 	if (err)
 		return err;
 	mutex_lock(&futex.bucket->lock);
-	list_for_each_safe(waiter, next, &futex.bucket->waiters, link) {
+	list_for_each_entry_safe(waiter, next, &futex.bucket->waiters, link) {
 		if (!waits_on(waiter, &futex) || !(waiter->bitset & bitset))
 			continue;
 		wake_waiter(waiter);
@@ -191,7 +191,7 @@ static int move_waiters(const struct futex *from, const struct futex *to, int wa
 	struct waiter *waiter, *next;
 	int done = 0;
 
-	list_for_each_safe(waiter, next, &from->bucket->waiters, link) {
+	list_for_each_entry_safe(waiter, next, &from->bucket->waiters, link) {
 		if (done - wake >= move)
 			break;
 		if (!waits_on(waiter, from))

@@ -57,7 +57,7 @@ struct usage process_usage(struct process *process)
 	struct usage sum = process->dead_threads_usage;
 	struct task_struct *task;
 
-	list_for_each(task, &process->threads, thread_node)
+	list_for_each_entry(task, &process->threads, thread_node)
 		usage_add(&sum, task_usage(task));
 	return sum;
 }

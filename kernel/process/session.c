@@ -8,7 +8,7 @@ static struct process *find_group_member(int pgid)
 {
 	struct process *process;
 
-	list_for_each(process, &processes, link) {
+	list_for_each_entry(process, &processes, link) {
 		if (process->pgid == pgid)
 			return process;
 	}
@@ -20,7 +20,7 @@ bool group_is_orphaned(int pgid)
 {
 	struct process *process;
 
-	list_for_each(process, &processes, link) {
+	list_for_each_entry(process, &processes, link) {
 		const struct process *parent = process->parent;
 
 		if (process->pgid == pgid && !process->zombie && parent &&
@@ -35,7 +35,7 @@ void group_hang_up_if_orphaned(int pgid)
 	struct process *process;
 	bool any_stopped = false;
 
-	list_for_each(process, &processes, link)
+	list_for_each_entry(process, &processes, link)
 		any_stopped |= process->pgid == pgid && process->stop_signal;
 	if (any_stopped && group_is_orphaned(pgid)) {
 		signal_broadcast_to_group(pgid, SIGHUP, SI_KERNEL);
@@ -75,7 +75,7 @@ void session_clear_tty(int sid)
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
 	struct process *process;
 
-	list_for_each(process, &processes, link) {
+	list_for_each_entry(process, &processes, link) {
 		if (process->sid == sid)
 			process->tty = NULL;
 	}

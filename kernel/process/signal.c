@@ -36,7 +36,7 @@ void signal_queue_discard(struct signal_queue *queue, sigset_t set)
 	struct queued_signal *queued, *next;
 
 	WRITE_ONCE(queue->set, queue->set & ~set);
-	list_for_each_safe(queued, next, &queue->infos, link) {
+	list_for_each_entry_safe(queued, next, &queue->infos, link) {
 		if (set & SIGNAL_BIT(queued->info.si_signo))
 			remove_queued(queue, queued);
 	}
@@ -47,7 +47,7 @@ void signal_discard(struct process *process, sigset_t set)
 	struct task_struct *task;
 
 	signal_queue_discard(&process->pending, set);
-	list_for_each(task, &process->threads, thread_node)
+	list_for_each_entry(task, &process->threads, thread_node)
 		signal_queue_discard(&task->pending, set);
 }
 
@@ -64,7 +64,7 @@ static bool take_from(struct signal_queue *queue, sigset_t set, struct signal_in
 	sig = __builtin_ctzl(set & SIGNALS_FAULT ? set & SIGNALS_FAULT : set) + 1;
 	*info = (struct signal_info){ .si_signo = sig, .si_code = SI_USER };
 
-	list_for_each_safe(queued, next, &queue->infos, link) {
+	list_for_each_entry_safe(queued, next, &queue->infos, link) {
 		if (queued->info.si_signo != sig)
 			continue;
 		if (taken)
@@ -138,7 +138,7 @@ static struct task_struct *choose_thread(struct task_struct *preferred, int sig)
 
 	if (accepted_by(preferred) & SIGNAL_BIT(sig))
 		return preferred;
-	list_for_each(task, &preferred->process->threads, thread_node) {
+	list_for_each_entry(task, &preferred->process->threads, thread_node) {
 		if (accepted_by(task) & SIGNAL_BIT(sig))
 			return task;
 	}
@@ -150,7 +150,7 @@ void signal_retarget(struct process *process)
 	sigset_t unclaimed = process->pending.set;
 	struct task_struct *task;
 
-	list_for_each(task, &process->threads, thread_node) {
+	list_for_each_entry(task, &process->threads, thread_node) {
 		if (!unclaimed)
 			break;
 		if (unclaimed & accepted_by(task))
@@ -178,7 +178,7 @@ static void continue_process(struct process *process)
 		return;
 	process->stop_signal = 0;
 	process->stopped = false;
-	list_for_each(task, &process->threads, thread_node) {
+	list_for_each_entry(task, &process->threads, thread_node) {
 		task->stopped = false;
 		sched_wake_state(task, TASK_STOPPED);
 	}
@@ -274,7 +274,7 @@ void signal_broadcast_to_group(int pgid, int sig, int code)
 	const struct signal_info info = make_info(sig, code);
 	struct process *process;
 
-	list_for_each(process, &processes, link) {
+	list_for_each_entry(process, &processes, link) {
 		if (process->pgid == pgid) {
 			process->broadcasts++;
 			signal_post(process->leader, &info, true);

@@ -52,7 +52,7 @@ void process_check_stopped(struct process *process)
 
 	if (!process->stop_signal || process->stopped)
 		return;
-	list_for_each(task, &process->threads, thread_node) {
+	list_for_each_entry(task, &process->threads, thread_node) {
 		if (!task->stopped && !task->exit_state)
 			return;
 	}
@@ -67,7 +67,7 @@ static void begin_stop(struct process *process, int sig)
 	if (sig != SIGSTOP && group_is_orphaned(process->pgid))
 		return;
 	process->stop_signal = sig;
-	list_for_each(task, &process->threads, thread_node) {
+	list_for_each_entry(task, &process->threads, thread_node) {
 		if (!task->exit_state)
 			signal_wake_task(task);
 	}

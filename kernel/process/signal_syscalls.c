@@ -41,7 +41,7 @@ static int send_to_many(int target, const struct signal_info *info)
 	long pgid = target ? -(long)target : self->pgid;
 	int result = -ESRCH;
 
-	list_for_each(process, &processes, link) {
+	list_for_each_entry(process, &processes, link) {
 		int err;
 
 		if (target == -1 ? process == self || process->pid == INIT_PID

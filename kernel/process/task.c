@@ -54,9 +54,9 @@ struct task_struct *task_alloc(void)
 	}
 	task->usage = 1;
 	task->start_time = clock_ns();
-	list_init(&task->run_link);
-	list_init(&task->thread_node);
-	list_init(&task->pending.infos);
+	INIT_LIST_HEAD(&task->run_link);
+	INIT_LIST_HEAD(&task->thread_node);
+	INIT_LIST_HEAD(&task->pending.infos);
 	return task;
 }
 
@@ -67,10 +67,10 @@ struct process *process_alloc(void)
 	if (!process)
 		return NULL;
 	process->references = 1;
-	list_init(&process->threads);
-	list_init(&process->children);
-	list_init(&process->sibling);
-	list_init(&process->pending.infos);
+	INIT_LIST_HEAD(&process->threads);
+	INIT_LIST_HEAD(&process->children);
+	INIT_LIST_HEAD(&process->sibling);
+	INIT_LIST_HEAD(&process->pending.infos);
 	wait_queue_init(&process->child_changed);
 	alarm_init(process);
 	return process;
@@ -109,7 +109,7 @@ static bool pid_is_free(int pid)
 		return false;
 	if (totals.forks < PID_MAX - 1)
 		return true;
-	list_for_each(process, &processes, link) {
+	list_for_each_entry(process, &processes, link) {
 		if (process->pgid == pid || process->sid == pid)
 			return false;
 	}

@@ -59,7 +59,7 @@ static int poll_children(struct child_wait *wait)
 	int result = -ECHILD;
 
 	spin_lock_irq(&tasks_lock);
-	list_for_each(child, &current->process->children, sibling) {
+	list_for_each_entry(child, &current->process->children, sibling) {
 		if (!is_awaited(wait, child))
 			continue;
 		if (has_news(wait, child)) {

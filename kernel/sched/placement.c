@@ -158,7 +158,7 @@ static bool pull_from(struct run_queue *queue)
 	bool pulled = false;
 
 	spin_lock(&queue->lock);
-	list_for_each(task, &queue->waiting, run_link) {
+	list_for_each_entry(task, &queue->waiting, run_link) {
 		if (task->cpus_mask & CPU_BIT(cpu_id())) {
 			list_del(&task->run_link);
 			queue->count--;

@@ -324,8 +324,8 @@ static void init_cpu(unsigned int cpu)
 	idle->cpus_mask = CPU_BIT(cpu);
 	sched_set_nice(idle, 0);
 	queue->running = idle;
-	list_init(&queue->waiting);
-	list_init(&queue->evicted);
+	INIT_LIST_HEAD(&queue->waiting);
+	INIT_LIST_HEAD(&queue->evicted);
 	cpu_locals[cpu].task = idle;
 }
 

@@ -162,8 +162,8 @@ static int visit_selected(int which, int who,
 	if (which < PRIO_PROCESS || which > PRIO_USER)
 		return -EINVAL;
 	spin_lock_irq(&tasks_lock);
-	list_for_each(process, &processes, link) {
-		list_for_each(task, &process->threads, thread_node) {
+	list_for_each_entry(process, &processes, link) {
+		list_for_each_entry(task, &process->threads, thread_node) {
 			if (is_selected(task, which, who))
 				result = visit(task, nice, result);
 		}

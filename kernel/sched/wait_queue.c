@@ -10,7 +10,7 @@ struct sleeper {
 void wait_queue_init(struct wait_queue *queue)
 {
 	spin_lock_init(&queue->lock);
-	list_init(&queue->entries);
+	INIT_LIST_HEAD(&queue->entries);
 }
 
 void wait_queue_add(struct wait_queue *queue, struct wait_entry *entry)
@@ -34,7 +34,7 @@ void wake_up_events(struct wait_queue *queue, unsigned int events)
 	unsigned long flags = spin_lock_irqsave(&queue->lock);
 	struct wait_entry *entry;
 
-	list_for_each(entry, &queue->entries, link)
+	list_for_each_entry(entry, &queue->entries, link)
 		entry->wake(entry, events);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }

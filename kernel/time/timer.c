@@ -55,7 +55,7 @@ static bool would_fire_sooner(const struct timer_queue *queue, u64 deadline)
 void timer_init(struct timer *timer, void (*expire)(struct timer *timer))
 {
 	*timer = (struct timer){ .expire = expire };
-	list_init(&timer->link);
+	INIT_LIST_HEAD(&timer->link);
 }
 
 void timer_start(struct timer *timer, u64 deadline)
@@ -67,7 +67,7 @@ void timer_start(struct timer *timer, u64 deadline)
 	spin_lock(&queue->lock);
 	timer->queue = queue;
 	timer->deadline = deadline;
-	list_for_each(later, &queue->timers, link) {
+	list_for_each_entry(later, &queue->timers, link) {
 		if (later->deadline > deadline)
 			break;
 	}
@@ -115,7 +115,7 @@ static unsigned int cancel_in_queue(struct timer_queue *queue, const void *start
 		unsigned long flags = spin_lock_irqsave(&queue->lock);
 		struct timer *timer, *next;
 
-		list_for_each_safe(timer, next, &queue->timers, link) {
+		list_for_each_entry_safe(timer, next, &queue->timers, link) {
 			if (lies_in(timer, start, size) || lies_in(timer->expire, start, size)) {
 				list_del(&timer->link);
 				count++;
@@ -184,7 +184,7 @@ void timers_start_cpu(void)
 {
 	struct timer_queue *queue = &timer_queues[cpu_id()];
 
-	list_init(&queue->timers);
+	INIT_LIST_HEAD(&queue->timers);
 	queue->next_tick = clock_ns() + TICK_NS;
 	recovery_heartbeat(); /* so that a hang before the first tick shows too */
 	program_hardware(queue);

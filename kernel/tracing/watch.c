@@ -47,7 +47,7 @@ void tracing_tick(void)
 	if (cpu_id() != 0 || list_empty(&watches))
 		return;
 	spin_lock(&watch_lock);
-	list_for_each(watch, &watches, link) {
+	list_for_each_entry(watch, &watches, link) {
 		if (!list_empty(&watch->queue.entries) && watch->ready(watch))
 			wake_up(&watch->queue);
 	}
