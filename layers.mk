@@ -8,6 +8,7 @@ layer = $(eval ALL_LAYERS += $(1))$(eval needs_$(1) := $(2))$(eval paths_$(1) :=
 $(call layer,analysis,,fs/debugfs/analysis/ $(addprefix kernel/trace/,filter/ trigger/ hist/ synth/))
 $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h kernel/lib/licence.c \
+	$(addprefix kernel/trace/,image.c registration.c) \
 	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
 $(call layer,perf,analysis,kernel/perf/ kernel/trace/tap.c)
 $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trace.h \

@@ -46,9 +46,9 @@ struct trace_event {
 	uint16_t flags;			       /* immutable */
 	uint16_t id;			       /* fixed while registered */
 	uint64_t serial;		       /* fixed while registered; never given to another */
-	uint16_t subject; /* set at start-up: offset of a second pid that pid lists test, or 0 */
-	char *format;	  /* control: the format file, kept for recovery once it may have records */
-	bool hidden;	  /* control: its image is coming or going, so it cannot be found */
+	uint16_t other_pid; /* set at start-up: offset of a second pid that pid lists test, or 0 */
+	char *format; /* control: the format file, kept for recovery once it may have records */
+	bool hidden;  /* control: its image is coming or going, so it cannot be found */
 	struct trace_event *tombstone;	/* control: made ahead, so that it can surely be removed */
 	struct trace_binding *bindings; /* control: one for each instance */
 	struct trace_event *next;	/* control: sorted by system, then name */

@@ -2,13 +2,11 @@
 #ifndef TRACE_FILTER_H
 #define TRACE_FILTER_H
 
-#include <trace/instance.h>
+#include <trace/analysis.h>
 
 #define TRACE_FILTER_TEXT_MAX 4095
 #define TRACE_FILTER_DEPTH_MAX 64   /* of brackets */
 #define TRACE_FILTER_STRING_MAX 255 /* between quotes */
-
-struct trace_filter;
 
 /* Fails with -TRACE_EINVAL, having filled in all of `error`, or with -TRACE_ENOMEM. */
 int trace_filter_compile(const struct trace_event *event, struct trace_span text,
@@ -20,13 +18,6 @@ void trace_filter_free(struct trace_filter *filter);
 /* As it was written, less the white space at its end. */
 const char *trace_filter_text(const struct trace_filter *filter);
 
-/* Context: probe. */
-bool trace_filter_match(const struct trace_filter *filter, const void *record, size_t size);
-
-/* Stores the record unless the binding's filter rejects it. Context: probe. */
-TRACE_HIDDEN void trace_filter_record(const struct trace_binding *binding, const void *record,
-				      size_t size);
-
 /* The `filter` file of an event, and that of a system. */
 int trace_filter_set(struct trace_binding *binding, struct trace_span text,
 		     struct trace_error *error);
@@ -35,8 +26,5 @@ int trace_system_filter_set(struct trace_instance *instance, const char *system,
 			    struct trace_span text, struct trace_error *error);
 void trace_system_filter_show(struct trace_text *text, const struct trace_instance *instance,
 			      const char *system);
-
-/* Frees what a binding that is being destroyed holds of filters. */
-void trace_filter_release(struct trace_binding *binding);
 
 #endif

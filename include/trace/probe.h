@@ -23,12 +23,12 @@ struct tracepoint {
 	const char *prototype; /* immutable; NULL if no probe can be registered by name */
 
 	/* Immutable: a probe for a struct trace_raw_tap, or NULL; and how many words it passes. */
-	trace_function *spill;
+	trace_function *raw_probe;
 	unsigned argument_count;
 
 	/* Write: control; read: probe context. */
 	struct trace_probe *probes;
-	struct trace_probe *lone; /* the first probe, if it is the only one and needs no guard */
+	struct trace_probe *single; /* the first probe, if it is the only one and needs no guard */
 
 	/* Set at start-up: the part of the image's table that has all its sites there. */
 	const struct trace_site *sites, *sites_end;
@@ -50,6 +50,19 @@ struct trace_raw_tap {
 void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe);
 void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe);
 void tracepoint_apply(void);
+
+/* Makes the next tracepoint_apply() patch the sites of an image that was just added. */
+void trace_sites_added(void);
+
+/*
+ * Attaching by name, as <trace/registration.h> describes. Registering gives -TRACE_EEXIST for a
+ * function and data that are registered already, and -TRACE_EINVAL if the tracepoint has another
+ * prototype. After unregistering, no CPU is still in the probe. Context: may sleep; takes the lock.
+ */
+int tracepoint_register(const char *name, const char *prototype, trace_function *function,
+			void *data);
+int tracepoint_unregister(const char *name, trace_function *function, void *data);
+void tracepoint_synchronize_unregister(void);
 
 /*
  * Walking the probes of a tracepoint that is firing. Each gives the next probe to call, or NULL;

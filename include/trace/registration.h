@@ -16,15 +16,9 @@ struct trace_registration {
 
 extern struct trace_registration *trace_registrations; /* control */
 
-/*
- * Registering gives -TRACE_EEXIST for a function and data that are registered already, and
- * -TRACE_EINVAL if the tracepoint has another prototype. After unregistering, no CPU is still in
- * the probe. Context: may sleep; these three take the lock.
- */
-int tracepoint_register(const char *name, const char *prototype, trace_function *function,
-			void *data);
-int tracepoint_unregister(const char *name, trace_function *function, void *data);
-void tracepoint_synchronize_unregister(void);
+/* For a tracepoint that is added or removed. tracepoint_apply() must follow. */
+void trace_registrations_attach(struct tracepoint *tracepoint);
+void trace_registrations_detach(const struct tracepoint *tracepoint);
 
 /* Unregisters and frees it. */
 void trace_registration_remove(struct trace_registration *registration);

@@ -13,9 +13,9 @@ struct trace_text {
 	char *data;
 	size_t size;
 	size_t length;
-	bool escape; /* %s escapes control characters */
-	bool strict; /* so do markers, which Linux's files give as they were written */
-	bool wary;   /* %s may be given an address that cannot be read */
+	bool escape;	/* %s escapes control characters */
+	bool strict;	/* so do markers, which Linux's files give as they were written */
+	bool may_fault; /* %s may be given an address that cannot be read */
 };
 
 static inline struct trace_text trace_text_on(char *data, size_t size)

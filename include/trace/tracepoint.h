@@ -5,7 +5,7 @@
 #ifndef TRACE_TRACEPOINT_H
 #define TRACE_TRACEPOINT_H
 
-#include <trace/registration.h>
+#include <trace/probe.h>
 
 #define TP_PROTO(...) (__VA_ARGS__)
 #define TP_ARGS(...) (__VA_ARGS__)
@@ -48,8 +48,8 @@ jumped:                                                 \
 	((type *)(probe)->function)((probe)->data TRACE_AFTER_DATA(args, args))
 
 /*
- * Defines `fire`, which calls each probe of `tracepoint` in turn as a `type`. A lone probe is the
- * usual case, and is kept apart from the loop, which has to save every argument.
+ * Defines `fire`, which calls each probe of `tracepoint` in turn as a `type`. A single probe is
+ * the usual case, and is kept apart from the loop, which has to save every argument.
  */
 #define TRACE_DISPATCHER(fire, parameters, arguments, tracepoint, type, probe_arguments) \
 	TRACE_OUT_OF_LINE void fire##_each parameters				\
@@ -61,7 +61,7 @@ jumped:                                                 \
 	TRACE_OUT_OF_LINE void fire parameters					\
 	{									\
 		trace_port_probe_enter();					\
-		struct trace_probe *__probe = trace_acquire((tracepoint).lone);	\
+		struct trace_probe *__probe = trace_acquire((tracepoint).single);	\
 		if (trace_likely(__probe))					\
 			TRACE_CALL(__probe, type, probe_arguments);		\
 		else								\
@@ -96,10 +96,10 @@ jumped:                                                 \
 	(0 __VA_OPT__(+ TRACE_THIRTEENTH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, )))
 #define TRACE_THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m
 
-#define TRACE_MAKE_SPILL(name, proto, args)					\
+#define TRACE_MAKE_RAW_PROBE(name, proto, args)					\
 	enum { __trace_argument_count_##name = TRACE_COUNT_ARGUMENTS args };	\
 	static __attribute__((__unused__)) void					\
-	__trace_spill_##name(void *__tap TRACE_AFTER_DATA(proto, args))		\
+	__trace_raw_probe_##name(void *__tap TRACE_AFTER_DATA(proto, args))		\
 	{									\
 		const uint64_t __words[] = { TRACE_WORDS args };		\
 										\
@@ -119,7 +119,7 @@ jumped:                                                 \
 	typedef void trace_probe_##name##_t(void *__data TRACE_AFTER_DATA(proto, args)); \
 	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
 		TRACE_PROTOTYPE(proto, args);					\
-	TRACE_MAKE_SPILL(name, proto, args)					\
+	TRACE_MAKE_RAW_PROBE(name, proto, args)					\
 	TRACE_DISPATCHER(__trace_fire_##name, proto, args, __tracepoint_##name,	\
 			 trace_probe_##name##_t, args)				\
 	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void) \
@@ -155,7 +155,7 @@ jumped:                                                 \
 /* Once for each declared tracepoint. Its prototype and arguments may follow, as on Linux. */
 #define DEFINE_TRACE(name, ...)							\
 	TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name,	\
-			      .spill = (trace_function *)__trace_spill_##name,	\
+			      .raw_probe = (trace_function *)__trace_raw_probe_##name,	\
 			      .argument_count = __trace_argument_count_##name)
 
 /* For a kernel with modules: lets other modules fire it. To probe it, they need only its name. */

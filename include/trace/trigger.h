@@ -4,13 +4,6 @@
 
 #include <trace/filter.h>
 
-/* One firing of an event. The record is aligned to 8 bytes. */
-struct trace_hit {
-	const struct trace_binding *binding;
-	const void *record;
-	size_t size;
-};
-
 /* One line written to a `trigger` file: [!]NAME[:ARGUMENTS][ if FILTER]. */
 struct trace_trigger_command {
 	const struct trace_trigger_type *type;
@@ -59,12 +52,6 @@ int trace_trigger_write(struct trace_binding *binding, struct trace_span text,
 			struct trace_error *error);
 void trace_trigger_truncate(struct trace_binding *binding);
 void trace_trigger_show(struct trace_text *text, const struct trace_binding *binding);
-
-/* Context: probe. */
-void trace_triggers_fire(const struct trace_hit *hit, bool after_record);
-
-/* Removes all the triggers of an instance that is going. */
-void trace_triggers_release(struct trace_instance *instance);
 
 /* Whether any trigger switches this binding, or depends on its triggers from another. */
 bool trace_triggers_need(const struct trace_binding *binding);

@@ -5,7 +5,6 @@
 #include <kernel/slab.h>
 #include <kernel/time.h>
 #include <kernel/vmalloc.h>
-#include <trace/registration.h>
 
 static bool leads_into(const struct trace_registration *registration,
 		       const struct loaded_module *module)

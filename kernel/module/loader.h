@@ -11,6 +11,7 @@
 #include <kernel/mutex.h>
 #include <kernel/symbols.h>
 #include <trace/image.h>
+#include <trace/registration.h>
 
 /* Immutable while it is listed, apart from `module` and the links. */
 struct loaded_module {

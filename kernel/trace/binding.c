@@ -7,8 +7,8 @@
  */
 #include "binding_internal.h"
 #include "record_internal.h"
+#include <trace/analysis.h>
 #include <trace/enable.h>
-#include <trace/trigger.h>
 
 int trace_binding_create(struct trace_instance *instance, struct trace_event *event)
 {
@@ -70,10 +70,8 @@ void trace_binding_update(struct trace_binding *binding)
 		slow_path |= TRACE_SLOW_FILTER;
 	if (binding->holds)
 		slow_path |= TRACE_SLOW_HELD;
-	trace_for_each(trigger, binding->triggers) {
-		if (trigger->type->after_record)
-			slow_path |= TRACE_SLOW_LATE_TRIGGERS;
-	}
+	if (TRACE_WITH_TRIGGERS && trace_triggers_any_late(binding))
+		slow_path |= TRACE_SLOW_LATE_TRIGGERS;
 	trace_publish(binding->handler, TRACE_WITH_FILTERS && slow_path == TRACE_SLOW_FILTER
 						? trace_filter_record
 						: trace_record_handle);

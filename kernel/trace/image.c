@@ -1,9 +1,8 @@
 /* Adding and removing the images of modules. */
 #include "tombstone.h"
-#include "tracepoint_internal.h"
 #include <trace/enable.h>
 #include <trace/image.h>
-#include <trace/tracepoint.h>
+#include <trace/registration.h>
 #include <trace/trigger.h>
 
 static int add_event(struct trace_definition *definition)

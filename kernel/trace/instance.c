@@ -2,8 +2,8 @@
 #include "binding_internal.h"
 #include "buffer_internal.h"
 #include "event_internal.h"
+#include <trace/analysis.h>
 #include <trace/enable.h>
-#include <trace/trigger.h>
 
 #define DEFAULT_WAKE_PERCENT 50
 

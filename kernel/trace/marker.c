@@ -2,8 +2,8 @@
 #include "buffer_internal.h"
 #include "event_internal.h"
 #include "record_internal.h"
+#include <trace/analysis.h>
 #include <trace/marker.h>
-#include <trace/trigger.h>
 
 struct marker_layout {
 	struct trace_entry common;

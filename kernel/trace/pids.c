@@ -37,11 +37,11 @@ static bool is_traced(const struct trace_instance *instance, int32_t pid)
 
 bool trace_pids_allow(const struct trace_binding *binding, const struct trace_entry *entry)
 {
-	uint16_t subject = binding->event->subject;
+	uint16_t offset = binding->event->other_pid;
 
 	return is_traced(binding->instance, entry->pid) ||
-	       (subject &&
-		is_traced(binding->instance, *(const int32_t *)((const char *)entry + subject)));
+	       (offset &&
+		is_traced(binding->instance, *(const int32_t *)((const char *)entry + offset)));
 }
 
 static void set_list(struct trace_instance *instance, enum trace_pid_list list,

@@ -5,8 +5,8 @@
  * scratch space instead of the ring, so that a record which the handler rejects takes no room.
  */
 #include "record_internal.h"
+#include <trace/analysis.h>
 #include <trace/stack.h>
-#include <trace/trigger.h>
 
 /* For records that are too large for a probe's stack. An interrupt leaves `used` as it found it. */
 struct scratch {

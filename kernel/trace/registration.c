@@ -1,4 +1,4 @@
-#include "tracepoint_internal.h"
+/* Probes that are attached by name, and the comparison of their prototypes. */
 #include <trace/image.h>
 #include <trace/registration.h>
 

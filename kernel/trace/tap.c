@@ -1,3 +1,4 @@
+/* Attaching consumers other than the rings, such as perf and BPF. */
 #include <trace/image.h>
 #include <trace/instance.h>
 #include <trace/tap.h>
@@ -49,13 +50,13 @@ struct tracepoint *trace_tappable_tracepoint(struct trace_span name)
 		    tracepoint < image->sections.tracepoints_end)
 			return NULL;
 	}
-	return tracepoint && tracepoint->spill ? tracepoint : NULL;
+	return tracepoint && tracepoint->raw_probe ? tracepoint : NULL;
 }
 
 void trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
 			void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments))
 {
-	*tap = (struct trace_raw_tap){ { .function = tracepoint->spill, .data = tap },
+	*tap = (struct trace_raw_tap){ { .function = tracepoint->raw_probe, .data = tap },
 				       tracepoint,
 				       take };
 	attach(tracepoint, &tap->probe);

@@ -2,7 +2,7 @@
  * A tracepoint's probes are a list that sites walk with no lock. A probe is linked in whole, and
  * keeps its `next` when it is unlinked, so a CPU that stands on it still finds the rest.
  */
-#include "tracepoint_internal.h"
+#include <trace/probe.h>
 
 static bool sites_may_be_stale;			   /* control */
 static const struct trace_site *stale, *stale_end; /* control: where, of the image's */
@@ -13,11 +13,11 @@ static struct {
 	unsigned depth __attribute__((__aligned__(64)));
 } guards[TRACE_CPU_LIMIT];
 
-static void choose_lone(struct tracepoint *tracepoint)
+static void update_single(struct tracepoint *tracepoint)
 {
 	struct trace_probe *first = tracepoint->probes;
 
-	trace_publish(tracepoint->lone, first && !first->next && !first->guarded ? first : NULL);
+	trace_publish(tracepoint->single, first && !first->next && !first->guarded ? first : NULL);
 }
 
 static void mark_stale(const struct tracepoint *tracepoint)
@@ -41,7 +41,7 @@ void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 		link = &(*link)->next;
 	probe->next = NULL;
 	trace_publish(*link, probe);
-	choose_lone(tracepoint);
+	update_single(tracepoint);
 }
 
 void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
@@ -51,7 +51,7 @@ void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 	while (*link != probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);
-	choose_lone(tracepoint);
+	update_single(tracepoint);
 	if (!tracepoint->probes)
 		mark_stale(tracepoint);
 	probes_detached = true;

@@ -33,21 +33,21 @@ static const struct trace_clock *const clocks[] = {
 /* Events that are about a second task, which a pid list lets through as well. */
 static const struct {
 	const char *event, *field;
-} sched_subjects[] = {
+} other_pids[] = {
 	{ "sched_switch", "next_pid" },
 	{ "sched_waking", "pid" },
 	{ "sched_wakeup", "pid" },
 	{ "sched_wakeup_new", "pid" },
 };
 
-static void mark_subjects(void)
+static void mark_other_pids(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(sched_subjects); i++) {
-		struct trace_event *event = trace_event_find(
-			trace_span_of("sched"), trace_span_of(sched_subjects[i].event));
+	for (size_t i = 0; i < ARRAY_SIZE(other_pids); i++) {
+		struct trace_event *event = trace_event_find(trace_span_of("sched"),
+							     trace_span_of(other_pids[i].event));
 
-		event->subject =
-			trace_event_field(event, trace_span_of(sched_subjects[i].field))->offset;
+		event->other_pid =
+			trace_event_field(event, trace_span_of(other_pids[i].field))->offset;
 	}
 }
 
@@ -113,7 +113,7 @@ void tracing_init(void)
 		err = trace_instance_create("", tracing_default_kib(), &instance);
 	if (err)
 		panic("cannot start the tracer: error %d", err);
-	mark_subjects();
+	mark_other_pids();
 	recovery_init();
 	if (size)
 		apply_boot_size(instance, size);

@@ -29,6 +29,7 @@ TRACE_EVENT(knock,
 
 #include "support.h"
 #include <trace/image.h>
+#include <trace/registration.h>
 #include <trace/tap.h>
 #include <trace/trigger.h>
 

@@ -143,9 +143,9 @@ static void put_event(struct trace_text *text, const struct trace_entry *entry)
 	/* Names come from programs, which must not be able to forge a line. */
 	text->escape = true;
 	/* A module's record may point to a string that went with an earlier load. */
-	text->wary = event->tombstone != NULL;
+	text->may_fault = event->tombstone != NULL;
 	event->class->print(text, event, entry);
-	text->wary = false;
+	text->may_fault = false;
 	text->escape = false;
 }
 

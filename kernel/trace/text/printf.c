@@ -1,6 +1,6 @@
 /* printf, onto bounded text. */
-#include <trace/text.h>
 #include <trace/port.h>
+#include <trace/text.h>
 
 #define OCTAL_DIGITS_MAX 22
 #define STRING_PIECE_SIZE 64
@@ -132,7 +132,7 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 }
 
 /* Inline, so that even an unoptimised build without filters does not ask for the hook. */
-static inline void put_doubtful_string(struct trace_text *text, const char *string, size_t limit)
+static inline void put_string_nofault(struct trace_text *text, const char *string, size_t limit)
 {
 	char piece[STRING_PIECE_SIZE];
 
@@ -156,8 +156,8 @@ static void put_string(struct trace_text *text, const struct conversion *convers
 	size_t limit = conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
 
 	/* A port without filters need not be able to read with care. */
-	if (TRACE_WITH_FILTERS && text->wary)
-		put_doubtful_string(text, string, limit);
+	if (TRACE_WITH_FILTERS && text->may_fault)
+		put_string_nofault(text, string, limit);
 	else if (text->escape)
 		trace_put_escaped(text, string, limit);
 	else
@@ -200,7 +200,7 @@ typedef void put_function(struct trace_text *, const struct conversion *, const 
 static void put_aligned(struct trace_text *text, const struct conversion *conversion,
 			put_function *put, const void *argument)
 {
-	struct trace_text measure = { .escape = text->escape, .wary = text->wary };
+	struct trace_text measure = { .escape = text->escape, .may_fault = text->may_fault };
 
 	if (conversion->width)
 		put(&measure, conversion, argument);
@@ -306,8 +306,9 @@ static const char *put_simple_parts(struct trace_text *text, const char *format,
 			format += 2;
 		} else if (character && format[1] == 's') {
 			const char *string = va_arg(*list, const char *);
-			char *end = string && !text->wary ? write_plain_string(out, limit, string)
-							  : NULL;
+			char *end = string && !text->may_fault
+					    ? write_plain_string(out, limit, string)
+					    : NULL;
 
 			format += 2;
 			if (!end) {

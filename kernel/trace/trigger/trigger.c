@@ -28,6 +28,15 @@ void trace_triggers_fire(const struct trace_hit *hit, bool after_record)
 	}
 }
 
+bool trace_triggers_any_late(const struct trace_binding *binding)
+{
+	trace_for_each(trigger, binding->triggers) {
+		if (trigger->type->after_record)
+			return true;
+	}
+	return false;
+}
+
 static struct trace_trigger **link_to(struct trace_binding *binding,
 				      const struct trace_trigger *trigger)
 {
