@@ -1,6 +1,7 @@
 /* /sys/kernel/debug/probes: the probes that register_trace_NAME() has registered, in order. */
 #include <kernel/debugfs.h>
 #include <trace/image.h>
+#include <trace/registration.h>
 
 static const char *state_of(const struct trace_registration *registration)
 {
