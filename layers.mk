@@ -5,14 +5,19 @@
 
 layer = $(eval ALL_LAYERS += $(1))$(eval needs_$(1) := $(2))$(eval paths_$(1) := $(3))
 
-$(call layer,analysis,,fs/debugfs/analysis/ $(addprefix kernel/trace/,filter/ trigger/ hist/ synth/))
+LOADED_CODE := kernel/lib/licence.c kernel/lib/symbol_sets.c kernel/mm/vmalloc_code.c
+
+$(call layer,analysis,,fs/debugfs/analysis/ kernel/tracing/port_analysis.c \
+	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/))
 $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
-$(call layer,modules,,kernel/module/ include/trace/events/module.h kernel/lib/licence.c \
+$(call layer,modules,,kernel/module/ include/trace/events/module.h $(LOADED_CODE) \
 	$(addprefix kernel/trace/,image.c registration.c) \
+	arch/x86_64/nmi_register.c kernel/time/cancel_range.c \
 	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
-$(call layer,perf,analysis,kernel/perf/ kernel/trace/tap.c)
+$(call layer,perf,analysis,kernel/perf/ kernel/trace/tap.c kernel/sched/deferred_wake.c \
+	arch/x86_64/stack_trace_user.c)
 $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trace.h \
-	kernel/lib/licence.c user/dtrace/)
+	$(LOADED_CODE) kernel/mm/vm_object_filled.c user/dtrace/)
 
 LAYERS ?= $(ALL_LAYERS)
 

@@ -1,5 +1,4 @@
 /* Look-ups in the table that tools/gen_symbols.py builds into the image, and in modules' tables. */
-#include <kernel/sched.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 
@@ -23,27 +22,6 @@ struct symbol_set kernel_symbols = {
 void symbols_init(void)
 {
 	kernel_symbols.count = symbol_count;
-}
-
-static struct symbol_set **link_to(const struct symbol_set *set)
-{
-	struct symbol_set **link = &kernel_symbols.next;
-
-	while (*link != set)
-		link = &(*link)->next;
-	return link;
-}
-
-void symbols_add(struct symbol_set *set)
-{
-	set->next = NULL;
-	trace_publish(*link_to(NULL), set);
-}
-
-void symbols_remove(struct symbol_set *set)
-{
-	trace_publish(*link_to(set), set->next);
-	sched_synchronize();
 }
 
 static bool describe(const struct symbol_set *set, const struct symbol *symbol,

@@ -3,11 +3,6 @@
 
 #include <kernel/symbols.h>
 #include <kernel/task.h>
-#include <kernel/uaccess.h>
-
-struct frame {
-	unsigned long next, return_address;
-};
 
 static bool on_stack(const void *stack, unsigned long address, size_t size)
 {
@@ -76,21 +71,4 @@ unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
 	while (address && is_boundary(address))
 		address = next_address(&walk);
 	return save_rest(&walk, address, addresses, capacity);
-}
-
-unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capacity)
-{
-	unsigned int count = 0;
-	struct frame frame;
-
-	if (!current->mm)
-		return 0;
-	frame = (struct frame){ task_regs(current)->bp, task_regs(current)->ip };
-	/* Without frame pointers this reads any data, which must not pass for a kernel address. */
-	while (count < capacity && frame.return_address && frame.return_address < USER_END) {
-		addresses[count++] = frame.return_address;
-		if (copy_from_user_nofault(&frame, (const void __user *)frame.next, sizeof(frame)))
-			break;
-	}
-	return count;
 }

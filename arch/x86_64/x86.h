@@ -76,6 +76,11 @@ bool aml_find_power_off(const u8 *aml, const u8 *end, u8 types[2]);
 
 void cpu_init(unsigned int cpu);
 void cpu_set_stack_top(unsigned long top);
+/* What a frame pointer points to. */
+struct frame {
+	unsigned long next, return_address;
+};
+
 /* Whether the range lies in one of this CPU's stacks for NMIs, double faults and debug traps. */
 bool cpu_on_special_stack(unsigned long address, size_t size);
 
@@ -98,6 +103,8 @@ void clock_init(void);
 u64 rtc_seconds(void); /* since 1970 */
 
 void irq_dispatch(unsigned int vector, struct pt_regs *regs);
+
+extern struct nmi_handler *nmi_handlers; /* atomic */
 
 /* Whether an NMI must be put off because this CPU takes part in a patch. It is then sent again. */
 bool text_patch_defers_nmi(void);

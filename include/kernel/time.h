@@ -5,6 +5,7 @@
 #include <arch/clock.h>
 #include <kernel/compiler.h>
 #include <kernel/list.h>
+#include <kernel/table.h>
 #include <uapi/time.h>
 
 #define NSEC_PER_USEC 1000UL
@@ -71,6 +72,11 @@ struct pt_regs;
 
 /* Context: a timer's function. */
 const struct pt_regs *timer_interrupted_regs(void);
+
+/* TABLE_ENTRY(tick_hook) adds to every CPU's tick. Context: interrupt. */
+struct tick_hook {
+	void (*function)(void);
+};
 
 /* For the architecture's start-up and interrupt code. */
 void time_init(u64 seconds_since_1970);

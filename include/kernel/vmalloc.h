@@ -20,10 +20,9 @@ void vfree_atomic(const void *ptr);
 
 /*
  * Shows the kernel all of a filled object, which can have one such view at a time. Returns NULL if
- * memory is short. vunmap() accepts NULL. Context: as vmalloc().
+ * memory is short. vfree() ends the view. Context: as vmalloc().
  */
 void *vmap_object(struct vm_object *object);
-void vunmap(void *ptr);
 
 /* As vmalloc(), but near the image, for code that is loaded or made at run time. */
 void *vmalloc_code(size_t size);

@@ -20,7 +20,9 @@ unsigned long page_free_count(void);
 unsigned long page_spare_count(void); /* free, less both reserves */
 unsigned long page_kernel_reserve(void);
 
+void *vmalloc_between(unsigned long start, unsigned long end, size_t size);
 size_t vmalloc_size(const void *ptr);
+void vmalloc_purge(void); /* no CPU can reach freed areas afterwards */
 
 unsigned long slab_page_count(void);
 unsigned long vmalloc_page_count(void);

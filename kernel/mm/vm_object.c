@@ -3,7 +3,7 @@
  * page needs. A tree of height 0 is the page itself, so a small file has no nodes.
  */
 #include "alloc.h"
-#include "space.h"
+#include "object.h"
 
 #include <kernel/file_space.h>
 #include <kernel/refs.h>
@@ -11,25 +11,9 @@
 
 #define NODE_BITS 6
 #define NODE_SLOTS (1U << NODE_BITS)
-#define SEALED (-1)
 
 struct node {
 	void *slots[NODE_SLOTS]; /* nodes, or pages at height 1 */
-};
-
-struct vm_object {
-	unsigned int refs;	/* atomic */
-	unsigned int mappings;	/* atomic: regions that map it */
-	int writers;		/* atomic: those of them that could write to it, or SEALED */
-	loff_t size;		/* atomic */
-	bool anonymous;		/* immutable: a program's memory rather than a file's */
-	bool stored;		/* immutable: a file in RAM */
-	bool filled;		/* immutable */
-	unsigned long repeated; /* immutable once mapped: entries that show a page again */
-	struct mutex lock;
-	void *root;		/* lock */
-	unsigned int height;	/* lock */
-	unsigned long resident; /* write: lock */
 };
 
 static DEFINE_KMEM_CACHE(object_cache, "vm_object", struct vm_object);
@@ -77,7 +61,7 @@ static struct node *node_create(const struct vm_object *object)
 	return node;
 }
 
-static void **make_slot(struct vm_object *object, unsigned long index)
+void **vm_object_make_slot(struct vm_object *object, unsigned long index)
 {
 	void **slot = &object->root;
 
@@ -172,17 +156,6 @@ void vm_object_put(struct vm_object *object)
 	kmem_cache_free(&object_cache, object);
 }
 
-static bool change_writers(struct vm_object *object, int from, int to)
-{
-	return __atomic_compare_exchange_n(&object->writers, &from, to, false, __ATOMIC_SEQ_CST,
-					   __ATOMIC_RELAXED);
-}
-
-bool vm_object_seal(struct vm_object *object)
-{
-	return change_writers(object, 0, SEALED);
-}
-
 bool vm_object_add_mapping(struct vm_object *object, bool may_write)
 {
 	while (may_write) {
@@ -254,7 +227,7 @@ struct page *vm_object_find_page(struct vm_object *object, unsigned long index)
 	return page;
 }
 
-static struct page *fill_hole(struct vm_object *object, unsigned long index)
+struct page *vm_object_fill_hole(struct vm_object *object, unsigned long index)
 {
 	struct page *page;
 	void **slot;
@@ -264,7 +237,7 @@ static struct page *fill_hole(struct vm_object *object, unsigned long index)
 	page = page_alloc(0, ALLOC_ZERO | (object->anonymous ? ALLOC_USER : ALLOC_BULK));
 	if (!page)
 		return NULL;
-	slot = make_slot(object, index);
+	slot = vm_object_make_slot(object, index);
 	if (!slot) {
 		page_put(page);
 		return NULL;
@@ -276,44 +249,9 @@ static struct page *fill_hole(struct vm_object *object, unsigned long index)
 	return page;
 }
 
-struct vm_object *vm_object_create_filled(loff_t size)
-{
-	unsigned long pages = DIV_ROUND_UP((unsigned long)size, PAGE_SIZE);
-	struct vm_object *object = mem_can_spare(pages) ? vm_object_create(size) : NULL;
-
-	if (!object)
-		return NULL;
-	object->filled = true;
-	for (unsigned long index = 0; index < pages; index++) {
-		if (!fill_hole(object, index)) {
-			vm_object_put(object);
-			return NULL;
-		}
-	}
-	return object;
-}
-
 bool vm_object_is_filled(const struct vm_object *object)
 {
 	return object->filled;
-}
-
-int vm_object_repeat(struct vm_object *object, unsigned long first)
-{
-	unsigned long end = DIV_ROUND_UP((unsigned long)object->size, PAGE_SIZE);
-
-	for (unsigned long index = first; index < end; index++) {
-		void **slot = make_slot(object, end + index - first);
-
-		if (!slot)
-			return -ENOMEM;
-		*slot = lookup(object, index);
-		page_get(*slot);
-		object->resident++;
-		object->repeated++;
-	}
-	object->size = (loff_t)((2 * end - first) * PAGE_SIZE);
-	return 0;
 }
 
 struct page *vm_object_get_page(struct vm_object *object, unsigned long index)
@@ -325,7 +263,7 @@ struct page *vm_object_get_page(struct vm_object *object, unsigned long index)
 	mutex_lock(&object->lock);
 	page = lookup(object, index);
 	if (!page)
-		page = fill_hole(object, index);
+		page = vm_object_fill_hole(object, index);
 	if (page)
 		page_get(page);
 	mutex_unlock(&object->lock);

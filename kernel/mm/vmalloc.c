@@ -10,10 +10,8 @@
 #include "space.h"
 
 #include <arch/paging.h>
-#include <arch/site.h>
 #include <kernel/mutex.h>
 #include <kernel/printk.h>
-#include <kernel/string.h>
 
 #define GUARD_SIZE PAGE_SIZE
 #define PURGE_THRESHOLD (1 * MiB / PAGE_SIZE)
@@ -39,7 +37,6 @@ struct region {
 };
 
 static const struct region data_region = { VMALLOC_START, VMALLOC_END };
-static const struct region code_region = { CODE_START, CODE_END };
 
 static DEFINE_KMEM_CACHE(area_cache, "vmalloc_area", struct area);
 
@@ -174,33 +171,18 @@ static void *map_area(const struct region *region, size_t size, entry_maker *mak
 	return start;
 }
 
-static void *allocate(const struct region *region, size_t size)
+void *vmalloc_between(unsigned long start, unsigned long end, size_t size)
 {
 	unsigned long pages = size / PAGE_SIZE + (PAGE_OFFSET(size) != 0);
 
 	if (!size || (size > SMALL_AREA_MAX && !mem_can_spare(pages + pages / PTES_PER_TABLE)))
 		return NULL;
-	return map_area(region, pages * PAGE_SIZE, new_memory_entry, NULL);
+	return map_area(&(struct region){ start, end }, pages * PAGE_SIZE, new_memory_entry, NULL);
 }
 
 void *vmalloc(size_t size)
 {
-	return allocate(&data_region, size);
-}
-
-/*
- * Goes round the region before it uses an address again. So an old record's pointer into a module
- * that has gone is not taken for one into the next, and a stray call there faults.
- */
-void *vmalloc_code(size_t size)
-{
-	static unsigned long fresh = CODE_START; /* atomic: only a hint */
-	struct region rest = { __atomic_load_n(&fresh, __ATOMIC_RELAXED), CODE_END };
-	void *code = allocate(&rest, size) ?: allocate(&code_region, size);
-
-	if (code)
-		__atomic_store_n(&fresh, (unsigned long)code + PAGE_ALIGN(size), __ATOMIC_RELAXED);
-	return code;
+	return vmalloc_between(VMALLOC_START, VMALLOC_END, size);
 }
 
 static struct area *area_of(const void *ptr)
@@ -222,28 +204,8 @@ void vfree_atomic(const void *ptr)
 		area_retire(area_of(ptr), area_of(ptr)->end);
 }
 
-void vmalloc_protect(void *start, size_t size, unsigned int mapping)
+void vmalloc_purge(void)
 {
-	KASSERT(!(mapping & MAPPING_WRITE) || !(mapping & MAPPING_EXEC));
-	for (size_t offset = 0; offset < size; offset += PAGE_SIZE) {
-		pte_t *slot = paging_find(paging_kernel_root, (unsigned long)start + offset);
-
-		pte_set(slot, (*slot & PTE_ADDRESS) | pte_flags(mapping));
-	}
-	tlb_flush_kernel();
-}
-
-void vfree_code(void *ptr)
-{
-	if (!ptr)
-		return;
-
-	size_t size = vmalloc_size(ptr);
-
-	/* The pages may be reused before a purge, so no CPU may still be able to execute them. */
-	vmalloc_protect(ptr, size, MAPPING_READ | MAPPING_WRITE);
-	memset(ptr, BREAKPOINT_OPCODE, size);
-	vfree_atomic(ptr);
 	mutex_lock(&vmalloc_lock);
 	purge();
 	mutex_unlock(&vmalloc_lock);
@@ -252,11 +214,8 @@ void vfree_code(void *ptr)
 void vfree(const void *ptr)
 {
 	vfree_atomic(ptr);
-	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) < PURGE_THRESHOLD)
-		return;
-	mutex_lock(&vmalloc_lock);
-	purge();
-	mutex_unlock(&vmalloc_lock);
+	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) >= PURGE_THRESHOLD)
+		vmalloc_purge();
 }
 
 void *vmap_object(struct vm_object *object)
@@ -264,11 +223,6 @@ void *vmap_object(struct vm_object *object)
 	KASSERT(vm_object_is_filled(object));
 	return map_area(&data_region, PAGE_ALIGN((size_t)vm_object_size(object)), object_entry,
 			object);
-}
-
-void vunmap(void *ptr)
-{
-	vfree(ptr);
 }
 
 void *mmio_map(phys_addr_t phys, size_t size)

@@ -2,32 +2,20 @@
  * Timers and the tick. Each CPU keeps the timers that were started on it, and sets its hardware
  * timer for the earliest of them or the next tick, whichever comes first.
  */
+#include "timer_queue.h"
+
 #include <arch/machine.h>
 #include <arch/regs.h>
 #include <kernel/printk.h>
 #include <kernel/recovery.h>
 #include <kernel/sched.h>
-#include <kernel/smp.h>
-#include <kernel/spinlock.h>
 #include <kernel/task.h>
-#include <kernel/time.h>
 #include <kernel/tracing.h>
-#include <kernel/wait.h>
 
 /* Leaves time between interrupts for tasks to run, whatever timers they ask for. */
 #define MIN_DELAY_NS (20 * NSEC_PER_USEC)
 
-struct timer_queue {
-	struct spinlock lock;
-	struct list_head timers;	   /* lock; by deadline */
-	struct timer *expiring;		   /* lock; NULL once its memory is freed */
-	const void *function;		   /* lock: the one that is running, or NULL */
-	u64 next_tick;			   /* its own CPU, with interrupts off */
-	u64 armed_for;			   /* the same: when the hardware will fire, or did */
-	const struct pt_regs *interrupted; /* the same */
-} __aligned(64);
-
-static struct timer_queue timer_queues[MAX_CPUS];
+struct timer_queue timer_queues[MAX_CPUS];
 
 static struct timer *first_timer(const struct timer_queue *queue)
 {
@@ -104,43 +92,6 @@ void timer_cancel(struct timer *timer)
 	}
 }
 
-/* A timer starts on the current CPU, so a function that restarts its own cannot escape the queue.
- */
-static unsigned int cancel_in_queue(struct timer_queue *queue, const void *start, size_t size)
-{
-	unsigned int count = 0;
-	bool running;
-
-	do {
-		unsigned long flags = spin_lock_irqsave(&queue->lock);
-		struct timer *timer, *next;
-
-		list_for_each_entry_safe(timer, next, &queue->timers, link) {
-			if (lies_in(timer, start, size) || lies_in(timer->expire, start, size)) {
-				list_del(&timer->link);
-				count++;
-			}
-		}
-		if (lies_in(queue->expiring, start, size))
-			queue->expiring = NULL;
-		running = lies_in(queue->function, start, size);
-		spin_unlock_irqrestore(&queue->lock, flags);
-		cpu_relax();
-	} while (running);
-	return count;
-}
-
-unsigned int timers_cancel_in(const void *start, size_t size)
-{
-	unsigned int count = 0;
-
-	for_each_cpu(cpu) {
-		if (cpus_online() & CPU_BIT(cpu))
-			count += cancel_in_queue(&timer_queues[cpu], start, size);
-	}
-	return count;
-}
-
 const struct pt_regs *timer_interrupted_regs(void)
 {
 	return timer_queues[cpu_id()].interrupted;
@@ -158,7 +109,7 @@ void timers_interrupt(const struct pt_regs *regs)
 		recovery_heartbeat();
 		sched_tick(user_mode(regs));
 		cpu_time_tick();
-		wake_up_deferred();
+		table_for_each(hook, tick_hook) hook->function();
 		tracing_tick();
 		log_tick();
 	}

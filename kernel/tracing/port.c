@@ -6,7 +6,6 @@
 #include <kernel/smp.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
-#include <kernel/syscall.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
 #include <trace/image.h>
@@ -54,11 +53,6 @@ bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
 	return symbol_at(address, symbol);
 }
 
-bool trace_port_symbol_named(const char *name, struct trace_symbol *symbol)
-{
-	return symbol_named(name, symbol);
-}
-
 unsigned trace_port_stack(uintptr_t *frames, unsigned capacity)
 {
 	return stack_trace_save_beyond(symbol_is_trace_entrance, frames, capacity);
@@ -71,16 +65,6 @@ bool trace_port_read_string(char *buffer, size_t size, uintptr_t address, bool u
 
 	buffer[size - 1] = '\0';
 	return length >= 0;
-}
-
-const char *trace_port_task_name(void)
-{
-	return current->comm;
-}
-
-const char *trace_port_syscall_name(long number)
-{
-	return syscall_name(number);
 }
 
 static bool site_is_stale(const struct trace_site *site)

@@ -8,7 +8,6 @@
 #include <kernel/symbols.h>
 #include <kernel/tracing.h>
 #include <trace/enable.h>
-#include <trace/marker.h>
 #include <trace/names.h>
 #include <trace/pids.h>
 #include <trace/print.h>
@@ -16,7 +15,6 @@
 
 #define RING_DEFAULT_KIB 1408
 #define RINGS_SHARE_OF_RAM 8 /* by default, all rings together take at most 1/8 */
-#define PRINTK_LINE_MAX 256
 
 static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 static struct trace_name task_names[TRACE_PID_LIMIT];
@@ -143,16 +141,4 @@ void tracing_show_patch_cost(struct trace_text *text)
 	trace_printf(text, "sites: %lu\ngathering_ns: %lu\nholding_ns: %lu\n",
 		     text_patch_cost.writes, text_patch_cost.gathering_ns,
 		     text_patch_cost.holding_ns);
-}
-
-TRACE_ENTRANCE void trace_printk(const char *format, ...)
-{
-	char line[PRINTK_LINE_MAX];
-	va_list arguments;
-	size_t length;
-
-	va_start(arguments, format);
-	length = trace_vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	trace_marker_write(trace_instances, RETURN_ADDRESS(), line, min(length, sizeof(line) - 1));
 }

@@ -42,7 +42,7 @@ static int array_create(struct bpf_map *map)
 static void array_destroy(struct bpf_map *map)
 {
 	if (map->shape.flags & BPF_F_MMAPABLE)
-		vunmap(map->shape.values);
+		vfree(map->shape.values);
 	else
 		kfree(map->shape.values);
 	vm_object_put(array_of(map)->object);

@@ -102,7 +102,7 @@ static void ringbuf_destroy(struct bpf_map *map)
 	struct ringbuf *ring = ring_of(map);
 
 	wake_up_deferred();
-	vunmap(ring->memory);
+	vfree(ring->memory);
 	if (ring->object)
 		vm_object_put(ring->object);
 }

@@ -1,0 +1,23 @@
+/* Walks the chain of frame pointers in the current task's program. */
+#include "x86.h"
+
+#include <kernel/symbols.h>
+#include <kernel/task.h>
+#include <kernel/uaccess.h>
+
+unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capacity)
+{
+	unsigned int count = 0;
+	struct frame frame;
+
+	if (!current->mm)
+		return 0;
+	frame = (struct frame){ task_regs(current)->bp, task_regs(current)->ip };
+	/* Without frame pointers this reads any data, which must not pass for a kernel address. */
+	while (count < capacity && frame.return_address && frame.return_address < USER_END) {
+		addresses[count++] = frame.return_address;
+		if (copy_from_user_nofault(&frame, (const void __user *)frame.next, sizeof(frame)))
+			break;
+	}
+	return count;
+}
