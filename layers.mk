@@ -9,12 +9,14 @@ LOADED_CODE := kernel/lib/licence.c kernel/lib/symbol_sets.c kernel/mm/vmalloc_c
 
 $(call layer,analysis,,fs/debugfs/analysis/ kernel/tracing/port_analysis.c \
 	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/))
+$(call layer,posix,,kernel/posix/ kernel/mm/mremap.c kernel/mm/regions.c fs/proc/maps.c \
+	arch/x86_64/topology.c)
 $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h $(LOADED_CODE) \
 	$(addprefix kernel/trace/,image.c registration.c) \
 	arch/x86_64/nmi_register.c kernel/time/cancel_range.c \
 	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
-$(call layer,perf,analysis,kernel/perf/ kernel/trace/tap.c kernel/sched/deferred_wake.c \
+$(call layer,perf,analysis posix,kernel/perf/ kernel/trace/tap.c kernel/sched/deferred_wake.c \
 	arch/x86_64/stack_trace_user.c)
 $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trace.h \
 	$(LOADED_CODE) kernel/mm/vm_object_filled.c user/dtrace/)

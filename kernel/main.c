@@ -1,6 +1,4 @@
 /* The order in which the kernel starts, and the first task, which becomes init. */
-#include "process/process.h"
-
 #include <arch/machine.h>
 #include <kernel/exec.h>
 #include <kernel/file_space.h>
@@ -8,6 +6,7 @@
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/process.h>
 #include <kernel/symbols.h>
 #include <kernel/tracing.h>
 #include <kernel/uts.h>

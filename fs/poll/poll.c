@@ -5,9 +5,8 @@
  * wake-up on any of them sets `woken`, which each pass clears before it looks at the files. So a
  * change either shows in a pass or prevents the sleep after it.
  */
-#include "poll_table.h"
-
 #include <kernel/fd_table.h>
+#include <kernel/poll_table.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 

@@ -1,7 +1,6 @@
 /* select and pselect6, whose sets become an array of struct pollfd and back. */
-#include "poll_table.h"
-
 #include <kernel/fd_table.h>
+#include <kernel/poll_table.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 

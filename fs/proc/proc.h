@@ -17,6 +17,9 @@ extern const struct node proc_sys_nodes[];
 
 /* task_dirs.c: the numbered directories. */
 
+extern const struct node proc_process_nodes[];
+#define PROC_THREAD_NODES (proc_process_nodes + 1)
+
 int proc_pid_lookup(struct inode *dir, const char *name, struct inode **found);
 int process_readdir(struct inode *dir, struct dir_cursor *cursor);
 
@@ -33,8 +36,12 @@ void subject_put(struct subject *subject);
 
 /* task_files.c */
 
+int show_subject(struct file *file, struct text *text,
+		 int (*show)(const struct subject *subject, struct text *text));
+void show_escaped(struct text *text, const char *name, const char *newline);
+
 text_show_fn task_stat_show, task_statm_show, task_status_show, task_comm_show;
-text_show_fn task_cmdline_show, task_environ_show, task_maps_show, task_fail_nth_show;
+text_show_fn task_cmdline_show, task_environ_show, task_fail_nth_show;
 int task_comm_store(struct file *file, const char *value);
 int task_fail_nth_store(struct file *file, const char *value);
 

@@ -65,19 +65,6 @@ static struct sched_statistics all_cpus(void)
 	return sum;
 }
 
-static int loadavg_show(struct file *file __maybe_unused, struct text *text)
-{
-	struct task_statistics tasks;
-	unsigned long load[3];
-
-	sched_get_load(load);
-	task_get_statistics(&tasks);
-	for (size_t i = 0; i < ARRAY_SIZE(load); i++)
-		show_fraction(text, load[i], LOAD_ONE, ' ');
-	text_printf(text, "%u/%u %d\n", all_cpus().runnable, tasks.tasks, tasks.last_pid);
-	return 0;
-}
-
 static void show_pages(struct text *text, const char *label, unsigned long pages)
 {
 	text_printf(text, "%-16s%8lu kB\n", label, pages_to_kib(pages));
@@ -164,7 +151,6 @@ const struct node proc_root[] = {
 	{ "cpuinfo", S_IFREG | 0444, .show = cpuinfo_show },
 	{ "filesystems", S_IFREG | 0444, .show = filesystems_show },
 	{ "kallsyms", S_IFREG | 0444, .show = kallsyms_show },
-	{ "loadavg", S_IFREG | 0444, .show = loadavg_show },
 	{ "meminfo", S_IFREG | 0444, .show = meminfo_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },

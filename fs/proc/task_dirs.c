@@ -262,7 +262,7 @@ int process_readdir(struct inode *dir __maybe_unused, struct dir_cursor *cursor)
 	return list_tasks(cursor, 0);
 }
 
-static const struct node task_nodes[] = {
+const struct node proc_process_nodes[] = {
 	/* First, because a thread's directory has all but this one. */
 	{ "task", S_IFDIR | 0555, .lookup = thread_lookup, .readdir = thread_readdir },
 	{ "cmdline", S_IFREG | 0444, .show = task_cmdline_show },
@@ -272,7 +272,6 @@ static const struct node task_nodes[] = {
 	{ "exe", S_IFLNK | 0777, .follow = exe_follow },
 	{ "fail-nth", S_IFREG | 0644, .show = task_fail_nth_show, .store = task_fail_nth_store },
 	{ "fd", S_IFDIR | 0500, .lookup = fd_lookup, .readdir = fd_readdir },
-	{ "maps", S_IFREG | 0444, .show = task_maps_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
 	{ "root", S_IFLNK | 0777, .follow = root_follow },
 	{ "stat", S_IFREG | 0444, .show = task_stat_show },
@@ -281,5 +280,5 @@ static const struct node task_nodes[] = {
 	{ 0 },
 };
 
-static const struct node process_node = { .mode = S_IFDIR | 0555, .children = task_nodes };
-static const struct node thread_node = { .mode = S_IFDIR | 0555, .children = task_nodes + 1 };
+static const struct node process_node = { .mode = S_IFDIR | 0555, .children = proc_process_nodes };
+static const struct node thread_node = { .mode = S_IFDIR | 0555, .children = PROC_THREAD_NODES };

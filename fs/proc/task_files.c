@@ -2,20 +2,17 @@
 #include "proc.h"
 
 #include <kernel/device.h>
-#include <kernel/file.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 #include <kernel/task_hooks.h>
 #include <kernel/tty.h>
 #include <trace/parse.h>
-#include <uapi/mman.h>
 
 #define PRIORITY_OF_NICE_0 20
 #define STAT_SIGNALS 0x7fffffffUL /* stat has room for only the classic signals */
-#define MAPS_NAME_COLUMN 73
 
-static int show_subject(struct file *file, struct text *text,
-			int (*show)(const struct subject *subject, struct text *text))
+int show_subject(struct file *file, struct text *text,
+		 int (*show)(const struct subject *subject, struct text *text))
 {
 	struct subject subject;
 	int err = subject_get(file, &subject);
@@ -100,7 +97,7 @@ static const char *state_name(char state)
 }
 
 /* A name that held a newline could pose as further lines of the file. */
-static void show_escaped(struct text *text, const char *name, const char *newline)
+void show_escaped(struct text *text, const char *name, const char *newline)
 {
 	for (; *name; name++) {
 		if (*name == '\n')
@@ -241,50 +238,4 @@ static int show_environ(const struct subject *subject, struct text *text)
 int task_environ_show(struct file *file, struct text *text)
 {
 	return show_subject(file, text, show_environ);
-}
-
-/* buffer has PATH_MAX bytes. */
-static void show_region(struct text *text, const struct mm_region *region, char *buffer)
-{
-	const struct inode *inode = region->file ? region->file->inode : NULL;
-	unsigned dev = inode ? inode->sb->dev : 0;
-	const char *name = region->label;
-	size_t line_start = text->length;
-
-	text_printf(text, "%08lx-%08lx %c%c%c%c %08lx %02x:%02x %lu ", region->start, region->end,
-		    region->prot & PROT_READ ? 'r' : '-', region->prot & PROT_WRITE ? 'w' : '-',
-		    region->prot & PROT_EXEC ? 'x' : '-', region->shared ? 's' : 'p',
-		    inode ? region->offset : 0, MAJOR(dev), MINOR(dev), inode ? inode->ino : 0);
-	if (inode && file_format_path(region->file, buffer) >= 0)
-		name = buffer;
-	if (name[0]) {
-		text_printf(text, "%*s",
-			    max(MAPS_NAME_COLUMN - (int)(text->length - line_start), 0), "");
-		show_escaped(text, name, "\\012");
-	}
-	text_puts(text, "\n");
-}
-
-static int show_maps(const struct subject *subject, struct text *text)
-{
-	struct mm_region region = { .end = 0 };
-	char *buffer;
-
-	if (!subject->inspectable)
-		return -EACCES;
-	buffer = kmalloc(PATH_MAX);
-	if (!buffer)
-		return -ENOMEM;
-	while (subject->mm && mm_next_region(subject->mm, region.end, &region)) {
-		show_region(text, &region, buffer);
-		if (region.file)
-			file_put(region.file);
-	}
-	kfree(buffer);
-	return 0;
-}
-
-int task_maps_show(struct file *file, struct text *text)
-{
-	return show_subject(file, text, show_maps);
 }

@@ -1,18 +1,6 @@
-/* sysfs: the places where the tracing filesystems are mounted, and the CPUs. */
-#include "sysfs.h"
-
+/* sysfs: the places where the tracing filesystems are mounted. */
 #include <kernel/init.h>
-
-static const struct node system_nodes[] = {
-	{ "cpu", S_IFDIR | 0755, .children = sysfs_cpu_nodes, .lookup = sysfs_cpus_lookup,
-	  .readdir = sysfs_cpus_readdir },
-	{ 0 },
-};
-
-static const struct node devices_nodes[] = {
-	{ "system", S_IFDIR | 0755, .children = system_nodes },
-	{ 0 },
-};
+#include <kernel/node.h>
 
 const struct node sysfs_kernel[] = {
 	{ "debug", S_IFDIR | 0555, .children = NULL },
@@ -21,7 +9,6 @@ const struct node sysfs_kernel[] = {
 };
 
 const struct node sysfs_root[] = {
-	{ "devices", S_IFDIR | 0755, .children = devices_nodes },
 	{ "kernel", S_IFDIR | 0755, .children = sysfs_kernel },
 	{ 0 },
 };

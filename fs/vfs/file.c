@@ -47,10 +47,7 @@ void file_put(struct file *file)
 {
 	if (!refs_put(&file->refs))
 		return;
-	if (__atomic_load_n(&file->watches, __ATOMIC_ACQUIRE))
-		epoll_forget(file);
-	if (file->flock)
-		flock_drop(file);
+	table_for_each(hook, file_hook) hook->closing(file);
 	if (file->ops->release)
 		file->ops->release(file);
 	text_free(file->text);

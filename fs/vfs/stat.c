@@ -1,4 +1,4 @@
-/* The calls that ask about a file: stat, statx, statfs, access and readlink. */
+/* The calls that ask about a file: stat, statfs, access and readlink. */
 #include <kernel/mount.h>
 #include <kernel/path.h>
 #include <kernel/ramfs.h>
@@ -9,7 +9,6 @@
 #include <kernel/vm_object.h>
 
 #define STAT_BLOCK_SIZE 512
-#define STAT_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT)
 
 static struct stat_time stat_time(s64 ns)
 {
@@ -22,7 +21,7 @@ static struct stat_time stat_time(s64 ns)
 	return time;
 }
 
-static struct stat stat_of(const struct inode *inode)
+struct stat inode_stat(const struct inode *inode)
 {
 	struct stat stat = {
 		.st_dev = inode->sb->dev,
@@ -48,7 +47,7 @@ static struct stat stat_of(const struct inode *inode)
 /* Takes over the path's references, as the functions like it below do. */
 static int report_stat(struct path *path, struct stat __user *destination)
 {
-	struct stat stat = stat_of(path->inode);
+	struct stat stat = inode_stat(path->inode);
 
 	path_put(path);
 	return copy_to_user(destination, &stat, sizeof(stat));
@@ -87,46 +86,6 @@ SYSCALL_DEFINE2(newfstat, unsigned int, fd, struct stat __user *, statbuf)
 	int err = path_from_fd((int)fd, &path);
 
 	return err ? err : report_stat(&path, statbuf);
-}
-
-static int report_statx(struct path *path, struct statx __user *destination)
-{
-	struct stat stat = stat_of(path->inode);
-	struct statx statx = {
-		.stx_mask = STATX_BASIC_STATS,
-		.stx_blksize = stat.st_blksize,
-		.stx_nlink = stat.st_nlink,
-		.stx_uid = stat.st_uid,
-		.stx_gid = stat.st_gid,
-		.stx_mode = stat.st_mode,
-		.stx_ino = stat.st_ino,
-		.stx_size = stat.st_size,
-		.stx_blocks = stat.st_blocks,
-		.stx_atime = stat.st_atime,
-		.stx_ctime = stat.st_ctime,
-		.stx_mtime = stat.st_mtime,
-		.stx_rdev_major = MAJOR(stat.st_rdev),
-		.stx_rdev_minor = MINOR(stat.st_rdev),
-		.stx_dev_major = MAJOR(stat.st_dev),
-		.stx_dev_minor = MINOR(stat.st_dev),
-	};
-
-	path_put(path);
-	return copy_to_user(destination, &statx, sizeof(statx));
-}
-
-/* The mask is only a wish: the answer's own says what it holds. */
-SYSCALL_DEFINE5(statx, int, dfd, const char __user *, filename, unsigned, flags, unsigned int, mask,
-		struct statx __user *, buffer)
-{
-	struct path path;
-	int err;
-
-	if (flags & ~(STAT_FLAGS | AT_STATX_SYNC_TYPE) ||
-	    (flags & AT_STATX_SYNC_TYPE) == AT_STATX_SYNC_TYPE || (mask & STATX_RESERVED))
-		return -EINVAL;
-	err = path_resolve(USER_PATH(dfd, filename), lookup_flags((int)flags), &path);
-	return err ? err : report_statx(&path, buffer);
 }
 
 static int report_statfs(struct path *path, struct statfs __user *destination)

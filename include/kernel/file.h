@@ -4,6 +4,7 @@
 
 #include <kernel/fs.h>
 #include <kernel/io.h>
+#include <kernel/table.h>
 
 struct epoll_watch;
 struct fd_table;
@@ -78,17 +79,18 @@ struct file {
 	struct mutex lock;
 	struct text *text;	     /* lock; see <kernel/text.h> */
 	size_t text_size;	     /* write: lock; what `text` takes up */
-	struct epoll_watch *watches; /* see fs/poll/epoll.h */
-	struct flock *flock;	     /* see fs/vfs/flock.c */
+	struct epoll_watch *watches; /* a layer's, as is the next */
+	struct flock *flock;
+};
+
+/* TABLE_ENTRY(file_hook): the last file_put() of any file calls it, before the file's release. */
+struct file_hook {
+	void (*closing)(struct file *file);
 };
 
 extern const struct file_ops no_file_ops, directory_ops, pipe_ops;
 
 long pipe_fcntl(struct file *file, unsigned command, unsigned long arg);
-
-/* epoll.c and flock.c: for the last file_put() of a file that has watches, or a lock. */
-void epoll_forget(struct file *file);
-void flock_drop(struct file *file);
 
 /* The file has no operations yet. Returns NULL without memory. */
 struct file *file_create(const struct path *path, unsigned flags);

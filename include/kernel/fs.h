@@ -131,6 +131,7 @@ int inode_permission(const struct inode *inode, unsigned wanted);
 int path_permission(const struct path *path, unsigned wanted);
 void inode_set_name(struct inode *inode, struct inode *parent, char *name);
 u64 inode_default_number(const struct inode *dir, const char *name);
+struct stat inode_stat(const struct inode *inode);
 void inode_mark_modified(struct inode *inode);
 
 /*

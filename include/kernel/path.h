@@ -59,6 +59,8 @@ int path_from_fd(int fd, struct path *path);
 /* Returns a copy for kfree(), or an ERR_PTR. */
 char *path_copy_from_user(const char __user *string);
 
+#define STAT_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT)
+
 /* The LOOKUP_* flags for AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. */
 static inline unsigned lookup_flags(int at_flags)
 {

@@ -78,10 +78,6 @@ struct sched_statistics {
 
 void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics);
 
-/* The 1, 5 and 15 minute load averages, as fractions of LOAD_ONE. */
-#define LOAD_ONE 65536
-void sched_get_load(unsigned long load[3]);
-
 /* For the kernel's start-up, fork and interrupt code. */
 void sched_init_boot_cpu(void);
 void sched_init(void);

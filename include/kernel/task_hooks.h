@@ -15,6 +15,7 @@ struct task_hooks {
 	void (*execed)(void);
 	void (*mapped)(unsigned long start,
 		       unsigned long end); /* or changed a range's protection */
+	void (*leaving_memory)(void);	   /* in exit or execve, while user memory is still there */
 	void (*exiting)(void);
 
 	/* The frequent ones, called only while task_watchers is not 0. */

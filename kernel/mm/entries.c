@@ -88,39 +88,6 @@ void entries_protect(struct mm *mm, const struct vma *vma)
 		tlb_flush(mm, vma->start, vma->end);
 }
 
-/* Makes the tables that entries_move() will need. */
-int entries_prepare_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
-{
-	unsigned long shift = to - from;
-	struct pte_run run = { .end = from };
-
-	while (paging_next_run(mm->root, &run, from + size))
-		if (!paging_make(mm->root, run.start + shift) ||
-		    !paging_make(mm->root, run.end - PAGE_SIZE + shift))
-			return -ENOMEM;
-	return 0;
-}
-
-/* The ranges do not overlap, and the new one is empty. */
-void entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
-{
-	unsigned long shift = to - from;
-	struct pte_run run = { .end = from };
-
-	/* Preparing may have made tables within the old range, but those are empty there. */
-	while (paging_next_run(mm->root, &run, from + size)) {
-		unsigned long address = run.start + shift;
-
-		for (pte_t *slot = run.first; slot < run.limit; slot++, address += PAGE_SIZE) {
-			if (!*slot)
-				continue;
-			pte_set(paging_find(mm->root, address), *slot);
-			pte_set(slot, 0);
-		}
-	}
-	tlb_flush(mm, from, from + size);
-}
-
 /* For fork. Private pages become copy-on-write, and the caller flushes the parent's TLBs. */
 int entries_share(struct mm *child, struct mm *parent, const struct vma *vma)
 {

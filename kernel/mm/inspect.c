@@ -1,6 +1,5 @@
-/* Reaching into an address space from outside: its bytes, its regions and its sizes. */
+/* Reaching into an address space from outside: its bytes and its sizes. */
 #include "space.h"
-#include <kernel/file.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
@@ -86,35 +85,6 @@ void mm_get_usage(struct mm *mm, struct mm_usage *usage)
 	usage->mapped_pages = mm->size / PAGE_SIZE;
 	usage->peak_mapped_pages = max(mm->peak_size, mm->size) / PAGE_SIZE;
 	mm_unlock(mm);
-}
-
-static const char *label_of(const struct mm *mm, const struct vma *vma)
-{
-	if (vma->object)
-		return "";
-	if (vma->start <= mm->layout.stack_start && mm->layout.stack_start < vma->end)
-		return "[stack]";
-	return vma->start < mm->brk && vma->end > mm->layout.brk_start ? "[heap]" : "";
-}
-
-bool mm_next_region(struct mm *mm, unsigned long address, struct mm_region *region)
-{
-	const struct vma *vma;
-
-	mm_lock(mm);
-	vma = vma_find(mm, address);
-	if (vma)
-		*region = (struct mm_region){
-			.start = vma->start,
-			.end = vma->end,
-			.prot = vma->prot,
-			.shared = vma->shared,
-			.offset = vma->object ? (loff_t)(vma->index * PAGE_SIZE) : 0,
-			.file = vma->file ? file_get(vma->file) : NULL,
-			.label = label_of(mm, vma),
-		};
-	mm_unlock(mm);
-	return vma != NULL;
 }
 
 struct file *mm_exe_file(const struct mm *mm)

@@ -1,4 +1,4 @@
-/* The system calls that make and remove mappings: mmap, munmap, mremap and brk. */
+/* The system calls that make and remove mappings: mmap, munmap and brk. */
 #include "alloc.h"
 #include "space.h"
 
@@ -16,13 +16,13 @@
 	 MAP_FIXED_NOREPLACE)
 
 /* Memory is promised freely, but for one request that all of RAM could not meet. */
-static bool is_beyond_ram(size_t size)
+bool mmap_is_beyond_ram(size_t size)
 {
 	return size / PAGE_SIZE > page_total_count();
 }
 
 /* Whether a range is free, and not just below a stack. */
-static bool has_room(struct mm *mm, unsigned long start, size_t size)
+bool mmap_has_room(struct mm *mm, unsigned long start, size_t size)
 {
 	const struct vma *above;
 
@@ -33,7 +33,7 @@ static bool has_room(struct mm *mm, unsigned long start, size_t size)
 }
 
 /* Returns the address for a new mapping, or a negative errno. */
-static long place(struct mm *mm, unsigned long hint, size_t size, unsigned long flags)
+long mmap_place(struct mm *mm, unsigned long hint, size_t size, unsigned long flags)
 {
 	unsigned long found;
 
@@ -49,7 +49,7 @@ static long place(struct mm *mm, unsigned long hint, size_t size, unsigned long 
 		return (long)hint;
 	}
 	hint = ALIGN_DOWN(hint, PAGE_SIZE);
-	if (has_room(mm, hint, size))
+	if (mmap_has_room(mm, hint, size))
 		return (long)hint;
 	found = vma_find_gap(mm, size, flags & MAP_32BIT ? MAP_32BIT_TOP : MMAP_TOP);
 	return found ? (long)found : -ENOMEM;
@@ -71,11 +71,11 @@ static long map(struct vma *model, unsigned long hint, size_t size, unsigned lon
 	struct mm *mm = current->mm;
 	long result;
 
-	if (!model->file && !(flags & MAP_NORESERVE) && is_beyond_ram(size) &&
+	if (!model->file && !(flags & MAP_NORESERVE) && mmap_is_beyond_ram(size) &&
 	    (model->shared || (model->prot & PROT_WRITE)))
 		return -ENOMEM;
 	mm_lock(mm);
-	result = place(mm, hint, size, flags);
+	result = mmap_place(mm, hint, size, flags);
 	if (result >= 0) {
 		model->start = result;
 		model->end = result + size;
@@ -203,115 +203,6 @@ SYSCALL_DEFINE2(munmap, unsigned long, addr, size_t, len)
 	return err;
 }
 
-struct remap {
-	unsigned long from, to;
-	size_t old_size, new_size;
-	unsigned long flags;
-};
-
-/* An old size of 0 asks for a second mapping of shared memory. */
-static long move_mapping(struct mm *mm, const struct remap *remap)
-{
-	size_t moved = min(remap->old_size, remap->new_size);
-	unsigned long old_end = remap->from + remap->old_size;
-	struct vma model = *vma_find(mm, remap->from);
-	long to =
-		place(mm, remap->to, remap->new_size, remap->flags & MREMAP_FIXED ? MAP_FIXED : 0);
-	int err;
-
-	if (to < 0)
-		return to;
-	model.index = vma_index(&model, remap->from);
-	model.start = to;
-	model.end = to + remap->new_size;
-
-	/* vma_map() destroys what was at the target, so it is the last step that can fail. */
-	err = vma_check_limits(mm, &model, remap->old_size);
-	if (!err)
-		err = vma_isolate(mm, remap->from, old_end);
-	if (!err)
-		err = entries_prepare_move(mm, remap->from, to, moved) ?: vma_map(mm, &model);
-	if (!err)
-		entries_move(mm, remap->from, to, moved);
-	entries_prune(mm, model.start, model.end);
-	if (err) {
-		vma_merge(mm, remap->from, old_end);
-		return err;
-	}
-	if (remap->old_size)
-		vma_unmap(mm, remap->from, old_end);
-	vma_merge(mm, model.start, model.end);
-	return to;
-}
-
-static int grow_in_place(struct mm *mm, struct vma *vma, size_t growth)
-{
-	struct vma grown = *vma;
-	int err;
-
-	grown.end += growth;
-	err = vma_check_limits(mm, &grown, 0);
-	if (err)
-		return err;
-	vma->end = grown.end;
-	mm->size += growth;
-	vma_merge(mm, grown.end, grown.end);
-	return 0;
-}
-
-static long remap_locked(struct mm *mm, const struct remap *remap)
-{
-	unsigned long old_end = remap->from + remap->old_size;
-	size_t growth = remap->new_size - min(remap->new_size, remap->old_size);
-	struct vma *vma = vma_find(mm, remap->from);
-	bool fixed = remap->flags & MREMAP_FIXED;
-
-	if (!vma || vma->start > remap->from)
-		return -EFAULT;
-	if (!growth && !fixed) {
-		if (remap->new_size < remap->old_size &&
-		    vma_unmap(mm, remap->from + remap->new_size, old_end))
-			return -ENOMEM;
-		return (long)remap->from;
-	}
-	if (!remap->old_size && !vma->shared)
-		return -EINVAL;
-	if (remap->from + min(remap->old_size, remap->new_size) > vma->end ||
-	    (growth && vma->object && vm_object_is_filled(vma->object)))
-		return -EFAULT;
-	if (!vma->object && (vma->prot & PROT_WRITE) && is_beyond_ram(growth))
-		return -ENOMEM;
-	if (!fixed && old_end == vma->end && has_room(mm, old_end, growth))
-		return grow_in_place(mm, vma, growth) ?: (long)remap->from;
-	return remap->flags & MREMAP_MAYMOVE ? move_mapping(mm, remap) : -ENOMEM;
-}
-
-SYSCALL_DEFINE5(mremap, unsigned long, addr, unsigned long, old_len, unsigned long, new_len,
-		unsigned long, flags, unsigned long, new_addr)
-{
-	struct remap remap = { addr, 0, PAGE_ALIGN(old_len), PAGE_ALIGN(new_len), flags };
-	struct mm *mm = current->mm;
-	long result;
-
-	if (flags & MREMAP_DONTUNMAP)
-		syscall_unsupported("mremap: MREMAP_DONTUNMAP");
-	if ((flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED)) || flags == MREMAP_FIXED ||
-	    PAGE_OFFSET(addr) || !new_len || new_len > USER_END)
-		return -EINVAL;
-	if (!is_user_range(addr, old_len))
-		return -EFAULT;
-	if (flags & MREMAP_FIXED) {
-		if (!is_user_range(new_addr, remap.new_size) ||
-		    (new_addr < addr + remap.old_size && addr < new_addr + remap.new_size))
-			return -EINVAL;
-		remap.to = new_addr;
-	}
-	mm_lock(mm);
-	result = remap_locked(mm, &remap);
-	mm_unlock(mm);
-	return result;
-}
-
 static bool move_break(struct mm *mm, unsigned long brk)
 {
 	struct vma heap = {
@@ -326,7 +217,7 @@ static bool move_break(struct mm *mm, unsigned long brk)
 		return false;
 	if (heap.end <= heap.start)
 		return heap.end == heap.start || vma_unmap(mm, heap.end, heap.start) == 0;
-	if (is_beyond_ram(growth) || !has_room(mm, heap.start, growth + PAGE_SIZE) ||
+	if (mmap_is_beyond_ram(growth) || !mmap_has_room(mm, heap.start, growth + PAGE_SIZE) ||
 	    vma_check_limits(mm, &heap, 0) || vma_map(mm, &heap))
 		return false;
 	vma_merge(mm, heap.start, heap.end);

@@ -126,8 +126,6 @@ void entries_clear(struct mm *mm, unsigned long start, unsigned long end);
 void entries_prune(struct mm *mm, unsigned long start, unsigned long end); /* frees empty tables */
 void entries_drop(struct mm *mm, unsigned long start, unsigned long end);  /* both */
 void entries_protect(struct mm *mm, const struct vma *vma);
-int entries_prepare_move(struct mm *mm, unsigned long from, unsigned long to, size_t size);
-void entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size);
 int entries_share(struct mm *child, struct mm *parent, const struct vma *vma);
 
 /* fault.c. Context: mm->lock held. */
@@ -171,5 +169,10 @@ void vm_object_remove_mapping(struct vm_object *object, bool may_write);
 /* Fills the empty entries of @run with the pages from @index on that exist. Returns how many. */
 unsigned long vm_object_map_resident(struct vm_object *object, unsigned long index,
 				     const struct pte_run *run, pte_t flags);
+
+/* Where mappings may go; see mmap.c. */
+bool mmap_is_beyond_ram(size_t size);
+bool mmap_has_room(struct mm *mm, unsigned long start, size_t size);
+long mmap_place(struct mm *mm, unsigned long hint, size_t size, unsigned long flags);
 
 #endif

@@ -14,7 +14,8 @@
 void *vmalloc_code(size_t size)
 {
 	static unsigned long fresh = CODE_START; /* atomic: only a hint */
-	void *code = vmalloc_between(__atomic_load_n(&fresh, __ATOMIC_RELAXED), CODE_END, size) ?: vmalloc_between(CODE_START, CODE_END, size);
+	void *code = vmalloc_between(__atomic_load_n(&fresh, __ATOMIC_RELAXED), CODE_END, size)
+			     ?: vmalloc_between(CODE_START, CODE_END, size);
 
 	if (code)
 		__atomic_store_n(&fresh, (unsigned long)code + PAGE_ALIGN(size), __ATOMIC_RELAXED);

@@ -3,8 +3,7 @@
  * A periodic ITIMER_REAL is started again only when its signal is taken, so a tiny interval costs
  * nobody but the process.
  */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 

@@ -3,7 +3,7 @@
  * The tick looks at the process that it interrupts, and signals the interrupted thread if it can,
  * so a profiler's handler sees where the time went.
  */
-#include "process.h"
+#include <kernel/process.h>
 
 u64 cpu_time_used(struct process *process, int which)
 {

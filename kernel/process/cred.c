@@ -1,22 +1,7 @@
 /* User and group ids, which are per thread, as on Linux. Effective user 0 may do anything. */
-#include "process.h"
-
-#include <kernel/string.h>
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
-#include <uapi/capability.h>
-
-#define ALL_CAPABILITIES ((2UL << CAP_LAST_CAP) - 1)
-
-/* User ids and group ids follow the same rules. */
-enum id_kind {
-	USER_IDS,
-	GROUP_IDS
-};
-
-struct ids {
-	u32 real, effective, saved;
-};
 
 bool cred_lists_group(const struct cred *cred, u32 gid)
 {
@@ -43,74 +28,6 @@ bool cred_may_schedule(const struct cred *caller, const struct cred *target)
 	return caller->euid == 0 || caller->euid == target->uid || caller->euid == target->euid;
 }
 
-static struct ids get_ids(enum id_kind kind)
-{
-	const struct cred *cred = &current->cred;
-
-	if (kind == USER_IDS)
-		return (struct ids){ cred->uid, cred->euid, cred->suid };
-	return (struct ids){ cred->gid, cred->egid, cred->sgid };
-}
-
-static bool may_take(const struct ids *held, u32 id)
-{
-	return current_is_root() || id == held->real || id == held->effective || id == held->saved;
-}
-
-static int set_all_ids(enum id_kind kind, u32 real, u32 effective, u32 saved)
-{
-	struct cred *cred = &current->cred;
-	struct ids old = get_ids(kind);
-
-	real = real == ID_UNCHANGED ? old.real : real;
-	effective = effective == ID_UNCHANGED ? old.effective : effective;
-	saved = saved == ID_UNCHANGED ? old.saved : saved;
-	if (!may_take(&old, real) || !may_take(&old, effective) || !may_take(&old, saved))
-		return -EPERM;
-
-	spin_lock_irq(&tasks_lock);
-	*(kind == USER_IDS ? &cred->uid : &cred->gid) = real;
-	*(kind == USER_IDS ? &cred->euid : &cred->egid) = effective;
-	*(kind == USER_IDS ? &cred->suid : &cred->sgid) = saved;
-	spin_unlock_irq(&tasks_lock);
-	return 0;
-}
-
-static int set_id(enum id_kind kind, u32 id)
-{
-	struct ids old = get_ids(kind);
-
-	if (id == ID_UNCHANGED)
-		return -EINVAL;
-	if (current_is_root())
-		return set_all_ids(kind, id, id, id);
-	if (id != old.real && id != old.saved)
-		return -EPERM;
-	return set_all_ids(kind, ID_UNCHANGED, id, ID_UNCHANGED);
-}
-
-static int set_real_and_effective(enum id_kind kind, u32 real, u32 effective)
-{
-	struct ids old = get_ids(kind);
-	u32 saved = ID_UNCHANGED;
-
-	if (real != ID_UNCHANGED && real != old.real && real != old.effective && !current_is_root())
-		return -EPERM;
-	if (real != ID_UNCHANGED || (effective != ID_UNCHANGED && effective != old.real))
-		saved = effective == ID_UNCHANGED ? old.effective : effective;
-	return set_all_ids(kind, real, effective, saved);
-}
-
-static int ids_to_user(enum id_kind kind, u32 __user *real, u32 __user *effective,
-		       u32 __user *saved)
-{
-	struct ids ids = get_ids(kind);
-
-	if (put_user(ids.real, real) || put_user(ids.effective, effective))
-		return -EFAULT;
-	return put_user(ids.saved, saved);
-}
-
 SYSCALL_DEFINE0(getuid)
 {
 	return current->cred.uid;
@@ -131,46 +48,6 @@ SYSCALL_DEFINE0(getegid)
 	return current->cred.egid;
 }
 
-SYSCALL_DEFINE3(getresuid, uid_t __user *, ruidp, uid_t __user *, euidp, uid_t __user *, suidp)
-{
-	return ids_to_user(USER_IDS, ruidp, euidp, suidp);
-}
-
-SYSCALL_DEFINE3(getresgid, gid_t __user *, rgidp, gid_t __user *, egidp, gid_t __user *, sgidp)
-{
-	return ids_to_user(GROUP_IDS, rgidp, egidp, sgidp);
-}
-
-SYSCALL_DEFINE1(setuid, uid_t, uid)
-{
-	return set_id(USER_IDS, uid);
-}
-
-SYSCALL_DEFINE1(setgid, gid_t, gid)
-{
-	return set_id(GROUP_IDS, gid);
-}
-
-SYSCALL_DEFINE2(setreuid, uid_t, ruid, uid_t, euid)
-{
-	return set_real_and_effective(USER_IDS, ruid, euid);
-}
-
-SYSCALL_DEFINE2(setregid, gid_t, rgid, gid_t, egid)
-{
-	return set_real_and_effective(GROUP_IDS, rgid, egid);
-}
-
-SYSCALL_DEFINE3(setresuid, uid_t, ruid, uid_t, euid, uid_t, suid)
-{
-	return set_all_ids(USER_IDS, ruid, euid, suid);
-}
-
-SYSCALL_DEFINE3(setresgid, gid_t, rgid, gid_t, egid, gid_t, sgid)
-{
-	return set_all_ids(GROUP_IDS, rgid, egid, sgid);
-}
-
 SYSCALL_DEFINE2(getgroups, int, gidsetsize, gid_t __user *, grouplist)
 {
 	const struct cred *cred = &current->cred;
@@ -182,65 +59,4 @@ SYSCALL_DEFINE2(getgroups, int, gidsetsize, gid_t __user *, grouplist)
 	if (copy_to_user(grouplist, cred->groups, cred->group_count * sizeof(gid_t)))
 		return -EFAULT;
 	return cred->group_count;
-}
-
-SYSCALL_DEFINE2(setgroups, int, gidsetsize, gid_t __user *, grouplist)
-{
-	gid_t groups[GROUPS_MAX] = { 0 };
-
-	if (!current_is_root())
-		return -EPERM;
-	if (gidsetsize < 0 || gidsetsize > GROUPS_MAX)
-		return -EINVAL;
-	if (copy_from_user(groups, grouplist, gidsetsize * sizeof(gid_t)))
-		return -EFAULT;
-
-	spin_lock_irq(&tasks_lock);
-	memcpy(current->cred.groups, groups, sizeof(groups));
-	current->cred.group_count = gidsetsize;
-	spin_unlock_irq(&tasks_lock);
-	return 0;
-}
-
-/* Root has every capability, and whoever can become root again is permitted them. */
-static int capabilities_of(int pid, struct cap_user_data sets[2])
-{
-	struct task_struct *task = task_find(pid ?: current->pid);
-	u64 effective, permitted;
-
-	if (!task)
-		return -ESRCH;
-	spin_lock_irq(&tasks_lock);
-	effective = task->cred.euid ? 0 : ALL_CAPABILITIES;
-	permitted = task->cred.uid && task->cred.suid ? effective : ALL_CAPABILITIES;
-	spin_unlock_irq(&tasks_lock);
-	task_put(task);
-	sets[0] = (struct cap_user_data){ (u32)effective, (u32)permitted, 0 };
-	sets[1] = (struct cap_user_data){ effective >> 32, permitted >> 32, 0 };
-	return 0;
-}
-
-SYSCALL_DEFINE2(capget, struct cap_user_header __user *, header, struct cap_user_data __user *,
-		dataptr)
-{
-	struct cap_user_header request;
-	struct cap_user_data sets[2];
-
-	if (copy_from_user(&request, header, sizeof(request)))
-		return -EFAULT;
-	if (request.version != CAPABILITY_VERSION_1 && request.version != CAPABILITY_VERSION_2 &&
-	    request.version != CAPABILITY_VERSION_3) {
-		/* This is how a program asks which version to use. */
-		if (put_user((u32)CAPABILITY_VERSION_3, &header->version))
-			return -EFAULT;
-		return dataptr ? -EINVAL : 0;
-	}
-	if (!dataptr)
-		return 0;
-	if (request.pid < 0)
-		return -EINVAL;
-	return capabilities_of(request.pid, sets)
-		       ?: copy_to_user(dataptr, sets,
-				       request.version == CAPABILITY_VERSION_1 ? sizeof(sets[0])
-									       : sizeof(sets));
 }

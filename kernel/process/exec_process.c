@@ -1,5 +1,5 @@
 /* What execve's point of no return does to the process: its other threads, pid and handlers. */
-#include "process.h"
+#include <kernel/process.h>
 
 /* Context: tasks_lock, which it drops while it waits. */
 static void become_only_thread(struct process *process)

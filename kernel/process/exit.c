@@ -5,11 +5,10 @@
  * tasks_lock counts itself out. A thread that does not lead its process vanishes at that point. The
  * leader stays until the last thread has made the process a zombie and its parent has reaped it.
  */
-#include "process.h"
-
 #include <kernel/file.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>
 #include <kernel/tty.h>
@@ -185,6 +184,7 @@ static void leave_process(struct process *process)
 
 void task_release_waiters(void)
 {
+	task_hooks_call(leaving_memory);
 	futex_exit();
 	spin_lock_irq(&tasks_lock);
 	if (current->vfork_parent)

@@ -2,12 +2,11 @@
  * New tasks. A child is built in private, joins the family tree in one step under tasks_lock, and
  * only then runs. Nothing can fail after that step.
  */
-#include "process.h"
-
 #include <arch/machine.h>
 #include <kernel/file.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/process.h>
 #include <kernel/refs.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>

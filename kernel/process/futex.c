@@ -3,12 +3,11 @@
  * changed the word first either stops the wait or finds the waiter. The locks are mutexes, since
  * reading the word may fault.
  */
-#include "process.h"
-
 #include <kernel/hash.h>
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/mutex.h>
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 
@@ -22,20 +21,7 @@
 #define FUTEX_CLOCK_REALTIME 0x100
 #define FUTEX_BITSET_ANY 0xffffffffU
 
-/* The word of a robust lock. */
-#define FUTEX_WAITERS 0x80000000U
-#define FUTEX_OWNER_DIED 0x40000000U
-#define FUTEX_TID_MASK 0x3fffffffU
-#define ROBUST_LIST_MAX 2048
-#define ROBUST_ENTRY_FLAGS 1UL
-
 #define BUCKET_BITS 6
-
-struct robust_list_head {
-	unsigned long first;
-	long word_offset;      /* from an entry to its lock word */
-	unsigned long pending; /* a lock that is being taken or released */
-};
 
 struct bucket {
 	struct mutex lock;
@@ -279,69 +265,16 @@ SYSCALL_DEFINE6(futex, u32 __user *, uaddr, int, op, u32, val,
 	}
 }
 
-SYSCALL_DEFINE2(set_robust_list, struct robust_list_head __user *, head, size_t, len)
+void futex_wake_one(u32 __user *word)
 {
-	if (len != sizeof(*head))
-		return -EINVAL;
-	current->robust_list = head;
-	return 0;
-}
-
-SYSCALL_DEFINE3(get_robust_list, int, pid, struct robust_list_head *__user *, head_ptr,
-		size_t __user *, len_ptr)
-{
-	if (pid && pid != current->pid) {
-		syscall_unsupported("get_robust_list: another task's list");
-		return -EPERM;
-	}
-	if (put_user(sizeof(**head_ptr), len_ptr))
-		return -EFAULT;
-	return put_user(current->robust_list, head_ptr);
-}
-
-/*
- * While we own the lock, others can only add FUTEX_WAITERS to its word. Setting that bit whether or
- * not they have makes a plain store enough.
- */
-static void abandon_lock(unsigned long entry, long word_offset)
-{
-	u32 __user *word = (u32 __user *)((entry & ~ROBUST_ENTRY_FLAGS) + word_offset);
-	u32 value;
-
-	if (get_user(value, word))
-		return;
-	if ((value & FUTEX_TID_MASK) == (u32)current->pid)
-		put_user(FUTEX_OWNER_DIED | FUTEX_WAITERS, word);
 	futex_wake(word, false, 1, FUTEX_BITSET_ANY);
-}
-
-static void abandon_robust_locks(const struct robust_list_head __user *user_head)
-{
-	struct robust_list_head head;
-	unsigned long entry, next;
-
-	if (copy_from_user(&head, user_head, sizeof(head)))
-		return;
-	entry = head.first;
-	for (int i = 0; i < ROBUST_LIST_MAX && entry != (unsigned long)user_head; i++) {
-		if (get_user(next, (unsigned long __user *)(entry & ~ROBUST_ENTRY_FLAGS)))
-			break;
-		if (entry != head.pending)
-			abandon_lock(entry, head.word_offset);
-		entry = next;
-	}
-	if (head.pending)
-		abandon_lock(head.pending, head.word_offset);
 }
 
 void futex_exit(void)
 {
 	int __user *tid = current->clear_child_tid;
 
-	if (current->robust_list)
-		abandon_robust_locks(current->robust_list);
 	if (tid && !put_user(0, tid))
-		futex_wake((u32 __user *)tid, false, 1, FUTEX_BITSET_ANY);
-	current->robust_list = NULL;
+		futex_wake_one((u32 __user *)tid);
 	current->clear_child_tid = NULL;
 }

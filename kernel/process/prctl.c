@@ -1,6 +1,5 @@
 /* prctl: a task's name, the signal for its parent's death, and the bounding set. */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>
 #include <kernel/uaccess.h>

@@ -3,8 +3,7 @@
  * its resource is given out. There are no core dumps, message queues or real-time tasks to limit,
  * and RLIMIT_RSS and RLIMIT_LOCKS have no effect on Linux either.
  */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 
@@ -71,37 +70,6 @@ struct rusage usage_to_rusage(const struct usage *usage)
 		.ru_nvcsw = (long)usage->voluntary_switches,
 		.ru_nivcsw = (long)usage->involuntary_switches,
 	};
-}
-
-SYSCALL_DEFINE2(getrusage, int, who, struct rusage __user *, ru)
-{
-	struct usage usage;
-
-	if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN && who != RUSAGE_THREAD)
-		return -EINVAL;
-	sched_account(current);
-	spin_lock_irq(&tasks_lock);
-	if (who == RUSAGE_SELF)
-		usage = process_usage(current->process);
-	else
-		usage = who == RUSAGE_THREAD ? task_usage(current)
-					     : current->process->children_usage;
-	spin_unlock_irq(&tasks_lock);
-	return put_user(usage_to_rusage(&usage), ru);
-}
-
-SYSCALL_DEFINE1(times, struct tms __user *, tbuf)
-{
-	struct task_info info;
-	struct tms times;
-
-	sched_account(current);
-	task_get_info(current, true, &info);
-	times = (struct tms){ ns_to_clock_ticks(info.usage.user_ns),
-			      ns_to_clock_ticks(info.usage.system_ns),
-			      ns_to_clock_ticks(info.children_user_ns),
-			      ns_to_clock_ticks(info.children_system_ns) };
-	return tbuf && put_user(times, tbuf) ? -EFAULT : ns_to_clock_ticks(clock_ns());
 }
 
 static bool may_touch_limits(const struct task_struct *task)

@@ -1,6 +1,5 @@
 /* Process groups and sessions. Each is just a number that its members have in common. */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 
 /* Context: tasks_lock. */

@@ -7,8 +7,7 @@
  *
  * SIGCONT and signals that kill act as they are sent; the rest, in signal_deliver.c.
  */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/slab.h>
 #include <trace/events/signal.h>
 

@@ -1,7 +1,6 @@
 /* Signals take effect here, on the way back to user mode: the task handles, stops or dies. */
-#include "process.h"
-
 #include <arch/machine.h>
+#include <kernel/process.h>
 #include <trace/events/signal.h>
 
 void signal_update_work(struct task_struct *task)

@@ -1,6 +1,5 @@
 /* The system calls that send signals, wait for them, and say what they do. */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 

@@ -4,10 +4,9 @@
  * A task has one reference for its entry in the pid table, until it is reaped, and one that the
  * scheduler drops after its last switch. Its process lives as long as any of its tasks.
  */
-#include "process.h"
-
 #include <kernel/init.h>
 #include <kernel/mm.h>
+#include <kernel/process.h>
 #include <kernel/refs.h>
 #include <kernel/string.h>
 #include <kernel/task_hooks.h>

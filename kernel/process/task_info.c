@@ -1,5 +1,5 @@
 /* What can be asked about a task, by /proc and by the task itself. */
-#include "process.h"
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 
 static char state_letter(const struct task_struct *task)

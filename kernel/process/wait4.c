@@ -1,6 +1,5 @@
 /* wait4 and waitid. */
-#include "process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 #include <trace/events/sched.h>

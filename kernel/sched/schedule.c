@@ -20,12 +20,9 @@
 
 #define TIME_SCALE_ONE 1024
 
-#define LOAD_PERIOD_NS (5 * NSEC_PER_SEC)
-
 struct run_queue run_queues[MAX_CPUS];
 
 static struct task_struct idle_tasks[MAX_CPUS];
-static unsigned long load_averages[3]; /* written by CPU 0's tick */
 
 void set_current_state(unsigned int state)
 {
@@ -237,23 +234,6 @@ void sched_idle_loop(void)
 	}
 }
 
-static void update_load(void)
-{
-	/* exp(-5 s / 1, 5 and 15 minutes), as fractions of LOAD_ONE. */
-	static const unsigned long decay[] = { 60296, 64453, 65173 };
-	static u64 next_update = LOAD_PERIOD_NS;
-	unsigned long runnable = 0;
-
-	if (clock_ns() < next_update)
-		return;
-	next_update += LOAD_PERIOD_NS;
-	for_each_cpu(cpu)
-		runnable += READ_ONCE(run_queues[cpu].count);
-	for (size_t i = 0; i < ARRAY_SIZE(decay); i++)
-		WRITE_ONCE(load_averages[i], load_averages[i] * decay[i] / LOAD_ONE +
-						     runnable * (LOAD_ONE - decay[i]));
-}
-
 void sched_tick(bool user)
 {
 	struct run_queue *queue = this_run_queue();
@@ -275,8 +255,6 @@ void sched_tick(bool user)
 	spin_unlock(&queue->lock);
 
 	sched_balance();
-	if (cpu_id() == 0)
-		update_load();
 }
 
 void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics)
@@ -287,12 +265,6 @@ void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics)
 	*statistics = queue->statistics;
 	statistics->runnable = queue->count;
 	spin_unlock_irqrestore(&queue->lock, flags);
-}
-
-void sched_get_load(unsigned long load[3])
-{
-	for (size_t i = 0; i < ARRAY_SIZE(load_averages); i++)
-		load[i] = READ_ONCE(load_averages[i]);
 }
 
 /* Each step of niceness makes a task's time count a quarter more. */

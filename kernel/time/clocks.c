@@ -1,6 +1,5 @@
 /* The clocks as user programs see them, and sleeping. */
-#include "../process/process.h"
-
+#include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 

@@ -13,10 +13,12 @@ from tracefs import ROOT, marking, numbered
 # For each layer: its system call, if it has one; its files and events; the layers that it needs.
 LAYERS = {
     "analysis": (None, [f"{ROOT}/synthetic_events", f"{ROOT}/events/sched/filter"], []),
+    "posix": ("eventfd2", ["/dev/kmsg", "/sys/devices", "/proc/loadavg", "/proc/1/maps"], []),
     "net": ("socket", ["/proc/net", f"{ROOT}/events/net", "/bin/ping"], []),
     "modules": ("init_module", ["/proc/modules", "/sys/module", "/bin/insmod"], []),
-    "perf": ("perf_event_open", ["/sys/bus", "/proc/sys/kernel/perf_event_paranoid"], ["analysis"]),
-    "bpf": ("bpf", ["/sys/kernel/btf", "/bin/dtrace"], ["analysis", "perf"]),
+    "perf": ("perf_event_open", ["/sys/bus", "/proc/sys/kernel/perf_event_paranoid"],
+             ["analysis", "posix"]),
+    "bpf": ("bpf", ["/sys/kernel/btf", "/bin/dtrace"], ["analysis", "posix", "perf"]),
 }
 CHOICES = ["", *([*LAYERS, "net bpf"] if TORTURE else [])]
 
@@ -79,7 +81,7 @@ def test_a_recording_and_a_crash_give_their_traces(built, tmp_path):
 
 
 def test_an_unknown_layer_is_refused():
-    assert "no layer nett; LAYERS takes any of: analysis net" in make("LAYERS=nett").stderr
+    assert "no layer nett; LAYERS takes any of: analysis posix" in make("LAYERS=nett").stderr
 
 
 def test_every_layer_is_tried():

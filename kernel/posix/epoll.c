@@ -1,9 +1,9 @@
 /* Making epoll sets, and changing what they watch. The invariants are in epoll.h. */
 #include "epoll.h"
-#include "poll_table.h"
 
 #include <kernel/file.h>
 #include <kernel/mm.h>
+#include <kernel/poll_table.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
 
@@ -71,8 +71,10 @@ static void remove_watch(struct epoll_watch *watch)
 	kfree(watch);
 }
 
-void epoll_forget(struct file *file)
+static void epoll_forget(struct file *file)
 {
+	if (!__atomic_load_n(&file->watches, __ATOMIC_ACQUIRE))
+		return;
 	mutex_lock(&graph_lock);
 	for (struct epoll_watch *watch = file->watches, *next; watch; watch = next) {
 		next = watch->next_of_file;
@@ -80,6 +82,8 @@ void epoll_forget(struct file *file)
 	}
 	mutex_unlock(&graph_lock);
 }
+
+TABLE_ENTRY(file_hook) = { epoll_forget };
 
 static void epoll_release(struct file *file)
 {

@@ -1,4 +1,6 @@
 /* sysinfo(2): the machine's totals. */
+#include "load.h"
+
 #include <kernel/mm.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
@@ -26,7 +28,7 @@ SYSCALL_DEFINE1(sysinfo, struct sysinfo __user *, info)
 	mem_get_totals(&memory);
 	memset(&totals, 0, sizeof(totals)); /* the padding too */
 	totals.uptime = (long)DIV_ROUND_UP(clock_ns(), NSEC_PER_SEC);
-	sched_get_load(totals.loads);
+	load_get(totals.loads);
 	totals.totalram = memory.total * PAGE_SIZE;
 	totals.freeram = memory.free * PAGE_SIZE;
 	totals.sharedram = memory.objects * PAGE_SIZE;

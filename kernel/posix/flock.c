@@ -59,10 +59,13 @@ static bool try_replace(struct file *file, struct flock *wanted)
 	return granted;
 }
 
-void flock_drop(struct file *file)
+static void flock_drop(struct file *file)
 {
-	try_replace(file, NULL);
+	if (READ_ONCE(file->flock))
+		try_replace(file, NULL);
 }
+
+TABLE_ENTRY(file_hook) = { flock_drop };
 
 static int take(struct file *file, bool exclusive, bool wait)
 {

@@ -1,7 +1,7 @@
 /* The pending watches of an epoll set, and waiting for them. The invariants are in epoll.h. */
 #include "epoll.h"
-#include "poll_table.h"
 
+#include <kernel/poll_table.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
 

@@ -12,8 +12,8 @@
  * set's lock, an inner set's lock, whatever a poll operation takes. For wake-ups it is a file's
  * queue, then an inner set's, then an outer set's; pending_lock is innermost.
  */
-#ifndef FS_EPOLL_H
-#define FS_EPOLL_H
+#ifndef POSIX_EPOLL_H
+#define POSIX_EPOLL_H
 
 #include <kernel/file.h>
 #include <kernel/wait.h>

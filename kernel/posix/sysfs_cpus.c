@@ -1,7 +1,6 @@
 /* /sys/devices/system/cpu. Below cpuN, an inode's `index` is N. */
-#include "sysfs.h"
-
 #include <kernel/cpuinfo.h>
+#include <kernel/node.h>
 #include <kernel/smp.h>
 #include <kernel/string.h>
 
@@ -15,7 +14,7 @@ static int cpus_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-const struct node sysfs_cpu_nodes[] = {
+static const struct node sysfs_cpu_nodes[] = {
 	{ "online", S_IFREG | 0444, .show = cpus_show },
 	{ "possible", S_IFREG | 0444, .show = cpus_show },
 	{ "present", S_IFREG | 0444, .show = cpus_show },
@@ -88,7 +87,7 @@ static const char *name_cpu(char name[NAME_SIZE], unsigned int cpu)
 	return name;
 }
 
-int sysfs_cpus_lookup(struct inode *dir, const char *name, struct inode **found)
+static int sysfs_cpus_lookup(struct inode *dir, const char *name, struct inode **found)
 {
 	char buffer[NAME_SIZE];
 	int err;
@@ -104,7 +103,7 @@ int sysfs_cpus_lookup(struct inode *dir, const char *name, struct inode **found)
 	return -ENOENT;
 }
 
-int sysfs_cpus_readdir(struct inode *dir __maybe_unused, struct dir_cursor *cursor)
+static int sysfs_cpus_readdir(struct inode *dir __maybe_unused, struct dir_cursor *cursor)
 {
 	char buffer[NAME_SIZE];
 
@@ -115,3 +114,16 @@ int sysfs_cpus_readdir(struct inode *dir __maybe_unused, struct dir_cursor *curs
 	}
 	return 0;
 }
+
+static const struct node system_nodes[] = {
+	{ "cpu", S_IFDIR | 0755, .children = sysfs_cpu_nodes, .lookup = sysfs_cpus_lookup,
+	  .readdir = sysfs_cpus_readdir },
+	{ 0 },
+};
+
+static const struct node devices_nodes[] = {
+	{ "system", S_IFDIR | 0755, .children = system_nodes },
+	{ 0 },
+};
+
+NODE_ADD(sysfs_root, "devices", S_IFDIR | 0755, .children = devices_nodes);

@@ -1,6 +1,6 @@
 /* What poll, select and epoll share. */
-#ifndef FS_POLL_TABLE_H
-#define FS_POLL_TABLE_H
+#ifndef KERNEL_POLL_TABLE_H
+#define KERNEL_POLL_TABLE_H
 
 #include <kernel/poll.h>
 #include <kernel/signal.h>

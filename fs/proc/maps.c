@@ -1,0 +1,57 @@
+/* /proc/PID/maps. */
+#include "proc.h"
+
+#include <kernel/file.h>
+#include <kernel/slab.h>
+#include <uapi/mman.h>
+
+#define MAPS_NAME_COLUMN 73
+
+/* buffer has PATH_MAX bytes. */
+static void show_region(struct text *text, const struct mm_region *region, char *buffer)
+{
+	const struct inode *inode = region->file ? region->file->inode : NULL;
+	unsigned dev = inode ? inode->sb->dev : 0;
+	const char *name = region->label;
+	size_t line_start = text->length;
+
+	text_printf(text, "%08lx-%08lx %c%c%c%c %08lx %02x:%02x %lu ", region->start, region->end,
+		    region->prot & PROT_READ ? 'r' : '-', region->prot & PROT_WRITE ? 'w' : '-',
+		    region->prot & PROT_EXEC ? 'x' : '-', region->shared ? 's' : 'p',
+		    inode ? region->offset : 0, MAJOR(dev), MINOR(dev), inode ? inode->ino : 0);
+	if (inode && file_format_path(region->file, buffer) >= 0)
+		name = buffer;
+	if (name[0]) {
+		text_printf(text, "%*s",
+			    max(MAPS_NAME_COLUMN - (int)(text->length - line_start), 0), "");
+		show_escaped(text, name, "\\012");
+	}
+	text_puts(text, "\n");
+}
+
+static int show_maps(const struct subject *subject, struct text *text)
+{
+	struct mm_region region = { .end = 0 };
+	char *buffer;
+
+	if (!subject->inspectable)
+		return -EACCES;
+	buffer = kmalloc(PATH_MAX);
+	if (!buffer)
+		return -ENOMEM;
+	while (subject->mm && mm_next_region(subject->mm, region.end, &region)) {
+		show_region(text, &region, buffer);
+		if (region.file)
+			file_put(region.file);
+	}
+	kfree(buffer);
+	return 0;
+}
+
+static int task_maps_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_maps);
+}
+
+NODE_ADD(proc_process_nodes, "maps", S_IFREG | 0444, .show = task_maps_show);
+NODE_ADD(PROC_THREAD_NODES, "maps", S_IFREG | 0444, .show = task_maps_show);

@@ -1,0 +1,64 @@
+/* The load averages, and /proc/loadavg. */
+#include "load.h"
+
+#include <kernel/node.h>
+#include <kernel/sched.h>
+#include <kernel/smp.h>
+#include <kernel/task.h>
+#include <kernel/time.h>
+
+#define LOAD_PERIOD_NS (5 * NSEC_PER_SEC)
+
+static unsigned long load_averages[3]; /* written by CPU 0's tick */
+
+static unsigned int count_runnable(void)
+{
+	struct sched_statistics one;
+	unsigned int count = 0;
+
+	for_each_cpu(cpu) {
+		sched_get_statistics(cpu, &one);
+		count += one.runnable;
+	}
+	return count;
+}
+
+static void update_load(void)
+{
+	/* exp(-5 s / 1, 5 and 15 minutes), as fractions of LOAD_ONE. */
+	static const unsigned long decay[] = { 60296, 64453, 65173 };
+	static u64 next_update = LOAD_PERIOD_NS;
+	unsigned long runnable;
+
+	if (cpu_id() != 0 || clock_ns() < next_update)
+		return;
+	next_update += LOAD_PERIOD_NS;
+	runnable = count_runnable();
+	for (size_t i = 0; i < ARRAY_SIZE(decay); i++)
+		WRITE_ONCE(load_averages[i], load_averages[i] * decay[i] / LOAD_ONE +
+						     runnable * (LOAD_ONE - decay[i]));
+}
+
+TABLE_ENTRY(tick_hook) = { update_load };
+
+void load_get(unsigned long load[3])
+{
+	for (size_t i = 0; i < ARRAY_SIZE(load_averages); i++)
+		load[i] = READ_ONCE(load_averages[i]);
+}
+
+static int loadavg_show(struct file *file __maybe_unused, struct text *text)
+{
+	struct task_statistics tasks;
+	unsigned long load[3];
+
+	load_get(load);
+	task_get_statistics(&tasks);
+	for (size_t i = 0; i < ARRAY_SIZE(load); i++)
+		text_printf(text, "%lu.%02lu ", load[i] / LOAD_ONE,
+			    load[i] % LOAD_ONE * 100 / LOAD_ONE);
+	text_printf(text, "%u/%u %d\n", count_runnable(), tasks.tasks, tasks.last_pid);
+	return 0;
+}
+
+NODE_ADD(proc_root, "loadavg", S_IFREG | 0444, .show = loadavg_show);
