@@ -4,7 +4,7 @@
 SAMPLE_SOURCES := $(call built,$(wildcard samples/modules/*.c))
 SAMPLE_MODULES := $(SAMPLE_SOURCES:samples/%.c=$(BUILD)/%.ko)
 
-$(SAMPLE_MODULES): $(BUILD)/%.ko: samples/%.c $(wildcard samples/modules/*.h) $(SDK)/cflags \
+$(BUILD)/modules/%.ko: samples/modules/%.c $(wildcard samples/modules/*.h) $(SDK)/cflags \
 		tools/tracekern/module.py
 	@mkdir -p $(@D)
 	CROSS_COMPILE='$(CROSS_COMPILE)' $(PYTHON) tracekern module $< -o $@

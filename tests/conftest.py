@@ -1,8 +1,36 @@
-"""The fixtures of the guest tests. They boot the build in $TRACEKERN_BUILD, or in build/."""
+"""The fixtures that boot the build in $TRACEKERN_BUILD, or in build/, and the layers of a test.
+
+A test needs the layer that its folder is named for, if any, and those of its `layer` marks:
+
+    @pytest.mark.layer("net", "analysis")
+    @pytest.mark.layer("net", only=["churn"])    only where a parameter has one of these words
+"""
+
+import re
 
 import pytest
 
-from harness import Guest, SharedGuest
+from harness import PROJECT, Guest, SharedGuest, built_layers
+from run_tests import LEFT_OUT
+
+LAYERS = set(re.findall(r"call layer,(\w+)", (PROJECT / "layers.mk").read_text()))
+
+
+def layers_of(item):
+    needed = {item.path.parent.name} & LAYERS
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    words = {word for value in parameters if isinstance(value, str)
+             for word in (value, *value.split())}
+    for mark in item.iter_markers("layer"):
+        assert set(mark.args) <= LAYERS, "layers.mk has no such layer"
+        if "only" not in mark.kwargs or words.intersection(mark.kwargs["only"]):
+            needed.update(mark.args)
+    return needed
+
+
+def pytest_runtest_setup(item):
+    if missing := {name for name in layers_of(item) if name not in built_layers()}:
+        pytest.skip(LEFT_OUT + " ".join(sorted(missing)))
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Runs the host tests and the guest tests. Usage: run_tests.py CMOCKA_PROGRAM...
 
 The last line counts both. It is also written to the file that $TRACEKERN_SUMMARY names, if any.
+A test that was announced and gave no result counts as failed. One that was skipped is named above
+that line, and those that need a layer which is not built are counted there.
 """
 
 import os
@@ -15,11 +17,18 @@ from xml.etree import ElementTree
 
 HOST_TEST_TIMEOUT = 7200 if os.environ.get("TRACEKERN_TORTURE") else 600
 WORKERS = 2
+PYTEST = [sys.executable, "-m", "pytest", "-q"]
+LEFT_OUT = "needs the layers: "
 
 
-def tally(passed: int, failed: int, status: int) -> Counter[str]:
+def tally(announced: int, status: int, **results: int) -> Counter[str]:
     """A run that ends badly (a crash, a leak) or finds no tests counts as at least one failure."""
-    return Counter(passed=passed, failed=failed or int(status != 0 or not passed))
+    counts = Counter(results)
+    if (lost := announced - counts.total()) > 0:
+        print(f"{lost} of {announced} tests gave no result", flush=True)
+        counts["failed"] += lost
+    counts["failed"] = counts["failed"] or int(status != 0 or not announced or not counts["passed"])
+    return counts
 
 
 def run_host_test(program: str) -> Counter[str]:
@@ -27,9 +36,10 @@ def run_host_test(program: str) -> Counter[str]:
         ["timeout", "--verbose", "--kill-after=5", str(HOST_TEST_TIMEOUT), program],
         env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"}, text=True, errors="replace",
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    counts = tally(passed=len(re.findall(r"^ok \d+ - ", result.stdout, re.MULTILINE)),
-                   failed=len(re.findall(r"^not ok \d+ - ", result.stdout, re.MULTILINE)),
-                   status=result.returncode)
+    counts = tally(sum(map(int, re.findall(r"^1\.\.(\d+)$", result.stdout, re.MULTILINE))),
+                   result.returncode,
+                   passed=len(re.findall(r"^ok \d+ - ", result.stdout, re.MULTILINE)),
+                   failed=len(re.findall(r"^not ok \d+ - ", result.stdout, re.MULTILINE)))
     if counts["failed"]:
         print(result.stdout)
     print(f"{'FAIL' if counts['failed'] else 'ok'} {os.path.basename(program)}"
@@ -37,23 +47,36 @@ def run_host_test(program: str) -> Counter[str]:
     return counts
 
 
+def outcome(case: ElementTree.Element) -> str:
+    if {child.tag for child in case} & {"failure", "error"}:
+        return "failed"
+    if (skip := case.find("skipped")) is None:
+        return "passed"
+    if skip.get("message", "").startswith(LEFT_OUT):
+        return "left out"
+    print(f"skipped {case.get('name')}: {skip.get('message')}")
+    return "skipped"
+
+
 def run_guest_tests() -> Counter[str]:
+    listing = subprocess.run([*PYTEST, "--collect-only"], stdin=subprocess.DEVNULL,
+                             stdout=subprocess.PIPE, text=True).stdout
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.xml")
         status = subprocess.call(
-            [sys.executable, "-m", "pytest", "-q", f"-n{WORKERS}", "--dist=loadfile",
+            [*PYTEST, f"-n{WORKERS}", "--dist=loadfile", "--max-worker-restart=0",
              f"--junitxml={report}", f"--basetemp={scratch}/tmp"], stdin=subprocess.DEVNULL)
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else ()
-        outcomes = [{child.tag for child in case} for case in cases]
-    return tally(passed=sum(not tags & {"failure", "error", "skipped"} for tags in outcomes),
-                 failed=sum(bool(tags & {"failure", "error"}) for tags in outcomes),
-                 status=status)
+        outcomes = Counter(outcome(case) for case in cases if case.get("name"))
+    return tally(len(re.findall(r"^\S+\.py::", listing, re.MULTILINE)), status, **outcomes)
 
 
 def main(programs: list[str]) -> int:
     with ThreadPoolExecutor(WORKERS) as pool:
         counts: Counter[str] = sum(pool.map(run_host_test, programs), Counter())
     counts += run_guest_tests()
+    if counts["left out"]:
+        print(f"{counts['left out']} left out, for layers that this build lacks")
     summary = f"{counts['passed']} passed, {counts['failed']} failed\n"
     print(summary, end="")
     if path := os.environ.get("TRACEKERN_SUMMARY"):

@@ -6,6 +6,7 @@ TRACEKERN_SEED chooses the mutations. A failure shows the input, to be added to 
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -63,3 +64,8 @@ def test_no_input_breaks_a_promise(name, tmp_path):
     extent = [f"-max_total_time={TORTURE_SECONDS}"] if TORTURE else [f"-runs={runs}", "-use_cmp=0"]
     fuzz(name, tmp_path, "corpus", "-dict=dictionary", f"-seed={SEED}", "-reload=0",
          f"-max_len={longest}", *extent)
+
+
+def test_every_target_is_run():
+    assert {f"fuzz_{name}" for name in TARGETS} == {
+        path.stem for path in Path(__file__).parent.glob("fuzz_*.c")}

@@ -3,12 +3,14 @@
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from harness import PROJECT, TIMEOUT
+from tracekern.signals import FATAL
 
 COMMAND = [sys.executable, str(PROJECT / "tracekern")]
 
@@ -22,10 +24,16 @@ def outcome(result):
     return result.returncode, result.stdout, result.stderr
 
 
+def as_in_the_foreground():
+    """A background job inherits SIGINT and SIGQUIT ignored, and one under nohup SIGHUP."""
+    for number in FATAL:
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def started(*arguments, **options):
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-               **options}
+               "preexec_fn": as_in_the_foreground, **options}
     with subprocess.Popen([*COMMAND, *arguments], **options) as process:
         try:
             yield process

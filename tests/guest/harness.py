@@ -63,16 +63,9 @@ def archive(files):
     return result.finish()
 
 
-def case_names(source):
-    """Those in the table of a C test program, whose path is relative to this folder."""
-    return re.findall(r'^\t\t\{ "([\w-]+)",', (Path(__file__).parent / source).read_text(), re.M)
-
-
-def program_cases(*programs):
-    """A command for each case in programs/, but for "with-...", which need a test's help."""
-    return [f"{program} {name}" for program in programs
-            for name in case_names(next(Path(__file__).parent.rglob(f"programs/{program}.c")))
-            if not name.startswith("with-")]
+@cache
+def built_layers():
+    return {line.partition(":")[0] for line in build.read_product("layers").decode().splitlines()}
 
 
 @cache

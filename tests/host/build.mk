@@ -21,7 +21,8 @@ $(HOST_BUILD)/%.c.o: %.c tests/host/build.mk
 $(HOST_TESTS): $(HOST_BUILD)/%: $(HOST_BUILD)/tests/host/%.c.o $(HOST_LIBRARY)
 	$(HOST_CC) $(HOST_SANITIZERS) -pthread $^ -lcmocka -o $@
 
-$(HOST_BUILD)/test_module_image: $(HOST_BUILD)/kernel/module/image.c.o | $(SAMPLE_MODULES)
+$(HOST_BUILD)/test_module_image: $(HOST_BUILD)/kernel/module/image.c.o | \
+	$(BUILD)/modules/trace-events-sample.ko
 
 # These run BPF programs: verified, and then both compiled and interpreted.
 HOST_BPF_MACHINE := $(patsubst %,$(HOST_BUILD)/%.o,kernel/bpf/prototypes.c \

@@ -14,7 +14,9 @@ Every code block is fenced, and the words after the fence say what test_manual.p
     text                 nothing: it is syntax or a picture
 
 Each command must succeed, unless its comment has "fails". A guest's command whose comment has
-"Ctrl-C" gets that key once it has printed a line.
+"Ctrl-C" gets that key once it has printed a line. A page whose examples need layers says so:
+
+    <!-- The examples need the layers: analysis net -->
 """
 
 import re
@@ -94,6 +96,10 @@ def blocks(page):
 
 def examples(page, kind):
     return [block.text for block in blocks(page) if block.kind == kind]
+
+
+def layers(page):
+    return " ".join(re.findall(r"<!-- The examples need the layers: (.*) -->", prose(page))).split()
 
 
 def prose(page):

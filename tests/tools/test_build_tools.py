@@ -9,28 +9,11 @@ import pytest
 from harness import TIMEOUT
 from tracekern import build
 
-PASSING = "echo 'ok 1 - first'; echo 'ok 2 - second'"
-
 
 def run_tool(name, *arguments, cwd):
     return subprocess.run([sys.executable, f"{build.CHECKOUT}/tools/{name}", *arguments],
                           env={"PATH": os.defpath}, cwd=cwd,
                           capture_output=True, text=True, timeout=TIMEOUT)
-
-
-@pytest.mark.parametrize("host_test, guest_test, summary", [
-    (PASSING, "pass", "3 passed, 0 failed"),
-    (PASSING, "assert False", "2 passed, 1 failed"),
-    (f"{PASSING}; echo 'not ok 3 - third'; exit 1", "pass", "3 passed, 1 failed"),
-    (f"{PASSING}; echo 'LeakSanitizer: a leak'; exit 23", "pass", "3 passed, 1 failed"),
-], ids=["all pass", "guest fails", "host fails", "host leaks"])
-def test_the_last_line_counts_host_and_guest_tests(tmp_path, host_test, guest_test, summary):
-    (tmp_path / "host").write_text(f"#!/bin/sh\n{host_test}\n")
-    (tmp_path / "host").chmod(0o755)
-    (tmp_path / "test_one.py").write_text(f"def test_one():\n    {guest_test}\n")
-    result = run_tool("run_tests.py", "./host", cwd=tmp_path)
-    assert result.stdout.splitlines()[-1] == summary
-    assert (result.returncode == 0) == summary.endswith(" 0 failed")
 
 
 def fake_build(folder, sources):

@@ -17,7 +17,8 @@ from tracekern import build, cli
 
 CONTINUATION_PROMPT = r"\n[^\n]*> "
 MARKED = [page for page in PAGES if page != "docs/porting.md"]  # test_core_dist.py follows that
-RUNNABLE = [page for page in PAGES if re.search("^```sh (host|guest)$", manual.source(page), re.M)]
+RUNNABLE = [pytest.param(page, marks=pytest.mark.layer(*manual.layers(page))) for page in PAGES
+            if any(block.mark in ("sh host", "sh guest") for block in manual.blocks(page))]
 
 
 class Reader:

@@ -96,7 +96,15 @@ def test_the_default_file_moves_an_earlier_one_aside_and_a_named_one_replaces_it
         [], [b"trace.1.dat"], [b"trace.2.dat"], []]
 
 
-def test_ctrl_c_leaves_a_whole_file_and_nothing_else():
+@pytest.fixture
+def in_the_background():
+    """As `make test &` leaves this process."""
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_leaves_a_whole_file_and_nothing_else(in_the_background):
     script = (f"i=0; while i=$((i+1)); do echo mark $i {PADDING} >&3; "
               "[ $i = 1000 ] && echo ready; done 3>" + MARKER)
     with started("record", *QUIET, "--deterministic", "--", script) as process:

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from command import build_module
-from harness import program_cases
+from c_cases import program_cases
 from tracefs import ROOT
 
 GUEST_OPTIONS = {"cpus": 4}

@@ -1,15 +1,12 @@
 """BPF's objects against mappings, wake-ups, epoll and nesting. See programs/bpf-lifetime.c."""
 
-import re
-from pathlib import Path
-
 import pytest
+
+from c_cases import case_names
 
 GUEST_OPTIONS = {"cpus": 2}
 
-SOURCE = (Path(__file__).parent / "programs" / "bpf-lifetime.c").read_text()
 
-
-@pytest.mark.parametrize("case", re.findall(r'^\t\t\{ "([\w-]+)",', SOURCE, re.M))
+@pytest.mark.parametrize("case", case_names("bpf-lifetime"))
 def test_case(guest, case):
     assert guest.run(f"bpf-lifetime {case}") == ("ok\n", 0)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import case_names
+from c_cases import case_names
 from tracekern import build
 
 GUEST_OPTIONS = {"files": {
@@ -19,7 +19,7 @@ def opens(output):
     return re.findall(r"^ *\d+ (\S+) +\d+ us  (.*): (.*)$", output, re.M)
 
 
-@pytest.mark.parametrize("case", case_names("bpf/libbpf/helper-cases.c"))
+@pytest.mark.parametrize("case", case_names("helper-cases"))
 def test_case(guest, case):
     assert guest.run(f"helper-cases {case}") == ("ok\n", 0)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from c_cases import case_names
 from command import assert_one_line, outcome, tracekern
 from tracekern import build
 
@@ -21,18 +22,12 @@ GUEST_OPTIONS = {
 
 
 @pytest.mark.parametrize("program", ["dynamic-cases", "fixed-address-cases"])
-@pytest.mark.parametrize("case", [
-    "auxiliary-vector", "thread-local-storage", "cancellation", "thread-attributes", "spawn",
-    "mapping-on-demand",
-])
+@pytest.mark.parametrize("case", case_names("dynamic-cases"))
 def test_a_glibc_program_works(guest, program, case):
     assert guest.run(f"{program} {case}") == ("ok\n", 0)
 
 
-@pytest.mark.parametrize("case", [
-    "statx-agrees-with-stat", "flock-conflicts", "flock-excludes", "clone3-arguments",
-    "attributes-and-advice", "unsharing",
-])
+@pytest.mark.parametrize("case", case_names("call-cases"))
 def test_a_call_behaves_as_on_linux(guest, case):
     assert guest.run(f"call-cases {case}") == ("ok\n", 0)
 

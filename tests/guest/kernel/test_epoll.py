@@ -2,15 +2,11 @@
 
 import pytest
 
+from c_cases import case_names
+
 GUEST_OPTIONS = {"cpus": 4}
 
-CASES = [
-    "eventfd-counts", "level-edge-and-one-shot", "ready-files-take-turns",
-    "watch-ends-with-its-file", "refusals", "nesting", "signals-and-time-limits", "ping-pong",
-    "closing-races-with-waiting",
-]
 
-
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", case_names("epoll-cases"))
 def test_epoll(guest, case):
     assert guest.run(f"epoll-cases {case}") == ("ok\n", 0)

@@ -2,27 +2,18 @@
 
 import pytest
 
+from c_cases import case_names
 from memory import meminfo
 
 GUEST_OPTIONS = {"cpus": 4}
 
-CASES = [
-    "walk-errors", "symbolic-links", "hard-links", "removal", "renaming", "listing-while-removing",
-    "deep-tree", "sparse-files", "vectors", "own-mapping-as-buffer", "descriptors", "attributes",
-    "permissions", "mounts", "one-filesystem-in-two-places",
-]
-RACES = [
-    "rename-is-atomic", "renames-make-no-cycle", "close-against-use", "shared-position",
-    "unmount-against-use", "proc-against-exit",
-]
 
-
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", case_names("file-cases"))
 def test_file_calls(guest, case):
     assert guest.run(f"file-cases {case}") == ("ok\n", 0)
 
 
-@pytest.mark.parametrize("case", RACES)
+@pytest.mark.parametrize("case", case_names("file-races"))
 def test_races(guest, case):
     assert guest.run(f"file-races {case}") == ("ok\n", 0)
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from c_cases import case_names
 from memory import LEAK_TOLERANCE_KIB, meminfo
 
 GUEST_OPTIONS = {"cpus": 4}
@@ -12,13 +13,7 @@ TRACING = "/sys/kernel/tracing"
 PAGE = 4096
 KILLED = 128 + 9
 
-CASES = [
-    "copy-on-write", "mprotect-keeps-copy-on-write", "shared-anonymous", "file-mappings",
-    "file-permissions", "truncation", "io-on-own-mapping", "protection", "placement",
-    "demand-paging", "dontneed", "remapping", "program-break", "stack-growth",
-    "address-space-limit", "data-limit", "locked-memory-limit", "copies-are-exact",
-    "failed-replacement-keeps-the-target",
-]
+CASES = case_names("memory-cases")
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -26,7 +21,7 @@ def test_mappings(guest, case):
     assert guest.check(f"memory-cases {case}") == "ok\n"
 
 
-@pytest.mark.parametrize("case", ["revocation", "fork-snapshot", "churn"])
+@pytest.mark.parametrize("case", case_names("memory-races"))
 def test_mappings_change_under_threads_on_other_cpus(guest, case):
     assert guest.check(f"memory-races {case}") == "ok\n"
 

@@ -4,16 +4,12 @@ import re
 
 import pytest
 
+from c_cases import case_names
 from memory import meminfo
 from tracefs import ROOT, in_tracefs, records
 
 GUEST_OPTIONS = {"cpus": 4, "memory": 64}
 
-UDP_CASES = [
-    "round-trip", "boundaries", "vectors", "binding", "broadcast", "connecting", "closed-port",
-    "waiting", "full-queue", "hoarding", "bad-arguments", "churn",
-]
-RAW_CASES = ["echo", "damaged-icmp", "own-header", "damaged-udp", "unreachable", "privileges"]
 PINGS = ["/bin/ping", "busybox ping"]
 
 # Caches keep an empty slab each. One packet lost in each round of `churn` would be over 1 MiB.
@@ -26,12 +22,12 @@ def device_counts(guest):
     return [int(columns[index]) for index in (1, 2, 9, 10, 12)]
 
 
-@pytest.mark.parametrize("case", UDP_CASES)
+@pytest.mark.parametrize("case", case_names("net-udp"))
 def test_udp(guest, case):
     assert guest.run(f"net-udp {case}") == ("ok\n", 0)
 
 
-@pytest.mark.parametrize("case", RAW_CASES)
+@pytest.mark.parametrize("case", case_names("net-raw"))
 def test_raw_sockets(guest, case):
     assert guest.run(f"net-raw {case}") == ("ok\n", 0)
 

@@ -2,16 +2,12 @@
 
 import pytest
 
+from c_cases import case_names
+
 GUEST_OPTIONS = {"cpus": 4}
 
-CASES = [
-    "closed-ends", "nonblocking", "long-write-keeps-order", "small-writes-are-atomic", "fifo",
-    "reopened-through-proc", "signals-interrupt", "poll-wakes", "select-sets", "temporary-masks",
-    "ping-pong",
-]
 
-
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", case_names("pipe-cases"))
 def test_pipes(guest, case):
     assert guest.run(f"pipe-cases {case}") == ("ok\n", 0)
 

@@ -4,11 +4,13 @@ import re
 
 import pytest
 
+from c_cases import case_names
+
 GUEST_OPTIONS = {"cpus": 3, "append": "quiet unknown.option=1"}
 
 
 @pytest.mark.parametrize(
-    "case", ["links", "threads", "renaming", "life-and-death", "maps", "sizes", "privacy"])
+    "case", case_names("proc-cases"))
 def test_tasks(guest, case):
     assert guest.run(f"proc-cases {case}") == ("ok\n", 0)
 

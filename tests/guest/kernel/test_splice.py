@@ -2,12 +2,9 @@
 
 import pytest
 
-CASES = [
-    "long-chain-keeps-order", "offsets", "refusals", "full-target-loses-nothing",
-    "raw-pages-go-whole", "full-pipe-loses-no-record", "raw-waits-for-buffer-percent", "text-pipe",
-]
+from c_cases import case_names
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", case_names("splice-cases"))
 def test_splice(guest, case):
     assert guest.run(f"splice-cases {case}") == ("ok\n", 0)

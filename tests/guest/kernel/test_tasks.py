@@ -8,34 +8,34 @@ from harness import SharedGuest
 from memory import meminfo
 
 CASES = {
-    "process": [
+    "process-cases": [
         "wait-reports", "ignored-children-leave-no-zombies", "init-adopts-orphans",
         "vfork-holds-the-parent", "groups-and-sessions", "orphaned-stopped-group-is-hung-up",
         "ids-and-permissions", "names-and-randomness", "used-time-only-grows",
         "capabilities-follow-the-user", "orphan-signal",
     ],
-    "signal": [
+    "signal-cases": [
         "handler-gets-the-sender", "only-realtime-signals-queue", "suspend-and-timed-wait",
         "restart-follows-the-flag", "stop-and-continue", "child-signal-has-the-status",
         "alternate-stack-survives-a-lost-one", "interval-timer-repeats",
         "tiny-interval-starves-nobody", "init-cannot-be-killed", "cpu-timers-count-cpu-time",
         "cpu-limit-warns-once-a-second",
     ],
-    "thread": [
+    "thread-cases": [
         "threads-take-turns", "futex-operations", "robust-lock-outlives-its-owner",
         "exit-ends-every-thread", "exec-takes-over-the-process", "signal-finds-a-willing-thread",
         "stop-holds-every-thread",
     ],
-    "sched": [
+    "sched-cases": [
         "affinity-moves-tasks", "idle-cpus-pull-work", "nice-tasks-get-less",
         "system-calls-are-preempted", "sleeps-are-never-short", "time-never-runs-back-across-cpus",
     ],
-    "cpu": [
+    "cpu-cases": [
         "exceptions-become-signals", "hostile-signal-frames", "hostile-entry-state",
         "single-step-into-a-call", "vectors-survive-switches-and-handlers",
     ],
 }
-COMMANDS = [f"{program}-cases {case}" for program, cases in CASES.items() for case in cases]
+COMMANDS = [f"{program} {case}" for program, cases in CASES.items() for case in cases]
 
 
 @pytest.fixture(scope="module", params=[(1, "qemu64"), (4, "max")], ids=["1-qemu64", "4-max"])

@@ -2,11 +2,10 @@
 
 import pytest
 
+from c_cases import case_names
 
-@pytest.mark.parametrize("case", [
-    "tracefs", "debugfs", "attaching", "mounting", "log-and-devices", "addresses",
-    "roots-processes",
-])
+
+@pytest.mark.parametrize("case", case_names("unprivileged"))
 def test_a_user_is_refused(guest, case):
     guest.check("modprobe trace-events-sample")
     assert guest.check(f"unprivileged {case}") == "ok\n"

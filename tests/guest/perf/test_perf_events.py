@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import program_cases
+from c_cases import program_cases
 from memory import meminfo
 
 GUEST_OPTIONS = {"cpus": 4}
