@@ -7,6 +7,7 @@
 # make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
 # make lint     every static check; FILES= narrows it to some files or folders
 # make tables   rewrites the manual's tables of events and of system calls
+# make compile_commands.json  how each source is compiled, for clangd
 # make install  the command and all it needs, under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist     a tarball that runs where it is unpacked, in $(BUILD)
 # make deb      a Debian package, in $(BUILD)
@@ -70,6 +71,10 @@ torture:
 
 tables: bootable
 	$(PYTHON) tools/gen_tables.py docs
+
+compile_commands.json: FORCE
+	@commands=$$($(MAKE) --dry-run --always-make test-build) && \
+		printf '%s\n' "$$commands" | $(PYTHON) tools/compile_commands.py >$@
 
 clean:
 	rm -rf $(BUILD)

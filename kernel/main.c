@@ -10,6 +10,7 @@
 #include <kernel/symbols.h>
 #include <kernel/tracing.h>
 #include <kernel/uts.h>
+#include <trace/version.h>
 
 #define INIT_PATH "/init"
 #define INIT_ENVIRONMENT_MAX 32
@@ -84,7 +85,7 @@ void kernel_main(void)
 	cmdline_init();
 	if (cmdline_get("quiet"))
 		console_set_quiet();
-	pr_info("tracekern " UTS_RELEASE " " UTS_VERSION);
+	pr_info("tracekern " TRACE_VERSION " (" UTS_RELEASE " " UTS_VERSION ")");
 	pr_info("Command line: %s", boot_info.cmdline);
 
 	mm_init(boot_info.memory, boot_info.memory_count, boot_info.initrd);

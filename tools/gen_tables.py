@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from tracekern.headers import syscall_numbers
+
 PROJECT = Path(__file__).parents[1]
 QUERY = "cd /sys/kernel/debug; cat tracepoints; grep -H '' tracing/events/*/*/format"
 TIMEOUT = "60"
@@ -75,8 +77,7 @@ def events_page(events: list[Event], prototypes: dict[str, str]) -> str:
 
 
 def syscalls_page(events: list[Event]) -> str:
-    header = (PROJECT / "include/uapi/unistd.h").read_text()
-    numbers = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+)\)", header)}
+    numbers = syscall_numbers()
     calls = {name.removeprefix("sys_enter_"): [each for each in fields if "__syscall_" not in each]
              for system, name, fields in events
              if system == "syscalls" and name.startswith("sys_enter_")}

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <trace/atomic.h>
+#include <trace/version.h>
 
 /* Returned negated. The values are Linux's, so a kernel with its ABI passes them straight on. */
 enum {

@@ -25,7 +25,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 PROJECT = Path(__file__).parents[2]
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in PROJECT.glob("docs/*.md"))]
+PAGES = ["README.md", "CONTRIBUTING.md",
+         *sorted(f"docs/{page.name}" for page in PROJECT.glob("docs/*.md"))]
 
 FENCED = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 MARK = re.compile(r"sh (host|guest)|text (output)( varies)?|\w+ (file|test)=\S+|\w+ not-run|text")

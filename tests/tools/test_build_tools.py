@@ -1,6 +1,8 @@
 """The checks that guard the project must themselves be able to fail."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -67,3 +69,19 @@ def test_a_header_counts_once_for_the_lowest_layer_that_includes_it(tmp_path):
     assert [row.split()[-3:] for row in rows] == [
         ["base", "101", "100"], ["perf", "0", "0"], ["bpf", "0", "0"], ["net", "12", "0"],
         ["all", "113", "100"]]
+
+
+def test_the_compilation_database_compiles_the_kernel_and_the_programs(tmp_path):
+    tree = shutil.copytree(build.CHECKOUT, tmp_path / "tree", ignore=shutil.ignore_patterns(
+        ".*", "build", os.path.basename(build.folder())))
+    subprocess.run(["make", "-s", "compile_commands.json"], cwd=tree, env={"PATH": os.defpath},
+                   check=True, timeout=TIMEOUT)
+    commands = {entry["file"]: entry["arguments"]
+                for entry in json.loads((tree / "compile_commands.json").read_text())}
+    assert {str(path.relative_to(tree)) for top in ("arch", "kernel", "fs", "user")
+            for path in (tree / top).rglob("*.c")} <= set(commands)
+    assert "-mcmodel=kernel" in commands["kernel/trace/record.c"]
+    for source in "kernel/main.c", "user/bin/uname.c":
+        words = commands[source]
+        (tree / words[words.index("-o") + 1]).parent.mkdir(parents=True)
+        subprocess.run(words, cwd=tree, check=True)

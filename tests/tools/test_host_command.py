@@ -275,3 +275,9 @@ def test_run_restores_the_terminal_when_it_is_terminated():
     with on_terminal() as terminal:
         terminal.process.terminate()
         assert terminal.wait() == -signal.SIGTERM
+
+
+def test_the_kernels_banner_has_the_commands_version():
+    version = tracekern("--version").stdout.strip()
+    assert re.fullmatch(rb"tracekern \d+\.\d+\.\d+", version)
+    assert version + b" (6.12" in tracekern("exec", "dmesg").stdout

@@ -20,8 +20,9 @@ import pytest
 from harness import TIMEOUT, Guest
 from package import parsers
 from tracefs import ROOT
-from tracekern import VERSION, build
+from tracekern import build
 from tracekern.cli import make_parser
+from tracekern.headers import VERSION
 
 NOBODY = 65534
 USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}

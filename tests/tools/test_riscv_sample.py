@@ -17,6 +17,7 @@ HARTS = ["first", "second"]
 TICKS = 100
 RAM_START = 0x80000000
 STACK_SIZE = 4096
+RAM_LIMIT_KIB = 70
 REPORT_LINE = re.compile(r"^ *(\w+)-(\d+) +\[(\d+)\] +([\d.]+): (\w+): +(.*)$", re.MULTILINE)
 
 
@@ -99,9 +100,9 @@ def test_the_harts_are_merged_by_time_and_every_record_is_counted(run):
 
 
 def test_it_touches_no_more_ram_than_the_guide_says(run):
-    kib = int(re.search(r"runs in (\d+) KiB", (PROJECT / "docs/porting.md").read_text())[1])
+    assert f"runs in {RAM_LIMIT_KIB} KiB" in (PROJECT / "docs/porting.md").read_text()
     # QEMU puts a device tree in the upper half.
-    assert len(run.ram[:len(run.ram) // 2].rstrip(b"\0")) <= kib * 1024
+    assert len(run.ram[:len(run.ram) // 2].rstrip(b"\0")) <= RAM_LIMIT_KIB * 1024
 
 
 def test_a_quarter_of_each_stack_is_never_used(run):

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tracekern import VERSION, build
+from tracekern import build
+from tracekern.headers import VERSION
 from tracekern.errors import Failure
 
 from . import tree

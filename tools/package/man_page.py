@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from tracekern import VERSION
+from tracekern.headers import VERSION
 
 from . import parsers
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from tracekern import build
 from tracekern.cli import make_parser
 from tracekern.errors import Failure
+from tracekern.headers import HEADERS
 
 from .completion import completion_script
 from .man_page import man_page
@@ -24,7 +25,8 @@ MAN_PAGE = Path("share/man/man1/tracekern.1")
 COMPLETION = Path("share/bash-completion/completions/tracekern")
 
 PRODUCTS = [build.KERNEL, build.INITRAMFS, build.ISO, build.SDK_FLAGS, build.SDK_HEADERS]
-DOCUMENTS = ["README.md", "LICENSE", "docs", "samples/modules", "samples/bpf"]
+DOCUMENTS = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "docs",
+             "samples/modules", "samples/bpf"]
 
 
 def write(path: Path, content: bytes) -> None:
@@ -66,6 +68,8 @@ def stage(root: Path) -> None:
     (root / COMMAND).symlink_to(os.path.relpath(SCRIPT, COMMAND.parent))
     copy(SOURCE / "tools/tracekern", root / CODE)
     compile_code(root)
+    for name in HEADERS:
+        copy(SOURCE / name, root / HOME / name)
     for name in PRODUCTS:
         copy(Path(build.product(name)), root / HOME / build.INSTALLED_PRODUCTS / name)
     for name in DOCUMENTS:

@@ -7,7 +7,7 @@ import argparse
 import signal
 from typing import NoReturn
 
-from . import VERSION
+from .headers import VERSION
 from .errors import Crashed, Failure, Stopped, TimedOut, UsageError
 from .execute import execute
 from .interact import interact

@@ -11,12 +11,12 @@ import pytest
 from harness import TIMEOUT, TORTURE
 from memory import memory_returns
 from tracefs import ROOT
+from tracekern.headers import syscall_numbers
 from tracekern import build
 
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
 MODULE = "/root/sample.ko"
-NAMES = {int(number): name for name, number in re.findall(
-    r"X\((\w+), (\d+)\)", (Path(__file__).parents[3] / "include/uapi/unistd.h").read_text())}
+NAMES = {number: name for name, number in syscall_numbers().items()}
 
 
 class Run(NamedTuple):

@@ -92,6 +92,7 @@ def guest(machine):
 def test_several_files_with_awkward_paths_make_one_module_from_the_sdk_alone(tmp_path):
     checkout, sources, work = (tmp_path / name for name in ("the tool", "the sources", "the work"))
     shutil.copytree(PROJECT / "tools/tracekern", checkout / "tools/tracekern")
+    shutil.copytree(PROJECT / "include", checkout / "include")
     shutil.copy(PROJECT / "tracekern", checkout)
     shutil.copytree(build.product("sdk"), tmp_path / "the build/sdk")
     sources.mkdir()

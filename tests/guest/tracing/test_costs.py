@@ -1,23 +1,23 @@
-"""The hot paths' instruction counts, which repeat, stay within a tenth of the manual's."""
+"""The hot paths' instruction counts, which repeat, stay within their limits."""
 
-import re
+import pytest
 
-from harness import PROJECT
 from tracekern import build
 
-ALLOWED_GROWTH = 1.1
+# A tenth above what `make bench` measured. Raise one only on purpose.
+LIMITS = {
+    "event": 139, "syscall_event": 116, "sched_switch": 151, "marker_write": 429, "read_text": 1683,
+    "read_raw": 18.4, "toggle": 31244, "filter_miss": 134, "filter_hit": 257, "histogram": 187,
+    "bpf_tracepoint": 136, "bpf_raw_tracepoint": 70,
+}
 
 
+@pytest.mark.layer("analysis", "bpf")
 def test_no_hot_path_has_grown_by_a_tenth(boot):
-    rows = re.findall(r"^\| `(\w+)` \| [^|]+ \| [^|]+ \| ([\d,.]+) \| [\d.]+ \| [\d.]+ \|$",
-                      (PROJECT / "docs/performance.md").read_text(), re.M)
-    stated = {name: float(count.replace(",", "")) for name, count in rows}
     guest = boot(cpus=1, qemu_arguments=["-icount", "shift=0,sleep=off"],
                  files={"/root/tracebench": build.read_product("bench/tracebench")})
     lines = guest.check("chmod +x tracebench; ./tracebench", timeout=300).splitlines()
     measured = {name: float(count) for name, count in map(str.split, lines)}
-    cases = (PROJECT / "tests/bench/targets.txt").read_text().split()[::2]
 
-    assert list(measured) == list(stated) == cases
-    assert {name: count for name, count in measured.items()
-            if count > stated[name] * ALLOWED_GROWTH} == {}
+    assert list(measured) == list(LIMITS)
+    assert {name: count for name, count in measured.items() if count > LIMITS[name]} == {}
