@@ -63,7 +63,8 @@ SOURCES = {
     "stranger": module("void no_such_function(void);", "no_such_function()"),
     "failing": module(f"""#define CREATE_TRACE_POINTS
         {SALE}
-        static void probe(void *data, struct pt_regs *regs, long result) {{ trace_sale(1, ""); }}""",
+        static void probe(void *data, struct pt_regs *regs, long result) {{
+            trace_sale(1, ""); }}""",
                       "register_trace_sys_exit(probe, NULL); return -EIO"),
     "endless": module("""static void again(void *data, struct pt_regs *regs, long result) {
             if (result == 4321)
