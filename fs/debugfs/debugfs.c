@@ -38,6 +38,11 @@ static unsigned node_mode(const struct debugfs_node *node)
 	return S_IFREG | (readable ? 0400 : 0) | (writable ? 0200 : 0);
 }
 
+const char *debugfs_sought(const struct debugfs_visit *visit)
+{
+	return visit->name;
+}
+
 bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
 		      const struct debugfs_entry *child)
 {
@@ -83,7 +88,7 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 
 static bool still_exists(const struct stored_entry *stored)
 {
-	const struct trace_event *event = trace_events_by_id[stored->event_id];
+	const struct trace_event *event = trace_event_by_id(stored->event_id);
 
 	if (stored->entry.event && (event->serial != stored->event_serial || event->hidden))
 		return false;

@@ -79,6 +79,9 @@ struct tracefs_help {
 bool debugfs_offer(struct debugfs_visit *visit, const char *name,
 		   const struct debugfs_entry *child);
 
+/* The one name that the visit looks for, or NULL if it lists them all. */
+const char *debugfs_sought(const struct debugfs_visit *visit);
+
 /* Instead, for children that come and go: each keeps its key for life, and the keys rise. */
 bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
 		      const struct debugfs_entry *child);

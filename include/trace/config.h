@@ -28,7 +28,7 @@
 
 /* Ids are below this. 0 is never one, and the core takes two for its own events. */
 #ifndef TRACE_EVENT_LIMIT
-#define TRACE_EVENT_LIMIT 1024
+#define TRACE_EVENT_LIMIT 32768
 #endif
 
 /* A larger record is dropped. The default holds a 4 KiB string and the fields around it. */

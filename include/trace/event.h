@@ -37,6 +37,7 @@ struct trace_event_class {
 #define TRACE_EVENT_INTERNAL 0x2   /* written by the core itself; cannot be enabled */
 #define TRACE_EVENT_NO_TRIGGERS 0x4
 #define TRACE_EVENT_TOMBSTONE 0x8 /* only the layout of one that was removed */
+#define TRACE_EVENT_DYNAMIC 0x10  /* it starts a struct trace_dynamic */
 
 struct trace_event {
 	const char *system;		       /* immutable */
@@ -49,9 +50,10 @@ struct trace_event {
 	uint16_t other_pid; /* set at start-up: offset of a second pid that pid lists test, or 0 */
 	char *format; /* control: the format file, kept for recovery once it may have records */
 	bool hidden;  /* control: its image is coming or going, so it cannot be found */
-	struct trace_event *tombstone;	/* control: made ahead, so that it can surely be removed */
-	struct trace_binding *bindings; /* control: one for each instance */
-	struct trace_event *next;	/* control: sorted by system, then name */
+	struct trace_event *tombstone;	 /* control: made ahead, so that it can surely be removed */
+	struct trace_binding *bindings;	 /* control: one for each instance */
+	struct trace_event *next;	 /* control: sorted by system, then name */
+	struct trace_event *children[2]; /* control: in a search tree */
 };
 
 /* An event as the macros leave it in `__trace_events`. */
@@ -60,19 +62,28 @@ struct trace_definition {
 	struct trace_event event;
 };
 
-extern struct trace_event *trace_events;			  /* control: the first in order */
-extern struct trace_event *trace_events_by_id[TRACE_EVENT_LIMIT]; /* control */
+extern struct trace_event *trace_events; /* control: the first in order */
 extern const struct trace_field trace_common_fields[4];
 
+/* Control. */
+extern struct trace_event_ids {
+	struct trace_event **events; /* by id: an event or its tombstone */
+	unsigned size, unused;	     /* every id from `unused` up is free */
+	void (*moved)(void);	     /* optional: called before the old table is freed */
+} trace_event_ids;
+
+static inline struct trace_event *trace_event_by_id(uint64_t id)
+{
+	return id < trace_event_ids.size ? trace_event_ids.events[id] : NULL;
+}
+
+/* For an event that stays for good. */
 int trace_event_register(struct trace_event *event);
 
-/*
- * Refused with -TRACE_EBUSY while its tracepoint has any probe, which it has if it is enabled or
- * held in any instance. Its records still print afterwards, as field=value.
- */
-int trace_event_unregister(struct trace_event *event);
-
+/* Only the second also gives one that is hidden. */
 struct trace_event *trace_event_find(struct trace_span system, struct trace_span name);
+struct trace_event *trace_event_named(const char *system, const char *name);
+
 const struct trace_field *trace_event_field(const struct trace_event *event,
 					    struct trace_span name);
 

@@ -38,6 +38,7 @@ struct trace_instance {
 	struct trace_instance *next;
 
 	/* Control. */
+	const struct trace_tracer *tracer;
 	unsigned users; /* such as open files; it cannot be removed while there are any */
 	unsigned snapshot_holds;
 	struct trace_error_log errors;

@@ -18,6 +18,18 @@ struct trace_probe {
 	unsigned long skipped;	  /* atomic: by the guard */
 };
 
+struct tracepoint;
+
+/* What makes tracepoints fire: their sites, or something that is set up on demand. Control. */
+struct trace_source {
+	int (*start)(struct tracepoint
+			     *tracepoint); /* for its first user; changes nothing if it fails */
+	void (*stop)(struct tracepoint *tracepoint); /* after its last */
+	void (*apply)(void); /* once for a request, so that all its code is patched in one batch */
+	bool pending;
+	struct trace_source *next_pending;
+};
+
 struct tracepoint {
 	const char *name;      /* immutable */
 	const char *prototype; /* immutable; NULL if no probe can be registered by name */
@@ -33,7 +45,9 @@ struct tracepoint {
 	/* Set at start-up: the part of the image's table that has all its sites there. */
 	const struct trace_site *sites, *sites_end;
 
-	unsigned pins; /* control: consumers that keep its image from being retired */
+	struct trace_source *source; /* immutable; NULL for sites, which cannot fail to start */
+	unsigned users;		     /* control */
+	unsigned pins;		     /* control: consumers that keep its image from being retired */
 };
 
 /* A probe that takes any tracepoint's arguments, each zero-extended or cut to a word. */
@@ -63,6 +77,13 @@ int tracepoint_register(const char *name, const char *prototype, trace_function 
 			void *data);
 int tracepoint_unregister(const char *name, trace_function *function, void *data);
 void tracepoint_synchronize_unregister(void);
+
+/*
+ * Each probe is attached just after a start of its own, and detached just before a stop. A request
+ * starts all its tracepoints first, so if one fails it has only to stop the others.
+ */
+int tracepoint_start(struct tracepoint *tracepoint);
+void tracepoint_stop(struct tracepoint *tracepoint);
 
 /*
  * Walking the probes of a tracepoint that is firing. Each gives the next probe to call, or NULL;

@@ -14,13 +14,13 @@ struct trace_event *trace_tappable_event(uint64_t id);
  * `tap` belongs to no instance, and is what `take` receives. While it is open, its event cannot be
  * removed. After closing, no CPU is still in `take`.
  */
-void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take);
+int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take);
 void trace_tap_close(struct trace_binding *tap);
 
 /* The same for a tracepoint's arguments. */
 struct tracepoint *trace_tappable_tracepoint(struct trace_span name);
-void trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-			void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments));
+int trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
+		       void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments));
 void trace_raw_tap_close(struct trace_raw_tap *tap);
 
 #endif

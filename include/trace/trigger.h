@@ -72,7 +72,7 @@ int trace_trigger_compile_filter(struct trace_trigger *trigger, struct trace_spa
 void trace_trigger_show_filter(struct trace_text *text, const struct trace_trigger *trigger);
 
 /* Adds it after the binding's others. When this returns, every CPU fires it. */
-void trace_trigger_link(struct trace_trigger *trigger);
+int trace_trigger_link(struct trace_trigger *trigger);
 
 /* When this returns, no CPU is in it. */
 void trace_trigger_unlink(struct trace_trigger *trigger);

@@ -41,7 +41,7 @@ static int attach(struct link *link, const char *name, size_t context_used)
 	if (tracepoint)
 		err = context_used > tracepoint->argument_count * sizeof(u64) ? -EINVAL : 0;
 	if (!err)
-		trace_raw_tap_open(&link->tap, tracepoint, take_arguments);
+		err = trace_raw_tap_open(&link->tap, tracepoint, take_arguments);
 	trace_port_unlock();
 	return err;
 }

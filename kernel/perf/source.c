@@ -99,6 +99,7 @@ static struct perf_source *source_of_tracepoint(u64 id)
 {
 	struct trace_event *traced = trace_tappable_event(id);
 	struct perf_source *source = tracepoint_sources;
+	int err;
 
 	if (!traced) {
 		syscall_unsupported("perf_event_open: an event that no tracepoint fires");
@@ -111,9 +112,13 @@ static struct perf_source *source_of_tracepoint(u64 id)
 	source = kzalloc(sizeof(*source));
 	if (!source)
 		return ERR_PTR(-ENOMEM);
+	err = trace_tap_open(&source->tap, traced, take_record);
+	if (err) {
+		kfree(source);
+		return ERR_PTR(err);
+	}
 	source->next = tracepoint_sources;
 	tracepoint_sources = source;
-	trace_tap_open(&source->tap, traced, take_record);
 	return source;
 }
 

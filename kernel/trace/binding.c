@@ -85,27 +85,40 @@ void trace_bindings_update(struct trace_instance *instance)
 	trace_port_wait_for_probes();
 }
 
+static bool needs_start(const struct trace_binding *binding)
+{
+	return binding->event->tracepoint && !binding->attached;
+}
+
+/* To attach, its tracepoint must have been started. */
 static void attach_if_needed(struct trace_binding *binding)
 {
-	bool needed =
-		binding->event->tracepoint && (trace_load(binding->enabled) || binding->holds);
+	struct tracepoint *tracepoint = binding->event->tracepoint;
+	bool needed = tracepoint && (trace_load(binding->enabled) || binding->holds);
 
 	if (binding->attached == needed)
 		return;
 	binding->attached = needed;
-	if (needed)
-		tracepoint_attach(binding->event->tracepoint, &binding->probe);
-	else
-		tracepoint_detach(binding->event->tracepoint, &binding->probe);
+	if (needed) {
+		tracepoint_attach(tracepoint, &binding->probe);
+	} else {
+		tracepoint_detach(tracepoint, &binding->probe);
+		tracepoint_stop(tracepoint);
+	}
 }
 
-void trace_binding_hold(struct trace_binding *binding)
+int trace_binding_hold(struct trace_binding *binding)
 {
+	int err = needs_start(binding) ? tracepoint_start(binding->event->tracepoint) : 0;
+
+	if (err)
+		return err;
 	binding->holds++;
 	trace_binding_update(binding);
 	attach_if_needed(binding);
 	tracepoint_apply();
 	trace_port_wait_for_probes();
+	return 0;
 }
 
 /*
@@ -130,15 +143,32 @@ void trace_change_add(struct trace_change *change, struct trace_binding *binding
 	}
 }
 
+/* Starts the tracepoints of all that are to be enabled, or of none. */
+static int start_all(const struct trace_change *change)
+{
+	struct trace_binding *binding, *failed = NULL;
+	int err = 0;
+
+	for (binding = change->first; binding && !err; binding = binding->next_changed) {
+		if (binding->wanted)
+			err = trace_event_keep_format(binding->event);
+		if (binding->wanted && !err && needs_start(binding))
+			err = tracepoint_start(binding->event->tracepoint);
+		failed = binding;
+	}
+	for (binding = change->first; err && binding != failed; binding = binding->next_changed) {
+		if (binding->wanted && needs_start(binding))
+			tracepoint_stop(binding->event->tracepoint);
+	}
+	return err;
+}
+
 int trace_change_finish(struct trace_change *change, int err)
 {
 	struct trace_binding *binding;
 	bool any_held = false;
 
-	for (binding = change->first; binding && !err; binding = binding->next_changed) {
-		if (binding->wanted)
-			err = trace_event_keep_format(binding->event);
-	}
+	err = err ?: start_all(change);
 	for (binding = change->first; binding; binding = binding->next_changed) {
 		binding->changed = false;
 		if (err)

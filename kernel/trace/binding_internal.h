@@ -11,7 +11,7 @@ void trace_binding_update(struct trace_binding *binding);
 void trace_bindings_update(struct trace_instance *instance);
 
 /* A held binding's probe runs even if it is disabled, and its event cannot be removed. */
-void trace_binding_hold(struct trace_binding *binding);
+int trace_binding_hold(struct trace_binding *binding);
 void trace_binding_put(struct trace_binding *binding);
 
 int trace_binding_create(struct trace_instance *instance, struct trace_event *event);

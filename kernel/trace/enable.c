@@ -21,9 +21,13 @@ static int add_pattern(struct trace_change *change, struct trace_instance *insta
 		       struct trace_span pattern, struct trace_error *error)
 {
 	bool on = !trace_take(&pattern, "!");
+	struct trace_span name = pattern, system = trace_take_item(&name, ':');
+	struct trace_event *named = trace_event_find(system, name);
 	bool found = false;
 
-	trace_for_each(event, trace_events) {
+	/* A whole name needs no pass over every event. */
+	for (struct trace_event *event = named ?: trace_events; event;
+	     event = named ? NULL : event->next) {
 		if (selects(pattern, event)) {
 			trace_change_add(change, trace_binding_of(instance, event), on);
 			found = true;

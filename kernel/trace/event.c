@@ -1,10 +1,15 @@
 /* The list of events. */
 #include "binding_internal.h"
 #include "event_internal.h"
-#include "tombstone.h"
+#include "index.h"
 
 struct trace_event *trace_events;
-struct trace_event *trace_events_by_id[TRACE_EVENT_LIMIT];
+
+static struct trace_event *by_name;
+
+/* The table of ids starts in static memory, and moves only for a kernel that has many events. */
+static struct trace_event *first_ids[TRACE_EVENT_LIMIT < 1024 ? TRACE_EVENT_LIMIT : 1024];
+struct trace_event_ids trace_event_ids = { first_ids, TRACE_COUNT(first_ids), 1, NULL };
 
 #define COMMON_FIELD(field_type, member, signedness)                                         \
 	{                                                                                    \
@@ -20,11 +25,38 @@ const struct trace_field trace_common_fields[] = {
 	COMMON_FIELD("int", pid, true),
 };
 
-static int compare(const struct trace_event *a, const struct trace_event *b)
+int trace_order_by_name(const void *key, const struct trace_event *event)
 {
-	int order = a->system == b->system ? 0 : trace_strcmp(a->system, b->system);
+	const struct trace_event *own = key;
+	int order = own->system == event->system ? 0 : trace_strcmp(own->system, event->system);
 
-	return order ? order : trace_strcmp(a->name, b->name);
+	return order ? order : trace_strcmp(own->name, event->name);
+}
+
+static int order_of_span(struct trace_span span, const char *string)
+{
+	for (; span.at < span.end && *string && *span.at == *string; span.at++)
+		string++;
+	if (trace_span_empty(span))
+		return *string ? -1 : 0;
+	return (unsigned char)*span.at >= (unsigned char)*string ? 1 : -1;
+}
+
+static int order_by_spans(const void *key, const struct trace_event *event)
+{
+	const struct trace_span *names = key;
+
+	return order_of_span(names[0], event->system) ?: order_of_span(names[1], event->name);
+}
+
+static int before_system(const void *system, const struct trace_event *event)
+{
+	return trace_strcmp(system, event->system) ?: -1;
+}
+
+static int after_system(const void *system, const struct trace_event *event)
+{
+	return trace_strcmp(system, event->system) ?: 1;
 }
 
 uint64_t trace_next_serial(void)
@@ -34,114 +66,100 @@ uint64_t trace_next_serial(void)
 	return ++serial;
 }
 
-static void destroy_bindings(struct trace_event *event)
-{
-	trace_for_each(instance, trace_instances)
-		trace_binding_destroy(instance, event);
-}
-
-/* Where the event belongs in the list. */
-static struct trace_event **place_of(const struct trace_event *event)
+/* The link in the list that follows every event before `key`. */
+static struct trace_event **place_of(trace_order *order, const void *key)
 {
 	struct trace_event **link = &trace_events;
 
-	while (*link && compare(*link, event) < 0)
-		link = &(*link)->next;
+	for (struct trace_event *event = by_name; event;) {
+		bool passed = order(key, event) > 0;
+
+		link = passed ? &event->next : link;
+		event = event->children[passed];
+	}
 	return link;
 }
 
-bool trace_event_name_is_taken(const struct trace_event *event)
+static int grow_ids(void)
 {
-	const struct trace_event *rival = *place_of(event);
+	struct trace_event_ids *ids = &trace_event_ids;
+	unsigned size = ids->size < TRACE_EVENT_LIMIT / 2 ? 2 * ids->size : TRACE_EVENT_LIMIT;
+	struct trace_event **old = ids->events, **new = trace_port_alloc(size * sizeof(*new));
 
-	return rival && !compare(rival, event);
+	if (!new)
+		return -TRACE_ENOMEM;
+	ids->events = __builtin_memcpy(new, old, ids->size * sizeof(*new));
+	ids->size = size;
+	if (ids->moved)
+		ids->moved();
+	if (old != first_ids)
+		trace_port_free(old);
+	return 0;
 }
 
-/*
- * The id may be a tombstone's, if it has the same layout or no records are left. The tombstone is
- * kept in `next` until this one is published.
- */
-int trace_event_prepare(struct trace_event *event)
+int trace_event_take_id(struct trace_event *event, unsigned id)
 {
-	int err = 0;
+	int err = id >= TRACE_EVENT_LIMIT      ? -TRACE_ENOSPC
+		  : id == trace_event_ids.size ? grow_ids()
+					       : 0;
 
-	event->id = trace_choose_id(event);
-	if (!event->id)
-		return -TRACE_ENOSPC;
-	event->next = trace_events_by_id[event->id];
-	trace_for_each(instance, trace_instances) {
-		if (!err)
-			err = trace_binding_create(instance, event);
+	event->id = (uint16_t)id;
+	trace_for_each(instance, trace_instances)
+		err = err ?: trace_binding_create(instance, event);
+	if (err) {
+		trace_event_unbind(event);
+		return err;
 	}
-	if (!err && event->next && event->next->format)
-		err = trace_event_keep_format(event);
-	if (err)
-		destroy_bindings(event);
-	else
-		trace_events_by_id[event->id] = event;
-	return err;
+	trace_event_ids.events[id] = event;
+	trace_event_ids.unused += id == trace_event_ids.unused;
+	return 0;
 }
 
-void trace_event_cancel(struct trace_event *event)
+void trace_event_unbind(struct trace_event *event)
 {
-	trace_events_by_id[event->id] = event->next;
-	destroy_bindings(event);
-	trace_port_free(event->format);
-	event->format = NULL;
+	while (event->bindings)
+		trace_binding_destroy(event->bindings->instance, event);
 }
 
-static void publish_at(struct trace_event **link, struct trace_event *event)
+void trace_event_link(struct trace_event *event)
 {
-	if (event->next)
-		trace_tombstone_free(event->next);
+	struct trace_event **link = place_of(trace_order_by_name, event);
+
 	event->serial = trace_next_serial();
 	event->next = *link;
 	*link = event;
+	trace_index_insert(&by_name, trace_order_by_name, event, event);
 }
 
-void trace_event_publish(struct trace_event *event)
+void trace_event_unlink(struct trace_event *event)
 {
-	publish_at(place_of(event), event);
+	*place_of(trace_order_by_name, event) = event->next;
+	trace_index_remove(trace_index_seek(&by_name, trace_order_by_name, event));
 }
 
 int trace_event_register(struct trace_event *event)
 {
-	struct trace_event **link = place_of(event);
-	int err = *link && !compare(*link, event) ? -TRACE_EEXIST : trace_event_prepare(event);
+	int err = trace_event_named(event->system, event->name)
+			  ? -TRACE_EEXIST
+			  : trace_event_take_id(event, trace_event_ids.unused);
 
 	if (!err)
-		publish_at(link, event);
+		trace_event_link(event);
 	return err;
-}
-
-int trace_event_unregister(struct trace_event *event)
-{
-	struct trace_event **link = &trace_events;
-	struct trace_event *tombstone;
-
-	if (event->tracepoint->probes)
-		return -TRACE_EBUSY;
-	tombstone = event->tombstone ? event->tombstone : trace_tombstone_create(event);
-	if (!tombstone)
-		return -TRACE_ENOMEM;
-	tombstone->id = event->id;
-	tombstone->format = event->format;
-	event->format = NULL;
-	trace_events_by_id[event->id] = tombstone;
-	while (*link != event)
-		link = &(*link)->next;
-	*link = event->next;
-	destroy_bindings(event);
-	return 0;
 }
 
 struct trace_event *trace_event_find(struct trace_span system, struct trace_span name)
 {
-	trace_for_each(event, trace_events) {
-		if (trace_span_is(name, event->name) && trace_span_is(system, event->system))
-			return event->hidden ? NULL : event;
-	}
-	return NULL;
+	struct trace_event *event =
+		*trace_index_seek(&by_name, order_by_spans, (struct trace_span[]){ system, name });
+
+	return event && !event->hidden ? event : NULL;
+}
+
+struct trace_event *trace_event_named(const char *system, const char *name)
+{
+	return *trace_index_seek(&by_name, trace_order_by_name,
+				 &(struct trace_event){ .system = system, .name = name });
 }
 
 struct trace_event *trace_next_in_system(const struct trace_event *event)
@@ -155,18 +173,14 @@ struct trace_event *trace_next_in_system(const struct trace_event *event)
 
 struct trace_event *trace_next_system(const struct trace_event *event)
 {
-	while (trace_next_in_system(event))
-		event = event->next;
-	return event->next;
+	return *place_of(after_system, event->system);
 }
 
 struct trace_event *trace_first_in_system(const char *system)
 {
-	struct trace_event *event = trace_events;
+	struct trace_event *event = *place_of(before_system, system);
 
-	while (event && trace_strcmp(event->system, system))
-		event = trace_next_system(event);
-	return event;
+	return event && !trace_strcmp(event->system, system) ? event : NULL;
 }
 
 static const struct trace_field *find_field(const struct trace_field *fields, size_t count,

@@ -10,12 +10,13 @@ extern struct trace_event trace_marker_event, trace_stack_event;
 uint64_t trace_next_serial(void);
 
 /*
- * trace_event_register() in steps, for a request that must register several events or none. Only
- * preparing can fail. Each prepared event is published or cancelled before the lock is released.
+ * The steps of registering an event. The first gives it a binding in each instance and an id, which
+ * is a tombstone's or the first unused one. Only that can fail. The second lets it be found.
  */
-bool trace_event_name_is_taken(const struct trace_event *event);
-int trace_event_prepare(struct trace_event *event);
-void trace_event_publish(struct trace_event *event);
-void trace_event_cancel(struct trace_event *event);
+int trace_event_take_id(struct trace_event *event, unsigned id);
+void trace_event_link(struct trace_event *event);
+
+void trace_event_unlink(struct trace_event *event);
+void trace_event_unbind(struct trace_event *event);
 
 #endif

@@ -12,12 +12,10 @@ static int add_event(struct trace_definition *definition)
 
 	event->class = definition->class();
 	event->hidden = true;
-	event->tombstone = trace_tombstone_create(event);
-	if (!event->tombstone)
-		return -TRACE_ENOMEM;
-	err = trace_event_register(event);
-	if (err)
-		trace_tombstone_free(event->tombstone);
+	err = trace_event_named(event->system, event->name) ? -TRACE_EEXIST
+							    : trace_event_prepare(event);
+	if (!err)
+		trace_event_publish(event);
 	return err;
 }
 
@@ -25,7 +23,7 @@ static int add_event(struct trace_definition *definition)
 static void remove_events(const struct trace_image *image, const struct trace_definition *end)
 {
 	for (struct trace_definition *each = image->sections.events; each < end; each++)
-		trace_event_unregister(&each->event);
+		trace_event_remove(&each->event);
 }
 
 static struct trace_image **link_to(const struct trace_image *image)

@@ -4,6 +4,7 @@
 #include "event_internal.h"
 #include <trace/analysis.h>
 #include <trace/enable.h>
+#include <trace/tracer.h>
 
 #define DEFAULT_WAKE_PERCENT 50
 
@@ -50,6 +51,7 @@ static int instance_fill(struct trace_instance *instance, const char *name, uint
 	instance->marker = trace_binding_of(instance, &trace_marker_event);
 	instance->stack = trace_binding_of(instance, &trace_stack_event);
 	instance->wake_percent = DEFAULT_WAKE_PERCENT;
+	instance->tracer = &trace_nop_tracer;
 	instance->clock = &trace_clock_local;
 	instance->page_size = RING_PAGE_MIN;
 	trace_set_option(instance, TRACE_OPTION_OVERWRITE, true);
@@ -83,6 +85,7 @@ int trace_instance_destroy(struct trace_instance *instance)
 
 	if (instance->users)
 		return -TRACE_EBUSY;
+	trace_set_tracer(instance, &trace_nop_tracer);
 	if (TRACE_WITH_TRIGGERS)
 		trace_triggers_release(instance);
 	trace_enable_system(instance, NULL, false);

@@ -32,7 +32,6 @@ _Static_assert(sizeof(header) <= 4096, "it must be whole within one page");
 
 static const struct entry layout[] = {
 	{ "pointer.size", sizeof(void *) },
-	{ "events.limit", TRACE_EVENT_LIMIT },
 	OFFSET(trace_event, system),
 	OFFSET(trace_event, format),
 	OFFSET(trace_instance, name),
@@ -90,13 +89,27 @@ bool trace_recovery_add(const char *name, uint64_t value)
 	return true;
 }
 
+static struct entry *event_entries;
+
+/* The address first: the new table is the longer. */
+static void follow_event_ids(void)
+{
+	trace_barrier();
+	event_entries[0].value = (uintptr_t)trace_event_ids.events;
+	trace_barrier();
+	event_entries[1].value = trace_event_ids.size;
+}
+
 void trace_recovery_init(void)
 {
 	for (size_t i = 0; i < TRACE_COUNT(layout); i++)
 		trace_recovery_add(layout[i].name, layout[i].value);
 	trace_recovery_add("cpus", trace_port_cpu_count());
 	trace_recovery_add("instances", (uintptr_t)&trace_instances);
-	trace_recovery_add("events", (uintptr_t)trace_events_by_id);
+	event_entries = &header.entries[header.count];
+	trace_recovery_add("events", (uintptr_t)trace_event_ids.events);
+	if (trace_recovery_add("events.limit", trace_event_ids.size))
+		trace_event_ids.moved = follow_event_ids;
 	trace_recovery_add("names", (uintptr_t)trace_names.entries);
 	trace_recovery_add("names.count", trace_names.count);
 	header.version = TRACE_RECOVERY_VERSION;

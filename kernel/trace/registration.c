@@ -73,13 +73,16 @@ static bool suits(const struct tracepoint *tracepoint, const char *prototype)
 static void attach(struct trace_registration *registration, struct tracepoint *tracepoint)
 {
 	registration->tracepoint = tracepoint;
+	tracepoint_start(tracepoint); /* One that has a prototype has sites. */
 	tracepoint_attach(tracepoint, &registration->probe);
 }
 
 static void detach(struct trace_registration *registration)
 {
-	if (registration->tracepoint)
-		tracepoint_detach(registration->tracepoint, &registration->probe);
+	if (!registration->tracepoint)
+		return;
+	tracepoint_detach(registration->tracepoint, &registration->probe);
+	tracepoint_stop(registration->tracepoint);
 	registration->tracepoint = NULL;
 }
 

@@ -3,28 +3,34 @@
 #include <trace/instance.h>
 #include <trace/tap.h>
 
-static void attach(struct tracepoint *tracepoint, struct trace_probe *probe)
+static int attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 {
+	int err = tracepoint_start(tracepoint);
+
+	if (err)
+		return err;
 	tracepoint->pins++;
 	tracepoint_attach(tracepoint, probe);
 	tracepoint_apply();
+	return 0;
 }
 
 static void detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 {
 	tracepoint_detach(tracepoint, probe);
+	tracepoint_stop(tracepoint);
 	tracepoint_apply();
 	tracepoint->pins--;
 }
 
 struct trace_event *trace_tappable_event(uint64_t id)
 {
-	struct trace_event *event = id < TRACE_EVENT_LIMIT ? trace_events_by_id[id] : NULL;
+	struct trace_event *event = trace_event_by_id(id);
 
 	return event && event->tracepoint && !event->hidden ? event : NULL;
 }
 
-void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
+int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
 {
 	*tap = (struct trace_binding){
 		.event = event,
@@ -33,7 +39,7 @@ void trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_
 		.handler = take,
 		.probe = { .function = event->class->probe, .data = tap },
 	};
-	attach(event->tracepoint, &tap->probe);
+	return attach(event->tracepoint, &tap->probe);
 }
 
 void trace_tap_close(struct trace_binding *tap)
@@ -53,13 +59,13 @@ struct tracepoint *trace_tappable_tracepoint(struct trace_span name)
 	return tracepoint && tracepoint->raw_probe ? tracepoint : NULL;
 }
 
-void trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-			void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments))
+int trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
+		       void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments))
 {
 	*tap = (struct trace_raw_tap){ { .function = tracepoint->raw_probe, .data = tap },
 				       tracepoint,
 				       take };
-	attach(tracepoint, &tap->probe);
+	return attach(tracepoint, &tap->probe);
 }
 
 void trace_raw_tap_close(struct trace_raw_tap *tap)

@@ -3,6 +3,8 @@
  * keeps their id, and prints them as field=value. The same event gets that id back if it returns.
  */
 #include "tombstone.h"
+#include "event_internal.h"
+#include "index.h"
 #include <trace/field.h>
 
 /* One allocation: this, then the fields, then every string. */
@@ -11,6 +13,9 @@ struct tombstone {
 	struct trace_event_class class;
 	struct trace_field fields[];
 };
+
+/* Control: the tombstones of events that may have had records, and those of the others. */
+static struct trace_event *recorded, *unrecorded;
 
 static void print_fields(struct trace_text *text, const struct trace_event *event,
 			 const void *record)
@@ -76,7 +81,7 @@ static void copy_layout(struct tombstone *copy, struct trace_text *strings,
 	};
 }
 
-struct trace_event *trace_tombstone_create(const struct trace_event *event)
+static struct trace_event *tombstone_create(const struct trace_event *event)
 {
 	size_t size =
 		sizeof(struct tombstone) + event->class->field_count * sizeof(struct trace_field);
@@ -92,28 +97,35 @@ struct trace_event *trace_tombstone_create(const struct trace_event *event)
 	return &copy->event;
 }
 
-void trace_tombstone_free(struct trace_event *tombstone)
+static void tombstone_free(struct trace_event *tombstone)
 {
-	trace_port_free(tombstone->format);
+	if (tombstone)
+		trace_port_free(tombstone->format);
 	trace_port_free(tombstone);
 }
 
-static bool same_field(const struct trace_field *a, const struct trace_field *b)
+static int order_of_fields(const struct trace_field *a, const struct trace_field *b)
 {
-	return a->offset == b->offset && a->size == b->size && a->kind == b->kind &&
-	       !trace_strcmp(a->name, b->name) && !trace_strcmp(a->type, b->type);
+	return (a->offset - b->offset)		?: (a->size - b->size) ?: (a->kind - b->kind) ?:
+	       trace_strcmp(a->name, b->name) ?: trace_strcmp(a->type, b->type);
 }
 
-static bool same_event(const struct trace_event *a, const struct trace_event *b)
+static int order_by_layout(const void *key, const struct trace_event *event)
 {
-	if (trace_strcmp(a->name, b->name) || trace_strcmp(a->system, b->system) ||
-	    a->class->field_count != b->class->field_count)
-		return false;
-	for (size_t i = 0; i < a->class->field_count; i++) {
-		if (!same_field(&a->class->fields[i], &b->class->fields[i]))
-			return false;
-	}
-	return true;
+	const struct trace_event_class *a = ((const struct trace_event *)key)->class,
+				       *b = event->class;
+	int order = trace_order_by_name(key, event) ?: (int)a->field_count - (int)b->field_count;
+
+	for (size_t i = 0; !order && i < a->field_count; i++)
+		order = order_of_fields(&a->fields[i], &b->fields[i]);
+	return order;
+}
+
+static void bury(struct trace_event *tombstone)
+{
+	trace_event_ids.events[tombstone->id] = tombstone;
+	trace_index_insert(tombstone->format ? &recorded : &unrecorded, order_by_layout, tombstone,
+			   tombstone);
 }
 
 static bool any_record_is_held(void)
@@ -127,28 +139,75 @@ static bool any_record_is_held(void)
 	return false;
 }
 
-uint16_t trace_choose_id(const struct trace_event *event)
+/* The link to the tombstone whose id the event can have, or NULL for an unused id. */
+static struct trace_event **choose_tombstone(const struct trace_event *event)
 {
-	uint16_t id, tombstone = 0;
+	struct trace_event **own = trace_index_seek(&recorded, order_by_layout, event);
 
-	/* Ids are never given back, so those in use are the lowest. */
-	for (id = 1; id < TRACE_EVENT_LIMIT; id++) {
-		const struct trace_event *holder = trace_events_by_id[id];
-
-		if (!holder)
-			break;
-		if (!(holder->flags & TRACE_EVENT_TOMBSTONE))
-			continue;
-		if (same_event(holder, event))
-			return id;
-		if (!tombstone || !holder->format)
-			tombstone = id;
-	}
-	/* One that has no format never had a record. */
-	if (tombstone && !trace_events_by_id[tombstone]->format)
-		return tombstone;
-	if (id < TRACE_EVENT_LIMIT)
-		return id;
+	if (*own || *(own = trace_index_seek(&unrecorded, order_by_layout, event)))
+		return own;
+	if (unrecorded)
+		return &unrecorded;
 	/* A recording has one format for each id, and keeps records that the rings have let go. */
-	return ring_follower || any_record_is_held() ? 0 : tombstone;
+	if (trace_event_ids.unused < TRACE_EVENT_LIMIT || ring_follower || any_record_is_held())
+		return NULL;
+	return recorded ? &recorded : NULL;
+}
+
+/*
+ * The event's own tombstone is made now, so that removing it cannot fail. The one whose id it takes
+ * waits in `next` until it is published.
+ */
+int trace_event_prepare(struct trace_event *event)
+{
+	struct trace_event **link = choose_tombstone(event), *old = link ? *link : NULL;
+	int err;
+
+	event->tombstone = tombstone_create(event);
+	err = event->tombstone ? trace_event_take_id(event, old ? old->id : trace_event_ids.unused)
+			       : -TRACE_ENOMEM;
+	if (err) {
+		tombstone_free(event->tombstone);
+		return err;
+	}
+	event->next = old;
+	if (!old)
+		return 0;
+	trace_index_remove(link);
+	err = old->format ? trace_event_keep_format(event) : 0;
+	if (err)
+		trace_event_cancel(event);
+	return err;
+}
+
+void trace_event_cancel(struct trace_event *event)
+{
+	struct trace_event_ids *ids = &trace_event_ids;
+
+	if (event->next)
+		bury(event->next);
+	else
+		ids->events[event->id] = NULL;
+	while (!ids->events[ids->unused - 1])
+		ids->unused--;
+	trace_event_unbind(event);
+	tombstone_free(event->tombstone);
+	trace_port_free(event->format);
+	event->format = NULL;
+}
+
+void trace_event_publish(struct trace_event *event)
+{
+	tombstone_free(event->next);
+	trace_event_link(event);
+}
+
+void trace_event_remove(struct trace_event *event)
+{
+	event->tombstone->id = event->id;
+	event->tombstone->format = event->format;
+	event->format = NULL;
+	bury(event->tombstone);
+	trace_event_unlink(event);
+	trace_event_unbind(event);
 }

@@ -4,7 +4,7 @@
  */
 #include <trace/probe.h>
 
-static bool sites_may_be_stale;			   /* control */
+static struct trace_source *pending;		   /* control */
 static const struct trace_site *stale, *stale_end; /* control: where, of the image's */
 static bool probes_detached;			   /* control */
 
@@ -20,9 +20,8 @@ static void update_single(struct tracepoint *tracepoint)
 	trace_publish(tracepoint->single, first && !first->next && !first->guarded ? first : NULL);
 }
 
-static void mark_stale(const struct tracepoint *tracepoint)
+static void mark_stale(struct tracepoint *tracepoint)
 {
-	sites_may_be_stale = true;
 	if (!tracepoint->sites)
 		return;
 	if (!stale || tracepoint->sites < stale)
@@ -31,12 +30,53 @@ static void mark_stale(const struct tracepoint *tracepoint)
 		stale_end = tracepoint->sites_end;
 }
 
+static int start_sites(struct tracepoint *tracepoint)
+{
+	mark_stale(tracepoint);
+	return 0;
+}
+
+static void patch_sites(void)
+{
+#ifdef TRACE_PORT_SITE
+	trace_port_patch(stale, stale_end);
+#endif
+	stale = stale_end = NULL;
+}
+
+static struct trace_source sites = { .start = start_sites,
+				     .stop = mark_stale,
+				     .apply = patch_sites };
+
+/* Notes it for the next tracepoint_apply(). */
+static struct trace_source *touch(struct trace_source *source)
+{
+	if (!source->pending) {
+		source->pending = true;
+		source->next_pending = pending;
+		pending = source;
+	}
+	return source;
+}
+
+int tracepoint_start(struct tracepoint *tracepoint)
+{
+	int err = tracepoint->users ? 0 : touch(tracepoint->source ?: &sites)->start(tracepoint);
+
+	tracepoint->users += !err;
+	return err;
+}
+
+void tracepoint_stop(struct tracepoint *tracepoint)
+{
+	if (!--tracepoint->users)
+		touch(tracepoint->source ?: &sites)->stop(tracepoint);
+}
+
 void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 {
 	struct trace_probe **link = &tracepoint->probes;
 
-	if (!*link)
-		mark_stale(tracepoint);
 	while (*link)
 		link = &(*link)->next;
 	probe->next = NULL;
@@ -52,26 +92,22 @@ void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);
 	update_single(tracepoint);
-	if (!tracepoint->probes)
-		mark_stale(tracepoint);
 	probes_detached = true;
 }
 
 void trace_sites_added(void)
 {
-	sites_may_be_stale = true;
+	touch(&sites);
 }
 
 void tracepoint_apply(void)
 {
-#ifdef TRACE_PORT_SITE
-	if (sites_may_be_stale)
-		trace_port_patch(stale, stale_end);
-#endif
+	for (; pending; pending = pending->next_pending) {
+		pending->pending = false;
+		pending->apply();
+	}
 	if (probes_detached)
 		trace_port_wait_for_probes();
-	sites_may_be_stale = false;
-	stale = stale_end = NULL;
 	probes_detached = false;
 }
 

@@ -13,12 +13,11 @@ static int store(struct trace_span text)
 {
 	bool dynamic = trace_span_length(text) > 1 && text.at[1] == ':';
 
-	return trace_synth_write(dynamic ? TRACE_DYNAMIC_EVENTS : TRACE_SYNTHETIC_EVENTS, text,
-				 &error);
+	return (dynamic ? trace_dynamic_write : trace_synth_write)(text, &error);
 }
 
 /* With strings of `length` characters, and stacks of as many frames. */
-static void fire(struct trace_synth *synth, uint64_t number, size_t length)
+static void fire(struct trace_dynamic *synth, uint64_t number, size_t length)
 {
 	static uintptr_t filler[FRAMES];
 	const struct trace_event_class *class = synth->event.class;
@@ -46,7 +45,7 @@ static void record_all(void)
 	PROMISE(!trace_enable_system(instance, "synthetic", true));
 	for (struct trace_event *event = trace_first_in_system("synthetic"); event;
 	     event = trace_next_in_system(event)) {
-		struct trace_synth *synth = trace_synth_find(trace_span_of(event->name));
+		struct trace_dynamic *synth = trace_synth_find(trace_span_of(event->name));
 		uint64_t before = trace_count(instance, TRACE_ALL_CPUS).written;
 
 		fuzz_accepted();
@@ -59,17 +58,17 @@ static void record_all(void)
 	PROMISE(!trace_enable_system(instance, "synthetic", false));
 }
 
-static void define_anew(enum trace_synth_file file)
+static void define_anew(void (*show)(struct trace_text *), trace_dynamic_line *write_all)
 {
 	char *listing;
 
-	trace_synth_show(fresh_text(), file);
+	show(fresh_text());
 	listing = strdup(shown());
-	PROMISE(!trace_synth_remove_all(&error));
+	PROMISE(!trace_dynamic_remove_all(NULL, &error));
 	read_lines(false);
-	if (trace_synth_write(file, trace_span_of(listing), &error))
+	if (write_all(trace_span_of(listing), &error))
 		fuzz_fail("%s is refused: %s", listing, error.cause);
-	trace_synth_show(fresh_text(), file);
+	show(fresh_text());
 	PROMISE(strcmp(shown(), listing) == 0);
 	free(listing);
 }
@@ -81,7 +80,7 @@ void fuzz(struct trace_span input)
 		tracing_write(store, trace_take_item(&input, '\n'));
 	record_all();
 	read_lines(false);
-	define_anew(TRACE_SYNTHETIC_EVENTS);
-	define_anew(TRACE_DYNAMIC_EVENTS);
+	define_anew(trace_synth_show, trace_synth_write);
+	define_anew(trace_dynamic_show, trace_dynamic_write);
 	tracing_stop();
 }

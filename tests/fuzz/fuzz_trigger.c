@@ -35,7 +35,7 @@ static int store_trigger(struct trace_span text)
 
 static int store_synthetic(struct trace_span text)
 {
-	return trace_synth_write(TRACE_SYNTHETIC_EVENTS, text, &error);
+	return trace_synth_write(text, &error);
 }
 
 /* Tells whether it may have changed the triggers. */

@@ -66,7 +66,7 @@ void tracing_start(void)
 void tracing_stop(void)
 {
 	PROMISE(!trace_instance_destroy(instance));
-	PROMISE(!trace_synth_remove_all(&error));
+	PROMISE(!trace_dynamic_remove_all(NULL, &error));
 }
 
 void tracing_fire(unsigned sample)
@@ -99,7 +99,7 @@ static char *settings(void)
 {
 	struct trace_text *text = fresh_text();
 
-	trace_synth_show(text, TRACE_SYNTHETIC_EVENTS);
+	trace_synth_show(text);
 	trace_for_each(event, trace_events) {
 		const struct trace_binding *each = trace_binding_of(instance, event);
 

@@ -27,7 +27,7 @@ static inline int command(const char *event, const char *text)
 
 static inline int synthesize(const char *text)
 {
-	return trace_synth_write(TRACE_SYNTHETIC_EVENTS, trace_span_of(text), &error);
+	return trace_synth_write(trace_span_of(text), &error);
 }
 
 static inline const char *triggers(const char *event)
@@ -61,7 +61,7 @@ static inline const char *table(const char *event)
 /* Synthetic events can go only if the instance has let go of them. */
 static inline int stop_histograms(void **state)
 {
-	return stop_instance(state) || trace_synth_remove_all(&error);
+	return stop_instance(state) || trace_dynamic_remove_all(NULL, &error);
 }
 
 #define hist_test(name) cmocka_unit_test_setup_teardown(name, start_instance, stop_histograms)

@@ -3,6 +3,7 @@
 #include <trace/names.h>
 #include <trace/print.h>
 #include <trace/reader.h>
+#include <trace/synth.h>
 #include <trace/unit.h>
 
 #define TEST_RING_KIB 64
@@ -22,6 +23,7 @@ int start_instance(void **state)
 	(void)state;
 	if (!trace_events) {
 		trace_names = (struct trace_names){ names, TRACE_COUNT(names) };
+		trace_dynamic_register(&trace_synth_kind);
 		if (trace_init(&unit))
 			return -1;
 	}

@@ -6,12 +6,12 @@
 static int define(const char *text)
 {
 	error = (struct trace_error){ 0 };
-	return trace_synth_write(TRACE_SYNTHETIC_EVENTS, trace_span_of(text), &error);
+	return trace_synth_write(trace_span_of(text), &error);
 }
 
 static const char *definitions(void)
 {
-	trace_synth_show(fresh_text(), TRACE_SYNTHETIC_EVENTS);
+	trace_synth_show(fresh_text());
 	return shown();
 }
 
@@ -24,7 +24,7 @@ static void fire(const char *name, const struct trace_synth_value *values)
 
 static int remove_all(void **state)
 {
-	return stop_instance(state) || trace_synth_remove_all(&error);
+	return stop_instance(state) || trace_dynamic_remove_all(NULL, &error);
 }
 
 #define synth_test(name) cmocka_unit_test_setup_teardown(name, start_instance, remove_all)
@@ -97,7 +97,7 @@ static void an_event_in_use_stays_and_keeps_the_others(void **state)
 	assert_int_equal(define("one u8 x\ntwo u8 x"), 0);
 	enable("two");
 	assert_int_equal(define("!two"), -TRACE_EBUSY);
-	assert_int_equal(trace_synth_remove_all(&error), -TRACE_EBUSY);
+	assert_int_equal(trace_dynamic_remove_all(NULL, &error), -TRACE_EBUSY);
 	assert_int_equal(define("one u16 y"), -TRACE_EEXIST);
 	assert_int_equal(define("!three"), -TRACE_ENOENT);
 	assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\n");
@@ -123,8 +123,7 @@ static void a_refused_line_undoes_the_lines_before_it(void **state)
 		assert_int_equal(define(writes[i].text), writes[i].err);
 		assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\n");
 	}
-	assert_int_equal(trace_synth_write(TRACE_DYNAMIC_EVENTS,
-					   trace_span_of("s:new u8 x\n-:one\nnonsense"), &error),
+	assert_int_equal(trace_dynamic_write(trace_span_of("s:new u8 x\n-:one\nnonsense"), &error),
 			 -TRACE_EINVAL);
 	assert_int_equal(define("three u8 z"), 0);
 	assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\nthree\tu8 z\n");
@@ -132,7 +131,7 @@ static void a_refused_line_undoes_the_lines_before_it(void **state)
 
 static void a_write_that_runs_out_of_memory_changes_nothing(void **state)
 {
-	struct trace_event *by_id[TRACE_EVENT_LIMIT];
+	struct trace_event *by_id[100];
 	unsigned nth = 0;
 	long live;
 	int err;
@@ -140,11 +139,11 @@ static void a_write_that_runs_out_of_memory_changes_nothing(void **state)
 	(void)state;
 	assert_int_equal(define("back u8 x\none u8 x\ntwo u8 x"), 0);
 	assert_int_equal(enable("back") | enable("!back") | define("!back"), 0);
-	memcpy(by_id, trace_events_by_id, sizeof(by_id));
+	memcpy(by_id, trace_event_ids.events, sizeof(by_id));
 	live = port_live_allocations;
 	do {
 		assert_string_equal(definitions(), "one\tu8 x\ntwo\tu8 x\n");
-		assert_memory_equal(by_id, trace_events_by_id, sizeof(by_id));
+		assert_memory_equal(by_id, trace_event_ids.events, sizeof(by_id));
 		assert_int_equal(port_live_allocations, live);
 		port_failing_allocation = ++nth;
 		err = define("back u8 x\n!one\nbrief u8 x\none u16 y\n!brief\n!two\nlast u8 z");
@@ -160,7 +159,7 @@ static void removing_all_needs_no_memory(void **state)
 	(void)state;
 	assert_int_equal(define("one u8 x\ntwo u8 x"), 0);
 	port_failing_allocation = 2;
-	assert_int_equal(trace_synth_remove_all(&error), 0);
+	assert_int_equal(trace_dynamic_remove_all(NULL, &error), 0);
 	assert_int_equal(port_failing_allocation, 2);
 	port_failing_allocation = 0;
 	assert_string_equal(definitions(), "");

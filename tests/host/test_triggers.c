@@ -1,4 +1,6 @@
 /* Triggers, snapshots, instances and events that come and go. */
+#include "../../kernel/trace/event_internal.h"
+#include "../../kernel/trace/tombstone.h"
 #include "support.h"
 #include <pthread.h>
 #include <trace/marker.h>
@@ -199,18 +201,24 @@ static void records_of_a_removed_event_still_print_and_it_gets_its_id_back(void 
 {
 	struct trace_event *event = binding("other", "everything")->event;
 	const short list[] = { 0x201 };
-	uint16_t id = event->id;
+	uint16_t id;
 
 	(void)state;
+	/* Again, as one that can be removed. */
+	trace_event_unlink(event);
+	trace_event_unbind(event);
+	assert_int_equal(trace_event_prepare(event), 0);
+	trace_event_publish(event);
+	id = event->id;
 	enable("everything");
 	trace_everything("name", 5, list, 1);
-	assert_int_equal(trace_event_unregister(event), -TRACE_EBUSY);
 	enable("!everything");
-	assert_int_equal(trace_event_unregister(event), 0);
+	trace_event_remove(event);
 	assert_int_equal(enable("everything"), -TRACE_EINVAL);
 	assert_string_equal(read_bodies(false),
 			    "everything: some=1 flags=5 tag=abc name=name list={01 02}\n");
-	assert_int_equal(trace_event_register(event), 0);
+	assert_int_equal(trace_event_prepare(event), 0);
+	trace_event_publish(event);
 	assert_int_equal(event->id, id);
 	assert_non_null(strstr(read_bodies(false), "flags=A|URGENT"));
 }

@@ -47,10 +47,12 @@ const struct debugfs_node tracefs_event[] = {
 static void events_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
 	static const struct debugfs_node event_node = { .children = tracefs_event };
+	const char *sought = debugfs_sought(visit);
 	struct debugfs_entry child = *directory;
 
 	child.node = &event_node;
-	child.event = trace_first_in_system(directory->system);
+	child.event = sought ? trace_event_named(directory->system, sought)
+			     : trace_first_in_system(directory->system);
 	while (child.event && debugfs_offer(visit, child.event->name, &child))
 		child.event = trace_next_in_system(child.event);
 }

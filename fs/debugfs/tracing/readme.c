@@ -32,7 +32,7 @@ static const char readme[] =
 	"  set_event_pid\t\t- Record only these tasks\n"
 	"  set_event_notrace_pid\t- Never record these tasks\n"
 	"  saved_cmdlines\t- The name of each pid\n"
-	"  available_tracers\t- nop, the only one; current_tracer shows it too\n"
+	"  available_tracers\t- What current_tracer takes; a change clears the buffers\n"
 	"  error_log\t\t- Why the last few writes were refused; opening it with > clears it\n"
 	"\n"
 	"  per_cpu/cpu<N>/\t- trace, trace_pipe, snapshot and buffer_size_kb for one CPU, and:\n"

@@ -1,6 +1,7 @@
 /* The top of the tracing directory, and of each instance. */
 #include "tracing.h"
 #include <trace/names.h>
+#include <trace/tracer.h>
 
 static void tracing_on_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
@@ -23,17 +24,24 @@ static int tracing_on_store(const struct debugfs_entry *entry, struct trace_span
 
 static void tracer_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	(void)entry;
-	trace_puts(text, "nop\n");
+	trace_printf(text, "%s\n", entry->instance->tracer->name);
 }
 
 static int tracer_store(const struct debugfs_entry *entry, struct trace_span command,
 			struct trace_error *error)
 {
-	(void)entry;
-	if (!trace_span_is(trace_trim(command), "nop"))
+	const struct trace_tracer *tracer = trace_tracer_find(trace_trim(command));
+
+	if (!tracer)
 		return trace_refuse(error, NULL, "No such tracer; see available_tracers");
-	return 0;
+	return trace_set_tracer(entry->instance, tracer);
+}
+
+static void tracers_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
+{
+	trace_for_each(tracer, trace_nop_tracer.next)
+		trace_printf(text, "%s ", tracer->name);
+	trace_printf(text, "%s\n", trace_nop_tracer.name);
 }
 
 static void cmdlines_show(const struct debugfs_entry *entry, struct trace_text *text)
@@ -71,7 +79,7 @@ bool tracefs_is_top(const struct debugfs_entry *entry)
 const struct debugfs_node tracefs_root[] = {
 	{ "README", .show = readme_show, .exists = tracefs_is_top },
 	{ "available_events", .show = available_events_show, .exists = tracefs_is_top },
-	{ "available_tracers", .show = tracer_show },
+	{ "available_tracers", .show = tracers_show },
 	{ "buffer_percent", .show = percent_show, .store = percent_store },
 	{ "buffer_size_kb", .show = buffer_size_show, .store = buffer_size_store },
 	{ "buffer_subbuf_size_kb", .show = page_size_show, .store = page_size_store },

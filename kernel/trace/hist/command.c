@@ -109,8 +109,7 @@ static int add(struct hist *hist, const struct hist_request *request, struct tra
 	if (err)
 		return err;
 	hist->paused = request->pause;
-	trace_trigger_link(&hist->trigger);
-	return 0;
+	return trace_trigger_link(&hist->trigger);
 }
 
 static int change(struct hist *hist, const struct hist_request *request, struct trace_error *error)

@@ -154,8 +154,8 @@ struct hist_action {
 	unsigned parameter_count;
 
 	/* Set by binding. */
-	struct trace_synth *synth; /* held */
-	unsigned watched;	   /* the variable of onmax or onchange */
+	struct trace_dynamic *synth; /* held */
+	unsigned watched;	     /* the variable of onmax or onchange */
 	unsigned offset, mark_words;
 };
 

@@ -107,7 +107,7 @@ void trace_synth_probe(void *data, const struct trace_synth_value *values)
 	trace_record_end(binding, slot, size);
 }
 
-void trace_synth_fire(struct trace_synth *synth, const struct trace_synth_value *values)
+void trace_synth_fire(struct trace_dynamic *synth, const struct trace_synth_value *values)
 {
 	struct chain *chain = current_chain();
 

@@ -22,18 +22,15 @@ struct synth_field {
 	char name[SYNTH_NAME_SIZE];
 };
 
-/* Immutable once registered, apart from `public.holds`, `leaving` and `next`. */
+/* One allocation: this, the fields, and then their details. Immutable, apart from `dynamic`. */
 struct synth {
-	struct trace_synth public;
-	struct tracepoint tracepoint; /* has no site */
+	struct trace_dynamic dynamic;
 	struct trace_event_class class;
 	char name[SYNTH_NAME_SIZE];
 	char *print_format;
 	size_t fixed_size;
-	bool leaving;	    /* control: the request under way removes it */
-	struct synth *next; /* control: in the order of their creation */
-	struct trace_field fields[TRACE_SYNTH_FIELDS_MAX];
-	struct synth_field details[TRACE_SYNTH_FIELDS_MAX];
+	struct synth_field *details;
+	struct trace_field fields[];
 };
 
 static inline bool synth_is_stack(const struct trace_field *field)

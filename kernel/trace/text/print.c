@@ -35,8 +35,6 @@ void trace_put_seconds(struct trace_text *text, uint64_t ns)
 void trace_print_header(struct trace_text *text, struct ring_counts counts)
 {
 	trace_printf(text,
-		     "# tracer: nop\n"
-		     "#\n"
 		     "# entries-in-buffer/entries-written: %llu/%llu   #P:%u\n"
 		     "#\n"
 		     "#                                _-----=> irqs-off/BH-disabled\n"
@@ -53,7 +51,7 @@ void trace_print_header(struct trace_text *text, struct ring_counts counts)
 
 void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus)
 {
-	trace_printf(text, "# tracer: nop\n#\n#\n# * Snapshot is %s *\n#\n# Snapshot commands:\n",
+	trace_printf(text, "#\n# * Snapshot is %s *\n#\n# Snapshot commands:\n",
 		     allocated ? "allocated" : "freed");
 	if (cpus == TRACE_ALL_CPUS)
 		trace_puts(text, "# echo 0 > snapshot : Frees the snapshot\n");
@@ -128,8 +126,7 @@ static void put_prefix(struct trace_text *text, const struct trace_clock *clock,
 
 static void put_event(struct trace_text *text, const struct trace_entry *entry)
 {
-	const struct trace_event *event =
-		entry->type < TRACE_EVENT_LIMIT ? trace_events_by_id[entry->type] : NULL;
+	const struct trace_event *event = trace_event_by_id(entry->type);
 
 	if (!event) {
 		trace_printf(text, "Unknown type %u", entry->type);

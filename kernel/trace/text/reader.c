@@ -2,6 +2,7 @@
 #include <trace/print.h>
 #include <trace/reader.h>
 #include <trace/snapshot.h>
+#include <trace/tracer.h>
 
 #define NO_CPU (-1)
 
@@ -39,6 +40,7 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 
 	trace_for_each_cpu(cpu, reader->cpus)
 		ring_counts_add(&counts, ring_count_since_clear(reader->rings[cpu]));
+	trace_printf(text, "# tracer: %s\n#\n", reader->instance->tracer->name);
 	if (reader->reading == TRACE_READ_SNAPSHOT && !counts.held)
 		trace_print_snapshot_help(text, trace_snapshot_is_allocated(reader->instance),
 					  reader->cpus);

@@ -121,8 +121,8 @@ static int add(const struct counted_trigger *wanted, struct trace_span filter,
 		err = type_of(counted)->prepare(counted);
 	if (err)
 		counted_free(counted);
-	else
-		trace_trigger_link(&counted->trigger);
+	else if ((err = trace_trigger_link(&counted->trigger)))
+		trace_counted_destroy(&counted->trigger);
 	return err;
 }
 

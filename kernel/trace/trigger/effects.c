@@ -103,11 +103,8 @@ static bool set_target(const struct counted_trigger *counted, bool on)
 
 static int hold_target(const struct counted_trigger *counted)
 {
-	int err = trace_event_keep_format(counted->target->event);
-
-	if (!err)
-		trace_binding_hold(counted->target);
-	return err;
+	return trace_event_keep_format(counted->target->event)
+		       ?: trace_binding_hold(counted->target);
 }
 
 static void put_target(const struct counted_trigger *counted)

@@ -47,11 +47,18 @@ static struct trace_trigger **link_to(struct trace_binding *binding,
 	return link;
 }
 
-void trace_trigger_link(struct trace_trigger *trigger)
+/* A hold fails only if the binding's probe is not attached, so then no CPU has seen the trigger. */
+int trace_trigger_link(struct trace_trigger *trigger)
 {
+	struct trace_trigger **link = link_to(trigger->binding, NULL);
+	int err;
+
 	trigger->next = NULL;
-	trace_publish(*link_to(trigger->binding, NULL), trigger);
-	trace_binding_hold(trigger->binding);
+	trace_publish(*link, trigger);
+	err = trace_binding_hold(trigger->binding);
+	if (err)
+		*link = NULL;
+	return err;
 }
 
 void trace_trigger_unlink(struct trace_trigger *trigger)

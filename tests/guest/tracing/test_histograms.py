@@ -3,7 +3,9 @@
 import re
 
 import manual
-from tracefs import in_tracefs, records
+from command import report, tracekern
+from harness import TORTURE
+from tracefs import ROOT, in_tracefs, records
 
 KILL = "events/syscalls/sys_enter_kill"
 
@@ -57,3 +59,16 @@ def test_a_refusal_points_at_its_cause(guest):
     assert ("hist:syscalls:sys_enter_kill: error: Division by zero\n"
             "  Command: hist:keys=sig:x=pid/0\n"
             "                               ^") in output
+
+
+def test_16000_events_can_be_defined_recorded_and_recovered(tmp_path):
+    first = 1 if TORTURE else 15901
+    script = f"""cd {ROOT}
+        for i in $(seq 16000); do echo e$i int pid; done >>synthetic_events
+        for i in $(seq {first} 16000); do echo 1 >events/synthetic/e$i/enable; done
+        grep -c ^synthetic: set_event
+        echo 'hist:keys=common_pid:v=common_pid:onmax($v).trace(e16000,$v)' \\
+            >events/ftrace/print/trigger
+        echo fire >trace_marker; echo panic >../debug/crash"""
+    assert tracekern("exec", script, cwd=tmp_path).stdout == b"%d\n" % (16001 - first)
+    assert " e16000: " in report(tmp_path / "crash.dat")

@@ -2,6 +2,11 @@
 #ifndef TRACE_PORT_INLINE_H
 #define TRACE_PORT_INLINE_H
 
+/* Enough that the table of ids has to grow, and few enough for a test to use them up. */
+#ifndef TRACE_EVENT_LIMIT
+#define TRACE_EVENT_LIMIT 1500
+#endif
+
 void trace_port_probe_enter(void);
 void trace_port_probe_leave(void);
 unsigned trace_port_cpu(void);

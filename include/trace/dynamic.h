@@ -1,0 +1,59 @@
+/* Dynamic events: those that users define, with a line of text each. */
+#ifndef TRACE_DYNAMIC_H
+#define TRACE_DYNAMIC_H
+
+#include <trace/instance.h>
+
+/* The first member of what a kind keeps for an event. Control. */
+struct trace_dynamic {
+	struct trace_event event;
+	struct tracepoint tracepoint;
+	const struct trace_dynamic_kind *kind;
+	unsigned holds; /* by whatever else needs it; it cannot be removed while there are any */
+
+	struct trace_dynamic *next, **link; /* in the order of their creation */
+	bool leaving;			    /* the request under way removes it */
+	struct trace_dynamic *next_leaving;
+};
+
+/* Carries out one line of a request, with the two functions below. */
+typedef int trace_dynamic_line(struct trace_span line, struct trace_error *error);
+
+struct trace_dynamic_kind {
+	const char *letters;	    /* with one of which its lines in `dynamic_events` start */
+	trace_dynamic_line *create; /* for such a line */
+	void (*show)(struct trace_text *text, const struct trace_dynamic *dynamic); /* that line */
+	void (*free)(struct trace_dynamic *dynamic);
+	struct trace_dynamic_kind *next;
+};
+
+extern struct trace_dynamic *trace_dynamics;
+
+void trace_dynamic_register(struct trace_dynamic_kind *kind);
+
+/* Takes an event whose system, name and class are set. It is freed if this or the request fails. */
+int trace_dynamic_add(struct trace_dynamic *dynamic, const struct trace_dynamic_kind *kind,
+		      struct trace_error *error);
+
+/* With an empty system, from every system that has the name. A NULL kind is any. */
+int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_span system,
+			 struct trace_span name, struct trace_error *error);
+
+/* Carries out all the lines, or none. */
+int trace_dynamic_request(struct trace_span text, trace_dynamic_line *run,
+			  struct trace_error *error);
+
+/* Removes all of a kind, or with NULL of every kind; or none, if any is in use. */
+int trace_dynamic_remove_all(const struct trace_dynamic_kind *kind, struct trace_error *error);
+
+/* The file `dynamic_events`. */
+int trace_dynamic_write(struct trace_span text, struct trace_error *error);
+void trace_dynamic_show(struct trace_text *text);
+
+/* NULL for an event that is not dynamic, or for NULL. */
+static inline struct trace_dynamic *trace_dynamic_of(struct trace_event *event)
+{
+	return event && (event->flags & TRACE_EVENT_DYNAMIC) ? (struct trace_dynamic *)event : NULL;
+}
+
+#endif

@@ -1,0 +1,205 @@
+/*
+ * The list of dynamic events. A request's lines only collect arrivals and mark those that leave;
+ * finish() then does all of that, or nothing.
+ */
+#include "index.h"
+#include "tombstone.h"
+#include <trace/dynamic.h>
+
+static struct trace_dynamic_kind *kinds;
+
+struct trace_dynamic *trace_dynamics;
+static struct trace_dynamic **end = &trace_dynamics;
+
+/* The request under way. Its arrivals are at the list's end, and in an index of their own. */
+static struct trace_dynamic **arrivals, *leavers;
+static struct trace_event *arrivals_by_name;
+
+void trace_dynamic_register(struct trace_dynamic_kind *kind)
+{
+	kind->next = kinds;
+	kinds = kind;
+}
+
+static void discard(struct trace_dynamic *dynamic)
+{
+	*dynamic->link = dynamic->next;
+	*(dynamic->next ? &dynamic->next->link : &end) = dynamic->link;
+	dynamic->kind->free(dynamic);
+}
+
+int trace_dynamic_add(struct trace_dynamic *dynamic, const struct trace_dynamic_kind *kind,
+		      struct trace_error *error)
+{
+	struct trace_event *event = &dynamic->event;
+	struct trace_event *old = trace_event_named(event->system, event->name);
+
+	if ((old && !(trace_dynamic_of(old) && trace_dynamic_of(old)->leaving)) ||
+	    *trace_index_seek(&arrivals_by_name, trace_order_by_name, event)) {
+		kind->free(dynamic);
+		return trace_fail(error, TRACE_EEXIST, NULL, "Event already exists");
+	}
+	event->flags |= TRACE_EVENT_DYNAMIC;
+	event->tracepoint = &dynamic->tracepoint;
+	dynamic->tracepoint.name = event->name;
+	dynamic->kind = kind;
+	dynamic->link = end;
+	*end = dynamic;
+	end = &dynamic->next;
+	trace_index_insert(&arrivals_by_name, trace_order_by_name, event, event);
+	return 0;
+}
+
+static int mark_leaving(struct trace_dynamic *dynamic, struct trace_error *error)
+{
+	if (dynamic->holds || dynamic->tracepoint.probes)
+		return trace_fail(error, TRACE_EBUSY, NULL,
+				  "The event is enabled, or a trigger uses it");
+	dynamic->leaving = true;
+	dynamic->next_leaving = leavers;
+	leavers = dynamic;
+	return 0;
+}
+
+static bool is_of(const struct trace_dynamic *dynamic, const struct trace_dynamic_kind *kind)
+{
+	return dynamic && !dynamic->leaving && (!kind || dynamic->kind == kind);
+}
+
+int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_span system,
+			 struct trace_span name, struct trace_error *error)
+{
+	bool found = false;
+	int err = 0;
+
+	for (struct trace_event *first = trace_events; first && !err;
+	     first = trace_next_system(first)) {
+		struct trace_dynamic *dynamic =
+			trace_dynamic_of(trace_event_find(trace_span_of(first->system), name));
+
+		if (is_of(dynamic, kind) &&
+		    (trace_span_empty(system) || trace_span_is(system, first->system))) {
+			found = true;
+			err = mark_leaving(dynamic, error);
+		}
+	}
+	for (struct trace_dynamic *dynamic = *arrivals, *next; dynamic; dynamic = next) {
+		struct trace_event *event = &dynamic->event;
+
+		next = dynamic->next;
+		if (is_of(dynamic, kind) && trace_span_is(name, event->name) &&
+		    (trace_span_empty(system) || trace_span_is(system, event->system))) {
+			found = true;
+			trace_index_remove(
+				trace_index_seek(&arrivals_by_name, trace_order_by_name, event));
+			discard(dynamic);
+		}
+	}
+	return found ? err : trace_fail(error, TRACE_ENOENT, name.at, "No such event");
+}
+
+/* Prepares all the arrivals, or none. */
+static int prepare_arrivals(struct trace_error *error)
+{
+	trace_for_each(dynamic, *arrivals) {
+		int err = trace_event_prepare(&dynamic->event);
+
+		if (!err)
+			continue;
+		for (struct trace_dynamic *done = *arrivals; done != dynamic; done = done->next)
+			trace_event_cancel(&done->event);
+		if (err == -TRACE_ENOSPC)
+			error->cause =
+				"No event id is free; those of removed events are, once every buffer is empty";
+		return err;
+	}
+	return 0;
+}
+
+/* Applies the request, or drops it if `err` is not 0. Returns the first error. */
+static int finish(int err, struct trace_error *error)
+{
+	struct trace_dynamic *first;
+
+	err = err ?: prepare_arrivals(error);
+	while (err && *arrivals)
+		discard(*arrivals);
+	first = *arrivals;
+	while (leavers) {
+		struct trace_dynamic *dynamic = leavers;
+
+		leavers = dynamic->next_leaving;
+		dynamic->leaving = false;
+		if (!err) {
+			trace_event_remove(&dynamic->event);
+			discard(dynamic);
+		}
+	}
+	trace_for_each(dynamic, first)
+		trace_event_publish(&dynamic->event);
+	arrivals_by_name = NULL;
+	return err;
+}
+
+int trace_dynamic_request(struct trace_span text, trace_dynamic_line *run,
+			  struct trace_error *error)
+{
+	const struct trace_span whole = text;
+	int err = 0;
+
+	arrivals = end;
+	while (!err && !trace_span_empty(text)) {
+		struct trace_span line = trace_take_item(&text, '\n');
+
+		error->command = line = trace_trim(trace_take_item(&line, '#'));
+		if (!trace_span_empty(line))
+			err = run(line, error);
+	}
+	if (!err)
+		error->command = whole;
+	return finish(err, error);
+}
+
+int trace_dynamic_remove_all(const struct trace_dynamic_kind *kind, struct trace_error *error)
+{
+	int err = 0;
+
+	arrivals = end;
+	trace_for_each(dynamic, trace_dynamics) {
+		if (!err && is_of(dynamic, kind))
+			err = mark_leaving(dynamic, error);
+	}
+	return finish(err, error);
+}
+
+/* What follows the name in a removal does not matter, so a line of the file can be written back. */
+static int run_line(struct trace_span line, struct trace_error *error)
+{
+	struct trace_span system = { 0 }, name;
+
+	if (trace_take(&line, "-:")) {
+		line = trace_take_item(&line, ';');
+		if (!trace_take_word(&line, &name))
+			return trace_refuse(error, name.at, "Expected the name of an event");
+		trace_take_until(&name, '/', &system);
+		return trace_dynamic_remove(NULL, system, name, error);
+	}
+	trace_for_each(kind, kinds) {
+		for (const char *letter = kind->letters; *letter; letter++) {
+			if (*letter == *line.at)
+				return kind->create(line, error);
+		}
+	}
+	return trace_refuse(error, NULL, "No such kind of event; see README");
+}
+
+int trace_dynamic_write(struct trace_span text, struct trace_error *error)
+{
+	return trace_dynamic_request(text, run_line, error);
+}
+
+void trace_dynamic_show(struct trace_text *text)
+{
+	trace_for_each(dynamic, trace_dynamics)
+		dynamic->kind->show(text, dynamic);
+}
