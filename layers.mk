@@ -8,12 +8,12 @@ layer = $(eval ALL_LAYERS += $(1))$(eval needs_$(1) := $(2))$(eval paths_$(1) :=
 LOADED_CODE := kernel/lib/licence.c kernel/lib/symbol_sets.c kernel/mm/vmalloc_code.c
 
 $(call layer,analysis,,fs/debugfs/analysis/ kernel/tracing/port_analysis.c \
-	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/ dynamic.c tombstone.c))
+	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/ dynamic.c tombstone.c text/parse_names.c))
 $(call layer,posix,,kernel/posix/ kernel/mm/mremap.c kernel/mm/regions.c fs/proc/maps.c \
 	arch/x86_64/topology.c)
 $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h $(LOADED_CODE) \
-	$(addprefix kernel/trace/,image.c registration.c tombstone.c) \
+	$(addprefix kernel/trace/,image.c registration.c tombstone.c text/parse_names.c) \
 	arch/x86_64/nmi_register.c kernel/time/cancel_range.c \
 	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
 $(call layer,perf,analysis posix,kernel/perf/ kernel/trace/tap.c kernel/sched/deferred_wake.c \

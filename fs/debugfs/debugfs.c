@@ -13,7 +13,7 @@ struct debugfs_visit {
 	bool done;
 };
 
-/* What an inode holds: its entry, and the means to tell whether that still stands for anything. */
+/* What an inode holds: its entry, and enough to tell if its event or instance has been removed. */
 struct stored_entry {
 	struct debugfs_entry entry;
 	u64 instance_serial, event_serial;

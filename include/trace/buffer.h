@@ -26,7 +26,7 @@ struct trace_buffer {
 	char padding[64]; /* keeps CPUs off each other's cache lines */
 };
 
-/* A snapshot may swap the two at any time, so whoever needs one for long must ask only once. */
+/* A snapshot may swap the two rings at any time, so call this once and keep the result. */
 TRACE_INLINE struct ring *trace_ring(const struct trace_buffer *buffer)
 {
 	return (struct ring *)trace_acquire(buffer->live);

@@ -1,5 +1,4 @@
-/* Enabling events. Each request takes effect whole or not at all, and on every CPU before it
- * returns. */
+/* Enabling events. A request is all or nothing, and every CPU sees it before it returns. */
 #ifndef TRACE_ENABLE_H
 #define TRACE_ENABLE_H
 
@@ -24,7 +23,7 @@ int trace_enable_patterns(struct trace_instance *instance, struct trace_span pat
 /* Lists the events that are enabled or held in an instance, or with NULL all that can be. */
 void trace_show_events(struct trace_text *text, const struct trace_instance *enabled_in);
 
-/* A request under way; it starts as all zeros. The last word on each binding counts. */
+/* A batch of enables and disables; it starts as all zeros. A binding's last one counts. */
 struct trace_change {
 	struct trace_binding *first;
 };

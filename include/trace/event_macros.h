@@ -17,8 +17,8 @@
 #define TP_fast_assign(...) (__VA_ARGS__)
 
 /*
- * Each field becomes (member, description, sizing, placing): its part in four pieces of code.
- * Sizing runs before the record is reserved and adds to __size; placing runs after.
+ * Each field becomes (member, description, sizing, placing): its share of four pieces of code.
+ * Sizing runs before the record is reserved and adds to __size; placing then stores __data_loc.
  */
 #define __field(type, name)							\
 	((type name;),								\

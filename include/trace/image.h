@@ -34,7 +34,7 @@ void trace_image_reveal(struct trace_image *image);
  */
 int trace_image_retire(struct trace_image *image, const char **culprit);
 
-/* Its events go, and others' probes of its tracepoints wait again. No CPU is in its probes. */
+/* Removes its events. Others' probes of its tracepoints go back to waiting for that name. */
 void trace_image_remove(struct trace_image *image);
 
 #endif

@@ -57,7 +57,7 @@ int trace_instance_destroy(struct trace_instance *instance);
 bool trace_set_recording(struct trace_instance *instance, bool on);
 bool trace_is_recording(const struct trace_instance *instance);
 
-/* Pauses nest, and stop recording without touching the switch. */
+/* Pauses nest, and stop recording without changing `tracing_on`. */
 void trace_pause(struct trace_instance *instance, int cpus, bool pause);
 
 void trace_set_cpus(struct trace_instance *instance, uint64_t mask);

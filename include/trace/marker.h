@@ -4,7 +4,7 @@
 
 #include <trace/instance.h>
 
-/* Less, if a record could not hold that with its fields. */
+/* The longest text: 4096 bytes, or what TRACE_RECORD_MAX leaves after the fields. */
 #define TRACE_MARKER_MAX (TRACE_RECORD_MAX - 32 < 4096 ? TRACE_RECORD_MAX - 32 : 4096)
 
 /*

@@ -79,7 +79,7 @@ bool trace_take(struct trace_span *cursor, const char *prefix);
 /* Cuts `suffix` off if the text ends with it. */
 bool trace_take_suffix(struct trace_span *text, const char *suffix);
 
-/* Takes the characters that belong, which may be none. */
+/* Takes the leading characters for which `belongs` is true, which may be none. */
 struct trace_span trace_take_while(struct trace_span *cursor, bool (*belongs)(char));
 
 /* Whether it is letters, digits and underscores, and not empty. */

@@ -40,7 +40,7 @@ struct trace_site {
 #include <trace_port_inline.h>
 #endif
 
-/* The defaults of whatever that has not set. */
+/* Defaults for the settings that the port has not chosen. */
 #include <trace/config.h>
 
 /* Marks the functions through which probe context is entered. */
@@ -93,7 +93,7 @@ void trace_port_free(void *memory);
 
 struct trace_symbol {
 	const char *name;
-	const char *module; /* NULL for the image's own */
+	const char *module; /* NULL for the kernel's own */
 	uintptr_t start;
 	size_t size;
 };
@@ -130,8 +130,8 @@ const char *trace_port_syscall_name(long number);
 #ifdef TRACE_PORT_SITE
 /*
  * In one batch, makes each site of trace_images a jump if its tracepoint has probes, and a no-op if
- * it has none. Of the image's, only those from `first` to `end` may be wrong; both may be NULL. No
- * CPU may run a half-written site, and all run the new code when this returns.
+ * it has none. Of the kernel's own, only those from `first` to `end` may be wrong; both may be
+ * NULL. No CPU may run a half-written site, and all run the new code when this returns.
  */
 void trace_port_patch(const struct trace_site *first, const struct trace_site *end);
 #endif

@@ -40,7 +40,7 @@ struct trace_value_name {
 	"REC, REC->__data_loc_", TRACE_QUOTE(TRACE_TABLE_START) " ", " " TRACE_QUOTE(TRACE_TABLE_END), \
 	", &__scratch"
 
-/* Where the strings that the helpers return are built. */
+/* The buffer in which the helpers build the strings that they return. */
 #define TRACE_PRINT_SCRATCH						\
 	char __scratch_data[TRACE_PRINT_SCRATCH_SIZE];			\
 	struct trace_text __scratch __attribute__((__unused__)) =	\

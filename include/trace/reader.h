@@ -20,17 +20,17 @@ struct trace_reader {
 	uint64_t copy[TRACE_RECORD_MAX / sizeof(uint64_t)];
 };
 
-/* One that does not consume ends with the last record that there is now. None needs closing. */
+/* A reader that does not consume stops at the records that exist now. No reader needs closing. */
 void trace_reader_open(struct trace_reader *reader, struct trace_instance *instance, int cpus,
 		       enum trace_reading reading);
 
-/* What stands above the records of a reader that does not consume. */
+/* The comment lines at the top of `trace` or `snapshot`. */
 void trace_reader_header(const struct trace_reader *reader, struct trace_text *text);
 
 /* Appends the next record's text, or returns false if there is none. */
 bool trace_reader_next(struct trace_reader *reader, struct trace_text *text);
 
-/* Leaves only the last `count` records to a reader that does not consume. For stopped writers. */
+/* Skips to the last `count` records. The reader must not consume, and writers must be stopped. */
 void trace_reader_seek_last(struct trace_reader *reader, unsigned count);
 
 #endif

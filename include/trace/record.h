@@ -95,7 +95,7 @@ TRACE_INLINE void trace_record_end(struct trace_binding *binding, struct trace_s
 
 /* What the event macros need to lay out dynamic fields. */
 
-/* An absurd count gives a size that is refused, rather than one that has wrapped round. */
+/* Clamps the count, so that a huge one gives a size that is refused instead of wrapping round. */
 TRACE_INLINE size_t trace_array_bytes(size_t count, size_t element)
 {
 	return (count > TRACE_RECORD_MAX ? TRACE_RECORD_MAX : count) * element;

@@ -82,7 +82,7 @@ struct ring {
 	uint64_t reserve;
 	uint32_t depth; /* writers between reserve and commit */
 
-	/* The outermost writer's note to the next one; void unless `position` is `reserve`. */
+	/* The end of the last record, cached for the fast path. Valid if position == reserve. */
 	struct {
 		uint64_t position;
 		uint64_t time;
@@ -104,12 +104,12 @@ struct ring {
 	uint32_t slot_count;
 	uint32_t page_size;
 	bool overwrite; /* when full, lose the oldest records rather than the newest */
-	bool changing;	/* half-way through a clear or a move, for a reader of stopped RAM */
+	bool changing;	/* in a clear or a move; tells recovery that the ring is inconsistent */
 
 	/* Write: the follower; read: anyone. Earlier pages have been copied, and may be reused. */
 	uint64_t followed;
 
-	/* The reader. Hints read its cursor's sequence and offset without the lock. */
+	/* The reader. Lockless polls also read the cursor's sequence and offset. */
 	struct ring_cursor reader;
 	uint32_t reader_page;
 	uint64_t read;
@@ -156,8 +156,7 @@ TRACE_INLINE void *ring_put_header(void *at, size_t size, uint32_t delta)
 	return &word[2];
 }
 
-/* Returns whether the caller is the outermost writer. An interrupt leaves `depth` as it found it.
- */
+/* Returns whether the caller is the outermost writer. Interrupts leave `depth` unchanged. */
 TRACE_INLINE bool ring_enter(struct ring *ring)
 {
 	uint32_t depth = ring->depth;

@@ -73,14 +73,14 @@ struct ring_iterator {
 void ring_iterator_open(struct ring_iterator *iterator, const struct ring *ring, uint64_t pages);
 
 /*
- * Finds the next record that is still held. A writer may overwrite it at any time, so its bytes are
- * only to be had as a `copy` of at most `room` bytes, in whole and aligned words. It may be NULL.
+ * Finds the next record that is still held. A writer may overwrite it at any time, so up to `room`
+ * bytes of it are copied to `copy`, in whole and aligned words. `copy` may be NULL.
  */
 bool ring_iterator_peek(struct ring_iterator *iterator, struct ring_record *record, void *copy,
 			size_t room);
 void ring_iterator_advance(struct ring_iterator *iterator, const struct ring_record *record);
 
-/* The follower copies each page once and whole, and leaves it in place for the other readers. */
+/* A page as the follower, which is a recording, copies it: once, whole, without consuming it. */
 struct ring_copy {
 	uint64_t sequence, records_before, dropped_before; /* as in struct ring_page */
 	uint64_t time;

@@ -4,7 +4,7 @@
 
 #include <trace/instance.h>
 
-/* Fewer, if a record could not hold them with its two words of fields. */
+/* The most frames: 48, or what TRACE_RECORD_MAX leaves after the fields. */
 #define TRACE_STACK_DEPTH (TRACE_RECORD_MAX / 8 - 2 < 48 ? TRACE_RECORD_MAX / 8 - 2 : 48)
 
 /* Context: probe. */

@@ -14,7 +14,7 @@ struct trace_text {
 	size_t size;
 	size_t length;
 	bool escape;	/* %s escapes control characters */
-	bool strict;	/* so do markers, which Linux's files give as they were written */
+	bool strict;	/* markers are escaped too; Linux's files show them as written */
 	bool may_fault; /* %s may be given an address that cannot be read */
 };
 

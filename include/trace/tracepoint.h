@@ -16,7 +16,7 @@
 #define TRACE_COLD_LABEL __attribute__((__cold__))
 #endif
 
-/* Evaluates to whether `tracepoint` has probes; a site, so it is free while it has none. */
+/* Evaluates to whether `tracepoint` has probes. It is a site: a no-op while there are none. */
 #ifdef TRACE_WITHOUT_SITES /* a build in which nothing fires, to measure what sites cost */
 #define trace_site_on(tracepoint) ((void)&(tracepoint), false)
 #elif defined(TRACE_PORT_SITE)

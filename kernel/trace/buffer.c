@@ -36,24 +36,24 @@ void trace_clear_both_rings(struct trace_instance *instance)
 	}
 }
 
-/* The rings are cleared first, so a record is never seen beside another clock than its own. */
+/* The rings are cleared first, so that no record's time is read as if it were the new clock's. */
 void trace_set_clock(struct trace_instance *instance, const struct trace_clock *clock)
 {
-	trace_snapshot_bar(instance);
+	trace_snapshot_block(instance);
 	hold_writers(instance, TRACE_ALL_CPUS, TRACE_BUFFER_CLEARING);
 	trace_clear_both_rings(instance);
 	trace_publish(instance->clock, clock);
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
 		trace_buffer_set_flag(&instance->buffers[cpu], TRACE_BUFFER_CLOCK, clock->read);
 	release_writers(instance, TRACE_ALL_CPUS, TRACE_BUFFER_CLEARING);
-	trace_snapshot_allow(instance);
+	trace_snapshot_unblock(instance);
 }
 
-/* What is to become of one ring. */
+/* A planned move of one ring into new memory. */
 struct move {
 	bool needed;
 	uint32_t slots; /* 0 if it is to have no memory */
-	void *memory;	/* the new, and after the move the old */
+	void *memory;	/* the new memory; after the move, the old, to be freed */
 };
 
 static uint64_t kib_for(const struct trace_instance *instance, const struct trace_shape *shape,
@@ -85,7 +85,7 @@ static void make_move(struct move *move, struct ring *ring, uint32_t page_size)
 		move->memory = ring_move(ring, move->memory, move->slots, page_size);
 }
 
-/* The moves of one CPU's two rings. They have the same size, so it matters not which is live. */
+/* One CPU's moves. Both rings get the same size, so a snapshot may swap them meanwhile. */
 struct moves {
 	struct move live, spare;
 };
@@ -113,7 +113,7 @@ static int prepare_moves(struct moves *moves, const struct trace_instance *insta
 static void make_moves(struct moves *moves, struct trace_instance *instance,
 		       const struct trace_shape *shape)
 {
-	trace_snapshot_bar(instance);
+	trace_snapshot_block(instance);
 	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
 		struct trace_buffer *buffer = &instance->buffers[cpu];
 
@@ -126,7 +126,7 @@ static void make_moves(struct moves *moves, struct trace_instance *instance,
 		}
 	}
 	trace_store(instance->page_size, shape->page_size);
-	trace_snapshot_allow(instance);
+	trace_snapshot_unblock(instance);
 }
 
 int trace_reshape(struct trace_instance *instance, const struct trace_shape *shape)

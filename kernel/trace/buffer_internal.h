@@ -4,7 +4,7 @@
 
 #include <trace/instance.h>
 
-/* Returns whether that was a change. */
+/* Sets or clears a TRACE_BUFFER_ flag. Returns whether it changed. */
 static inline bool trace_buffer_set_flag(struct trace_buffer *buffer, uint32_t flag, bool set)
 {
 	if (set)
@@ -29,14 +29,14 @@ struct trace_shape {
 /* Gets all the memory first, so on failure nothing changes. */
 int trace_reshape(struct trace_instance *instance, const struct trace_shape *shape);
 
-/* No writer may be inside either of a CPU's rings, or enter them. */
+/* Clears every CPU's live and spare ring. No writer may be inside them, or enter them. */
 void trace_clear_both_rings(struct trace_instance *instance);
 
 /* In between, no snapshot is taken and nobody writes a spare ring. */
-void trace_snapshot_bar(struct trace_instance *instance);
-void trace_snapshot_allow(struct trace_instance *instance);
+void trace_snapshot_block(struct trace_instance *instance);
+void trace_snapshot_unblock(struct trace_instance *instance);
 
-/* For a probe that has seen `snapshot_ready`. */
+/* Takes the snapshot. The caller has seen `snapshot_ready` set. Context: probe. */
 void trace_snapshot_swap(struct trace_instance *instance, int cpus);
 
 #endif

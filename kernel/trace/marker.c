@@ -51,7 +51,7 @@ struct trace_event trace_marker_event = {
 	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL,
 };
 
-/* Triggers see the text as it was written, so that a filter needs no newline that nobody wrote. */
+/* Triggers see the text without the added newline, so a filter matches what was written. */
 static bool store_between_triggers(struct trace_binding *binding, marker_record *marker,
 				   size_t written, size_t length)
 {
@@ -106,7 +106,7 @@ write_any_marker(struct trace_instance *instance, uintptr_t ip, const char *byte
 	return length ? write_marker(instance, ip, bytes, length < room ? length : room) : 0;
 }
 
-/* A text that a short record holds fits any page, and the compiler drops the tests of its size. */
+/* Short text fits any page, so it gets its own inlined copy, without the checks of size. */
 TRACE_ENTRANCE long trace_marker_write(struct trace_instance *instance, uintptr_t ip,
 				       const char *bytes, size_t length)
 {

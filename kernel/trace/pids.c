@@ -51,7 +51,7 @@ static void set_list(struct trace_instance *instance, enum trace_pid_list list,
 	trace_bindings_update(instance);
 }
 
-/* With no list, only checks the text. */
+/* Adds each pid in the text to the list. With a NULL list, only checks the text. */
 static int add_each(struct trace_pids *pids, struct trace_span text, struct trace_error *error)
 {
 	struct trace_span word;

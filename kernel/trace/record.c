@@ -85,7 +85,9 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 	} else {
 		if (size <= TRACE_RECORD_MAX)
 			slot.record = size <= sizeof(*small) ? small : trace_scratch_push(size);
-		/* With no room even to look at it, it counts as a record that was too large. */
+		/*
+		 * No scratch space is left: count it as dropped, like a record that is too large.
+		 */
 		if (!slot.record && trace_load(binding->enabled))
 			trace_record_reserve(binding, SIZE_MAX);
 	}
@@ -106,7 +108,7 @@ static __attribute__((__noinline__)) bool store_slowly(const struct trace_bindin
 	return true;
 }
 
-/* Every record has at least a word. The first may overlap the second. */
+/* Copies 8 bytes at a time, from the end; the last two copies may overlap. `size` is >= 8. */
 TRACE_INLINE void copy_words(char *to, const char *from, size_t size)
 {
 	for (ptrdiff_t at = (ptrdiff_t)(size - sizeof(uint64_t)); at > 0; at -= sizeof(uint64_t))

@@ -7,7 +7,7 @@
 /* Allocates each CPU's scratch buffer. */
 int trace_record_init(void);
 
-/* Takes some of it until trace_scratch_pop(), or returns NULL. Context: probe. */
+/* Takes scratch space until trace_scratch_pop(), or returns NULL. Context: probe. */
 void *trace_scratch_push(size_t size);
 
 /* Reserves a record, or counts it as lost if the buffer's flags say so. It is left blank. */

@@ -1,22 +1,22 @@
 /*
- * A snapshot is taken from probe context on any CPU, by swapping two pointers for each CPU. A
- * writer that still holds the old pointer finishes its record there. Control changes a spare ring
- * only while swaps are barred, which also outwaits such writers.
+ * A snapshot is taken from probe context on any CPU, by swapping each CPU's live and spare rings. A
+ * writer that still holds the old ring finishes its record there. So control code changes a spare
+ * ring only after it has blocked swaps and waited for such writers.
  */
 #include "buffer_internal.h"
 #include <trace/snapshot.h>
 
-void trace_snapshot_bar(struct trace_instance *instance)
+void trace_snapshot_block(struct trace_instance *instance)
 {
 	if (!instance->snapshot_ready)
 		return;
 	trace_store(instance->snapshot_ready, false);
-	/* First for the last swap, and then for writers that had just taken the ring it retired. */
+	/* Wait twice: for a swap under way, then for writers still in the ring it swapped out. */
 	trace_port_wait_for_probes();
 	trace_port_wait_for_probes();
 }
 
-void trace_snapshot_allow(struct trace_instance *instance)
+void trace_snapshot_unblock(struct trace_instance *instance)
 {
 	trace_publish(instance->snapshot_ready, trace_snapshot_is_allocated(instance));
 }
@@ -34,20 +34,6 @@ int trace_snapshot_free(struct trace_instance *instance)
 	if (instance->snapshot_holds)
 		return -TRACE_EBUSY;
 	return trace_reshape(instance, &(struct trace_shape){ .page_size = instance->page_size });
-}
-
-int trace_snapshot_hold(struct trace_instance *instance)
-{
-	int err = trace_snapshot_allocate(instance);
-
-	if (!err)
-		instance->snapshot_holds++;
-	return err;
-}
-
-void trace_snapshot_put(struct trace_instance *instance)
-{
-	instance->snapshot_holds--;
 }
 
 void trace_snapshot_swap(struct trace_instance *instance, int cpus)
@@ -72,8 +58,8 @@ bool trace_snapshot_take(struct trace_instance *instance, int cpus)
 
 void trace_snapshot_clear(struct trace_instance *instance, int cpus)
 {
-	trace_snapshot_bar(instance);
+	trace_snapshot_block(instance);
 	trace_for_each_cpu(cpu, cpus)
 		ring_clear(trace_spare_ring(&instance->buffers[cpu]));
-	trace_snapshot_allow(instance);
+	trace_snapshot_unblock(instance);
 }

@@ -1,3 +1,4 @@
+/* ftrace:kernel_stack: its layout, its text, and recording one. */
 #include "event_internal.h"
 #include "record_internal.h"
 #include <trace/stack.h>

@@ -17,7 +17,7 @@
 
 #define HOSTTRACE_MINOR 244 /* after hostdata's */
 
-/* The shares of a ring, unsent, at which the recorder is woken and a marker's writer helps it. */
+/* How much of a ring is unsent when the recorder is woken, and when a marker's writer sends. */
 #define WAKE_PERCENT 10
 #define HELP_PERCENT 40
 
@@ -68,7 +68,7 @@ static long fill_with_page(void *bytes, void *context)
 	page->records = copy.records;
 	page->records_before = copy.records_before;
 	page->dropped_before = copy.dropped_before;
-	/* What a clear is turning away just now comes after these pages. */
+	/* Records that the clear is refusing now come after these pages: send that count later. */
 	page->turned_away = source->last ? 0 : READ_ONCE(source->ring->turned_away);
 	return records + copy.length - (char *)bytes;
 }
@@ -97,7 +97,7 @@ static int send_ring(struct source source)
 	return min(result, 0);
 }
 
-/* The host learns of a failure to send by itself, and the recorder at its next turn. */
+/* An error is ignored: the host sees the gap, and the recorder's next ioctl reports it. */
 static void send_before_change(struct ring *changing, bool last)
 {
 	trace_for_each(instance, trace_instances) {

@@ -15,7 +15,7 @@ static void dump_instance(struct trace_instance *instance)
 	struct trace_text text = trace_text_on(line, sizeof(line));
 
 	text.strict = true;
-	/* A ring that was stopped halfway to its new memory does not add up. */
+	/* A ring that was stopped in the middle of a resize is inconsistent. */
 	for_each_cpu(cpu) {
 		if (instance->buffers[cpu].flags & TRACE_BUFFER_MOVING) {
 			pr_emerg("No trace records: a buffer was being resized");

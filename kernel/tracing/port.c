@@ -85,7 +85,7 @@ static void site_rewrite(const struct trace_site *site)
 	text_patch_write((void *)site->code, code, sizeof(code));
 }
 
-/* The other CPUs stand still from the first rewrite to the last. */
+/* The other CPUs are held from the first rewrite to the last. */
 static void rewrite_stale(const struct trace_site *site, const struct trace_site *end, bool *begun)
 {
 	for (; site < end; site++) {

@@ -18,7 +18,7 @@ static struct heartbeat {
 static bool shut_down;
 static const char uname[] = UTS_SYSNAME " (none) " UTS_RELEASE " " UTS_MACHINE;
 
-/* These let a reader tell an image that leaves out the hole from one that is cut short. */
+/* With these, recovery can tell an image that omits the PCI hole from a truncated one. */
 static void describe_ram(void)
 {
 	u64 hole = 0, end = 0;

@@ -47,7 +47,7 @@ static size_t argument_count(const struct trace_event *event)
 	return min_t(size_t, event->class->field_count - 1, SYSCALL_ARGS);
 }
 
-/* A record of a constant size is written in a straight line. */
+/* One writer for each number of arguments, so that the record's size is a constant. */
 #define DEFINE_WRITER(count)                                                              \
 	void syscall_write##count(void *binding, long number, const struct pt_regs *regs) \
 	{                                                                                 \

@@ -60,7 +60,7 @@ static void error_log_truncate(const struct debugfs_entry *entry)
 	trace_error_log_clear(&entry->instance->errors);
 }
 
-/* It is opening with O_TRUNC that clears the log; the newline of `echo >` means nothing more. */
+/* Opening with O_TRUNC has cleared the log, so the newline of `echo >` is ignored. */
 static int error_log_store(const struct debugfs_entry *entry, struct trace_span command,
 			   struct trace_error *error)
 {

@@ -28,7 +28,7 @@ int snapshot_store(const struct debugfs_entry *entry, struct trace_span command,
 		trace_port_probe_enter();
 		trace_snapshot_take(entry->instance, entry->cpu);
 		trace_port_probe_leave();
-		/* So that records that were being written are in it when the write returns. */
+		/* Wait, so that records being written are in the snapshot on return. */
 		trace_port_wait_for_probes();
 	} else {
 		trace_snapshot_clear(entry->instance, entry->cpu);

@@ -59,7 +59,7 @@ static void trace_release(struct file *file)
 	kfree(listing);
 }
 
-/* The text exists only as it is made, so going back starts it afresh. */
+/* The text is generated as it is read, so seeking back starts again from the top. */
 static void move_to(struct listing *listing, const struct debugfs_entry *entry, s64 position)
 {
 	struct tracing_lines *lines = &listing->lines;
@@ -96,7 +96,7 @@ static long trace_read(struct file *file, struct io *io, s64 *pos)
 	return count;
 }
 
-/* It is opening with O_TRUNC that clears; what `echo >` then writes means nothing more. */
+/* Opening with O_TRUNC has cleared the trace, so the text that is written is ignored. */
 static long trace_write(struct file *file, struct io *io, s64 *pos)
 {
 	(void)file;

@@ -111,7 +111,7 @@ static long pipe_read(struct file *file, struct io *io, s64 *pos)
 
 	(void)pos;
 	while (io->size && !result) {
-		/* Asked first, so that the records from before tracing stopped are all read. */
+		/* Check before reading, so that no record from before the stop is missed. */
 		bool ended = has_ended(pipe);
 
 		result = read_available(file, io);

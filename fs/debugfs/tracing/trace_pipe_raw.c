@@ -124,7 +124,7 @@ static long copy_piece(struct raw_pipe *pipe, struct io *io)
 	return (long)count;
 }
 
-/* Records are consumed only once they are safe, so a bad pointer loses none. */
+/* Records are consumed only once they are copied, so a bad pointer loses none. */
 static long read_available(struct raw_pipe *pipe, struct io *io)
 {
 	struct ring *ring = trace_ring(pipe->buffer);

@@ -45,7 +45,7 @@ tracing_store snapshot_store;
 extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
 	trace_marker_ops;
 
-/* Text that a reader has made and not yet handed out, so that reads of any size give the same. */
+/* Formatted text that has not been read yet, so that reads of any size give the same bytes. */
 #define TRACING_LINES_BATCH (8 * KiB)
 
 struct tracing_lines {

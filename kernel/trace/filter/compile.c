@@ -6,7 +6,7 @@
  */
 #include "program.h"
 
-/* Where a piece of the expression is left if it holds, and if it does not. */
+/* The unresolved jumps out of a subexpression: those taken if it is true, and if it is false. */
 struct exits {
 	union filter_exit *holds, *fails;
 };
@@ -139,7 +139,7 @@ static int take_operand(struct compiler *compiler, struct exits *operand)
 	}
 }
 
-/* Takes && or ||, and leads to the next test from wherever the outcome is still open. */
+/* Takes && or ||, and points the jumps that do not short-circuit it at the next test. */
 static int take_connective(struct compiler *compiler, struct exits operand)
 {
 	struct exits *group = &compiler->groups[compiler->depth].exits;
@@ -208,7 +208,7 @@ static int compile(struct compiler *compiler, struct trace_span text,
 	compiler->next_test = filter->tests;
 	err = take_expression(compiler);
 	if (err) {
-		/* From the copy back to the caller's text. */
+		/* The position is in our copy of the text: move it to the caller's. */
 		compiler->error->at = text.at + (compiler->error->at - filter->text);
 		trace_port_free(filter);
 		return err;

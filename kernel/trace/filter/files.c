@@ -14,7 +14,7 @@ static const char system_help[] =
 	"# Only events with the given fields will be affected.\n"
 	"# If no events are modified, an error message will be displayed here\n";
 
-/* What is to become of one event when its system's file is written. */
+/* The planned change to one event when its system's file is written. */
 struct change {
 	struct trace_binding *binding;
 	struct trace_filter *filter; /* the new one, and after the swap the old */
@@ -32,7 +32,7 @@ static void show_refusal(struct trace_text *text, const void *argument)
 	trace_printf(text, "^\nparse_error: %s\n\n", error->cause);
 }
 
-/* Forgets the last one if `error` is NULL, or if there is no memory to describe it. */
+/* Replaces the saved refusal. It becomes NULL if `error` is NULL, or if memory runs out. */
 static void note_refusal(char **refusal, const struct trace_error *error)
 {
 	trace_port_free(*refusal);
@@ -151,7 +151,7 @@ static void apply_changes(struct change *changes, const struct trace_error *not_
 	trace_port_wait_for_probes();
 }
 
-/* A system is only a name that events share, so one of their bindings keeps this for it. */
+/* A system has no structure of its own, so one of its events' bindings keeps its refusal. */
 static void note_system_refusal(struct change *changes, const struct trace_error *error)
 {
 	for (struct change *change = changes; change->binding; change++)

@@ -76,7 +76,7 @@ static bool passes(const struct filter_test *test, const void *record, size_t si
 	}
 }
 
-/* Returns the first test on the way that is of another kind. */
+/* Runs FILTER_WORD tests, and returns the first test or verdict of another kind. */
 TRACE_INLINE const struct filter_test *run_words(const struct filter_test *test, const char *record)
 {
 	while (test->kind == FILTER_WORD) {
@@ -88,7 +88,7 @@ TRACE_INLINE const struct filter_test *run_words(const struct filter_test *test,
 	return test;
 }
 
-/* Apart, so that a filter of words alone calls nothing and saves no registers. */
+/* Out of line, so that a filter of only FILTER_WORD tests calls nothing and saves no registers. */
 static __attribute__((__noinline__)) bool run_rest(const struct filter_test *test,
 						   const void *record, size_t size)
 {
@@ -116,7 +116,7 @@ static __attribute__((__noinline__)) void record_if_rest_passes(const struct tra
 		trace_record_store(binding, record, size);
 }
 
-/* Every call is its last act, so it needs no frame. */
+/* Every call here is a tail call, so it needs no stack frame. */
 void trace_filter_record(const struct trace_binding *binding, const void *record, size_t size)
 {
 	const struct trace_filter *filter = trace_acquire(binding->filter);

@@ -78,7 +78,7 @@ int filter_delimit(struct trace_span *text, struct trace_error *error);
 int filter_take_term(const struct trace_event *event, struct trace_span *cursor,
 		     struct filter_test *test, bool *inverted, struct trace_error *error);
 
-/* The cause that it gives for a name that the event does not have. */
+/* The cause that filter_take_term() gives for a field that the event does not have. */
 extern const char filter_no_such_field[];
 
 /* Such as "0,2-5". Fails on a CPU that does not exist. */

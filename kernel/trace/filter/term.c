@@ -36,7 +36,7 @@ struct term {
 	bool inverted;
 };
 
-/* What every event can be asked, though no record holds it. */
+/* Pseudo-fields: every event has them, though no record holds them. */
 static const struct trace_field cpu_field = { "int", "CPU", .size = sizeof(int32_t),
 					      .is_signed = true };
 static const struct trace_field comm_field = { "char", "COMM", .kind = TRACE_FIELD_ARRAY };

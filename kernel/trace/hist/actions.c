@@ -1,4 +1,4 @@
-/* Parsing and binding HANDLER(SUBJECT).ACTION(PARAMETERS). update.c carries them out. */
+/* Parsing and binding HANDLER(ARGUMENT).ACTION(PARAMETERS). update.c carries them out. */
 #include "hist.h"
 #include <trace/snapshot.h>
 
@@ -24,10 +24,10 @@ bool hist_is_action(struct trace_span clause)
 	return take_handler(&clause, &(struct hist_action){ 0 });
 }
 
-static int parse_subject(const struct hist *hist, struct hist_action *action,
-			 struct trace_error *error)
+static int parse_handler_argument(const struct hist *hist, struct hist_action *action,
+				  struct trace_error *error)
 {
-	struct trace_span name = action->subject, system;
+	struct trace_span name = action->argument, system;
 	const struct hist_variable *variable;
 
 	if (action->handler == HIST_ONMATCH) {
@@ -72,22 +72,22 @@ static int parse_deed(struct hist *hist, struct hist_action *action, struct trac
 		      struct trace_span list, struct trace_error *error)
 {
 	if (trace_span_is(name, "save"))
-		action->deed = HIST_SAVE;
+		action->kind = HIST_SAVE;
 	else if (trace_span_is(name, "snapshot"))
-		action->deed = HIST_SNAPSHOT;
+		action->kind = HIST_SNAPSHOT;
 	else if (trace_span_is(name, "trace"))
 		action->synth_name = trace_trim(trace_take_item(&list, ','));
 	else
 		action->synth_name = name;
 
-	if (action->deed != HIST_TRACE && action->handler == HIST_ONMATCH)
+	if (action->kind != HIST_TRACE && action->handler == HIST_ONMATCH)
 		return trace_refuse(error, name.at, "Handler doesn't support action");
-	if (action->deed == HIST_SAVE && trace_span_empty(trace_trim(list)))
+	if (action->kind == HIST_SAVE && trace_span_empty(trace_trim(list)))
 		return trace_refuse(error, list.at, "No params found for save()");
-	if (action->deed == HIST_SNAPSHOT && !trace_span_empty(trace_trim(list)))
+	if (action->kind == HIST_SNAPSHOT && !trace_span_empty(trace_trim(list)))
 		return trace_refuse(error, list.at, "snapshot() takes no params");
 	for (const struct hist_action *other = hist->actions; other < action; other++) {
-		if (action->deed != HIST_TRACE && other->deed == action->deed)
+		if (action->kind != HIST_TRACE && other->kind == action->kind)
 			return trace_fail(error, TRACE_EEXIST, name.at,
 					  "Can't have more than one such action per hist");
 	}
@@ -99,9 +99,9 @@ int hist_parse_action(struct hist *hist, struct hist_action *action, struct trac
 	struct trace_span text = action->text, name, list;
 
 	take_handler(&text, action);
-	if (!trace_take_until(&text, ')', &action->subject))
+	if (!trace_take_until(&text, ')', &action->argument))
 		return trace_refuse(error, text.at, "No closing paren found");
-	if (parse_subject(hist, action, error))
+	if (parse_handler_argument(hist, action, error))
 		return -TRACE_EINVAL;
 	if (!trace_take(&text, ".") || !trace_take_until(&text, '(', &name))
 		return trace_refuse(error, text.at, "No action found");
@@ -149,18 +149,18 @@ static int bind_action(struct hist *hist, struct hist_action *action, struct tra
 
 	if (action->handler != HIST_ONMATCH) {
 		if (hist->variables[action->watched].term->type.shape != HIST_NUMBER)
-			return trace_refuse(error, action->subject.at,
+			return trace_refuse(error, action->argument.at,
 					    "The variable must be a number");
-		action->mark_words = action->deed == HIST_SNAPSHOT ? 2 : 1;
+		action->tracked_words = action->kind == HIST_SNAPSHOT ? 2 : 1;
 	}
 	trace_for_each(term, action->parameters) {
 		err = hist_bind_parameter(hist, action, term, error);
 		if (err)
 			return err;
-		if (action->deed == HIST_SAVE)
-			action->mark_words += hist_term_words(term);
+		if (action->kind == HIST_SAVE)
+			action->tracked_words += hist_term_words(term);
 	}
-	return action->deed == HIST_TRACE ? bind_synth(action, error) : 0;
+	return action->kind == HIST_TRACE ? bind_synth(action, error) : 0;
 }
 
 int hist_bind_actions(struct hist *hist, struct trace_error *error)

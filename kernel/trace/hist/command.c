@@ -1,4 +1,4 @@
-/* The `hist` trigger's commands, and a histogram's life from the first to the last. */
+/* The `hist` trigger's commands: creating, changing and removing histograms. */
 #include "../render.h"
 #include "hist.h"
 #include <trace/snapshot.h>
@@ -29,7 +29,7 @@ static bool is_linked(const struct hist *hist)
 	return false;
 }
 
-/* A carrier reads no variables, so this recurses at most once. */
+/* Drops a reader of the owner's variables. An implicit one reads none, so this recurses once. */
 static void stop_reading(struct hist *owner)
 {
 	if (--owner->readers)
@@ -40,7 +40,7 @@ static void stop_reading(struct hist *owner)
 		remove_hist(owner);
 }
 
-/* Also for one that was only partly made. */
+/* Also accepts a histogram that was only partly built. */
 static void destroy(struct trace_trigger *trigger)
 {
 	struct hist *hist = hist_of(trigger);
@@ -77,11 +77,11 @@ static struct hist *find_same(const struct hist *wanted)
 	return NULL;
 }
 
-/* A snapshot must have the record that caused it, so such a histogram fires after that is kept. */
+/* A snapshot must hold the record that caused it, so such a histogram fires after it is stored. */
 static int prepare_snapshot(struct hist *hist)
 {
 	for (unsigned i = 0; i < hist->action_count; i++) {
-		if (hist->actions[i].deed == HIST_SNAPSHOT) {
+		if (hist->actions[i].kind == HIST_SNAPSHOT) {
 			int err = trace_snapshot_hold(hist->trigger.binding->instance);
 
 			hist->holds_snapshot = !err;

@@ -117,7 +117,7 @@ struct hist_sort {
 	bool descending;
 };
 
-/* In an entry, it is the handle of its contents, which names no item while it is unset. */
+/* An entry holds a pool handle for each variable. It names no item while the variable is unset. */
 struct hist_variable {
 	struct trace_span name;
 	struct hist_term *term;
@@ -132,8 +132,8 @@ struct hist_reference {
 };
 
 /*
- * For onmax and onchange, an entry has the handle of a mark: the value that last set the action
- * off, followed by what save() saved or by the address of the entry that took the snapshot.
+ * For onmax and onchange, an entry has the handle of its tracked value: the one that last set the
+ * action off, followed by what save() saved or by the address of the entry that took the snapshot.
  */
 struct hist_action {
 	enum {
@@ -145,9 +145,9 @@ struct hist_action {
 		HIST_TRACE,
 		HIST_SAVE,
 		HIST_SNAPSHOT
-	} deed;
+	} kind;
 	struct trace_span text;
-	struct trace_span subject; /* what is in the handler's brackets */
+	struct trace_span argument; /* what is in the handler's brackets */
 	struct trace_span synth_name;
 	struct trace_binding *matched; /* by onmatch */
 	struct hist_term *parameters;
@@ -156,15 +156,15 @@ struct hist_action {
 	/* Set by binding. */
 	struct trace_dynamic *synth; /* held */
 	unsigned watched;	     /* the variable of onmax or onchange */
-	unsigned offset, mark_words;
+	unsigned offset, tracked_words;
 };
 
 /* All that a histogram has gathered. Clearing replaces it. */
 struct hist_data {
 	struct hist_table table;
 	struct hist_pool contents[HIST_VARIABLES_MAX];
-	struct hist_pool marks[HIST_ACTIONS_MAX];
-	uint64_t snapshot_mark; /* atomic: a handle */
+	struct hist_pool tracked[HIST_ACTIONS_MAX];
+	uint64_t snapshot_tracked; /* atomic: a handle */
 };
 
 /* Histograms of one name share this. */
@@ -180,7 +180,7 @@ struct hist {
 	struct hist_store *store;
 
 	char *command;
-	char *identity; /* its definition, spelled one way, without what does not tell it apart */
+	char *identity; /* its definition in canonical form, for comparing */
 	struct hist_term *newest_term;
 	struct trace_span name;
 	uint32_t size;
@@ -196,7 +196,7 @@ struct hist {
 
 	unsigned key_words;
 	unsigned start_words;  /* the key, and then the task's name if a key has .execname */
-	unsigned lookup_words; /* the longest of that and the keys of those that it reads */
+	unsigned lookup_words; /* the most of start_words and the keys of histograms it reads */
 	unsigned entry_words;
 	unsigned most_parameters;
 

@@ -27,7 +27,7 @@ static const struct {
 		.shape = HIST_STACK, .size = HIST_STACK_DEPTH * sizeof(uintptr_t) \
 	}
 
-/* What every event has, though no record holds it. A field of the same name comes first. */
+/* Pseudo-fields, which no record holds. An event's own field of the same name comes first. */
 static const struct {
 	const char *name, *old_name;
 	enum hist_op op;

@@ -1,3 +1,4 @@
+/* The pool's lock-free free list; pool.h describes handles. */
 #include "pool.h"
 
 /* A task, an interrupt, an exception and an NMI may each hold an item on one CPU. */

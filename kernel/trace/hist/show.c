@@ -143,28 +143,28 @@ static void show_value(struct trace_text *text, const struct hist_term *term, ui
 	}
 }
 
-static void show_mark(struct trace_text *text, const struct hist_action *action,
-		      const uint64_t *mark)
+static void show_tracked(struct trace_text *text, const struct hist_action *action,
+			 const uint64_t *tracked)
 {
 	trace_printf(text, "\n\t%s: %10llu", action->handler == HIST_ONMAX ? "max" : "changed",
-		     (ull)*mark++);
-	if (action->deed != HIST_SAVE)
+		     (ull)*tracked++);
+	if (action->kind != HIST_SAVE)
 		return;
 	trace_for_each(term, action->parameters) {
 		trace_printf(text, "  %.*s: ", HIST_SPAN(term->name));
 		if (term->type.shape == HIST_STRING)
-			show_string(text, mark, term->type.size, SAVED_STRING_WIDTH);
+			show_string(text, tracked, term->type.size, SAVED_STRING_WIDTH);
 		else if (term->type.shape == HIST_STACK)
-			show_stack(text, mark);
+			show_stack(text, tracked);
 		else
-			trace_put_decimal(text, *mark, NUMBER_WIDTH, ' ');
-		mark += hist_term_words(term);
+			trace_put_decimal(text, *tracked, NUMBER_WIDTH, ' ');
+		tracked += hist_term_words(term);
 	}
 }
 
-/* `mark` is room for the largest. */
+/* `tracked` has room for the largest tracked value, with its saved fields. */
 static void show_row(struct trace_text *text, const struct hist *hist, const struct hist_row *row,
-		     const struct scale *scales, uint64_t *mark)
+		     const struct scale *scales, uint64_t *tracked)
 {
 	show_key(text, hist, row->entry);
 	for (unsigned i = hist->hides_hitcount; i < hist->value_count; i++) {
@@ -174,39 +174,39 @@ static void show_row(struct trace_text *text, const struct hist *hist, const str
 	for (unsigned i = 0; i < hist->action_count; i++) {
 		const struct hist_action *action = &hist->actions[i];
 
-		if (action->handler == HIST_ONMATCH || action->deed == HIST_SNAPSHOT)
+		if (action->handler == HIST_ONMATCH || action->kind == HIST_SNAPSHOT)
 			continue;
-		hist_pool_read(&hist->store->data->marks[i], row->entry + action->offset, mark,
-			       action->mark_words);
-		show_mark(text, action, mark);
+		hist_pool_read(&hist->store->data->tracked[i], row->entry + action->offset, tracked,
+			       action->tracked_words);
+		show_tracked(text, action, tracked);
 	}
 	trace_putc(text, '\n');
 }
 
-static void show_snapshot(struct trace_text *text, const struct hist *hist, uint64_t *mark)
+static void show_snapshot(struct trace_text *text, const struct hist *hist, uint64_t *tracked)
 {
 	const struct hist_data *data = hist->store->data;
 
 	for (unsigned i = 0; i < hist->action_count; i++) {
 		const struct hist_action *action = &hist->actions[i];
 
-		if (action->deed != HIST_SNAPSHOT ||
-		    !hist_pool_read(&data->marks[i], &data->snapshot_mark, mark,
-				    action->mark_words))
+		if (action->kind != HIST_SNAPSHOT ||
+		    !hist_pool_read(&data->tracked[i], &data->snapshot_tracked, tracked,
+				    action->tracked_words))
 			continue;
 		trace_printf(
 			text,
 			"\nSnapshot taken (see tracing/snapshot).  Details:\n"
 			"\ttriggering value { %s(%.*s) }: %10llu\ttriggered by event with key: ",
 			action->handler == HIST_ONMAX ? "onmax" : "onchange",
-			HIST_SPAN(action->subject), (ull)mark[0]);
-		show_key(text, hist, (const uint64_t *)(uintptr_t)mark[1]);
+			HIST_SPAN(action->argument), (ull)tracked[0]);
+		show_key(text, hist, (const uint64_t *)(uintptr_t)tracked[1]);
 		trace_putc(text, '\n');
 	}
 }
 
 static void show_rows(struct trace_text *text, const struct hist *hist, const struct hist_row *rows,
-		      size_t count, uint64_t *mark)
+		      size_t count, uint64_t *tracked)
 {
 	struct scale scales[HIST_VALUES_MAX] = { 0 };
 
@@ -221,8 +221,8 @@ static void show_rows(struct trace_text *text, const struct hist *hist, const st
 	hist_show_trigger(text, &hist->trigger);
 	trace_puts(text, "#\n\n");
 	for (size_t i = 0; i < count; i++)
-		show_row(text, hist, &rows[i], scales, mark);
-	show_snapshot(text, hist, mark);
+		show_row(text, hist, &rows[i], scales, tracked);
+	show_snapshot(text, hist, tracked);
 	trace_printf(text, "\nTotals:\n    Hits: %llu\n    Entries: %llu\n    Dropped: %llu\n",
 		     (ull)scales[0].total, (ull)count,
 		     (ull)trace_load(hist->store->data->table.dropped));
@@ -230,21 +230,21 @@ static void show_rows(struct trace_text *text, const struct hist *hist, const st
 
 static int show(struct trace_text *text, const struct hist *hist)
 {
-	size_t count, mark_words = 1;
+	size_t count, tracked_words = 1;
 	struct hist_row *rows = hist_read_rows(hist, &count);
-	uint64_t *mark;
+	uint64_t *tracked;
 	int err = -TRACE_ENOMEM;
 
 	for (unsigned i = 0; i < hist->action_count; i++) {
-		if (mark_words < hist->actions[i].mark_words)
-			mark_words = hist->actions[i].mark_words;
+		if (tracked_words < hist->actions[i].tracked_words)
+			tracked_words = hist->actions[i].tracked_words;
 	}
-	mark = trace_port_alloc(mark_words * sizeof(*mark));
-	if (rows && mark) {
-		show_rows(text, hist, rows, count, mark);
+	tracked = trace_port_alloc(tracked_words * sizeof(*tracked));
+	if (rows && tracked) {
+		show_rows(text, hist, rows, count, tracked);
 		err = 0;
 	}
-	trace_port_free(mark);
+	trace_port_free(tracked);
 	trace_port_free(rows);
 	return err;
 }

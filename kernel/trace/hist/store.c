@@ -31,7 +31,7 @@ static void lay_out(struct hist *hist)
 		hist->variables[i].offset = offset++;
 	for (struct hist_action *action = hist->actions;
 	     action < hist->actions + hist->action_count; action++) {
-		if (action->mark_words)
+		if (action->tracked_words)
 			action->offset = offset++;
 		if (hist->most_parameters < action->parameter_count)
 			hist->most_parameters = action->parameter_count;
@@ -52,7 +52,7 @@ static void free_data(struct hist_data *data)
 	for (unsigned i = 0; i < HIST_VARIABLES_MAX; i++)
 		hist_pool_free(&data->contents[i]);
 	for (unsigned i = 0; i < HIST_ACTIONS_MAX; i++)
-		hist_pool_free(&data->marks[i]);
+		hist_pool_free(&data->tracked[i]);
 	hist_table_free(&data->table);
 	trace_port_free(data);
 }
@@ -66,11 +66,11 @@ static struct hist_data *new_data(const struct hist *hist)
 	for (unsigned i = 0; whole && i < hist->variable_count; i++)
 		whole = hist_pool_init(&data->contents[i], hist->size,
 				       hist_term_words(hist->variables[i].term));
-	/* A mark for each entry, and one for the snapshot. */
+	/* A tracked value for each entry, and one for the snapshot. */
 	for (unsigned i = 0; whole && i < hist->action_count; i++) {
-		if (hist->actions[i].mark_words)
-			whole = hist_pool_init(&data->marks[i], hist->size + 1,
-					       hist->actions[i].mark_words);
+		if (hist->actions[i].tracked_words)
+			whole = hist_pool_init(&data->tracked[i], hist->size + 1,
+					       hist->actions[i].tracked_words);
 	}
 	if (whole)
 		return data;

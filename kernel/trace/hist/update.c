@@ -1,9 +1,9 @@
 /*
  * What a histogram does when its event fires. Context: probe, on any number of CPUs at once.
  *
- * Sums are atomic. Variables and marks are replaced whole, through their handles. So a reader gets
- * what one hit stored, an operand is consumed by exactly one reader, and a maximum and the fields
- * that were saved with it always belong together.
+ * Sums are atomic. Variables and tracked values are replaced whole, through their handles. So a
+ * reader gets what one hit stored, an operand is consumed by exactly one reader, and a maximum and
+ * the fields that were saved with it always belong together.
  */
 #include "../record_internal.h"
 #include "hist.h"
@@ -157,7 +157,7 @@ static bool copy_variable(struct reading *reading)
 	return (uint32_t)reading->seen;
 }
 
-/* It is in its owner's entry for this key, or for as much of it as the owner's keys take. */
+/* Finds the variable in its owner's entry for this key, cut to the length of the owner's keys. */
 static bool read_reference(struct frame *frame, unsigned index)
 {
 	const struct hist_reference *reference = &frame->hist->references[index];
@@ -190,7 +190,7 @@ static bool consume(struct reading *reading)
 	return true;
 }
 
-/* If one is not set, the hit does not count and none is consumed. */
+/* Reads other histograms' variables. If one is unset, the hit is ignored and none is consumed. */
 static bool read_references(struct frame *frame)
 {
 	const struct hist *hist = frame->hist;
@@ -255,23 +255,25 @@ static void update_entry(struct frame *frame)
 			  number_of(frame, hist->values[i].term));
 }
 
-static void fill_mark(const struct frame *frame, const struct hist_action *action, uint64_t *mark)
+static void fill_tracked(const struct frame *frame, const struct hist_action *action,
+			 uint64_t *tracked)
 {
-	*mark++ = frame->variables[action->watched].number;
-	if (action->deed == HIST_SNAPSHOT)
-		*mark = (uintptr_t)frame->entry;
-	if (action->deed != HIST_SAVE)
+	*tracked++ = frame->variables[action->watched].number;
+	if (action->kind == HIST_SNAPSHOT)
+		*tracked = (uintptr_t)frame->entry;
+	if (action->kind != HIST_SAVE)
 		return;
 	trace_for_each(term, action->parameters) {
-		put(mark, term, value_of(frame, term));
-		mark += hist_term_words(term);
+		put(tracked, term, value_of(frame, term));
+		tracked += hist_term_words(term);
 	}
 }
 
-/* Replaces a mark if the watched variable exceeds it, or for onchange differs from it. */
-static bool move_mark(const struct frame *frame, const struct hist_action *action, uint64_t *handle)
+/* Replaces the tracked value if the variable exceeds it, or for onchange differs from it. */
+static bool update_tracked(const struct frame *frame, const struct hist_action *action,
+			   uint64_t *handle)
 {
-	struct hist_pool *pool = &frame->data->marks[action - frame->hist->actions];
+	struct hist_pool *pool = &frame->data->tracked[action - frame->hist->actions];
 	uint64_t value = frame->variables[action->watched].number;
 	uint32_t spare = 0;
 	bool moved = false;
@@ -285,7 +287,7 @@ static bool move_mark(const struct frame *frame, const struct hist_action *actio
 			spare = hist_pool_take(pool);
 			if (!spare)
 				break;
-			fill_mark(frame, action, hist_pool_item(pool, spare));
+			fill_tracked(frame, action, hist_pool_item(pool, spare));
 		}
 		moved = hist_handle_replace(handle, seen, spare);
 		if (moved)
@@ -299,17 +301,17 @@ static bool move_mark(const struct frame *frame, const struct hist_action *actio
 static void act(struct frame *frame, const struct hist_action *action)
 {
 	if (action->handler != HIST_ONMATCH &&
-	    !move_mark(frame, action, frame->entry + action->offset))
+	    !update_tracked(frame, action, frame->entry + action->offset))
 		return;
-	if (action->deed == HIST_TRACE) {
+	if (action->kind == HIST_TRACE) {
 		struct trace_synth_value *values = (void *)(frame->key + frame->hist->lookup_words);
 		size_t count = 0;
 
 		trace_for_each(term, action->parameters)
 			values[count++] = value_of(frame, term);
 		trace_synth_fire(action->synth, values);
-	} else if (action->deed == HIST_SNAPSHOT &&
-		   move_mark(frame, action, &frame->data->snapshot_mark)) {
+	} else if (action->kind == HIST_SNAPSHOT &&
+		   update_tracked(frame, action, &frame->data->snapshot_tracked)) {
 		trace_snapshot_take(frame->hit->binding->instance, TRACE_ALL_CPUS);
 	}
 }

@@ -1,8 +1,8 @@
 /*
  * Reading without consuming. An iterator reads pages in their slots, where a writer may overwrite
- * them at any time. So it trusts what it has read only if the slot is unchanged afterwards.
- * As with a sequence lock, its loads are atomic; an event's own fields are stored plainly, so it
- * relies on such a race giving no worse than a wrong value.
+ * them at any time. As with a sequence lock, it trusts what it has read only if the slot is
+ * unchanged afterwards. Its loads are atomic, but an event's fields are stored plainly, so it
+ * relies on that race giving no worse than a wrong value.
  */
 #include "ring_layout.h"
 

@@ -62,7 +62,7 @@ static inline bool slot_swap(uint64_t *slot, uint64_t *expected, uint64_t desire
 	return trace_swap(*slot, *expected, desired);
 }
 
-/* For one who has read a page in its slot: whether no writer has begun to reuse it. */
+/* Call after reading a page in its slot: true if no writer has begun to reuse the page. */
 static inline bool slot_unchanged(const struct ring *ring, uint64_t slot)
 {
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -86,7 +86,7 @@ static inline char *ring_records(const struct ring *ring, uint32_t index)
 
 /* What the reader's files share. */
 
-/* Where `commit` stands, in terms that outlast the page that it is in. */
+/* Where `commit` stands, by sequence number, so that it stays valid when the page is reused. */
 struct ring_tail {
 	uint64_t sequence;
 	uint64_t records;

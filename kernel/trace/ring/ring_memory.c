@@ -102,7 +102,7 @@ static void keep_newest(struct ring *ring, void *memory, uint32_t slot_count, ui
 
 	discard_oldest(ring, slot_count);
 
-	/* Not a copy of the whole, as writers at the gate are changing its counts. */
+	/* Only these fields are copied: refused writers are still updating the counts. */
 	const struct ring old = {
 		.commit = ring->commit,
 		.commit_sequence = ring->commit_sequence,

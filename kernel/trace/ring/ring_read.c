@@ -69,7 +69,7 @@ void ring_cursor_skip_page(struct ring_cursor *cursor, const struct ring *ring)
 	trace_store(cursor->offset, position_offset(page->end));
 }
 
-/* An iterator's page may be overwritten meanwhile, so no bytes can lead this out of the page. */
+/* An iterator's page may be overwritten meanwhile, so every length read from it is checked. */
 bool ring_cursor_decode(const struct ring_cursor *cursor, const struct ring *ring, uint32_t index,
 			struct ring_record *record)
 {
@@ -137,7 +137,9 @@ bool ring_peek(struct ring *ring, struct ring_record *record)
 	if (!ring->data)
 		return false;
 	do {
-		/* Asked first: a page that is finished only afterwards may have gained records. */
+		/*
+		 * Check before decoding: a page that is finished only later may gain more records.
+		 */
 		finished = reader_page_is_finished(ring);
 		if (ring_cursor_decode(&ring->reader, ring, ring->reader_page, record))
 			return true;

@@ -1,10 +1,10 @@
 /*
- * The write path beyond its straight line: nested writers, new pages and losses.
- * Context: probe, on the ring's CPU, after ring_enter(). <trace/ring.h> has the invariants.
+ * The ring's slow path: nested writers, new pages and losses. Context: probe, on the ring's CPU,
+ * after ring_enter(). <trace/ring.h> has the invariants.
  *
- * A writer may be interrupted between any two steps by another that runs to its end. So whatever it
- * does before it wins `reserve` is something that the other would do too, with the same result, and
- * whatever it does afterwards is read by nobody until the outermost writer commits.
+ * A writer may be interrupted between any two steps by another that runs to its end. So each step
+ * before its swap of `reserve` is one that the other would take too, with the same result, and
+ * nobody reads what it writes afterwards until the outermost writer commits.
  */
 #include "ring_layout.h"
 
@@ -22,10 +22,10 @@ static uint32_t claim_page(struct ring *ring, uint64_t sequence)
 		uint32_t unread = 0;
 
 		if (!(found & RING_SLOT_EMPTY)) {
-			bool spare = trace_load(ring->overwrite) ||
-				     slot_sequence(found) < trace_acquire(ring->followed);
+			bool reusable = trace_load(ring->overwrite) ||
+					slot_sequence(found) < trace_acquire(ring->followed);
 
-			if (!spare || slot_sequence(found) >= ring->commit_sequence)
+			if (!reusable || slot_sequence(found) >= ring->commit_sequence)
 				return NO_PAGE;
 			unread = position_records(ring->pages[index].end);
 		}
@@ -57,7 +57,7 @@ static bool open_page(struct ring *ring, uint64_t position, uint32_t index, size
 	struct ring_page *full = &ring->pages[position_index(position)];
 	uint64_t end = position & ~RING_DROPPED;
 
-	/* With the mark off, a drop that comes too late for the count below makes the swap fail. */
+	/* Clear RING_DROPPED first, so that a drop after the count below makes the swap fail. */
 	if (end != position && !trace_port_local_swap(&ring->reserve, position, end))
 		return false;
 
@@ -81,7 +81,7 @@ static char *put_time(char *at, uint64_t now)
 	return at + RING_TIME_LENGTH;
 }
 
-/* Starts a record at `at`, which ends at position `after`, and leaves the note for the next. */
+/* Writes the header of a record that ends at position `after`, and updates ring->last. */
 static void *start_record(struct ring *ring, char *at, size_t size, uint64_t after, uint64_t now,
 			  uint32_t delta)
 {
@@ -157,7 +157,7 @@ static void publish(struct ring *ring, uint64_t position)
 	trace_publish(ring->commit, position & ~RING_DROPPED);
 	trace_publish(ring->commit_sequence, page->sequence);
 
-	/* From now on pages can be reused, and `reserve` could come round to a stale note. */
+	/* Pages can now be reused, so `reserve` could come to equal a stale last.position. */
 	if (ring->last.position != position)
 		ring->last.position = 0;
 }

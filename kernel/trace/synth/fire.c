@@ -38,7 +38,7 @@ static const struct synth *synth_of(const struct trace_event *event)
 	return (const struct synth *)event;
 }
 
-/* The bytes of a value that is no number, with a string's NUL. */
+/* The size of a string, with its NUL, or of a stack. */
 static size_t value_size(const struct trace_field *field, const struct trace_synth_value *value)
 {
 	size_t limit = field->kind == TRACE_FIELD_ARRAY ? field->size : TRACE_SYNTH_STRING_MAX;
@@ -93,7 +93,7 @@ void trace_synth_probe(void *data, const struct trace_synth_value *values)
 	TRACE_SMALL_RECORD(small);
 	struct trace_slot slot;
 
-	/* At the end of a chain, the event counts as one that was too large: it shows as lost. */
+	/* Past the chain's limit, count the event as dropped, like one that is too large. */
 	if (current_chain()->cut)
 		size = SIZE_MAX;
 	for (size_t i = 0; size != SIZE_MAX && i < synth->class.field_count; i++) {

@@ -1,3 +1,4 @@
+/* `error_log`: each refused command, with its cause and a caret under the place. */
 #include "../render.h"
 #include <trace/print.h>
 
@@ -20,7 +21,7 @@ static void show_refusal(struct trace_text *text, const void *argument)
 	trace_putc(text, '[');
 	trace_put_seconds(text, refusal->time);
 	trace_printf(text, "] %s: error: %s\n" COMMAND_LABEL, refusal->where, refusal->cause);
-	/* One line, and one column for each character, so that the caret points true. */
+	/* One line, and one column for each character, so that the caret lines up. */
 	for (const char *at = refusal->command.at; at < refusal->command.end; at++) {
 		bool continues_utf8 = (*at & 0xc0) == 0x80;
 

@@ -26,7 +26,7 @@ static bool skip_c_only_piece(struct trace_span *cursor)
 	return false;
 }
 
-/* What follows a "%", up to its letter, less a size that is the same as an int's. */
+/* Copies a conversion's flags and width, and drops an l, z or t, which means int here. */
 static void show_as_int(struct trace_text *text, struct trace_span *cursor)
 {
 	/* Flags, widths and precisions, and a second "%", all sort before the letters. */
@@ -41,7 +41,7 @@ static void show_as_int(struct trace_text *text, struct trace_span *cursor)
 		trace_take(cursor, "t");
 }
 
-/* Tools print "%ld" with their own long, and do not extend the sign of a 32-bit one to it. */
+/* For a 32-bit kernel. Tools would print a negative "%ld" unsigned, so it becomes "%d". */
 static void show_format_string_with_ints(struct trace_text *text, struct trace_span *cursor)
 {
 	bool quoted = false, escaped = false;

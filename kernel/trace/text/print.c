@@ -10,7 +10,7 @@
 #define SECONDS_MAX (TRACE_DECIMAL_MAX + sizeof(".000000"))
 #define ESCAPED_NAME_MAX (4 * TRACE_NAME_SIZE)
 
-/* All of a line that stands before the event's name. */
+/* The most that comes before the event's name in a line. */
 #define PREFIX_MAX (ESCAPED_NAME_MAX + sizeof("-4294967295 [000] ..... : ") + SECONDS_MAX)
 
 static char *write_seconds(char *out, uint64_t ns)
@@ -63,7 +63,7 @@ void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus
 #define WRITE_LITERAL(out, literal) \
 	((char *)__builtin_memcpy(out, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
-/* The name may change meanwhile, so it is read once: into the end of its columns, after blanks. */
+/* Right-aligns a task's name. It may be renamed meanwhile, so it is copied before measuring. */
 static char *write_name(char *out, const char *name)
 {
 	char columns[NAME_COLUMNS + ESCAPED_NAME_MAX], *own = columns + NAME_COLUMNS;

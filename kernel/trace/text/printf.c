@@ -105,7 +105,7 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 		if (base == 16)
 			prefix[prefix_length++] = letter;
 	}
-	/* Apart, since dividing by a constant is many times quicker. */
+	/* Decimal has its own loop, since dividing by a constant is many times quicker. */
 	for (; value && base == 10; value /= 10)
 		digits[count++] = symbols[value % 10];
 	for (; value; value >>= base == 16 ? 4 : 3)
@@ -131,7 +131,7 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 		trace_pad(text, ' ', gap);
 }
 
-/* Inline, so that even an unoptimised build without filters does not ask for the hook. */
+/* Inline, so that an unoptimised build without filters does not refer to the port's hook. */
 static inline void put_string_nofault(struct trace_text *text, const char *string, size_t limit)
 {
 	char piece[STRING_PIECE_SIZE];
@@ -155,7 +155,7 @@ static void put_string(struct trace_text *text, const struct conversion *convers
 	const char *string = argument ? argument : "(null)";
 	size_t limit = conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
 
-	/* A port without filters need not be able to read with care. */
+	/* Only a port with filters has to provide trace_port_read_string(). */
 	if (TRACE_WITH_FILTERS && text->may_fault)
 		put_string_nofault(text, string, limit);
 	else if (text->escape)

@@ -58,8 +58,8 @@ static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *
 }
 
 /*
- * Finds the CPU with the oldest record. One that had none may get one while the others are looked
- * at, so a search that passed such a CPU is repeated: a cause is never shown after its effect.
+ * Finds the CPU with the oldest record. An empty CPU may get a record while later ones are
+ * examined, so the search is then repeated: an event is never shown after one that it caused.
  */
 static int find_oldest(struct trace_reader *reader, struct ring_record *oldest)
 {
@@ -107,7 +107,7 @@ static int take(struct trace_reader *reader, struct ring_record *record)
 		if (!peek(reader, (unsigned)cpu, record, reader->copy) || record->time != time)
 			continue;
 		ring_iterator_advance(&reader->iterators[cpu], record);
-		/* A loss before a CPU's first record leaves no gap, and the header has it. */
+		/* Losses before a CPU's first record are reported in the header only. */
 		if (!(reader->started >> cpu & 1))
 			record->lost = 0;
 		reader->started |= 1ull << cpu;

@@ -18,7 +18,7 @@ void trace_put(struct trace_text *text, const char *bytes, size_t length)
 	text->length += length;
 }
 
-/* Through locals: a store of a char may alias `text`, which would be reloaded after each. */
+/* Works in locals: a char store may alias `text`, which would be reloaded after each one. */
 const char *trace_put_until(struct trace_text *text, const char *string, char stop)
 {
 	size_t room = fitting(text, SIZE_MAX), count = 0;
@@ -33,7 +33,7 @@ const char *trace_put_until(struct trace_text *text, const char *string, char st
 	return string + count;
 }
 
-/* With its own copy of the loop, which then has one test fewer. */
+/* Flattened, so that the compiler drops the loop's test for `stop`. */
 __attribute__((__flatten__)) void trace_puts(struct trace_text *text, const char *string)
 {
 	trace_put_until(text, string, '\0');

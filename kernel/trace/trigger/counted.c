@@ -6,7 +6,7 @@ static const struct counted_type *type_of(const struct counted_trigger *counted)
 	return (const struct counted_type *)counted->trigger.type;
 }
 
-/* A swap fails only when another CPU has used a count, or given one back. */
+/* Takes one from the count. The swap is retried only when another CPU has changed it. */
 static bool use_count(struct counted_trigger *counted)
 {
 	unsigned long left = trace_load(counted->left);

@@ -138,7 +138,7 @@ int trace_trigger_write(struct trace_binding *binding, struct trace_span text,
 		return trace_fail(error, TRACE_ENOENT, NULL, "No such event");
 	command.line = trace_trim(text);
 	command.remove = trace_take(&command.line, "!");
-	/* A removal ignores what it does not need, and must not swallow further commands so. */
+	/* A removal ignores its trailing text, so refuse a second line rather than lose it. */
 	others = command.line;
 	if (command.remove && trace_take_until(&others, '\n', &name))
 		return trace_refuse(error, others.at, "A write takes one trigger");
