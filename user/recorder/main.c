@@ -27,10 +27,14 @@ static void leave_self_out(void)
 }
 
 /* Recording pauses for the set-up, unless -k comes first and keeps a trace of the boot going. */
-static void apply_options(int argc, char **argv)
+static int set_up(int argc, char **argv)
 {
 	int option = next_option(argc, argv, "+kb:e:f:R:");
+	/* Outside `tracekern record` this fails, before anything has been changed. */
+	int recording = open(HOSTTRACE_PATH, O_RDONLY | O_CLOEXEC);
 
+	if (recording < 0)
+		die(HOSTTRACE_PATH ": %m");
 	leave_self_out();
 	if (option != 'k')
 		set_control("tracing_on", "0");
@@ -46,6 +50,7 @@ static void apply_options(int argc, char **argv)
 	}
 	if (optind == argc)
 		die_usage();
+	return recording;
 }
 
 static void interrupt_poll(int number)
@@ -87,15 +92,10 @@ static int stream_until_exit(int recording, pid_t child)
 
 int main(int argc, char **argv)
 {
-	/* Outside `tracekern record` this fails, before anything has been changed. */
-	int recording = open(HOSTTRACE_PATH, O_RDONLY | O_CLOEXEC);
-	pid_t child;
+	int recording = set_up(argc, argv);
+	pid_t child = start_command(argv + optind);
 	int status;
 
-	if (recording < 0)
-		die(HOSTTRACE_PATH ": %m");
-	apply_options(argc, argv);
-	child = start_command(argv + optind);
 	setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
 	status = stream_until_exit(recording, child);
 	close(recording);
