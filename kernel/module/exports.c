@@ -1,4 +1,4 @@
-/* What modules may use of the kernel, besides its tracepoints. docs/modules.md lists the same. */
+/* What modules may use of the kernel, besides its tracepoints. docs/modules.md lists it too. */
 #include "loader.h"
 #include <arch/traps.h>
 #include <kernel/proc.h>
@@ -31,18 +31,8 @@ static const struct exported_symbol exports[] = {
 	EXPORT(tracepoint_register), EXPORT(tracepoint_unregister),
 	EXPORT(tracepoint_synchronize_unregister), EXPORT(trace_printk),
 
-	/* What the tracing macros expand to */
-	EXPORT(trace_probe_enter), EXPORT(trace_probe_leave), EXPORT(trace_record_begin_slowly),
-	EXPORT(trace_scratch_pop), EXPORT(ring_reserve_slowly),
-	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),
-	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt),
-	EXPORT(__print_hex), EXPORT(__print_hex_str), EXPORT(__print_array),
-
-	/* What the compiler calls */
-	EXPORT(__popcountdi2),
-
 	/* The log */
-	EXPORT(log_printf), EXPORT(panic),
+	EXPORT(panic),
 
 	/* Memory */
 	EXPORT(kmalloc), EXPORT(kzalloc), EXPORT(kcalloc), EXPORT(kstrdup), EXPORT(kstrndup),
@@ -60,11 +50,10 @@ static const struct exported_symbol exports[] = {
 	EXPORT(copy_from_kernel_nofault), EXPORT(strncpy_from_kernel_nofault),
 
 	/* Locks and waiting */
-	EXPORT(spin_lock_contended), EXPORT(mutex_lock), EXPORT(mutex_lock_interruptible),
+	EXPORT(mutex_lock), EXPORT(mutex_lock_interruptible),
 	EXPORT(mutex_lock_killable), EXPORT(mutex_trylock), EXPORT(mutex_unlock),
 	EXPORT(set_current_state), EXPORT(schedule), EXPORT(sched_sleep), EXPORT(wait_queue_init),
-	EXPORT(wait_queue_add), EXPORT(wait_queue_remove), EXPORT(wait_entry_init),
-	EXPORT(wake_up_events),
+	EXPORT(wait_queue_add), EXPORT(wait_queue_remove), EXPORT(wake_up_events),
 
 	/* Time and CPUs */
 	EXPORT(realtime_ns), EXPORT(timer_init), EXPORT(timer_start), EXPORT(timer_stop),
@@ -82,6 +71,15 @@ static const struct exported_symbol exports[] = {
 
 	/* Modules */
 	EXPORT(try_module_get), EXPORT(module_put),
+
+	/* Internal: what macros, inline functions and the compiler call. The manual omits these. */
+	EXPORT(trace_probe_enter), EXPORT(trace_probe_leave), EXPORT(trace_record_begin_slowly),
+	EXPORT(trace_scratch_pop), EXPORT(ring_reserve_slowly),
+	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),
+	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt),
+	EXPORT(__print_hex), EXPORT(__print_hex_str), EXPORT(__print_array),
+	EXPORT(__popcountdi2),
+	EXPORT(log_printf), EXPORT(spin_lock_contended), EXPORT(wait_entry_init),
 };
 
 /* clang-format on */

@@ -160,11 +160,12 @@ def test_the_version_magic_follows_the_headers_and_not_their_place(tmp_path):
     assert magic("here", "int a;") == magic("there", "int a;") != magic("changed", "long a;")
 
 
-def test_the_manual_lists_exactly_what_is_exported():
+def test_the_manual_lists_exactly_the_public_exports():
     exports = (PROJECT / "kernel/module/exports.c").read_text()
     manual = (PROJECT / "docs/modules.md").read_text()
     rows = re.findall(r"^\|.*\|(.*)\|$", manual.split("## What is exported")[1], re.MULTILINE)
-    exported = re.findall(r"\bEXPORT(?:_AS)?\((\w+)", exports.split("exports[] =")[1])
+    public = exports.split("exports[] =")[1].split("/* Internal:")[0]
+    exported = re.findall(r"\bEXPORT(?:_AS)?\((\w+)", public)
     assert exported and sorted(re.findall(r"`(\w+)`", " ".join(rows))) == sorted(exported)
 
 

@@ -201,6 +201,12 @@ def test_a_probe_of_another_prototype_waits_or_is_refused(guest):
     assert "Invalid argument" in guest.run("rmmod deaf; insmod deaf.ko").output
 
 
+@pytest.mark.parametrize("header", sorted(path.name for path in PROJECT.glob("include/linux/*.h")))
+def test_each_of_linuxs_headers_can_come_first(tmp_path, header):
+    result = compile_module(tmp_path, "first", f"#include <linux/{header}>\n{module()}")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_probe_of_the_wrong_type_does_not_compile(tmp_path):
     result = compile_module(tmp_path, "wrong", module(
         "static void probe(void *data, int number) {}", "register_trace_sys_exit(probe, NULL)"))

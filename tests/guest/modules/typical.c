@@ -1,6 +1,10 @@
 /* A module as it would be written for Linux. Opening /proc/typical runs a timer three times. */
-#include <kernel/module.h>
-#include <trace/tracepoint.h>
+#include <linux/atomic.h>
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/slab.h>
+#include <linux/timer.h>
+#include <linux/tracepoint.h>
 
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM typical
