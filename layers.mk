@@ -15,6 +15,7 @@ $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h $(LOADED_CODE) \
 	$(addprefix kernel/trace/,image.c registration.c tombstone.c text/parse_names.c) \
 	arch/x86_64/nmi_register.c kernel/time/cancel_range.c \
+	include/linux/ kernel/process/kthread.c \
 	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
 $(call layer,perf,analysis posix,kernel/perf/ kernel/trace/tap.c kernel/sched/deferred_wake.c \
 	arch/x86_64/stack_trace_user.c)

@@ -56,7 +56,7 @@ static void exec_init(void)
 		panic("cannot run " INIT_PATH ": %s (error %d)", exec_failure(err), err);
 }
 
-/* The rest of the start-up may sleep, so task 1 does it. Its return leads to user mode. */
+/* The rest of the start-up may sleep, so a kernel thread, task 1, does it. It returns to /init. */
 static void become_init(void)
 {
 	const struct phys_range *initrd = &boot_info.initrd;
@@ -92,8 +92,10 @@ void kernel_main(void)
 	arch_init();
 	tracing_init();
 	sched_init();
-	init = task_create_init(become_init);
+	init = task_create_kernel(become_init, current->comm);
+	if (IS_ERR(init))
+		panic("no memory for the first task");
 	arch_start_other_cpus();
-	sched_wake_new(init);
+	wake_up_process(init);
 	arch_enter_idle();
 }

@@ -75,7 +75,7 @@ $(LINT)/tests/bench/host/%: LINT_CC = gcc
 $(LINT)/tests/bench/host/%: LINT_CFLAGS = $(HOST_BENCH_CFLAGS)
 $(LINT)/tests/bench/host/%: TIDY_INCLUDES =
 
-MODULE_LINT := $(patsubst %,$(LINT)/%.ok,$(wildcard \
+MODULE_LINT := $(patsubst %,$(LINT)/%.ok,$(wildcard include/linux/*.h \
 	$(addsuffix /modules/*.c,samples tests/bench tests/guest tests/guest/*)))
 $(MODULE_LINT): LINT_CC = $(CROSS_COMPILE)gcc
 $(MODULE_LINT): LINT_CFLAGS = $(MODULE_LINT_CFLAGS)

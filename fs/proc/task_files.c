@@ -40,9 +40,10 @@ static int show_stat(const struct subject *subject, struct text *text)
 	struct mm_usage usage = usage_of(subject);
 	struct mm_layout layout = subject->inspectable ? usage.layout : (struct mm_layout){ 0 };
 
-	text_printf(text, "%d (%s) %c %d %d %d %u %d 0 %lu 0 0 0 ", info->pid, info->comm,
+	text_printf(text, "%d (%s) %c %d %d %d %u %d %u %lu 0 0 0 ", info->pid, info->comm,
 		    info->state, info->ppid, info->pgid, info->sid, info->tty ? SERIAL_DEVICE : 0,
-		    info->tty ? tty_foreground_group(info->tty) : -1, info->usage.minor_faults);
+		    info->tty ? tty_foreground_group(info->tty) : -1, info->flags,
+		    info->usage.minor_faults);
 	text_printf(text, "%ld %ld %ld %ld %d %d %u 0 %ld ", ns_to_clock_ticks(info->usage.user_ns),
 		    ns_to_clock_ticks(info->usage.system_ns),
 		    ns_to_clock_ticks(info->children_user_ns),
@@ -122,7 +123,7 @@ static int show_status(const struct subject *subject, struct text *text)
 	text_puts(text, "Groups:\t");
 	for (u32 i = 0; i < cred->group_count; i++)
 		text_printf(text, "%u ", cred->groups[i]);
-	text_puts(text, "\n");
+	text_printf(text, "\nKthread:\t%d\n", !!(info->flags & PF_KTHREAD));
 	if (subject->mm) /* perf takes a task without VmPeak for a kernel thread */
 		text_printf(text, "VmPeak:\t%8lu kB\nVmSize:\t%8lu kB\nVmRSS:\t%8lu kB\n",
 			    pages_to_kib(usage.peak_mapped_pages), pages_to_kib(usage.mapped_pages),

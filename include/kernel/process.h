@@ -35,10 +35,15 @@ struct usage task_usage(const struct task_struct *task);
 struct usage process_usage(struct process *process);
 struct rusage usage_to_rusage(const struct usage *usage);
 
-/* fork.c. No lock. */
-struct task_struct *task_create_init(void (*first)(void));
+/*
+ * fork.c. No lock. Makes a kernel thread, or gives ERR_PTR(-ENOMEM or -EAGAIN). It is a process
+ * with no parent, and calls `first` after wake_up_process(). That function must either call
+ * task_exit(), or execute a program and return, which leads to user mode.
+ */
+struct task_struct *task_create_kernel(void (*first)(void), const char *name);
 
 /* exit.c */
+__noreturn void task_exit(int status); /* no lock; ends the current thread */
 void process_kill(struct process *process, int status);
 void process_kill_threads(struct process *process, bool spare_current);
 void process_notify_parent(struct process *process, int status);

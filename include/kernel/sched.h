@@ -16,6 +16,7 @@
 #define TASK_REPORT_MASK 0x0ff
 #define TASK_REPORT_PREEMPTED 0x100
 #define TASK_WAKEKILL 0x200
+#define TASK_NEW 0x800 /* a kernel thread that has yet to be started */
 #define TASK_KILLABLE (TASK_UNINTERRUPTIBLE | TASK_WAKEKILL)
 
 #define NO_DEADLINE (~0UL)
@@ -51,6 +52,9 @@ static inline bool sched_wake(struct task_struct *task)
 {
 	return sched_wake_state(task, TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE);
 }
+
+/* The same, but it also starts a new kernel thread. */
+bool wake_up_process(struct task_struct *task);
 
 /* Makes a task that is running on another CPU enter the kernel. */
 void sched_interrupt(const struct task_struct *task);

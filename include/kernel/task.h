@@ -18,6 +18,10 @@
 #define GROUPS_MAX 32
 #define ID_UNCHANGED ((u32)-1) /* for a user or a group, in the calls that set them */
 
+/* A task's flags. */
+#define PF_KTHREAD 0x00200000	     /* a kernel thread: see <kernel/kthread.h> */
+#define PF_NO_SETAFFINITY 0x04000000 /* bound to a CPU, which user space cannot change */
+
 struct mm;
 struct fd_table;
 struct fs_context;
@@ -56,7 +60,7 @@ struct process {
 	unsigned int live_threads;
 	struct list_head link; /* in the list of all processes */
 
-	struct process *parent; /* NULL for init */
+	struct process *parent; /* NULL for init and kernel threads */
 	struct list_head children;
 	struct list_head sibling;
 	struct wait_queue child_changed; /* its own lock */
@@ -94,6 +98,7 @@ struct sched_entity {
 /* Tools read members by name: one that has Linux's name must have Linux's meaning. */
 struct task_struct {
 	unsigned int __state; /* atomic; TASK_* */
+	unsigned int flags;   /* PF_*; write: its creator, and then the task itself */
 	int pid;  /* immutable, except that execve in a thread takes over the leader's */
 	int tgid; /* immutable */
 	char comm[TASK_COMM_LEN];		    /* write: tasks_lock; always terminated */
@@ -104,8 +109,7 @@ struct task_struct {
 	char locals[TASK_LOCALS_SIZE] __aligned(8); /* the layers': see <kernel/task_hooks.h> */
 	unsigned int fail_nth; /* atomic: which allocation from now is to fail, or 0 */
 
-	/* The task itself writes these, under alloc_lock; others take it to read. NULL after exit.
-	 */
+	/* Write: the task itself, under alloc_lock; others take it to read. NULL after exit. */
 	struct spinlock alloc_lock;
 	struct mm *mm;
 	struct fd_table *files;
@@ -200,6 +204,7 @@ static inline void task_copy_comm(char *destination, const struct task_struct *t
 struct task_info {
 	char comm[TASK_COMM_LEN];
 	char state; /* R, S, D, T or Z */
+	unsigned int flags;
 	int pid, tgid, ppid, pgid, sid;
 	int nice;
 	unsigned int cpu, threads;

@@ -1,6 +1,7 @@
 /* What modules may use of the kernel, besides its tracepoints. docs/modules.md lists it too. */
 #include "loader.h"
 #include <arch/traps.h>
+#include <kernel/kthread.h>
 #include <kernel/proc.h>
 #include <kernel/random.h>
 #include <kernel/slab.h>
@@ -54,6 +55,10 @@ static const struct exported_symbol exports[] = {
 	EXPORT(mutex_lock_killable), EXPORT(mutex_trylock), EXPORT(mutex_unlock),
 	EXPORT(set_current_state), EXPORT(schedule), EXPORT(sched_sleep), EXPORT(wait_queue_init),
 	EXPORT(wait_queue_add), EXPORT(wait_queue_remove), EXPORT(wake_up_events),
+
+	/* Threads */
+	EXPORT(kthread_create), EXPORT(kthread_bind), EXPORT(kthread_stop),
+	EXPORT(kthread_should_stop), EXPORT(wake_up_process),
 
 	/* Time and CPUs */
 	EXPORT(realtime_ns), EXPORT(timer_init), EXPORT(timer_start), EXPORT(timer_stop),

@@ -7,6 +7,7 @@
 #include "image.h"
 #include "loader.h"
 #include <kernel/file.h>
+#include <kernel/kthread.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
@@ -62,15 +63,30 @@ static void destroy(struct loaded_module *module)
 	kfree(module);
 }
 
-/* After its exit function, or an init function that failed. */
-static void withdraw(struct loaded_module *module)
+/*
+ * Frees a module after its exit function, or after an init function that failed. If a signal ends
+ * the wait for its threads, it gives -EINTR and the module stays listed, for another try.
+ */
+static int withdraw(struct loaded_module *module)
 {
+	int err = kthreads_stop_in(module->memory, module->size, module->module.name);
+
+	if (err) {
+		module->init = NULL;
+		module->exit = NULL;
+		return module_refuse(module, err,
+				     "it stays in memory, since its thread still runs");
+	}
 	module_remove_leftovers(module);
+	kthreads_free_in(module->memory, module->size); /* a timer may have been waking them */
 	leave_tracer(module);
 	trace_module_free(&module->module);
 	module_unlist(module);
+	destroy(module);
+	return 0;
 }
 
+/* If it fails, the caller no longer owns the module. */
 static int start(struct loaded_module *module)
 {
 	int err;
@@ -80,10 +96,10 @@ static int start(struct loaded_module *module)
 	err = module->init ? module->init() : 0;
 	if (err < 0) {
 		module_set_state(module, MODULE_UNLOADING);
+		module_refuse(module, err, "its init function failed with error %d", err);
 		withdraw(module);
 		/* Anything else would pass for a request to restart the call, or for success. */
-		return module_refuse(module, err > -ERESTARTSYS ? err : -EINVAL,
-				     "its init function failed with error %d", err);
+		return err > -ERESTARTSYS ? err : -EINVAL;
 	}
 	if (err)
 		pr_warn("%s: its init function gave %d, which counts as 0", module->module.name,
@@ -110,9 +126,8 @@ static int load_locked(const void *file, size_t size, char *parameters)
 	if (!err)
 		err = join_tracer(module);
 	if (!err)
-		err = start(module);
-	if (err)
-		destroy(module);
+		return start(module);
+	destroy(module);
 	return err;
 }
 
@@ -214,9 +229,7 @@ static int unload(struct loaded_module *module)
 	}
 	if (module->exit)
 		module->exit();
-	withdraw(module);
-	destroy(module);
-	return 0;
+	return withdraw(module);
 }
 
 /* As on a Linux that cannot force an unload, no flag makes a difference. */

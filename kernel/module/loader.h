@@ -13,7 +13,7 @@
 #include <trace/image.h>
 #include <trace/registration.h>
 
-/* Immutable while it is listed, apart from `module` and the links. */
+/* Immutable while it is listed, apart from `module`, the entry points and the links. */
 struct loaded_module {
 	struct module module;
 	u64 serial; /* never given to another */

@@ -42,6 +42,7 @@ int task_begin_exec(void)
 		return -EINTR;
 	}
 	become_only_thread(process);
+	current->flags &= ~PF_KTHREAD;
 	process->has_execed = true;
 	process->exit_signal = SIGCHLD;
 	process_forget_handlers(process);

@@ -138,10 +138,11 @@ static void give_children_to_init(struct process *process)
 	}
 }
 
-/* The current thread is a zombie from here on if it leads its process, and otherwise gone. */
+/* From here on the current thread is a zombie if a parent has to reap it, and otherwise dead. */
 static void retire_thread(struct process *process)
 {
-	current->exit_state = current == process->leader ? TASK_ZOMBIE : TASK_DEAD;
+	current->exit_state =
+		current == process->leader && process->parent ? TASK_ZOMBIE : TASK_DEAD;
 	if (current != process->leader)
 		task_unpublish(current);
 }
@@ -166,6 +167,10 @@ static void end_process(struct process *process)
 
 	retire_thread(process);
 	process->zombie = true;
+	if (!process->parent) { /* a kernel thread */
+		process_reap(process);
+		return;
+	}
 	give_children_to_init(process);
 	if (anchors_group(process->parent, process))
 		group_hang_up_if_orphaned(process->pgid);
@@ -206,7 +211,7 @@ static void release_memory(void)
 	mm_close_leftovers();
 }
 
-static __noreturn void task_exit(int status)
+void task_exit(int status)
 {
 	struct process *process = current->process;
 

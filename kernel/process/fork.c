@@ -5,7 +5,6 @@
 #include <arch/machine.h>
 #include <kernel/file.h>
 #include <kernel/mm.h>
-#include <kernel/printk.h>
 #include <kernel/process.h>
 #include <kernel/refs.h>
 #include <kernel/string.h>
@@ -124,7 +123,7 @@ static bool over_process_limit(void)
 }
 
 /* Context: tasks_lock. */
-static void found_process(struct task_struct *leader)
+static void start_process(struct task_struct *leader)
 {
 	struct process *process = leader->process;
 
@@ -166,7 +165,7 @@ static int join_family(struct task_struct *child, unsigned long flags, unsigned 
 		parent->live_threads++;
 		signal_update_work(child);
 	} else {
-		found_process(child);
+		start_process(child);
 		adopt_process(child->process, parent);
 		if (flags & CLONE_CLEAR_SIGHAND)
 			process_forget_handlers(child->process);
@@ -186,6 +185,14 @@ static void wait_for_vfork_child(struct task_struct *child)
 	}
 	child->vfork_parent = NULL;
 	spin_unlock_irq(&tasks_lock);
+}
+
+static void announce_child(struct task_struct *child, unsigned long flags)
+{
+	tracing_task_forked(current->pid, child->pid, child->tgid);
+	task_hooks_call(forked, child);
+	trace_task_newtask(child, flags);
+	trace_sched_process_fork(current, child);
 }
 
 static long clone_task(const struct clone_request *request)
@@ -222,10 +229,7 @@ static long clone_task(const struct clone_request *request)
 	}
 
 	pid = child->pid;
-	tracing_task_forked(current->pid, pid, child->tgid);
-	task_hooks_call(forked, child);
-	trace_task_newtask(child, flags & ~CSIGNAL);
-	trace_sched_process_fork(current, child);
+	announce_child(child, flags & ~CSIGNAL);
 	if (flags & CLONE_PARENT_SETTID)
 		put_user(pid, request->parent_tid);
 
@@ -237,27 +241,46 @@ static long clone_task(const struct clone_request *request)
 	return pid;
 }
 
-struct task_struct *task_create_init(void (*first)(void))
+struct task_struct *task_create_kernel(void (*first)(void), const char *name)
 {
-	struct task_struct *init = task_alloc();
-	struct process *process = process_alloc();
+	struct task_struct *task = task_alloc();
 	unsigned long flags;
+	int err;
 
-	if (!init || !process)
-		panic("no memory for the first task");
-	init->process = process;
-	task_copy_comm(init->comm, current);
-	limits_init(process);
-	arch_thread_init(init, first);
-	sched_init_task(init);
+	if (!task)
+		return ERR_PTR(-ENOMEM);
+	task->process = process_alloc();
+	if (!task->process) {
+		task_put(task);
+		return ERR_PTR(-ENOMEM);
+	}
+	task->flags = PF_KTHREAD;
+	task->__state = TASK_NEW;
+	strlcpy(task->comm, name, sizeof(task->comm));
+	limits_init(task->process);
+	arch_thread_init(task, first);
+	sched_init_task(task);
+	sched_set_nice(task, 0);
 
 	flags = spin_lock_irqsave(&tasks_lock);
-	task_publish(init);
-	found_process(init);
+	err = task_publish(task);
+	if (!err)
+		start_process(task);
 	spin_unlock_irqrestore(&tasks_lock, flags);
-	trace_task_newtask(init, 0);
-	trace_sched_process_fork(current, init);
-	return init;
+	if (err) {
+		task_put(task);
+		return ERR_PTR(err);
+	}
+	announce_child(task, 0);
+	return task;
+}
+
+bool wake_up_process(struct task_struct *task)
+{
+	if (!__sync_bool_compare_and_swap(&task->__state, TASK_NEW, TASK_RUNNING))
+		return sched_wake(task);
+	sched_wake_new(task);
+	return true;
 }
 
 SYSCALL_DEFINE0(fork)

@@ -201,7 +201,7 @@ static int post(struct task_struct *task, const struct signal_info *info, bool w
 	int sig = info->si_signo, result;
 	struct task_struct *taker;
 
-	if (process->exiting || (!whole_process && task->exit_state))
+	if (process->exiting || (task->flags & PF_KTHREAD) || (!whole_process && task->exit_state))
 		return TRACE_SIGNAL_IGNORED;
 	if (sig == SIGCONT)
 		continue_process(process);

@@ -12,7 +12,7 @@ static char state_letter(const struct task_struct *task)
 		return 'T';
 	if (state & TASK_INTERRUPTIBLE)
 		return 'S';
-	return state & TASK_UNINTERRUPTIBLE ? 'D' : 'R';
+	return state & (TASK_UNINTERRUPTIBLE | TASK_NEW) ? 'D' : 'R';
 }
 
 static void get_signal_info(const struct task_struct *task, struct task_info *info)
@@ -23,7 +23,7 @@ static void get_signal_info(const struct task_struct *task, struct task_info *in
 	for (int sig = 1; sig <= NSIG; sig++) {
 		unsigned long handler = task->process->actions[sig - 1].sa_handler;
 
-		if (handler == SIG_IGN)
+		if (handler == SIG_IGN || (task->flags & PF_KTHREAD))
 			info->ignored |= SIGNAL_BIT(sig);
 		else if (handler != SIG_DFL)
 			info->caught |= SIGNAL_BIT(sig);
@@ -37,6 +37,7 @@ void task_get_info(struct task_struct *task, bool whole_process, struct task_inf
 
 	*info = (struct task_info){
 		.state = state_letter(task),
+		.flags = task->flags,
 		.pid = task->pid,
 		.tgid = task->tgid,
 		.ppid = process->parent ? process->parent->pid : 0,

@@ -124,7 +124,7 @@ void sched_init_task(struct task_struct *task)
 	run_queue_charge(queue);
 	task->cpu = current->cpu;
 	task->se.vruntime = current->se.vruntime;
-	task->cpus_mask = task_is_idle(current) ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
+	task->cpus_mask = task->flags & PF_KTHREAD ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
 	task->prio = current->prio;
 	task->time_scale = current->time_scale;
 	task->on_rq = true;

@@ -291,6 +291,7 @@ static void init_cpu(unsigned int cpu)
 	struct task_struct *idle = &idle_tasks[cpu];
 
 	snprintf(idle->comm, sizeof(idle->comm), "swapper/%u", cpu);
+	idle->flags = PF_KTHREAD;
 	idle->cpu = cpu;
 	idle->on_rq = true;
 	idle->cpus_mask = CPU_BIT(cpu);

@@ -38,6 +38,8 @@ SYSCALL_DEFINE3(sched_setaffinity, pid_t, pid, unsigned int, len, unsigned long 
 		err = -ESRCH;
 	else if (!cred_may_schedule(&current->cred, &task->cred))
 		err = -EPERM;
+	else if (task->flags & PF_NO_SETAFFINITY)
+		err = -EINVAL;
 	else
 		err = sched_set_affinity(task, allowed);
 	spin_unlock_irq(&tasks_lock);
