@@ -1,4 +1,4 @@
-/* The kernel's command line: options apart by spaces, which double quotes can protect. */
+/* The kernel's command line: options separated by spaces, which double quotes can protect. */
 #include <kernel/init.h>
 #include <kernel/string.h>
 

@@ -1,4 +1,4 @@
-/* The crashes that leave only RAM to tell what happened. */
+/* Deliberate crashes that print nothing, so that the trace can be recovered only from RAM. */
 #include <arch/cpu.h>
 #include <arch/machine.h>
 #include <kernel/crash.h>

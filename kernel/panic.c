@@ -1,4 +1,6 @@
-/* The end, when an invariant has broken. It trusts no lock and allocates nothing. */
+/*
+ * panic(): stops the kernel when an invariant has broken. It trusts no lock and allocates nothing.
+ */
 #include <arch/machine.h>
 #include <kernel/printk.h>
 #include <kernel/string.h>

@@ -106,7 +106,9 @@ void apic_end_of_interrupt(void)
 static void send_command_by_memory(unsigned int cpu, u32 command)
 {
 	unsigned long flags = irq_save();
-	/* An NMI that sends may have come between the two writes of another sender. */
+	/*
+	 * An NMI may send an IPI between another sender's two writes, so restore the destination.
+	 */
 	u32 interrupted_destination = lapic_read(LAPIC_DESTINATION);
 
 	lapic_write(LAPIC_DESTINATION, (u32)acpi.apic_ids[cpu] << DESTINATION_SHIFT);

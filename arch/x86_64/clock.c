@@ -68,7 +68,10 @@ void arch_program_timer(u64 delay)
 {
 	u64 count = delay * timer_scale >> TIMER_SCALE_SHIFT;
 
-	/* Late by more than the calibration's error: an early interrupt would need a second one. */
+	/*
+	 * Fire late by more than the calibration's error, since an early interrupt would need a
+	 * second.
+	 */
 	apic_timer_start(count + count / 512 + 1);
 }
 

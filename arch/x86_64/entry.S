@@ -40,7 +40,7 @@
 	popfq
 .endm
 
-/* Sets %ebx if it had to swap. The kernel's base is the only one in the upper half. */
+/* Runs SWAPGS if needed, and then sets %ebx. Only the kernel's GS base is in the upper half. */
 .macro ensure_kernel_gs
 	xor %ebx, %ebx
 	mov $MSR_GS_BASE, %ecx

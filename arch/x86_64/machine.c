@@ -89,7 +89,7 @@ void arch_enter_idle(void)
 	__builtin_unreachable();
 }
 
-/* Whether this CPU has been asked to stop. Saying so counts as having stopped. */
+/* Whether this CPU has been asked to stop. If so, it is marked as stopped. */
 bool machine_is_stopping(void)
 {
 	cpumask_t self = CPU_BIT(cpu_id());

@@ -9,8 +9,8 @@ struct nmi_handler *nmi_handlers;
 extern const char halt_start[], halt_end[];
 
 /*
- * STI holds interrupts off for one more instruction, so none is lost before the HLT. It does not
- * hold off an NMI, after which one could be; so an NMI that comes there skips the HLT.
+ * STI holds interrupts off for one more instruction, so none is lost before the HLT. But after an
+ * NMI at that point an interrupt could run before the HLT, so such an NMI skips the HLT.
  */
 __noinline void cpu_wait_for_interrupt(void)
 {

@@ -32,7 +32,7 @@ static pte_t *entry_for(pte_t *table, int level, unsigned long address)
 	return &table[(address >> (PAGE_SHIFT + LEVEL_BITS * level)) % PTES_PER_TABLE];
 }
 
-/* By way of its last byte, since the topmost entry's end is not a number. */
+/* Computed from its last byte, since the topmost entry's end overflows. */
 static unsigned long entry_end(int level, unsigned long address, unsigned long end)
 {
 	return min(address | (entry_span(level) - 1), end - 1) + 1;

@@ -175,7 +175,9 @@ SYSCALL_DEFINE0(rt_sigreturn)
 	}
 	restore_context(regs, &context.machine);
 	signal_set_blocked(context.blocked);
-	/* This is refused, rightly, when the return is to a handler that is still on that stack. */
+	/*
+	 * Ignore the error: the alternate stack must not change while a handler still runs on it.
+	 */
 	signal_set_altstack(&context.stack);
 	return (long)regs->ax;
 }

@@ -15,7 +15,7 @@ static bool readable(unsigned long address, size_t size)
 	       cpu_on_special_stack(address, size) || on_stack(boot_stack, address, size);
 }
 
-/* Where a walk stands: at the state that an interrupt saved, or else at a frame. */
+/* A walk's position: either the pt_regs that an interrupt saved, or a frame. */
 struct walk {
 	const struct pt_regs *regs;
 	unsigned long at;

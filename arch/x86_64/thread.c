@@ -30,7 +30,7 @@ struct pt_regs *task_regs(const struct task_struct *task)
 	return (struct pt_regs *)((char *)task->stack + KERNEL_STACK_SIZE) - 1;
 }
 
-/* Nothing is ever mapped at USER_END, so a program that is sent there gets its SIGSEGV. */
+/* Clamps to USER_END, where nothing is ever mapped, so the program gets SIGSEGV. */
 unsigned long safe_user_ip(unsigned long ip)
 {
 	return min(ip, USER_END);

@@ -20,7 +20,7 @@
 #define FP_UNDERFLOW 0x10
 #define MXCSR_MASKS_SHIFT 7
 
-/* What each exception means to a user program. Those without a signal it cannot cause. */
+/* What each exception means to a user program. A program cannot cause those without a signal. */
 static const struct exception {
 	const char *name;
 	int signal, code;
@@ -123,7 +123,7 @@ void double_fault(struct pt_regs *regs)
 	trap_panic(regs, overflow ? "kernel stack overflow" : "double fault");
 }
 
-/* Entered and left with interrupts off, so that no work can arrive after the last look. */
+/* Entered and left with interrupts off, so that no work can arrive after the last check. */
 void prepare_user_return(void)
 {
 	while (unlikely(need_resched() || signal_pending())) {

@@ -110,7 +110,7 @@ extern struct nmi_handler *nmi_handlers; /* atomic */
 bool text_patch_defers_nmi(void);
 bool machine_is_stopping(void);
 
-/* Where a user program may be sent: IRET and SYSRET fault in the kernel on a wilder address. */
+/* A safe address to return to: IRET and SYSRET fault in the kernel on a non-canonical one. */
 unsigned long safe_user_ip(unsigned long ip);
 void fpu_reset(void);
 

@@ -124,7 +124,7 @@ static int try_create(struct unpacker *unpacker)
 	return -EINVAL;
 }
 
-/* Those that exist or cannot be made are left for the entry's own creation to judge. */
+/* Errors are ignored: if a parent is missing, creating the entry itself fails. */
 static void create_parents(char *name)
 {
 	for (char *slash = strchr(name + 1, '/'); slash; slash = strchr(slash + 1, '/')) {

@@ -21,7 +21,7 @@ struct device {
 };
 
 /*
- * Adds a device, which must live for ever, and its node in devtmpfs. An open file finds it at
+ * Adds a device, which must never be freed, and its node in devtmpfs. An open file finds it at
  * file->private until its operations store something else there. Context: an initcall.
  */
 void device_register(const struct device *device);

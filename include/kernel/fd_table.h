@@ -40,7 +40,8 @@ int fd_table_next(struct fd_table *table, unsigned fd);
 
 /* These work on the current task's table. */
 unsigned fd_limit(void);
-int fd_prepare(void); /* after which one fd_install() succeeds, unless a thread is quicker */
+int fd_prepare(
+	void); /* after which one fd_install() succeeds, unless another thread takes the slot */
 int fd_install_from(struct file *file, unsigned lowest, bool close_on_exec);
 int fd_close(unsigned fd);
 int fd_get_flags(unsigned fd);

@@ -25,7 +25,7 @@ struct map_request {
 	size_t size;
 	bool shared;
 	int prot;
-	int max_prot; /* what mprotect() may ask for later; the file may take from it */
+	int max_prot; /* what mprotect() may ask for later; the file may clear bits */
 };
 
 /*

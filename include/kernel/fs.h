@@ -125,7 +125,7 @@ void inode_put(struct inode *inode);
 #define MAY_EXEC 1
 #define MAY_WRITE 2
 #define MAY_READ 4
-#define MAY_REAL_IDS 8 /* judge by the real user and group, as access(2) does */
+#define MAY_REAL_IDS 8 /* check with the real user and group, as access(2) does */
 
 int inode_permission(const struct inode *inode, unsigned wanted);
 int path_permission(const struct path *path, unsigned wanted);

@@ -25,8 +25,10 @@ struct io {
 	const struct iovec *next; /* the pieces after this one; unset if span == size */
 };
 
-/* An io over kernel memory has no span and no next piece, which keeps it off the inline paths. So
- * does a size of 0, whose address they would refuse. */
+/*
+ * An io over kernel memory has no span and no next piece, which keeps it off the inline paths. An
+ * io of size 0 avoids them too, since they would refuse its address.
+ */
 static inline struct io io_on_kernel(const void *bytes, size_t size)
 {
 	return (struct io){ .size = size, .base = (char __user *)bytes };

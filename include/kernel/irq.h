@@ -10,7 +10,9 @@ struct irq_handler {
 	bool (*handle)(void);
 };
 
-/* Attaches a handler to an ISA interrupt for good. Returns 0, -EINVAL or -EBUSY. Context: task. */
+/*
+ * Permanently attaches a handler to an ISA interrupt. Returns 0, -EINVAL or -EBUSY. Context: task.
+ */
 int irq_register(unsigned int irq, const struct irq_handler *handler);
 
 #endif

@@ -78,8 +78,8 @@ struct mm_layout {
 };
 
 /*
- * For a request that lets a process hold more of the kernel's memory: if that is short, kills as a
- * page fault would. Context: task, with no lock that the victim could need in order to exit.
+ * For a request that lets a process hold more of the kernel's memory: if memory is short, runs the
+ * OOM killer. Context: task, with no lock that the victim could need in order to exit.
  */
 void oom_make_room(void);
 

@@ -23,13 +23,13 @@ struct module {
 };
 
 /*
- * A use keeps a module from being unloaded. There are no new ones once unloading has begun. NULL
+ * A reference keeps a module from being unloaded. Taking one fails once unloading has begun. NULL
  * stands for the kernel itself. Context: task or interrupt.
  */
 bool try_module_get(struct module *module);
 void module_put(struct module *module);
 
-/* The module that `address` lies in, or NULL. The caller must know that it stays. Context: task. */
+/* The module that `address` lies in, or NULL. The caller must keep it loaded. Context: task. */
 struct module *module_containing(const void *address);
 
 struct exported_symbol {
@@ -50,7 +50,7 @@ struct exported_symbol {
 	MODULE_TABLE_ENTRY("__ksymtab") \
 	const struct exported_symbol __ksymtab_##symbol = { #symbol, (const void *)&(symbol), true }
 
-/* Stands for the headers that the kernel was built from. The build generates it. */
+/* The release, and a hash of the kernel's headers. The build generates it. */
 extern const char module_vermagic[];
 
 #ifdef KBUILD_MODNAME

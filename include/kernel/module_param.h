@@ -44,7 +44,7 @@ struct module_parameter {
 
 /* clang-format off */
 
-/* u64 is unsigned long here, and must still do for a ullong. */
+/* u64 is unsigned long here, but is accepted for a ullong too. */
 #define PARAM_HAS_TYPE(variable, type)						\
 	(__builtin_types_compatible_p(__typeof__(variable), type) ||		\
 	 (__builtin_types_compatible_p(__typeof__(variable), u64) &&		\

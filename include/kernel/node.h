@@ -33,8 +33,8 @@ struct node {
 text_show_fn node_show_number;
 
 /*
- * A layer's entry in one of the base's directories, which is known by its table of children. One
- * without a name is a further source of entries that come and go, with keys above the others'.
+ * A layer's entry in one of the base's directories, which is known by its table of children. An
+ * entry without a name lists dynamic entries instead, whose keys must be above the others'.
  */
 struct added_node {
 	const struct node *directory;

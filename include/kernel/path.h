@@ -29,7 +29,7 @@ struct path_name {
 
 #define LOOKUP_FOLLOW 0x1   /* a symbolic link in the last component */
 #define LOOKUP_EMPTY 0x2    /* an empty name means the descriptor itself */
-#define LOOKUP_ENTRY 0x4    /* the caller works on the last name, and judges a trailing slash */
+#define LOOKUP_ENTRY 0x4    /* the caller works on the last name, and checks any trailing slash */
 #define LOOKUP_REAL_IDS 0x8 /* as MAY_REAL_IDS */
 
 struct lookup {

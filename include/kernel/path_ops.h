@@ -1,4 +1,4 @@
-/* Making, opening and removing files by name. The umask is the caller's business. */
+/* Making, opening and removing files by name. The caller applies the umask. */
 #ifndef KERNEL_PATH_OPS_H
 #define KERNEL_PATH_OPS_H
 

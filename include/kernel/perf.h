@@ -10,10 +10,10 @@
 
 struct pt_regs;
 
-/* A program, as what it is attached to sees it. */
+/* The part of a BPF program that perf events and tracepoints use. */
 struct perf_runner {
 	u64 (*entry)(const void *context); /* immutable */
-	u64 skipped; /* atomic: runs that would have been inside another of the same program */
+	u64 skipped; /* atomic: runs skipped because the program was already running on the CPU */
 	struct {
 		bool running __aligned(64); /* an interrupt leaves it as it found it */
 	} cpus[MAX_CPUS];

@@ -20,7 +20,7 @@ static inline void preempt_enable(void)
 		sched_preempt();
 }
 
-/* A reschedule that fell due meanwhile waits for the next interrupt or preempt_enable(). */
+/* A pending reschedule waits for the next interrupt or preempt_enable(). */
 static inline void preempt_enable_no_resched(void)
 {
 	preempt_count_dec();
@@ -41,7 +41,10 @@ static inline bool in_interrupt(void)
 	return cpu_context() & (CONTEXT_HARDIRQ | CONTEXT_NMI);
 }
 
-/* Task, interrupt and NMI: each may cut into those before it, so each needs its own scratch. */
+/*
+ * Task, interrupt and NMI: each may interrupt those before it, so each needs its own scratch
+ * buffers.
+ */
 #define CONTEXT_LEVELS 3
 
 static inline unsigned int context_level(void)

@@ -8,7 +8,7 @@ void recovery_init(void);
 /* Shows that this CPU still takes interrupts. Context: interrupts off. */
 void recovery_heartbeat(void);
 
-/* The coming reset or power-off is meant, and no triple fault. */
+/* Tells the host that the coming reset or power-off is deliberate, and not a triple fault. */
 void recovery_note_shutdown(void);
 
 #endif

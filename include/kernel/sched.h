@@ -30,7 +30,7 @@ struct task_struct;
 /* Also a full barrier: the test of a condition that follows cannot pass it. */
 void set_current_state(unsigned int state);
 
-/* Gives up the CPU: until it is woken, if the task has left TASK_RUNNING. */
+/* Gives up the CPU. If the task's state is not TASK_RUNNING, it sleeps until it is woken. */
 void schedule(void);
 
 struct spinlock;

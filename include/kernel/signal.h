@@ -35,17 +35,17 @@ void signal_send_process(struct process *process, int sig);
 /* The code is SI_KERNEL, or SI_USER to name the current task as the sender. */
 void signal_send_group(int pgid, int sig, int code);
 
-/* For a call that cannot be done: to the current task, as if it had sent the signal itself. */
+/* Signals the current task as if it had sent the signal itself; for example SIGPIPE. */
 void signal_raise(int sig);
 
 /* For a fault of the current task: if the signal is blocked or ignored, it kills. */
 void signal_force(int sig, int code, unsigned long address);
 
-/* For the terminal, which treats SIGTTIN and SIGTTOU specially then. */
+/* For the terminal's job control, which depends on this for SIGTTIN and SIGTTOU. */
 bool signal_is_blocked_or_ignored(int sig);
 
 /*
- * For ppoll and its kind: blocks exactly `set` until the current system call returns to user
+ * For ppoll and similar calls: blocks exactly `set` until the current system call returns to user
  * space. A call that was not interrupted calls signal_restore_blocked() before it returns.
  */
 void signal_block_temporarily(sigset_t set);

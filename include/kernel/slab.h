@@ -25,7 +25,7 @@ void kfree_for(const void *ptr, unsigned long call_site); /* for a wrapper: whom
 /* How much memory a block of kmalloc()'s or vmalloc()'s takes. */
 size_t ksize(const void *ptr);
 
-/* A cache of objects of one size. Once used, it must exist for good. */
+/* A cache of objects of one size. Once used, it must never be freed. */
 struct kmem_cache {
 	const char *name;	  /* immutable */
 	unsigned int object_size; /* immutable */

@@ -46,7 +46,9 @@ struct pt_regs;
 unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *addresses,
 			      unsigned int capacity);
 
-/* The same, starting after the innermost run of frames that are a boundary. */
+/*
+ * The same, starting after the innermost run of frames that the caller's test marks as a boundary.
+ */
 unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
 				     unsigned long *addresses, unsigned int capacity);
 

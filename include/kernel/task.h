@@ -121,7 +121,7 @@ struct task_struct {
 	int prio;
 	cpumask_t cpus_mask;
 	struct sched_entity se;
-	u64 utime, stime; /* se.sum_exec_runtime, divided by where the latest tick found the task */
+	u64 utime, stime; /* se.sum_exec_runtime, split by the mode that the latest tick found */
 	unsigned long nvcsw, nivcsw; /* voluntary and involuntary context switches */
 	bool ticked_in_kernel;
 	u32 time_scale; /* the weight in se.vruntime */

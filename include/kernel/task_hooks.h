@@ -25,7 +25,7 @@ struct task_hooks {
 	void (*switch_in)(void);
 };
 
-extern unsigned int task_watchers; /* atomic: a layer counts itself in while it needs those */
+extern unsigned int task_watchers; /* atomic: how many layers need the frequent hooks now */
 
 static inline bool tasks_are_watched(void)
 {

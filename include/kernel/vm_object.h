@@ -31,7 +31,7 @@ struct vm_object *vm_object_create_filled(loff_t size);
 /* Appends the pages from @first on a second time, before it is mapped. Returns 0 or -ENOMEM. */
 int vm_object_repeat(struct vm_object *object, unsigned long first);
 
-/* Refuses, for good, mappings that could ever write to it. Returns false if there is one now. */
+/* From now on, refuses mappings that could be made writable. Returns false if there is one now. */
 bool vm_object_seal(struct vm_object *object);
 
 void vm_object_put(struct vm_object *object);
@@ -41,7 +41,7 @@ unsigned long vm_object_resident_pages(const struct vm_object *object);
 
 /*
  * Shrinking frees the pages past the end, unmaps them everywhere and zeroes the rest of the last
- * one. The caller keeps its resizes and writes apart. Context: task; may sleep.
+ * one. The caller serialises resizes against writes. Context: task; may sleep.
  */
 void vm_object_resize(struct vm_object *object, loff_t size);
 

@@ -19,8 +19,8 @@ void vfree(const void *ptr);
 void vfree_atomic(const void *ptr);
 
 /*
- * Shows the kernel all of a filled object, which can have one such view at a time. Returns NULL if
- * memory is short. vfree() ends the view. Context: as vmalloc().
+ * Maps all of an object from vm_object_create_filled() into the kernel; one such mapping at a time.
+ * Returns NULL if memory is short. vfree() ends the view. Context: as vmalloc().
  */
 void *vmap_object(struct vm_object *object);
 

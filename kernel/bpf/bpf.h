@@ -2,8 +2,8 @@
  * BPF's objects in the kernel: maps and programs.
  *
  * An object is held by its descriptors, a map also by the programs that use it, and a program by
- * what it is attached to. Detaching waits out running probes before it drops its hold, so no CPU is
- * in a program, or through it in a map, by the time that it is destroyed.
+ * what it is attached to. Detaching waits for running probes before it drops its reference, so no
+ * CPU is using a program or its maps when they are destroyed.
  */
 #ifndef KERNEL_BPF_BPF_H
 #define KERNEL_BPF_BPF_H
@@ -83,7 +83,7 @@ struct bpf_map {
 	struct bpf_map_shape shape;
 	struct bpf_object object;
 	const struct bpf_map_ops *ops; /* immutable */
-	struct mutex lock;	       /* keeps a freeze apart from the commands that write */
+	struct mutex lock;	       /* serialises freezing with the commands that write */
 	bool frozen;		       /* lock */
 	struct vm_object *mapped;      /* lock: what mmap has shown, if anything */
 };

@@ -1,6 +1,6 @@
 /*
  * The helpers that live outside the table's file. Compiled programs call them by the C convention,
- * with arguments that the verifier has held to prototypes.c. Context: probe.
+ * with arguments that the verifier has checked against prototypes.c. Context: probe.
  */
 #ifndef KERNEL_BPF_HELPERS_H
 #define KERNEL_BPF_HELPERS_H

@@ -1,4 +1,4 @@
-/* What each helper takes and gives. The verifier holds every call to this. */
+/* What each helper takes and gives. The verifier checks every call against this. */
 #include <bpf/helper.h>
 
 #define KEYED_MAPS                                                                          \

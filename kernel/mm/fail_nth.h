@@ -5,7 +5,7 @@
 #include <kernel/preempt.h>
 #include <kernel/task.h>
 
-/* Counts an allocation. An interrupt's are not those of the task that it happened to meet. */
+/* Counts an allocation. Those made in an interrupt do not count for the interrupted task. */
 static inline bool allocation_must_fail(void)
 {
 	unsigned int left = READ_ONCE(current->fail_nth);

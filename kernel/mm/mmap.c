@@ -15,7 +15,7 @@
 	 MAP_EXECUTABLE | MAP_LOCKED | MAP_NORESERVE | MAP_POPULATE | MAP_NONBLOCK | MAP_STACK | \
 	 MAP_FIXED_NOREPLACE)
 
-/* Memory is promised freely, but for one request that all of RAM could not meet. */
+/* Memory is overcommitted: only a single request that is larger than all of RAM is refused. */
 bool mmap_is_beyond_ram(size_t size)
 {
 	return size / PAGE_SIZE > page_total_count();
@@ -55,7 +55,7 @@ long mmap_place(struct mm *mm, unsigned long hint, size_t size, unsigned long fl
 	return found ? (long)found : -ENOMEM;
 }
 
-/* Stops at the first page that cannot be had; the program meets that when it touches it. */
+/* Stops at the first page that cannot be mapped. The program gets the error when it touches it. */
 static void populate(struct mm *mm, const struct vma *vma)
 {
 	bool write = (vma->prot & PROT_WRITE) && !vma->shared;

@@ -21,7 +21,7 @@
 
 #define EXIT_PATIENCE_NS (5 * NSEC_PER_SEC)
 
-/* How long memory that is on its way back is given to arrive. */
+/* How long to wait for exiting processes to free their memory. */
 #define SETTLE_NS (10 * 1000 * 1000UL)
 
 static DEFINE_MUTEX(oom_lock);
@@ -121,7 +121,7 @@ static u32 score_user(u32 uid, struct user_score *user)
 	return next_uid;
 }
 
-/* Choosing the user first keeps many small processes from passing the blame to one larger. */
+/* The user is chosen first, so one user's many small processes cannot get another's killed. */
 static struct user_score heaviest_user(void)
 {
 	struct user_score heaviest = { 0 };

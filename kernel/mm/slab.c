@@ -91,7 +91,7 @@ static void slab_destroy(struct page *slab)
 	block_free(slab);
 }
 
-/* Context: cache->lock. A cache keeps its last slab, so only once does it have none. */
+/* Context: cache->lock. A cache never frees its last slab, so it is listed only once. */
 static void slab_add(struct kmem_cache *cache, struct page *slab)
 {
 	list_add(&slab->link, &cache->partial);

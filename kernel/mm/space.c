@@ -7,8 +7,8 @@
 static DEFINE_KMEM_CACHE(mm_cache, "mm", struct mm);
 
 /*
- * Every address space, oldest first. A child is listed before fork fills it, so a walk that meets
- * the parent too late to stop a page being inherited still has the child ahead of it.
+ * Every address space, oldest first. A child is listed before fork fills it, so a walk that unmaps
+ * a page from the parent after the child has inherited it reaches the child later.
  */
 static DEFINE_MUTEX(spaces_lock);
 static LIST_HEAD(spaces);

@@ -1,4 +1,4 @@
-/* Where memory is, by the count of each allocator. */
+/* Totals of memory in use, from each allocator's counters. */
 #include "alloc.h"
 #include <arch/paging.h>
 #include <kernel/mm.h>

@@ -1,4 +1,4 @@
-/* What a module has left registered, and would lead the kernel into memory that is freed. */
+/* Removes what a module has left registered, which would otherwise point into freed memory. */
 #include "loader.h"
 #include <arch/traps.h>
 #include <kernel/proc.h>

@@ -1,4 +1,4 @@
-/* The loaded modules, and the uses that keep them. */
+/* The loaded modules, and their reference counts. */
 #include "loader.h"
 #include <kernel/node.h>
 #include <kernel/string.h>

@@ -1,8 +1,8 @@
 /*
  * A module's life: linked, listed, joined to the tracer, started; and the same in reverse.
  *
- * Its memory is freed only when nothing can lead there: what it left registered is removed and
- * outwaited, and its sites, events and symbols are off their lists.
+ * Its memory is freed only when nothing points into it: its threads have ended, the callbacks that
+ * it left are removed and have returned, and its sites, events and symbols are off their lists.
  */
 #include "image.h"
 #include "loader.h"

@@ -51,7 +51,7 @@ static inline bool module_contains(const struct loaded_module *module, const voi
 int module_refuse(const struct loaded_module *module, int err, const char *format, ...)
 	__printf(3, 4);
 
-/* list.c. Context: a load or an unload; module_list_lock also does for the two that only look. */
+/* list.c. Context: a load or an unload; for the two that only read, module_list_lock is enough. */
 void module_list(struct loaded_module *module);
 void module_unlist(struct loaded_module *module);
 struct loaded_module *module_named(const char *name);

@@ -58,7 +58,7 @@ static void unlist(struct entry **link)
 	entry_put(entry);
 }
 
-/* A use does not hold a module whose init goes on to fail, so it must be live already. */
+/* A module whose init fails is freed whatever its reference count, so it must be live already. */
 static bool hold_owner(const struct entry *entry)
 {
 	bool held;

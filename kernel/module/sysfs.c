@@ -111,7 +111,7 @@ static long parameter_write(struct file *file, struct io *io, s64 *pos __maybe_u
 	return err ? err : (long)size;
 }
 
-/* The mode binds root too: the module may rely on a value that cannot change. */
+/* The mode applies to root too: the module may rely on a value that cannot change. */
 static int parameter_open(struct file *file)
 {
 	unsigned mode = file->inode->mode;

@@ -72,7 +72,7 @@ static int configure(unsigned command, const struct ifreq *request)
 		loopback_set_up(request->ifr_flags & IFF_UP);
 		return 0;
 	}
-	/* Start-up scripts say `ifconfig lo 127.0.0.1`, which asks for what is so already. */
+	/* Start-up scripts say `ifconfig lo 127.0.0.1`, which changes nothing. */
 	if (request->ifr_addr.sin_family != AF_INET)
 		return -EINVAL;
 	if (ntohl(request->ifr_addr.sin_addr) == LOOPBACK_ADDRESS)

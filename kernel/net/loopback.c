@@ -3,7 +3,7 @@
  *
  * Receiving a packet may send an answer. That waits in the backlog until the outermost transmit
  * gets to it, so the stack never nests deeper than one answer, and the backlog is empty whenever
- * net_lock is free. It drains, because nothing answers an answer.
+ * net_lock is free. It drains, because a reply never causes another.
  */
 #include "net.h"
 

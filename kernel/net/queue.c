@@ -3,7 +3,7 @@
  *
  * A sender never waits for a receiver: a packet that finds no room is dropped. Each queue has its
  * own limit, and all together have a share of memory. Past that share an empty queue still takes
- * one small packet, so that those who hoard cannot cut off those who read.
+ * one small packet, so that sockets that are never read cannot starve the others.
  */
 #include "socket.h"
 

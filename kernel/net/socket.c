@@ -126,7 +126,7 @@ long socket_receive(struct file *file, struct message *message)
 	return result;
 }
 
-/* As on Linux, it takes effect even where it fails for want of a peer. */
+/* As on Linux, it takes effect even when it fails with ENOTCONN. */
 int socket_shutdown(struct socket *socket, int how)
 {
 	int err;

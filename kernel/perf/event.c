@@ -68,7 +68,10 @@ static int add_first_member(struct perf_event *event, struct task_struct *task)
 {
 	struct perf_member *member;
 
-	/* perf_events_open has gone up: a task that exits after this test will take perf_lock. */
+	/*
+	 * perf_events_open is already incremented, so a task that exits after this test will take
+	 * perf_lock.
+	 */
 	if (task && __atomic_load_n(&task_local(task, perf_task).exited, __ATOMIC_SEQ_CST))
 		return -ESRCH;
 	member = perf_member_create(event, task);

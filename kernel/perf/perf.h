@@ -3,8 +3,9 @@
  *
  * An event is what one descriptor names. It watches a CPU, or a task and those that inherit it: a
  * member for each. While an enabled member runs on a CPU it occupies the event's slot for that CPU,
- * and only that CPU, with interrupts off, fills or empties the slot. So a hit looks at one slot and
- * takes no lock. Whoever changes a member calls perf_event_sync(), which has the CPUs look again.
+ * and only that CPU, with interrupts off, fills or empties the slot. So a hit (a tracepoint firing,
+ * or a counter's increment) looks at one slot and takes no lock. Whoever changes a member calls
+ * perf_event_sync(), which makes the CPUs update their slots.
  *
  * perf_lock serialises all else. It comes before the trace lock, and is never taken under the lock
  * of an address space or the namespace.
@@ -83,7 +84,7 @@ struct perf_event {
 	struct perf_event_attr attr;
 	u64 id;
 	int cpu;
-	u64 owner;		    /* tells the task that it was opened on from others; or 0 */
+	u64 owner;		    /* identifies the task that it was opened on; or 0 */
 	struct perf_source *source; /* NULL only while it is being made */
 
 	/* Write: perf_lock; read: any. */

@@ -1,4 +1,4 @@
-/* The records that let a reader make sense of samples: tasks' births, names, mappings and ends. */
+/* The records that let a reader make sense of samples: tasks' forks, names, mappings and exits. */
 #include "perf.h"
 #include <kernel/mm.h>
 #include <kernel/slab.h>

@@ -145,7 +145,7 @@ static int run(struct exec *exec)
 	return commit(exec);
 }
 
-/* exec->mm is by now whichever address space lost. */
+/* exec->mm is now the old address space after success, and the new one after failure. */
 static void release(struct exec *exec)
 {
 	mm_put(exec->mm);

@@ -74,7 +74,10 @@ void process_reap(struct process *process)
 	task_unpublish(process->leader);
 }
 
-/* Tells the parent of an exit, a stop or a continuation. One that wants no zombies gets none. */
+/*
+ * Tells the parent of an exit, a stop or a continuation. If it ignores SIGCHLD, a child that has
+ * exited is reaped at once.
+ */
 void process_notify_parent(struct process *process, int status)
 {
 	struct process *parent = process->parent;
@@ -177,7 +180,10 @@ static void end_process(struct process *process)
 	process_notify_parent(process, status);
 }
 
-/* What any other thread does: the rest may have been counting on it. Context: tasks_lock. */
+/*
+ * For a thread that is not the last: signals, a stop or an execve may be waiting for it. Context:
+ * tasks_lock.
+ */
 static void leave_process(struct process *process)
 {
 	retire_thread(process);

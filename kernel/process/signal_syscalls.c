@@ -99,7 +99,7 @@ SYSCALL_DEFINE3(rt_sigqueueinfo, pid_t, pid, int, sig, siginfo_t __user *, uinfo
 
 	if (copy_from_user(&info, &uinfo->info, sizeof(info)))
 		return -EFAULT;
-	/* Nobody may pose to another as the kernel, or as kill(2). */
+	/* A signal to another process may not claim to come from the kernel or kill(2). */
 	if ((info.si_code >= 0 || info.si_code == SI_TKILL) && pid != current->pid)
 		return -EPERM;
 	info.si_signo = sig;

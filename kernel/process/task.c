@@ -88,7 +88,7 @@ void task_put(struct task_struct *task)
 		return;
 	if (task->pid) {
 		trace_sched_process_free(task);
-		/* Only now has it had its last record; by then its pid may be another's. */
+		/* That was its last event. Skip this if its pid has been reused already. */
 		if (!READ_ONCE(tasks_by_pid[task->pid]))
 			tracing_task_freed(task->pid);
 	}

@@ -51,7 +51,7 @@ static void collect(struct child_wait *wait, struct process *child)
 	}
 }
 
-/* Gives the pid of a child with news, 0 if none has any yet, or -ECHILD. */
+/* Gives the pid of a child that has changed state, 0 if none has yet, or -ECHILD. */
 static int poll_children(struct child_wait *wait)
 {
 	struct process *child;

@@ -1,5 +1,5 @@
 /*
- * What happens when a lock is taken already.
+ * The slow paths of spinlocks and mutexes.
  *
  * While any task waits for a mutex, its owner word has MUTEX_HAS_WAITERS set, which sends the
  * holder's unlock down the slow path to wake the oldest waiter. A running task may take the mutex

@@ -51,7 +51,7 @@ static unsigned int choose_cpu(const struct task_struct *task)
 	return best;
 }
 
-/* Each queue keeps its own virtual time, so a task takes its lead or lag with it. */
+/* Each queue keeps its own virtual time, so a task keeps its offset from the queue's minimum. */
 static void assign_cpu(struct task_struct *task, unsigned int cpu)
 {
 	task->se.vruntime += READ_ONCE(run_queues[cpu].virtual_floor) -

@@ -34,11 +34,11 @@ void run_queue_charge(struct run_queue *queue);
 void run_queue_insert(struct run_queue *queue, struct task_struct *task);
 void run_queue_request_resched(struct run_queue *queue);
 
-/* sched_place.c. These need interrupts off, and no queue locked. */
+/* placement.c. These need interrupts off, and no queue locked. */
 void sched_balance(void);
 void sched_place_evicted(struct task_struct *task);
 
-/* sched_sync.c: this CPU is in no preempt-disabled section. Same context. */
+/* synchronize.c: this CPU is in no preempt-disabled section. Same context. */
 void sched_report_quiescent(void);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * The scheduler's core: each CPU runs, of the tasks on its queue, the one that has had the least
- * time, weighted by priority. sched_place.c decides which queue a task is on.
+ * time, weighted by priority. placement.c decides which queue a task is on.
  *
  * - A queue's lock is held across a context switch, and released by the task switched to. So a
  *   task that is seen off the CPU under that lock has finished with its stack.

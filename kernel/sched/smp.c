@@ -5,7 +5,7 @@
 #include <kernel/printk.h>
 #include <kernel/smp.h>
 
-/* Each CPU has at most one call out, so callers need no lock between them. */
+/* Each CPU has at most one call outstanding, so callers need no lock between them. */
 static struct call {
 	void (*function)(void *argument);
 	void *argument;

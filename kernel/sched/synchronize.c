@@ -1,5 +1,6 @@
 /*
- * Waiting out every preempt-disabled section, interrupt and NMI that is under way.
+ * Grace periods: waiting until every preempt-disabled section, interrupt and NMI that is under way
+ * has ended.
  *
  * Interrupts do not nest, so a CPU that takes our IPI was in no interrupt or NMI. If it had
  * preemption on as well, it answers at once. Otherwise it answers from the scheduler, which it

@@ -48,7 +48,7 @@ static void convert_order(struct x86_code *out, const struct bpf_insn *insn, enu
 	}
 }
 
-/* The machine masks the count as BPF does, but takes it only from CL. */
+/* x86 masks the count as BPF does, but takes it only from CL. */
 static void shift(struct x86_code *out, int size, enum x86_shift op, enum x86_register dst,
 		  struct jit_source count)
 {
@@ -87,7 +87,7 @@ static void divide_by_minus_one(struct x86_code *out, const struct division *div
 		x86_op(out, division->size, X86_UNARY, X86_NEG, x86_in(division->dst));
 }
 
-/* The machine divides RDX:RAX, and leaves the quotient in RAX and the remainder in RDX. */
+/* x86 divides RDX:RAX, and leaves the quotient in RAX and the remainder in RDX. */
 static void divide_by_r11(struct x86_code *out, const struct division *division)
 {
 	enum x86_register dst = division->dst;

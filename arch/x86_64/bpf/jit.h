@@ -46,7 +46,9 @@ struct jit {
 	bool out_of_reach;  /* a helper was too far for its call */
 
 	struct jit_value values[BPF_REGISTERS];
-	/* The last constant stored in the frame, while it lasts: it may be an array's key. */
+	/*
+	 * The last constant stored in the frame, until it is overwritten. It may be an array's key.
+	 */
 	struct {
 		bool known;
 		int32_t offset;

@@ -3,9 +3,10 @@
  *
  * Changes take the map's lock, and each alters a chain by one store, so a chain is whole at every
  * instant and an NMI can search it. Searches take no lock. An element may leave its chain under a
- * searcher and be used again, so a bucket counts departures: after the unlinking, and before the
- * element is touched. A search that finds the count as it was saw only that chain, and keys that
- * held still; any other starts again, which it does only because another change has completed.
+ * searcher and be used again, so a bucket has a sequence count, which a removal increments: after
+ * the unlinking, and before the element is touched. A search that finds the count unchanged saw
+ * only that chain, and stable keys. Otherwise it retries, which happens only when another change
+ * has completed.
  *
  * A pointer to a deleted value stays within the pool's values, which hold nothing of the map's own.
  * Elements are reused oldest first, so that it stays unchanged for as long as possible.
@@ -31,7 +32,7 @@ struct element {
 
 struct bucket {
 	struct element *first;
-	u64 departures;
+	u64 sequence;
 };
 
 struct hash {
@@ -137,14 +138,14 @@ static __always_inline bool same_key(const char *a, const char *b, size_t size)
 
 static __always_inline u64 begin_reading(const struct bucket *bucket)
 {
-	return __atomic_load_n(&bucket->departures, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&bucket->sequence, __ATOMIC_ACQUIRE);
 }
 
 /* Whether what has been read of the bucket's chain since begin_reading() can be trusted. */
-static __always_inline bool held_still(const struct bucket *bucket, u64 departures)
+static __always_inline bool is_unchanged(const struct bucket *bucket, u64 sequence)
 {
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return likely(READ_ONCE(bucket->departures) == departures);
+	return likely(READ_ONCE(bucket->sequence) == sequence);
 }
 
 static __always_inline struct element *follow(struct element *const *link)
@@ -152,26 +153,26 @@ static __always_inline struct element *follow(struct element *const *link)
 	return __atomic_load_n(link, __ATOMIC_ACQUIRE);
 }
 
-/* Gives the key's element or NULL, as of the count that it leaves in `departures`. */
+/* Gives the key's element or NULL, as of the count that it leaves in `sequence`. */
 static __always_inline struct element *search(const struct bucket *bucket, const void *key,
-					      size_t size, u64 *departures)
+					      size_t size, u64 *sequence)
 {
 	struct element *element;
 
 	do {
-		*departures = begin_reading(bucket);
+		*sequence = begin_reading(bucket);
 		element = follow(&bucket->first);
 		while (element && !same_key(element->key, key, size) &&
-		       held_still(bucket, *departures))
+		       is_unchanged(bucket, *sequence))
 			element = follow(&element->next);
-	} while (!held_still(bucket, *departures));
+	} while (!is_unchanged(bucket, *sequence));
 	return element;
 }
 
 static __always_inline void *lookup_sized(const struct hash *hash, const void *key, size_t size)
 {
-	u64 departures;
-	struct element *element = search(bucket_of(hash, key, size), key, size, &departures);
+	u64 sequence;
+	struct element *element = search(bucket_of(hash, key, size), key, size, &sequence);
 
 	return element ? element->value + cpu_id() * hash->layout.cpu_stride : NULL;
 }
@@ -197,13 +198,13 @@ static int hash_read(struct bpf_map *map, const void *key, void *buffer)
 	const struct bucket *bucket = bucket_of(hash, key, map->shape.key_size);
 
 	do {
-		u64 departures;
-		struct element *element = search(bucket, key, map->shape.key_size, &departures);
+		u64 sequence;
+		struct element *element = search(bucket, key, map->shape.key_size, &sequence);
 
 		if (!element)
 			return -ENOENT;
 		bpf_values_read(map, buffer, element->value, hash->layout.cpu_stride);
-		if (held_still(bucket, departures))
+		if (is_unchanged(bucket, sequence))
 			return 0;
 	} while (!fatal_signal_pending());
 	return -EINTR;
@@ -214,17 +215,17 @@ static int hash_read(struct bpf_map *map, const void *key, void *buffer)
 static int next_in_chain(const struct bucket *bucket, const void *key, size_t size, void *next)
 {
 	struct element *element;
-	u64 departures;
+	u64 sequence;
 
 	do {
-		departures = begin_reading(bucket);
-		element = key ? search(bucket, key, size, &departures) : NULL;
+		sequence = begin_reading(bucket);
+		element = key ? search(bucket, key, size, &sequence) : NULL;
 		if (key && !element)
 			return -ENOENT;
 		element = follow(key ? &element->next : &bucket->first);
 		if (element)
 			memcpy(next, element->key, size);
-	} while (!held_still(bucket, departures));
+	} while (!is_unchanged(bucket, sequence));
 	return element != NULL;
 }
 
@@ -281,13 +282,13 @@ static struct element *allocate(struct hash *hash)
 }
 
 /* Makes `link` lead to `successor`, and frees the element that it led to. Context: lock held. */
-static void depart(struct hash *hash, struct bucket *bucket, struct element **link,
-		   struct element *successor)
+static void unlink_element(struct hash *hash, struct bucket *bucket, struct element **link,
+			   struct element *successor)
 {
 	struct element *element = *link;
 
 	__atomic_store_n(link, successor, __ATOMIC_RELEASE);
-	__atomic_store_n(&bucket->departures, bucket->departures + 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&bucket->sequence, bucket->sequence + 1, __ATOMIC_RELEASE);
 	__atomic_thread_fence(__ATOMIC_RELEASE);
 	WRITE_ONCE(element->next, NULL);
 	*hash->free_end = element;
@@ -345,8 +346,10 @@ static int update_locked(struct hash *hash, const struct update *update)
 	} else if (hash->layout.cpu_stride || shape->value_size == WORD) {
 		set_value(hash, *link, update);
 	} else {
-		/* No one may see half of it, and it takes more than one store. */
-		depart(hash, bucket, link, make_element(hash, update, (*link)->next));
+		/*
+		 * Replace the element: this value takes several stores, and no reader may see half.
+		 */
+		unlink_element(hash, bucket, link, make_element(hash, update, (*link)->next));
 	}
 	return 0;
 }
@@ -386,7 +389,7 @@ static int hash_take(struct bpf_map *map, const void *key, void *buffer)
 	link = link_to(bucket, key, map->shape.key_size);
 	element = *link;
 	if (element) {
-		depart(hash, bucket, link, element->next);
+		unlink_element(hash, bucket, link, element->next);
 		hash->count--;
 		if (buffer)
 			bpf_values_read(map, buffer, element->value, hash->layout.cpu_stride);

@@ -19,8 +19,7 @@ static __noinline bool wait_for(struct spinlock *spin)
 	u64 deadline = clock_ns() + WAIT_MAX_NS;
 	bool late;
 
-	/* The last try follows the last look at the clock, in case it was this CPU that stood
-	 * still. */
+	/* Try once more after the deadline, in case the hypervisor had paused this CPU. */
 	do {
 		cpu_relax();
 		late = clock_ns() > deadline;

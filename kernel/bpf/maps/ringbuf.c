@@ -138,7 +138,7 @@ const struct bpf_map_ops bpf_ringbuf_ops = {
 	.poll = ringbuf_poll,
 };
 
-/* Each record is passed once, so this takes one step for each reservation on average. */
+/* Each record is stepped over once, so this takes one step for each reservation on average. */
 static void pass_finished(struct ringbuf *ring, u64 producer)
 {
 	while (ring->pending != producer) {

@@ -1,4 +1,7 @@
-/* Calls to helpers, held to their prototypes, and the reservations that they make and take back. */
+/*
+ * Calls to helpers, checked against their prototypes, and the reservations that they make and
+ * release.
+ */
 #include "verifier.h"
 #include <bpf/helper.h>
 

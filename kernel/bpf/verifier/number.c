@@ -1,7 +1,7 @@
 /* Narrowing numbers: by limits, by what their own views imply, and by comparisons. */
 #include "number.h"
 
-/* What one view learns can teach another. More rounds than this have little to add. */
+/* Narrowing one view can narrow another. More rounds than this gain little. */
 #define SETTLE_ROUNDS 2
 
 const struct number number_any = {

@@ -3,7 +3,7 @@
  * any number; a 32-bit instruction extends its operands first and cuts the result afterwards.
  *
  * Limits can contradict each other only if an operand had no value at all, on a path that cannot
- * run. Any result is right there, so their verdicts go unread.
+ * run. Any result is right there, so contradictions are ignored.
  */
 #include "number.h"
 

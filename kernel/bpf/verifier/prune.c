@@ -80,7 +80,7 @@ static int push_copy(struct verifier *v, struct state **list)
 	size_t size = state_size(v->state->count);
 	struct state *copy;
 
-	/* Proved checkpoints only save time, so they give way if that makes real room. */
+	/* Proved checkpoints only save time, so they are freed if that releases enough memory. */
 	if (v->state_bytes + size > STATE_BYTES_MAX && v->proved_bytes > STATE_BYTES_MAX / 8)
 		forget_proved(v);
 	if (v->state_bytes + size > STATE_BYTES_MAX)

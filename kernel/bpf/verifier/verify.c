@@ -97,7 +97,7 @@ static int walk(struct verifier *v)
 		err = step(v);
 	verifier_free_states(v);
 
-	/* Later refusals are of no one path, and show no registers. */
+	/* Later errors do not belong to one path, so they show no registers. */
 	state->count = 0;
 	return err;
 }

@@ -94,8 +94,7 @@ static void __exit typical_exit(void)
 	struct job *job, *next;
 
 	proc_remove("typical");
-	list_for_each_entry_safe(job, next, &jobs, node)
-	{
+	list_for_each_entry_safe(job, next, &jobs, node) {
 		del_timer_sync(&job->timer);
 		kfree(job);
 	}

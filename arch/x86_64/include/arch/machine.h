@@ -34,7 +34,10 @@ struct task_struct *arch_switch_to(struct task_struct *next);
 int arch_push_signal_frame(const struct sigaction *action, const struct signal_info *info,
 			   sigset_t blocked);
 
-/* Settles a system call that a signal interrupted. `action` is NULL if no handler will run. */
+/*
+ * Restarts or fails a system call that a signal interrupted. `action` is NULL if no handler will
+ * run.
+ */
 void arch_restart_syscall(const struct sigaction *action);
 
 /* The hardware's random number, or 0 if it has none. */
@@ -46,7 +49,7 @@ void machine_power_off(void) __attribute__((noreturn));
 void machine_restart(void) __attribute__((noreturn));
 void machine_triple_fault(void) __attribute__((noreturn));
 
-/* Ends QEMU with a failure if it can be told to, and otherwise restarts. */
+/* Makes QEMU exit with a failure if it has the isa-debug-exit device, and otherwise restarts. */
 void machine_fail(void) __attribute__((noreturn));
 
 #endif

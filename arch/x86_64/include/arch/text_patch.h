@@ -5,9 +5,9 @@
 #include <kernel/types.h>
 
 /*
- * Turns interrupts off and holds every other CPU still. Until text_patch_end() the caller must take
- * no lock and pass no site that it patches.
- * Context: the trace lock, under which modules' sites also come and go. Also early boot.
+ * Turns interrupts off and stops every other CPU. Until text_patch_end() the caller must take no
+ * lock and pass no site that it patches. Context: the trace lock, under which modules' sites also
+ * come and go. Also early boot.
  */
 void text_patch_begin(void);
 void text_patch_write(void *address, const void *bytes, size_t length);
