@@ -139,8 +139,8 @@ static void add_filter(void)
 
 static void add_cycle(void)
 {
-    failed |= trace_synth_write(TRACE_SYNTHETIC_EVENTS,
-                                trace_span_of("again char device[]; unsigned int sector"), &error);
+    failed |= trace_synth_write(trace_span_of("again char device[]; unsigned int sector"),
+                                &error);
     failed |= trace_enable_system(tracing, "synthetic", true);
     trigger("disk", "disk_read", FIRES("disk.disk_read", "again"));
     trigger("synthetic", "again", FIRES("synthetic.again", "again"));
