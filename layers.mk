@@ -9,8 +9,8 @@ LOADED_CODE := kernel/lib/licence.c kernel/lib/symbol_sets.c kernel/mm/vmalloc_c
 
 $(call layer,analysis,,fs/debugfs/analysis/ kernel/tracing/port_analysis.c \
 	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/ dynamic.c tombstone.c text/parse_names.c))
-$(call layer,posix,,kernel/posix/ kernel/mm/mremap.c kernel/mm/regions.c fs/proc/maps.c \
-	arch/x86_64/topology.c)
+$(call layer,posix,,kernel/posix/ kernel/mm/mremap.c kernel/mm/regions.c fs/proc/task_memory.c \
+	fs/vfs/chown.c arch/x86_64/topology.c)
 $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h $(LOADED_CODE) \
 	$(addprefix kernel/trace/,image.c registration.c tombstone.c text/parse_names.c) \

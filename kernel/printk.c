@@ -8,22 +8,11 @@
  * The console and the readers of /dev/kmsg need locks, so a writer serves them only if it is a
  * preemptible task. Otherwise the next timer tick does.
  */
-#include "log.h"
-
+#include <kernel/log.h>
 #include <kernel/serial.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 #include <trace/events/printk.h>
-
-#define LEVEL_MASK 7
-#define FACILITY_USER (1 << 3)
-
-struct log_record {
-	u64 stamp;
-	u64 ns;
-	u8 priority; /* the facility and the level */
-	char text[LOG_TEXT_MAX];
-};
 
 DEFINE_WAIT_QUEUE(log_readers);
 
@@ -90,7 +79,7 @@ static void fire_console_event(const char *text)
 /* Prints what the console has not yet shown. Context: task or interrupt. */
 static void console_flush(void);
 
-static void append(u8 priority, const char *text)
+void log_append(u8 priority, const char *text)
 {
 	u64 sequence;
 
@@ -111,8 +100,7 @@ static void append(u8 priority, const char *text)
 		console_flush();
 }
 
-/* Gives 0, -EAGAIN if the record is not complete, or -EPIPE if it is gone. */
-static int copy_record(u64 sequence, struct log_record *copy)
+int log_copy_record(u64 sequence, struct log_record *copy)
 {
 	if (stamp_of(sequence) == sequence + 1) {
 		*copy = records[sequence % LOG_RECORDS];
@@ -161,7 +149,7 @@ static bool console_advance(void)
 {
 	char line[LOG_PREFIXED_MAX];
 	struct log_record record;
-	int err = copy_record(console_sequence, &record);
+	int err = log_copy_record(console_sequence, &record);
 
 	if (err == -EAGAIN)
 		return false;
@@ -237,7 +225,7 @@ static void log_vprintf(enum log_level level, const char *format, va_list argume
 	if (READ_ONCE(panicking))
 		console_write_line(text);
 	else
-		append(level, text);
+		log_append(level, text);
 }
 
 void log_printf(enum log_level level, const char *format, ...)
@@ -249,61 +237,13 @@ void log_printf(enum log_level level, const char *format, ...)
 	va_end(arguments);
 }
 
-void log_write_user(const char *text, size_t length)
-{
-	char line[LOG_PREFIXED_MAX];
-	unsigned int level = LOG_WARNING;
-	const char *start = line;
-	size_t digits;
-
-	length = min(length, sizeof(line) - 1);
-	if (length && text[length - 1] == '\n')
-		length--;
-	memcpy(line, text, length);
-	line[length] = '\0';
-
-	digits = line[0] == '<' ? strspn(line + 1, "0123456789") : 0;
-	if (digits && line[1 + digits] == '>') {
-		for (level = 0; *++start != '>';)
-			level = level * 10 + (*start - '0');
-		start++;
-	}
-	append(FACILITY_USER | (level & LEVEL_MASK), start);
-}
-
-long log_read_record(u64 *sequence, char *buffer, size_t size)
-{
-	struct log_record record;
-	int err = copy_record(*sequence, &record);
-	size_t length;
-
-	if (err == -EPIPE)
-		*sequence = log_first_sequence();
-	if (err)
-		return err;
-
-	length = snprintf(buffer, size, "%u,%lu,%lu,-;", record.priority, *sequence,
-			  record.ns / NSEC_PER_USEC);
-	for (const char *at = record.text; *at && length < size; at++) {
-		bool plain = *at >= ' ' && *at <= '~' && *at != '\\';
-
-		length +=
-			snprintf(buffer + length, size - length, plain ? "%c" : "\\x%02x", (u8)*at);
-	}
-	if (length >= size)
-		return -EINVAL;
-	buffer[length++] = '\n';
-	++*sequence;
-	return (long)length;
-}
-
 size_t log_syslog_line(u64 sequence, char line[static LOG_PREFIXED_MAX])
 {
 	const size_t size = LOG_PREFIXED_MAX;
 	struct log_record record;
 	size_t length;
 
-	if (copy_record(sequence, &record))
+	if (log_copy_record(sequence, &record))
 		return 0;
 	length = snprintf(line, size, "<%u>", record.priority);
 	length += format_line(line + length, size - length, &record);

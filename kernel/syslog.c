@@ -1,6 +1,5 @@
 /* syslog(2): reading and clearing the kernel log, and choosing what the console shows. */
-#include "log.h"
-
+#include <kernel/log.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>

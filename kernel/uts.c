@@ -1,8 +1,7 @@
-/* The system's names: uname(2), and the calls that set them. */
+/* The system's names, and uname(2). */
 #include <kernel/mutex.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
-#include <kernel/task.h>
 #include <kernel/uaccess.h>
 #include <kernel/uts.h>
 
@@ -40,28 +39,9 @@ void uts_set_hostname(const char name[UTS_LENGTH])
 	mutex_unlock(&names_lock);
 }
 
-static int set_name(char field[UTS_LENGTH], const char __user *text, int length)
+void uts_set_domainname(const char name[UTS_LENGTH])
 {
-	char name[UTS_LENGTH] = { 0 };
-
-	if (!current_is_root())
-		return -EPERM;
-	if (length < 0 || length >= UTS_LENGTH)
-		return -EINVAL;
-	if (copy_from_user(name, text, length))
-		return -EFAULT;
 	mutex_lock(&names_lock);
-	memcpy(field, name, sizeof(name));
+	memcpy(names.domainname, name, UTS_LENGTH);
 	mutex_unlock(&names_lock);
-	return 0;
-}
-
-SYSCALL_DEFINE2(sethostname, char __user *, name, int, len)
-{
-	return set_name(names.nodename, name, len);
-}
-
-SYSCALL_DEFINE2(setdomainname, char __user *, name, int, len)
-{
-	return set_name(names.domainname, name, len);
 }

@@ -38,10 +38,12 @@ void subject_put(struct subject *subject);
 
 int show_subject(struct file *file, struct text *text,
 		 int (*show)(const struct subject *subject, struct text *text));
+struct mm_usage usage_of(const struct subject *subject);
+void show_memory(struct text *text, struct mm *mm, unsigned long start, unsigned long end);
 void show_escaped(struct text *text, const char *name, const char *newline);
 
-text_show_fn task_stat_show, task_statm_show, task_status_show, task_comm_show;
-text_show_fn task_cmdline_show, task_environ_show, task_fail_nth_show;
+text_show_fn task_stat_show, task_status_show, task_comm_show;
+text_show_fn task_cmdline_show, task_fail_nth_show;
 int task_comm_store(struct file *file, const char *value);
 int task_fail_nth_store(struct file *file, const char *value);
 

@@ -24,7 +24,7 @@ int show_subject(struct file *file, struct text *text,
 	return err;
 }
 
-static struct mm_usage usage_of(const struct subject *subject)
+struct mm_usage usage_of(const struct subject *subject)
 {
 	struct mm_usage usage = { 0 };
 
@@ -64,21 +64,6 @@ static int show_stat(const struct subject *subject, struct text *text)
 int task_stat_show(struct file *file, struct text *text)
 {
 	return show_subject(file, text, show_stat);
-}
-
-static int show_statm(const struct subject *subject, struct text *text)
-{
-	struct mm_usage usage = usage_of(subject);
-
-	text_printf(text, "%lu %lu 0 %lu 0 %lu 0\n", usage.mapped_pages, usage.resident_pages,
-		    DIV_ROUND_UP(usage.layout.code_end - usage.layout.code_start, PAGE_SIZE),
-		    DIV_ROUND_UP(usage.layout.data_end - usage.layout.data_start, PAGE_SIZE));
-	return 0;
-}
-
-int task_statm_show(struct file *file, struct text *text)
-{
-	return show_subject(file, text, show_statm);
 }
 
 static const char *state_name(char state)
@@ -203,7 +188,7 @@ int task_fail_nth_store(struct file *file, const char *value)
 	return err;
 }
 
-static void show_memory(struct text *text, struct mm *mm, unsigned long start, unsigned long end)
+void show_memory(struct text *text, struct mm *mm, unsigned long start, unsigned long end)
 {
 	char chunk[256];
 
@@ -224,19 +209,4 @@ static int show_cmdline(const struct subject *subject, struct text *text)
 int task_cmdline_show(struct file *file, struct text *text)
 {
 	return show_subject(file, text, show_cmdline);
-}
-
-static int show_environ(const struct subject *subject, struct text *text)
-{
-	struct mm_usage usage = usage_of(subject);
-
-	if (!subject->inspectable)
-		return -EACCES;
-	show_memory(text, subject->mm, usage.layout.env_start, usage.layout.env_end);
-	return 0;
-}
-
-int task_environ_show(struct file *file, struct text *text)
-{
-	return show_subject(file, text, show_environ);
 }

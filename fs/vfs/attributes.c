@@ -1,22 +1,11 @@
-/* The calls that change a file's mode, owner, times or size. */
+/* The calls that change a file's mode, times or size. */
+#include "attributes.h"
+
 #include <kernel/fd_table.h>
 #include <kernel/mount.h>
-#include <kernel/path.h>
 #include <kernel/syscall.h>
 
 #define MAX_SECONDS (LONG_MAX / (long)NSEC_PER_SEC - 1)
-
-struct change {
-	int (*apply)(struct inode *inode, const struct change *change);
-	unsigned mode;
-	u32 uid, gid;
-	struct timespec times[2]; /* of access and of modification */
-};
-
-static bool is_owner(const struct inode *inode)
-{
-	return current_is_root() || current->cred.euid == inode->uid;
-}
 
 static int apply_mode(struct inode *inode, const struct change *change)
 {
@@ -27,23 +16,6 @@ static int apply_mode(struct inode *inode, const struct change *change)
 	if (!current_is_root() && !cred_in_group(&current->cred, inode->gid))
 		mode &= ~S_ISGID;
 	inode->mode = (inode->mode & S_IFMT) | mode;
-	return 0;
-}
-
-static int apply_owner(struct inode *inode, const struct change *change)
-{
-	u32 uid = change->uid == ID_UNCHANGED ? inode->uid : change->uid;
-	u32 gid = change->gid == ID_UNCHANGED ? inode->gid : change->gid;
-
-	if (!is_owner(inode))
-		return -EPERM;
-	if (!current_is_root() &&
-	    (uid != inode->uid || (gid != inode->gid && !cred_in_group(&current->cred, gid))))
-		return -EPERM;
-	inode->uid = uid;
-	inode->gid = gid;
-	if (!S_ISDIR(inode->mode))
-		inode->mode &= ~(S_ISUID | (inode->mode & S_IXGRP ? S_ISGID : 0));
 	return 0;
 }
 
@@ -90,7 +62,7 @@ static int change_path(struct path *path, const struct change *change)
 	return err;
 }
 
-static int change_name(struct path_name name, int flags, const struct change *change)
+int change_name(struct path_name name, int flags, const struct change *change)
 {
 	struct path path;
 	int err;
@@ -101,7 +73,7 @@ static int change_name(struct path_name name, int flags, const struct change *ch
 	return err ? err : change_path(&path, change);
 }
 
-static int change_fd(unsigned fd, const struct change *change)
+int change_fd(unsigned fd, const struct change *change)
 {
 	struct path path;
 	int err = path_from_fd((int)fd, &path);
@@ -110,8 +82,6 @@ static int change_fd(unsigned fd, const struct change *change)
 }
 
 #define MODE_CHANGE(new_mode) (&(struct change){ .apply = apply_mode, .mode = (new_mode) })
-#define OWNER_CHANGE(user, group) \
-	(&(struct change){ .apply = apply_owner, .uid = (user), .gid = (group) })
 
 SYSCALL_DEFINE2(chmod, const char __user *, filename, umode_t, mode)
 {
@@ -126,28 +96,6 @@ SYSCALL_DEFINE3(fchmodat, int, dfd, const char __user *, filename, umode_t, mode
 SYSCALL_DEFINE2(fchmod, unsigned int, fd, umode_t, mode)
 {
 	return change_fd(fd, MODE_CHANGE(mode));
-}
-
-SYSCALL_DEFINE3(chown, const char __user *, filename, uid_t, user, gid_t, group)
-{
-	return change_name(USER_PATH(AT_FDCWD, filename), 0, OWNER_CHANGE(user, group));
-}
-
-SYSCALL_DEFINE3(lchown, const char __user *, filename, uid_t, user, gid_t, group)
-{
-	return change_name(USER_PATH(AT_FDCWD, filename), AT_SYMLINK_NOFOLLOW,
-			   OWNER_CHANGE(user, group));
-}
-
-SYSCALL_DEFINE5(fchownat, int, dfd, const char __user *, filename, uid_t, user, gid_t, group, int,
-		flag)
-{
-	return change_name(USER_PATH(dfd, filename), flag, OWNER_CHANGE(user, group));
-}
-
-SYSCALL_DEFINE3(fchown, unsigned int, fd, uid_t, user, gid_t, group)
-{
-	return change_fd(fd, OWNER_CHANGE(user, group));
 }
 
 static bool is_valid_time(const struct timespec *time)

@@ -6,7 +6,6 @@
 #include <kernel/refs.h>
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
-#include <uapi/sched.h>
 
 #define DEFAULT_UMASK 022
 
@@ -69,28 +68,6 @@ void fs_task_exit(struct task_struct *task)
 	spin_unlock(&task->alloc_lock);
 	fd_table_put(table);
 	fs_context_put(context);
-}
-
-SYSCALL_DEFINE1(unshare, unsigned long, unshare_flags)
-{
-	struct fs_context *old = current->fs, *new;
-	int err;
-
-	if (unshare_flags & ~(CLONE_FS | CLONE_FILES)) {
-		syscall_unsupported("unshare: flags other than CLONE_FS and CLONE_FILES");
-		return -EINVAL;
-	}
-	new = fs_context_clone(old, !(unshare_flags & CLONE_FS));
-	if (!new)
-		return -ENOMEM;
-	err = unshare_flags & CLONE_FILES ? fd_table_unshare() : 0;
-	if (!err) {
-		spin_lock(&current->alloc_lock);
-		current->fs = new;
-		spin_unlock(&current->alloc_lock);
-	}
-	fs_context_put(err ? new : old);
-	return err;
 }
 
 unsigned apply_umask(unsigned mode)

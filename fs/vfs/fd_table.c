@@ -300,22 +300,6 @@ SYSCALL_DEFINE1(close, unsigned int, fd)
 	return fd_close(fd);
 }
 
-SYSCALL_DEFINE3(close_range, unsigned int, fd, unsigned int, max_fd, unsigned int, flags)
-{
-	if (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC) || fd > max_fd)
-		return -EINVAL;
-	if (flags & CLOSE_RANGE_UNSHARE && fd_table_unshare())
-		return -ENOMEM;
-	for (int next = fd_table_next(current->files, fd); next >= 0 && (unsigned)next <= max_fd;
-	     next = fd_table_next(current->files, next + 1)) {
-		if (flags & CLOSE_RANGE_CLOEXEC)
-			fd_set_flags(next, FD_CLOEXEC);
-		else
-			fd_close(next);
-	}
-	return 0;
-}
-
 SYSCALL_DEFINE1(dup, unsigned int, fildes)
 {
 	struct file *file = fd_get((int)fildes);

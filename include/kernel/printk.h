@@ -73,15 +73,6 @@ u64 log_first_sequence(void);
 u64 log_next_sequence(void);
 bool log_readable(u64 sequence);
 
-/*
- * Formats record *sequence as /dev/kmsg does, and advances. Gives the length, -EAGAIN if it is not
- * there yet, -EINVAL if it does not fit, or -EPIPE if it was overwritten, and then skips ahead.
- */
-long log_read_record(u64 *sequence, char *buffer, size_t size);
-
-/* Logs a line from user space, which may start with "<LEVEL>". */
-void log_write_user(const char *text, size_t length);
-
 /* For the kernel's start-up, timer and panic code. */
 void console_set_quiet(void);
 void log_tick(void);

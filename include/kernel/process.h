@@ -35,8 +35,16 @@ struct usage task_usage(const struct task_struct *task);
 struct usage process_usage(struct process *process);
 struct rusage usage_to_rusage(const struct usage *usage);
 
+/* fork.c. No lock. */
+struct clone_request {
+	unsigned long flags, sp, tls;
+	int __user *parent_tid, *child_tid;
+};
+
+long clone_task(const struct clone_request *request);
+
 /*
- * fork.c. No lock. Makes a kernel thread, or gives ERR_PTR(-ENOMEM or -EAGAIN). It is a process
+ * Makes a kernel thread, or gives ERR_PTR(-ENOMEM or -EAGAIN). It is a process
  * with no parent, and calls `first` after wake_up_process(). That function must either call
  * task_exit(), or execute a program and return, which leads to user mode.
  */

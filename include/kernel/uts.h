@@ -13,5 +13,6 @@
 /* Context: task; may sleep. */
 void uts_get_hostname(char name[UTS_LENGTH]);
 void uts_set_hostname(const char name[UTS_LENGTH]);
+void uts_set_domainname(const char name[UTS_LENGTH]);
 
 #endif

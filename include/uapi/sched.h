@@ -20,14 +20,6 @@
 #define CLONE_CHILD_SETTID 0x01000000
 #define CLONE_CLEAR_SIGHAND 0x100000000UL /* clone3 only */
 
-#define CLONE_ARGS_SIZE_VER0 64 /* up to tls */
-
-struct clone_args {
-	uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
-	uint64_t set_tid, set_tid_size, cgroup;
-};
-_Static_assert(sizeof(struct clone_args) == 88, "struct clone_args is ABI");
-
 #define WNOHANG 0x00000001U
 #define WSTOPPED 0x00000002U
 #define WEXITED 0x00000004U
@@ -45,19 +37,5 @@ _Static_assert(sizeof(struct clone_args) == 88, "struct clone_args is ABI");
 #define STATUS_EXITED(code) (((code)&0xff) << 8)
 #define STATUS_STOPPED(sig) ((sig) << 8 | 0x7f)
 #define STATUS_CONTINUED 0xffff
-
-#define SCHED_NORMAL 0
-#define SCHED_FIFO 1
-#define SCHED_RR 2
-#define SCHED_BATCH 3
-#define SCHED_IDLE 5
-#define SCHED_DEADLINE 6
-
-#define SCHED_REALTIME_MIN 1
-#define SCHED_REALTIME_MAX 99
-
-struct sched_param {
-	int sched_priority;
-};
 
 #endif

@@ -8,6 +8,7 @@
 
 #include <kernel/elf_check.h>
 #include <stddef.h>
+#include <uapi/elf_object.h>
 
 #define IMAGE_SECTIONS_MAX 4096
 #define IMAGE_SIZE_MAX (64UL << 20) /* of the file, and of what it takes in memory */

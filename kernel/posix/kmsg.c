@@ -1,16 +1,74 @@
 /* /dev/kmsg: one record of the kernel's log for each read or write. */
 #include <kernel/device.h>
 #include <kernel/init.h>
+#include <kernel/log.h>
 #include <kernel/poll.h>
 #include <kernel/printk.h>
 #include <kernel/signal.h>
 #include <kernel/slab.h>
+#include <kernel/string.h>
+#include <kernel/time.h>
 #include <kernel/wait.h>
+
+#define FACILITY_USER (1 << 3)
 
 struct log_reader {
 	u64 sequence;		 /* file->lock */
 	char line[LOG_LINE_MAX]; /* file->lock */
 };
+
+/* Logs a line from user space, which may start with "<LEVEL>". */
+static void log_write_user(const char *text, size_t length)
+{
+	char line[LOG_PREFIXED_MAX];
+	unsigned int level = LOG_WARNING;
+	const char *start = line;
+	size_t digits;
+
+	length = min(length, sizeof(line) - 1);
+	if (length && text[length - 1] == '\n')
+		length--;
+	memcpy(line, text, length);
+	line[length] = '\0';
+
+	digits = line[0] == '<' ? strspn(line + 1, "0123456789") : 0;
+	if (digits && line[1 + digits] == '>') {
+		for (level = 0; *++start != '>';)
+			level = level * 10 + (*start - '0');
+		start++;
+	}
+	log_append(FACILITY_USER | (level & LEVEL_MASK), start);
+}
+
+/*
+ * Formats record *sequence as /dev/kmsg does, and advances. Gives the length, -EAGAIN if it is not
+ * there yet, -EINVAL if it does not fit, or -EPIPE if it was overwritten, and then skips ahead.
+ */
+static long log_read_record(u64 *sequence, char *buffer, size_t size)
+{
+	struct log_record record;
+	int err = log_copy_record(*sequence, &record);
+	size_t length;
+
+	if (err == -EPIPE)
+		*sequence = log_first_sequence();
+	if (err)
+		return err;
+
+	length = snprintf(buffer, size, "%u,%lu,%lu,-;", record.priority, *sequence,
+			  record.ns / NSEC_PER_USEC);
+	for (const char *at = record.text; *at && length < size; at++) {
+		bool plain = *at >= ' ' && *at <= '~' && *at != '\\';
+
+		length +=
+			snprintf(buffer + length, size - length, plain ? "%c" : "\\x%02x", (u8)*at);
+	}
+	if (length >= size)
+		return -EINVAL;
+	buffer[length++] = '\n';
+	++*sequence;
+	return (long)length;
+}
 
 static int kmsg_open(struct file *file)
 {

@@ -2,6 +2,7 @@
 #include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
+#include <uapi/sched_policy.h>
 
 static int check_task_exists(int pid)
 {

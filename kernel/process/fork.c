@@ -21,11 +21,6 @@
 	 CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID | \
 	 CLONE_CLEAR_SIGHAND)
 
-struct clone_request {
-	unsigned long flags, sp, tls;
-	int __user *parent_tid, *child_tid;
-};
-
 static int check_request(const struct clone_request *request)
 {
 	unsigned long flags = request->flags;
@@ -195,7 +190,7 @@ static void announce_child(struct task_struct *child, unsigned long flags)
 	trace_sched_process_fork(current, child);
 }
 
-static long clone_task(const struct clone_request *request)
+long clone_task(const struct clone_request *request)
 {
 	unsigned int broadcasts = READ_ONCE(current->process->broadcasts);
 	unsigned long flags = request->flags;
@@ -298,34 +293,6 @@ SYSCALL_DEFINE5(clone, unsigned long, clone_flags, unsigned long, newsp, int __u
 {
 	return clone_task(&(struct clone_request){ (u32)clone_flags, newsp, tls, parent_tidptr,
 						   child_tidptr });
-}
-
-SYSCALL_DEFINE2(clone3, struct clone_args __user *, uargs, size_t, size)
-{
-	struct clone_args args;
-	int err = size < CLONE_ARGS_SIZE_VER0
-			  ? -EINVAL
-			  : copy_struct_from_user(&args, sizeof(args), uargs, size);
-
-	if (err)
-		return err;
-	if (args.set_tid || args.set_tid_size) {
-		syscall_unsupported("clone3: set_tid");
-		return -EINVAL;
-	}
-	if ((args.flags & (CSIGNAL | CLONE_DETACHED)) || args.exit_signal > NSIG ||
-	    ((args.flags & CLONE_THREAD) && args.exit_signal))
-		return -EINVAL;
-	if (!args.stack != !args.stack_size || args.stack > USER_END ||
-	    args.stack_size > USER_END - args.stack)
-		return -EINVAL;
-	return clone_task(&(struct clone_request){
-		.flags = args.flags | args.exit_signal,
-		.sp = args.stack + args.stack_size,
-		.tls = args.tls,
-		.parent_tid = (int __user *)args.parent_tid,
-		.child_tid = (int __user *)args.child_tid,
-	});
 }
 
 SYSCALL_DEFINE1(set_tid_address, int __user *, tidptr)

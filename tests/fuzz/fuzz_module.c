@@ -10,7 +10,7 @@
 #include <kernel/vmalloc.h>
 #include <sanitizer/asan_interface.h>
 #include <trace/tracepoint.h>
-#include <uapi/elf.h>
+#include <uapi/elf_object.h>
 
 #define CODE_SPACE (256 * KiB)
 #define ELEMENTS 3

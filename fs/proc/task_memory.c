@@ -1,4 +1,4 @@
-/* /proc/PID/maps. */
+/* The files under /proc/PID that describe a task's memory. */
 #include "proc.h"
 
 #include <kernel/file.h>
@@ -53,5 +53,40 @@ static int task_maps_show(struct file *file, struct text *text)
 	return show_subject(file, text, show_maps);
 }
 
-NODE_ADD(proc_process_nodes, "maps", S_IFREG | 0444, .show = task_maps_show);
-NODE_ADD(PROC_THREAD_NODES, "maps", S_IFREG | 0444, .show = task_maps_show);
+static int show_statm(const struct subject *subject, struct text *text)
+{
+	struct mm_usage usage = usage_of(subject);
+
+	text_printf(text, "%lu %lu 0 %lu 0 %lu 0\n", usage.mapped_pages, usage.resident_pages,
+		    DIV_ROUND_UP(usage.layout.code_end - usage.layout.code_start, PAGE_SIZE),
+		    DIV_ROUND_UP(usage.layout.data_end - usage.layout.data_start, PAGE_SIZE));
+	return 0;
+}
+
+static int task_statm_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_statm);
+}
+
+static int show_environ(const struct subject *subject, struct text *text)
+{
+	struct mm_usage usage = usage_of(subject);
+
+	if (!subject->inspectable)
+		return -EACCES;
+	show_memory(text, subject->mm, usage.layout.env_start, usage.layout.env_end);
+	return 0;
+}
+
+static int task_environ_show(struct file *file, struct text *text)
+{
+	return show_subject(file, text, show_environ);
+}
+
+#define TASK_NODE_ADD(...)                         \
+	NODE_ADD(proc_process_nodes, __VA_ARGS__); \
+	NODE_ADD(PROC_THREAD_NODES, __VA_ARGS__)
+
+TASK_NODE_ADD("environ", S_IFREG | 0400, .show = task_environ_show);
+TASK_NODE_ADD("maps", S_IFREG | 0444, .show = task_maps_show);
+TASK_NODE_ADD("statm", S_IFREG | 0444, .show = task_statm_show);

@@ -1,6 +1,6 @@
-/* What syslog(2) needs of the log. */
-#ifndef LOG_H
-#define LOG_H
+/* The records of the kernel log, for its readers. */
+#ifndef KERNEL_LOG_H
+#define KERNEL_LOG_H
 
 #include <kernel/printk.h>
 
@@ -12,6 +12,19 @@
 #define CONSOLE_ALL (LOG_DEBUG + 1)
 #define CONSOLE_DEFAULT LOG_DEBUG
 #define CONSOLE_PANICS_ONLY (LOG_EMERG + 1)
+
+#define LEVEL_MASK 7
+
+struct log_record {
+	u64 stamp;
+	u64 ns;
+	u8 priority; /* the facility and the level */
+	char text[LOG_TEXT_MAX];
+};
+
+void log_append(u8 priority, const char *text);
+/* Gives 0, -EAGAIN if the record is not complete, or -EPIPE if it is gone. */
+int log_copy_record(u64 sequence, struct log_record *copy);
 
 /* The console shows the levels below it. */
 void console_set_level(int level);

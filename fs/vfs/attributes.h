@@ -1,0 +1,23 @@
+/* A change of a file's mode, owner or times. */
+#ifndef VFS_ATTRIBUTES_H
+#define VFS_ATTRIBUTES_H
+
+#include <kernel/path.h>
+#include <kernel/task.h>
+
+struct change {
+	int (*apply)(struct inode *inode, const struct change *change);
+	unsigned mode;
+	u32 uid, gid;
+	struct timespec times[2]; /* of access and of modification */
+};
+
+static inline bool is_owner(const struct inode *inode)
+{
+	return current_is_root() || current->cred.euid == inode->uid;
+}
+
+int change_name(struct path_name name, int flags, const struct change *change);
+int change_fd(unsigned fd, const struct change *change);
+
+#endif
