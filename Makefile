@@ -70,6 +70,7 @@ torture:
 	@TRACEKERN_TORTURE=1 $(MAKE) test
 
 tables: bootable
+	$(if $(filter-out $(BUILT_LAYERS),$(ALL_LAYERS)),$(error make tables needs every layer))
 	$(PYTHON) tools/gen_tables.py docs
 
 compile_commands.json: FORCE

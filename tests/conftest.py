@@ -6,23 +6,19 @@ A test needs the layer that its folder is named for, if any, and those of its `l
     @pytest.mark.layer("net", only=["churn"])    only where a parameter has one of these words
 """
 
-import re
-
 import pytest
 
-from harness import PROJECT, Guest, SharedGuest, built_layers
+from harness import ALL_LAYERS, Guest, SharedGuest, built_layers
 from run_tests import LEFT_OUT
-
-LAYERS = set(re.findall(r"call layer,(\w+)", (PROJECT / "layers.mk").read_text()))
 
 
 def layers_of(item):
-    needed = {item.path.parent.name} & LAYERS
+    needed = {item.path.parent.name} & ALL_LAYERS
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     words = {word for value in parameters if isinstance(value, str)
              for word in (value, *value.split())}
     for mark in item.iter_markers("layer"):
-        assert set(mark.args) <= LAYERS, "layers.mk has no such layer"
+        assert set(mark.args) <= ALL_LAYERS, "layers.mk has no such layer"
         if "only" not in mark.kwargs or words.intersection(mark.kwargs["only"]):
             needed.update(mark.args)
     return needed

@@ -24,6 +24,7 @@ from tracekern.programs import ENVIRONMENT, add_programs
 from tracekern.qemu import CPU_MODEL, Machine, Qemu
 
 PROJECT = Path(build.CHECKOUT)
+ALL_LAYERS = set(re.findall(r"call layer,(\w+)", (PROJECT / "layers.mk").read_text()))
 # Only a hang should take this long. On a busy host, each wake-up of another of the guest's CPUs
 # waits for the host's scheduler, which can make a second's work take a minute.
 TIMEOUT = 240

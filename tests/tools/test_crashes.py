@@ -53,6 +53,7 @@ def test_every_marker_survives_a_crash_in_order(tmp_path, crash, cause):
         assert numbered(shown, cpu) == list(range(MARKS - 9, MARKS + 1))
 
 
+@pytest.mark.layer("modules")
 def test_a_halt_with_interrupts_off_is_a_hang(tmp_path):
     (tmp_path / "halt.c").write_text(HALT)
     result = tracekern("exec", "--copy", build_module(tmp_path, "halt.c"),
@@ -86,6 +87,7 @@ def test_a_wrapped_ring_in_a_guest_of_8_gib_has_its_loss_marked(tmp_path):
     assert {f"lost {lost} events", "mark 1000"} <= names
 
 
+@pytest.mark.layer("modules")
 def test_a_modules_records_are_kept_but_not_a_half_written_one(tmp_path):
     (tmp_path / "shop.c").write_text(HALF_WRITTEN)
     build_module(tmp_path, "shop.c")

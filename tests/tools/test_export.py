@@ -27,6 +27,7 @@ def make(tmp_path):
     return partial(write_recording, tmp_path)
 
 
+@pytest.mark.layer("analysis", "posix")
 def test_a_recording_by_trace_cmd_exports_what_it_reports(tmp_path):
     script = """cd /tmp; trace-cmd record -e sched -e irq_vectors -e syscalls -e raw_syscalls \
         -e sched_process_exec -R stacktrace \

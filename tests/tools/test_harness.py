@@ -17,7 +17,7 @@ PASSING = f"echo 1..2; {TWO}"
 
 def run_tests(folder, host_test, guest_test):
     """Runs the two, and one that passes, as `make test` would on a build that has only `net`."""
-    for name in "setup.cfg", "layers.mk", "tests/conftest.py":
+    for name in "setup.cfg", "tests/conftest.py":
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(PROJECT / name, folder / name)
     (folder / "layers").write_text("net: : kernel/net/\n")

@@ -110,9 +110,9 @@ def test_exec_times_out():
 
 def test_cpus_and_memory_reach_the_guest():
     result = tracekern("exec", "--cpus", 3, "--memory", "1G",
-                       "cat /sys/devices/system/cpu/online; grep MemTotal /proc/meminfo")
+                       "grep -c ^processor /proc/cpuinfo; grep MemTotal /proc/meminfo")
     online, _, kilobytes, _ = result.stdout.split()
-    assert online == b"0-2"
+    assert online == b"3"
     assert 900 << 10 < int(kilobytes) <= 1024 << 10
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from command import report, tracekern
-from harness import PROJECT, TIMEOUT, TORTURE
+from harness import ALL_LAYERS, PROJECT, TIMEOUT, TORTURE
 from tracefs import ROOT, marking, numbered
 
 # For each layer: its system call, if it has one; its files and events; the layers that it needs.
@@ -85,4 +85,8 @@ def test_an_unknown_layer_is_refused():
 
 
 def test_every_layer_is_tried():
-    assert {*re.findall(r"call layer,(\w+)", (PROJECT / "layers.mk").read_text())} == {*LAYERS}
+    assert {*LAYERS} == ALL_LAYERS
+
+
+def test_the_manuals_tables_are_not_written_from_some_layers(tmp_path):
+    assert "needs every layer" in make("--dry-run", f"BUILD={tmp_path}", "LAYERS=", "tables").stderr

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import manual
-from harness import TIMEOUT
+from harness import ALL_LAYERS, TIMEOUT
 from manual import PAGES, PROJECT, Block
 from package.parsers import arguments, subcommands
 from tracekern import build, cli
@@ -165,6 +165,7 @@ def test_the_readmes_count_is_the_one_that_is_measured():
                      manual.source("docs/performance.md"), re.M)
 
 
+@pytest.mark.layer(*ALL_LAYERS)
 def test_the_tables_of_events_and_system_calls_are_up_to_date(tmp_path):
     subprocess.run([sys.executable, PROJECT / "tools/gen_tables.py", tmp_path], check=True)
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}

@@ -60,6 +60,7 @@ def test_recording_from_the_iso_to_standard_output_also_fetches(folder):
     assert (folder / "note").read_text() == "said\n"
 
 
+@pytest.mark.layer("analysis")
 def test_a_filter_and_a_trigger_apply_to_the_events_before_them():
     tracekern("record", "-e", "signal_generate", "-f", "sig == 10", "-e", "sched_process_exit",
               "-R", "stacktrace", "--", "trap '' USR1 USR2; kill -USR1 $$; kill -USR2 $$")
@@ -173,6 +174,7 @@ def test_running_out_of_room_midway_is_one_line(folder):
     assert os.listdir() == ["trace.dat"] and (folder / "trace.dat").read_bytes() == OLD
 
 
+@pytest.mark.layer("analysis")
 def test_a_refused_filter_is_explained():
     result = tracekern("record", *QUIET, "-f", "sgi == 1", "--", "echo ran")
     assert (result.returncode, result.stdout, os.listdir()) == (2, b"", [])

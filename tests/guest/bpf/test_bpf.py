@@ -92,6 +92,7 @@ def test_an_nmi_finds_every_key_and_is_refused_a_lock_that_its_cpu_holds(guest):
     assert result.status == 0, result.output
 
 
+@pytest.mark.layer("modules")
 def test_programs_on_a_modules_tracepoint(boot, tmp_path):
     (tmp_path / "tower.c").write_text(TOWER)
     guest = boot(files={"/root/tower.ko": build_module(tmp_path, "tower.c")})

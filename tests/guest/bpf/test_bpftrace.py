@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.layer("net")
+
 GUEST_OPTIONS = {"programs": ["bpftrace"]}
 
 EVERYDAY = r"""

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.layer("net")
+
 PING = "ping -c 3 -i 0.01 127.0.0.1"
 KILLS = "-c 'sh -c \"kill -URG $$; kill -WINCH $$; kill -URG $$\"'"  # signals 23, 28 and 23
 

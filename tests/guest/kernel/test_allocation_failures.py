@@ -9,6 +9,8 @@ from harness import TIMEOUT, TORTURE
 from tracefs import ROOT
 from tracekern import build
 
+pytestmark = pytest.mark.layer("bpf")
+
 GUEST_OPTIONS = {
     "files": {"/root/script": "#!/bin/true\n",
               **{f"/root/{module.name}": module
@@ -26,6 +28,8 @@ SCENARIOS = [
 ]
 
 
+@pytest.mark.layer("net", only=["descriptors"])
+@pytest.mark.layer("modules", only=["modules"])
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_request_that_is_short_of_memory_changes_and_leaks_nothing(guest, scenario):
     name, _, program = scenario.partition(" ")

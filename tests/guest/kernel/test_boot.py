@@ -25,6 +25,7 @@ def per_cpu_register(guest, name):
     return [int(value, 16) for value in values]
 
 
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("cpus, memory", [(1, 64), (16, 64), (3, 8192)])
 def test_every_cpu_and_all_memory_are_used(boot, cpus, memory):
     guest = boot(cpus=cpus, memory=memory)
@@ -65,6 +66,7 @@ def test_quiet_keeps_the_log_off_the_console(boot, append, shown):
     assert re.search(r"\[ *\d+\.\d{6}\] Running /init\n", guest.check("dmesg"))
 
 
+@pytest.mark.layer("posix")
 def test_the_log_keeps_its_newest_lines(guest):
     log = guest.check_busybox("for i in $(seq 600); do echo line $i >/dev/kmsg; done; dmesg -c")
     numbers = [int(number) for number in re.findall(r"\] line (\d+)", log)]

@@ -14,7 +14,7 @@ DEFAULTS = ("-march=x86-64-v3 -fstack-protector-strong -fstack-clash-protection 
 
 
 def assert_traces(guest, cpus=2):
-    assert guest.check("cat /sys/devices/system/cpu/online") == f"0-{cpus - 1}\n"
+    assert guest.check("grep -c ^processor /proc/cpuinfo") == f"{cpus}\n"
     guest.check("cd /sys/kernel/tracing; echo 1 > events/sched/sched_process_exec/enable")
     assert "sched_process_exec: filename=/bin/cat" in guest.check("/bin/cat trace")
     guest.start("poweroff")

@@ -21,12 +21,15 @@ GUEST_OPTIONS = {
 }
 
 
+@pytest.mark.layer("posix", only=["thread-attributes", "mapping-on-demand"])
 @pytest.mark.parametrize("program", ["dynamic-cases", "fixed-address-cases"])
 @pytest.mark.parametrize("case", case_names("dynamic-cases"))
 def test_a_glibc_program_works(guest, program, case):
     assert guest.run(f"{program} {case}") == ("ok\n", 0)
 
 
+@pytest.mark.layer("posix", only=[
+    "statx-agrees-with-stat", "flock-conflicts", "flock-excludes", "attributes-and-advice"])
 @pytest.mark.parametrize("case", case_names("call-cases"))
 def test_a_call_behaves_as_on_linux(guest, case):
     assert guest.run(f"call-cases {case}") == ("ok\n", 0)
@@ -45,6 +48,7 @@ def test_gprof_finds_where_the_time_went(boot, tmp_path):
     assert function == "burn" and float(seconds) > 0
 
 
+@pytest.mark.layer("posix", "net")
 def test_ordinary_programs_meet_nothing_unsupported(guest):
     output = guest.check("bash -c 'ls -ld /tmp; stat -c %U /; sort <(echo b; echo a)'")
     assert output.startswith("drwxrwxrwt ") and output.endswith(" /tmp\nroot\na\nb\n")

@@ -4,6 +4,8 @@ import pytest
 
 from c_cases import case_names
 
+pytestmark = pytest.mark.layer("posix")
+
 GUEST_OPTIONS = {"cpus": 4}
 
 

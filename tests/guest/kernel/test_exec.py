@@ -144,6 +144,7 @@ def test_a_bad_interpreter_fails_the_call_and_spares_the_caller(guest, interpret
         assert "its interpreter /nowhere is missing" in guest.check("dmesg")
 
 
+@pytest.mark.layer("posix")
 def test_running_needs_execute_permission_only(guest):
     refused = (f"errno {errno.EACCES}\n", 0)
     guest.write_file("/tmp/program", elf())
@@ -162,6 +163,7 @@ def test_the_new_program_starts_as_on_linux(guest, case):
     assert guest.check(f"exec-cases {case}") == "ok\n"
 
 
+@pytest.mark.layer("posix")
 def test_proc_shows_the_new_program(guest):
     assert guest.check("busybox readlink /proc/self/exe") == "/usr/bin/busybox\n"
     assert guest.check("cat /proc/self/cmdline") == "cat\0/proc/self/cmdline\0"

@@ -34,6 +34,8 @@ def assert_root_can_store_and_trace(guest):
                 f" rmdir {ROOT}/instances/new && seq 100000 >/tmp/root && rm /tmp/root")
 
 
+@pytest.mark.layer("net", only=["packets"])
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("case", OFFENDERS)
 def test_using_up_memory_costs_only_the_offender(boot, case):
     guest = boot(memory=64)

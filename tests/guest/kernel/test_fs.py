@@ -8,6 +8,7 @@ from memory import meminfo
 GUEST_OPTIONS = {"cpus": 4}
 
 
+@pytest.mark.layer("posix", only=["permissions"])
 @pytest.mark.parametrize("case", case_names("file-cases"))
 def test_file_calls(guest, case):
     assert guest.run(f"file-cases {case}") == ("ok\n", 0)
@@ -57,6 +58,7 @@ def test_device_nodes_work_anywhere_but_on_a_nodev_mount(guest):
     """) == "3\nNo such device or address\nPermission denied\nPermission denied\n"
 
 
+@pytest.mark.layer("posix")
 def test_kernel_log_can_be_written_and_read(guest):
     guest.check("echo '<5>from a test' > /dev/kmsg")
     record = guest.check_busybox("grep -m 1 'from a test' /dev/kmsg")

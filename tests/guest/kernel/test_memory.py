@@ -16,6 +16,8 @@ KILLED = 128 + 9
 CASES = case_names("memory-cases")
 
 
+@pytest.mark.layer("posix", only=[
+    "remapping", "data-limit", "locked-memory-limit", "failed-replacement-keeps-the-target"])
 @pytest.mark.parametrize("case", CASES)
 def test_mappings(guest, case):
     assert guest.check(f"memory-cases {case}") == "ok\n"
@@ -26,11 +28,13 @@ def test_mappings_change_under_threads_on_other_cpus(guest, case):
     assert guest.check(f"memory-races {case}") == "ok\n"
 
 
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("cpu", ["qemu64", "max"])
 def test_bad_pointers_give_efault(boot, cpu):
     assert boot(cpu=cpu).run("bad-pointers") == ("", 0)
 
 
+@pytest.mark.layer("posix")
 def test_free_memory_returns_to_where_it_was(guest):
     everything = f"for case in {' '.join(CASES)}; do memory-cases $case; done; bad-pointers"
     guest.check(everything)
@@ -92,6 +96,7 @@ def test_trace_buffers_come_and_go_without_a_leak(guest):
     guest.check(f"echo 1408 > {size}")
 
 
+@pytest.mark.layer("posix")
 def test_memory_above_4_gib_is_used(boot):
     guest = boot(memory=8192)
     assert meminfo(guest, "MemTotal") > 8000 * 1024

@@ -8,6 +8,8 @@ from c_cases import case_names
 from memory import meminfo
 from tracefs import ROOT, in_tracefs, records
 
+pytestmark = pytest.mark.layer("net")
+
 GUEST_OPTIONS = {"cpus": 4, "memory": 64}
 
 PINGS = ["/bin/ping", "busybox ping"]
@@ -22,16 +24,19 @@ def device_counts(guest):
     return [int(columns[index]) for index in (1, 2, 9, 10, 12)]
 
 
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("case", case_names("net-udp"))
 def test_udp(guest, case):
     assert guest.run(f"net-udp {case}") == ("ok\n", 0)
 
 
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("case", case_names("net-raw"))
 def test_raw_sockets(guest, case):
     assert guest.run(f"net-raw {case}") == ("ok\n", 0)
 
 
+@pytest.mark.layer("posix")
 def test_packets_and_sockets_leak_no_memory(guest):
     load = ("net-udp churn && net-udp hoarding && net-udp broadcast"
             " && ping -q -c 200 -i 0 -s 2000 localhost")

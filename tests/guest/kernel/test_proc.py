@@ -9,12 +9,16 @@ from c_cases import case_names
 GUEST_OPTIONS = {"cpus": 3, "append": "quiet unknown.option=1"}
 
 
-@pytest.mark.parametrize(
-    "case", case_names("proc-cases"))
+@pytest.mark.layer("posix", only=["maps", "privacy", "sizes"])
+@pytest.mark.parametrize("case", case_names("proc-cases"))
 def test_tasks(guest, case):
     assert guest.run(f"proc-cases {case}") == ("ok\n", 0)
 
 
+@pytest.mark.layer("perf", only=[
+    "/proc/sys/kernel/perf_event_max_stack", "/sys/bus/event_source/devices/tracepoint/type"])
+@pytest.mark.layer("modules", only=["/proc/modules"])
+@pytest.mark.layer("posix", only=["/proc/loadavg", "/sys/devices/system/cpu/online"])
 @pytest.mark.parametrize("path, pattern", [
     ("/proc/cmdline", r"quiet unknown\.option=1$"),
     ("/proc/cpuinfo", r"^processor\t: 2$"),
@@ -38,6 +42,7 @@ def test_text(guest, path, pattern):
     assert re.search(pattern, guest.check(f"cat {path}"), re.MULTILINE)
 
 
+@pytest.mark.layer("posix")
 def test_topology_is_the_machines(boot):
     guest = boot(cpus=8, qemu_arguments=["-smp", "8,sockets=2,cores=2,threads=2"])
     assert guest.check("cd /sys/devices/system/cpu/cpu5/topology; cat physical_package_id core_id "

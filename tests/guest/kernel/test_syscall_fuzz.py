@@ -14,6 +14,8 @@ from tracefs import ROOT
 from tracekern.headers import syscall_numbers
 from tracekern import build
 
+pytestmark = pytest.mark.layer("bpf", "modules", "net")
+
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
 MODULE = "/root/sample.ko"
 NAMES = {number: name for name, number in syscall_numbers().items()}

@@ -46,6 +46,9 @@ def machine(request):
     shared.close()
 
 
+@pytest.mark.layer("posix", only=[
+    "ids-and-permissions", "used-time-only-grows", "capabilities-follow-the-user",
+    "robust-lock-outlives-its-owner", "nice-tasks-get-less"])
 @pytest.mark.parametrize("command", COMMANDS)
 def test_case(machine, command):
     assert machine.get().run(command) == ("ok\n", 0)
@@ -57,6 +60,7 @@ def test_avx_registers_are_each_tasks_own(boot):
     assert guest.run("cpu-cases avx-is-in-the-signal-frame") == ("ok\n", 0)
 
 
+@pytest.mark.layer("posix")
 def test_a_fork_bomb_costs_only_its_owner(boot):
     guest = boot(memory=64)
     assert guest.run("process-cases fork-bomb") == ("ok\n", 0)

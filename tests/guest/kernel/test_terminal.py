@@ -39,6 +39,7 @@ def test_erasing_undoes_the_echo(guest):
     assert b"a^A\t" + b"\b" * 5 + b"\b \b" * 3 + b"\r\n" in guest.raw_log
 
 
+@pytest.mark.layer("posix", only=["other-session"])
 @pytest.mark.parametrize("case, keystrokes", [
     ("raw-minimum", [f"\x03\r{ERASE}{CTRL_D}z"]),
     ("raw-timers", ["a"]),

@@ -4,6 +4,8 @@ import pytest
 
 from c_cases import case_names
 
+pytestmark = pytest.mark.layer("bpf", "modules", "net")
+
 
 @pytest.mark.parametrize("case", case_names("unprivileged"))
 def test_a_user_is_refused(guest, case):

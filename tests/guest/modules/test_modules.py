@@ -224,6 +224,7 @@ def test_an_exported_tracepoint_is_fired_by_a_module_that_then_holds_its_owner(g
     guest.check("rmmod ringer shop")
 
 
+@pytest.mark.layer("analysis")
 def test_a_modules_sites_of_an_enabled_tracepoint_are_patched_as_it_loads(guest):
     trace = guest.check(f"cd {ROOT}; echo 'id == 4321' >events/raw_syscalls/sys_exit/filter;"
                         "echo sys_exit >set_event; insmod /root/caller.ko; cat trace")
@@ -284,6 +285,7 @@ def test_timers_and_nmi_handlers_that_a_module_leaves_are_removed(boot, files, c
     guest.check_busybox("until dmesg | grep -q 'NMI on CPU 0'; do :; done")
 
 
+@pytest.mark.layer("analysis")
 def test_filters_histograms_and_instances_let_go_of_a_module(guest):
     guest.check(f"cd {ROOT}; mkdir instances/other; insmod /root/shop.ko;"
                 "echo 'sold int price' >synthetic_events")
@@ -302,6 +304,7 @@ def test_filters_histograms_and_instances_let_go_of_a_module(guest):
     guest.check("rmdir instances/other && echo '!sold' >>synthetic_events")
 
 
+@pytest.mark.layer("analysis")
 def test_stacks_and_kallsyms_name_a_modules_functions(guest):
     guest.check(f"insmod shop.ko; cd {ROOT}; echo stacktrace >events/shop/sale/trigger")
     assert "<stack trace>\n => shop_open [shop]\n" in guest.check(": </proc/shop; cat trace")
@@ -310,6 +313,7 @@ def test_stacks_and_kallsyms_name_a_modules_functions(guest):
     assert guest.check("rmmod shop && ! grep shop_open /proc/kallsyms") == ""
 
 
+@pytest.mark.layer("analysis")
 def test_a_module_stays_while_its_file_is_open_or_a_trigger_names_its_event(guest):
     trigger = f"{ROOT}/events/ftrace/print/trigger"
     guest.check("insmod shop.ko; exec 3</proc/shop")
@@ -365,6 +369,7 @@ def test_bad_modules_are_refused_with_their_cause_and_leave_nothing(boot, files)
         assert traces_left() == before
 
 
+@pytest.mark.layer("posix")
 def test_only_root_loads_and_unloads(guest):
     guest.check("insmod shop.ko; echo nobody:x:99:99::/:/bin/sh >/etc/passwd")
     for command in "insmod /root/caller.ko", "rmmod shop":

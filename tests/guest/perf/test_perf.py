@@ -8,6 +8,8 @@ from command import build_module
 from harness import PROJECT
 from tracefs import ROOT
 
+pytestmark = pytest.mark.layer("net")
+
 GUEST_OPTIONS = {"programs": ["perf"]}
 
 PING = "ping -c 3 -i 0.01 127.0.0.1 >/dev/null"
@@ -112,6 +114,7 @@ BACKGROUND = """
 """
 
 
+@pytest.mark.layer("modules")
 def test_a_modules_event_stays_while_perf_has_it(guest):
     assert perf(guest, BACKGROUND + f"""
         /bin/modprobe trace-events-sample
@@ -127,6 +130,7 @@ def listener(tmp_path_factory):
                         PROJECT / "tests/guest/perf/modules/packet-listener.c").read_bytes()
 
 
+@pytest.mark.layer("modules")
 @pytest.mark.parametrize("order", ["perf tracefs module", "tracefs module perf",
                                    "module perf tracefs"])
 def test_ending_one_user_of_a_tracepoint_leaves_the_others(guest, listener, order):

@@ -6,6 +6,8 @@ import shlex
 import pytest
 from tracefs import ROOT, in_tracefs, numbers, records
 
+pytestmark = pytest.mark.layer("analysis")
+
 SIGNAL = "signal/signal_generate"
 OPENAT = "syscalls/sys_enter_openat"
 TWO_SIGNALS = "kill -10 $$; kill -12 $$"

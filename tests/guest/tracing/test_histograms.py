@@ -2,10 +2,14 @@
 
 import re
 
+import pytest
+
 import manual
 from command import report, tracekern
 from harness import TORTURE
 from tracefs import ROOT, in_tracefs, records
+
+pytestmark = pytest.mark.layer("analysis")
 
 KILL = "events/syscalls/sys_enter_kill"
 

@@ -9,6 +9,8 @@ from command import build_module
 from harness import APPLETS, PROJECT, Guest
 from tracefs import ROOT
 
+pytestmark = pytest.mark.layer("bpf", "modules", "net")
+
 # `direct` builds records in its ring. A pid list makes `scratch` build them elsewhere and copy
 # them, as filters and triggers do.
 INSTANCES = ["direct", "scratch"]

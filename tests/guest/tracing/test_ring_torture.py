@@ -6,8 +6,12 @@ TRACEKERN_SEED chooses other rounds, and `pytest -s` shows the figures.
 import os
 import re
 
+import pytest
+
 from command import build_module
 from harness import PROJECT, TORTURE
+
+pytestmark = pytest.mark.layer("analysis", "modules")
 
 MODULE = PROJECT / "tests/guest/tracing/modules/ring-torture.c"
 EVENTS = 100_000_000 if TORTURE else 1_000_000

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tracefs import ROOT as TRACING, in_tracefs, records
 
 
@@ -89,6 +91,7 @@ def test_contended_locks(guest):
         guest.check_busybox(f"grep -q -- '-{pid} .*contention_end: {lock} (ret=0)' {TRACING}/trace")
 
 
+@pytest.mark.layer("posix")
 def test_log_lines(guest):
     _, text = trace(guest, "printk:console", "echo '<3>a line' > /dev/kmsg")
     assert re.findall(r"console: (.*)", text) == ["a line"]

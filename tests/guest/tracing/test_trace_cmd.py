@@ -6,6 +6,8 @@ import pytest
 
 from tracefs import ROOT, numbers
 
+pytestmark = pytest.mark.layer("analysis", "posix")
+
 # `record` does not wait for its recorders to start, and one that is stopped first saves nothing.
 # So a short command begins with `. /ready`, which waits for them to sleep, and runs no program.
 READY = """for stat in /proc/[0-9]*/stat; do

@@ -11,6 +11,8 @@ import every_event
 from harness import Guest
 from tracefs import ROOT
 
+pytestmark = pytest.mark.layer("bpf", "modules", "net")
+
 ENABLE = f"""set -e; cd {ROOT}
 {every_event.DEFINE}
 echo 1 >events/enable

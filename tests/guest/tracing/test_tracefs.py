@@ -151,6 +151,7 @@ def test_system_call_events_show_arguments_and_results(guest):
     assert len(texts) == 4 and "sys_clone -> 0x0" in texts
 
 
+@pytest.mark.layer("posix")
 def test_bad_pointers_lose_nothing_and_users_are_kept_out(guest):
     assert in_tracefs(guest, "tracefs-misuse").splitlines() == [
         "bad marker: Bad address", "bad command: Bad address", "bad setting: Bad address",

@@ -12,6 +12,7 @@ def stacks(text):
     return [re.findall(r" => (\S+)", block) for block in re.findall(r"(?m)(?:^ => .*\n)+", text)]
 
 
+@pytest.mark.layer("analysis")
 def test_a_stack_starts_where_the_event_was_fired_and_ends_at_the_entry(guest):
     stack, = stacks(in_tracefs(guest, """echo stacktrace:1 >events/syscalls/sys_enter_kill/trigger
         kill -0 $$; kill -0 $$; cat trace
@@ -31,6 +32,7 @@ def test_a_stack_goes_on_through_an_interrupt(guest):
                    for stack in found for frame in stack)
 
 
+@pytest.mark.layer("analysis")
 def test_a_marker_fires_triggers(guest):
     snapshot, trace = in_tracefs(guest, """t=events/ftrace/print/trigger
         echo 'snapshot if buf ~ "two*"' >$t; echo 'stacktrace if buf ~ "three*"' >$t
@@ -41,6 +43,7 @@ def test_a_marker_fires_triggers(guest):
     assert stacks(trace)[0][0] == "tracing_mark_write"
 
 
+@pytest.mark.layer("analysis")
 def test_one_event_switches_anothers_histogram(guest):
     assert numbers(in_tracefs(guest, f"""trap : 10 12; k=events/syscalls/sys_enter_kill
         d=events/signal/signal_deliver
@@ -61,6 +64,7 @@ def test_pause_on_trace_stops_recording_while_the_file_is_open(guest):
     assert (output.split()[:2], marks(output)) == (["1", "1"], ["third"])
 
 
+@pytest.mark.layer("analysis")
 def test_instances_have_their_own_events_filters_and_settings(guest):
     top, one, two = in_tracefs(guest, f"""trap : 10 12; mkdir instances/one instances/two
         echo 'sig == 10' >instances/one/{SIGNAL}/filter; echo 1 >instances/one/{SIGNAL}/enable

@@ -126,6 +126,7 @@ def test_head_and_grep_stop_reading_trace_pipe(guest):
         assert guest.check(f"{reader} {TRACING}/trace_pipe").endswith(": hello\n")
 
 
+@pytest.mark.layer("net", only=["ping"])
 @pytest.mark.parametrize("command", ["cat /dev/null", "ls /tmp/data", ": </dev/null", ": /tmp/*",
                                      "ping -c 1 localhost"])
 def test_files_are_opened_with_openat(guest, command):

@@ -1,4 +1,5 @@
 # Each refusal has Linux's cause, and its caret in Linux's column, in the file and in error_log.
+# layer: analysis
 cd /sys/kernel/tracing
 try() {
 	f=events/$1/filter

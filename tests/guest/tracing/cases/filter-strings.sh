@@ -1,4 +1,5 @@
 # Equality and globs on a field that holds a task's name, and on the name itself.
+# layer: analysis
 cd /sys/kernel/tracing
 f=events/signal/signal_generate/filter
 trap : 10

@@ -1,4 +1,5 @@
 # What the files say when a subsystem's filter suits some of its events, or none.
+# layer: analysis
 cd /sys/kernel/tracing/events/signal
 for v in 'sa_flags == 0' 0; do
 	echo "$v" >filter

@@ -1,4 +1,5 @@
 # A task that is preempted in user mode leaves as R. R+ is for preemption inside the kernel.
+# layer: analysis
 cd /sys/kernel/tracing
 spin() { exec taskset 1 awk -v ready=$1 'BEGIN { printf "" >ready; close(ready); while (1) ; }'; }
 switches() { head -n 20 trace_pipe | grep -o 'prev_state=[^ ]*' | sort -u; }
