@@ -47,7 +47,7 @@ def test_a_thread_shows_as_on_linux_and_ignores_signals(guest):
     assert "VmSize" not in status
     stat = guest.check(f"cat /proc/{pid}/stat").split()
     assert (int(stat[8]), stat[18]) == (PF_KTHREAD, "0")
-    assert guest.check(f"cd /proc/{pid}; cat cmdline maps; ls fd; cd") == ""
+    assert guest.check(f"cd /proc/{pid}; cat cmdline environ; ls fd; cd") == ""
     assert "Kthread:\t0" in guest.check("cat /proc/1/status")
 
 
