@@ -16,6 +16,11 @@
 #define TRACE_WITH_HISTOGRAMS TRACE_WITH_TRIGGERS
 #endif
 
+/* With 1, a pointer that a record holds is followed only through trace_port_read_string(). */
+#ifndef TRACE_WITH_READ_STRING
+#define TRACE_WITH_READ_STRING TRACE_WITH_FILTERS
+#endif
+
 /* With 1, TRACE_ENTRANCE functions are in `__trace_entrances`, which the port links as code. */
 #ifndef TRACE_WITH_ENTRANCES
 #define TRACE_WITH_ENTRANCES 0

@@ -7,6 +7,7 @@
 #include <kernel/preempt.h>
 
 #define TRACE_WITH_ENTRANCES 1
+#define TRACE_WITH_READ_STRING 1
 #define TRACE_PORT_SITE(tracepoint, label) ARCH_SITE(tracepoint, label)
 
 TRACE_INLINE void trace_port_probe_enter(void)

@@ -131,7 +131,7 @@ static void put_integer(struct trace_text *text, const struct conversion *conver
 		trace_pad(text, ' ', gap);
 }
 
-/* Inline, so that an unoptimised build without filters does not refer to the port's hook. */
+/* Inline, so that an unoptimised build refers to the port's hook only if it has it. */
 static inline void put_string_nofault(struct trace_text *text, const char *string, size_t limit)
 {
 	char piece[STRING_PIECE_SIZE];
@@ -155,8 +155,7 @@ static void put_string(struct trace_text *text, const struct conversion *convers
 	const char *string = argument ? argument : "(null)";
 	size_t limit = conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
 
-	/* Only a port with filters has to provide trace_port_read_string(). */
-	if (TRACE_WITH_FILTERS && text->may_fault)
+	if (TRACE_WITH_READ_STRING && text->may_fault)
 		put_string_nofault(text, string, limit);
 	else if (text->escape)
 		trace_put_escaped(text, string, limit);
