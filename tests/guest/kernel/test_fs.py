@@ -8,7 +8,7 @@ from memory import meminfo
 GUEST_OPTIONS = {"cpus": 4}
 
 
-@pytest.mark.layer("posix", only=["permissions"])
+@pytest.mark.layer("posix", only=["descriptors", "attributes", "permissions"])
 @pytest.mark.parametrize("case", case_names("file-cases"))
 def test_file_calls(guest, case):
     assert guest.run(f"file-cases {case}") == ("ok\n", 0)

@@ -62,6 +62,7 @@ def test_reads_of_any_size_give_the_same_text(guest):
     assert len(sums) == 3 and len(set(sums)) == 1
 
 
+@pytest.mark.layer("posix")
 def test_hostname_is_the_one_that_uname_gives(guest):
     assert guest.check_busybox("""
         cd /proc/sys/kernel; echo first >hostname; uname -n; hostname second; cat hostname
