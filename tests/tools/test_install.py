@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT, Guest
+from harness import TIMEOUT, Guest, built_layers
 from package import parsers
 from tracefs import ROOT
 from tracekern import build
@@ -68,7 +68,8 @@ def copy_checkout(target):
 
 def make(checkout, *arguments, run=check):
     # Skipping package-build keeps the tests away from apt.
-    return run(checkout, "make", "-s", "-o", "package-build", *arguments, umask=0o077)
+    return run(checkout, "make", "-s", "-o", "package-build",
+               f"LAYERS={' '.join(built_layers())}", *arguments, umask=0o077)
 
 
 @pytest.fixture(scope="module")
@@ -174,6 +175,7 @@ def user(request, prefixes, top, ram, recording):
     return User(prefixes[request.param], top, ram, recording)
 
 
+@pytest.mark.layer("modules", only=["module"])
 @pytest.mark.parametrize("name", SUBCOMMANDS)
 def test_every_subcommand_works(user, name):
     assert hasattr(user, f"use_{name}"), f"User needs a method that exercises {name}"

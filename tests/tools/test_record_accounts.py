@@ -111,6 +111,7 @@ def test_a_flood_of_large_markers_is_kept_whole(cpus):
     assert (events_in(text), lost) == (4000, 0)
 
 
+@pytest.mark.layer("modules")
 @pytest.mark.parametrize("option", ["overwrite", "nooverwrite"])
 def test_what_a_ring_cannot_hold_is_counted_and_marked(tmp_path, option):
     (tmp_path / "burst.c").write_text(BURST)

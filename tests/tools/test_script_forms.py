@@ -35,6 +35,7 @@ FORMS = {
 }
 
 
+@pytest.mark.layer("bpf")
 @pytest.mark.parametrize("form", FORMS)
 def test_a_script_runs_as_its_clean_form_does(guest, form):
     guest.write_file("/tmp/s", FORMS[form](SHELL))
@@ -73,6 +74,7 @@ def test_the_shell_names_what_it_cannot_mend(guest, script, cause):
     assert status and cause in output
 
 
+@pytest.mark.layer("bpf")
 @pytest.mark.parametrize("script, cause", [
     (D.encode("utf-16"), "UTF-16's byte order mark"),
     ("BEGIN { exit(0) }\n\ufeffEND { }\n", "a byte order mark"),
