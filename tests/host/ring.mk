@@ -44,10 +44,10 @@ with_planted = $(HOST_CC) -I$(PLANTED) -Ikernel/trace -Ikernel/trace/ring -Itest
 	$($(1)_LDFLAGS) $(PLANTED_SOURCES) \
 	$(filter-out $(foreach name,$(notdir $(PLANTED_SOURCES)),%/$(name).o),$($(1)_OBJECTS)) -lcmocka
 
-$(PLANTED)/test_ring_nesting:
+$(PLANTED)/test_ring_nesting: $(STEPPED_OBJECTS)
 	$(call with_planted,STEPPED) -o $@
 
-$(PLANTED)/test_ring_threads: tests/host/threads/launch
+$(PLANTED)/test_ring_threads: tests/host/threads/launch $(THREADED_OBJECTS)
 	$(call with_planted,THREADED) -o $@.tsan
 	cp $< $@
 endif

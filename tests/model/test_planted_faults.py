@@ -81,3 +81,10 @@ def test_thread_sanitizer_finds_a_reader_that_does_not_acquire(tmp_path):
 
     assert result.returncode != 0
     assert "ThreadSanitizer: data race" in result.stderr
+
+
+def test_every_fault_still_has_its_place_and_its_scene():
+    """Most are planted only at full size, where a rename would be noticed late."""
+    scenes = (PROJECT / "tests/host/stepped/test_ring_nesting.c").read_text()
+    assert [fault for fault, (path, text, _, scene) in NESTING_FAULTS.items()
+            if (PROJECT / path).read_text().count(text) != 1 or f'"{scene}"' not in scenes] == []

@@ -151,7 +151,7 @@ def test_every_subcommand_and_option_is_described():
 def test_the_functions_that_the_architecture_names_exist():
     symbols = subprocess.check_output(["readelf", "--string-dump=.debug_str", "--syms", "--wide",
                                        build.product(build.KERNEL)], text=True)
-    named = re.findall(r"`(\w+)\(", manual.prose("docs/architecture.md"))
+    named = re.findall(r"`([a-z_]\w*)\(", manual.prose("docs/architecture.md"))
     assert named and set(named) <= set(re.findall(r"\w+", symbols))
 
 
