@@ -82,10 +82,12 @@ void systems_list(const struct debugfs_entry *directory, struct debugfs_visit *v
 {
 	static const struct debugfs_node system_node = { .children = tracefs_system,
 							 .list = events_list };
+	const char *sought = debugfs_sought(visit);
+	struct trace_event *event = sought ? trace_first_in_system(sought) : trace_events;
 	struct debugfs_entry child = *directory;
 
 	child.node = &system_node;
-	for (struct trace_event *event = trace_events; event; event = trace_next_system(event)) {
+	for (; event; event = trace_next_system(event)) {
 		child.system = event->system;
 		if (!debugfs_offer(visit, child.system, &child))
 			break;
