@@ -2,8 +2,8 @@
 #ifndef TRACE_ERROR_LOG_H
 #define TRACE_ERROR_LOG_H
 
-#include <trace/text.h>
 #include <trace/parse.h>
+#include <trace/text.h>
 
 #define TRACE_ERROR_LOG_ENTRIES 8
 

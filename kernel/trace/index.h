@@ -8,11 +8,11 @@
 typedef int trace_order(const void *key, const struct trace_event *event);
 
 /* The link to the event that equals `key`, or else a link that holds NULL. */
-struct trace_event **trace_index_seek(struct trace_event **root, trace_order *order,
+struct trace_event **trace_index_seek(struct trace_event **link, trace_order *order,
 				      const void *key);
 
 /* `key` is the event's own. */
-void trace_index_insert(struct trace_event **root, trace_order *order, const void *key,
+void trace_index_insert(struct trace_event **link, trace_order *order, const void *key,
 			struct trace_event *event);
 void trace_index_remove(struct trace_event **link);
 
