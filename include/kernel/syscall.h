@@ -1,6 +1,6 @@
 /*
- * System calls. One SYSCALL_DEFINEn(name, type, argument, ...) gives a call its table entry and its
- * two events, syscalls:sys_enter_NAME and syscalls:sys_exit_NAME.
+ * System calls. One SYSCALL_DEFINEn(name, type, argument, ...) gives a call its table entry, its
+ * function __x64_sys_NAME(regs), and its two events, syscalls:sys_enter_NAME and sys_exit_NAME.
  */
 #ifndef KERNEL_SYSCALL_H
 #define KERNEL_SYSCALL_H
@@ -117,9 +117,9 @@ const struct trace_event_class *syscall_exit_class(void);
 	TRACE_LIST_EVENT("syscalls", sys_exit_##call, syscall_exit_class, TRACE_EVENT_UNLABELLED)
 
 #define SYSCALL_ENTRY(call, parameters, each, ...)				\
-	static inline long sys_##call parameters;				\
+	static __always_inline long sys_##call parameters;			\
 	SYSCALL_EVENTS(call, each, __VA_ARGS__);				\
-	static long syscall_##call(const struct pt_regs *regs)			\
+	static long __x64_sys_##call(const struct pt_regs *regs)		\
 	{									\
 		long result;							\
 										\
@@ -131,9 +131,9 @@ const struct trace_event_class *syscall_exit_class(void);
 		return result;							\
 	}									\
 	TABLE_ENTRY(syscall) = {						\
-		__NR_##call, syscall_##call, &__tracepoint_sys_exit_##call \
+		__NR_##call, __x64_sys_##call, &__tracepoint_sys_exit_##call \
 	};									\
-	static inline long sys_##call parameters
+	static __always_inline long sys_##call parameters
 
 #define SYSCALL_DEFINE(call, each, ...) \
 	SYSCALL_ENTRY(call, (each(SYSCALL_PARAMETER, SYSCALL_COMMA, __VA_ARGS__)), each, __VA_ARGS__)

@@ -73,7 +73,7 @@ def test_clock_profiles_the_kernel(guest, event):
         perf record -q {event} -g dd if=/dev/urandom of=/dev/null bs=64k count=10 2>/dev/null
         perf report --stdio -g none""")
     assert "of event 'cpu-clock" in report
-    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] syscall_read\b", report, re.M)
+    assert re.search(r"% +dd +\[kernel.kallsyms\] +\[k\] __x64_sys_read\b", report, re.M)
 
 
 # record_running WORK OPTION...: attaches to a shell, which does the work while perf records.

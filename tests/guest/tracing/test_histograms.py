@@ -47,7 +47,7 @@ def test_keys_print_with_the_names_of_tasks_calls_and_functions(guest):
         cat $calls/hist {KILL}/hist; echo >$calls/trigger; echo >{KILL}/trigger""")
     pid = int(re.search(r"pid=(\d+)", output)[1])
     assert f"{{ common_pid: {'killer':16}[{pid:10}], id: {'sys_kill':30}[ 62] }}" in output
-    assert re.search(r"{ common_stacktrace:\n {9}syscall_kill\+0x\w+/0x\w+\n", output)
+    assert re.search(r"{ common_stacktrace:\n {9}__x64_sys_kill\+0x\w+/0x\w+\n", output)
 
 
 def test_a_snapshot_ends_with_the_marker_that_took_it(guest):

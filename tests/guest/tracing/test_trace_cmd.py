@@ -95,7 +95,7 @@ def test_filter_selects_records(run):
 
 def test_trigger_adds_a_stack(run):
     assert run(f"trace-cmd record -e sched_process_exec -R stacktrace {TRUE}") == ""
-    assert re.search(r"kernel_stack: .*=> syscall_execve", run("trace-cmd report"), re.DOTALL)
+    assert re.search(r"kernel_stack: .*=> __x64_sys_execve", run("trace-cmd report"), re.DOTALL)
 
 
 def test_instance_is_recorded_apart_and_removed(run):

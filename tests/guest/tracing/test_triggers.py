@@ -17,7 +17,7 @@ def test_a_stack_starts_where_the_event_was_fired_and_ends_at_the_entry(guest):
     stack, = stacks(in_tracefs(guest, """echo stacktrace:1 >events/syscalls/sys_enter_kill/trigger
         kill -0 $$; kill -0 $$; cat trace
         echo '!stacktrace' >events/syscalls/sys_enter_kill/trigger"""))
-    assert stack[:2] == ["syscall_kill", "syscall_dispatch"]
+    assert stack[:2] == ["__x64_sys_kill", "syscall_dispatch"]
     assert not any(frame.startswith("0x") for frame in stack)
 
 
