@@ -21,6 +21,8 @@ $(call layer,perf,analysis posix,kernel/perf/ kernel/trace/tap.c kernel/sched/de
 	arch/x86_64/stack_trace_user.c)
 $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trace.h \
 	$(LOADED_CODE) kernel/mm/vm_object_filled.c user/dtrace/)
+$(call layer,functions,,kernel/functions/ arch/x86_64/functions/ fs/debugfs/functions/ \
+	$(addprefix kernel/trace/,function/ filter/glob.c trigger/snapshot_hold.c text/parse_names.c))
 
 LAYERS ?= $(ALL_LAYERS)
 

@@ -25,7 +25,11 @@ SECTIONS {
 	.text : AT(ADDR(.text) - KERNEL_VIRTUAL_BASE) {
 		_stext = .;
 		*(.text .text.*)
+		__notrace_start = .;
+		*(.notrace.text)
 		__start___trace_entrances = .;
+		*(.notrace.entrances)
+		__notrace_end = .;
 		*(__trace_entrances)
 		__stop___trace_entrances = .;
 		. = ALIGN(PAGE_SIZE);
@@ -40,6 +44,11 @@ SECTIONS {
 		__start___jump_table = .;
 		KEEP(*(__jump_table))
 		__stop___jump_table = .;
+	}
+	__mcount_loc : ALIGN(8) {
+		__start___mcount_loc = .;
+		KEEP(*(__mcount_loc))
+		__stop___mcount_loc = .;
 	}
 	.tables : { KEEP(*(SORT(.table.*))) }
 	__ex_table : ALIGN(8) {

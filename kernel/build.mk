@@ -3,6 +3,7 @@
 KERNEL_CC := $(CROSS_COMPILE)gcc
 KERNEL_LD := $(CROSS_COMPILE)ld
 KERNEL_NM := $(CROSS_COMPILE)nm
+KERNEL_OBJDUMP := $(CROSS_COMPILE)objdump
 KERNEL_OBJCOPY := $(CROSS_COMPILE)objcopy
 KERNEL_BUILD := $(BUILD)/kernel
 KERNEL_RELEASE := $(patsubst RELEASE="%",%,$(filter RELEASE=%, \
@@ -16,19 +17,25 @@ KERNEL_CODE_FLAGS := -std=gnu11 -O2 -g -ffreestanding $(KERNEL_INCLUDES:%=-I%) \
 	-fno-pie -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none \
 	-fno-asynchronous-unwind-tables \
 	-fno-omit-frame-pointer -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-common \
-	-DTRACE_WITH_FILTERS=$(if $(filter analysis,$(BUILT_LAYERS)),1,0) $(KERNEL_DEFINES)
+	-DTRACE_WITH_FILTERS=$(if $(filter analysis,$(BUILT_LAYERS)),1,0) \
+	-DTRACE_WITH_FUNCTIONS=$(if $(filter functions,$(BUILT_LAYERS)),1,0) $(KERNEL_DEFINES)
 KERNEL_CFLAGS := $(KERNEL_CODE_FLAGS) -Wall -Wextra -Werror
 
 # The entry code aligns stacks to 8 bytes. A frame of at most half a page cannot step over a
 # stack's guard page.
 KERNEL_STACK_FLAGS := -mpreferred-stack-boundary=3 -Wframe-larger-than=2048
-KERNEL_GCC_FLAGS := $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP
+
+# Each function starts with a NOP, listed in __mcount_loc. Not the tracer's own, nor the smallest.
+ENTRY_FLAGS := $(if $(filter functions,$(BUILT_LAYERS)),-pg -mfentry -mnop-mcount -mrecord-mcount)
+UNTRACED := kernel/trace/% include/trace/% kernel/functions/% kernel/lib/string.c
+KERNEL_GCC_FLAGS = $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP \
+	$(if $(filter $(UNTRACED),$<),,$(ENTRY_FLAGS))
 KERNEL_LDFLAGS := -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --build-id=none
 
 # A warning stops a module's build only if the module would crash. Of the host's headers, a module
 # sees only the compiler's own.
-MODULE_CFLAGS := $(KERNEL_CODE_FLAGS) $(KERNEL_STACK_FLAGS) -DMODULE -nostdinc -iwithprefix include \
-	-Wall -Werror=incompatible-pointer-types -Werror=implicit-function-declaration \
+MODULE_CFLAGS := $(KERNEL_CODE_FLAGS) $(KERNEL_STACK_FLAGS) $(ENTRY_FLAGS) -DMODULE \
+	-nostdinc -iwithprefix include -Wall -Werror=incompatible-pointer-types -Werror=implicit-function-declaration \
 	-Werror=implicit-int
 
 KERNEL_FOLDERS := arch/x86_64 arch/x86_64/* kernel kernel/* kernel/*/* fs fs/* fs/*/*
@@ -65,10 +72,11 @@ $(KERNEL_BUILD)/vermagic.o: $(SDK)/cflags
 # The image holds its own symbol table. The first link learns the names, and so the table's size;
 # the table's addresses are left for the second link to fill in, or are below it and do not move.
 $(KERNEL_BUILD)/first.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/objects linker.ld
-	$(KERNEL_LD) $(KERNEL_LDFLAGS) --strip-debug $(KERNEL_OBJECTS) -o $@ \
+	$(KERNEL_LD) $(KERNEL_LDFLAGS) --strip-debug --emit-relocs $(KERNEL_OBJECTS) -o $@ \
 		$(foreach name,table count names,--defsym=symbol_$(name)=__end_rodata)
 
-$(KERNEL_BUILD)/symbols.s: $(KERNEL_BUILD)/first.elf tools/gen_symbols.py
+$(KERNEL_BUILD)/symbols.s: $(KERNEL_BUILD)/first.elf tools/gen_symbols.py tools/check_notrace.py
+	$(PYTHON) tools/check_notrace.py $(KERNEL_NM) $(KERNEL_OBJDUMP) $<
 	$(PYTHON) tools/gen_symbols.py $(KERNEL_NM) $< $@
 
 $(KERNEL_BUILD)/symbols.o: $(KERNEL_BUILD)/symbols.s

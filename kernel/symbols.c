@@ -64,7 +64,7 @@ bool symbol_named(const char *name, struct trace_symbol *found)
 	return false;
 }
 
-bool symbol_is_trace_entrance(unsigned long return_address)
+__notrace bool symbol_is_trace_entrance(unsigned long return_address)
 {
 	for_each_set(set) {
 		if (return_address > set->entrances && return_address <= set->entrances_end)

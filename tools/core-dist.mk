@@ -5,6 +5,7 @@ CORE_DIST := $(BUILD)/tracekern-core
 
 # It is made afresh, so that no file outlives its source. The copies keep their times.
 # What every port compiles lies directly in src/, and each folder there is optional.
+# function/ is apart, since it needs more of a port.
 core-dist:
 	rm -rf $(CORE_DIST)
 	mkdir -p $(CORE_DIST)/include/trace
@@ -15,3 +16,5 @@ core-dist:
 		sed 's|^#include "\.\./|#include "|' $$file >$${file#*/} && \
 		touch -r $$file $${file#*/} || exit; \
 	done && rm -r ring text
+	mv $(CORE_DIST)/src/function $(CORE_DIST)
+	sed -i 's|^#include "\.\./|&src/|' $(CORE_DIST)/function/*

@@ -17,12 +17,13 @@ CORE = ("kernel/trace/", "include/trace/")
 EVENTS = "include/trace/events/"
 
 # What the port's inline hooks and the compiler have the core use.
-PORT = re.compile(r"trace_port_\w+|mem(cpy|move|set|cmp)|tsc_clock|sched_preempt")
+PORT = re.compile(r"trace_port_\w+|mem(cpy|move|set|cmp)|__(start|stop)_task_locals|tsc_clock|sched_preempt")
 PORT_MEMORY = {"trace_port_alloc", "trace_port_free"}
 
 # What arch/ may call above itself: the library, and then the entry points that are there for it.
 LIBRARY = ("kernel/lib/", "kernel/trace/", "kernel/tracing/syscall_events.c", "kernel/printk.c",
-           "kernel/panic.c", "kernel/sched/locks.c", "kernel/mm/", "fs/vfs/text_file.c")
+           "kernel/panic.c", "kernel/symbols.c",
+           "kernel/sched/locks.c", "kernel/mm/", "fs/vfs/text_file.c")
 ENTRY_POINTS = re.compile(
     r"kernel_main|time_init|timers_interrupt|recovery_note_shutdown|syscall_(dispatch|name_once)"
     r"|cpu_count|cpus_online|smp_(handle_calls|mark_online)"

@@ -98,7 +98,7 @@ void apic_init_cpu(void)
 	lapic_write(LAPIC_TIMER, VECTOR_TIMER);
 }
 
-void apic_end_of_interrupt(void)
+__notrace void apic_end_of_interrupt(void)
 {
 	lapic_write(LAPIC_END_OF_INTERRUPT, 0);
 }
@@ -130,12 +130,12 @@ static void send_command(unsigned int cpu, u32 command)
 	wrmsr(X2APIC_MSR(LAPIC_COMMAND), (u64)acpi.apic_ids[cpu] << 32 | command | ASSERT_LEVEL);
 }
 
-void apic_send(unsigned int cpu, u8 vector)
+__notrace void apic_send(unsigned int cpu, u8 vector)
 {
 	send_command(cpu, vector);
 }
 
-void nmi_send(unsigned int cpu)
+__notrace void nmi_send(unsigned int cpu)
 {
 	send_command(cpu, DELIVER_NMI);
 }

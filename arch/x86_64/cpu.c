@@ -194,7 +194,7 @@ void cpu_set_stack_top(unsigned long top)
 	cpu_tables[cpu].tss.privileged_stacks[0] = top;
 }
 
-bool cpu_on_special_stack(unsigned long address, size_t size)
+__notrace bool cpu_on_special_stack(unsigned long address, size_t size)
 {
 	const struct cpu_tables *tables = &cpu_tables[cpu_id()];
 

@@ -8,17 +8,6 @@
  */
 #include "x86.h"
 
-.macro function name
-	.balign 16
-	.globl \name
-	.type \name, @function
-\name:
-.endm
-
-.macro end name
-	.size \name, . - \name
-.endm
-
 /* Completes a struct pt_regs whose %rdi has been pushed. */
 .macro push_registers
 	.irp register, rsi, rdx, rcx, rax, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15
@@ -52,7 +41,7 @@
 1:
 .endm
 
-	.text
+	.section .notrace.text, "ax"
 
 function syscall_entry
 	swapgs

@@ -54,7 +54,6 @@ static void handle_device(unsigned int irq)
 /* Kept out of line, so that the way to text_patch_poll() has no tracepoint sites. */
 static __noinline void handle_interrupt(unsigned int vector, const struct pt_regs *regs)
 {
-	cpu_context_set(CONTEXT_HARDIRQ);
 	switch (vector) {
 	case VECTOR_TIMER:
 		trace_local_timer_entry(VECTOR_TIMER);
@@ -71,20 +70,21 @@ static __noinline void handle_interrupt(unsigned int vector, const struct pt_reg
 		handle_device(vector - VECTOR_IRQ_BASE);
 		break;
 	}
-	apic_end_of_interrupt();
-	cpu_context_clear(CONTEXT_HARDIRQ);
-
-	/* The way back to user mode reschedules by itself. */
-	if (preempt_due() && !user_mode(regs))
-		sched_preempt_from_interrupt();
 }
 
-void irq_dispatch(unsigned int vector, struct pt_regs *regs)
+__notrace void irq_dispatch(unsigned int vector, struct pt_regs *regs)
 {
 	if (vector == VECTOR_HOLD) {
 		apic_end_of_interrupt();
 		text_patch_poll();
 	} else if (vector >= VECTOR_IRQ_BASE && vector != VECTOR_SPURIOUS) {
+		cpu_context_set(CONTEXT_HARDIRQ);
 		handle_interrupt(vector, regs);
+		apic_end_of_interrupt();
+		cpu_context_clear(CONTEXT_HARDIRQ);
+
+		/* The way back to user mode reschedules by itself. */
+		if (preempt_due() && !user_mode(regs))
+			sched_preempt_from_interrupt();
 	}
 }

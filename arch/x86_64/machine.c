@@ -90,7 +90,7 @@ void arch_enter_idle(void)
 }
 
 /* Whether this CPU has been asked to stop. If so, it is marked as stopped. */
-bool machine_is_stopping(void)
+__notrace bool machine_is_stopping(void)
 {
 	cpumask_t self = CPU_BIT(cpu_id());
 

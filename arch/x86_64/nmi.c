@@ -12,16 +12,25 @@ extern const char halt_start[], halt_end[];
  * STI holds interrupts off for one more instruction, so none is lost before the HLT. But after an
  * NMI at that point an interrupt could run before the HLT, so such an NMI skips the HLT.
  */
-__noinline void cpu_wait_for_interrupt(void)
+__notrace __noinline void cpu_wait_for_interrupt(void)
 {
 	__asm__ volatile("sti; halt_start: hlt; halt_end: cli" : : : "memory");
 }
 
-void nmi_dispatch(struct pt_regs *regs)
+static __noinline void handle_nmi(struct pt_regs *regs)
+{
+	struct nmi_handler *handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
+
+	if (!handler)
+		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->ip);
+	for (; handler; handler = __atomic_load_n(&handler->next, __ATOMIC_ACQUIRE))
+		handler->handle(regs);
+}
+
+__notrace void nmi_dispatch(struct pt_regs *regs)
 {
 	/* The NMI may have come between a page fault and its handler's reading of the address. */
 	unsigned long fault_address = read_cr2();
-	struct nmi_handler *handler;
 
 	if (machine_is_stopping())
 		cpu_halt_forever();
@@ -31,11 +40,7 @@ void nmi_dispatch(struct pt_regs *regs)
 		return;
 
 	cpu_context_set(CONTEXT_NMI);
-	handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
-	if (!handler)
-		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->ip);
-	for (; handler; handler = __atomic_load_n(&handler->next, __ATOMIC_ACQUIRE))
-		handler->handle(regs);
+	handle_nmi(regs);
 	cpu_context_clear(CONTEXT_NMI);
 	write_cr2(fault_address);
 }

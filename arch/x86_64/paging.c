@@ -196,7 +196,7 @@ void paging_destroy_root(pte_t *root)
 	destroy(root, ROOT_LEVEL);
 }
 
-const void *paging_translate(unsigned long address)
+__notrace const void *paging_translate(unsigned long address)
 {
 	long extension = (long)address >> (CANONICAL_BITS - 1);
 	pte_t entry = read_cr3();

@@ -2,6 +2,7 @@
 #include "x86.h"
 
 #include <kernel/symbols.h>
+#include <kernel/table.h>
 #include <kernel/task.h>
 
 static bool on_stack(const void *stack, unsigned long address, size_t size)
@@ -15,60 +16,75 @@ static bool readable(unsigned long address, size_t size)
 	       cpu_on_special_stack(address, size) || on_stack(boot_stack, address, size);
 }
 
+__notrace unsigned long return_address_at(const unsigned long *slot)
+{
+	unsigned long address = *slot;
+
+	table_for_each(hook, return_hook) address = hook->real_address(slot);
+	return address;
+}
+
 /* A walk's position: either the pt_regs that an interrupt saved, or a frame. */
 struct walk {
 	const struct pt_regs *regs;
 	unsigned long at;
+	const unsigned long *slot; /* of the last address given */
+	bool one_more;		   /* the word above that is a return address too */
 };
 
 /* Gives 0 at the end. */
-static unsigned long next_address(struct walk *walk)
+static __notrace __noinline unsigned long next_address(struct walk *walk)
 {
-	const struct frame *frame = (const struct frame *)walk->at;
+	const struct frame *frame = (const struct frame *)(walk->at & ~FRAME_IS_ENTRY);
 	const struct pt_regs *regs = walk->regs;
 
+	if (walk->one_more) {
+		walk->one_more = false;
+		return return_address_at(++walk->slot);
+	}
 	if (!regs && (walk->at & FRAME_IS_REGS)) {
 		if (!readable(walk->at - FRAME_IS_REGS, sizeof(*regs)))
 			return 0;
 		regs = (const struct pt_regs *)(walk->at - FRAME_IS_REGS);
 	}
 	if (regs) {
-		*walk = (struct walk){ .at = regs->bp };
+		*walk = (struct walk){ .at = regs->bp, .slot = &regs->ip };
 		return user_mode(regs) ? 0 : regs->ip;
 	}
-	if (!readable(walk->at, sizeof(*frame)))
+	walk->one_more = walk->at & FRAME_IS_ENTRY;
+	if (!readable((unsigned long)frame, sizeof(*frame) + walk->one_more * sizeof(long)))
 		return 0;
 	walk->at = frame->next;
-	return frame->return_address;
-}
-
-static unsigned int save_rest(struct walk *walk, unsigned long address, unsigned long *addresses,
-			      unsigned int capacity)
-{
-	unsigned int count = 0;
-
-	for (; address && count < capacity; address = next_address(walk))
-		addresses[count++] = address;
-	return count;
+	walk->slot = &frame->return_address;
+	return return_address_at(walk->slot);
 }
 
 __noinline unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *addresses,
 					 unsigned int capacity)
 {
-	struct walk walk = { regs, (unsigned long)__builtin_frame_address(0) };
+	struct walk walk = { .regs = regs, .at = (unsigned long)__builtin_frame_address(0) };
+	unsigned int count = 0;
 
-	return save_rest(&walk, next_address(&walk), addresses, capacity);
+	while (count < capacity && (addresses[count] = next_address(&walk)))
+		count++;
+	return count;
 }
 
-unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
-				     unsigned long *addresses, unsigned int capacity)
+__notrace unsigned int stack_trace_save_probed(unsigned long *addresses, unsigned long *places,
+					       unsigned int capacity)
 {
 	struct walk walk = { .at = (unsigned long)__builtin_frame_address(0) };
 	unsigned long address = next_address(&walk);
+	unsigned int count = 0;
 
-	while (address && !is_boundary(address))
+	while (address && !symbol_is_trace_entrance(address))
 		address = next_address(&walk);
-	while (address && is_boundary(address))
+	while (address && symbol_is_trace_entrance(address))
 		address = next_address(&walk);
-	return save_rest(&walk, address, addresses, capacity);
+	for (; address && count < capacity; address = next_address(&walk)) {
+		if (places)
+			places[count] = (unsigned long)walk.slot;
+		addresses[count++] = address;
+	}
+	return count;
 }

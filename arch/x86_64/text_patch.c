@@ -15,6 +15,7 @@
 
 #include <arch/clock.h>
 #include <arch/paging.h>
+#include <arch/site.h>
 #include <arch/text_patch.h>
 #include <arch/traps.h>
 #include <kernel/page.h>
@@ -37,7 +38,7 @@ static struct {
 	bool taking_part, nmi_deferred;
 } participants[MAX_CPUS];
 
-bool text_patch_defers_nmi(void)
+__notrace bool text_patch_defers_nmi(void)
 {
 	unsigned int cpu = cpu_id();
 
@@ -74,7 +75,7 @@ static void hold(unsigned int cpu)
 	leave(cpu);
 }
 
-void text_patch_poll(void)
+__notrace void text_patch_poll(void)
 {
 	unsigned int cpu = cpu_id();
 
@@ -90,7 +91,7 @@ static void interrupt_held_cpus(void)
 		apic_send(__builtin_ctz(left), VECTOR_HOLD);
 }
 
-void text_patch_begin(void)
+__notrace void text_patch_begin(void)
 {
 	u64 began;
 
@@ -107,7 +108,7 @@ void text_patch_begin(void)
 }
 
 /* The direct map has the text too, writable but not executable. A module's pages are scattered. */
-void text_patch_write(void *address, const void *bytes, size_t length)
+__notrace void text_patch_write(void *address, const void *bytes, size_t length)
 {
 	KASSERT(participants[cpu_id()].taking_part);
 	text_patch_cost.writes++;
@@ -119,7 +120,19 @@ void text_patch_write(void *address, const void *bytes, size_t length)
 	}
 }
 
-void text_patch_end(void)
+__notrace void text_patch_branch(unsigned long address, u8 opcode, unsigned long target)
+{
+	s32 distance = (s32)(target - (address + SITE_SIZE));
+	u8 code[SITE_SIZE] = { SITE_NOP };
+
+	if (target) {
+		code[0] = opcode;
+		__builtin_memcpy(&code[1], &distance, sizeof(distance));
+	}
+	text_patch_write((void *)address, code, sizeof(code));
+}
+
+__notrace void text_patch_end(void)
 {
 	text_patch_cost.holding_ns = clock_ns() - all_held_at;
 	__atomic_add_fetch(&batches_done, 1, __ATOMIC_SEQ_CST);

@@ -81,7 +81,8 @@ static int floating_point_code(unsigned int vector)
 	return raised & (FP_DENORMAL | FP_UNDERFLOW) ? FPE_FLTUND : FPE_FLTRES;
 }
 
-static void handle_exception(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
+static __noinline void handle_exception(unsigned int vector, unsigned long error_code,
+					struct pt_regs *regs)
 {
 	const struct exception *exception = &exceptions[vector];
 	unsigned long address = vector == VECTOR_PAGE_FAULT ? read_cr2() : 0;
@@ -108,7 +109,7 @@ static void handle_exception(unsigned int vector, unsigned long error_code, stru
 	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->ip);
 }
 
-void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
+__notrace void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
 {
 	if (vector < EXCEPTION_COUNT)
 		handle_exception(vector, error_code, regs);

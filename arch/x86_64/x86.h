@@ -47,7 +47,12 @@
 /* The entry code points %rbp at its struct pt_regs with this bit set, for the stack walker. */
 #define FRAME_IS_REGS 1
 
-#ifndef __ASSEMBLER__
+/* With this one, the frame is of a call at a function's entry, so that one's caller comes next. */
+#define FRAME_IS_ENTRY 2
+
+#ifdef __ASSEMBLER__
+#include "macros.inc"
+#else
 
 #include <arch/regs.h>
 #include <kernel/compiler.h>

@@ -3,7 +3,6 @@
 #include <kernel/slab.h>
 #include <kernel/text.h>
 
-#define COMMAND_MAX (64 * KiB)
 #define SHOW_FIRST_TRY 2048
 
 long debugfs_refuse(const struct file *file, int err, struct trace_span command,
@@ -86,7 +85,7 @@ static int control_show(struct file *file, struct text *out)
 	return err;
 }
 
-static long control_read(struct file *file, struct io *io, s64 *pos)
+long debugfs_control_read(struct file *file, struct io *io, s64 *pos)
 {
 	return text_read(file, io, pos, control_show);
 }
@@ -113,7 +112,7 @@ long debugfs_control_write(struct file *file, struct io *io, s64 *pos)
 	(void)pos;
 	if (!size)
 		return 0;
-	if (size > COMMAND_MAX)
+	if (size > DEBUGFS_COMMAND_MAX)
 		return debugfs_refuse(
 			file, -EINVAL, trace_span_of(""),
 			&(struct trace_error){ .cause = "A write takes at most 64 KiB" });
@@ -130,7 +129,7 @@ long debugfs_control_write(struct file *file, struct io *io, s64 *pos)
 const struct file_ops debugfs_control_ops = {
 	.open = control_open,
 	.release = debugfs_control_release,
-	.read = control_read,
+	.read = debugfs_control_read,
 	.write = debugfs_control_write,
 	.llseek = file_llseek,
 };

@@ -60,6 +60,19 @@ bool debugfs_offer(struct debugfs_visit *visit, const char *name, const struct d
 	return debugfs_offer_at(visit, visit->next_key++, name, child);
 }
 
+void debugfs_offer_cpus(const struct debugfs_entry *directory, struct debugfs_visit *visit,
+			const char *prefix, const struct debugfs_node *node)
+{
+	struct debugfs_entry child = *directory;
+	char name[32];
+
+	child.node = node;
+	for (child.cpu = 0; !visit->done && child.cpu < (int)trace_port_cpu_count(); child.cpu++) {
+		snprintf(name, sizeof(name), "%s%d", prefix, child.cpu);
+		debugfs_offer(visit, name, &child);
+	}
+}
+
 static void visit_node(const struct debugfs_entry *directory, const struct debugfs_node *node,
 		       struct debugfs_visit *visit)
 {

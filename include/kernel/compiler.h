@@ -18,11 +18,21 @@
 #define __section(name) __attribute__((section(name)))
 #define __used __attribute__((used))
 
+/*
+ * For what function tracing itself runs, and what runs while text is patched. Its helpers are
+ * inlined, and tools/check_notrace.py sees that it calls nothing else that could be traced.
+ */
+#define __notrace __attribute__((section(".notrace.text"), no_instrument_function, flatten))
+
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
-/* The address that the current function will return to. */
-#define RETURN_ADDRESS() ((unsigned long)__builtin_return_address(0))
+/* Where the current function's return address is, and the real one, which a tracer may have taken.
+ */
+#define RETURN_SLOT() ((const unsigned long *)__builtin_frame_address(0) + 1)
+#define RETURN_ADDRESS() return_address_at(RETURN_SLOT())
+
+unsigned long return_address_at(const unsigned long *slot);
 
 /* Keeps the compiler, though not the CPU, from moving memory accesses across it. */
 #define barrier() __asm__ volatile("" ::: "memory")

@@ -11,6 +11,8 @@
 #include <kernel/table.h>
 #include <trace/instance.h>
 
+#define DEBUGFS_COMMAND_MAX (64 * KiB)
+
 struct debugfs_node;
 struct debugfs_visit;
 
@@ -79,6 +81,10 @@ struct tracefs_help {
 bool debugfs_offer(struct debugfs_visit *visit, const char *name,
 		   const struct debugfs_entry *child);
 
+/* Offers PREFIX0, PREFIX1 and so on: one for each CPU. */
+void debugfs_offer_cpus(const struct debugfs_entry *directory, struct debugfs_visit *visit,
+			const char *prefix, const struct debugfs_node *node);
+
 /* The one name that the visit looks for, or NULL if it lists them all. */
 const char *debugfs_sought(const struct debugfs_visit *visit);
 
@@ -104,6 +110,7 @@ int debugfs_lock_and_pin(const struct file *file);
 void debugfs_unpin(const struct file *file);
 
 void debugfs_control_release(struct file *file);
+long debugfs_control_read(struct file *file, struct io *io, s64 *pos);
 long debugfs_control_write(struct file *file, struct io *io, s64 *pos);
 
 /* Logs why a write to the file was refused, and returns `err`. Takes the trace lock. */

@@ -20,7 +20,7 @@ void *kcalloc(size_t count, size_t size);
 char *kstrdup(const char *str);
 char *kstrndup(const char *str, size_t limit);
 void kfree(const void *ptr);
-void kfree_for(const void *ptr, unsigned long call_site); /* for a wrapper: whom to trace */
+void kfree_for(const void *ptr, const unsigned long *call_site); /* a wrapper's RETURN_SLOT() */
 
 /* How much memory a block of kmalloc()'s or vmalloc()'s takes. */
 size_t ksize(const void *ptr);

@@ -47,10 +47,16 @@ unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *address
 			      unsigned int capacity);
 
 /*
- * The same, starting after the innermost run of frames that the caller's test marks as a boundary.
+ * The same, starting at the caller of the innermost TRACE_ENTRANCE functions. `places`, unless it
+ * is NULL, gets where on the stack each address is.
  */
-unsigned int stack_trace_save_beyond(bool (*is_boundary)(unsigned long address),
-				     unsigned long *addresses, unsigned int capacity);
+unsigned int stack_trace_save_probed(unsigned long *addresses, unsigned long *places,
+				     unsigned int capacity);
+
+/* A layer that replaces return addresses on the current task's stack says here what they were. */
+struct return_hook {
+	unsigned long (*real_address)(const unsigned long *slot); /* it is __notrace */
+};
 
 /* The same for the current task's program, as far as its frame pointers and resident pages go. */
 unsigned int stack_trace_save_user(unsigned long *addresses, unsigned int capacity);

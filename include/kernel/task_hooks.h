@@ -17,6 +17,7 @@ struct task_hooks {
 		       unsigned long end); /* or changed a range's protection */
 	void (*leaving_memory)(void);	   /* in exit or execve, while user memory is still there */
 	void (*exiting)(void);
+	void (*freed)(struct task_struct *task); /* Context: any but a probe's */
 
 	/* The frequent ones, called only while task_watchers is not 0. */
 	void (*page_fault)(const struct pt_regs *regs,

@@ -10,6 +10,6 @@
 #define __exit __maybe_unused
 #define __read_mostly
 #define __always_unused __maybe_unused
-#define notrace
+#define notrace __attribute__((no_instrument_function))
 
 #endif

@@ -16,6 +16,11 @@
 #define TRACE_WITH_HISTOGRAMS TRACE_WITH_TRIGGERS
 #endif
 
+/* With 1, add function/, and the hooks of <trace/function_port.h>. */
+#ifndef TRACE_WITH_FUNCTIONS
+#define TRACE_WITH_FUNCTIONS 0
+#endif
+
 /* With 1, a pointer that a record holds is followed only through trace_port_read_string(). */
 #ifndef TRACE_WITH_READ_STRING
 #define TRACE_WITH_READ_STRING TRACE_WITH_FILTERS

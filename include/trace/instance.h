@@ -12,12 +12,15 @@ enum trace_option {
 	TRACE_OPTION_EVENT_FORK,
 	TRACE_OPTION_STACKTRACE,
 	TRACE_OPTION_PAUSE_ON_TRACE,
-	TRACE_OPTION_COUNT,
+	TRACE_OPTION_FUNCTION_FORK, /* the first of those that function tracing adds */
+	TRACE_OPTIONS_MAX = 32,
 };
 
 enum trace_pid_list {
 	TRACE_PIDS_ONLY, /* if it exists, only these tasks are recorded */
 	TRACE_PIDS_NEVER,
+	TRACE_PIDS_FUNCTION_ONLY, /* the same two for functions */
+	TRACE_PIDS_FUNCTION_NEVER,
 	TRACE_PID_LISTS,
 };
 
@@ -27,6 +30,7 @@ struct trace_instance {
 	uint64_t serial;		      /* never given to another */
 	struct trace_buffer *buffers;	      /* one for each CPU */
 	struct trace_binding *marker, *stack; /* of ftrace:print and ftrace:kernel_stack */
+	struct ftrace_instance *functions;
 
 	/* Write: control; read: any. */
 	const struct trace_clock *clock;
@@ -44,8 +48,8 @@ struct trace_instance {
 	struct trace_error_log errors;
 };
 
-extern struct trace_instance *trace_instances; /* control */
-extern const char *const trace_option_names[TRACE_OPTION_COUNT];
+extern struct trace_instance *trace_instances;		  /* control */
+extern const char *trace_option_names[TRACE_OPTIONS_MAX]; /* up to a NULL */
 
 /* Makes an instance with rings of `kib` KiB, recording, with no event enabled. */
 int trace_instance_create(const char *name, uint64_t kib, struct trace_instance **created);

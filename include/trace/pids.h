@@ -12,7 +12,11 @@ void trace_pids_clear(struct trace_instance *instance, enum trace_pid_list list)
 void trace_pids_show(struct trace_text *text, const struct trace_instance *instance,
 		     enum trace_pid_list list);
 
-/* These keep the lists of instances with the event-fork option up to date. Context: any. */
+/* Applies an ONLY list, and the NEVER list after it. Context: probe. */
+bool trace_pid_passes(const struct trace_instance *instance, enum trace_pid_list first,
+		      int32_t pid);
+
+/* These keep up the lists that have the option event-fork or function-fork. Context: any. */
 void trace_pids_forked(int32_t parent, int32_t child);
 void trace_pids_freed(int32_t pid);
 

@@ -45,9 +45,15 @@ struct trace_site {
 
 /* Marks the functions through which probe context is entered. */
 #if TRACE_WITH_ENTRANCES
-#define TRACE_ENTRANCE __attribute__((__section__("__trace_entrances"), __noinline__))
+#define TRACE_ENTRANCE \
+	__attribute__((__section__("__trace_entrances"), __noinline__, __no_instrument_function__))
 #else
 #define TRACE_ENTRANCE __attribute__((__noinline__))
+#endif
+
+/* Marks all that a function tracer runs. A port that has one keeps these from being traced. */
+#ifndef TRACE_NOTRACE
+#define TRACE_NOTRACE
 #endif
 
 /* The next six are on the write path. Context: any. */

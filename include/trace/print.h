@@ -15,4 +15,10 @@ void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus
 void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
 			const struct ring_record *record);
 
+/* The parts of that, for a tracer with a layout of its own. */
+void trace_print_loss(struct trace_text *text, unsigned cpu, const struct ring_record *record);
+void trace_print_event(struct trace_text *text, const struct trace_entry *entry);
+void trace_print_marker_text(struct trace_text *text, const void *record);
+void trace_end_line(struct trace_text *text);
+
 #endif

@@ -10,6 +10,14 @@ enum trace_reading {
 	TRACE_READ_CONSUMING,
 };
 
+/* What a call graph's text remembers of one CPU. */
+struct trace_reader_graph {
+	uint64_t open; /* a bit for each depth whose call has been shown */
+	int32_t pid;
+	int16_t depth;
+	bool begun;
+};
+
 struct trace_reader {
 	struct trace_instance *instance;
 	int cpus;
@@ -17,6 +25,7 @@ struct trace_reader {
 	uint64_t started; /* the CPUs that have given a record */
 	struct ring *rings[TRACE_CPU_LIMIT];
 	struct ring_iterator iterators[TRACE_CPU_LIMIT];
+	struct trace_reader_graph graphs[TRACE_WITH_FUNCTIONS ? TRACE_CPU_LIMIT : 0];
 	uint64_t copy[TRACE_RECORD_MAX / sizeof(uint64_t)];
 };
 
@@ -29,6 +38,11 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 
 /* Appends the next record's text, or returns false if there is none. */
 bool trace_reader_next(struct trace_reader *reader, struct trace_text *text);
+
+/* For a tracer's `print`: a CPU's next record, which replaces the one being printed; and past it.
+ */
+bool trace_reader_peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record);
+void trace_reader_pass(struct trace_reader *reader, unsigned cpu, const struct ring_record *record);
 
 /* Skips to the last `count` records. The reader must not consume, and writers must be stopped. */
 void trace_reader_seek_last(struct trace_reader *reader, unsigned count);

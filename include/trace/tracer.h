@@ -4,12 +4,21 @@
 
 #include <trace/instance.h>
 
+struct trace_image;
+struct trace_reader;
+
 /* Each function is optional. */
 struct trace_tracer {
 	const char *name;
 	int (*prepare)(struct trace_instance *instance); /* gets what `start` needs, or fails */
 	void (*start)(struct trace_instance *instance);
-	void (*stop)(struct trace_instance *instance); /* it records no more on return */
+	void (*stop)(struct trace_instance *instance);	 /* it records no more on return */
+	void (*update)(struct trace_instance *instance); /* an option or a pid list has changed */
+
+	/* Its own layout, for the top of `trace` and for every record. */
+	void (*header)(struct trace_text *text, const struct trace_instance *instance);
+	void (*print)(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
+		      const struct ring_record *record);
 	struct trace_tracer *next;
 };
 
@@ -21,5 +30,12 @@ const struct trace_tracer *trace_tracer_find(struct trace_span name);
 
 /* A change clears the rings, since a tracer decides how they read. On failure nothing changes. */
 int trace_set_tracer(struct trace_instance *instance, const struct trace_tracer *tracer);
+
+/* What the core calls in function/, with TRACE_WITH_FUNCTIONS. */
+int ftrace_init(void);
+int ftrace_image_add(const struct trace_image *image);
+void ftrace_image_remove(const struct trace_image *image);
+int ftrace_instance_create(struct trace_instance *instance);
+void ftrace_instance_destroy(struct trace_instance *instance);
 
 #endif

@@ -9,6 +9,7 @@ struct trace_unit {
 	struct tracepoint *tracepoints, *tracepoints_end;
 	struct trace_definition *events, *events_end;
 	const struct trace_site *sites, *sites_end;
+	const char *entries, *entries_end; /* of functions: their addresses, perhaps not aligned */
 };
 
 /* The linker makes these. They are not weak, so a script that loses a section fails to link. */

@@ -78,13 +78,13 @@ static __always_inline void copy_forwards(u8 *dst, const u8 *src, size_t len)
 	*(word_t *)last = tail;
 }
 
-void *memcpy(void *dst, const void *src, size_t len)
+__notrace void *memcpy(void *dst, const void *src, size_t len)
 {
 	copy_forwards(dst, src, len);
 	return dst;
 }
 
-void *memmove(void *dst, const void *src, size_t len)
+__notrace void *memmove(void *dst, const void *src, size_t len)
 {
 	if ((uintptr_t)dst - (uintptr_t)src >= len) {
 		copy_forwards(dst, src, len);
@@ -97,7 +97,7 @@ void *memmove(void *dst, const void *src, size_t len)
 	return dst;
 }
 
-void *memset(void *dst, int byte, size_t len)
+__notrace void *memset(void *dst, int byte, size_t len)
 {
 	u64 pattern = (u8)byte * 0x0101010101010101UL;
 	u8 *next = dst;

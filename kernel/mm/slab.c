@@ -152,24 +152,27 @@ static void object_free(struct page *slab, void *object)
 		slab_destroy(slab);
 }
 
-static void *cache_alloc(struct kmem_cache *cache, unsigned int flags, unsigned long call_site)
+static void *cache_alloc(struct kmem_cache *cache, unsigned int flags,
+			 const unsigned long *call_site)
 {
 	void *object = object_alloc(cache);
 
 	if (object && (flags & ALLOC_ZERO))
 		memset(object, 0, cache->object_size);
-	trace_kmem_cache_alloc(call_site, object, cache->object_size, cache->size, flags);
+	if (trace_kmem_cache_alloc_enabled())
+		trace_kmem_cache_alloc(return_address_at(call_site), object, cache->object_size,
+				       cache->size, flags);
 	return object;
 }
 
 __noinline void *kmem_cache_alloc(struct kmem_cache *cache)
 {
-	return cache_alloc(cache, 0, RETURN_ADDRESS());
+	return cache_alloc(cache, 0, RETURN_SLOT());
 }
 
 __noinline void *kmem_cache_zalloc(struct kmem_cache *cache)
 {
-	return cache_alloc(cache, ALLOC_ZERO, RETURN_ADDRESS());
+	return cache_alloc(cache, ALLOC_ZERO, RETURN_SLOT());
 }
 
 __noinline void kmem_cache_free(struct kmem_cache *cache, void *object)
@@ -180,11 +183,12 @@ __noinline void kmem_cache_free(struct kmem_cache *cache, void *object)
 	struct page *slab = virt_to_page(object);
 
 	KASSERT(slab->state == PAGE_SLAB && slab->owner == cache);
-	trace_kmem_cache_free(RETURN_ADDRESS(), object, cache->name);
+	if (trace_kmem_cache_free_enabled())
+		trace_kmem_cache_free(RETURN_ADDRESS(), object, cache->name);
 	object_free(slab, object);
 }
 
-static void *heap_alloc(size_t size, unsigned int flags, unsigned long call_site)
+static void *heap_alloc(size_t size, unsigned int flags, const unsigned long *call_site)
 {
 	size_t given;
 	void *ptr;
@@ -207,18 +211,19 @@ static void *heap_alloc(size_t size, unsigned int flags, unsigned long call_site
 	}
 	if (ptr && (flags & ALLOC_ZERO) && !is_vmalloc_address(ptr))
 		memset(ptr, 0, size);
-	trace_kmalloc(call_site, ptr, size, given, flags);
+	if (trace_kmalloc_enabled())
+		trace_kmalloc(return_address_at(call_site), ptr, size, given, flags);
 	return ptr;
 }
 
 __noinline void *kmalloc(size_t size)
 {
-	return heap_alloc(size, 0, RETURN_ADDRESS());
+	return heap_alloc(size, 0, RETURN_SLOT());
 }
 
 __noinline void *kzalloc(size_t size)
 {
-	return heap_alloc(size, ALLOC_ZERO, RETURN_ADDRESS());
+	return heap_alloc(size, ALLOC_ZERO, RETURN_SLOT());
 }
 
 __noinline void *kcalloc(size_t count, size_t size)
@@ -227,10 +232,10 @@ __noinline void *kcalloc(size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &total))
 		return NULL;
-	return heap_alloc(total, ALLOC_ZERO, RETURN_ADDRESS());
+	return heap_alloc(total, ALLOC_ZERO, RETURN_SLOT());
 }
 
-static char *duplicate(const char *str, size_t len, unsigned long call_site)
+static char *duplicate(const char *str, size_t len, const unsigned long *call_site)
 {
 	char *copy = heap_alloc(len + 1, 0, call_site);
 
@@ -243,19 +248,20 @@ static char *duplicate(const char *str, size_t len, unsigned long call_site)
 
 __noinline char *kstrdup(const char *str)
 {
-	return duplicate(str, strlen(str), RETURN_ADDRESS());
+	return duplicate(str, strlen(str), RETURN_SLOT());
 }
 
 __noinline char *kstrndup(const char *str, size_t limit)
 {
-	return duplicate(str, strnlen(str, limit), RETURN_ADDRESS());
+	return duplicate(str, strnlen(str, limit), RETURN_SLOT());
 }
 
-void kfree_for(const void *ptr, unsigned long call_site)
+void kfree_for(const void *ptr, const unsigned long *call_site)
 {
 	if (!ptr)
 		return;
-	trace_kfree(call_site, ptr);
+	if (trace_kfree_enabled())
+		trace_kfree(return_address_at(call_site), ptr);
 	if (is_vmalloc_address(ptr)) {
 		vfree_atomic(ptr);
 		return;
@@ -271,7 +277,7 @@ void kfree_for(const void *ptr, unsigned long call_site)
 
 __noinline void kfree(const void *ptr)
 {
-	kfree_for(ptr, RETURN_ADDRESS());
+	kfree_for(ptr, RETURN_SLOT());
 }
 
 size_t ksize(const void *ptr)

@@ -81,7 +81,7 @@ static const struct exported_symbol exports[] = {
 	EXPORT(trace_probe_enter), EXPORT(trace_probe_leave), EXPORT(trace_record_begin_slowly),
 	EXPORT(trace_scratch_pop), EXPORT(ring_reserve_slowly),
 	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),
-	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt),
+	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt), EXPORT(return_address_at),
 	EXPORT(__print_hex), EXPORT(__print_hex_str), EXPORT(__print_array),
 	EXPORT(__popcountdi2),
 	EXPORT(log_printf), EXPORT(spin_lock_contended), EXPORT(wait_entry_init),

@@ -60,12 +60,12 @@ static void cancel_timers_in_block(const void *block, void *caller)
 
 void module_kfree(const void *block)
 {
-	cancel_timers_in_block(block, __builtin_return_address(0));
-	kfree_for(block, RETURN_ADDRESS());
+	cancel_timers_in_block(block, (void *)RETURN_ADDRESS());
+	kfree_for(block, RETURN_SLOT());
 }
 
 void module_vfree(const void *block)
 {
-	cancel_timers_in_block(block, __builtin_return_address(0));
+	cancel_timers_in_block(block, (void *)RETURN_ADDRESS());
 	vfree(block);
 }

@@ -69,7 +69,7 @@ bool perf_write_note(struct perf_event *event, u32 type, u16 misc, struct perf_p
 static unsigned int kernel_frames(const struct perf_hit *hit, u64 *frames, unsigned int capacity)
 {
 	return hit->regs ? stack_trace_save(hit->regs, frames, capacity)
-			 : stack_trace_save_beyond(symbol_is_trace_entrance, frames, capacity);
+			 : stack_trace_save_probed(frames, NULL, capacity);
 }
 
 static u64 place_of(const struct perf_hit *hit)

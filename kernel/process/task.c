@@ -92,6 +92,7 @@ void task_put(struct task_struct *task)
 		if (!READ_ONCE(tasks_by_pid[task->pid]))
 			tracing_task_freed(task->pid);
 	}
+	task_hooks_call(freed, task);
 	if (process && refs_put(&process->references))
 		kfree(process);
 	if (task->stack)

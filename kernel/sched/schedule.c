@@ -152,7 +152,7 @@ static void switch_tasks(bool preempted)
 	finish_switch(previous);
 }
 
-static void reschedule(bool preempted)
+static __noinline void reschedule(bool preempted)
 {
 	preempt_disable();
 	do
@@ -177,7 +177,7 @@ void schedule_locked(struct spinlock *lock)
 	spin_lock(lock);
 }
 
-void sched_preempt(void)
+__notrace void sched_preempt(void)
 {
 	if (irqs_disabled())
 		return;

@@ -15,7 +15,7 @@ static struct call {
 unsigned int cpu_count = 1;
 static cpumask_t online = CPU_BIT(0); /* atomic */
 
-cpumask_t cpus_online(void)
+__notrace cpumask_t cpus_online(void)
 {
 	return __atomic_load_n(&online, __ATOMIC_ACQUIRE);
 }

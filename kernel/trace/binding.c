@@ -9,6 +9,7 @@
 #include "record_internal.h"
 #include <trace/analysis.h>
 #include <trace/enable.h>
+#include <trace/tracer.h>
 
 int trace_binding_create(struct trace_instance *instance, struct trace_event *event)
 {
@@ -82,6 +83,8 @@ void trace_bindings_update(struct trace_instance *instance)
 {
 	trace_for_each(event, trace_events)
 		trace_binding_update(trace_binding_of(instance, event));
+	if (instance->tracer->update)
+		instance->tracer->update(instance);
 	trace_port_wait_for_probes();
 }
 

@@ -2,7 +2,7 @@
 #include <trace/instance.h>
 
 /* The port's clock, but never behind what another CPU has already read. */
-static uint64_t read_global(void)
+static TRACE_NOTRACE uint64_t read_global(void)
 {
 	static uint64_t latest;
 	uint64_t now = trace_port_clock();
@@ -14,7 +14,7 @@ static uint64_t read_global(void)
 	return seen < now ? now : seen;
 }
 
-static uint64_t read_counter(void)
+static TRACE_NOTRACE uint64_t read_counter(void)
 {
 	static uint64_t count;
 

@@ -3,6 +3,7 @@
 #include <trace/enable.h>
 #include <trace/image.h>
 #include <trace/registration.h>
+#include <trace/tracer.h>
 #include <trace/trigger.h>
 
 static int add_event(struct trace_definition *definition)
@@ -54,6 +55,10 @@ int trace_image_add(struct trace_image *image, const char **culprit)
 			return err;
 		}
 	}
+	if (TRACE_WITH_FUNCTIONS && ftrace_image_add(image)) {
+		remove_events(image, image->sections.events_end);
+		return -TRACE_ENOMEM;
+	}
 	image->hidden = true;
 	image->next = NULL;
 	*link_to(NULL) = image;
@@ -76,7 +81,7 @@ void trace_image_reveal(struct trace_image *image)
 static bool is_needed(const struct trace_event *event)
 {
 	trace_for_each(binding, event->bindings) {
-		if (TRACE_WITH_TRIGGERS && trace_triggers_need(binding))
+		if (TRACE_WITH_TRIGGERS ? trace_triggers_need(binding) : binding->holds)
 			return true;
 	}
 	return false;
@@ -116,6 +121,8 @@ void trace_image_remove(struct trace_image *image)
 
 	/* First, since its sites will not run again and need no patching. */
 	*link_to(image) = image->next;
+	if (TRACE_WITH_FUNCTIONS)
+		ftrace_image_remove(image);
 	for (struct tracepoint *each = image->sections.tracepoints;
 	     each < image->sections.tracepoints_end; each++)
 		trace_registrations_detach(each);

@@ -3,6 +3,7 @@
 #include "record_internal.h"
 #include <trace/image.h>
 #include <trace/tracepoint.h>
+#include <trace/tracer.h>
 
 static struct trace_image kernel_image;
 struct trace_image *trace_images;
@@ -45,6 +46,8 @@ int trace_init(const struct trace_unit *kernel)
 		err = register_internal(&trace_marker_event);
 	if (!err)
 		err = register_internal(&trace_stack_event);
+	if (!err && TRACE_WITH_FUNCTIONS)
+		err = ftrace_init();
 	for (struct trace_definition *each = kernel->events; !err && each < kernel->events_end;
 	     each++) {
 		each->event.class = each->class();

@@ -10,7 +10,7 @@
 
 struct trace_instance *trace_instances;
 
-const char *const trace_option_names[TRACE_OPTION_COUNT] = {
+const char *trace_option_names[TRACE_OPTIONS_MAX] = {
 	[TRACE_OPTION_OVERWRITE] = "overwrite",
 	[TRACE_OPTION_EVENT_FORK] = "event-fork",
 	[TRACE_OPTION_STACKTRACE] = "stacktrace",
@@ -31,6 +31,7 @@ static void instance_free(struct trace_instance *instance)
 	for (int list = 0; list < TRACE_PID_LISTS; list++)
 		trace_port_free(instance->pids[list]);
 	trace_error_log_clear(&instance->errors);
+	trace_port_free(instance->functions);
 	trace_port_free(instance->buffers);
 	trace_port_free(instance->name);
 	trace_port_free(instance);
@@ -55,6 +56,8 @@ static int instance_fill(struct trace_instance *instance, const char *name, uint
 	instance->clock = &trace_clock_local;
 	instance->page_size = RING_PAGE_MIN;
 	trace_set_option(instance, TRACE_OPTION_OVERWRITE, true);
+	if (TRACE_WITH_FUNCTIONS && ftrace_instance_create(instance))
+		return -TRACE_ENOMEM;
 	return trace_resize(instance, TRACE_ALL_CPUS, kib);
 }
 
@@ -86,6 +89,8 @@ int trace_instance_destroy(struct trace_instance *instance)
 	if (instance->users)
 		return -TRACE_EBUSY;
 	trace_set_tracer(instance, &trace_nop_tracer);
+	if (TRACE_WITH_FUNCTIONS)
+		ftrace_instance_destroy(instance);
 	if (TRACE_WITH_TRIGGERS)
 		trace_triggers_release(instance);
 	trace_enable_system(instance, NULL, false);
@@ -114,7 +119,7 @@ static bool first_cpu_is_off(const struct trace_instance *instance)
  * CPU 0's flag is `tracing_on`, and the others are copies. Triggers change it from any CPU, so the
  * copy is repeated if one did so meanwhile: no CPU is left disagreeing with `tracing_on`.
  */
-bool trace_set_recording(struct trace_instance *instance, bool on)
+TRACE_NOTRACE bool trace_set_recording(struct trace_instance *instance, bool on)
 {
 	bool changed = trace_buffer_set_flag(&instance->buffers[0], TRACE_BUFFER_OFF, !on), off;
 
@@ -171,7 +176,7 @@ void trace_set_option(struct trace_instance *instance, enum trace_option option,
 			trace_store(instance->buffers[cpu].rings[0].overwrite, on);
 			trace_store(instance->buffers[cpu].rings[1].overwrite, on);
 		}
-	} else if (option == TRACE_OPTION_STACKTRACE) {
+	} else {
 		trace_bindings_update(instance);
 	}
 }

@@ -4,6 +4,7 @@
 #include "record_internal.h"
 #include <trace/analysis.h>
 #include <trace/marker.h>
+#include <trace/print.h>
 
 struct marker_layout {
 	struct trace_entry common;
@@ -16,19 +17,24 @@ typedef struct marker_layout marker_record __attribute__((__aligned__(4)));
 /* The text is followed by a newline, if it has none, and a NUL. */
 #define MARKER_ENDING 2
 
-static void print_marker(struct trace_text *text, const struct trace_event *event,
-			 const void *record)
+void trace_print_marker_text(struct trace_text *text, const void *record)
 {
 	const marker_record *marker = record;
 	size_t length = trace_strlen(marker->buf);
 
-	(void)event;
-	trace_printf(text, "%ps: ", (void *)marker->ip);
 	length -= length && marker->buf[length - 1] == '\n';
 	if (text->strict)
 		trace_put_escaped(text, marker->buf, length);
 	else
 		trace_put(text, marker->buf, length);
+}
+
+static void print_marker(struct trace_text *text, const struct trace_event *event,
+			 const void *record)
+{
+	(void)event;
+	trace_printf(text, "%ps: ", (void *)((const marker_record *)record)->ip);
+	trace_print_marker_text(text, record);
 }
 
 static const struct trace_field marker_fields[] = {

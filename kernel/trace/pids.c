@@ -27,10 +27,11 @@ static void set_listed(struct trace_pids *pids, int32_t pid, bool listed)
 			    __ATOMIC_RELAXED);
 }
 
-static bool is_traced(const struct trace_instance *instance, int32_t pid)
+TRACE_NOTRACE bool trace_pid_passes(const struct trace_instance *instance,
+				    enum trace_pid_list first, int32_t pid)
 {
-	const struct trace_pids *only = trace_acquire(instance->pids[TRACE_PIDS_ONLY]);
-	const struct trace_pids *never = trace_acquire(instance->pids[TRACE_PIDS_NEVER]);
+	const struct trace_pids *only = trace_acquire(instance->pids[first]);
+	const struct trace_pids *never = trace_acquire(instance->pids[first + 1]);
 
 	return (!only || is_listed(only, pid)) && !(never && is_listed(never, pid));
 }
@@ -39,9 +40,9 @@ bool trace_pids_allow(const struct trace_binding *binding, const struct trace_en
 {
 	uint16_t offset = binding->event->other_pid;
 
-	return is_traced(binding->instance, entry->pid) ||
-	       (offset &&
-		is_traced(binding->instance, *(const int32_t *)((const char *)entry + offset)));
+	return trace_pid_passes(binding->instance, TRACE_PIDS_ONLY, entry->pid) ||
+	       (offset && trace_pid_passes(binding->instance, TRACE_PIDS_ONLY,
+					   *(const int32_t *)((const char *)entry + offset)));
 }
 
 static void set_list(struct trace_instance *instance, enum trace_pid_list list,
@@ -110,12 +111,13 @@ static void follow(int32_t listed, int32_t pid, bool add)
 	trace_port_probe_enter();
 	for (struct trace_instance *instance = trace_acquire(trace_instances); instance;
 	     instance = trace_acquire(instance->next)) {
-		if (!trace_has_option(instance, TRACE_OPTION_EVENT_FORK))
-			continue;
 		for (int list = 0; list < TRACE_PID_LISTS; list++) {
 			struct trace_pids *pids = trace_acquire(instance->pids[list]);
+			enum trace_option follows = list < TRACE_PIDS_FUNCTION_ONLY
+							    ? TRACE_OPTION_EVENT_FORK
+							    : TRACE_OPTION_FUNCTION_FORK;
 
-			if (pids && is_listed(pids, listed))
+			if (pids && trace_has_option(instance, follows) && is_listed(pids, listed))
 				set_listed(pids, pid, add);
 		}
 	}

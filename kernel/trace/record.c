@@ -54,7 +54,8 @@ static void drop_while_moving(const struct trace_buffer *buffer, struct ring *ri
 		ring_end_page(ring);
 }
 
-struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size)
+TRACE_NOTRACE struct trace_slot trace_record_reserve(const struct trace_binding *binding,
+						     size_t size)
 {
 	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
 	uint32_t flags = trace_acquire(buffer->flags);

@@ -36,7 +36,7 @@ int trace_snapshot_free(struct trace_instance *instance)
 	return trace_reshape(instance, &(struct trace_shape){ .page_size = instance->page_size });
 }
 
-void trace_snapshot_swap(struct trace_instance *instance, int cpus)
+TRACE_NOTRACE void trace_snapshot_swap(struct trace_instance *instance, int cpus)
 {
 	trace_for_each_cpu(cpu, cpus) {
 		struct trace_buffer *buffer = &instance->buffers[cpu];

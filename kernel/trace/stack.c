@@ -67,7 +67,7 @@ struct trace_event trace_stack_event = {
 	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL | TRACE_EVENT_NO_TRIGGERS,
 };
 
-void trace_record_stack(struct trace_instance *instance)
+TRACE_NOTRACE void trace_record_stack(struct trace_instance *instance)
 {
 	uintptr_t frames[TRACE_STACK_DEPTH];
 	unsigned depth = trace_port_stack(frames, TRACE_STACK_DEPTH);

@@ -18,7 +18,7 @@ _Static_assert(CONTEXT_NEED_RESCHED == TRACE_FLAG_NEED_RESCHED &&
 
 static DEFINE_MUTEX(trace_mutex);
 
-unsigned trace_port_cpu_count(void)
+__notrace unsigned trace_port_cpu_count(void)
 {
 	return cpu_count;
 }
@@ -53,9 +53,9 @@ bool trace_port_symbol_at(uintptr_t address, struct trace_symbol *symbol)
 	return symbol_at(address, symbol);
 }
 
-unsigned trace_port_stack(uintptr_t *frames, unsigned capacity)
+__notrace unsigned trace_port_stack(uintptr_t *frames, unsigned capacity)
 {
-	return stack_trace_save_beyond(symbol_is_trace_entrance, frames, capacity);
+	return stack_trace_save_probed(frames, NULL, capacity);
 }
 
 bool trace_port_read_string(char *buffer, size_t size, uintptr_t address, bool user)
@@ -72,19 +72,6 @@ static bool site_is_stale(const struct trace_site *site)
 	return (*(const u8 *)site->code == SITE_JMP_OPCODE) != (site->tracepoint->probes != NULL);
 }
 
-static void site_rewrite(const struct trace_site *site)
-{
-	u8 code[SITE_SIZE] = { SITE_NOP };
-
-	if (site->tracepoint->probes) {
-		s32 distance = (s32)(site->target - (site->code + SITE_SIZE));
-
-		code[0] = SITE_JMP_OPCODE;
-		memcpy(&code[1], &distance, sizeof(distance));
-	}
-	text_patch_write((void *)site->code, code, sizeof(code));
-}
-
 /* The other CPUs are held from the first rewrite to the last. */
 static void rewrite_stale(const struct trace_site *site, const struct trace_site *end, bool *begun)
 {
@@ -94,11 +81,12 @@ static void rewrite_stale(const struct trace_site *site, const struct trace_site
 		if (!*begun)
 			text_patch_begin();
 		*begun = true;
-		site_rewrite(site);
+		text_patch_branch(site->code, SITE_JMP_OPCODE,
+				  site->tracepoint->probes ? site->target : 0);
 	}
 }
 
-void trace_port_patch(const struct trace_site *first, const struct trace_site *end)
+__notrace void trace_port_patch(const struct trace_site *first, const struct trace_site *end)
 {
 	bool begun = false;
 

@@ -19,9 +19,14 @@
 static struct trace_unit unit = TRACE_UNIT_OF_IMAGE;
 static struct trace_name task_names[TRACE_PID_LIMIT];
 
+static __notrace uint64_t read_tsc(void)
+{
+	return rdtsc();
+}
+
 static const struct trace_clock mono_clock = { "mono", NULL,
 					       true }; /* the port's is CLOCK_MONOTONIC */
-static const struct trace_clock tsc_counter = { "x86-tsc", rdtsc, false };
+static const struct trace_clock tsc_counter = { "x86-tsc", read_tsc, false };
 
 static const struct trace_clock *const clocks[] = {
 	&trace_clock_local, &trace_clock_global, &trace_clock_counter,

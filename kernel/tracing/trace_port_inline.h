@@ -4,8 +4,10 @@
 
 #include <arch/clock.h>
 #include <arch/site.h>
+#include <kernel/compiler.h>
 #include <kernel/preempt.h>
 
+#define TRACE_NOTRACE __notrace
 #define TRACE_WITH_ENTRANCES 1
 #define TRACE_WITH_READ_STRING 1
 #define TRACE_PORT_SITE(tracepoint, label) ARCH_SITE(tracepoint, label)

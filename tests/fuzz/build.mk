@@ -7,7 +7,7 @@ FUZZ_CFLAGS = $(HOST_TEST_CFLAGS) -Iuser -ffreestanding -fno-pie -fno-strict-ali
 
 FUZZ_MAINS := $(sort $(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_TARGETS := $(FUZZ_MAINS:tests/fuzz/%.c=$(FUZZ_BUILD)/%)
-FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(wildcard kernel/trace/*.c kernel/trace/*/*.c \
+FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(CORE_SOURCES) $(wildcard \
 	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c kernel/lib/licence.c arch/x86_64/bpf/*.c \
 	user/dtrace/d_*.c kernel/process/exec_elf*.c fs/initramfs/*.c fs/ramfs/dir.c) \
 	$(addprefix kernel/module/,image.c link.c parameters.c) \

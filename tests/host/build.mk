@@ -11,7 +11,8 @@ HOST_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 HOST_TEST_SOURCES := $(sort $(wildcard tests/host/*.c tests/host/port/*.c))
 HOST_TEST_MAINS := $(filter tests/host/test_%,$(HOST_TEST_SOURCES))
 HOST_TESTS := $(HOST_TEST_MAINS:tests/host/%.c=$(HOST_BUILD)/%)
-HOST_LIBRARY := $(patsubst %,$(HOST_BUILD)/%.o,$(wildcard kernel/trace/*.c kernel/trace/*/*.c) \
+CORE_SOURCES := $(filter-out kernel/trace/function/%,$(wildcard kernel/trace/*.c kernel/trace/*/*.c))
+HOST_LIBRARY := $(patsubst %,$(HOST_BUILD)/%.o,$(CORE_SOURCES) \
 	$(filter-out $(HOST_TEST_MAINS),$(HOST_TEST_SOURCES)))
 
 $(HOST_BUILD)/%.c.o: %.c tests/host/build.mk

@@ -179,13 +179,6 @@ static const struct debugfs_node cpu_files[] = {
 void per_cpu_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
 	static const struct debugfs_node cpu_node = { .children = cpu_files };
-	struct debugfs_entry child = *directory;
-	char name[sizeof("cpu99")];
 
-	child.node = &cpu_node;
-	for (child.cpu = 0; child.cpu < (int)cpu_count; child.cpu++) {
-		trace_snprintf(name, sizeof(name), "cpu%d", child.cpu);
-		if (!debugfs_offer(visit, name, &child))
-			break;
-	}
+	debugfs_offer_cpus(directory, visit, "cpu", &cpu_node);
 }

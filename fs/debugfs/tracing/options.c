@@ -3,7 +3,7 @@
 
 void trace_options_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	for (int option = 0; option < TRACE_OPTION_COUNT; option++)
+	for (int option = 0; trace_option_names[option]; option++)
 		trace_printf(text, "%s%s\n", trace_has_option(entry->instance, option) ? "" : "no",
 			     trace_option_names[option]);
 }
@@ -14,7 +14,7 @@ int trace_options_store(const struct debugfs_entry *entry, struct trace_span com
 	struct trace_span name = trace_trim(command);
 	bool on = !trace_take(&name, "no");
 
-	for (int option = 0; option < TRACE_OPTION_COUNT; option++) {
+	for (int option = 0; trace_option_names[option]; option++) {
 		if (trace_span_is(name, trace_option_names[option])) {
 			trace_set_option(entry->instance, option, on);
 			return 0;
@@ -46,7 +46,7 @@ void options_list(const struct debugfs_entry *directory, struct debugfs_visit *v
 	struct debugfs_entry child = *directory;
 
 	child.node = &option_node;
-	for (child.index = 0; child.index < TRACE_OPTION_COUNT; child.index++) {
+	for (child.index = 0; trace_option_names[child.index]; child.index++) {
 		if (!debugfs_offer(visit, trace_option_names[child.index], &child))
 			break;
 	}

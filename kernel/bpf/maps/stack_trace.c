@@ -137,7 +137,7 @@ static int take_stack(struct taken *taken, const struct pt_regs *regs, u64 flags
 	else if (regs)
 		count = stack_trace_save(regs, taken->all, capacity);
 	else
-		count = stack_trace_save_beyond(symbol_is_trace_entrance, taken->all, capacity);
+		count = stack_trace_save_probed(taken->all, NULL, capacity);
 	if (count < skip)
 		return -EFAULT;
 	taken->frames = taken->all + skip;

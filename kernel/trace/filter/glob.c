@@ -4,7 +4,7 @@
  * All but a star match exactly one character. So after a mismatch it is enough to let the latest
  * star take one more: whatever an earlier star could reach by growing, this one can too.
  */
-#include "program.h"
+#include "glob.h"
 
 /*
  * `at` is just after a `[`. Returns the end of the class, or NULL if nothing closes it.
@@ -57,7 +57,7 @@ static bool take_element(struct trace_span *pattern, const char **unclosed, char
 	return *element == character;
 }
 
-bool filter_glob_match(struct trace_span pattern, struct trace_span string)
+bool trace_glob_match(struct trace_span pattern, struct trace_span string)
 {
 	const char *unclosed = pattern.end;
 	const char *after_star = NULL; /* in the pattern */

@@ -1,5 +1,6 @@
 /* Running a filter's program on a record. Context: probe. */
 #include "../record_internal.h"
+#include "glob.h"
 #include "program.h"
 #include <trace/field.h>
 
@@ -23,7 +24,7 @@ static bool fits(const struct filter_pattern *pattern, const char *string, size_
 	if (pattern->kind == FILTER_PATTERN_GLOB) {
 		struct trace_span whole = { string, string + trace_strnlen(string, limit) };
 
-		return filter_glob_match(pattern->text, whole);
+		return trace_glob_match(pattern->text, whole);
 	}
 	if (length > limit)
 		return false;

@@ -84,7 +84,4 @@ extern const char filter_no_such_field[];
 /* Such as "0,2-5". Fails on a CPU that does not exist. */
 bool filter_parse_cpus(struct trace_span list, uint64_t *cpus);
 
-/* Takes at most length(pattern) * length(string) steps. Context: any. */
-bool filter_glob_match(struct trace_span pattern, struct trace_span string);
-
 #endif

@@ -101,7 +101,7 @@ static void drop_and_leave(struct ring *ring)
 	ring_commit_slowly(ring);
 }
 
-void *ring_reserve_slowly(struct ring *ring, size_t size, ring_clock *clock)
+TRACE_NOTRACE void *ring_reserve_slowly(struct ring *ring, size_t size, ring_clock *clock)
 {
 	size_t length = ring_length(size);
 
@@ -162,7 +162,7 @@ static void publish(struct ring *ring, uint64_t position)
 		ring->last.position = 0;
 }
 
-void ring_commit_slowly(struct ring *ring)
+TRACE_NOTRACE void ring_commit_slowly(struct ring *ring)
 {
 	uint64_t position;
 
@@ -178,13 +178,13 @@ void ring_commit_slowly(struct ring *ring)
 	} while (!ring_leave(ring, position));
 }
 
-void ring_drop(struct ring *ring)
+TRACE_NOTRACE void ring_drop(struct ring *ring)
 {
 	ring_enter(ring);
 	drop_and_leave(ring);
 }
 
-void ring_end_page(struct ring *ring)
+TRACE_NOTRACE void ring_end_page(struct ring *ring)
 {
 	ring_enter(ring);
 	close_page(ring);

@@ -124,7 +124,7 @@ static void put_prefix(struct trace_text *text, const struct trace_clock *clock,
 		text->length += (size_t)(out - start);
 }
 
-static void put_event(struct trace_text *text, const struct trace_entry *entry)
+void trace_print_event(struct trace_text *text, const struct trace_entry *entry)
 {
 	const struct trace_event *event = trace_event_by_id(entry->type);
 
@@ -146,17 +146,26 @@ static void put_event(struct trace_text *text, const struct trace_entry *entry)
 	text->escape = false;
 }
 
-void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
-			const struct ring_record *record)
+void trace_print_loss(struct trace_text *text, unsigned cpu, const struct ring_record *record)
 {
 	if (record->lost)
 		trace_printf(text, "CPU:%u [LOST %llu EVENTS]\n", cpu,
 			     (unsigned long long)record->lost);
-	put_prefix(text, clock, cpu, record);
-	put_event(text, record->data);
+}
 
-	/* A line that had to be cut still ends. */
+/* A line that had to be cut still ends. */
+void trace_end_line(struct trace_text *text)
+{
 	if (text->size && text->length >= text->size)
 		text->length = text->size - 1;
 	trace_putc(text, '\n');
+}
+
+void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
+			const struct ring_record *record)
+{
+	trace_print_loss(text, cpu, record);
+	put_prefix(text, clock, cpu, record);
+	trace_print_event(text, record->data);
+	trace_end_line(text);
 }

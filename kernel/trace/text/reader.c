@@ -28,6 +28,7 @@ void trace_reader_open(struct trace_reader *reader, struct trace_instance *insta
 	reader->instance = instance;
 	reader->cpus = cpus;
 	reader->reading = reading;
+	__builtin_memset(reader->graphs, 0, sizeof(reader->graphs));
 	trace_for_each_cpu(cpu, cpus)
 		reader->rings[cpu] = choose_ring(reader, cpu);
 	if (reading != TRACE_READ_CONSUMING)
@@ -44,6 +45,8 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 	if (reader->reading == TRACE_READ_SNAPSHOT && !counts.held)
 		trace_print_snapshot_help(text, trace_snapshot_is_allocated(reader->instance),
 					  reader->cpus);
+	else if (reader->instance->tracer->header)
+		reader->instance->tracer->header(text, reader->instance);
 	else
 		trace_print_header(text, counts);
 }
@@ -55,6 +58,19 @@ static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *
 					  sizeof(reader->copy));
 	reader->rings[cpu] = choose_ring(reader, cpu);
 	return ring_peek(reader->rings[cpu], record);
+}
+
+bool trace_reader_peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record)
+{
+	return peek(reader, cpu, record, reader->copy);
+}
+
+void trace_reader_pass(struct trace_reader *reader, unsigned cpu, const struct ring_record *record)
+{
+	if (reader->reading == TRACE_READ_CONSUMING)
+		ring_consume(reader->rings[cpu], record);
+	else
+		ring_iterator_advance(&reader->iterators[cpu], record);
 }
 
 /*
@@ -122,7 +138,10 @@ bool trace_reader_next(struct trace_reader *reader, struct trace_text *text)
 
 	if (cpu == NO_CPU)
 		return false;
-	trace_print_record(text, reader->instance->clock, (unsigned)cpu, &record);
+	if (reader->instance->tracer->print)
+		reader->instance->tracer->print(text, reader, (unsigned)cpu, &record);
+	else
+		trace_print_record(text, reader->instance->clock, (unsigned)cpu, &record);
 	return true;
 }
 

@@ -1,19 +1,10 @@
 /* What all counted triggers share: their syntax, their count and their line in the file. */
+#include "count.h"
 #include "trigger.h"
 
 static const struct counted_type *type_of(const struct counted_trigger *counted)
 {
 	return (const struct counted_type *)counted->trigger.type;
-}
-
-/* Takes one from the count. The swap is retried only when another CPU has changed it. */
-static bool use_count(struct counted_trigger *counted)
-{
-	unsigned long left = trace_load(counted->left);
-
-	while (left && !trace_swap(counted->left, left, left - 1))
-		;
-	return left;
 }
 
 void trace_counted_fire(struct trace_trigger *trigger, const struct trace_hit *hit)
@@ -26,7 +17,7 @@ void trace_counted_fire(struct trace_trigger *trigger, const struct trace_hit *h
 		return;
 	if (counted->unlimited)
 		type->act(counted, type->on);
-	else if (use_count(counted) && !type->act(counted, type->on))
+	else if (trace_take_one(&counted->left) && !type->act(counted, type->on))
 		trace_add(counted->left, 1);
 }
 

@@ -5,6 +5,7 @@
 #define SITE_SIZE 5
 #define SITE_NOP 0x0f, 0x1f, 0x44, 0x00, 0x00
 #define SITE_JMP_OPCODE 0xe9
+#define CALL_OPCODE 0xe8
 #define BREAKPOINT_OPCODE 0xcc
 
 #define SITE_QUOTE_(...) #__VA_ARGS__

@@ -12,6 +12,9 @@
 void text_patch_begin(void);
 void text_patch_write(void *address, const void *bytes, size_t length);
 
+/* Writes a JMP or a CALL over five bytes, or the NOP if the target is 0. */
+void text_patch_branch(unsigned long address, u8 opcode, unsigned long target);
+
 /* When this returns, no CPU can execute the old instructions. */
 void text_patch_end(void);
 

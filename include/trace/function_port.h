@@ -1,0 +1,39 @@
+/* What function tracing needs of a kernel, beside <trace/port.h>. */
+#ifndef TRACE_FUNCTION_PORT_H
+#define TRACE_FUNCTION_PORT_H
+
+#include <trace/function.h>
+
+/* It may define any of the hooks as `static inline`. */
+#include <trace_port_functions.h>
+
+/*
+ * Makes each function's entry a call to the trampoline if it has clients, and else a NOP, by the
+ * rules of trace_port_patch(). Context: control.
+ */
+void trace_port_patch_entries(void);
+
+/* Returning here calls ftrace_return(), and then returns to what that has left in the slot. */
+void trace_port_return_trampoline(void);
+
+/*
+ * With true, gives every task, and each new one, an empty struct ftrace_returns, which it keeps for
+ * life. With false, new tasks need none, and it cannot fail. Context: control.
+ */
+int trace_port_need_returns(bool needed);
+
+/* Context of the rest: probe. They must be TRACE_NOTRACE. */
+
+/* The current task's, or NULL. */
+struct ftrace_returns *trace_port_returns(void);
+
+int32_t trace_port_pid(void);
+bool trace_port_in_interrupt(void);
+
+/* How much of the current task's stack is in use at `address`; 0 if that is on another stack. */
+size_t trace_port_stack_used(uintptr_t address);
+
+/* As trace_port_stack(), with the address at which each of the frames' is stored. */
+unsigned trace_port_stack_places(uintptr_t *frames, uintptr_t *places, unsigned capacity);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * Waiting for returns. A client pushes a frame, which keeps the return address while the stack
+ * holds the trampoline's. A second client of the same call, or a function that is jumped to in
+ * place of a return, finds that address there already, and so its frame returns to the trampoline
+ * again.
+ */
+#include "internal.h"
+
+TRACE_NOTRACE void ftrace_return(uintptr_t value)
+{
+	struct ftrace_returns *returns = trace_port_returns();
+	struct ftrace_frame *frame = returns->top - 1;
+	uint32_t serial = frame->serial;
+	struct ftrace_client *client = trace_acquire(ftrace_clients[serial % FTRACE_CLIENTS_MAX]);
+
+	*frame->slot = frame->caller;
+	if (trace_likely(client && client->serial == serial))
+		client->leave(frame, value, client);
+	frame->serial = 0;
+	trace_barrier();
+	returns->top = frame;
+}
+
+TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
+{
+	const struct ftrace_returns *returns = trace_port_returns();
+
+	if (*slot != (uintptr_t)trace_port_return_trampoline || !returns)
+		return *slot;
+	for (const struct ftrace_frame *frame = returns->top; frame-- > returns->frames;) {
+		if (frame->serial && frame->slot == slot && frame->caller != *slot)
+			return frame->caller;
+	}
+	return *slot;
+}
+
+void ftrace_switch_out(void)
+{
+	struct ftrace_returns *returns = trace_port_returns();
+
+	if (returns)
+		returns->left_cpu = trace_port_clock();
+}
+
+void ftrace_switch_in(void)
+{
+	struct ftrace_returns *returns = trace_port_returns();
+	uint64_t now = trace_port_clock();
+
+	if (!returns || !returns->left_cpu)
+		return;
+	for (struct ftrace_frame *frame = returns->frames; frame < returns->top; frame++) {
+		if ((frame->flags & FTRACE_SKIPS_SLEEP) && frame->start <= returns->left_cpu &&
+		    now > returns->left_cpu)
+			frame->start += now - returns->left_cpu;
+	}
+	returns->left_cpu = 0;
+}
