@@ -26,7 +26,9 @@ KERNEL_CFLAGS := $(KERNEL_CODE_FLAGS) -Wall -Wextra -Werror
 KERNEL_STACK_FLAGS := -mpreferred-stack-boundary=3 -Wframe-larger-than=2048
 
 # Each function starts with a NOP, listed in __mcount_loc. Not the tracer's own, nor the smallest.
-ENTRY_FLAGS := $(if $(filter functions,$(BUILT_LAYERS)),-pg -mfentry -mnop-mcount -mrecord-mcount)
+# A tail call would drop its caller from stacks, and give a function the wrong parent.
+ENTRY_FLAGS := $(if $(filter functions,$(BUILT_LAYERS)),-pg -mfentry -mnop-mcount -mrecord-mcount \
+	-fno-optimize-sibling-calls)
 UNTRACED := kernel/trace/% include/trace/% kernel/functions/% kernel/lib/string.c
 KERNEL_GCC_FLAGS = $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP \
 	$(if $(filter $(UNTRACED),$<),,$(ENTRY_FLAGS))

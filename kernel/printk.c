@@ -161,18 +161,22 @@ static bool console_advance(void)
 	return true;
 }
 
-static void console_flush(void)
+/* Shows the records that are due and releases console_lock. Interrupts get in between records. */
+static __linux_name void console_unlock(unsigned long flags)
 {
 	u64 end = log_next_sequence();
-	bool more = true;
 
-	while (more) {
-		unsigned long flags = spin_lock_irqsave(&console_lock);
-
-		more = console_sequence < end && console_advance();
+	while (console_sequence < end && console_advance()) {
 		spin_unlock_irqrestore(&console_lock, flags);
+		flags = spin_lock_irqsave(&console_lock);
 	}
+	spin_unlock_irqrestore(&console_lock, flags);
 	wake_up(&log_readers);
+}
+
+static void console_flush(void)
+{
+	console_unlock(spin_lock_irqsave(&console_lock));
 }
 
 void log_tick(void)

@@ -36,7 +36,7 @@ void syscall_name_once(bool *named, const char *what)
 		pr_info("unsupported: %s", what);
 }
 
-static __noinline long refuse_unknown(long number)
+static __linux_name long sys_ni_syscall(long number)
 {
 	if (first_time(&named_unknown[min_t(unsigned long, number, SYSCALL_LIMIT)]))
 		pr_info("unsupported: system call %ld (%s)", number,
@@ -51,7 +51,7 @@ long syscall_dispatch(struct pt_regs *regs)
 	long result;
 
 	trace_sys_enter(regs, number);
-	result = likely(call) ? call->run(regs) : refuse_unknown(number);
+	result = likely(call) ? call->run(regs) : sys_ni_syscall(number);
 	trace_sys_exit(regs, result);
 	return result;
 }

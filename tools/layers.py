@@ -27,7 +27,7 @@ LIBRARY = ("kernel/lib/", "kernel/trace/", "kernel/tracing/syscall_events.c", "k
 ENTRY_POINTS = re.compile(
     r"kernel_main|time_init|timers_interrupt|recovery_note_shutdown|syscall_(dispatch|name_once)"
     r"|cpu_count|cpus_online|smp_(handle_calls|mark_online)"
-    r"|sched_(preempt\w*|handle_ipi|finish_switch|idle_loop|idle_task|synchronize)"
+    r"|sched_(preempt\w*|handle_ipi|finish_switch|idle_loop|idle_task)|synchronize_rcu"
     r"|signal_(force|deliver|set_blocked|\w+_altstack)")
 
 

@@ -26,7 +26,7 @@ void nmi_unregister(struct nmi_handler *handler)
 	if (*link)
 		__atomic_store_n(link, handler->next, __ATOMIC_RELEASE);
 	mutex_unlock(&nmi_mutex);
-	sched_synchronize();
+	synchronize_rcu();
 }
 
 struct nmi_handler *nmi_handler_in(const void *start, size_t size)

@@ -32,7 +32,7 @@ static void poll_wake(struct wait_entry *entry, unsigned events __maybe_unused)
 	struct poller *poller = entry->data;
 
 	__atomic_store_n(&poller->woken, true, __ATOMIC_SEQ_CST);
-	sched_wake_state(poller->task, TASK_INTERRUPTIBLE);
+	try_to_wake_up(poller->task, TASK_INTERRUPTIBLE);
 }
 
 void poll_wait(struct poll_table *table, struct wait_queue *queue)

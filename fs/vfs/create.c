@@ -14,19 +14,36 @@ static int may_create(const struct lookup *lookup, bool directory)
 	return path_permission(&lookup->dir, MAY_WRITE | MAY_EXEC);
 }
 
-/* Creates what a walk found missing. Context: namespace_lock. */
-int lookup_create(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target)
+static int create_regular(struct inode *dir, const char *name, unsigned mode)
+{
+	return dir->ops->create ? dir->ops->create(dir, name, mode, 0, NULL) : -EACCES;
+}
+
+/* Creates the regular file that open's walk found missing. Context: namespace_lock. */
+int lookup_create(struct lookup *lookup, unsigned mode)
+{
+	return may_create(lookup, false) ?: create_regular(lookup->dir.inode, lookup->name, mode);
+}
+
+/* As on Linux, mknod comes this way and open does not. */
+static __linux_name int vfs_create(struct mnt_idmap *idmap __maybe_unused, struct inode *dir,
+				   struct dentry *dentry, umode_t mode)
+{
+	return create_regular(dir, dentry->d_name.name, mode);
+}
+
+static int create_entry(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target)
 {
 	struct inode *dir = lookup->dir.inode;
 	int err = may_create(lookup, S_ISDIR(mode));
 
 	if (err)
 		return err;
+	if (S_ISREG(mode))
+		return vfs_create(NULL, dir, &(struct dentry){ .d_name.name = lookup->name }, mode);
 	if (S_ISDIR(mode))
 		return dir->ops->mkdir ? dir->ops->mkdir(dir, lookup->name, mode) : -EPERM;
-	if (!dir->ops->create)
-		return S_ISREG(mode) ? -EACCES : -EPERM;
-	return dir->ops->create(dir, lookup->name, mode, rdev, target);
+	return dir->ops->create ? dir->ops->create(dir, lookup->name, mode, rdev, target) : -EPERM;
 }
 
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target)
@@ -38,7 +55,7 @@ int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *t
 	mutex_lock(&namespace_lock);
 	err = lookup_walk(&lookup, LOOKUP_ENTRY);
 	if (!err)
-		err = lookup_create(&lookup, mode, rdev, target);
+		err = create_entry(&lookup, mode, rdev, target);
 	mutex_unlock(&namespace_lock);
 	lookup_release(&lookup);
 	return err;

@@ -10,7 +10,7 @@
 #define CREATION_FLAGS (O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC)
 #define KNOWN_FLAGS                                                                             \
 	(O_ACCMODE | CREATION_FLAGS | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_LARGEFILE | \
-	 O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_PATH)
+	 O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_PATH | O_TMPFILE_BIT)
 #define PATH_ONLY_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static int may_open(const struct path *path, unsigned flags)
@@ -50,21 +50,21 @@ static int find(struct lookup *lookup, unsigned flags)
 	return flags & O_CREAT ? 0 : -ENOENT;
 }
 
-static const struct file_ops *choose_ops(struct file *file)
+static const struct file_ops *choose_ops(const struct inode *inode, struct file *file)
 {
 	const struct device *device;
 
 	if (file->flags & O_PATH)
 		return &no_file_ops;
-	switch (file->inode->mode & S_IFMT) {
+	switch (inode->mode & S_IFMT) {
 	case S_IFREG:
-		return file->inode->fops;
+		return inode->fops;
 	case S_IFDIR:
 		return &directory_ops;
 	case S_IFIFO:
 		return &pipe_ops;
 	case S_IFCHR:
-		device = device_find(file->inode->rdev);
+		device = device_find(inode->rdev);
 		file->private = (void *)device;
 		return device ? device->fops : NULL;
 	default:
@@ -72,25 +72,32 @@ static const struct file_ops *choose_ops(struct file *file)
 	}
 }
 
+/* Gives a new file its operations, and lets them open it. */
+static __linux_name int vfs_open(const struct path *path, struct file *file)
+{
+	int err;
+
+	file->ops = choose_ops(path->inode, file);
+	if (!file->ops)
+		err = -ENXIO;
+	else
+		err = file->ops->open ? file->ops->open(file) : 0;
+	if (err)
+		file->ops = &no_file_ops;
+	return err;
+}
+
 /* The open of a FIFO waits for the other end, so only a new file is opened under a lock. */
 static int open_path(const struct path *path, unsigned flags, struct file **result)
 {
 	struct file *file = file_create(path, flags);
 	struct inode *inode = path->inode;
-	const struct file_ops *ops;
-	int err = 0;
+	int err;
 
 	if (!file)
 		return -ENOMEM;
-	ops = choose_ops(file);
-	file->ops = ops;
-	if (!ops)
-		err = -ENXIO;
-	else if (ops->open)
-		err = ops->open(file);
-	if (err)
-		file->ops = &no_file_ops;
-	else if (flags & O_TRUNC && S_ISREG(inode->mode) && inode->ops->truncate)
+	err = vfs_open(path, file);
+	if (!err && flags & O_TRUNC && S_ISREG(inode->mode) && inode->ops->truncate)
 		err = inode->ops->truncate(inode, 0);
 	if (err) {
 		file_put(file);
@@ -105,7 +112,7 @@ static int open_path(const struct path *path, unsigned flags, struct file **resu
 static int create_and_open(struct lookup *lookup, unsigned flags, unsigned mode, struct file **file)
 {
 	struct inode *dir = lookup->dir.inode, *made;
-	int err = lookup_create(lookup, S_IFREG | apply_umask(mode & S_IALLUGO), 0, NULL);
+	int err = lookup_create(lookup, S_IFREG | apply_umask(mode & S_IALLUGO));
 
 	if (err)
 		return err;
@@ -150,12 +157,17 @@ int file_open_exec(const char *name, struct file **file)
 	return err;
 }
 
-static int open_descriptor(struct path_name name, unsigned flags, unsigned mode)
+/* As openat2(2) has it: only flags that count, and a mode only for a file that may be made. */
+struct open_how {
+	u64 flags, mode;
+};
+
+static __linux_name long do_sys_openat2(int dfd, const char __user *filename, struct open_how *how)
 {
+	unsigned flags = how->flags;
 	struct file *file;
 	int err;
 
-	flags = flags & O_PATH ? flags & PATH_ONLY_FLAGS : flags | O_LARGEFILE;
 	if (flags & O_TMPFILE_BIT) {
 		syscall_unsupported("open: O_TMPFILE");
 		return -EOPNOTSUPP;
@@ -166,21 +178,31 @@ static int open_descriptor(struct path_name name, unsigned flags, unsigned mode)
 	err = flags & (O_CREAT | O_TRUNC) ? fd_prepare() : 0;
 	if (err)
 		return err;
-	err = fs_open(name, flags & KNOWN_FLAGS, mode, &file);
+	err = fs_open(USER_PATH(dfd, filename), flags, how->mode, &file);
 	return err ? err : fd_install(file, flags & O_CLOEXEC);
+}
+
+static __always_inline long open_descriptor(int dfd, const char __user *filename, unsigned flags,
+					    unsigned mode)
+{
+	struct open_how how;
+
+	how.flags = flags & O_PATH ? flags & PATH_ONLY_FLAGS : (flags & KNOWN_FLAGS) | O_LARGEFILE;
+	how.mode = how.flags & O_CREAT ? mode & S_IALLUGO : 0;
+	return do_sys_openat2(dfd, filename, &how);
 }
 
 SYSCALL_DEFINE3(open, const char __user *, filename, int, flags, umode_t, mode)
 {
-	return open_descriptor(USER_PATH(AT_FDCWD, filename), flags, mode);
+	return open_descriptor(AT_FDCWD, filename, flags, mode);
 }
 
 SYSCALL_DEFINE4(openat, int, dfd, const char __user *, filename, int, flags, umode_t, mode)
 {
-	return open_descriptor(USER_PATH(dfd, filename), flags, mode);
+	return open_descriptor(dfd, filename, flags, mode);
 }
 
 SYSCALL_DEFINE2(creat, const char __user *, pathname, umode_t, mode)
 {
-	return open_descriptor(USER_PATH(AT_FDCWD, pathname), O_CREAT | O_WRONLY | O_TRUNC, mode);
+	return open_descriptor(AT_FDCWD, pathname, O_CREAT | O_WRONLY | O_TRUNC, mode);
 }

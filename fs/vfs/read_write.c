@@ -8,40 +8,21 @@ enum direction {
 };
 
 /* Inlined, with its constant arguments, so that write(2) tests only what applies to it. */
-static __always_inline long transfer_file(struct file *file, enum direction direction,
-					  struct io *io, s64 *offset)
+static __always_inline long transfer(struct file *file, enum direction direction, struct io *io,
+				     s64 *pos)
 {
 	long (*operation)(struct file * file, struct io * io, s64 * pos);
 
-	if (unlikely(!file))
-		return -EBADF;
-	if (offset && !file->ops->llseek)
-		return -ESPIPE;
 	if (unlikely(!(direction == WRITING ? file->writable : file->readable)))
 		return -EBADF;
 	operation = direction == WRITING ? file->ops->write : file->ops->read;
 	if (unlikely(!operation))
 		return -EINVAL;
-	return operation(file, io, offset ? offset : &file->pos);
+	return operation(file, io, pos);
 }
 
-/* offset is NULL to use the file's own position. */
-static __always_inline long transfer(unsigned fd, enum direction direction, struct io *io,
-				     s64 *offset)
-{
-	struct borrowed_file borrowed;
-	long result;
-
-	if (offset && *offset < 0)
-		return -EINVAL;
-	borrowed = fd_borrow(fd);
-	result = transfer_file(borrowed.file, direction, io, offset);
-	fd_return(borrowed);
-	return result;
-}
-
-static __always_inline long transfer_buffer(unsigned fd, enum direction direction,
-					    const char __user *buffer, size_t size, s64 *offset)
+static __always_inline long transfer_bytes(struct file *file, enum direction direction,
+					   const char __user *buffer, size_t size, s64 *pos)
 {
 	struct io io;
 
@@ -53,7 +34,43 @@ static __always_inline long transfer_buffer(unsigned fd, enum direction directio
 	io.size = size;
 	io.base = (char __user *)buffer;
 	io.span = size;
-	return transfer(fd, direction, &io, offset);
+	return transfer(file, direction, &io, pos);
+}
+
+static __linux_name ssize_t vfs_read(struct file *file, char __user *buf, size_t count, loff_t *pos)
+{
+	return transfer_bytes(file, READING, buf, count, pos);
+}
+
+static __linux_name ssize_t vfs_write(struct file *file, const char __user *buf, size_t count,
+				      loff_t *pos)
+{
+	return transfer_bytes(file, WRITING, buf, count, pos);
+}
+
+/* Here and below, offset is NULL to use the file's own position. */
+static __always_inline int check_file(const struct file *file, const s64 *offset)
+{
+	if (offset && *offset < 0)
+		return -EINVAL;
+	if (unlikely(!file))
+		return -EBADF;
+	return offset && !file->ops->llseek ? -ESPIPE : 0;
+}
+
+static __always_inline long transfer_buffer(unsigned fd, enum direction direction,
+					    const char __user *buffer, size_t size, s64 *offset)
+{
+	struct borrowed_file borrowed = fd_borrow(fd);
+	struct file *file = borrowed.file;
+	long result = check_file(file, offset);
+
+	if (!result && direction == WRITING)
+		result = vfs_write(file, buffer, size, offset ?: &file->pos);
+	else if (!result)
+		result = vfs_read(file, (char __user *)buffer, size, offset ?: &file->pos);
+	fd_return(borrowed);
+	return result;
 }
 
 SYSCALL_DEFINE3(read, unsigned int, fd, char __user *, buf, size_t, count)
@@ -79,6 +96,7 @@ SYSCALL_DEFINE4(pwrite64, unsigned int, fd, const char __user *, buf, size_t, co
 static long transfer_vector(unsigned fd, enum direction direction,
 			    const struct iovec __user *source, size_t count, s64 *offset)
 {
+	struct borrowed_file borrowed;
 	struct io_vector vector;
 	struct io io;
 	long result;
@@ -88,7 +106,10 @@ static long transfer_vector(unsigned fd, enum direction direction,
 	result = io_vector_import(&vector, &io, source, count);
 	if (result)
 		return result;
-	result = transfer(fd, direction, &io, offset);
+	borrowed = fd_borrow(fd);
+	result = check_file(borrowed.file, offset)
+			 ?: transfer(borrowed.file, direction, &io, offset ?: &borrowed.file->pos);
+	fd_return(borrowed);
 	io_vector_free(&vector);
 	return result;
 }

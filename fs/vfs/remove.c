@@ -42,10 +42,16 @@ static int may_remove(const struct lookup *lookup, bool directory)
 	return 0;
 }
 
+static __linux_name int vfs_unlink(struct mnt_idmap *idmap __maybe_unused, struct inode *dir,
+				   struct dentry *dentry)
+{
+	return dir->ops->unlink ? dir->ops->unlink(dir, dentry->d_name.name, dentry->d_inode)
+				: -EPERM;
+}
+
 static int remove_entry(const struct lookup *lookup, bool directory)
 {
 	struct inode *dir = lookup->dir.inode, *victim = lookup->found.inode;
-	int (*remove)(struct inode * dir, const char *name, struct inode *victim);
 	int err;
 
 	if (!ends_in_entry(lookup)) {
@@ -58,8 +64,10 @@ static int remove_entry(const struct lookup *lookup, bool directory)
 	err = may_remove(lookup, directory);
 	if (err)
 		return err;
-	remove = directory ? dir->ops->rmdir : dir->ops->unlink;
-	err = remove ? remove(dir, lookup->name, victim) : -EPERM;
+	if (directory)
+		err = dir->ops->rmdir ? dir->ops->rmdir(dir, lookup->name, victim) : -EPERM;
+	else
+		err = vfs_unlink(NULL, dir, &(struct dentry){ { lookup->name }, victim });
 	if (!err && is_own_name(lookup))
 		victim->deleted = true;
 	return err;

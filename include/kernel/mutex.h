@@ -19,12 +19,12 @@ static inline void mutex_init(struct mutex *mutex)
 	*mutex = (struct mutex){ 0 };
 }
 
-void mutex_lock(struct mutex *mutex);
+void mutex_lock(struct mutex *lock);
 /* These two give 0, or -ERESTARTSYS without the lock. */
 int mutex_lock_interruptible(struct mutex *mutex);
 int mutex_lock_killable(struct mutex *mutex);
 bool mutex_trylock(struct mutex *mutex);
-void mutex_unlock(struct mutex *mutex);
+void mutex_unlock(struct mutex *lock);
 
 /* Whether the current task holds it. */
 bool mutex_is_held(const struct mutex *mutex);

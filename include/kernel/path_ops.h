@@ -4,7 +4,19 @@
 
 #include <kernel/path.h>
 
-int lookup_create(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target);
+/* An entry of a directory, for one operation on it. */
+struct dentry {
+	struct qstr {
+		const char *name;
+	} d_name;
+	struct inode *d_inode; /* NULL if the entry is yet to be made */
+};
+
+/* No mount maps ids, so the pointer is always NULL. It holds the place of Linux's first argument.
+ */
+struct mnt_idmap;
+
+int lookup_create(struct lookup *lookup, unsigned mode);
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target);
 int fs_link(const struct path *old, struct path_name to);
 int fs_unlink(struct path_name name);

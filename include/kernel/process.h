@@ -36,22 +36,24 @@ struct usage process_usage(struct process *process);
 struct rusage usage_to_rusage(const struct usage *usage);
 
 /* fork.c. No lock. */
-struct clone_request {
-	unsigned long flags, sp, tls;
+struct kernel_clone_args {
+	u64 flags; /* without the exit signal */
+	int exit_signal;
+	unsigned long stack, tls; /* the stack pointer, or 0 for the parent's */
 	int __user *parent_tid, *child_tid;
 };
 
-long clone_task(const struct clone_request *request);
+long kernel_clone(const struct kernel_clone_args *args);
 
 /*
  * Makes a kernel thread, or gives ERR_PTR(-ENOMEM or -EAGAIN). It is a process
  * with no parent, and calls `first` after wake_up_process(). That function must either call
- * task_exit(), or execute a program and return, which leads to user mode.
+ * do_exit(), or execute a program and return, which leads to user mode.
  */
 struct task_struct *task_create_kernel(void (*first)(void), const char *name);
 
 /* exit.c */
-__noreturn void task_exit(int status); /* no lock; ends the current thread */
+__noreturn void do_exit(long code); /* no lock; ends the current thread, with this wait status */
 void process_kill(struct process *process, int status);
 void process_kill_threads(struct process *process, bool spare_current);
 void process_notify_parent(struct process *process, int status);

@@ -38,6 +38,9 @@ struct spinlock;
 /* The same for a caller that has done spin_lock_irq(). The lock is dropped meanwhile. */
 void schedule_locked(struct spinlock *lock);
 
+/* The last switch of a task that is dead or a zombie. Context: interrupts off, no lock. */
+void do_task_dead(void) __attribute__((noreturn));
+
 /*
  * Sleeps in the state set before, at most until clock_ns() reaches `deadline`. Gives -ERESTARTSYS
  * if a signal that ends this state is pending, -ETIMEDOUT past the deadline, and otherwise 0,
@@ -45,12 +48,12 @@ void schedule_locked(struct spinlock *lock);
  */
 int sched_sleep(u64 deadline);
 
-/* Wakes `task` if its state has a bit of `states`. Context: task or interrupt. */
-bool sched_wake_state(struct task_struct *task, unsigned int states);
+/* Wakes `p` if its state has a bit of `state`. Context: task or interrupt. */
+bool try_to_wake_up(struct task_struct *p, unsigned int state);
 
 static inline bool sched_wake(struct task_struct *task)
 {
-	return sched_wake_state(task, TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE);
+	return try_to_wake_up(task, TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE);
 }
 
 /* The same, but it also starts a new kernel thread. */
@@ -65,7 +68,7 @@ void sched_yield(void);
  * Returns once every other CPU has been outside all preempt-disabled sections, interrupts and
  * NMIs. Context: task; may sleep. Also early boot.
  */
-void sched_synchronize(void);
+void synchronize_rcu(void);
 
 /* The current task is on an allowed CPU when this returns; another task soon will be. */
 int sched_set_affinity(struct task_struct *task, cpumask_t allowed);
@@ -88,7 +91,7 @@ void sched_init(void);
 struct task_struct *sched_idle_task(unsigned int cpu);
 void sched_idle_loop(void) __attribute__((noreturn));
 void sched_init_task(struct task_struct *task);
-void sched_wake_new(struct task_struct *task);
+void wake_up_new_task(struct task_struct *p);
 void sched_finish_switch(struct task_struct *previous);
 void sched_tick(bool user);
 void sched_handle_ipi(void);

@@ -19,7 +19,7 @@ void *kzalloc(size_t size);
 void *kcalloc(size_t count, size_t size);
 char *kstrdup(const char *str);
 char *kstrndup(const char *str, size_t limit);
-void kfree(const void *ptr);
+void kfree(const void *object);
 void kfree_for(const void *ptr, const unsigned long *call_site); /* a wrapper's RETURN_SLOT() */
 
 /* How much memory a block of kmalloc()'s or vmalloc()'s takes. */

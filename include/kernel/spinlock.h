@@ -5,12 +5,14 @@
 #ifndef KERNEL_SPINLOCK_H
 #define KERNEL_SPINLOCK_H
 
+#include <kernel/compiler.h>
 #include <kernel/preempt.h>
 
 struct spinlock {
 	u32 locked;
 };
 
+void _raw_spin_lock(struct spinlock *lock);
 void spin_lock_contended(struct spinlock *lock);
 
 static inline void spin_lock_init(struct spinlock *lock)
@@ -34,11 +36,16 @@ static inline void spin_release(struct spinlock *lock)
 	__atomic_store_n(&lock->locked, 0, __ATOMIC_RELEASE);
 }
 
-static inline void spin_lock(struct spinlock *lock)
+static __always_inline void spin_lock_inline(struct spinlock *lock)
 {
 	preempt_disable();
 	if (__builtin_expect(!spin_acquire(lock), 0))
 		spin_lock_contended(lock);
+}
+
+static inline void spin_lock(struct spinlock *lock)
+{
+	_raw_spin_lock(lock);
 }
 
 static inline bool spin_trylock(struct spinlock *lock)
@@ -61,7 +68,7 @@ static inline unsigned long spin_lock_irqsave(struct spinlock *lock)
 {
 	unsigned long flags = irq_save();
 
-	spin_lock(lock);
+	spin_lock_inline(lock);
 	return flags;
 }
 
@@ -76,7 +83,7 @@ static inline void spin_unlock_irqrestore(struct spinlock *lock, unsigned long f
 static inline void spin_lock_irq(struct spinlock *lock)
 {
 	irq_disable();
-	spin_lock(lock);
+	spin_lock_inline(lock);
 }
 
 static inline void spin_unlock_irq(struct spinlock *lock)

@@ -232,7 +232,7 @@ void task_get_statistics(struct task_statistics *statistics);
 void cpu_time_tick(void);
 
 /* Ends the current process. `status` is as wait4 reports it. */
-void process_exit(int status) __attribute__((noreturn));
+void do_group_exit(int exit_code) __attribute__((noreturn));
 
 /*
  * execve's point of no return, called while the old mm is still current. It ends the other

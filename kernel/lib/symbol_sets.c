@@ -20,5 +20,5 @@ void symbols_add(struct symbol_set *set)
 void symbols_remove(struct symbol_set *set)
 {
 	trace_publish(*link_to(set), set->next);
-	sched_synchronize();
+	synchronize_rcu();
 }

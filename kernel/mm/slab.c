@@ -275,9 +275,9 @@ void kfree_for(const void *ptr, const unsigned long *call_site)
 		block_free(page);
 }
 
-__noinline void kfree(const void *ptr)
+__linux_name void kfree(const void *object)
 {
-	kfree_for(ptr, RETURN_SLOT());
+	kfree_for(object, RETURN_SLOT());
 }
 
 size_t ksize(const void *ptr)

@@ -193,7 +193,7 @@ static int replace_filter(struct perf_event *event, const char *text)
 		return err;
 	trace_publish(event->filter, filter);
 	if (old)
-		sched_synchronize();
+		synchronize_rcu();
 	trace_filter_free(old);
 	return 0;
 }

@@ -130,7 +130,7 @@ int perf_ring_redirect(struct perf_event *event, const struct perf_event *target
 		ring->users++;
 	trace_publish(event->ring, ring);
 	if (old)
-		sched_synchronize();
+		synchronize_rcu();
 	perf_ring_put(old);
 	return 0;
 }

@@ -167,5 +167,5 @@ void perf_source_leave(struct perf_event *event)
 	if (source->tap.event && !source->events)
 		close_source(source);
 	else
-		sched_synchronize();
+		synchronize_rcu();
 }

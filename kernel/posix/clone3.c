@@ -30,9 +30,10 @@ SYSCALL_DEFINE2(clone3, struct clone_args __user *, uargs, size_t, size)
 	if (!args.stack != !args.stack_size || args.stack > USER_END ||
 	    args.stack_size > USER_END - args.stack)
 		return -EINVAL;
-	return clone_task(&(struct clone_request){
-		.flags = args.flags | args.exit_signal,
-		.sp = args.stack + args.stack_size,
+	return kernel_clone(&(struct kernel_clone_args){
+		.flags = args.flags,
+		.exit_signal = (int)args.exit_signal,
+		.stack = args.stack + args.stack_size,
 		.tls = args.tls,
 		.parent_tid = (int __user *)args.parent_tid,
 		.child_tid = (int __user *)args.child_tid,

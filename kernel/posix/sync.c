@@ -1,30 +1,31 @@
 /* The calls that would steer a disk's cache. With no disk, they only check their arguments. */
 #include <kernel/fd_table.h>
-#include <kernel/path.h>
 #include <kernel/syscall.h>
 
 /* Every filesystem lives in memory, so a write is as durable as it gets once it returns. */
-static int sync_file(unsigned fd)
+static __linux_name int vfs_fsync(struct file *file, int datasync __maybe_unused)
 {
-	struct path path;
-	int err = path_from_fd((int)fd, &path);
+	return S_ISREG(file->inode->mode) || S_ISDIR(file->inode->mode) ? 0 : -EINVAL;
+}
 
-	if (err)
-		return err;
-	if (!S_ISREG(path.inode->mode) && !S_ISDIR(path.inode->mode))
-		err = -EINVAL;
-	path_put(&path);
+static int sync_file(unsigned fd, int datasync)
+{
+	struct borrowed_file borrowed = fd_borrow(fd);
+	struct file *file = borrowed.file;
+	int err = file && !(file->flags & O_PATH) ? vfs_fsync(file, datasync) : -EBADF;
+
+	fd_return(borrowed);
 	return err;
 }
 
 SYSCALL_DEFINE1(fsync, unsigned int, fd)
 {
-	return sync_file(fd);
+	return sync_file(fd, 0);
 }
 
 SYSCALL_DEFINE1(fdatasync, unsigned int, fd)
 {
-	return sync_file(fd);
+	return sync_file(fd, 1);
 }
 
 SYSCALL_DEFINE1(syncfs, int, fd)

@@ -171,11 +171,16 @@ int kernel_execve(const char *path, const char *const argv[], const char *const 
 	return err;
 }
 
-static int user_execve(const char *path, const char __user *const __user *argv,
-		       const char __user *const __user *envp)
+/* A path that has been copied from a program. */
+struct filename {
+	const char *name;
+};
+
+static __linux_name int do_execve(struct filename *filename, const char __user *const __user *argv,
+				  const char __user *const __user *envp)
 {
-	struct exec exec = { .path = path };
-	int err = file_open_exec(path, &exec.file);
+	struct exec exec = { .path = filename->name };
+	int err = file_open_exec(exec.path, &exec.file);
 
 	if (err)
 		return err;
@@ -196,7 +201,8 @@ SYSCALL_DEFINE3(execve, const char __user *, filename, const char __user *const 
 	long result = path ? strncpy_from_user(path, filename, PATH_MAX) : -ENOMEM;
 
 	if (result >= 0)
-		result = result < PATH_MAX ? user_execve(path, argv, envp) : -ENAMETOOLONG;
+		result = result < PATH_MAX ? do_execve(&(struct filename){ path }, argv, envp)
+					   : -ENAMETOOLONG;
 	kfree(path);
 	return result;
 }

@@ -217,7 +217,7 @@ static void release_memory(void)
 	mm_close_leftovers();
 }
 
-void task_exit(int status)
+__linux_name void do_exit(long code)
 {
 	struct process *process = current->process;
 
@@ -230,32 +230,32 @@ void task_exit(int status)
 
 	spin_lock_irq(&tasks_lock);
 	if (!process->exiting && process->live_threads == 1)
-		process->exit_status = status;
+		process->exit_status = (int)code;
 	if (--process->live_threads)
 		leave_process(process);
 	else
 		end_process(process);
 	set_current_state(current->exit_state);
-	schedule_locked(&tasks_lock);
-	panic("a dead task was scheduled");
+	spin_unlock(&tasks_lock);
+	do_task_dead();
 }
 
-void process_exit(int status)
+__linux_name void do_group_exit(int exit_code)
 {
 	spin_lock_irq(&tasks_lock);
 	/* A thread that execve is ending must not take the new program with it. */
 	if (!current->process->execing)
-		process_kill(current->process, status);
+		process_kill(current->process, exit_code);
 	spin_unlock_irq(&tasks_lock);
-	task_exit(status);
+	do_exit(exit_code);
 }
 
 SYSCALL_DEFINE1(exit, int, error_code)
 {
-	task_exit(STATUS_EXITED(error_code));
+	do_exit(STATUS_EXITED(error_code));
 }
 
 SYSCALL_DEFINE1(exit_group, int, error_code)
 {
-	process_exit(STATUS_EXITED(error_code));
+	do_group_exit(STATUS_EXITED(error_code));
 }

@@ -15,15 +15,14 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#define CLONE_SUPPORTED                                                                \
-	(CSIGNAL | CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_VFORK |   \
-	 CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID |           \
-	 CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID | \
-	 CLONE_CLEAR_SIGHAND)
+#define CLONE_SUPPORTED                                                                   \
+	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_VFORK | CLONE_THREAD | \
+	 CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID |      \
+	 CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID | CLONE_CLEAR_SIGHAND)
 
-static int check_request(const struct clone_request *request)
+static int check_args(const struct kernel_clone_args *args)
 {
-	unsigned long flags = request->flags;
+	unsigned long flags = args->flags;
 
 	if (flags & ~CLONE_SUPPORTED) {
 		syscall_unsupported("clone: namespaces, pidfds, CLONE_PARENT and CLONE_PTRACE");
@@ -35,9 +34,9 @@ static int check_request(const struct clone_request *request)
 	}
 	if ((flags & CLONE_THREAD) && !((flags & CLONE_SIGHAND) && (flags & CLONE_VM)))
 		return -EINVAL;
-	if ((flags & CSIGNAL) > NSIG || ((flags & CLONE_SIGHAND) && (flags & CLONE_CLEAR_SIGHAND)))
+	if (args->exit_signal > NSIG || ((flags & CLONE_SIGHAND) && (flags & CLONE_CLEAR_SIGHAND)))
 		return -EINVAL;
-	return (flags & CLONE_SETTLS) && request->tls >= USER_END ? -EPERM : 0;
+	return (flags & CLONE_SETTLS) && args->tls >= USER_END ? -EPERM : 0;
 }
 
 /* What a child does in its own address space, before it first returns to user mode. */
@@ -78,12 +77,12 @@ static int copy_resources(struct task_struct *child, unsigned long flags)
 	return child->process && child->mm && child->files && child->fs ? 0 : -ENOMEM;
 }
 
-static void copy_thread_state(struct task_struct *child, const struct clone_request *request)
+static void copy_thread_state(struct task_struct *child, const struct kernel_clone_args *args)
 {
-	unsigned long flags = request->flags;
+	unsigned long flags = args->flags;
 
 	arch_thread_init(child, start_child);
-	arch_thread_copy(child, request->sp);
+	arch_thread_copy(child, args->stack);
 	sched_init_task(child);
 	task_copy_comm(child->comm, current);
 	child->cred = current->cred;
@@ -92,11 +91,11 @@ static void copy_thread_state(struct task_struct *child, const struct clone_requ
 	if (!(flags & CLONE_VM) || (flags & CLONE_VFORK))
 		child->altstack = current->altstack;
 	if (flags & CLONE_SETTLS)
-		child->thread.fsbase = request->tls;
+		child->thread.fsbase = args->tls;
 	if (flags & CLONE_CHILD_SETTID)
-		child->set_child_tid = request->child_tid;
+		child->set_child_tid = args->child_tid;
 	if (flags & CLONE_CHILD_CLEARTID)
-		child->clear_child_tid = request->child_tid;
+		child->clear_child_tid = args->child_tid;
 	if (flags & CLONE_VFORK)
 		child->vfork_parent = current;
 }
@@ -141,7 +140,8 @@ static void adopt_process(struct process *child, struct process *parent)
 }
 
 /* Context: tasks_lock. */
-static int join_family(struct task_struct *child, unsigned long flags, unsigned int broadcasts)
+static int join_family(struct task_struct *child, const struct kernel_clone_args *args,
+		       unsigned int broadcasts)
 {
 	struct process *parent = current->process;
 	int err;
@@ -155,16 +155,16 @@ static int join_family(struct task_struct *child, unsigned long flags, unsigned 
 	if (err)
 		return err;
 
-	if (flags & CLONE_THREAD) {
+	if (args->flags & CLONE_THREAD) {
 		child->tgid = parent->pid;
 		parent->live_threads++;
 		signal_update_work(child);
 	} else {
 		start_process(child);
 		adopt_process(child->process, parent);
-		if (flags & CLONE_CLEAR_SIGHAND)
+		if (args->flags & CLONE_CLEAR_SIGHAND)
 			process_forget_handlers(child->process);
-		child->process->exit_signal = (int)(flags & CSIGNAL);
+		child->process->exit_signal = args->exit_signal;
 	}
 	return 0;
 }
@@ -190,12 +190,12 @@ static void announce_child(struct task_struct *child, unsigned long flags)
 	trace_sched_process_fork(current, child);
 }
 
-long clone_task(const struct clone_request *request)
+__linux_name long kernel_clone(const struct kernel_clone_args *args)
 {
 	unsigned int broadcasts = READ_ONCE(current->process->broadcasts);
-	unsigned long flags = request->flags;
+	unsigned long flags = args->flags;
 	struct task_struct *child;
-	int pid, err = check_request(request);
+	int pid, err = check_args(args);
 
 	if (err)
 		return err;
@@ -207,7 +207,7 @@ long clone_task(const struct clone_request *request)
 		return -ENOMEM;
 	err = copy_resources(child, flags);
 	if (!err)
-		copy_thread_state(child, request);
+		copy_thread_state(child, args);
 	table_for_each(hooks, task_hooks)
 	{
 		if (!err && hooks->prepare)
@@ -215,7 +215,7 @@ long clone_task(const struct clone_request *request)
 	}
 	if (!err) {
 		spin_lock_irq(&tasks_lock);
-		err = join_family(child, flags, broadcasts);
+		err = join_family(child, args, broadcasts);
 		spin_unlock_irq(&tasks_lock);
 	}
 	if (err) {
@@ -224,12 +224,12 @@ long clone_task(const struct clone_request *request)
 	}
 
 	pid = child->pid;
-	announce_child(child, flags & ~CSIGNAL);
+	announce_child(child, flags);
 	if (flags & CLONE_PARENT_SETTID)
-		put_user(pid, request->parent_tid);
+		put_user(pid, args->parent_tid);
 
 	task_get(child);
-	sched_wake_new(child);
+	wake_up_new_task(child);
 	if (flags & CLONE_VFORK)
 		wait_for_vfork_child(child);
 	task_put(child);
@@ -274,25 +274,27 @@ bool wake_up_process(struct task_struct *task)
 {
 	if (!__sync_bool_compare_and_swap(&task->__state, TASK_NEW, TASK_RUNNING))
 		return sched_wake(task);
-	sched_wake_new(task);
+	wake_up_new_task(task);
 	return true;
 }
 
 SYSCALL_DEFINE0(fork)
 {
-	return clone_task(&(struct clone_request){ .flags = SIGCHLD });
+	return kernel_clone(&(struct kernel_clone_args){ .exit_signal = SIGCHLD });
 }
 
 SYSCALL_DEFINE0(vfork)
 {
-	return clone_task(&(struct clone_request){ .flags = CLONE_VM | CLONE_VFORK | SIGCHLD });
+	return kernel_clone(&(struct kernel_clone_args){ .flags = CLONE_VM | CLONE_VFORK,
+							 .exit_signal = SIGCHLD });
 }
 
 SYSCALL_DEFINE5(clone, unsigned long, clone_flags, unsigned long, newsp, int __user *,
 		parent_tidptr, int __user *, child_tidptr, unsigned long, tls)
 {
-	return clone_task(&(struct clone_request){ (u32)clone_flags, newsp, tls, parent_tidptr,
-						   child_tidptr });
+	return kernel_clone(&(struct kernel_clone_args){ (u32)clone_flags & ~CSIGNAL,
+							 clone_flags & CSIGNAL, newsp, tls,
+							 parent_tidptr, child_tidptr });
 }
 
 SYSCALL_DEFINE1(set_tid_address, int __user *, tidptr)

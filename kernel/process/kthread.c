@@ -47,7 +47,7 @@ static void kthread_main(void)
 	set_current_state(TASK_RUNNING);
 	__atomic_store_n(&self->returned, true, __ATOMIC_SEQ_CST);
 	wake_up(&thread_returned);
-	task_exit(0);
+	do_exit(0);
 }
 
 struct task_struct *kthread_create(int (*function)(void *data), void *data, const char *format, ...)

@@ -114,7 +114,7 @@ static int enqueue(struct signal_queue *queue, const struct signal_info *info, u
 void signal_wake_task(struct task_struct *task)
 {
 	WRITE_ONCE(task->signal_work, true);
-	sched_wake_state(task, TASK_INTERRUPTIBLE);
+	try_to_wake_up(task, TASK_INTERRUPTIBLE);
 	sched_interrupt(task);
 }
 
@@ -122,7 +122,7 @@ void signal_kill_task(struct task_struct *task)
 {
 	WRITE_ONCE(task->pending.set, task->pending.set | SIGNAL_BIT(SIGKILL));
 	signal_wake_task(task);
-	sched_wake_state(task, TASK_WAKEKILL);
+	try_to_wake_up(task, TASK_WAKEKILL);
 }
 
 /* The signals that a task would take, whether by a handler or in sigtimedwait. */
@@ -179,7 +179,7 @@ static void continue_process(struct process *process)
 	process->stopped = false;
 	list_for_each_entry(task, &process->threads, thread_node) {
 		task->stopped = false;
-		sched_wake_state(task, TASK_STOPPED);
+		try_to_wake_up(task, TASK_STOPPED);
 	}
 	process_notify_parent(process, STATUS_CONTINUED);
 }

@@ -85,7 +85,7 @@ static void obey_stop(struct process *process)
 static __noreturn void die(int sig)
 {
 	spin_unlock_irq(&tasks_lock);
-	process_exit(sig);
+	do_group_exit(sig);
 }
 
 /* Acts on pending signals until one needs a handler, or none is left. Context: tasks_lock. */
@@ -133,7 +133,7 @@ static void enter_handler(const struct signal_info *info, const struct sigaction
 		during |= SIGNAL_BIT(info->si_signo);
 	if (arch_push_signal_frame(action, info, afterwards)) {
 		if (info->si_signo == SIGSEGV)
-			process_exit(SIGSEGV);
+			do_group_exit(SIGSEGV);
 		signal_force(SIGSEGV, SI_KERNEL, 0);
 		return;
 	}

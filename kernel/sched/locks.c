@@ -33,6 +33,11 @@ void spin_lock_contended(struct spinlock *lock)
 	trace_contention_end(lock, 0);
 }
 
+__linux_name void _raw_spin_lock(struct spinlock *lock)
+{
+	spin_lock_inline(lock);
+}
+
 static bool replace_owner(struct mutex *mutex, unsigned long from, unsigned long to)
 {
 	return __atomic_compare_exchange_n(&mutex->owner, &from, to, false, __ATOMIC_ACQ_REL,
@@ -87,10 +92,10 @@ static int mutex_lock_contended(struct mutex *mutex, unsigned int state)
 	return err;
 }
 
-void mutex_lock(struct mutex *mutex)
+__linux_name void mutex_lock(struct mutex *lock)
 {
-	if (!mutex_trylock(mutex))
-		mutex_lock_contended(mutex, TASK_UNINTERRUPTIBLE);
+	if (!mutex_trylock(lock))
+		mutex_lock_contended(lock, TASK_UNINTERRUPTIBLE);
 }
 
 int mutex_lock_interruptible(struct mutex *mutex)
@@ -103,24 +108,24 @@ int mutex_lock_killable(struct mutex *mutex)
 	return mutex_trylock(mutex) ? 0 : mutex_lock_contended(mutex, TASK_KILLABLE);
 }
 
-void mutex_unlock(struct mutex *mutex)
+__linux_name void mutex_unlock(struct mutex *lock)
 {
-	while (!replace_owner(mutex, (unsigned long)current, 0)) {
+	while (!replace_owner(lock, (unsigned long)current, 0)) {
 		struct mutex_waiter *next;
 
-		KASSERT(mutex_is_held(mutex));
-		spin_lock(&mutex->wait_lock);
-		next = mutex->waiters;
+		KASSERT(mutex_is_held(lock));
+		spin_lock(&lock->wait_lock);
+		next = lock->waiters;
 		if (next) {
 			unsigned long heir = next->overtaken ? (unsigned long)next->task : 0;
 
-			__atomic_store_n(&mutex->owner, heir | MUTEX_HAS_WAITERS, __ATOMIC_RELEASE);
+			__atomic_store_n(&lock->owner, heir | MUTEX_HAS_WAITERS, __ATOMIC_RELEASE);
 			sched_wake(next->task);
-			spin_unlock(&mutex->wait_lock);
+			spin_unlock(&lock->wait_lock);
 			return;
 		}
 		/* None is left. The release comes last: the next holder may free the mutex. */
-		WRITE_ONCE(mutex->owner, (unsigned long)current);
-		spin_unlock(&mutex->wait_lock);
+		WRITE_ONCE(lock->owner, (unsigned long)current);
+		spin_unlock(&lock->wait_lock);
 	}
 }

@@ -96,20 +96,20 @@ static bool claim_wake_up(struct task_struct *task, unsigned int states)
 	return false;
 }
 
-bool sched_wake_state(struct task_struct *task, unsigned int states)
+__linux_name bool try_to_wake_up(struct task_struct *p, unsigned int state)
 {
 	unsigned long flags = irq_save();
-	struct run_queue *queue = lock_queue_of(task);
-	bool woken = claim_wake_up(task, states);
+	struct run_queue *queue = lock_queue_of(p);
+	bool woken = claim_wake_up(p, state);
 
 	if (woken) {
-		trace_sched_waking(task);
-		if (!task->on_rq) {
-			task->on_rq = true;
-			queue = migrate(queue, task, choose_cpu(task));
-			enqueue(queue, task);
+		trace_sched_waking(p);
+		if (!p->on_rq) {
+			p->on_rq = true;
+			queue = migrate(queue, p, choose_cpu(p));
+			enqueue(queue, p);
 		}
-		trace_sched_wakeup(task);
+		trace_sched_wakeup(p);
 	}
 	spin_unlock_irqrestore(&queue->lock, flags);
 	return woken;
@@ -131,16 +131,16 @@ void sched_init_task(struct task_struct *task)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-void sched_wake_new(struct task_struct *task)
+__linux_name void wake_up_new_task(struct task_struct *p)
 {
 	unsigned long flags = irq_save();
-	struct run_queue *queue = lock_queue_of(task);
+	struct run_queue *queue = lock_queue_of(p);
 
-	assign_cpu(task, choose_cpu(task));
+	assign_cpu(p, choose_cpu(p));
 	spin_unlock(&queue->lock);
-	queue = lock_queue_of(task);
-	enqueue(queue, task);
-	trace_sched_wakeup_new(task);
+	queue = lock_queue_of(p);
+	enqueue(queue, p);
+	trace_sched_wakeup_new(p);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 

@@ -39,6 +39,6 @@ void sched_balance(void);
 void sched_place_evicted(struct task_struct *task);
 
 /* synchronize.c: this CPU is in no preempt-disabled section. Same context. */
-void sched_report_quiescent(void);
+void rcu_qs(void);
 
 #endif

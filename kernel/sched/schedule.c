@@ -86,12 +86,12 @@ static struct task_struct *take_next(struct run_queue *queue)
 }
 
 /* Releases the queue's lock, and deals with what could not be done on the previous stack. */
-static void finish_switch(struct task_struct *previous)
+static __linux_name void finish_task_switch(struct task_struct *prev)
 {
 	struct run_queue *queue = this_run_queue();
-	bool dead = !previous->on_rq && (previous->__state & (TASK_DEAD | TASK_ZOMBIE));
+	bool dead = !prev->on_rq && (prev->__state & (TASK_DEAD | TASK_ZOMBIE));
 
-	if (tasks_are_watched() && previous != current)
+	if (tasks_are_watched() && prev != current)
 		task_hooks_call(switch_in);
 	spin_unlock(&queue->lock);
 	while (!list_empty(&queue->evicted)) {
@@ -102,16 +102,16 @@ static void finish_switch(struct task_struct *previous)
 		sched_place_evicted(task);
 	}
 	if (dead) {
-		vfree_atomic(previous->stack);
-		previous->stack = NULL;
-		task_put(previous);
+		vfree_atomic(prev->stack);
+		prev->stack = NULL;
+		task_put(prev);
 	}
 }
 
 /* A new task begins here, as if it had called switch_tasks() itself. */
 void sched_finish_switch(struct task_struct *previous)
 {
-	finish_switch(previous);
+	finish_task_switch(previous);
 	preempt_enable_no_resched();
 }
 
@@ -122,7 +122,7 @@ static void switch_tasks(bool preempted)
 	struct task_struct *previous = current, *next;
 	unsigned int state;
 
-	sched_report_quiescent();
+	rcu_qs();
 	spin_lock(&queue->lock);
 	run_queue_charge(queue);
 	state = READ_ONCE(previous->__state);
@@ -149,7 +149,7 @@ static void switch_tasks(bool preempted)
 		mm_activate(next->mm);
 		previous = arch_switch_to(next);
 	}
-	finish_switch(previous);
+	finish_task_switch(previous);
 }
 
 static __noinline void reschedule(bool preempted)
@@ -161,20 +161,27 @@ static __noinline void reschedule(bool preempted)
 	preempt_enable_no_resched();
 }
 
-void schedule(void)
+__linux_name void schedule(void)
 {
-	KASSERT(preemptible());
-	irq_disable();
+	unsigned long flags = irq_save();
+
+	KASSERT(!preempt_count() && !in_interrupt());
 	reschedule(false);
-	irq_enable();
+	irq_restore(flags);
 }
 
 void schedule_locked(struct spinlock *lock)
 {
 	spin_unlock(lock);
-	KASSERT(!preempt_count() && irqs_disabled());
-	reschedule(false);
+	schedule();
 	spin_lock(lock);
+}
+
+/* Not through schedule(), whose every call returns. */
+void do_task_dead(void)
+{
+	reschedule(false);
+	panic("a dead task was scheduled");
 }
 
 __notrace void sched_preempt(void)
@@ -195,7 +202,7 @@ void sched_preempt_from_interrupt(void)
 void sched_preempt_user(void)
 {
 	set_current_state(TASK_RUNNING);
-	reschedule(false);
+	schedule();
 }
 
 /* Lets the next task in line go first. */
@@ -213,7 +220,7 @@ void sched_yield(void)
 		current->se.vruntime = max(current->se.vruntime, next->se.vruntime);
 	}
 	spin_unlock(&queue->lock);
-	reschedule(false);
+	schedule();
 	irq_enable();
 }
 
@@ -234,7 +241,7 @@ void sched_idle_loop(void)
 	}
 }
 
-void sched_tick(bool user)
+__linux_name void sched_tick(bool user)
 {
 	struct run_queue *queue = this_run_queue();
 	struct task_struct *task = current;

@@ -1,6 +1,6 @@
 /*
  * Grace periods: waiting until every preempt-disabled section, interrupt and NMI that is under way
- * has ended.
+ * has ended. Those are the read-side sections of RCU, whose names these functions have.
  *
  * Interrupts do not nest, so a CPU that takes our IPI was in no interrupt or NMI. If it had
  * preemption on as well, it answers at once. Otherwise it answers from the scheduler, which it
@@ -20,7 +20,7 @@ static bool answer_due(void)
 	return __atomic_load_n(&unanswered, __ATOMIC_ACQUIRE) & CPU_BIT(cpu_id());
 }
 
-void sched_report_quiescent(void)
+__linux_name void rcu_qs(void)
 {
 	if (unlikely(answer_due()) &&
 	    !__atomic_and_fetch(&unanswered, ~CPU_BIT(cpu_id()), __ATOMIC_SEQ_CST))
@@ -30,12 +30,12 @@ void sched_report_quiescent(void)
 void sched_handle_ipi(void)
 {
 	if (!preempt_count())
-		sched_report_quiescent();
+		rcu_qs();
 	if (answer_due() || READ_ONCE(this_run_queue()->resched_requested))
 		cpu_context_set(CONTEXT_NEED_RESCHED);
 }
 
-void sched_synchronize(void)
+__linux_name void synchronize_rcu(void)
 {
 	cpumask_t others;
 

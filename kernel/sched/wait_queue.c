@@ -1,4 +1,5 @@
 /* Wait queues, and sleeping with regard to signals and time. */
+#include <kernel/printk.h>
 #include <kernel/task.h>
 #include <kernel/wait.h>
 
@@ -76,6 +77,7 @@ int sched_sleep(u64 deadline)
 		set_current_state(TASK_RUNNING);
 		return err;
 	}
+	KASSERT(preemptible());
 	timer_init(&sleeper.timer, wake_sleeper);
 	if (deadline != NO_DEADLINE)
 		timer_start(&sleeper.timer, deadline);

@@ -35,7 +35,7 @@ void trace_port_unlock(void)
 
 void trace_port_wait_for_probes(void)
 {
-	sched_synchronize();
+	synchronize_rcu();
 }
 
 void *trace_port_alloc(size_t size)

@@ -11,12 +11,13 @@ TRACE_DISPATCHER(fire_exit, (long number, long result, struct tracepoint *which)
 		 (number, result, which), *which, exit_probe, (number, result))
 /* clang-format on */
 
-void syscall_fire_enter(long number, const struct pt_regs *regs, struct tracepoint *tracepoint)
+TRACE_ENTRANCE void syscall_fire_enter(long number, const struct pt_regs *regs,
+				       struct tracepoint *tracepoint)
 {
 	fire_enter(number, regs, tracepoint);
 }
 
-void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
+TRACE_ENTRANCE void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
 {
 	fire_exit(number, result, tracepoint);
 }

@@ -47,7 +47,7 @@ static bool replace(struct bpf_map *map, u32 index, struct file *file)
 
 	if (!old)
 		return false;
-	sched_synchronize();
+	synchronize_rcu();
 	file_put(old);
 	return true;
 }

@@ -19,7 +19,7 @@ void *kcalloc(size_t count, size_t size)
 	return kzalloc(count * size);
 }
 
-void kfree(const void *ptr)
+void kfree(const void *object)
 {
-	trace_port_free((void *)ptr);
+	trace_port_free((void *)object);
 }
