@@ -29,6 +29,11 @@ EVENTS = {
     "irq:irq_handler_exit": {"int irq": "i", "int ret": "i"},
     "task:task_newtask": {"pid_t pid": "i", "unsigned long clone_flags": "Q"},
     "door:knock": {"int how": "i", "void * where": "Q", "__data_loc char[] who": "I"},
+    "ftrace:function": {"unsigned long ip": "Q", "unsigned long parent_ip": "Q"},
+    "ftrace:funcgraph_entry": {"unsigned long func": "Q", "int depth": "i"},
+    "ftrace:funcgraph_exit": {"unsigned long func": "Q", "int depth": "i",
+                              "unsigned long long calltime": "Q",
+                              "unsigned long long rettime": "Q"},
 }
 IDS = {event.partition(":")[2]: (number, "".join(fields.values()))
        for number, (event, fields) in enumerate(EVENTS.items(), 1)}

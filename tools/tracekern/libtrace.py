@@ -4,6 +4,7 @@ import ctypes
 import heapq
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_longlong, c_uint, c_ulong
 from ctypes import c_ulonglong, c_void_p
@@ -120,6 +121,10 @@ class Record(NamedTuple):
         return next((value for name in names if isinstance(value := self.fields.get(name), int)),
                     None)
 
+    def called(self) -> int | None:
+        """The function, if this is a record of the tracer `function`."""
+        return self.number("ip") if (self.system, self.name) == ("ftrace", "function") else None
+
     def stack(self) -> list[int] | None:
         """The callers, innermost first, if this is the record of a stack."""
         callers = self.fields.get("caller")
@@ -156,6 +161,9 @@ class Recording:
         self._check_progress = check_progress
         check_progress()
         self._formats: dict[int, tuple[str, str, list[Field]]] = {}
+        self._symbols: dict[int, str] = {}
+        # By instance: how many CPUs' next records follow a loss. Those gaps have begun already.
+        self.losing: Counter[str] = Counter()
         self._handle = library.tracecmd_open(os.fsencode(path), LOAD_NO_PLUGINS)
         if not self._handle:
             raise Damaged("libtracecmd cannot open it")
@@ -181,7 +189,11 @@ class Recording:
         return text(self._library.tep_data_comm_from_pid(self._tep, pid))
 
     def symbol(self, address: int) -> str:
-        return text(self._library.tep_find_function(self._tep, address)) or hex(address)
+        if address not in self._symbols:
+            if not (name := self._library.tep_find_function(self._tep, address)):
+                return hex(address)
+            self._symbols[address] = text(name)
+        return self._symbols[address]
 
     def records(self, instances: list[Instance]) -> Iterator[Record]:
         """Those of every CPU, in order of time. An instance can be read once."""
@@ -219,7 +231,9 @@ class Recording:
             record = Record(raw.ts, cpu, library.tep_data_pid(self._tep, pointer), system, name,
                             values, raw.missed_events, instance.name, data[FLAGS_OFFSET], written)
             library.tracecmd_free_record(pointer)
+            self.losing[instance.name] += bool(record.lost)
             yield record
+            self.losing[instance.name] -= bool(record.lost)
 
     def _print(self, printer: Callable[..., None], *arguments: object) -> str:
         """Only the library's printers can look up the strings that records give by address."""

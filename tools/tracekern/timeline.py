@@ -5,11 +5,14 @@ end is missing stops at the last event of its thread or CPU; if no end of its ki
 all, as when only sys_enter_openat is recorded, it has no length either.
 
 Marked spans have a track of their own, because each begins inside one write() and ends in another.
+So have the kernel's functions, because a system call's events fire inside two of them.
 """
 
 import re
 from collections.abc import Callable
+from itertools import count
 
+from .calls import Call, Caller, Graph, Graphs
 from .libtrace import Address, Record, Recording, Value
 from .markers import PID_LIMIT, Marker, parse_marker
 from .merge import merge
@@ -20,6 +23,7 @@ from .trace_json import END_MISSING, START_MISSING, Document, Slice, Track
 # Made-up identifiers lie above every real one, and each further clock has a range of its own.
 MARKER_TIDS = PID_LIMIT
 CPUS_PID = 2 * PID_LIMIT
+GRAPH_TIDS = 3 * PID_LIMIT
 CLOCK_PIDS = 4 * PID_LIMIT
 
 MAX_UNFINISHED = 1 << 14  # Bounds the memory of S and G markers that never finish.
@@ -47,6 +51,7 @@ class Thread:
         self.process = process
         self.track = track
         self.spans = spans
+        self.graphs: list[tuple[Caller, Track]] = []
         self.name = ""  # as of its latest record, like the time and the CPU
         self.last = 0
         self.cpu = 0
@@ -56,12 +61,16 @@ class Thread:
 class Timeline:
     """Of one clock. `base` is added to its pids, and `label` to the names of its processes."""
 
-    def __init__(self, recording: Recording, document: Document, base: int, label: str) -> None:
+    def __init__(self, recording: Recording, document: Document, base: int, label: str,
+                 timed: bool) -> None:
         self._recording = recording
         self._document = document
         self._base = base
         self._label = label
+        self._timed = timed
         self._tasks = Tasks(recording)
+        self._graphs = Graphs(recording, self._new_graph)
+        self._graph_tids = count(GRAPH_TIDS)
         self._syscall_names = syscall_names(recording)
         self._cpus = [Cpu(self._track(CPUS_PID, CPUS_PID + 1 + number))
                       for number in range(recording.cpus)]
@@ -77,6 +86,7 @@ class Timeline:
         if record.lost:
             self._loss(record, cpu)
         if record.is_copy:
+            self._graphs.add(record)
             return
         pid, following = record.pid, None
         if (record.system, record.name) == ("sched", "sched_switch"):
@@ -89,7 +99,9 @@ class Timeline:
         self._tasks.learn(record)
         thread = self._thread(pid)
 
-        if following is not None:
+        if self._graphs.add(record):
+            pass
+        elif following is not None:
             self._switch(record, cpu, pid, following)
         elif record.text is not None:
             self._marker(parse_marker(record.text.removesuffix("\n")), thread)
@@ -102,7 +114,10 @@ class Timeline:
             self._interrupt(record, cpu, match[2] == "entry", match[1])
         else:
             track = cpu.track if pid == IDLE else thread.track
-            track.instant(record.system, record.name, self._now, self._arguments(record))
+            function = record.called()
+            category, name = ((record.system, record.name) if function is None
+                              else ("function", self._recording.symbol(function)))
+            track.instant(category, name, self._now, self._arguments(record))
         cpu.last = thread.last = self._now
         thread.cpu = record.cpu
 
@@ -112,6 +127,7 @@ class Timeline:
             # A task that was switched in, and never out, ran to the end.
             self._abandon(cpu.track, cpu.last if cpu.leaving is None else self._now)
             cpu.track.name(f"CPU {number}")
+        self._graphs.finish()
         for pid, thread in self._threads.items():
             self._retire(thread, self._tasks.name(pid))
         for key in list(self._unfinished):
@@ -126,6 +142,7 @@ class Timeline:
         thread, process = self._threads.get(pid), self._tasks.process(pid)
         if not thread or thread.process != process:
             if thread:  # Its pid has been given to another.
+                self._graphs.finish(pid)
                 self._retire(thread, thread.name)
             thread = self._threads[pid] = Thread(pid, process, self._track(process, pid),
                                                  self._track(process, MARKER_TIDS + pid))
@@ -135,11 +152,25 @@ class Timeline:
     def _retire(self, thread: Thread, name: str) -> None:
         self._abandon(thread.track, thread.last)
         self._abandon(thread.spans, thread.last)
-        if thread.track.used or thread.spans.used:
+        for caller, track in thread.graphs:
+            owner = name if caller.idle_cpu is None else f"CPU {caller.idle_cpu} idle"
+            track.name(f"{owner} functions" + (caller.instance and f" [{caller.instance}]"))
+        if thread.track.used or thread.spans.used or (thread.graphs and thread.pid != IDLE):
             self._processes.add(thread.process)
             thread.track.name(name)
         if thread.spans.used:
             thread.spans.name("markers" if thread.pid == thread.process else f"{name} markers")
+
+    def _new_graph(self, caller: Caller) -> Graph:
+        thread = self._thread(caller.pid)
+        track = self._track(CPUS_PID if caller.pid == IDLE else thread.process,
+                            next(self._graph_tids))
+        thread.graphs.append((caller, track))
+
+        def show(call: Call) -> None:
+            track.add(Slice("function", call.name, call.start, {}), call.end, call.arguments)
+
+        return Graph(self._timed, show, lambda times: None)
 
     def _arguments(self, record: Record) -> dict[str, object]:
         fields = record.fields
@@ -178,9 +209,9 @@ class Timeline:
                 thread.returned = None
         name = f"lost {record.lost} events" if record.lost > 0 else "lost events"
         start = self._now if cpu.last is None else cpu.last
-        count = {"count": record.lost} if record.lost > 0 else {}
+        number = {"count": record.lost} if record.lost > 0 else {}
         place: dict[str, object] = {"instance": record.instance} if record.instance else {}
-        cpu.track.add(Slice("loss", name, start, place), self._now, count)
+        cpu.track.add(Slice("loss", name, start, place), self._now, number)
 
     def _run(self, cpu: Cpu, pid: int, previous: int | None) -> None:
         cpu.running, cpu.leaving = pid, previous
@@ -300,7 +331,7 @@ def write_timeline(recording: Recording, write: Callable[[str], object]) -> None
             label = f" [{clock} clock]" if index else ""
         else:
             label = f" [not time: 1 us is 1 tick of {clock}]"
-        timeline = Timeline(recording, document, index * CLOCK_PIDS, label)
+        timeline = Timeline(recording, document, index * CLOCK_PIDS, label, timed)
         for record in records:
             timeline.add(record)
         timeline.finish()
