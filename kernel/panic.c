@@ -52,9 +52,14 @@ static void print_backtrace(const struct pt_regs *regs)
 	}
 }
 
-void panic_at(const struct pt_regs *regs, const char *message)
+/* Recording stops first, or the last records would be those of this report. */
+static __noreturn void vpanic(const struct pt_regs *regs, const char *format, va_list arguments)
 {
+	char message[LOG_TEXT_MAX];
+
 	irq_disable();
+	tracing_stop();
+	vsnprintf(message, sizeof(message), format, arguments);
 	claim_panic(message);
 	machine_stop_other_cpus();
 	log_begin_panic();
@@ -70,13 +75,18 @@ void panic_at(const struct pt_regs *regs, const char *message)
 	machine_fail();
 }
 
-void panic(const char *format, ...)
+void panic_at(const struct pt_regs *regs, const char *format, ...)
 {
-	char message[LOG_TEXT_MAX];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
-	panic_at(NULL, message);
+	vpanic(regs, format, arguments);
+}
+
+void panic(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vpanic(NULL, format, arguments);
 }

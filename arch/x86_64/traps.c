@@ -37,19 +37,6 @@ static const struct exception {
 	[VECTOR_SIMD_ERROR] = { "SIMD error", SIGFPE, 0 },
 };
 
-/* Panics over a fault that the kernel cannot survive, and shows the registers. */
-static __noreturn __printf(2, 3) void trap_panic(const struct pt_regs *regs, const char *format,
-						 ...)
-{
-	char message[LOG_TEXT_MAX];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
-	panic_at(regs, message);
-}
-
 void regs_print(const struct pt_regs *regs)
 {
 	pr_emerg("rip %pS  rflags %08lx", (void *)regs->ip, regs->flags);
@@ -95,14 +82,13 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 	}
 	if (vector == VECTOR_PAGE_FAULT) {
 		if (!mm_page_fault(regs, address, error_code))
-			trap_panic(regs, "page fault at %#lx, error code %#lx", address,
-				   error_code);
+			panic_at(regs, "page fault at %#lx, error code %#lx", address, error_code);
 		return;
 	}
 	if (!exception->name)
-		trap_panic(regs, "unexpected exception %u", vector);
+		panic_at(regs, "unexpected exception %u", vector);
 	if (!user_mode(regs))
-		trap_panic(regs, "%s, error code %#lx", exception->name, error_code);
+		panic_at(regs, "%s, error code %#lx", exception->name, error_code);
 
 	if (!code)
 		code = floating_point_code(vector);
@@ -121,7 +107,7 @@ void double_fault(struct pt_regs *regs)
 {
 	bool overflow = current && (unsigned long)current->stack - read_cr2() <= PAGE_SIZE;
 
-	trap_panic(regs, overflow ? "kernel stack overflow" : "double fault");
+	panic_at(regs, overflow ? "kernel stack overflow" : "double fault");
 }
 
 /* Entered and left with interrupts off, so that no work can arrive after the last check. */

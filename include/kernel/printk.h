@@ -57,7 +57,8 @@ void log_printf(enum log_level level, const char *format, ...)
 void panic(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 
 struct pt_regs;
-void panic_at(const struct pt_regs *regs, const char *message) __attribute__((noreturn));
+void panic_at(const struct pt_regs *regs, const char *format, ...)
+	__attribute__((noreturn, format(printf, 2, 3)));
 
 #define KASSERT(condition)                                                                      \
 	do {                                                                                    \

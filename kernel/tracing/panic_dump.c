@@ -37,11 +37,18 @@ static void dump_instance(struct trace_instance *instance)
 	}
 }
 
-/* Recording stops first, since printing fires events. */
+/* Once only: if the list is damaged, the panic over that must get further. */
+__notrace void tracing_stop(void)
+{
+	static bool begun;
+
+	if (!__atomic_exchange_n(&begun, true, __ATOMIC_RELAXED))
+		trace_for_each(instance, trace_instances)
+			trace_set_recording(instance, false);
+}
+
 void tracing_dump_last(void)
 {
-	trace_for_each(instance, trace_instances)
-		trace_set_recording(instance, false);
 	trace_for_each(instance, trace_instances)
 		dump_instance(instance);
 }
