@@ -17,10 +17,13 @@ from .ram_trace import RamTrace
 from .tracedat import Description
 
 EVENTS_PER_CPU = 10
+CALLS_PER_CPU = 40  # Calls come so fast that ten say little.
+CALL_EVENTS = ("function", "funcgraph_entry", "funcgraph_exit")
+INDENT_MAX = 64
 TRACE_CMD_SECONDS = 20
 COMMON_FIELDS = struct.Struct("<Hxxi")  # the event's id and the pid
 COUNTING_CLOCKS = ("counter", "x86-tsc")
-ADDRESS_FIELDS = ("ip", "call_site")
+ADDRESS_FIELDS = ("ip", "parent_ip", "func", "call_site")
 
 _LOSS = re.compile(r"(CPU:\d+ \[(?:\d+ )?EVENTS DROPPED\])\n")
 # The task's name is too short to imitate what follows it.
@@ -42,10 +45,11 @@ class Field(NamedTuple):
 class Latest:
     """The last records of one CPU, from both its rings."""
 
-    def __init__(self, rings: list[Ring]) -> None:
-        singles = [single for span in merge(ring.last(EVENTS_PER_CPU) for ring in rings)
-                   for single in _singles(span)]
-        self._spans = singles[-EVENTS_PER_CPU:]
+    def __init__(self, rings: list[Ring], decoder: "Decoder") -> None:
+        singles = [single for span in merge(ring.last(CALLS_PER_CPU) for ring in rings)
+                   for single in _singles(span)][-CALLS_PER_CPU:]
+        self.has_calls = any(decoder.is_call(next(each.records()).data) for each in singles)
+        self._spans = singles if self.has_calls else singles[-EVENTS_PER_CPU:]
         self.room = max((room(len(span.data), span.lost) for span in self._spans), default=0)
 
     def spans(self) -> Iterator[Span]:
@@ -56,14 +60,30 @@ class Latest:
 
 
 def last_events(trace: RamTrace) -> str:
-    """Lines in the order of time. Whatever a record says, it stays text, and on its own line."""
+    """Whatever a record says, it stays text, and on its own line."""
     if not trace.records():
         return "The trace buffers hold no events.\n"
-    instances = [Buffers(each.name, each.clock, [[Latest(rings)] for rings in each.cpus])
-                 for each in trace.instances if any(ring.records for ring in each.rings())]
-    lines = (list(_ask_trace_cmd(trace.description(), instances))
-             or _plain_lines(trace.description(), instances))
-    return "The last events of each CPU:\n" + "".join(f"{escape(line)}\n" for line in lines)
+    description = trace.description()
+    decoder = Decoder(description)
+    return "The last events of each CPU:\n" + "\n".join(
+        "".join(f"{escape(line)}\n" for line in
+                list(_ask_trace_cmd(description, part)) or _plain_lines(decoder, part))
+        for part in _paragraphs(trace, decoder))
+
+
+def _paragraphs(trace: RamTrace, decoder: "Decoder") -> Iterator[list[Buffers]]:
+    """Events are shown in the order of time. Calls can only be followed on one CPU at a time."""
+    together = []
+    for each in trace.instances:
+        cpus = [Latest(rings, decoder) for rings in each.cpus]
+        if any(latest.has_calls for latest in cpus):
+            yield from ([Buffers(each.name, each.clock, [[other] * (other is latest)
+                                                         for other in cpus])]
+                        for latest in cpus if latest.room)
+        elif any(latest.room for latest in cpus):
+            together.append(Buffers(each.name, each.clock, [[latest] for latest in cpus]))
+    if together:
+        yield together
 
 
 def _singles(span: Span) -> Iterator[Span]:
@@ -86,9 +106,9 @@ def _ask_trace_cmd(description: Description, instances: list[Buffers]) -> Iterat
             write_buffers(file, description, [nothing, *tagged])
             file.flush()
             report = subprocess.run(
-                ["trace-cmd", "report", "-i", f"/dev/fd/{file.fileno()}"], pass_fds=[file.fileno()],
-                stdin=subprocess.DEVNULL, capture_output=True, timeout=TRACE_CMD_SECONDS,
-                check=True).stdout
+                ["trace-cmd", "report", "-O", "fgraph:tailprint", "-i", f"/dev/fd/{file.fileno()}"],
+                pass_fds=[file.fileno()], stdin=subprocess.DEVNULL, capture_output=True,
+                timeout=TRACE_CMD_SECONDS, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return
     for piece in _text(report).split(tag)[1:]:
@@ -101,11 +121,10 @@ def _ask_trace_cmd(description: Description, instances: list[Buffers]) -> Iterat
         yield from (label + text).rstrip("\n").split("\n") if _STACK.match(text) else [label + text]
 
 
-def _plain_lines(description: Description, instances: list[Buffers]) -> Iterator[str]:
-    decoder = Decoder(description)
+def _plain_lines(decoder: "Decoder", instances: list[Buffers]) -> Iterator[str]:
     for name, clock, cpus in instances:
-        records = [(record.time, cpu, record.data) for cpu, (latest,) in enumerate(cpus)
-                   for span in latest.spans() for record in span.records()]
+        records = [(record.time, cpu, record.data) for cpu, tracks in enumerate(cpus)
+                   for latest in tracks for span in latest.spans() for record in span.records()]
         for time, cpu, data in sorted(records, key=lambda record: record[0]):
             stamp = time if clock in COUNTING_CLOCKS else "%d.%06d" % divmod(time // 1000, 10**6)
             task, event = decoder.decode(data)
@@ -126,12 +145,16 @@ class Decoder:
                         for formats in description.formats.values() for text in formats
                         if (title := _TITLE.match(text))}
 
+    def is_call(self, record: bytes) -> bool:
+        name, _ = self._events.get(int.from_bytes(record[:2], "little"), ("", []))
+        return name in CALL_EVENTS
+
     def decode(self, record: bytes) -> tuple[str, str]:
         """The task, and the event with its fields."""
         event_id, pid = COMMON_FIELDS.unpack_from(record.ljust(COMMON_FIELDS.size, b"\0"))
         name, fields = self._events.get(event_id, (f"event {event_id}", []))
-        values = " ".join(f"{field.name}={self._value(field, record)}" for field in fields)
-        return f"{_text(self._names.get(pid, b'<...>'))}-{pid}", f"{name}: {values}"
+        values = {field.name: self._value(field, record) for field in fields}
+        return f"{_text(self._names.get(pid, b'<...>'))}-{pid}", _event_text(name, values)
 
     def _value(self, field: Field, record: bytes) -> str:
         data = record[field.offset:field.offset + field.size if field.size else None]
@@ -150,6 +173,13 @@ class Decoder:
     def _symbol(self, address: int) -> str:
         index = bisect.bisect(self._symbols, address, key=lambda symbol: symbol.address)
         return self._symbols[index - 1].name if index else f"{address:#x}"
+
+
+def _event_text(name: str, values: dict[str, str]) -> str:
+    if name in CALL_EVENTS and "func" in values and values.get("depth", "").isdecimal():
+        line = "%s() {" if name == "funcgraph_entry" else "} /* %s */"
+        return "  " * min(int(values["depth"]), INDENT_MAX) + line % values["func"]
+    return f"{name}: " + " ".join(f"{field}={value}" for field, value in values.items())
 
 
 def _fields(text: bytes) -> list[Field]:
