@@ -21,7 +21,7 @@
 
 enum hostdata_channel {
 	HOSTDATA_STARTED = 1,	 /* the recorder's command is about to run */
-	HOSTDATA_UNKNOWN = 2,	 /* a pattern that matches nothing, a newline, and all events */
+	HOSTDATA_UNKNOWN = 2,	 /* lines: a kind, a pattern that has no match, all its names */
 	HOSTDATA_REFUSED = 3,	 /* why the recorder gave up */
 	HOSTDATA_ENTRY = 4,	 /* a file's mode in octal, a space, and its name */
 	HOSTDATA_CONTENTS = 5,	 /* the next piece of that file, or a link's target */

@@ -66,6 +66,14 @@ def test_a_missing_layers_files_are_absent_and_its_calls_give_enosys(built, tmp_
         each for name in layers for each in [LAYERS[name][0], *LAYERS[name][1]] if each}
 
 
+@pytest.mark.parametrize("choice", ["-p function", "-p function_graph -g vfs_read"])
+def test_recording_calls_names_the_layer_if_it_is_missing(built, tmp_path, choice):
+    layers, run = built
+    result = run("record", *choice.split(), "--", "true", cwd=tmp_path)
+    assert (result.returncode, b"built without the layer" in result.stderr) == (
+        (0, False) if "functions" in layers else (2, True))
+
+
 def test_the_readmes_first_example_runs(built):
     example = re.search(r"```sh guest\n(.*?)```", (PROJECT / "README.md").read_text(), re.S)[1]
     result = built[1]("run", input=example.encode())

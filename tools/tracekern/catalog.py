@@ -1,4 +1,4 @@
-"""`tracekern list`, and the matching of event names. The names come from a boot of the kernel."""
+"""`tracekern list`, and the matching of names. The names come from a boot of the kernel."""
 
 import copy
 import difflib
@@ -11,25 +11,36 @@ from .options import Options
 from .streams import STDOUT, write_all
 
 SUGGESTIONS = 3
+NO_FUNCTIONS = ("this kernel cannot trace functions: it was built without the layer; "
+                "add functions to make's LAYERS")
 
 
-def list_events(options: Options) -> int:
-    events = available_events(options)
-    chosen = {event for pattern in options.patterns or ["*"] for event in select(pattern, events)}
-    write_all(STDOUT, "".join(f"{event}\n" for event in sorted(chosen)).encode())
+def list_names(options: Options) -> int:
+    names, choose = ((_available_functions(options), _select_functions) if options.list_functions
+                     else (available_events(options), select))
+    chosen = {name for pattern in options.patterns or ["*"] for name in choose(pattern, names)}
+    write_all(STDOUT, "".join(f"{name}\n" for name in sorted(chosen)).encode())
     return 0
 
 
 def available_events(options: Options) -> list[str]:
     """Each as SYSTEM:EVENT."""
+    return _ask_guest(options, "cat available_events")
+
+
+def _available_functions(options: Options) -> list[str]:
+    return _ask_guest(options, "file=available_filter_functions; [ ! -e $file ] || cat $file")
+
+
+def _ask_guest(options: Options, script: str) -> list[str]:
     plain = copy.copy(options)
     plain.cpus, plain.memory, plain.append = 1, None, ""
     plain.iso = plain.gdb = plain.deterministic = False
     plain.copy, plain.programs, plain.fetch = [], [], []
-    with open(memory_file("events"), "rb") as listing:
-        with execute.prepare(plain, ["cat", "/sys/kernel/tracing/available_events"]) as qemu:
+    with open(memory_file("names"), "rb") as listing:
+        with execute.prepare(plain, ["sh", "-c", f"cd /sys/kernel/tracing; {script}"]) as qemu:
             if execute.run(qemu, plain, stdout=listing.fileno()):
-                raise Failure("the guest could not list its events")
+                raise Failure("the guest could not list what it can trace")
         listing.seek(0)
         return listing.read().decode(errors="replace").split()
 
@@ -39,17 +50,37 @@ def select(pattern: str, events: list[str]) -> list[str]:
     found = [event for event in events
              if any(fnmatchcase(name, pattern) for name in _spellings(event, pattern))]
     if not found:
-        raise unknown_event(pattern, events)
+        raise _unknown_event(pattern, events)
     return found
 
 
-def unknown_event(pattern: str, events: list[str]) -> UsageError:
+def _select_functions(pattern: str, functions: list[str]) -> list[str]:
+    if not (found := [name for name in functions if fnmatchcase(name, pattern)]):
+        raise unknown("function", pattern, functions)
+    return found
+
+
+def unknown(kind: str, pattern: str, names: list[str]) -> UsageError:
+    """`kind` is event, function, tracer or option, and `names` are all of that kind."""
+    if kind == "event":
+        return _unknown_event(pattern, names)
+    if (kind == "function" and not names) or (kind == "tracer" and "function" not in names):
+        return UsageError(NO_FUNCTIONS)
+    advice = "see tracekern list -f" if kind == "function" else f"there are: {', '.join(names)}"
+    return _no_match(kind, pattern, {name.split()[0] for name in names}, advice)
+
+
+def _unknown_event(pattern: str, events: list[str]) -> UsageError:
     names = {name for event in events for name in _spellings(event, pattern)}
     if ":" in pattern:
         names |= {event.partition(":")[0] + ":*" for event in events}
+    return _no_match("event", pattern, names, "see tracekern list")
+
+
+def _no_match(kind: str, pattern: str, names: set[str], otherwise: str) -> UsageError:
     nearest = difflib.get_close_matches(pattern.lower(), sorted(names), SUGGESTIONS)
-    advice = f"the nearest: {', '.join(nearest)}" if nearest else "see tracekern list"
-    return UsageError(f"no event matches {pattern!r}; {advice}")
+    advice = f"the nearest: {', '.join(nearest)}" if nearest else otherwise
+    return UsageError(f"no {kind} matches {pattern!r}; {advice}")
 
 
 def _spellings(event: str, pattern: str) -> list[str]:

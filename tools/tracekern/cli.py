@@ -13,7 +13,7 @@ from .execute import execute
 from .interact import interact
 from .module import build_module
 from .options import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
-from .values import cpu_count, kibibytes, mebibytes, program_names, seconds, tagged
+from .values import cpu_count, depth, kibibytes, mebibytes, one_line, program_names, seconds, tagged
 
 STATUSES = f"""\
 exit status: the command's own, or {UsageError.status} for bad arguments, {Stopped.status} if the \
@@ -68,17 +68,38 @@ def record(options: Options) -> int:
     return record(options)
 
 
-def list_events(options: Options) -> int:
-    from .catalog import list_events
-    return list_events(options)
+def list_names(options: Options) -> int:
+    from .catalog import list_names
+    return list_names(options)
+
+
+def add_tracer_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-p", type=one_line, dest="tracer", metavar="TRACER",
+                        help="record every call with function, or their graph with function_graph")
+    for flag, effect in (("-l", "trace only these functions"),
+                         ("-n", "never trace these functions"),
+                         ("-g", "graph only these functions and all that they call")):
+        parser.add_argument(flag, type=tagged(flag), action="append", default=[], dest="functions",
+                            metavar="FUNCTION", help=f"{effect}, with wildcards; repeatable")
+    parser.add_argument("--max-graph-depth", type=depth, metavar="N",
+                        help="graph only so many levels")
+    parser.add_argument("--func-stack", action="store_true",
+                        help="record the stack at each call of -l's functions")
+    parser.add_argument("-O", type=one_line, action="append", default=[], dest="trace_options",
+                        metavar="OPTION", help="set a trace option, such as nosleep-time; "
+                        "repeatable")
+    parser.add_argument("-F", action="store_true", dest="only_command",
+                        help="trace only the command's own task")
+    parser.add_argument("-c", action="store_true", dest="children",
+                        help="with -F, trace its children too")
 
 
 def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") -> None:
     recorder = subcommands.add_parser(
         "record", help="trace a command into a trace.dat", epilog=STATUSES,
-        description="Boots, runs a command and streams the chosen events to a trace.dat. "
-        "Ctrl-C ends the recording and keeps it.")
-    recorder.add_argument("-e", type=tagged("-e"), action="append", dest="selection", required=True,
+        description="Boots, runs a command and streams the chosen events and calls to a "
+        "trace.dat. Ctrl-C ends the recording and keeps it.")
+    recorder.add_argument("-e", type=tagged("-e"), action="append", dest="selection", default=[],
                           metavar="PATTERN", help="record an event, a system or SYSTEM:EVENT, "
                           "with wildcards; repeatable")
     recorder.add_argument("-f", type=tagged("-f"), action="append", dest="selection",
@@ -86,6 +107,7 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
     recorder.add_argument("-R", type=tagged("-R"), action="append", dest="selection",
                           metavar="TRIGGER",
                           help="give the events of the last -e a trigger, such as stacktrace")
+    add_tracer_options(recorder)
     recorder.add_argument("-b", type=kibibytes, dest="buffer_size", metavar="KIB",
                           help="the size of each CPU's buffer")
     recorder.add_argument("-o", "--output", metavar="FILE",
@@ -99,10 +121,12 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
     recorder.set_defaults(action=record)
 
     lister = subcommands.add_parser(
-        "list", help="show the events that can be recorded",
+        "list", help="show the events or functions that can be recorded",
         description="Prints the kernel's events as SYSTEM:EVENT, one to a line.")
+    lister.add_argument("-f", action="store_true", dest="list_functions",
+                        help="print its functions instead")
     lister.add_argument("patterns", nargs="*", metavar="PATTERN", help="only those that match")
-    lister.set_defaults(action=list_events, timeout=None, crash_file=None)
+    lister.set_defaults(action=list_names, timeout=None, crash_file=None)
 
 
 def view(options: Options) -> int:
@@ -127,7 +151,7 @@ def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> N
                           help="default: the recording's name with .json or .folded, in the "
                           "current directory")
     exporter.add_argument("--format", choices=("json", "folded"), default="json",
-                          help="a timeline, or counted stacks (default: %(default)s)")
+                          help="a timeline, or weighted stacks (default: %(default)s)")
     exporter.set_defaults(action=export, timeout=None)
     for parser in (viewer, exporter):
         parser.add_argument("recording", nargs="?", default="trace.dat", metavar="FILE.dat",

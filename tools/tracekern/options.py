@@ -28,9 +28,17 @@ class Options:
     command: str
     words: list[str]
     selection: list[tuple[str, str]]  # -e, -f and -R, in their order
+    tracer: str | None
+    functions: list[tuple[str, str]]  # -l, -n and -g
+    max_graph_depth: int | None
+    func_stack: bool
+    trace_options: list[str]
+    only_command: bool
+    children: bool
     buffer_size: int | None
     boot: bool
     patterns: list[str]
+    list_functions: bool
     recording: str
     format: str
     sources: list[str]

@@ -16,23 +16,22 @@ from .progress import Progress, say
 from .qemu import Qemu
 from .ram_image import RamImage
 from .ram_trace import RamTrace
+from .selection import boot_arguments, recorder_command
 from .spool import Channel, Spool
 from .streamed import Recording
 from .streams import STDERR
 from .tracedat import unfitness
 
-BOOT_EVENTS_MAX = 1500  # of the kernel's 2,048 bytes of command line
-
 
 def record(options: Options) -> int:
     path = options.output or "trace.dat"
-    command = _recorder_command(options)
+    command = recorder_command(options)
     output = Output(path, Occupied.REPLACE if options.output else Occupied.MOVE_ASIDE)
     with output.open() as file:
         if reason := unfitness(file):
             raise Failure(f"cannot write {path}: a trace.dat cannot go to {reason}")
         if options.boot:
-            options.append = f"{_boot_arguments(options)} {options.append}"
+            options.append = f"{boot_arguments(options)} {options.append}"
         with execute.prepare(options, command) as qemu, \
                 Spool(qemu, _spool_folder(path), path) as spool:
             outcome = _run(qemu, options, spool, stream_beside(file))
@@ -55,33 +54,6 @@ def record(options: Options) -> int:
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
-
-
-def _recorder_command(options: Options) -> list[str]:
-    if options.selection[0][0] != "-e":
-        raise UsageError(f"{options.selection[0][0]} applies to the -e before it, and has none")
-    if options.boot and any(flag != "-e" for flag, _ in options.selection):
-        raise UsageError("--boot cannot have -f or -R: the kernel starts before they can be set")
-    words = ["/bin/recorder", *(["-k"] if options.boot else [])]
-    if options.buffer_size:
-        words += ["-b", str(options.buffer_size)]
-    words += [word for pair in options.selection for word in pair]
-    script = options.words[0] if len(options.words) == 1 else None
-    return [*words, "--", *(options.words if script is None else ["/bin/sh", "-c", script])]
-
-
-def _boot_arguments(options: Options) -> str:
-    """The kernel's command line takes no wildcards but SYSTEM:*, so they are expanded here."""
-    events = catalog.available_events(options)
-    chosen = {event for _, pattern in options.selection
-              for event in catalog.select(pattern, events)}
-    partial = {event.partition(":")[0] for event in events if event not in chosen}
-    names = ",".join(sorted({name if system in partial else f"{system}:*"
-                             for system, name in (event.split(":") for event in chosen)}))
-    if len(names) > BOOT_EVENTS_MAX:
-        raise UsageError("too many single events for --boot: name whole systems, as in syscalls:*")
-    size = f" trace_buf_size={options.buffer_size}K" if options.buffer_size else ""
-    return f"trace_event={names}{size}"
 
 
 def _spool_folder(path: str) -> str | None:
@@ -109,8 +81,8 @@ def _check_recorded(spool: Spool, outcome: int | BaseException) -> int | BaseExc
     """Raise unless there is a recording that is whole up to its end. Returns how it ended."""
     notes = {frame.channel: frame for frame in spool.frames()}
     if Channel.UNKNOWN in notes:
-        pattern, *events = os.fsdecode(spool.read(notes[Channel.UNKNOWN])).splitlines()
-        raise catalog.unknown_event(pattern, events)
+        kind, pattern, *names = os.fsdecode(spool.read(notes[Channel.UNKNOWN])).splitlines()
+        raise catalog.unknown(kind, pattern, names)
     if Channel.REFUSED in notes:
         raise UsageError(printable(spool.read(notes[Channel.REFUSED])))
     if Channel.FINISHED in notes:

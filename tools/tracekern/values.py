@@ -40,13 +40,21 @@ def kibibytes(text: str) -> int:
     return int(text)
 
 
+def depth(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a number of levels, not {text!r}")
+    return int(text)
+
+
+def one_line(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise argparse.ArgumentTypeError(f"expected one line of text, not {text!r}")
+    return text
+
+
 def tagged(flag: str) -> Callable[[str], tuple[str, str]]:
     """For options that share one list, because their order matters."""
-    def tag(text: str) -> tuple[str, str]:
-        if not text.strip() or not text.isprintable():
-            raise argparse.ArgumentTypeError(f"expected one line of text, not {text!r}")
-        return flag, text
-    return tag
+    return lambda text: (flag, one_line(text))
 
 
 def program_names(text: str) -> list[str]:

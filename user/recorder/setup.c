@@ -23,7 +23,7 @@ void give_up(const char *format, ...)
 	exit(EXIT_FAILURE);
 }
 
-static bool try_control(const char *file, const char *value)
+bool try_control(const char *file, const char *value)
 {
 	char *path = xasprintf(TRACING "/%s", file);
 	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -44,6 +44,22 @@ void set_control(const char *file, const char *value)
 {
 	if (!try_control(file, value))
 		give_up("cannot write %s to %s: %m", value, file);
+}
+
+void give_up_unknown(const char *kind, const char *pattern, const char *names)
+{
+	char *text = xasprintf("%s\n%s\n%s", kind, pattern, names);
+
+	host_send(HOSTDATA_UNKNOWN, text, strlen(text));
+	exit(EXIT_FAILURE);
+}
+
+void explain_refusal(const char *file, const char *value)
+{
+	uint64_t start = refusal_clock();
+
+	try_control(file, value);
+	refusal_explain(TRACING "/set_event", start);
 }
 
 void set_buffer_size(const char *kib)
@@ -81,11 +97,8 @@ void select_events(const char *pattern)
 			buffer_printf(&names, "%s:%s ", system, event);
 		}
 	}
-	if (!selected.count) {
-		buffer_printf(&names, "%s\n%s", pattern, buffer_string(&all));
-		host_send(HOSTDATA_UNKNOWN, names.data, names.length);
-		exit(EXIT_FAILURE);
-	}
+	if (!selected.count)
+		give_up_unknown("event", pattern, buffer_string(&all));
 	set_control("set_event", buffer_string(&names));
 	free(lines);
 	buffer_free(&names);
@@ -101,13 +114,9 @@ static bool try_event_control(const char *event, const char *file, const char *v
 	return taken;
 }
 
-/* Repeats the write, so that only its own cause is shown. */
 static _Noreturn void explain(const char *event, const char *file, const char *value)
 {
-	uint64_t start = refusal_clock();
-
-	try_event_control(event, file, value);
-	refusal_explain(TRACING "/set_event", start);
+	explain_refusal(xasprintf("events/%s/%s", event, file), value);
 	give_up("%s refused the %s '%s'", strchr(event, '/') + 1, file, value);
 }
 
