@@ -77,12 +77,15 @@ SECTIONS {
 		__stop___trace_events = .;
 	}
 	.bss : {
-		__start_task_locals = .;
-		*(.bss.task_locals)
-		__stop_task_locals = .;
 		*(.bss .bss.* COMMON)
 		. = ALIGN(PAGE_SIZE);
 		_end = .;
+	}
+
+	/* These take no memory: an address here is an offset in each task's `locals`. */
+	.task_locals 0 (INFO) : {
+		*(.task_locals)
+		__task_locals_size = .;
 	}
 
 	/DISCARD/ : { *(.comment .eh_frame .note.GNU-stack .note.gnu.*) }

@@ -17,7 +17,7 @@ CORE = ("kernel/trace/", "include/trace/")
 EVENTS = "include/trace/events/"
 
 # What the port's inline hooks and the compiler have the core use.
-PORT = re.compile(r"trace_port_\w+|mem(cpy|move|set|cmp)|__(start|stop)_task_locals|tsc_clock|sched_preempt")
+PORT = re.compile(r"trace_port_\w+|mem(cpy|move|set|cmp)|tsc_clock|sched_preempt")
 PORT_MEMORY = {"trace_port_alloc", "trace_port_free"}
 
 # What arch/ may call above itself: the library, and then the entry points that are there for it.

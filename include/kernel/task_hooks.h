@@ -46,12 +46,10 @@ static inline bool tasks_are_watched(void)
  * A layer's own variable in every task, zero at first. The definition only reserves an offset in
  * task->locals; task_local() is the variable itself.
  */
-#define DEFINE_TASK_LOCAL(type, name) type name __section(".bss.task_locals")
+#define DEFINE_TASK_LOCAL(type, name) type name __section(".task_locals")
 
-extern char __start_task_locals[], __stop_task_locals[];
+extern char __task_locals_size[];
 
-#define task_local(task, name)                  \
-	(*(__typeof__(name) *)((task)->locals + \
-			       ((uintptr_t) & (name) - (uintptr_t)__start_task_locals)))
+#define task_local(task, name) (*(__typeof__(name) *)((task)->locals + (uintptr_t) & (name)))
 
 #endif

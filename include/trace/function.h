@@ -52,18 +52,19 @@ struct ftrace_frame {
 
 /* A task's frames. Only it touches them, and an interrupt leaves them as it found them. */
 struct ftrace_returns {
-	struct ftrace_frame *top; /* just past the innermost */
+	struct ftrace_frame *top; /* the innermost, or else frames[0], which is all zero */
 	uint32_t overruns;	  /* calls that were not followed, for want of room */
 	uint64_t left_cpu;	  /* when */
-	struct ftrace_frame frames[FTRACE_FRAMES_MAX];
+	struct ftrace_frame frames[1 + FTRACE_FRAMES_MAX];
 };
 
 struct ftrace_client {
-	/* First, for the trampoline. `slot` holds the function's return address. */
+	/* First, for the trampoline, and atomic. `slot` holds the function's return address. */
 	void (*enter)(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client);
 
-	/* Optional: for the frames that it has pushed, unless it has been stopped since. */
-	void (*leave)(const struct ftrace_frame *frame, uintptr_t value,
+	/* Optional: for a frame that it has pushed, unless it has been stopped since. It pops that.
+	 */
+	void (*leave)(uintptr_t value, struct ftrace_frame *frame, struct ftrace_returns *returns,
 		      struct ftrace_client *client);
 
 	bool (*wants)(const struct ftrace_client *client, uintptr_t entry); /* control */

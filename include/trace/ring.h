@@ -167,27 +167,37 @@ TRACE_INLINE bool ring_enter(struct ring *ring)
 }
 
 /*
+ * The fast path: for the outermost writer, if its record follows the last on the same page. Only it
+ * writes `last`, and if the swap fails, a nested writer has made all of that invalid.
+ */
+TRACE_INLINE bool ring_reserve_fast(struct ring *ring, size_t size, void **record)
+{
+	uint64_t now = trace_port_clock(), delta = now - ring->last.time, after;
+	char *at = ring->last.next;
+
+	if (trace_unlikely((uintptr_t)at + ring_length(size) > (uintptr_t)ring->last.end ||
+			   delta >= 1u << RING_DELTA_BITS))
+		return false;
+	ring->last.time = now;
+	ring->last.next = at + ring_length(size);
+	after = ring->last.position + RING_ONE_RECORD + ring_length(size);
+	if (trace_unlikely(!trace_port_local_swap(&ring->reserve, ring->last.position, after)))
+		return false;
+	ring->last.position = after;
+	*record = ring_put_header(at, size, (uint32_t)delta);
+	return true;
+}
+
+/*
  * Returns room for a record of `size` bytes, at least 1, stamped by the port's clock; the caller
  * fills it and calls ring_commit(). Or returns NULL, having counted the record as dropped.
  */
 TRACE_INLINE void *ring_reserve(struct ring *ring, size_t size)
 {
-	if (trace_likely(ring_enter(ring))) {
-		uint64_t position = ring->last.position;
-		uint64_t after = position + RING_ONE_RECORD + ring_length(size);
-		uint64_t now = trace_port_clock();
-		uint64_t delta = now - ring->last.time;
-		char *at = ring->last.next;
+	void *record;
 
-		if (trace_likely(ring_length(size) <= (size_t)(ring->last.end - at) &&
-				 delta < 1u << RING_DELTA_BITS &&
-				 trace_port_local_swap(&ring->reserve, position, after))) {
-			ring->last.position = after;
-			ring->last.time = now;
-			ring->last.next = at + ring_length(size);
-			return ring_put_header(at, size, (uint32_t)delta);
-		}
-	}
+	if (trace_likely(ring_enter(ring) && ring_reserve_fast(ring, size, &record)))
+		return record;
 	return ring_reserve_slowly(ring, size, NULL);
 }
 

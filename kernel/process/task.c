@@ -232,6 +232,6 @@ unsigned int task_watchers;
 
 static int check_task_locals(void)
 {
-	return __stop_task_locals - __start_task_locals > TASK_LOCALS_SIZE ? -ENOSPC : 0;
+	return (size_t)__task_locals_size > TASK_LOCALS_SIZE ? -ENOSPC : 0;
 }
 initcall(check_task_locals);

@@ -38,7 +38,7 @@ static TRACE_NOTRACE void enter_each(uintptr_t entry, uintptr_t *slot, struct ft
 	(void)unused;
 	for (struct ftrace_client **each = ftrace_clients; clients; clients >>= 1, each++) {
 		if (clients & 1)
-			(*each)->enter(entry, slot, *each);
+			trace_load((*each)->enter)(entry, slot, *each);
 	}
 }
 

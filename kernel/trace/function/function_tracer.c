@@ -32,56 +32,77 @@ static const struct trace_event_class call_class = {
 
 struct trace_event ftrace_call_event = FTRACE_EVENT("function", call_class);
 
-TRACE_INLINE bool record_call(const struct ftrace_instance *state, uintptr_t entry,
-			      uintptr_t caller)
-{
-	struct trace_slot slot = ftrace_reserve(state->calls, sizeof(struct call_record));
-	struct call_record *call = slot.record;
+#define STATE(client) FTRACE_CONTAINER(client, struct ftrace_instance, function)
 
-	if (trace_unlikely(!call))
-		return false;
+TRACE_INLINE void fill(void *record, uintptr_t entry, uintptr_t caller)
+{
+	struct call_record *call = record;
+
 	call->ip = entry;
 	call->parent_ip = caller;
-	ring_commit(slot.ring);
-	return true;
+	trace_port_describe(record, ftrace_call_event.id);
 }
 
-static TRACE_NOTRACE __attribute__((__noinline__)) void
-enter_slowly(uintptr_t entry, uintptr_t *slot, const struct ftrace_instance *state)
+FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
 {
-	if (trace_pid_passes(state->instance, TRACE_PIDS_FUNCTION_ONLY, trace_port_pid()) &&
-	    record_call(state, entry, ftrace_caller(slot)) &&
-	    ftrace_has_option(state->instance, FTRACE_STACKS))
-		trace_record_stack(state->instance);
+	struct trace_instance *instance = STATE(client)->instance;
+	struct trace_slot room;
+
+	if (!trace_pid_passes(instance, TRACE_PIDS_FUNCTION_ONLY, trace_port_pid()))
+		return;
+	room = trace_record_reserve(STATE(client)->calls, sizeof(struct call_record));
+	if (!room.record)
+		return;
+	fill(room.record, entry, ftrace_caller(slot));
+	ring_commit(room.ring);
+	if (ftrace_has_option(instance, FTRACE_STACKS))
+		trace_record_stack(instance);
+}
+
+FTRACE_SLOW_PATH void enter_again(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client,
+				  struct ring *entered)
+{
+	ring_commit_slowly(entered);
+	enter_slowly(entry, slot, client);
 }
 
 static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
 {
-	const struct ftrace_instance *state =
-		FTRACE_CONTAINER(client, struct ftrace_instance, function);
+	struct ring *ring;
+	void *record;
 
-	if (trace_unlikely(trace_load(state->choosy) ||
-			   *slot == (uintptr_t)trace_port_return_trampoline))
-		enter_slowly(entry, slot, state);
-	else
-		record_call(state, entry, *slot);
+	if (trace_unlikely(*slot == (uintptr_t)trace_port_return_trampoline ||
+			   !ftrace_enter_ring(STATE(client), &ring))) {
+		enter_slowly(entry, slot, client);
+	} else if (!ring_reserve_fast(ring, sizeof(struct call_record), &record)) {
+		enter_again(entry, slot, client, ring);
+	} else {
+		fill(record, entry, *slot);
+		ftrace_commit_fast(ring);
+	}
+}
+
+static void update(struct trace_instance *instance)
+{
+	bool plain = !ftrace_has_pids(instance) && !ftrace_has_option(instance, FTRACE_STACKS);
+
+	trace_store(instance->functions->function.enter, plain ? enter : enter_slowly);
 }
 
 static bool wants(const struct ftrace_client *client, uintptr_t entry)
 {
-	return ftrace_instance_wants(FTRACE_CONTAINER(client, struct ftrace_instance, function),
-				     entry);
+	return ftrace_instance_wants(STATE(client), entry);
 }
 
 static int prepare(struct trace_instance *instance)
 {
-	instance->functions->function = (struct ftrace_client){ .enter = enter, .wants = wants };
+	instance->functions->function = (struct ftrace_client){ .wants = wants };
 	return ftrace_prepare(&instance->functions->function);
 }
 
 static void start(struct trace_instance *instance)
 {
-	ftrace_instance_update(instance);
+	update(instance);
 	ftrace_start(&instance->functions->function);
 }
 
@@ -110,6 +131,6 @@ struct trace_tracer ftrace_function_tracer = {
 	.prepare = prepare,
 	.start = start,
 	.stop = stop,
-	.update = ftrace_instance_update,
+	.update = update,
 	.print = print,
 };

@@ -7,10 +7,11 @@
 #include "internal.h"
 #include <trace/pids.h>
 
-#define CHOSEN 0x2  /* it is, or is inside, one of set_graph_function */
-#define HIDDEN 0x4  /* it is one of set_graph_notrace */
-#define IF_SLOW 0x8 /* it has no entry record, and ends with one only if it reaches the threshold \
-		     */
+#define CHOSEN 0x2 /* it is, or is inside, one of set_graph_function */
+#define HIDDEN 0x4 /* it is one of set_graph_notrace */
+#define IF_SLOW                                                                           \
+	0x8 /* it has no entry record, and ends with one only if it reaches the threshold \
+	     */
 
 static void print_entry(struct trace_text *text, const struct trace_event *event,
 			const void *record)
@@ -61,18 +62,7 @@ static const struct trace_event_class exit_class = {
 struct trace_event ftrace_entry_event = FTRACE_EVENT("funcgraph_entry", entry_class);
 struct trace_event ftrace_exit_event = FTRACE_EVENT("funcgraph_exit", exit_class);
 
-TRACE_INLINE bool record_entry(const struct ftrace_instance *state, uintptr_t function, int depth)
-{
-	struct trace_slot slot = ftrace_reserve(state->entries, sizeof(struct ftrace_entry_record));
-	struct ftrace_entry_record *entry = slot.record;
-
-	if (trace_unlikely(!entry))
-		return false;
-	entry->func = function;
-	entry->depth = depth;
-	ring_commit(slot.ring);
-	return true;
-}
+#define STATE(client) FTRACE_CONTAINER(client, struct ftrace_instance, graph)
 
 /* Gives the flags for the call's frame, or -1 if it is not to be followed. */
 TRACE_INLINE int choose(const struct trace_instance *instance, uintptr_t entry,
@@ -83,7 +73,7 @@ TRACE_INLINE int choose(const struct trace_instance *instance, uintptr_t entry,
 	uint64_t max_depth = trace_load(ftrace_settings.max_depth);
 	int flags = parent ? parent->flags & (CHOSEN | HIDDEN) : 0;
 
-	if ((flags & HIDDEN) || (parent && max_depth && parent->depth + 1u >= max_depth) ||
+	if ((flags & HIDDEN) || (parent && max_depth && parent->depth >= max_depth) ||
 	    (trace_port_in_interrupt() && !ftrace_has_option(instance, FTRACE_IRQS)) ||
 	    !trace_pid_passes(instance, TRACE_PIDS_FUNCTION_ONLY, trace_port_pid()))
 		return -1;
@@ -95,84 +85,163 @@ TRACE_INLINE int choose(const struct trace_instance *instance, uintptr_t entry,
 	       (ftrace_has_option(instance, FTRACE_SLEEP_TIME) ? 0 : FTRACE_SKIPS_SLEEP);
 }
 
-TRACE_INLINE void follow(uintptr_t entry, uintptr_t *slot, const struct ftrace_instance *state,
-			 bool choosy)
+TRACE_INLINE void fill_entry(void *record, uintptr_t function, int depth)
 {
-	struct ftrace_returns *returns = trace_port_returns();
-	const struct ftrace_frame *parent;
-	uint16_t depth;
-	int flags;
+	struct ftrace_entry_record *entry = record;
 
-	if (trace_unlikely(!returns))
-		return;
-	parent = ftrace_frame_below(returns, returns->top, state->graph.serial);
-	depth = parent ? parent->depth + 1 : 0;
-	flags = choosy ? choose(state->instance, entry, parent) : 0;
-	if (flags >= 0 && ftrace_has_room(returns) &&
-	    ((flags & (HIDDEN | IF_SLOW)) || record_entry(state, entry, depth)))
-		ftrace_push(returns, state->graph.serial, entry, slot, depth, (uint16_t)flags,
-			    trace_port_clock());
+	entry->func = function;
+	entry->depth = depth;
+	trace_port_describe(record, ftrace_entry_event.id);
 }
 
-static TRACE_NOTRACE __attribute__((__noinline__)) void
-enter_slowly(uintptr_t entry, uintptr_t *slot, const struct ftrace_instance *state)
+TRACE_INLINE struct ftrace_frame *take_frame(struct ftrace_returns *returns, uint16_t depth,
+					     uint64_t start)
 {
-	follow(entry, slot, state, true);
+	struct ftrace_frame *frame = ftrace_take(returns);
+
+	frame->depth = depth + 1; /* that of the calls inside */
+	frame->start = start;
+	return frame;
+}
+
+FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
+{
+	struct ftrace_returns *returns = trace_port_returns();
+	const struct ftrace_frame *parent =
+		returns ? ftrace_frame_below(returns, returns->top, client->serial) : NULL;
+	uint16_t depth = parent ? parent->depth : 0;
+	int flags = returns ? choose(STATE(client)->instance, entry, parent) : -1;
+	struct ftrace_frame *frame;
+
+	if (flags < 0 || !ftrace_has_room(returns))
+		return;
+	if (!(flags & (HIDDEN | IF_SLOW))) {
+		struct trace_slot room = trace_record_reserve(STATE(client)->entries,
+							      sizeof(struct ftrace_entry_record));
+
+		if (!room.record)
+			return;
+		fill_entry(room.record, entry, depth);
+		ring_commit(room.ring);
+	}
+	frame = take_frame(returns, depth, trace_port_clock());
+	frame->flags = (uint16_t)flags;
+	ftrace_arm(frame, client, entry, slot);
+}
+
+FTRACE_SLOW_PATH void enter_again(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client,
+				  struct ring *entered)
+{
+	ring_commit_slowly(entered);
+	enter_slowly(entry, slot, client);
+}
+
+/* Whether there is room, and the call around this one, if any, has the innermost frame. */
+TRACE_INLINE bool is_plain(const struct ftrace_returns *returns, const struct ftrace_client *client)
+{
+	return returns && (returns->top == returns->frames ||
+			   (returns->top->serial == client->serial &&
+			    returns->top != returns->frames + FTRACE_FRAMES_MAX));
 }
 
 static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
 {
-	const struct ftrace_instance *state =
-		FTRACE_CONTAINER(client, struct ftrace_instance, graph);
+	struct ring *ring;
+	void *record;
 
-	if (trace_unlikely(trace_load(state->choosy)))
-		enter_slowly(entry, slot, state);
-	else
-		follow(entry, slot, state, false);
+	if (trace_unlikely(!is_plain(trace_port_returns(), client) ||
+			   !ftrace_enter_ring(STATE(client), &ring))) {
+		enter_slowly(entry, slot, client);
+	} else if (!ring_reserve_fast(ring, sizeof(struct ftrace_entry_record), &record)) {
+		enter_again(entry, slot, client, ring);
+	} else {
+		struct ftrace_returns *returns = trace_port_returns();
+		uint16_t depth = returns->top->depth;
+
+		fill_entry(record, entry, depth);
+		ftrace_arm(take_frame(returns, depth, ring->last.time), client, entry, slot);
+		ftrace_commit_fast(ring);
+	}
 }
 
-static TRACE_NOTRACE void leave(const struct ftrace_frame *frame, uintptr_t value,
-				struct ftrace_client *client)
+TRACE_INLINE void fill_exit(void *record, uintptr_t value, const struct ftrace_frame *frame,
+			    const struct ftrace_returns *returns, uint64_t now)
 {
-	const struct ftrace_instance *state =
-		FTRACE_CONTAINER(client, struct ftrace_instance, graph);
-	uint64_t now = trace_port_clock();
-	struct ftrace_exit_record *exit;
-	struct trace_slot slot;
+	struct ftrace_exit_record *exit = record;
 
-	if (trace_unlikely(frame->flags & (HIDDEN | IF_SLOW)) &&
-	    ((frame->flags & HIDDEN) ||
-	     now - frame->start < trace_load(ftrace_settings.threshold_ns)))
-		return;
-	slot = ftrace_reserve(state->exits, sizeof(*exit));
-	exit = slot.record;
-	if (trace_unlikely(!exit))
-		return;
+	trace_port_describe(record, ftrace_exit_event.id);
 	exit->func = frame->entry;
-	exit->depth = frame->depth;
-	exit->overrun = trace_port_returns()->overruns;
+	exit->depth = frame->depth - 1;
+	exit->overrun = returns->overruns;
 	exit->calltime = frame->start;
 	exit->rettime = now;
 	exit->retval = value;
-	ring_commit(slot.ring);
+}
+
+FTRACE_SLOW_PATH void leave_slowly(uintptr_t value, struct ftrace_frame *frame,
+				   struct ftrace_returns *returns, struct ftrace_client *client,
+				   struct ring *entered)
+{
+	uint64_t now = trace_port_clock();
+	bool brief = (frame->flags & IF_SLOW) &&
+		     now - frame->start < trace_load(ftrace_settings.threshold_ns);
+	struct trace_slot room = { NULL, NULL };
+
+	if (entered)
+		ring_commit_slowly(entered);
+	if (!brief && !(frame->flags & HIDDEN))
+		room = trace_record_reserve(STATE(client)->exits,
+					    sizeof(struct ftrace_exit_record));
+	if (room.record) {
+		fill_exit(room.record, value, frame, returns, now);
+		ring_commit(room.ring);
+	}
+	ftrace_pop(returns, frame);
+}
+
+static TRACE_NOTRACE void leave(uintptr_t value, struct ftrace_frame *frame,
+				struct ftrace_returns *returns, struct ftrace_client *client)
+{
+	struct ring *ring;
+	void *record;
+
+	if (trace_unlikely((frame->flags & (HIDDEN | IF_SLOW)) ||
+			   !ftrace_enter_ring(STATE(client), &ring))) {
+		leave_slowly(value, frame, returns, client, NULL);
+	} else if (!ring_reserve_fast(ring, sizeof(struct ftrace_exit_record), &record)) {
+		leave_slowly(value, frame, returns, client, ring);
+	} else {
+		fill_exit(record, value, frame, returns, ring->last.time);
+		ftrace_pop(returns, frame);
+		ftrace_commit_fast(ring);
+	}
+}
+
+static void update(struct trace_instance *instance)
+{
+	const struct ftrace_settings *all = &ftrace_settings;
+	bool plain = !ftrace_has_pids(instance) && !all->graph_functions && !all->graph_notrace &&
+		     !all->max_depth && !all->threshold_ns &&
+		     ftrace_has_option(instance, FTRACE_IRQS) &&
+		     ftrace_has_option(instance, FTRACE_SLEEP_TIME);
+
+	trace_store(instance->functions->graph.enter, plain ? enter : enter_slowly);
 }
 
 static bool wants(const struct ftrace_client *client, uintptr_t entry)
 {
-	return ftrace_instance_wants(FTRACE_CONTAINER(client, struct ftrace_instance, graph),
-				     entry);
+	return ftrace_instance_wants(STATE(client), entry);
 }
 
 static int prepare(struct trace_instance *instance)
 {
-	instance->functions->graph =
-		(struct ftrace_client){ .enter = enter, .leave = leave, .wants = wants };
+	instance->functions->graph = (struct ftrace_client){ .leave = leave, .wants = wants };
 	return ftrace_prepare(&instance->functions->graph);
 }
 
 static void start(struct trace_instance *instance)
 {
-	ftrace_instance_update(instance);
+	update(instance);
 	ftrace_start(&instance->functions->graph);
 }
 
@@ -186,7 +255,7 @@ struct trace_tracer ftrace_graph_tracer = {
 	.prepare = prepare,
 	.start = start,
 	.stop = stop,
-	.update = ftrace_instance_update,
+	.update = update,
 	.header = ftrace_graph_header,
 	.print = ftrace_graph_print,
 };

@@ -53,6 +53,8 @@ int ftrace_instance_create(struct trace_instance *instance)
 	if (!state)
 		return -TRACE_ENOMEM;
 	state->instance = instance;
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS)
+		state->buffers[cpu] = &instance->buffers[cpu];
 	state->calls = trace_binding_of(instance, &ftrace_call_event);
 	state->entries = trace_binding_of(instance, &ftrace_entry_event);
 	state->exits = trace_binding_of(instance, &ftrace_exit_event);
@@ -76,19 +78,10 @@ bool ftrace_instance_wants(const struct ftrace_instance *state, uintptr_t entry)
 	       !(state->notrace && ftrace_set_find(state->notrace, entry));
 }
 
-void ftrace_instance_update(struct trace_instance *instance)
+bool ftrace_has_pids(const struct trace_instance *instance)
 {
-	const struct ftrace_settings *all = &ftrace_settings;
-	bool choosy = instance->pids[TRACE_PIDS_FUNCTION_ONLY] ||
-		      instance->pids[TRACE_PIDS_FUNCTION_NEVER];
-
-	if (instance->tracer == &ftrace_function_tracer)
-		choosy |= ftrace_has_option(instance, FTRACE_STACKS);
-	else
-		choosy |= all->graph_functions || all->graph_notrace || all->max_depth ||
-			  all->threshold_ns || !ftrace_has_option(instance, FTRACE_IRQS) ||
-			  !ftrace_has_option(instance, FTRACE_SLEEP_TIME);
-	trace_store(instance->functions->choosy, choosy);
+	return instance->pids[TRACE_PIDS_FUNCTION_ONLY] ||
+	       instance->pids[TRACE_PIDS_FUNCTION_NEVER];
 }
 
 void ftrace_settings_changed(void)

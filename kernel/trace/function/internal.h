@@ -93,7 +93,7 @@ extern struct ftrace_client *ftrace_clients[FTRACE_CLIENTS_MAX]; /* write: contr
 TRACE_INLINE struct ftrace_frame *ftrace_frame_below(const struct ftrace_returns *returns,
 						     struct ftrace_frame *frame, uint32_t serial)
 {
-	while (frame-- > returns->frames) {
+	for (; frame > returns->frames; frame--) {
 		if (frame->serial == serial)
 			return frame;
 	}
@@ -110,43 +110,64 @@ TRACE_INLINE bool ftrace_has_room(struct ftrace_returns *returns)
 }
 
 /*
- * Has the function return through the port. The frame is taken first and named last, so that an
- * interrupt neither overwrites it nor takes it for a parent too soon.
+ * A frame is taken, filled and then armed, so no interrupt overwrites it or reads it too soon. Its
+ * depth and flags start at 0.
  */
-TRACE_INLINE void ftrace_push(struct ftrace_returns *returns, uint32_t serial, uintptr_t entry,
-			      uintptr_t *slot, uint16_t depth, uint16_t flags, uint64_t start)
+TRACE_INLINE struct ftrace_frame *ftrace_take(struct ftrace_returns *returns)
 {
-	struct ftrace_frame *frame = returns->top++;
+	struct ftrace_frame *frame = ++returns->top;
 
 	trace_barrier();
+	return frame;
+}
+
+/* Has the function return through the port. */
+TRACE_INLINE void ftrace_arm(struct ftrace_frame *frame, const struct ftrace_client *client,
+			     uintptr_t entry, uintptr_t *slot)
+{
 	frame->slot = slot;
 	frame->caller = *slot;
 	frame->entry = entry;
-	frame->start = start;
-	frame->children = 0;
-	frame->depth = depth;
-	frame->flags = flags;
 	trace_barrier();
-	frame->serial = serial;
+	frame->serial = client->serial;
 	trace_barrier();
 	*slot = (uintptr_t)trace_port_return_trampoline;
 }
 
-/* As trace_record_begin_raw(), for a record that no filter or trigger sees. */
-TRACE_INLINE struct trace_slot ftrace_reserve(const struct trace_binding *binding, size_t size)
+TRACE_INLINE void ftrace_pop(struct ftrace_returns *returns, struct ftrace_frame *frame)
 {
-	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
-	struct trace_slot slot;
+	trace_barrier();
+	frame->serial = frame->depth = frame->flags = 0;
+	trace_barrier();
+	returns->top = frame - 1;
+}
 
-	if (trace_unlikely(trace_acquire(buffer->flags))) {
-		slot = trace_record_reserve(binding, size);
-	} else {
-		slot.ring = trace_ring(buffer);
-		slot.record = ring_reserve(slot.ring, size);
-	}
-	if (trace_likely(slot.record))
-		trace_port_describe(slot.record, binding->id);
-	return slot;
+#define FTRACE_SLOW_PATH static TRACE_NOTRACE __attribute__((__noinline__))
+
+/*
+ * A tracer's fast path calls nothing, and so saves no register. It enters the ring with this, and
+ * goes on with ring_reserve_fast(). If that fails, ring_commit_slowly() leaves the ring again.
+ */
+TRACE_INLINE bool ftrace_enter_ring(const struct ftrace_instance *state, struct ring **ring)
+{
+	const struct trace_buffer *buffer = state->buffers[trace_port_cpu()];
+
+	*ring = trace_ring(buffer);
+	if (trace_unlikely(trace_acquire(buffer->flags) | (*ring)->depth))
+		return false;
+	(*ring)->depth = 1;
+	trace_barrier();
+	return true;
+}
+
+/* The record followed the outermost writer's last, so all before it is committed already. */
+TRACE_INLINE void ftrace_commit_fast(struct ring *ring)
+{
+	uint64_t after = ring->last.position;
+
+	trace_publish(ring->commit, after);
+	if (trace_unlikely(!ring_leave(ring, after)))
+		ring_commit_slowly(ring);
 }
 
 #define FTRACE_FIELD(record, type, name, is_signed)                                               \
@@ -184,7 +205,7 @@ extern struct trace_tracer ftrace_function_tracer, ftrace_graph_tracer;
 
 /* What both tracers share. */
 bool ftrace_instance_wants(const struct ftrace_instance *state, uintptr_t entry);
-void ftrace_instance_update(struct trace_instance *instance);
+bool ftrace_has_pids(const struct trace_instance *instance);
 
 void ftrace_graph_header(struct trace_text *text, const struct trace_instance *instance);
 void ftrace_graph_print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,

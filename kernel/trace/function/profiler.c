@@ -18,20 +18,22 @@ static bool used; /* control: tables have their counts, which stay to be read */
 static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
 {
 	struct ftrace_returns *returns = trace_port_returns();
+	struct ftrace_frame *frame;
 
-	if (returns && ftrace_has_room(returns))
-		ftrace_push(returns, client->serial, entry, slot, 0,
-			    ftrace_has_option(trace_instances, FTRACE_SLEEP_TIME)
-				    ? 0
-				    : FTRACE_SKIPS_SLEEP,
-			    trace_port_clock());
+	if (!returns || !ftrace_has_room(returns))
+		return;
+	frame = ftrace_take(returns);
+	frame->flags =
+		ftrace_has_option(trace_instances, FTRACE_SLEEP_TIME) ? 0 : FTRACE_SKIPS_SLEEP;
+	frame->children = 0;
+	frame->start = trace_port_clock();
+	ftrace_arm(frame, client, entry, slot);
 }
 
-static TRACE_NOTRACE void leave(const struct ftrace_frame *frame, uintptr_t value,
-				struct ftrace_client *client)
+static TRACE_NOTRACE void leave(uintptr_t value, struct ftrace_frame *frame,
+				struct ftrace_returns *returns, struct ftrace_client *client)
 {
-	struct ftrace_frame *parent = ftrace_frame_below(
-		trace_port_returns(), (struct ftrace_frame *)frame, client->serial);
+	struct ftrace_frame *parent = ftrace_frame_below(returns, frame - 1, client->serial);
 	uint64_t children = trace_load(frame->children), now = trace_port_clock();
 	uint64_t time = now > frame->start ? now - frame->start : 0;
 	struct ftrace_table *table;
@@ -39,6 +41,7 @@ static TRACE_NOTRACE void leave(const struct ftrace_frame *frame, uintptr_t valu
 	struct ftrace_stat *stat;
 
 	(void)value;
+	ftrace_pop(returns, frame);
 	if (parent)
 		trace_add(parent->children, time);
 	if (!ftrace_has_option(trace_instances, FTRACE_GRAPH_TIME))

@@ -9,16 +9,15 @@
 TRACE_NOTRACE void ftrace_return(uintptr_t value)
 {
 	struct ftrace_returns *returns = trace_port_returns();
-	struct ftrace_frame *frame = returns->top - 1;
+	struct ftrace_frame *frame = returns->top;
 	uint32_t serial = frame->serial;
 	struct ftrace_client *client = trace_acquire(ftrace_clients[serial % FTRACE_CLIENTS_MAX]);
 
 	*frame->slot = frame->caller;
 	if (trace_likely(client && client->serial == serial))
-		client->leave(frame, value, client);
-	frame->serial = 0;
-	trace_barrier();
-	returns->top = frame;
+		client->leave(value, frame, returns, client);
+	else
+		ftrace_pop(returns, frame);
 }
 
 TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
@@ -27,7 +26,7 @@ TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
 
 	if (*slot != (uintptr_t)trace_port_return_trampoline || !returns)
 		return *slot;
-	for (const struct ftrace_frame *frame = returns->top; frame-- > returns->frames;) {
+	for (const struct ftrace_frame *frame = returns->top; frame > returns->frames; frame--) {
 		if (frame->serial && frame->slot == slot && frame->caller != *slot)
 			return frame->caller;
 	}
@@ -49,7 +48,7 @@ void ftrace_switch_in(void)
 
 	if (!returns || !returns->left_cpu)
 		return;
-	for (struct ftrace_frame *frame = returns->frames; frame < returns->top; frame++) {
+	for (struct ftrace_frame *frame = returns->top; frame > returns->frames; frame--) {
 		if ((frame->flags & FTRACE_SKIPS_SLEEP) && frame->start <= returns->left_cpu &&
 		    now > returns->left_cpu)
 			frame->start += now - returns->left_cpu;
