@@ -29,6 +29,7 @@ enum hostdata_channel {
 	HOSTDATA_SENT_ALL = 7,
 	HOSTDATA_FINISHED = 8, /* the recorder's command has ended */
 	HOSTDATA_PAGE = 9,     /* struct hostdata_page, its names, and its records */
+	HOSTDATA_SYMBOLS = 10, /* those of code that is being unloaded */
 };
 
 struct hostdata_frame {

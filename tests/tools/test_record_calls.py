@@ -159,6 +159,13 @@ def test_after_a_panic_each_cpus_last_calls_stand_together(folder, with_trace_cm
 
 
 @pytest.mark.layer("modules")
+def test_an_unloaded_modules_functions_keep_their_names():
+    record("-p", "function", "-F", "-c", "--",
+           "modprobe tracepoint-sample; cat /proc/tracepoint-sample; rmmod tracepoint-sample")
+    assert ("cat", "sample_open") in called()
+
+
+@pytest.mark.layer("modules")
 def test_after_a_fault_the_last_calls_name_a_modules_functions(folder):
     Path("shop.c").write_text(FAULTY)
     result = tracekern("record", "--deterministic", "-p", "function", "--copy",

@@ -18,7 +18,7 @@ from .ram_image import RamImage
 from .ram_trace import RamTrace
 from .selection import boot_arguments, recorder_command
 from .spool import Channel, Spool
-from .streamed import Recording
+from .streamed import Recording, unloaded_symbols
 from .streams import STDERR
 from .tracedat import unfitness
 
@@ -39,7 +39,9 @@ def record(options: Options) -> int:
             image = RamImage(qemu.ram)
             trace = RamTrace(image)
             instances = Recording(spool, image, trace).instances()
-            write_buffers(file, trace.description(), instances)
+            description = trace.description()
+            description.symbols[:0] = unloaded_symbols(spool)
+            write_buffers(file, description, instances)
             if options.fetch and isinstance(outcome, int):
                 outcome = _fetch(spool, options, outcome)
     if output.moved_to:

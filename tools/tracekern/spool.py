@@ -29,6 +29,7 @@ class Channel(IntEnum):
     SENT_ALL = 7
     FINISHED = 8
     PAGE = 9
+    SYMBOLS = 10
 
 
 class Frame(NamedTuple):

@@ -4,6 +4,7 @@ Every page says how many records its ring had stored and refused before it, so a
 A page that was sent may still be in RAM too; its sequence number tells.
 """
 
+import re
 import struct
 from array import array
 from collections.abc import Callable, Iterator
@@ -16,8 +17,10 @@ from .pages import Span, room
 from .ram_image import RamImage
 from .ram_trace import RamTrace
 from .spool import Channel, Spool
+from .tracedat import Symbol
 
 PAGE = struct.Struct("<QHHIQQQQQQ")  # struct hostdata_page
+SYMBOL = re.compile(rb"^([0-9a-f]{1,16}) ([A-Za-z]) ([!-~]+) ([!-~]+)$", re.MULTILINE)
 
 Reader = Callable[[int, int], bytes]  # by place and length
 
@@ -66,6 +69,12 @@ class Source(NamedTuple):
     ring: int
     name: str
     clock: str
+
+
+def unloaded_symbols(spool: Spool) -> list[Symbol]:
+    return [Symbol(int(address, 16), *map(bytes.decode, words))
+            for frame in spool.frames() if frame.channel == Channel.SYMBOLS
+            for address, *words in SYMBOL.findall(spool.read(frame))]
 
 
 class Recording:
