@@ -155,7 +155,12 @@ def test_after_a_panic_each_cpus_last_calls_stand_together(folder, with_trace_cm
     paragraphs = result.stderr.decode().partition("each CPU:\n")[2].split("\n\n")
     assert [set(re.findall(r"\[(\d+)\]", each)) for each in paragraphs] == [{"000"}, {"001"}]
     assert re.search(r"} /\* \w+ \*/", paragraphs[1])
-    assert re.search(r" crash_by_panic\(\) {\n(.*\n){,2}tracekern: ", paragraphs[1])
+
+
+def test_the_last_calls_are_those_before_the_panic_and_not_those_of_its_report():
+    result = tracekern("exec", "--deterministic",
+                       f"echo function_graph > {ROOT}/current_tracer; echo panic > {CRASH}")
+    assert re.search(rb" crash_by_panic\(\) {\n(.*\n){,2}tracekern: ", result.stderr)
 
 
 @pytest.mark.layer("modules")
