@@ -87,7 +87,8 @@ void arch_thread_copy(struct task_struct *child, unsigned long sp)
 	child->thread.fsbase = current->thread.fsbase;
 }
 
-struct task_struct *arch_switch_to(struct task_struct *next)
+/* Not traced: it returns before a tracer hears that the task is back, and so seems to sleep. */
+__attribute__((no_instrument_function)) struct task_struct *arch_switch_to(struct task_struct *next)
 {
 	struct cpu_local *local = &cpu_locals[cpu_id()];
 	struct task_struct *previous = current;

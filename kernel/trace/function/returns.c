@@ -20,6 +20,9 @@ TRACE_NOTRACE void ftrace_return(uintptr_t value)
 		ftrace_pop(returns, frame);
 }
 
+/* A function that aligns its stack keeps a copy of its return address, a little below the slot. */
+#define COPY_DISTANCE_MAX 4096
+
 TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
 {
 	const struct ftrace_returns *returns = trace_port_returns();
@@ -27,7 +30,8 @@ TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
 	if (*slot != (uintptr_t)trace_port_return_trampoline || !returns)
 		return *slot;
 	for (const struct ftrace_frame *frame = returns->top; frame > returns->frames; frame--) {
-		if (frame->serial && frame->slot == slot && frame->caller != *slot)
+		if (frame->serial && frame->caller != *slot &&
+		    (uintptr_t)frame->slot - (uintptr_t)slot <= COPY_DISTANCE_MAX)
 			return frame->caller;
 	}
 	return *slot;
