@@ -63,6 +63,12 @@ static void child_forked(struct task_struct *child)
 	prepare_child(child, false);
 }
 
+/* And for a thread that has just taken its leader's pid, which the search may have passed. */
+static void task_execed(void)
+{
+	prepare_child(current, false);
+}
+
 static void task_freed(struct task_struct *task)
 {
 	kfree(task_local(task, trace_port_task_returns));
@@ -71,6 +77,7 @@ static void task_freed(struct task_struct *task)
 TABLE_ENTRY(task_hooks) = {
 	.prepare = prepare_child,
 	.forked = child_forked,
+	.execed = task_execed,
 	.freed = task_freed,
 	.switch_out = ftrace_switch_out,
 	.switch_in = ftrace_switch_in,
