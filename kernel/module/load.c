@@ -33,7 +33,7 @@ static void warn_of_mismatches(const struct loaded_module *module)
 
 static int join_tracer(struct loaded_module *module)
 {
-	const char *culprit;
+	const char *culprit = NULL;
 	int err;
 
 	trace_port_lock();
@@ -45,6 +45,8 @@ static int join_tracer(struct loaded_module *module)
 	trace_port_unlock();
 	if (err == -EEXIST)
 		return module_refuse(module, err, "tracepoint %s is defined already", culprit);
+	if (err && !culprit)
+		return module_refuse(module, err, "not enough memory");
 	return err ? module_refuse(module, err, "no room for event %s", culprit) : 0;
 }
 

@@ -100,7 +100,7 @@ static void command_free(struct command *command)
 	trace_port_free(command);
 }
 
-/* Gets what the action needs. */
+/* Gets what the action needs, apart from a snapshot. */
 static int hold(const struct command *command)
 {
 	int err = client.serial ? 0 : ftrace_prepare(&client);
@@ -108,15 +108,13 @@ static int hold(const struct command *command)
 	if (!err && command->target)
 		err = trace_event_keep_format(command->target->event)
 			      ?: trace_binding_hold(command->target);
-	return err ?: command->action == SNAPSHOT ? trace_snapshot_hold(command->instance) : 0;
+	return err;
 }
 
 static void put_and_free(struct command *command)
 {
 	if (!command->removes && command->target)
 		trace_binding_put(command->target);
-	if (!command->removes && command->action == SNAPSHOT)
-		trace_snapshot_put(command->instance);
 	command_free(command);
 }
 
@@ -202,7 +200,7 @@ static void take_out(const struct command *removal)
 static bool is_spent(const struct command *command)
 {
 	for (size_t i = 0; i < command->set->count; i++) {
-		if (ftrace_find(command->set->entries[i], NULL))
+		if (!command->set->gone[i])
 			return false;
 	}
 	return true;
@@ -217,16 +215,23 @@ void ftrace_commands_release(const struct trace_instance *instance)
 		}
 		trace_publish(*link, command->next);
 		trace_port_wait_for_probes();
+		if (command->action == SNAPSHOT)
+			trace_snapshot_put(command->instance);
 		put_and_free(command);
 	}
 	if (client.serial)
 		(commands ? ftrace_start : ftrace_stop)(&client);
 }
 
-void ftrace_commands_finish(int err)
+int ftrace_commands_finish(int err)
 {
 	struct command **end = &commands;
 
+	/* Last, since a snapshot stays allocated. They share it, so only the first can fail. */
+	trace_for_each(command, gathered) {
+		if (!err && !command->removes && command->action == SNAPSHOT)
+			err = trace_snapshot_hold(command->instance);
+	}
 	while (*end)
 		end = &(*end)->next;
 	for (struct command *command; (command = gathered);) {
@@ -243,6 +248,7 @@ void ftrace_commands_finish(int err)
 	}
 	gathered_end = &gathered;
 	ftrace_commands_release(NULL);
+	return err;
 }
 
 void ftrace_commands_show(struct trace_text *text, const struct trace_instance *instance)
@@ -253,7 +259,7 @@ void ftrace_commands_show(struct trace_text *text, const struct trace_instance *
 			struct ftrace_function *function =
 				ftrace_find(command->set->entries[i], &table);
 
-			if (!function)
+			if (command->set->gone[i])
 				continue;
 			ftrace_show_function(text, table, function);
 			trace_printf(text, ":%s", names[command->action]);

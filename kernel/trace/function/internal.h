@@ -34,9 +34,9 @@ enum ftrace_option {
 
 #define FTRACE_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
-/* An entry that is one more than a function's stands for a function that has left the set. */
 struct ftrace_set {
 	struct ftrace_set *next; /* control: of all sets */
+	bool *gone;		 /* for each entry: its function has left the set */
 	size_t count;
 	uintptr_t entries[];
 };
@@ -65,7 +65,7 @@ size_t ftrace_mark(const struct ftrace_pattern *pattern, bool mark);
 void ftrace_mark_set(const struct ftrace_set *set);
 
 /* Makes a set of the marked functions, or NULL if there is none. */
-int ftrace_set_create(struct ftrace_set **set);
+int ftrace_set_create(struct ftrace_set **created);
 
 /* No CPU may be using it. Accepts NULL. */
 void ftrace_set_free(struct ftrace_set *set);
@@ -79,7 +79,7 @@ void ftrace_sets_forget(const struct ftrace_table *table);
 /* A write's commands are gathered, and then carried out or dropped together. */
 int ftrace_command_gather(struct trace_instance *instance, const struct ftrace_pattern *pattern,
 			  bool remove, struct trace_span command, struct trace_error *error);
-void ftrace_commands_finish(int err);
+int ftrace_commands_finish(int err);
 
 /* Removes an instance's, if it is not NULL, and those that have no function left. */
 void ftrace_commands_release(const struct trace_instance *instance);

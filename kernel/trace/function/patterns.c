@@ -106,9 +106,11 @@ int ftrace_set_write(struct ftrace_set **set, bool replace, struct trace_instanc
 	err = err ?: mark_patterns(text, &changes, error);
 	if (!err && changes)
 		err = ftrace_set_create(&new);
-	ftrace_commands_finish(err);
-	if (err || !changes)
+	err = ftrace_commands_finish(err);
+	if (err || !changes) {
+		ftrace_set_free(new);
 		return err;
+	}
 	trace_publish(*set, new);
 	ftrace_settings_changed();
 	ftrace_update();

@@ -9,8 +9,8 @@ TRACE_NOTRACE uintptr_t *ftrace_set_find(const struct ftrace_set *set, uintptr_t
 	uintptr_t *first = (uintptr_t *)set->entries;
 
 	for (size_t count = set->count; count > 1; count -= count / 2)
-		first += trace_load(first[count / 2]) <= entry ? count / 2 : 0;
-	return trace_load(*first) == entry ? first : NULL;
+		first += first[count / 2] <= entry ? count / 2 : 0;
+	return *first == entry && !trace_load(set->gone[first - set->entries]) ? first : NULL;
 }
 
 static bool module_matches(const struct ftrace_pattern *pattern, const char *module)
@@ -74,13 +74,14 @@ static struct ftrace_table *table_after(const struct ftrace_table *last)
 int ftrace_set_create(struct ftrace_set **created)
 {
 	struct ftrace_set *set;
-	size_t count = 0;
+	size_t count = 0, size;
 
 	ftrace_for_each(function, table) count += function->marked;
-	*created = set =
-		count ? trace_port_alloc(sizeof(*set) + count * sizeof(*set->entries)) : NULL;
+	size = sizeof(*set) + count * (sizeof(*set->entries) + sizeof(*set->gone));
+	*created = set = count ? trace_port_alloc(size) : NULL;
 	if (!set)
 		return count ? -TRACE_ENOMEM : 0;
+	set->gone = (bool *)&set->entries[count];
 	for (struct ftrace_table *table = NULL; (table = table_after(table));) {
 		for (size_t i = 0; i < table->count; i++) {
 			if (table->functions[i].marked)
@@ -109,7 +110,7 @@ void ftrace_set_drop(struct ftrace_set *set, uintptr_t entry)
 	uintptr_t *found = ftrace_set_find(set, entry);
 
 	if (found)
-		trace_store(*found, entry + 1);
+		trace_store(set->gone[found - set->entries], true);
 }
 
 /* A filter that had only this module's functions then admits none, rather than all. */

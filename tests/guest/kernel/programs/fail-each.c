@@ -276,6 +276,55 @@ static long start_process(void)
 	return syscall(SYS_fork);
 }
 
+static void function_sets(void)
+{
+	WATCH("set_ftrace_filter", "set_ftrace_notrace", "set_graph_function", "set_graph_notrace",
+	      "stack_trace_filter", "set_ftrace_pid", "enabled_functions", "set_event",
+	      "per_cpu/cpu1/snapshot", "/sys/kernel/debug/probes");
+	append("set_ftrace_filter", "__x64_sys_getpgid\n");
+	append("set_ftrace_filter", "__x64_sys_getsid __x64_sys_setsid:traceoff:2 "
+				    "__x64_sys_setsid:enable_event:signal:signal_deliver\n");
+	append("set_ftrace_filter", "__x64_sys_setsid:snapshot __x64_sys_setpgid\n");
+	show("set_ftrace_filter");
+	append("set_ftrace_filter", "!__x64_sys_setsid:traceoff !__x64_sys_setsid:snapshot "
+				    "!__x64_sys_setsid:enable_event:signal:signal_deliver\n");
+	replace("set_ftrace_filter", "__x64_sys_get*\n");
+	append("set_ftrace_notrace", "__x64_sys_getpid\n");
+	append("set_graph_function", "__x64_sys_getpid\n");
+	append("set_graph_notrace", "__x64_sys_getpid\n");
+	append("stack_trace_filter", "__x64_sys_getpid\n");
+	append("set_ftrace_pid", "1");
+	for (const char *const *path = watched; strcmp(*path, "enabled_functions") != 0; path++)
+		empty(*path);
+	append("snapshot", "0");
+}
+
+static void function_tracers(void)
+{
+	WATCH("current_tracer", "function_profile_enabled", "enabled_functions", "instances/",
+	      (INSTANCE "/current_tracer"), "/proc/sys/kernel/stack_tracer_enabled",
+	      "/sys/module/");
+	append("set_ftrace_filter", "__x64_sys_getpgid\n");
+	append("stack_trace_filter", "__x64_sys_getpgid\n");
+	append("current_tracer", "function");
+	append("current_tracer", "function_graph");
+	append("function_profile_enabled", "1");
+	append("/proc/sys/kernel/stack_tracer_enabled", "1");
+	STEP(mkdir(INSTANCE, 0700));
+	append(INSTANCE "/set_ftrace_filter", "__x64_sys_getsid __x64_sys_setsid:stacktrace\n");
+	append(INSTANCE "/current_tracer", "function_graph");
+	STEP(fork_and_reap(start_process));
+	load_module("/root/tracepoint-sample.ko", "");
+	STEP(syscall(SYS_delete_module, "tracepoint_sample", 0));
+	fire_times(3);
+	STEP(rmdir(INSTANCE));
+	append("/proc/sys/kernel/stack_tracer_enabled", "0");
+	append("function_profile_enabled", "0");
+	append("current_tracer", "nop");
+	empty("set_ftrace_filter");
+	empty("stack_trace_filter");
+}
+
 static void perf(void)
 {
 	struct perf_event_attr attr = sampling(PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN);
@@ -486,6 +535,8 @@ int main(int argc, char **argv)
 		{ "buffers", buffers },
 		{ "readers", readers },
 		{ "modules", modules },
+		{ "function-sets", function_sets },
+		{ "function-tracers", function_tracers },
 		{ "perf", perf },
 		{ "bpf", maps_and_programs },
 		{ "mmap", mappings },
