@@ -3,6 +3,9 @@
  *
  * A call's depth, and whether it is inside a chosen or an excluded function, come from the frame of
  * the call around it. A return is recorded exactly if its call has a frame that is not HIDDEN.
+ *
+ * A frame is armed before its entry is recorded, and popped after its return is. So an interrupt in
+ * between may be one level too deep, but never so shallow that it seems to end the call it is in.
  */
 #include "internal.h"
 #include <trace/pids.h>
@@ -94,14 +97,11 @@ TRACE_INLINE void fill_entry(void *record, uintptr_t function, int depth)
 	trace_port_describe(record, ftrace_entry_event.id);
 }
 
-TRACE_INLINE struct ftrace_frame *take_frame(struct ftrace_returns *returns, uint16_t depth,
-					     uint64_t start)
+/* For a call whose entry was not recorded after all. */
+TRACE_INLINE void unfollow(struct ftrace_returns *returns)
 {
-	struct ftrace_frame *frame = ftrace_take(returns);
-
-	frame->depth = depth + 1; /* that of the calls inside */
-	frame->start = start;
-	return frame;
+	*returns->top->slot = returns->top->caller;
+	ftrace_pop(returns, returns->top);
 }
 
 FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
@@ -115,25 +115,32 @@ FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftra
 
 	if (flags < 0 || !ftrace_has_room(returns))
 		return;
+	frame = ftrace_take(returns);
+	frame->depth = depth + 1; /* that of the calls inside */
+	frame->flags = (uint16_t)flags;
+	ftrace_arm(frame, client, entry, slot);
 	if (!(flags & (HIDDEN | IF_SLOW))) {
 		struct trace_slot room = trace_record_reserve(STATE(client)->entries,
 							      sizeof(struct ftrace_entry_record));
 
-		if (!room.record)
+		if (!room.record) {
+			unfollow(returns);
 			return;
+		}
 		fill_entry(room.record, entry, depth);
 		ring_commit(room.ring);
 	}
-	frame = take_frame(returns, depth, trace_port_clock());
-	frame->flags = (uint16_t)flags;
-	ftrace_arm(frame, client, entry, slot);
+	frame->start = trace_port_clock();
 }
 
-FTRACE_SLOW_PATH void enter_again(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client,
-				  struct ring *entered)
+FTRACE_SLOW_PATH void enter_again(struct ring *entered)
 {
+	struct ftrace_returns *returns = trace_port_returns();
+	struct ftrace_frame frame = *returns->top;
+
 	ring_commit_slowly(entered);
-	enter_slowly(entry, slot, client);
+	unfollow(returns);
+	enter_slowly(frame.entry, frame.slot, ftrace_clients[frame.serial % FTRACE_CLIENTS_MAX]);
 }
 
 /* Whether there is room, and the call around this one, if any, has the innermost frame. */
@@ -146,22 +153,26 @@ TRACE_INLINE bool is_plain(const struct ftrace_returns *returns, const struct ft
 
 static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
 {
+	struct ftrace_returns *returns = trace_port_returns();
+	struct ftrace_frame *frame;
 	struct ring *ring;
 	void *record;
 
-	if (trace_unlikely(!is_plain(trace_port_returns(), client) ||
+	if (trace_unlikely(!is_plain(returns, client) ||
 			   !ftrace_enter_ring(STATE(client), &ring))) {
 		enter_slowly(entry, slot, client);
-	} else if (!ring_reserve_fast(ring, sizeof(struct ftrace_entry_record), &record)) {
-		enter_again(entry, slot, client, ring);
-	} else {
-		struct ftrace_returns *returns = trace_port_returns();
-		uint16_t depth = returns->top->depth;
-
-		fill_entry(record, entry, depth);
-		ftrace_arm(take_frame(returns, depth, ring->last.time), client, entry, slot);
-		ftrace_commit_fast(ring);
+		return;
 	}
+	frame = ftrace_take(returns);
+	frame->depth = frame[-1].depth + 1;
+	ftrace_arm(frame, client, entry, slot);
+	if (!ring_reserve_fast(ring, sizeof(struct ftrace_entry_record), &record)) {
+		enter_again(ring);
+		return;
+	}
+	fill_entry(record, entry, frame[-1].depth);
+	frame->start = ring->last.time;
+	ftrace_commit_fast(ring);
 }
 
 TRACE_INLINE void fill_exit(void *record, uintptr_t value, const struct ftrace_frame *frame,
