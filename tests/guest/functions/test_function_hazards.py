@@ -63,6 +63,17 @@ def test_without_sleep_time_no_function_is_charged_with_a_sleep(guest):
             if len(inner[1]) > len(outer[1]) and float(inner[0]) > float(outer[0])] == []
 
 
+def test_a_call_that_began_under_an_earlier_tracer_has_no_return_in_the_next(guest):
+    text = guest.check_busybox(f"""
+        cd {ROOT}; echo '__x64_sys_*nanosleep do_exit' > set_ftrace_filter
+        echo 1 > options/funcgraph-tail; echo function_graph > current_tracer
+        sleep 1000 &
+        until grep -q nanosleep trace; do :; done
+        echo nop > current_tracer; echo function_graph > current_tracer
+        kill $!; wait; cat trace""")
+    assert "do_exit" in text and "nanosleep" not in text
+
+
 @pytest.fixture
 def recursing(boot, tmp_path):
     """A guest that graphs the shell's commands, and has a module to go deep with."""
