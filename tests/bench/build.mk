@@ -25,6 +25,8 @@ guest-programs: $(BENCH)/tracebench
 bench-build: bootable $(addprefix $(BENCH)/,tracebench scale site.ko host)
 	$(MAKE) BUILD=$(BENCH)/no-sites KERNEL_DEFINES=-DTRACE_WITHOUT_SITES \
 		$(BENCH)/no-sites/tracekern.elf
+	$(MAKE) BUILD=$(BENCH)/no-entries LAYERS='$(filter-out functions,$(ALL_LAYERS))' \
+		$(BENCH)/no-entries/tracekern.elf
 
 bench:
 	@tools/install-deps run bench

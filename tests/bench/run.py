@@ -75,12 +75,13 @@ def sites():
     """Disabled sites, in instructions"""
     ticks, turns = figures(boot(OURS, "insmod site.ko; dmesg | grep -o 'site_ticks.*'", "-i",
                                 "-f", PROGRAMS / "site.ko"))["site_ticks"]
-    bare, ours, linux = (scale(kernel, "idle", "-i")
-                         for kernel in (PROGRAMS / "no-sites/tracekern.elf", OURS, "linux"))
+    ours, linux = (scale(kernel, "idle", "-i") for kernel in (OURS, "linux"))
     row("one site", ticks / turns)
-    row("", "no sites", "ours", "added", "linux")
-    for name in "null_syscall", "switch":
-        row(name, *bare[name], *ours[name], ours[name][0] - bare[name][0], *linux[name])
+    for variant in "no-sites", "no-entries":
+        bare = scale(PROGRAMS / variant / "tracekern.elf", "idle", "-i")
+        row("", variant, "ours", "added", "linux")
+        for name in "null_syscall", "switch":
+            row(name, *bare[name], *ours[name], ours[name][0] - bare[name][0], *linux[name])
     return round(ticks / turns) == 1
 
 

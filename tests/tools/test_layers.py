@@ -19,6 +19,7 @@ LAYERS = {
     "perf": ("perf_event_open", ["/sys/bus", "/proc/sys/kernel/perf_event_paranoid"],
              ["analysis", "posix"]),
     "bpf": ("bpf", ["/sys/kernel/btf", "/bin/dtrace"], ["analysis", "posix", "perf"]),
+    "functions": (None, [f"{ROOT}/set_ftrace_filter", "/proc/sys/kernel/ftrace_enabled"], []),
 }
 CHOICES = ["", *([*LAYERS, "net bpf"] if TORTURE else [])]
 
