@@ -11,16 +11,8 @@ TRACE_DISPATCHER(fire_exit, (long number, long result, struct tracepoint *which)
 		 (number, result, which), *which, exit_probe, (number, result))
 /* clang-format on */
 
-TRACE_ENTRANCE void syscall_fire_enter(long number, const struct pt_regs *regs,
-				       struct tracepoint *tracepoint)
-{
-	fire_enter(number, regs, tracepoint);
-}
-
-TRACE_ENTRANCE void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint)
-{
-	fire_exit(number, result, tracepoint);
-}
+__typeof__(fire_enter) syscall_fire_enter __attribute__((alias("fire_enter")));
+__typeof__(fire_exit) syscall_fire_exit __attribute__((alias("fire_exit")));
 
 /* The values are the first `count` arguments in `regs`, or else the result. */
 static __always_inline void write_values(struct trace_binding *binding, long number, bool entering,
