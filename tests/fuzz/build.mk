@@ -3,7 +3,7 @@
 
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS = $(HOST_TEST_CFLAGS) -Iuser -ffreestanding -fno-pie -fno-strict-aliasing \
-	-Wno-missing-field-initializers
+	-Wno-missing-field-initializers -Wno-unknown-attributes
 
 FUZZ_MAINS := $(sort $(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_TARGETS := $(FUZZ_MAINS:tests/fuzz/%.c=$(FUZZ_BUILD)/%)
