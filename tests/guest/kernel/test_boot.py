@@ -122,7 +122,9 @@ def kernel_symbols():
     """(address, size, name) for each function and object of the final link."""
     listing = subprocess.check_output(["nm", "-S", build.product("tracekern.elf")], text=True)
     rows = [line.split() for line in listing.splitlines()]
-    return [(int(row[0], 16), int(row[1], 16), row[3]) for row in rows if len(row) == 4]
+    # Task locals have the kind "?": their values are offsets, not addresses.
+    return [(int(row[0], 16), int(row[1], 16), row[3]) for row in rows
+            if len(row) == 4 and row[2] != "?"]
 
 
 def test_the_embedded_symbols_match_the_final_link(guest):
