@@ -17,8 +17,7 @@
 
 static void run_initcalls(void)
 {
-	table_for_each(call, initcall)
-	{
+	table_for_each(call, initcall) {
 		int err = call->function();
 
 		if (err)

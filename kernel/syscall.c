@@ -15,7 +15,8 @@ static bool named_unknown[SYSCALL_LIMIT + 1] = { [__NR_rseq] = true, [__NR_get_m
 
 static int syscall_init(void)
 {
-	table_for_each(call, syscall) syscalls[call->number] = call;
+	table_for_each(call, syscall)
+		syscalls[call->number] = call;
 	return 0;
 }
 initcall(syscall_init);

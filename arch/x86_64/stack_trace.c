@@ -20,7 +20,8 @@ __notrace unsigned long return_address_at(const unsigned long *slot)
 {
 	unsigned long address = *slot;
 
-	table_for_each(hook, return_hook) address = hook->real_address(slot);
+	table_for_each(hook, return_hook)
+		address = hook->real_address(slot);
 	return address;
 }
 

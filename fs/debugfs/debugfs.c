@@ -90,8 +90,7 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 
 	for (const struct debugfs_node *node = children; node && node->name; node++)
 		visit_node(directory, node, visit);
-	table_for_each(added, added_debugfs_node)
-	{
+	table_for_each(added, added_debugfs_node) {
 		if (added->directory == children)
 			visit_node(directory, &added->node, visit);
 	}

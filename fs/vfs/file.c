@@ -47,7 +47,8 @@ void file_put(struct file *file)
 {
 	if (!refs_put(&file->refs))
 		return;
-	table_for_each(hook, file_hook) hook->closing(file);
+	table_for_each(hook, file_hook)
+		hook->closing(file);
 	if (file->ops->release)
 		file->ops->release(file);
 	text_free(file->text);

@@ -51,8 +51,9 @@ static const struct file_ops node_file_ops = {
 	.llseek = file_llseek,
 };
 
-#define for_each_added(added, table) \
-	table_for_each(added, added_node) if (added->directory == (table))
+#define for_each_added(added, table)      \
+	table_for_each(added, added_node) \
+		if (added->directory == (table))
 
 const struct node *node_find(const struct node *directory, const char *name)
 {

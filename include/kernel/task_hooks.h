@@ -35,8 +35,7 @@ static inline bool tasks_are_watched(void)
 
 #define task_hooks_call(hook, ...)                        \
 	do {                                              \
-		table_for_each(hooks, task_hooks)         \
-		{                                         \
+		table_for_each(hooks, task_hooks) {       \
 			if (hooks->hook)                  \
 				hooks->hook(__VA_ARGS__); \
 		}                                         \

@@ -208,8 +208,7 @@ __linux_name long kernel_clone(const struct kernel_clone_args *args)
 	err = copy_resources(child, flags);
 	if (!err)
 		copy_thread_state(child, args);
-	table_for_each(hooks, task_hooks)
-	{
+	table_for_each(hooks, task_hooks) {
 		if (!err && hooks->prepare)
 			err = hooks->prepare(child, flags & CLONE_THREAD);
 	}

@@ -109,7 +109,8 @@ void timers_interrupt(const struct pt_regs *regs)
 		recovery_heartbeat();
 		sched_tick(user_mode(regs));
 		cpu_time_tick();
-		table_for_each(hook, tick_hook) hook->function();
+		table_for_each(hook, tick_hook)
+			hook->function();
 		tracing_tick();
 		log_tick();
 	}

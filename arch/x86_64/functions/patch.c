@@ -8,8 +8,7 @@ __notrace void trace_port_patch_entries(void)
 {
 	bool begun = false;
 
-	ftrace_for_each(function, table)
-	{
+	ftrace_for_each(function, table) {
 		bool patched = *(const u8 *)function->entry == CALL_OPCODE;
 
 		if (patched == (function->clients != 0))

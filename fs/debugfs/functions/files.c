@@ -13,8 +13,7 @@ enum {
 
 static void functions_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	ftrace_for_each(function, table)
-	{
+	ftrace_for_each(function, table) {
 		unsigned count = 0;
 
 		for (u32 clients = function->clients; clients; clients &= clients - 1)

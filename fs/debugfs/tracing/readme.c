@@ -53,5 +53,6 @@ void readme_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	(void)entry;
 	trace_put(text, readme, sizeof(readme) - 1);
-	table_for_each(help, tracefs_help) trace_printf(text, "%s%s", help->text, help->more ?: "");
+	table_for_each(help, tracefs_help)
+		trace_printf(text, "%s%s", help->text, help->more ?: "");
 }

@@ -54,8 +54,7 @@ void ftrace_update(void)
 		trace_publish(ftrace_target, &everyone);
 		trace_port_wait_for_probes();
 	}
-	ftrace_for_each(function, table)
-	{
+	ftrace_for_each(function, table) {
 		uint32_t clients = 0;
 
 		for (unsigned i = 0; i < FTRACE_CLIENTS_MAX && asked >> i; i++) {

@@ -135,8 +135,7 @@ static size_t sort_rows(struct row *rows, unsigned cpu)
 {
 	size_t count = 0, at;
 
-	ftrace_for_each(function, table)
-	{
+	ftrace_for_each(function, table) {
 		struct ftrace_stat stat = { 0 };
 
 		if (table->stats)

@@ -36,8 +36,7 @@ size_t ftrace_mark(const struct ftrace_pattern *pattern, bool mark)
 {
 	size_t number = 0, count = 0;
 
-	ftrace_for_each(function, table)
-	{
+	ftrace_for_each(function, table) {
 		const char *name = ftrace_name(table, function);
 
 		if (pattern->number ? ++number == pattern->number
@@ -52,8 +51,8 @@ size_t ftrace_mark(const struct ftrace_pattern *pattern, bool mark)
 
 void ftrace_mark_set(const struct ftrace_set *set)
 {
-	ftrace_for_each(function, table) function->marked =
-		set && ftrace_set_find(set, function->entry);
+	ftrace_for_each(function, table)
+		function->marked = set && ftrace_set_find(set, function->entry);
 }
 
 /* Modules need not be in the order of their addresses. */
@@ -76,7 +75,8 @@ int ftrace_set_create(struct ftrace_set **created)
 	struct ftrace_set *set;
 	size_t count = 0, size;
 
-	ftrace_for_each(function, table) count += function->marked;
+	ftrace_for_each(function, table)
+		count += function->marked;
 	size = sizeof(*set) + count * (sizeof(*set->entries) + sizeof(*set->gone));
 	*created = set = count ? trace_port_alloc(size) : NULL;
 	if (!set)
@@ -124,8 +124,7 @@ void ftrace_sets_forget(const struct ftrace_table *table)
 
 void ftrace_set_show(struct trace_text *text, const struct ftrace_set *set)
 {
-	ftrace_for_each(function, table)
-	{
+	ftrace_for_each(function, table) {
 		if (ftrace_set_find(set, function->entry)) {
 			ftrace_show_function(text, table, function);
 			trace_putc(text, '\n');
