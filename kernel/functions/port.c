@@ -34,8 +34,15 @@ static int give_to_all(void)
 	for_each_cpu(cpu)
 		err = err ?: give_returns(sched_idle_task(cpu));
 	for (int pid = 1; !err && (task = task_find_next(pid)); task_put(task)) {
+		int found = READ_ONCE(task->pid);
+		struct task_struct *again = task_find_next(pid);
+
 		err = give_returns(task);
-		pid = task->pid + 1;
+		/* An execve can swap two threads' pids, which must not make the search jump. */
+		if (again == task)
+			pid = found + 1;
+		if (again)
+			task_put(again);
 	}
 	return err;
 }
