@@ -110,10 +110,15 @@ void double_fault(struct pt_regs *regs)
 	panic_at(regs, overflow ? "kernel stack overflow" : "double fault");
 }
 
+static bool has_user_work(void)
+{
+	return unlikely(need_resched() || signal_pending());
+}
+
 /* Entered and left with interrupts off, so that no work can arrive after the last check. */
 void prepare_user_return(void)
 {
-	while (unlikely(need_resched() || signal_pending())) {
+	while (has_user_work()) {
 		if (need_resched()) {
 			sched_preempt_user();
 		} else {
@@ -134,7 +139,8 @@ void syscall_enter(struct pt_regs *regs)
 	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
 		signal_deliver();
 	irq_disable();
-	prepare_user_return();
+	if (has_user_work())
+		prepare_user_return();
 }
 
 void arch_restart_syscall(const struct sigaction *action)

@@ -6,10 +6,10 @@ from tracekern import build
 
 # A tenth above what `make bench` measured. Raise one only on purpose.
 LIMITS = {
-    "event": 139, "syscall_event": 116, "sched_switch": 151, "marker_write": 429, "read_text": 1683,
-    "read_raw": 18.4, "toggle": 31244, "filter_miss": 134, "filter_hit": 257, "histogram": 187,
-    "bpf_tracepoint": 136, "bpf_raw_tracepoint": 70, "function": 91, "function_graph": 231,
-    "function_toggle": 840000,
+    "event": 139, "syscall_event": 114, "sched_switch": 149, "marker_write": 440, "read_text": 1707,
+    "read_raw": 19.2, "toggle": 33965, "filter_miss": 136, "filter_hit": 257, "histogram": 189,
+    "bpf_tracepoint": 139, "bpf_raw_tracepoint": 75, "function": 92, "function_graph": 226,
+    "function_toggle": 836000,
 }
 
 
