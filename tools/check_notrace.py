@@ -1,4 +1,6 @@
-"""Fails if code that cannot be traced refers to code that can. Usage: check_notrace.py NM OBJDUMP ELF
+"""Fails if code that cannot be traced refers to code that can.
+
+Usage: check_notrace.py NM OBJDUMP ELF
 
 A function tracer that ran a traced function would recurse. The ELF must have kept its relocations.
 """
@@ -9,14 +11,15 @@ import subprocess
 import sys
 
 # Each of these is called only once a CPU is out of probe context and takes no part in patching.
-EXITS = re.compile(r"handle_(exception|interrupt|nmi)|syscall_enter|prepare_user_return|double_fault"
-                   r"|reschedule|sched_(preempt_from_interrupt|finish_switch)|panic")
+EXITS = re.compile(r"handle_(exception|interrupt|nmi)|syscall_enter|prepare_user_return"
+                   r"|double_fault|reschedule|sched_(preempt_from_interrupt|finish_switch)|panic")
 RELOCATION = re.compile(r"^(\w{16}) R_X86_64_(\w+) +([^\s+-]+)([+-]0x\w+)?$", re.MULTILINE)
 
 
 def escapes(nm: str, objdump: str, elf: str) -> set[tuple[str, str]]:
     listing = subprocess.check_output([nm, "--defined-only", "--numeric-sort", elf], text=True)
-    symbols = [(int(address, 16), name) for address, _, name in map(str.split, listing.splitlines())]
+    symbols = [(int(address, 16), name)
+               for address, _, name in map(str.split, listing.splitlines())]
     addresses = {name: address for address, name in symbols}
     text = range(addresses["_stext"], addresses["_etext"])
     safe = range(addresses["__notrace_start"], addresses["__notrace_end"])
@@ -27,13 +30,17 @@ def escapes(nm: str, objdump: str, elf: str) -> set[tuple[str, str]]:
 
     found = set()
     relocations = subprocess.check_output([objdump, "--reloc", "--section=.text", elf], text=True)
-    inside = [each for each in RELOCATION.findall(relocations) if text.start + int(each[0], 16) in safe]
+    inside = [each for each in RELOCATION.findall(relocations)
+              if text.start + int(each[0], 16) in safe]
     if not inside:
         sys.exit(f"{elf} has no relocations to check")
     for offset, kind, symbol, addend in inside:
+        if addresses.get(symbol, 0) not in text:
+            continue
         # A relative one counts from the end of its four bytes.
-        target = addresses.get(symbol, 0) + int(addend or "0", 16) + 4 * kind.startswith("P")
-        if target in text and target not in safe and not EXITS.fullmatch(name_at(target).split(".")[0]):
+        target = addresses[symbol] + int(addend or "0", 16) + 4 * kind.startswith("P")
+        original = name_at(target).partition(".")[0]  # of a clone
+        if target not in safe and not EXITS.fullmatch(original):
             found.add((name_at(text.start + int(offset, 16)), name_at(target)))
     return found
 

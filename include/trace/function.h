@@ -87,7 +87,7 @@ extern bool ftrace_enabled;
 const char *ftrace_name(struct ftrace_table *table, struct ftrace_function *function);
 
 /* Gives the table too, unless that is NULL. Context: probe or control. */
-struct ftrace_function *ftrace_find(uintptr_t entry, struct ftrace_table **table);
+struct ftrace_function *ftrace_find(uintptr_t entry, struct ftrace_table **found);
 
 /* For the port. Context: probe. */
 

@@ -20,7 +20,7 @@ void trace_port_return_trampoline(void);
  * With true, gives every task, and each new one, an empty struct ftrace_returns, which it keeps for
  * life. With false, new tasks need none, and it cannot fail. Context: control.
  */
-int trace_port_need_returns(bool needed);
+int trace_port_need_returns(bool on);
 
 /* Context of the rest: probe. They must be TRACE_NOTRACE. */
 

@@ -13,7 +13,8 @@ struct ftrace_instance {
 	struct trace_instance *instance;
 	struct trace_binding *calls, *entries, *exits;
 	struct ftrace_set *filter, *notrace;
-	const struct trace_buffer *buffers[TRACE_CPU_LIMIT]; /* the instance's, found with one load */
+	const struct trace_buffer
+		*buffers[TRACE_CPU_LIMIT]; /* the instance's, found with one load */
 };
 
 /* Those that all instances share. Write: control, and then ftrace_settings_changed(). */

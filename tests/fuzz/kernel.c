@@ -6,16 +6,16 @@
 #include <kernel/string.h>
 #include <trace/port.h>
 
-void mutex_lock(struct mutex *mutex)
+void mutex_lock(struct mutex *lock)
 {
-	PROMISE(!mutex->owner);
-	mutex->owner = 1;
+	PROMISE(!lock->owner);
+	lock->owner = 1;
 }
 
-void mutex_unlock(struct mutex *mutex)
+void mutex_unlock(struct mutex *lock)
 {
-	PROMISE(mutex->owner);
-	mutex->owner = 0;
+	PROMISE(lock->owner);
+	lock->owner = 0;
 }
 
 /* Messages are formatted, since their arguments point into the input. */

@@ -178,7 +178,9 @@ static void tracer_stop(struct trace_instance *in)
 
 static void a_tracer_clears_the_rings_unless_it_is_refused_and_ends_with_its_instance(void **state)
 {
-	static struct trace_tracer toy = { "toy", tracer_prepare, tracer_start, tracer_stop, NULL };
+	static struct trace_tracer toy = {
+		.name = "toy", .prepare = tracer_prepare, .start = tracer_start, .stop = tracer_stop
+	};
 
 	(void)state;
 	trace_tracer_register(&toy);

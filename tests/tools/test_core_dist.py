@@ -100,10 +100,23 @@ def assert_kernel_traces(core):
 
 
 def test_the_folder_holds_only_the_core_its_licence_and_its_guide(dist):
-    assert {path.name for path in dist.iterdir()} == {"LICENSE", "porting.md", "include", "src"}
+    assert {path.name for path in dist.iterdir()} == {"LICENSE", "porting.md", "include", "src",
+                                                      "function"}
     assert {path.suffix for path in dist.glob("*/**/*") if path.is_file()} == {".c", ".h"}
     assert [path.name for path in dist.glob("include/**")] == ["include", "trace"]
     assert "](" not in (dist / "porting.md").read_text(), "a link would lead out of the folder"
+
+
+def test_function_tracing_needs_only_the_files_and_hooks_that_the_guide_names(core):
+    (core / "trace_port_functions.h").touch()
+    files = [*sources(core, "FILTERS"), *core.glob("function/*.c"), "src/filter/glob.c",
+             "src/trigger/snapshot_hold.c"]
+    run(core, "gcc", *STRICT, "-fno-pie", "-DTRACE_WITH_FILTERS=0", "-DTRACE_WITH_FUNCTIONS=1",
+        "-I.", "-Iinclude", "-r", "-o", "all.o", *files)
+    added = re.findall(r"(?m)^\w.*\b(trace_port_\w+)\(",
+                       (core / "include/trace/function_port.h").read_text())
+    assert {*added} <= undefined(core, ["all.o"]) <= {
+        *hooks(core), *added, *LIBRARY, "__start___mcount_loc", "__stop___mcount_loc"}
 
 
 def test_no_two_sources_compile_to_the_same_object(dist):

@@ -78,7 +78,7 @@ void ftrace_sets_forget(const struct ftrace_table *table);
 
 /* A write's commands are gathered, and then carried out or dropped together. */
 int ftrace_command_gather(struct trace_instance *instance, const struct ftrace_pattern *pattern,
-			  bool remove, struct trace_span command, struct trace_error *error);
+			  bool remove, struct trace_span text, struct trace_error *error);
 int ftrace_commands_finish(int err);
 
 /* Removes an instance's, if it is not NULL, and those that have no function left. */
