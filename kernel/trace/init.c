@@ -46,7 +46,7 @@ int trace_init(const struct trace_unit *kernel)
 		err = register_internal(&trace_marker_event);
 	if (!err)
 		err = register_internal(&trace_stack_event);
-	if (!err && TRACE_WITH_FUNCTIONS)
+	if (TRACE_WITH_FUNCTIONS && !err)
 		err = ftrace_init();
 	for (struct trace_definition *each = kernel->events; !err && each < kernel->events_end;
 	     each++) {

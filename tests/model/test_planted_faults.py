@@ -23,8 +23,9 @@ NESTING_FAULTS = {
     "a drop that an opener misses": (
         WRITE, " | RING_CLOSED | RING_DROPPED", " | RING_CLOSED", "a drop as a page is opened"),
     "a swap that is two instructions": (
-        HEADER, "trace_port_local_swap(&ring->reserve, position, after)",
-        "trace_load(ring->reserve) == position && (trace_store(ring->reserve, after), true)",
+        HEADER, "trace_port_local_swap(&ring->reserve, ring->last.position, after)",
+        "(trace_load(ring->reserve) == ring->last.position && "
+        "(trace_store(ring->reserve, after), true))",
         "the fast path"),
     "overwriting what is uncommitted": (
         WRITE, ">= ring->commit_sequence", "> ring->commit_sequence",

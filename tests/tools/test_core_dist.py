@@ -155,9 +155,11 @@ def test_a_ports_own_header_gives_it_inline_hooks_and_sites_to_patch(core, compi
 
 
 def test_each_header_stands_alone(dist, tmp_path):
+    (tmp_path / "trace_port_functions.h").touch()
     for header in (dist / "include/trace").iterdir():
         (tmp_path / f"{header.stem}.c").write_text(f"#include <trace/{header.name}>\n")
-    run(tmp_path, "gcc", *STRICT, f"-I{dist}/include", "-fsyntax-only", *tmp_path.glob("*.c"))
+    run(tmp_path, "gcc", *STRICT, f"-I{dist}/include", "-I.", "-fsyntax-only",
+        *tmp_path.glob("*.c"))
 
 
 @pytest.mark.parametrize("settings, source, reason", [

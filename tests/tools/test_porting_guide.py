@@ -200,7 +200,8 @@ class Port:
         port.write_text(port.read_text().replace("64 * 1024", "1024 * 1024").replace(
             "capacity) { return 0; }",
             "capacity) { frames[0] = 0x80001000; frames[1] = 0x2000; frames[2] = 3; return 3; }"))
-        run(self.folder, *self.command, "-c", *self.folder.rglob("*.c"))
+        run(self.folder, *self.command, "-c", *self.folder.glob("*.c"),
+            *self.folder.glob("src/**/*.c"))
         self.objects = sorted(self.folder.glob("*.o"))
 
     def link(self, source, folded="", discarded="", without=()):

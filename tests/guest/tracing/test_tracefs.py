@@ -42,7 +42,7 @@ def test_our_shell_prints_the_cause_of_a_refusal(guest):
 
 
 @pytest.mark.parametrize("file, text", [
-    ("tracing_on", "on"), ("current_tracer", "function"), ("trace_clock", "sundial"),
+    ("tracing_on", "on"), ("current_tracer", "fuction"), ("trace_clock", "sundial"),
     ("trace_options", "nonsense"), ("options/overwrite", "2"), ("tracing_cpumask", "0x1"),
     ("tracing_cpumask", "1,00000000"), ("buffer_size_kb", "0"), ("buffer_size_kb", "4000000"),
     ("per_cpu/cpu1/buffer_size_kb", "-4"), ("set_event", "task_rename nothing"),
