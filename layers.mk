@@ -23,6 +23,8 @@ $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trac
 	$(LOADED_CODE) kernel/mm/vm_object_filled.c user/dtrace/)
 $(call layer,functions,,kernel/functions/ arch/x86_64/functions/ fs/debugfs/functions/ \
 	$(addprefix kernel/trace/,function/ filter/glob.c trigger/snapshot_hold.c text/parse_names.c))
+$(call layer,probes,functions analysis,kernel/probes/ arch/x86_64/probes/ fs/debugfs/probes/ \
+	kernel/trace/tap.c)
 
 LAYERS ?= $(ALL_LAYERS)
 

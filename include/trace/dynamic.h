@@ -24,6 +24,15 @@ struct trace_dynamic_kind {
 	trace_dynamic_line *create; /* for such a line */
 	void (*show)(struct trace_text *text, const struct trace_dynamic *dynamic); /* that line */
 	void (*free)(struct trace_dynamic *dynamic);
+
+	/*
+	 * Optional, if an event has parts: marks those that the rest of a removal's line describes.
+	 * Gives how many stay, and with 0 marks none, since the event goes; or -TRACE_ENOENT for no
+	 * match.
+	 */
+	int (*remove_parts)(struct trace_dynamic *dynamic, struct trace_span text,
+			    struct trace_error *error);
+	void (*finish)(bool applied); /* optional: at the end of each request */
 	struct trace_dynamic_kind *next;
 };
 
@@ -35,9 +44,17 @@ void trace_dynamic_register(struct trace_dynamic_kind *kind);
 int trace_dynamic_add(struct trace_dynamic *dynamic, const struct trace_dynamic_kind *kind,
 		      struct trace_error *error);
 
-/* With an empty system, from every system that has the name. A NULL kind is any. */
+/* As the request under way will leave things. */
+struct trace_dynamic *trace_dynamic_find(const char *system, const char *name);
+
+/* An empty system is any, and so is a NULL kind; or an empty name, in a system. */
 int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_span system,
-			 struct trace_span name, struct trace_error *error);
+			 struct trace_span name, struct trace_span parts,
+			 struct trace_error *error);
+
+/* A line as `dynamic_events` takes it, but only of this kind, unless that is NULL. */
+int trace_dynamic_run(const struct trace_dynamic_kind *only, struct trace_span line,
+		      struct trace_error *error);
 
 /* Carries out all the lines, or none. */
 int trace_dynamic_request(struct trace_span text, trace_dynamic_line *run,

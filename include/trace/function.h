@@ -42,8 +42,13 @@ struct ftrace_frame {
 	uintptr_t *slot; /* where on the stack its return address is, which now leads to the port */
 	uintptr_t caller; /* what was there */
 	uintptr_t entry;
-	uint64_t start,
-		children;      /* the client's: when it began, and the time spent in its callees */
+	union { /* the client's */
+		struct {
+			uint64_t start;
+			uint64_t children; /* the time spent in its callees */
+		};
+		uint64_t arguments[6];
+	};
 	uint16_t depth, flags; /* the client's too, apart from FTRACE_SKIPS_SLEEP */
 	uint32_t serial;       /* the client's; 0 while the frame is not whole */
 };
@@ -68,6 +73,10 @@ struct ftrace_client {
 		      struct ftrace_client *client);
 
 	bool (*wants)(const struct ftrace_client *client, uintptr_t entry); /* control */
+
+	/* Optional: a function is being unloaded. Control. */
+	void (*forget)(const struct ftrace_client *client, uintptr_t entry);
+
 	uint32_t serial; /* from preparing to stopping; its low bits are the client's number */
 };
 
@@ -80,6 +89,11 @@ void ftrace_stop(struct ftrace_client *client);
 
 /* Asks the clients again what they want, and patches all that changes in one batch. */
 void ftrace_update(void);
+
+/* Has the trampoline call `wrapper`, whose `enter` must then call ftrace_inner's; NULL undoes it.
+ */
+void ftrace_wrap(struct ftrace_client *wrapper);
+extern struct ftrace_client *ftrace_inner;
 
 /* With false, no function is traced, whatever the clients want. */
 extern bool ftrace_enabled;

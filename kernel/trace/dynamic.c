@@ -66,36 +66,67 @@ static bool is_of(const struct trace_dynamic *dynamic, const struct trace_dynami
 	return dynamic && !dynamic->leaving && (!kind || dynamic->kind == kind);
 }
 
-int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_span system,
-			 struct trace_span name, struct trace_error *error)
+struct trace_dynamic *trace_dynamic_find(const char *system, const char *name)
 {
-	bool found = false;
-	int err = 0;
+	struct trace_dynamic *old = trace_dynamic_of(trace_event_named(system, name));
 
-	for (struct trace_event *first = trace_events; first && !err;
-	     first = trace_next_system(first)) {
-		struct trace_dynamic *dynamic =
-			trace_dynamic_of(trace_event_find(trace_span_of(first->system), name));
+	if (is_of(old, NULL))
+		return old;
+	return trace_dynamic_of(
+		*trace_index_seek(&arrivals_by_name, trace_order_by_name,
+				  &(struct trace_event){ .system = system, .name = name }));
+}
 
-		if (is_of(dynamic, kind) &&
-		    (trace_span_empty(system) || trace_span_is(system, first->system))) {
-			found = true;
-			err = mark_leaving(dynamic, error);
-		}
+struct removal {
+	const struct trace_dynamic_kind *kind;
+	struct trace_span system, name, parts;
+	struct trace_error *error;
+	bool found;
+	int err;
+};
+
+/* Whether the whole event is to go. */
+static bool takes(struct removal *removal, struct trace_dynamic *dynamic)
+{
+	int left = 0;
+
+	if (removal->err || !is_of(dynamic, removal->kind) ||
+	    !(trace_span_empty(removal->name) ||
+	      trace_span_is(removal->name, dynamic->event.name)) ||
+	    !(trace_span_empty(removal->system) ||
+	      trace_span_is(removal->system, dynamic->event.system)))
+		return false;
+	if (dynamic->kind->remove_parts && !trace_span_empty(removal->parts))
+		left = dynamic->kind->remove_parts(dynamic, removal->parts, removal->error);
+	removal->found |= left != -TRACE_ENOENT;
+	removal->err = left < 0 && left != -TRACE_ENOENT ? left : 0;
+	return !left;
+}
+
+int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_span system,
+			 struct trace_span name, struct trace_span parts, struct trace_error *error)
+{
+	struct removal removal = { kind, system, name, parts, error, false, 0 };
+	bool by_name = !trace_span_empty(name);
+
+	for (struct trace_event *each = trace_events; each;
+	     each = by_name ? trace_next_system(each) : each->next) {
+		struct trace_dynamic *dynamic = trace_dynamic_of(
+			by_name ? trace_event_find(trace_span_of(each->system), name) : each);
+
+		if (takes(&removal, dynamic))
+			removal.err = mark_leaving(dynamic, error);
 	}
 	for (struct trace_dynamic *dynamic = *arrivals, *next; dynamic; dynamic = next) {
-		struct trace_event *event = &dynamic->event;
-
 		next = dynamic->next;
-		if (is_of(dynamic, kind) && trace_span_is(name, event->name) &&
-		    (trace_span_empty(system) || trace_span_is(system, event->system))) {
-			found = true;
-			trace_index_remove(
-				trace_index_seek(&arrivals_by_name, trace_order_by_name, event));
+		if (takes(&removal, dynamic)) {
+			trace_index_remove(trace_index_seek(&arrivals_by_name, trace_order_by_name,
+							    &dynamic->event));
 			discard(dynamic);
 		}
 	}
-	return found ? err : trace_fail(error, TRACE_ENOENT, name.at, "No such event");
+	return removal.found ? removal.err
+			     : trace_fail(error, TRACE_ENOENT, name.at, "No such event");
 }
 
 /* Prepares all the arrivals, or none. */
@@ -122,6 +153,10 @@ static int finish(int err, struct trace_error *error)
 	struct trace_dynamic *first;
 
 	err = err ?: prepare_arrivals(error);
+	trace_for_each(kind, kinds) {
+		if (kind->finish)
+			kind->finish(!err);
+	}
 	while (err && *arrivals)
 		discard(*arrivals);
 	first = *arrivals;
@@ -172,25 +207,32 @@ int trace_dynamic_remove_all(const struct trace_dynamic_kind *kind, struct trace
 	return finish(err, error);
 }
 
-/* What follows the name in a removal does not matter, so a line of the file can be written back. */
-static int run_line(struct trace_span line, struct trace_error *error)
+/* A line of the file can be written back as a removal. */
+int trace_dynamic_run(const struct trace_dynamic_kind *only, struct trace_span line,
+		      struct trace_error *error)
 {
 	struct trace_span system = { 0 }, name;
 
 	if (trace_take(&line, "-:")) {
 		line = trace_take_item(&line, ';');
-		if (!trace_take_word(&line, &name))
-			return trace_refuse(error, name.at, "Expected the name of an event");
+		trace_take_word(&line, &name);
 		trace_take_until(&name, '/', &system);
-		return trace_dynamic_remove(NULL, system, name, error);
+		if (trace_span_empty(name) && trace_span_empty(system))
+			return trace_refuse(error, name.at, "Expected the name of an event");
+		return trace_dynamic_remove(only, system, name, trace_trim(line), error);
 	}
 	trace_for_each(kind, kinds) {
 		for (const char *letter = kind->letters; *letter; letter++) {
-			if (*letter == *line.at)
+			if (*letter == *line.at && (!only || kind == only))
 				return kind->create(line, error);
 		}
 	}
 	return trace_refuse(error, NULL, "No such kind of event; see README");
+}
+
+static int run_line(struct trace_span line, struct trace_error *error)
+{
+	return trace_dynamic_run(NULL, line, error);
 }
 
 int trace_dynamic_write(struct trace_span text, struct trace_error *error)

@@ -30,7 +30,7 @@ struct trace_event *trace_tappable_event(uint64_t id)
 	return event && event->tracepoint && !event->hidden ? event : NULL;
 }
 
-int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
+void trace_tap_init(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
 {
 	*tap = (struct trace_binding){
 		.event = event,
@@ -39,6 +39,11 @@ int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_h
 		.handler = take,
 		.probe = { .function = event->class->probe, .data = tap },
 	};
+}
+
+int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
+{
+	trace_tap_init(tap, event, take);
 	return attach(event->tracepoint, &tap->probe);
 }
 
@@ -59,12 +64,18 @@ struct tracepoint *trace_tappable_tracepoint(struct trace_span name)
 	return tracepoint && tracepoint->raw_probe ? tracepoint : NULL;
 }
 
-int trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-		       void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments))
+void trace_raw_tap_init(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
+			trace_raw_handler *take)
 {
 	*tap = (struct trace_raw_tap){ { .function = tracepoint->raw_probe, .data = tap },
 				       tracepoint,
 				       take };
+}
+
+int trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
+		       trace_raw_handler *take)
+{
+	trace_raw_tap_init(tap, tracepoint, take);
 	return attach(tracepoint, &tap->probe);
 }
 

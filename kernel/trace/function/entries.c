@@ -43,15 +43,31 @@ static TRACE_NOTRACE void enter_each(uintptr_t entry, uintptr_t *slot, struct ft
 }
 
 static struct ftrace_client everyone = { .enter = enter_each };
-struct ftrace_client *ftrace_target = &everyone;
+struct ftrace_client *ftrace_target = &everyone, *ftrace_inner = &everyone;
+static struct ftrace_client *outer; /* control */
+
+static void aim_at(struct ftrace_client *client)
+{
+	trace_publish(ftrace_inner, client);
+	trace_publish(ftrace_target, outer ?: client);
+}
+
+void ftrace_wrap(struct ftrace_client *wrapper)
+{
+	if (outer == wrapper)
+		return;
+	outer = wrapper;
+	aim_at(ftrace_inner);
+	trace_port_wait_for_probes();
+}
 
 void ftrace_update(void)
 {
 	uint32_t asked = ftrace_enabled ? started : 0;
 	unsigned last = 0;
 
-	if (ftrace_target != &everyone) {
-		trace_publish(ftrace_target, &everyone);
+	if (ftrace_inner != &everyone) {
+		aim_at(&everyone);
 		trace_port_wait_for_probes();
 	}
 	ftrace_for_each(function, table) {
@@ -69,7 +85,7 @@ void ftrace_update(void)
 	while (asked >> last > 1)
 		last++;
 	if (asked == 1u << last)
-		trace_publish(ftrace_target, ftrace_clients[last]);
+		aim_at(ftrace_clients[last]);
 	trace_port_wait_for_probes();
 }
 
@@ -192,6 +208,12 @@ void ftrace_image_remove(const struct trace_image *image)
 	if (!table)
 		return;
 	trace_publish(*link, table->next);
+	for (unsigned i = 0; i < FTRACE_CLIENTS_MAX; i++) {
+		const struct ftrace_client *client = ftrace_clients[i];
+
+		for (size_t at = 0; client && client->forget && at < table->count; at++)
+			client->forget(client, table->functions[at].entry);
+	}
 	ftrace_sets_forget(table);
 	ftrace_commands_release(NULL);
 	trace_port_wait_for_probes();

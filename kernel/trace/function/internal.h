@@ -3,7 +3,7 @@
 #define TRACE_FUNCTION_INTERNAL_H
 
 #include "../record_internal.h"
-#include <trace/function_port.h>
+#include <trace/function_frames.h>
 #include <trace/function_tracers.h>
 #include <trace/reader.h>
 #include <trace/tracer.h>
@@ -98,48 +98,6 @@ TRACE_INLINE struct ftrace_frame *ftrace_frame_below(const struct ftrace_returns
 			return frame;
 	}
 	return NULL;
-}
-
-/* Whether the current task has room for a frame. If not, the call is counted. */
-TRACE_INLINE bool ftrace_has_room(struct ftrace_returns *returns)
-{
-	if (trace_likely(returns->top < returns->frames + FTRACE_FRAMES_MAX))
-		return true;
-	trace_add(returns->overruns, 1);
-	return false;
-}
-
-/*
- * A frame is taken, filled and then armed, so no interrupt overwrites it or reads it too soon. Its
- * depth and flags start at 0.
- */
-TRACE_INLINE struct ftrace_frame *ftrace_take(struct ftrace_returns *returns)
-{
-	struct ftrace_frame *frame = ++returns->top;
-
-	trace_barrier();
-	return frame;
-}
-
-/* Has the function return through the port. */
-TRACE_INLINE void ftrace_arm(struct ftrace_frame *frame, const struct ftrace_client *client,
-			     uintptr_t entry, uintptr_t *slot)
-{
-	frame->slot = slot;
-	frame->caller = *slot;
-	frame->entry = entry;
-	trace_barrier();
-	frame->serial = client->serial;
-	trace_barrier();
-	*slot = (uintptr_t)trace_port_return_trampoline;
-}
-
-TRACE_INLINE void ftrace_pop(struct ftrace_returns *returns, struct ftrace_frame *frame)
-{
-	trace_barrier();
-	frame->serial = frame->depth = frame->flags = 0;
-	trace_barrier();
-	returns->top = frame - 1;
 }
 
 #define FTRACE_SLOW_PATH static TRACE_NOTRACE __attribute__((__noinline__))

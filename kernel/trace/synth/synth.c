@@ -109,7 +109,8 @@ static int run_line(struct trace_span line, struct trace_error *error)
 	line = trace_take_item(&line, ';');
 	if (!trace_take_word(&line, &name))
 		return trace_refuse(error, name.at, "Expected the name of an event");
-	return trace_dynamic_remove(&trace_synth_kind, trace_span_of(SYNTH_SYSTEM), name, error);
+	return trace_dynamic_remove(&trace_synth_kind, trace_span_of(SYNTH_SYSTEM), name, line,
+				    error);
 }
 
 int trace_synth_write(struct trace_span text, struct trace_error *error)

@@ -1,0 +1,51 @@
+/* The registers at a function's entry, for probes. */
+#ifndef ARCH_PROBES_H
+#define ARCH_PROBES_H
+
+#include <arch/regs.h>
+#include <trace/function.h>
+
+#define REGISTER_ARGUMENTS 6
+#define REGISTER_OF_RESULT offsetof(struct pt_regs, ax)
+
+/* A wrapper for ftrace_wrap(). The clients inside it find the registers by their `slot`. */
+void probe_save_registers(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client);
+
+/* Between lie the entry's own return address, the trampoline's seven words, and its call. */
+static inline struct pt_regs *regs_at_entry(uintptr_t *slot)
+{
+	return (struct pt_regs *)(slot - 9) - 1;
+}
+
+static inline void regs_keep_arguments(const struct pt_regs *regs, uint64_t *kept)
+{
+	kept[0] = regs->di;
+	kept[1] = regs->si;
+	kept[2] = regs->dx;
+	kept[3] = regs->cx;
+	kept[4] = regs->r8;
+	kept[5] = regs->r9;
+}
+
+/* Sets only those for which register_survives() is true. */
+static inline void regs_at_return(struct pt_regs *regs, const uint64_t *kept, uintptr_t value,
+				  uintptr_t *slot)
+{
+	regs->di = kept[0];
+	regs->si = kept[1];
+	regs->dx = kept[2];
+	regs->cx = kept[3];
+	regs->r8 = kept[4];
+	regs->r9 = kept[5];
+	regs->ax = value;
+	regs->ip = ftrace_caller(slot);
+	regs->sp = (uintptr_t)(slot + 1);
+}
+
+/* Offsets in struct pt_regs. The first gives -1 for a wrong name; the second counts from 0. */
+int register_named(struct trace_span name);
+int register_of_argument(unsigned index);
+
+bool register_survives(int offset);
+
+#endif

@@ -1,0 +1,56 @@
+/* `kprobe_events` and `kprobe_profile`. The other kinds of probe have only `dynamic_events`. */
+#include <kernel/debugfs.h>
+#include <kernel/probes.h>
+
+static void events_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
+{
+	trace_for_each(dynamic, trace_dynamics) {
+		if (dynamic->kind == &kprobe_kind)
+			kprobe_kind.show(text, dynamic);
+	}
+}
+
+static int events_store(const struct debugfs_entry *entry __maybe_unused, struct trace_span command,
+			struct trace_error *error)
+{
+	return kprobe_events_write(command, error);
+}
+
+static int events_truncate(const struct debugfs_entry *entry __maybe_unused,
+			   struct trace_error *error)
+{
+	return trace_dynamic_remove_all(&kprobe_kind, error);
+}
+
+DEBUGFS_ADD(tracefs_root, "kprobe_events", .show = events_show, .store = events_store,
+	    .try_truncate = events_truncate, .exists = tracefs_is_top);
+
+static void profile_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
+{
+	kprobe_profile_show(text);
+}
+
+DEBUGFS_ADD(tracefs_root, "kprobe_profile", .show = profile_show, .exists = tracefs_is_top);
+
+/* Tools search for these forms letter by letter. */
+static const char help[] =
+	"\n"
+	"  kprobe_events\t\t- Create/append/remove probes of the kinds p and r; dynamic_events takes all\n"
+	"\t    p[:[<group>/][<event>]] <place> [<args>]\n"
+	"\t    r[maxactive][:[<group>/][<event>]] <place> [<args>]\n"
+	"\t    f[:[<group>/][<event>]] <func-name>[%return] [<args>]\n"
+	"\t    t[:[<group>/][<event>]] <tracepoint> [<args>]\n"
+	"\t    e[:[<group>/][<event>]] <attached-group>.<attached-event> [<args>] [if <filter>]\n"
+	"\t    -:[<group>/][<event>]\n"
+	"\t    place: [<module>:]<symbol>|<memaddr>, at a function's entry\n"
+	"\t    place (kretprobe): [<module>:]<symbol>%return|<memaddr>\n"
+	"\t    args: <name>=fetcharg[:type]\n"
+	"\t    fetcharg: %<register>, $<efield>, @<address>, @<symbol>[+|-<offset>],\n"
+	"\t      $stack<index>, $stack, $retval, $comm, $arg<N>,\n"
+	"\t      +|-[u]<offset>(<fetcharg>), \\imm-value, \\\"imm-string\"\n"
+	"\t    kernel return probes support: $retval, $arg<N>, $comm\n"
+	"\t    type: s8/16/32/64, u8/16/32/64, x8/16/32/64, char, string, ustring, symbol, symstr,\n"
+	"\t      b<bit-width>@<bit-offset>/<container-size>, <type>\\[<array-size>\\]\n"
+	"  kprobe_profile\t- Each one's hits, and how many it missed\n";
+
+TABLE_ENTRY(tracefs_help) = { help, NULL };

@@ -1,0 +1,13 @@
+/* Probe events, for the files that define and list them. Context: the trace lock. */
+#ifndef KERNEL_PROBES_H
+#define KERNEL_PROBES_H
+
+#include <trace/dynamic.h>
+
+/* The definitions that start with p or r. */
+extern struct trace_dynamic_kind kprobe_kind;
+
+int kprobe_events_write(struct trace_span text, struct trace_error *error);
+void kprobe_profile_show(struct trace_text *text);
+
+#endif

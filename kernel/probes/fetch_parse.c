@@ -1,0 +1,363 @@
+/* The arguments of every kind of probe: [NAME=]FETCH[:TYPE]. Scripts match some of the messages. */
+#include "probe.h"
+#include <kernel/string.h>
+#include <kernel/symbols.h>
+#include <trace/field.h>
+
+#define STACK_WORDS_MAX 2048
+
+#define SIZES(letter, field, form)                                                \
+	{ letter "8", field "8", 1, form }, { letter "16", field "16", 2, form }, \
+		{ letter "32", field "32", 4, form },                             \
+	{                                                                         \
+		letter "64", field "64", 8, form                                  \
+	}
+
+static const struct fetch_type types[] = {
+	SIZES("u", "u", FORM_UNSIGNED),
+	SIZES("s", "s", FORM_SIGNED),
+	SIZES("x", "u", FORM_HEX),
+	{ "char", "u8", 1, FORM_CHAR },
+	{ "symbol", "u64", 8, FORM_SYMBOL },
+	{ "string", "char", 4, FORM_STRING },
+	{ "ustring", "char", 4, FORM_USER_STRING },
+	{ "symstr", "char", 4, FORM_SYMBOL_STRING },
+};
+
+/* Its spans are of the command, where errors must point. */
+struct parser {
+	const struct probe_place *place;
+	struct fetch *fetch;
+	const char *body; /* what fetch->text is a copy of */
+	struct trace_error *error;
+};
+
+static const struct fetch_type *type_named(struct trace_span name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (trace_span_is(name, types[i].name))
+			return &types[i];
+	}
+	return NULL;
+}
+
+static bool is_number(struct trace_span text, unsigned base, u64 *number)
+{
+	struct trace_error ignored = { 0 };
+
+	return !trace_span_empty(text) && trace_is_digit(*text.at) &&
+	       !trace_parse_number(text, base, number, &ignored);
+}
+
+static bool is_signed_number(struct trace_span text, u64 *number)
+{
+	bool negative = !trace_take(&text, "+") && trace_take(&text, "-");
+	bool valid = is_number(text, 0, number);
+
+	if (valid && negative)
+		*number = -*number;
+	return valid;
+}
+
+static int from(struct fetch *fetch, enum fetch_source source, u64 number)
+{
+	fetch->source = source;
+	fetch->number = number;
+	return 0;
+}
+
+static int add_read(struct parser *parser, const char *at, u64 offset, bool user)
+{
+	struct fetch *fetch = parser->fetch;
+
+	if (fetch->reads == FETCH_READS_MAX)
+		return trace_refuse(parser->error, at, "Too many levels of memory reads");
+	fetch->user_reads |= user << fetch->reads;
+	fetch->offsets[fetch->reads++] = (long)offset;
+	return 0;
+}
+
+/* Returns 1 if there is no such argument. */
+static int from_argument(const struct probe_place *place, struct fetch *fetch, u64 number)
+{
+	if (place->kind == PROBE_TRACEPOINT)
+		return !number || number > place->arguments.tracepoint->argument_count ||
+		       from(fetch, FROM_WORD, (number - 1) * sizeof(u64));
+	if (number && number <= REGISTER_ARGUMENTS)
+		return from(fetch, FROM_WORD, register_of_argument(number - 1));
+	return !number || place->at_return || number > STACK_WORDS_MAX ||
+	       from(fetch, FROM_STACK_WORD, (number - REGISTER_ARGUMENTS) * sizeof(long));
+}
+
+static const struct trace_field *field_named(const struct probe_place *place,
+					     struct trace_span name)
+{
+	return place->kind == PROBE_EVENT ? trace_event_field(place->record.tap.event, name) : NULL;
+}
+
+/* `name` follows the dollar sign. */
+static int parse_variable(struct parser *parser, struct trace_span name)
+{
+	const struct probe_place *place = parser->place;
+	struct fetch *fetch = parser->fetch;
+	struct trace_span rest = name;
+	const char *cause = "Invalid $-variable specified";
+	u64 number;
+
+	if ((fetch->field = field_named(place, name))) {
+		fetch->source = FROM_FIELD;
+		return 0;
+	}
+	if (trace_span_is(name, "comm") || trace_span_is(name, "COMM"))
+		return from(fetch, FROM_COMM, 0);
+	if (place->kind == PROBE_EVENT)
+		return trace_refuse(parser->error, name.at - 1, cause);
+	if (trace_span_is(name, "stack"))
+		return from(fetch, FROM_STACK, 0);
+	if (trace_span_is(name, "retval")) {
+		if (place->at_return)
+			return from(fetch, FROM_WORD, REGISTER_OF_RESULT);
+		cause = "$retval is not available on probe";
+	} else if (trace_take(&rest, "stack") && is_number(rest, 10, &number)) {
+		if (number <= STACK_WORDS_MAX)
+			return from(fetch, FROM_STACK_WORD, number * sizeof(long));
+		cause = "No stack has so many words";
+	} else if (rest = name, trace_take(&rest, "arg") && is_number(rest, 10, &number)) {
+		if (!from_argument(place, fetch, number))
+			return 0;
+		cause = "Invalid argument number";
+	}
+	return trace_refuse(parser->error, name.at - 1, cause);
+}
+
+static int parse_register(struct parser *parser, struct trace_span name)
+{
+	int offset = register_named(name);
+	const char *cause = NULL;
+
+	if (parser->place->kind != PROBE_KPROBE)
+		cause = "Only a kprobe has registers";
+	else if (offset < 0)
+		cause = "Invalid register name";
+	else if (parser->place->at_return && !register_survives(offset))
+		cause = "A return probe has only the arguments' registers, %ax, %ip and %sp";
+	return cause ? trace_refuse(parser->error, name.at - 1, cause)
+		     : from(parser->fetch, FROM_WORD, offset);
+}
+
+static bool is_symbol_character(char character)
+{
+	return trace_is_name_character(character) || character == '.';
+}
+
+/* ADDRESS or SYMBOL[+|-OFFSET], after the @. */
+static int parse_address(struct parser *parser, struct trace_span text)
+{
+	struct trace_span rest = text, name = trace_take_while(&rest, is_symbol_character);
+	char string[FETCH_TEXT_MAX + 1] = { 0 };
+	struct trace_symbol symbol;
+	u64 address, offset = 0;
+
+	memcpy(string, name.at, trace_span_length(name));
+	if (!is_number(text, 0, &address)) {
+		if (!symbol_named(string, &symbol) ||
+		    !(trace_span_empty(rest) || is_signed_number(rest, &offset)))
+			return trace_refuse(parser->error, text.at - 1,
+					    "Expected an address, or a symbol of /proc/kallsyms");
+		address = symbol.start + offset;
+	}
+	from(parser->fetch, FROM_NUMBER, address);
+	return add_read(parser, text.at - 1, 0, false);
+}
+
+/* A number or a "string", after the backslash. */
+static int parse_constant(struct parser *parser, struct trace_span text)
+{
+	struct fetch *fetch = parser->fetch;
+	u64 number;
+
+	if (!trace_take(&text, "\""))
+		return is_signed_number(text, &number)
+			       ? from(fetch, FROM_NUMBER, number)
+			       : trace_refuse(parser->error, text.at,
+					      "Expected a number or a string");
+	if (!trace_take_suffix(&text, "\""))
+		return trace_refuse(parser->error, text.end, "The string is not closed");
+	fetch->source = FROM_TEXT;
+	fetch->literal = (struct trace_span){ fetch->text + (text.at - parser->body),
+					      fetch->text + (text.end - parser->body) };
+	return 0;
+}
+
+static int parse_source(struct parser *parser, struct trace_span text)
+{
+	if (trace_take(&text, "$"))
+		return parse_variable(parser, text);
+	if (trace_take(&text, "%"))
+		return parse_register(parser, text);
+	if (trace_take(&text, "@"))
+		return parse_address(parser, text);
+	if (trace_take(&text, "\\"))
+		return parse_constant(parser, text);
+	return trace_refuse(
+		parser->error, text.at,
+		trace_span_is_name(text)
+			? "BTF is not available or not supported"
+			: "Expected $VARIABLE, %REGISTER, @ADDRESS, \\CONSTANT or +OFFSET(...)");
+}
+
+/* The text's length bounds the recursion. */
+static int parse_value(struct parser *parser,
+		       struct trace_span text) /* NOLINT(misc-no-recursion) */
+{
+	const char *start = text.at;
+	bool negative = trace_take(&text, "-"), user;
+	struct trace_span digits;
+	u64 offset;
+	int err;
+
+	if (!negative && !trace_take(&text, "+"))
+		return parse_source(parser, text);
+	user = trace_take(&text, "u");
+	if (!trace_take_until(&text, '(', &digits))
+		return trace_refuse(parser->error, start, "Expected a bracket after the offset");
+	if (!is_number(digits, 0, &offset))
+		return trace_refuse(parser->error, start, "Invalid dereference offset");
+	if (!trace_take_suffix(&text, ")"))
+		return trace_refuse(parser->error, text.end, "Dereference brace is not closed");
+	err = parse_value(parser, text);
+	if (!err && parser->fetch->source >= FROM_COMM)
+		err = trace_refuse(parser->error, text.at, "A string is not an address");
+	return err ?: add_read(parser, start, negative ? -offset : offset, user);
+}
+
+/* [COUNT], after the opening bracket. */
+static int parse_count(struct parser *parser, struct trace_span text)
+{
+	struct trace_span digits;
+	u64 count;
+
+	if (!trace_take_until(&text, ']', &digits))
+		return trace_refuse(parser->error, text.end, "The array's size is not closed");
+	if (!trace_span_empty(text))
+		return trace_refuse(parser->error, text.at,
+				    "Expected nothing after the array's size");
+	if (!is_number(digits, 0, &count) || !count)
+		return trace_refuse(parser->error, digits.at, "Invalid array size");
+	if (count > FETCH_ARRAY_MAX)
+		return trace_refuse(parser->error, digits.at, "An array has at most 64 elements");
+	parser->fetch->count = count;
+	return 0;
+}
+
+/* WIDTH@OFFSET/SIZE, in bits, after the b. */
+static int parse_bit_field(struct parser *parser, struct trace_span text)
+{
+	struct fetch *fetch = parser->fetch;
+	const char *start = text.at - 1;
+	u64 width, offset, size;
+
+	if (is_number(trace_take_item(&text, '@'), 0, &width) &&
+	    is_number(trace_take_item(&text, '/'), 0, &offset) && is_number(text, 0, &size)) {
+		for (size_t i = 0; types[i].form == FORM_UNSIGNED; i++) {
+			if (size != 8ul * types[i].size || !width || width > size ||
+			    offset > size - width)
+				continue;
+			fetch->type = &types[i];
+			fetch->bits = width;
+			fetch->shift = offset;
+			return 0;
+		}
+	}
+	return trace_refuse(parser->error, start,
+			    "Expected bWIDTH@OFFSET/SIZE, inside 8, 16, 32 or 64 bits");
+}
+
+static int parse_type(struct parser *parser, struct trace_span text)
+{
+	struct trace_span name = text;
+	int err = trace_take_until(&text, '[', &name) ? parse_count(parser, text) : 0;
+
+	if (err || (parser->fetch->type = type_named(name)))
+		return err;
+	if (trace_take(&name, "b") && !trace_span_empty(name) && trace_is_digit(*name.at))
+		return parse_bit_field(parser, name);
+	return trace_refuse(parser->error, text.at > name.end ? name.at : text.at,
+			    "Unknown type is specified");
+}
+
+/* Why the type does not suit the value, or NULL. */
+static const char *misfit(const struct fetch *fetch)
+{
+	bool is_text = fetch->type->form == FORM_STRING || fetch->type->form == FORM_USER_STRING;
+
+	if (fetch->source >= FROM_COMM && (fetch->type->form != FORM_STRING || fetch->count))
+		return "$comm and immediate-string only accepts string type";
+	if (is_text && !fetch->reads && fetch->source < FROM_NUMBER)
+		return "String accepts only memory argument";
+	if (fetch->count && (fetch_is_string(fetch) || !fetch->reads))
+		return "Only numbers in memory make an array";
+	return NULL;
+}
+
+static int parse_body(struct parser *parser, struct trace_span body)
+{
+	struct fetch *fetch = parser->fetch;
+	struct trace_span value = body, type = { body.end, body.end };
+	int err;
+
+	/* A type has no quote, and a string may have a colon. */
+	for (const char *at = body.end; at-- > body.at && *at != '"';) {
+		if (*at == ':')
+			value.end = at;
+	}
+	err = parse_value(parser, value);
+	if (err)
+		return err;
+	fetch->type = type_named(trace_span_of(fetch->source >= FROM_COMM ? "string" : "x64"));
+	if (value.end < body.end) {
+		type.at = value.end + 1;
+		err = parse_type(parser, type);
+	}
+	return err ?: misfit(fetch) ? trace_refuse(parser->error, type.at, misfit(fetch)) : 0;
+}
+
+static bool name_is_taken(const struct probe_place *place, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(trace_common_fields); i++) {
+		if (!strcmp(name, trace_common_fields[i].name))
+			return true;
+	}
+	for (unsigned i = 0; i < place->count; i++) {
+		if (!strcmp(name, place->fetches[i].name))
+			return true;
+	}
+	return !strncmp(name, "__probe_", strlen("__probe_"));
+}
+
+int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_error *error)
+{
+	struct fetch *fetch = &place->fetches[place->count];
+	struct trace_span body = word, name;
+	int err;
+
+	if (*word.at == '\\' || !trace_take_until(&body, '=', &name))
+		snprintf(fetch->name, sizeof(fetch->name), "arg%u", place->count + 1);
+	else if (trace_span_length(name) > FETCH_NAME_MAX)
+		return trace_refuse(error, word.at, "An argument's name has at most 32 characters");
+	else if (!trace_span_is_name(name) || trace_is_digit(*name.at))
+		return trace_refuse(error, word.at,
+				    "Argument name must follow the same rules as C identifiers");
+	else
+		memcpy(fetch->name, name.at, trace_span_length(name));
+	if (name_is_taken(place, fetch->name))
+		return trace_refuse(error, word.at, "This argument name is already used");
+	if (trace_span_empty(body))
+		return trace_refuse(error, body.at, "No argument expression");
+	if (trace_span_length(body) > FETCH_TEXT_MAX)
+		return trace_refuse(error, body.at, "An argument has at most 63 characters");
+	memcpy(fetch->text, body.at, trace_span_length(body));
+	err = parse_body(&(struct parser){ place, fetch, body.at, error }, body);
+	place->count += !err;
+	return err;
+}

@@ -1,0 +1,231 @@
+/* Where a probe fires: at a function, at a tracepoint or on another event; and setting that up. */
+#include "probe.h"
+#include <kernel/slab.h>
+#include <kernel/string.h>
+#include <trace/filter.h>
+
+#define TARGET_MAX 256
+
+/* The entry of [MODULE:]NAME or of an address. Otherwise 0, and why. */
+static uintptr_t find_function(struct trace_span name, const char **cause)
+{
+	struct trace_span module = { 0 };
+	uintptr_t found = 0;
+	u64 address;
+
+	*cause = "Invalid probed address or symbol";
+	if (!trace_parse_number(name, 0, &address, &(struct trace_error){ 0 }))
+		return ftrace_find(address, NULL) ? address : 0;
+	trace_take_until(&name, ':', &module);
+	ftrace_for_each(function, table) {
+		if (!trace_span_is(name, ftrace_name(table, function)) ||
+		    (module.at && !trace_span_is(module, table->module ?: "")))
+			continue;
+		if (found) {
+			*cause =
+				"Several functions have this name; give an address from available_filter_functions_addrs";
+			return 0;
+		}
+		found = function->entry;
+	}
+	return found;
+}
+
+static void on_function(struct entry_probe *probe, uintptr_t entry, const struct pt_regs *regs)
+{
+	struct probe_place *place = container_of(probe, struct probe_place, function);
+
+	probe_fire(place, &(struct probe_hit){ .place = place,
+					       .data = regs,
+					       .stack = regs->sp,
+					       .addresses = { entry, regs->ip } });
+}
+
+static void on_tracepoint(const struct trace_raw_tap *tap, const u64 *arguments)
+{
+	struct probe_place *place = container_of(tap, struct probe_place, arguments);
+
+	probe_fire(place, &(struct probe_hit){ .place = place,
+					       .data = arguments,
+					       .stack = (uintptr_t)arguments,
+					       .addresses = { (uintptr_t)tap->tracepoint } });
+}
+
+static void on_record(const struct trace_binding *tap, const void *record, size_t size)
+{
+	struct probe_place *place = container_of(tap, struct probe_place, record.tap);
+
+	if (!place->record.filter || trace_filter_match(place->record.filter, record, size))
+		probe_fire(place,
+			   &(struct probe_hit){ .place = place, .data = record, .size = size });
+}
+
+static int locate_function(struct probe_place *place, struct trace_span *target, char *name,
+			   struct trace_error *error)
+{
+	struct trace_span rest = *target;
+	const char *cause;
+	u64 offset = 0;
+	int length;
+
+	if (trace_take_until(&rest, '+', target) && trace_parse_number(rest, 0, &offset, error))
+		return trace_refuse(error, target->at, "Invalid probed address or symbol");
+	if (!find_function(*target, &cause))
+		return trace_refuse(error, target->at,
+				    place->kind == PROBE_FPROBE ? "Failed to register probe event"
+								: cause);
+	if (offset)
+		return trace_refuse(error, target->at,
+				    place->at_return ? "Retprobe address must be an function entry"
+						     : "Only a function's entry can be probed");
+	place->function =
+		(struct entry_probe){ .at_return = place->at_return, .handler = on_function };
+	length = (int)trace_span_length(*target);
+	if (place->kind == PROBE_FPROBE)
+		snprintf(name, PROBE_NAME_SIZE, "%.*s__%s", length, target->at,
+			 place->at_return ? "exit" : "entry");
+	else
+		snprintf(name, PROBE_NAME_SIZE, "%c_%.*s%s", "pr"[place->at_return], length,
+			 target -> at, trace_is_digit(*target->at) ? "" : "_0");
+	return 0;
+}
+
+static int locate_tracepoint(struct probe_place *place, struct trace_span target, char *name,
+			     struct trace_error *error)
+{
+	struct tracepoint *tracepoint = trace_tappable_tracepoint(target);
+
+	if (!tracepoint)
+		return trace_refuse(error, target.at, "No such tracepoint");
+	trace_raw_tap_init(&place->arguments, tracepoint, on_tracepoint);
+	tracepoint->pins++;
+	snprintf(name, PROBE_NAME_SIZE, "%s", tracepoint->name);
+	return 0;
+}
+
+/* SYSTEM.EVENT or SYSTEM/EVENT. An event probe on another could nest without bound. */
+static int locate_event(struct probe_place *place, struct trace_span target, char *name,
+			struct trace_error *error)
+{
+	struct trace_span rest = target, system = { 0 };
+	struct trace_dynamic *dynamic;
+	struct trace_event *event;
+
+	if (!trace_take_until(&rest, '/', &system))
+		trace_take_until(&rest, '.', &system);
+	if (trace_span_empty(system) || trace_span_empty(rest))
+		return trace_refuse(error, target.at,
+				    "This requires both group and event name to attach");
+	event = trace_event_find(system, rest);
+	dynamic = trace_dynamic_of(event);
+	if (!event || !event->tracepoint || (dynamic && dynamic->leaving))
+		return trace_fail(error, ENODEV, target.at, "Attached event does not exist");
+	if (dynamic && *dynamic->kind->letters == 'e')
+		return trace_refuse(error, target.at, "An event probe cannot attach to another");
+	trace_tap_init(&place->record.tap, event, on_record);
+	event->tracepoint->pins++;
+	if (dynamic)
+		dynamic->holds++;
+	snprintf(name, PROBE_NAME_SIZE, "%s", event->name);
+	return 0;
+}
+
+int place_locate(struct probe_place *place, struct trace_span target, char *name,
+		 struct trace_error *error)
+{
+	int err;
+
+	if (trace_span_length(target) > TARGET_MAX)
+		return trace_refuse(error, target.at, "A place has at most 256 characters");
+	if (place->kind == PROBE_EVENT)
+		err = locate_event(place, target, name, error);
+	else if (place->kind == PROBE_TRACEPOINT)
+		err = locate_tracepoint(place, target, name, error);
+	else
+		err = locate_function(place, &target, name, error);
+	if (err)
+		return err;
+	place->target = kstrndup(target.at, trace_span_length(target));
+	if (place->target && strchr(place->target, '/'))
+		*strchr(place->target, '/') = '.';
+	return place->target ? 0 : -ENOMEM;
+}
+
+/* The tracepoint that it listens to, if it has one yet; and its probe there. */
+static struct tracepoint *tracepoint_of(const struct probe_place *place)
+{
+	if (place->kind == PROBE_EVENT)
+		return place->record.tap.event ? place->record.tap.event->tracepoint : NULL;
+	return place->kind == PROBE_TRACEPOINT ? place->arguments.tracepoint : NULL;
+}
+
+static struct trace_probe *probe_of(struct probe_place *place)
+{
+	return place->kind == PROBE_EVENT ? &place->record.tap.probe : &place->arguments.probe;
+}
+
+void place_free(struct probe_place *place)
+{
+	if (tracepoint_of(place))
+		tracepoint_of(place)->pins--;
+	if (place->kind == PROBE_EVENT) {
+		if (trace_dynamic_of(place->record.tap.event))
+			trace_dynamic_of(place->record.tap.event)->holds--;
+		trace_filter_free(place->record.filter);
+	}
+	kfree(place->target);
+	kfree(place);
+}
+
+/* A function is looked up again, since its module may have been unloaded or reloaded. */
+static int place_start(struct probe_place *place)
+{
+	struct tracepoint *tracepoint = tracepoint_of(place);
+	const char *cause;
+	int err;
+
+	if (!tracepoint) {
+		place->function.entry = find_function(trace_span_of(place->target), &cause);
+		return place->function.entry ? entry_probe_attach(&place->function) : -ENOENT;
+	}
+	err = tracepoint_start(tracepoint);
+	if (!err)
+		tracepoint_attach(tracepoint, probe_of(place));
+	return err;
+}
+
+static void stop_before(struct tracepoint *own, const struct probe_place *end)
+{
+	struct probe_event *event = container_of(own, struct probe_event, dynamic.tracepoint);
+
+	for (struct probe_place *place = event->places; place != end; place = place->next) {
+		struct tracepoint *tracepoint = tracepoint_of(place);
+
+		if (tracepoint) {
+			tracepoint_detach(tracepoint, probe_of(place));
+			tracepoint_stop(tracepoint);
+		} else {
+			entry_probe_detach(&place->function);
+		}
+	}
+}
+
+static int start(struct tracepoint *own)
+{
+	trace_for_each(place, container_of(own, struct probe_event, dynamic.tracepoint)->places) {
+		int err = place_start(place);
+
+		if (err) {
+			stop_before(own, place);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static void stop(struct tracepoint *own)
+{
+	stop_before(own, NULL);
+}
+
+struct trace_source probe_source = { .start = start, .stop = stop, .apply = entry_probes_apply };
