@@ -29,7 +29,8 @@ KERNEL_STACK_FLAGS := -mpreferred-stack-boundary=3 -Wframe-larger-than=2048
 # A tail call would drop its caller from stacks, and give a function the wrong parent.
 ENTRY_FLAGS := $(if $(filter functions,$(BUILT_LAYERS)),-pg -mfentry -mnop-mcount -mrecord-mcount \
 	-fno-optimize-sibling-calls)
-UNTRACED := kernel/trace/% include/trace/% kernel/functions/% kernel/probes/% kernel/lib/string.c
+UNTRACED := kernel/trace/% include/trace/% kernel/functions/% kernel/probes/% arch/x86_64/probes/% \
+	kernel/lib/string.c
 KERNEL_GCC_FLAGS = $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP \
 	$(if $(filter $(UNTRACED),$<),,$(ENTRY_FLAGS))
 KERNEL_LDFLAGS := -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --build-id=none

@@ -2,6 +2,7 @@
 #include "x86.h"
 
 #include <arch/machine.h>
+#include <arch/traps.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
 #include <kernel/sched.h>
@@ -97,6 +98,12 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 
 __notrace void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
 {
+	if (vector == VECTOR_BREAKPOINT && !user_mode(regs)) {
+		table_for_each(hook, breakpoint_hook) {
+			if (hook->handle(regs))
+				return;
+		}
+	}
 	if (vector < EXCEPTION_COUNT)
 		handle_exception(vector, error_code, regs);
 	else

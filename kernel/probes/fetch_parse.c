@@ -83,6 +83,8 @@ static int from_argument(const struct probe_place *place, struct fetch *fetch, u
 	if (place->kind == PROBE_TRACEPOINT)
 		return !number || number > place->arguments.tracepoint->argument_count ||
 		       from(fetch, FROM_WORD, (number - 1) * sizeof(u64));
+	if (place->function.moment == AT_INSTRUCTION)
+		return 1;
 	if (number && number <= REGISTER_ARGUMENTS)
 		return from(fetch, FROM_WORD, register_of_argument(number - 1));
 	return !number || place->at_return || number > STACK_WORDS_MAX ||

@@ -2,20 +2,17 @@
 #include "probe.h"
 #include <kernel/slab.h>
 #include <kernel/string.h>
+#include <kernel/symbols.h>
 #include <trace/filter.h>
 
 #define TARGET_MAX 256
 
-/* The entry of [MODULE:]NAME or of an address. Otherwise 0, and why. */
+/* The entry of [MODULE:]NAME. Otherwise 0, and why. */
 static uintptr_t find_function(struct trace_span name, const char **cause)
 {
 	struct trace_span module = { 0 };
 	uintptr_t found = 0;
-	u64 address;
 
-	*cause = "Invalid probed address or symbol";
-	if (!trace_parse_number(name, 0, &address, &(struct trace_error){ 0 }))
-		return ftrace_find(address, NULL) ? address : 0;
 	trace_take_until(&name, ':', &module);
 	ftrace_for_each(function, table) {
 		if (!trace_span_is(name, ftrace_name(table, function)) ||
@@ -31,7 +28,34 @@ static uintptr_t find_function(struct trace_span name, const char **cause)
 	return found;
 }
 
-static void on_function(struct entry_probe *probe, uintptr_t entry, const struct pt_regs *regs)
+/* Sets the probe's address and moment from ADDRESS or FUNCTION[+OFFSET], or says why it cannot. */
+static const char *aim(struct probe_place *place, struct trace_span target)
+{
+	const char *cause = "Invalid probed address or symbol";
+	struct trace_error ignored = { 0 };
+	struct trace_span name = target;
+	struct trace_symbol symbol;
+	u64 address, offset = 0;
+
+	if (trace_take_until(&target, '+', &name) &&
+	    (trace_parse_number(target, 0, &offset, &ignored) || offset > INT_MAX))
+		return cause;
+	if (trace_parse_number(name, 0, &address, &ignored))
+		address = find_function(name, &cause);
+	if (!address || !symbol_at(address + offset, &symbol) || !ftrace_find(symbol.start, NULL))
+		return cause;
+	place->function.entry = address + offset;
+	place->function.moment = place->at_return ? AT_RETURN : AT_ENTRY;
+	if (place->function.entry == symbol.start)
+		return NULL;
+	place->function.moment = AT_INSTRUCTION;
+	if (place->at_return || place->kind == PROBE_FPROBE)
+		return "Retprobe address must be an function entry";
+	return symbol.module ? "In a module, only a function's entry can be probed"
+			     : breakpoint_objection(symbol.start, place->function.entry);
+}
+
+static void on_function(struct code_probe *probe, uintptr_t entry, const struct pt_regs *regs)
 {
 	struct probe_place *place = container_of(probe, struct probe_place, function);
 
@@ -63,30 +87,25 @@ static void on_record(const struct trace_binding *tap, const void *record, size_
 static int locate_function(struct probe_place *place, struct trace_span *target, char *name,
 			   struct trace_error *error)
 {
-	struct trace_span rest = *target;
-	const char *cause;
+	const char *cause = aim(place, *target);
+	struct trace_span rest = *target, function = trace_take_item(&rest, '+');
+	int length = (int)trace_span_length(function);
 	u64 offset = 0;
-	int length;
 
-	if (trace_take_until(&rest, '+', target) && trace_parse_number(rest, 0, &offset, error))
-		return trace_refuse(error, target->at, "Invalid probed address or symbol");
-	if (!find_function(*target, &cause))
+	if (cause)
 		return trace_refuse(error, target->at,
 				    place->kind == PROBE_FPROBE ? "Failed to register probe event"
 								: cause);
-	if (offset)
-		return trace_refuse(error, target->at,
-				    place->at_return ? "Retprobe address must be an function entry"
-						     : "Only a function's entry can be probed");
-	place->function =
-		(struct entry_probe){ .at_return = place->at_return, .handler = on_function };
-	length = (int)trace_span_length(*target);
+	place->function.handler = on_function;
+	if (trace_span_empty(rest) || trace_parse_number(rest, 0, &offset, error) || !offset)
+		*target = function;
 	if (place->kind == PROBE_FPROBE)
-		snprintf(name, PROBE_NAME_SIZE, "%.*s__%s", length, target->at,
+		snprintf(name, PROBE_NAME_SIZE, "%.*s__%s", length, function.at,
 			 place->at_return ? "exit" : "entry");
 	else
-		snprintf(name, PROBE_NAME_SIZE, "%c_%.*s%s", "pr"[place->at_return], length,
-			 target -> at, trace_is_digit(*target->at) ? "" : "_0");
+		snprintf(name, PROBE_NAME_SIZE,
+			 trace_is_digit(*function.at) && !offset ? "%c_%.*s" : "%c_%.*s_%lu",
+			 "pr"[place->at_return], length, function.at, offset);
 	return 0;
 }
 
@@ -181,13 +200,12 @@ void place_free(struct probe_place *place)
 static int place_start(struct probe_place *place)
 {
 	struct tracepoint *tracepoint = tracepoint_of(place);
-	const char *cause;
 	int err;
 
-	if (!tracepoint) {
-		place->function.entry = find_function(trace_span_of(place->target), &cause);
-		return place->function.entry ? entry_probe_attach(&place->function) : -ENOENT;
-	}
+	if (!tracepoint)
+		return aim(place, trace_span_of(place->target))
+			       ? -ENOENT
+			       : code_probe_attach(&place->function);
 	err = tracepoint_start(tracepoint);
 	if (!err)
 		tracepoint_attach(tracepoint, probe_of(place));
@@ -205,7 +223,7 @@ static void stop_before(struct tracepoint *own, const struct probe_place *end)
 			tracepoint_detach(tracepoint, probe_of(place));
 			tracepoint_stop(tracepoint);
 		} else {
-			entry_probe_detach(&place->function);
+			code_probe_detach(&place->function);
 		}
 	}
 }
@@ -228,4 +246,4 @@ static void stop(struct tracepoint *own)
 	stop_before(own, NULL);
 }
 
-struct trace_source probe_source = { .start = start, .stop = stop, .apply = entry_probes_apply };
+struct trace_source probe_source = { .start = start, .stop = stop, .apply = code_probes_apply };

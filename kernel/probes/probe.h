@@ -5,7 +5,7 @@
 #ifndef PROBES_PROBE_H
 #define PROBES_PROBE_H
 
-#include "entries.h"
+#include "kprobe.h"
 #include <kernel/probes.h>
 #include <trace/tap.h>
 #include <uapi/errno.h>
@@ -81,7 +81,7 @@ struct probe_place {
 	char *target;	    /* as it is listed */
 	unsigned long hits; /* atomic */
 	union {
-		struct entry_probe function;
+		struct code_probe function;
 		struct trace_raw_tap arguments;
 		struct {
 			struct trace_binding tap;

@@ -11,8 +11,10 @@
 
 typedef void probe_writer(void *data, const struct probe_hit *hit);
 
+/* The address tells whose memory it is, unless the definition insists on the user's. */
 static bool read_memory(void *to, u64 address, size_t size, bool user)
 {
+	user |= address < USER_END;
 	return !(user ? copy_from_user_nofault(to, (const void __user *)address, size)
 		      : copy_from_kernel_nofault(to, (const void *)address, size));
 }
@@ -100,6 +102,7 @@ static long copy_string(char *to, u64 address, size_t limit, bool user)
 	size_t length = 0, size;
 	long part;
 
+	user |= address < USER_END;
 	do {
 		size = min(sizeof(piece), limit - length);
 		part = user ? strncpy_from_user_nofault(piece,

@@ -28,3 +28,12 @@ function probe_save_registers
 	add $REGS_RSP + 16, %rsp
 	ret
 end probe_save_registers
+
+/* Calls %rsi with the registers in %rdi, so that a stack trace goes straight on from those. */
+function probe_call_from_trap
+	push %rbp
+	lea FRAME_IS_REGS(%rdi), %rbp
+	call *%rsi
+	pop %rbp
+	ret
+end probe_call_from_trap

@@ -42,7 +42,7 @@ static const char help[] =
 	"\t    t[:[<group>/][<event>]] <tracepoint> [<args>]\n"
 	"\t    e[:[<group>/][<event>]] <attached-group>.<attached-event> [<args>] [if <filter>]\n"
 	"\t    -:[<group>/][<event>]\n"
-	"\t    place: [<module>:]<symbol>|<memaddr>, at a function's entry\n"
+	"\t    place: [<module>:]<symbol>[+<offset>]|<memaddr>\n"
 	"\t    place (kretprobe): [<module>:]<symbol>%return|<memaddr>\n"
 	"\t    args: <name>=fetcharg[:type]\n"
 	"\t    fetcharg: %<register>, $<efield>, @<address>, @<symbol>[+|-<offset>],\n"

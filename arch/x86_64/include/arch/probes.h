@@ -1,4 +1,4 @@
-/* The registers at a function's entry, for probes. */
+/* For probes: the registers at a function's entry, and running an instruction out of line. */
 #ifndef ARCH_PROBES_H
 #define ARCH_PROBES_H
 
@@ -47,5 +47,15 @@ int register_named(struct trace_span name);
 int register_of_argument(unsigned index);
 
 bool register_survives(int offset);
+
+#define DISPLACED_MAX 32 /* bytes */
+
+/* 0 if it is not an instruction. */
+size_t instruction_length(const u8 *bytes);
+
+/* Writes code to run at `code_address` in place of the instruction of `address`, if any can. */
+bool instruction_displace(const u8 *bytes, uintptr_t address, u8 *code, uintptr_t code_address);
+
+void probe_call_from_trap(struct pt_regs *regs, void (*function)(struct pt_regs *regs));
 
 #endif

@@ -4,14 +4,15 @@
  * Unlike other clients' code, a handler may call what can be traced. So a probe that fires inside a
  * handler is skipped and counted. One in an interrupt of that handler runs.
  */
-#include "entries.h"
+#include "kprobe.h"
 #include <kernel/preempt.h>
 #include <trace/function_frames.h>
 
 #define BUCKETS 1024
 
-static struct entry_probe *buckets[BUCKETS]; /* write: control; read: probe context */
-static unsigned attached[2];		     /* control: by `at_return` */
+static struct code_probe *buckets[BUCKETS]; /* write: control; read: probe context */
+static struct ftrace_client clients[AT_INSTRUCTION];
+static unsigned attached[AT_INSTRUCTION]; /* control: by `moment` */
 
 /* Each belongs to one CPU. */
 static struct {
@@ -19,44 +20,46 @@ static struct {
 } __aligned(64) cpus[MAX_CPUS];
 
 /* Functions are aligned to 16 bytes. */
-static struct entry_probe **bucket_of(uintptr_t entry)
+static struct code_probe **bucket_of(uintptr_t entry)
 {
 	return &buckets[entry / 16 % BUCKETS];
 }
 
-static struct entry_probe *first_from(struct entry_probe *probe, uintptr_t entry, bool at_return)
+static struct code_probe *first_from(struct code_probe *probe, uintptr_t entry,
+				     enum probe_moment moment)
 {
-	while (probe && (trace_load(probe->entry) != entry || probe->at_return != at_return))
+	while (probe && (trace_load(probe->entry) != entry || probe->moment != moment))
 		probe = trace_acquire(probe->next);
 	return probe;
 }
 
-#define for_each_probe(probe, entry, at_return)                                      \
-	for (struct entry_probe *probe =                                             \
-		     first_from(trace_acquire(*bucket_of(entry)), entry, at_return); \
-	     probe; probe = first_from(trace_acquire(probe->next), entry, at_return))
+#define for_each_probe(probe, entry, moment)                                      \
+	for (struct code_probe *probe =                                           \
+		     first_from(trace_acquire(*bucket_of(entry)), entry, moment); \
+	     probe; probe = first_from(trace_acquire(probe->next), entry, moment))
 
 static bool *busy_flag(void)
 {
 	return &cpus[cpu_id()].busy[context_level()];
 }
 
-static void count_missed(uintptr_t entry, bool at_return)
+static void count_missed(uintptr_t entry, enum probe_moment moment)
 {
-	for_each_probe(probe, entry, at_return)
+	for_each_probe(probe, entry, moment)
 		trace_add(probe->missed, 1);
 }
 
-static void run_handlers(uintptr_t entry, bool at_return, const struct pt_regs *regs)
+__notrace void code_probes_run(uintptr_t entry, enum probe_moment moment,
+			       const struct pt_regs *regs)
 {
 	bool *busy = busy_flag();
 
 	if (unlikely(*busy)) {
-		count_missed(entry, at_return);
+		count_missed(entry, moment);
 		return;
 	}
 	*busy = true;
-	for_each_probe(probe, entry, at_return)
+	for_each_probe(probe, entry, moment)
 		probe->handler(probe, entry, regs);
 	*busy = false;
 }
@@ -64,7 +67,7 @@ static void run_handlers(uintptr_t entry, bool at_return, const struct pt_regs *
 static __notrace void enter(uintptr_t entry, uintptr_t *slot,
 			    struct ftrace_client *client __maybe_unused)
 {
-	run_handlers(entry, false, regs_at_entry(slot));
+	code_probes_run(entry, AT_ENTRY, regs_at_entry(slot));
 }
 
 static __notrace void await_return(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
@@ -73,7 +76,7 @@ static __notrace void await_return(uintptr_t entry, uintptr_t *slot, struct ftra
 	struct ftrace_frame *frame;
 
 	if (unlikely(*busy_flag() || !returns || !ftrace_has_room(returns))) {
-		count_missed(entry, true);
+		count_missed(entry, AT_RETURN);
 		return;
 	}
 	frame = ftrace_take(returns);
@@ -90,33 +93,44 @@ static __notrace void leave(uintptr_t value, struct ftrace_frame *frame,
 
 	regs_at_return(&regs, frame->arguments, value, frame->slot);
 	ftrace_pop(returns, frame);
-	run_handlers(entry, true, &regs);
+	code_probes_run(entry, AT_RETURN, &regs);
 }
 
 static bool wants(const struct ftrace_client *client, uintptr_t entry)
 {
-	return first_from(*bucket_of(entry), entry, client->leave);
+	return first_from(*bucket_of(entry), entry, client - clients);
 }
 
 static void forget(const struct ftrace_client *client, uintptr_t entry)
 {
-	for_each_probe(probe, entry, client->leave != NULL) {
-		entry_probe_detach(probe);
+	for_each_probe(probe, entry, client - clients) {
+		code_probe_detach(probe);
 		trace_store(probe->entry, 0);
 	}
 }
 
 static struct ftrace_client wrapper = { .enter = probe_save_registers };
-static struct ftrace_client clients[2] = {
+static struct ftrace_client clients[AT_INSTRUCTION] = {
 	{ .enter = enter, .wants = wants, .forget = forget },
 	{ .enter = await_return, .leave = leave, .wants = wants, .forget = forget },
 };
 
-int entry_probe_attach(struct entry_probe *probe)
+static int count_user(const struct code_probe *probe, int change)
 {
-	struct ftrace_client *client = &clients[probe->at_return];
-	struct entry_probe **link = bucket_of(probe->entry);
-	int err = client->serial ? 0 : ftrace_prepare(client);
+	int err;
+
+	if (probe->moment == AT_INSTRUCTION)
+		return breakpoint_use(probe->entry, change);
+	err = clients[probe->moment].serial ? 0 : ftrace_prepare(&clients[probe->moment]);
+	if (!err)
+		attached[probe->moment] += change;
+	return err;
+}
+
+int code_probe_attach(struct code_probe *probe)
+{
+	struct code_probe **link = bucket_of(probe->entry);
+	int err = count_user(probe, 1);
 
 	if (err)
 		return err;
@@ -124,31 +138,32 @@ int entry_probe_attach(struct entry_probe *probe)
 		link = &(*link)->next;
 	probe->next = NULL;
 	trace_publish(*link, probe);
-	attached[probe->at_return]++;
 	return 0;
 }
 
-void entry_probe_detach(struct entry_probe *probe)
+void code_probe_detach(struct code_probe *probe)
 {
-	struct entry_probe **link = bucket_of(probe->entry);
+	struct code_probe **link = bucket_of(probe->entry);
 
 	if (!probe->entry)
 		return;
 	while (*link != probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);
-	attached[probe->at_return]--;
+	count_user(probe, -1);
 }
 
 /* The wrapper comes before the first client starts, and goes after the last has stopped. */
-void entry_probes_apply(void)
+void code_probes_apply(void)
 {
-	if (attached[0] || attached[1])
+	breakpoints_apply();
+	if (attached[AT_ENTRY] || attached[AT_RETURN])
 		ftrace_wrap(&wrapper);
 	for (size_t i = 0; i < ARRAY_SIZE(clients); i++) {
 		if (clients[i].serial)
 			(attached[i] ? ftrace_start : ftrace_stop)(&clients[i]);
 	}
-	if (!attached[0] && !attached[1])
+	if (!attached[AT_ENTRY] && !attached[AT_RETURN])
 		ftrace_wrap(NULL);
+	trace_port_wait_for_probes();
 }

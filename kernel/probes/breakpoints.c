@@ -1,0 +1,163 @@
+/*
+ * Probes inside a function. A breakpoint replaces the instruction's first byte, and after the
+ * handlers a copy of it runs elsewhere and jumps back.
+ *
+ * A task may be preempted in a copy for any time. So a site and its copy are never freed, and serve
+ * again for the same address; and only the kernel's own code, which never goes, can have them.
+ */
+#include "kprobe.h"
+#include <arch/paging.h>
+#include <arch/site.h>
+#include <arch/text_patch.h>
+#include <arch/traps.h>
+#include <kernel/preempt.h>
+#include <kernel/slab.h>
+#include <kernel/string.h>
+#include <kernel/table.h>
+#include <kernel/vmalloc.h>
+#include <uapi/errno.h>
+
+#define BUCKETS 1024
+
+struct site {
+	/* Immutable. */
+	u8 *address, *copy;
+	u8 first_byte;
+	struct site *next;
+
+	/* Control. */
+	bool copied, changed;
+	unsigned users;
+	struct site *next_changed;
+	u8 code[DISPLACED_MAX];
+};
+
+static struct site *buckets[BUCKETS]; /* write: control; read: probe context */
+static struct site *changed;	      /* control */
+
+static struct site *site_at(uintptr_t address)
+{
+	struct site *site = trace_acquire(buckets[address % BUCKETS]);
+
+	while (site && (uintptr_t)site->address != address)
+		site = site->next;
+	return site;
+}
+
+/* As it was compiled. Only its first byte can be a breakpoint. */
+static void read_instruction(uintptr_t address, u8 *bytes)
+{
+	const struct site *site = site_at(address);
+
+	memcpy(bytes, (const void *)address, DISPLACED_MAX);
+	if (site)
+		bytes[0] = site->first_byte;
+}
+
+const char *breakpoint_objection(uintptr_t entry, uintptr_t address)
+{
+	const struct trace_unit *kernel = &trace_images->sections;
+	u8 bytes[DISPLACED_MAX], code[DISPLACED_MAX];
+	size_t length = 1;
+
+	for (; length && entry < address; entry += length) {
+		read_instruction(entry, bytes);
+		length = instruction_length(bytes);
+	}
+	if (entry != address)
+		return "Probe point is not an instruction boundary";
+	for (const struct trace_site *site = kernel->sites; site < kernel->sites_end; site++) {
+		if (site->code == address)
+			return "This is a tracepoint's site; probe the tracepoint";
+	}
+	read_instruction(address, bytes);
+	return instruction_displace(bytes, address, code, address)
+		       ? NULL
+		       : "This instruction cannot run elsewhere";
+}
+
+static u8 *take_room(void)
+{
+	static u8 *room;
+
+	if (IS_ALIGNED((uintptr_t)room, PAGE_SIZE)) {
+		room = vmalloc_code(PAGE_SIZE);
+		if (!room)
+			return NULL;
+		vmalloc_protect(room, PAGE_SIZE, MAPPING_READ | MAPPING_EXEC);
+	}
+	room += DISPLACED_MAX;
+	return room - DISPLACED_MAX;
+}
+
+static struct site *site_create(uintptr_t address)
+{
+	struct site *site = kzalloc(sizeof(*site));
+	u8 bytes[DISPLACED_MAX];
+
+	if (!site || !(site->copy = take_room())) {
+		kfree(site);
+		return NULL;
+	}
+	read_instruction(address, bytes);
+	instruction_displace(bytes, address, site->code, (uintptr_t)site->copy);
+	site->address = (u8 *)address;
+	site->first_byte = bytes[0];
+	site->next = buckets[address % BUCKETS];
+	trace_publish(buckets[address % BUCKETS], site);
+	return site;
+}
+
+int breakpoint_use(uintptr_t address, int change)
+{
+	struct site *site = site_at(address) ?: site_create(address);
+
+	if (!site)
+		return -ENOMEM;
+	site->users += change;
+	if (!site->changed) {
+		site->changed = true;
+		site->next_changed = changed;
+		changed = site;
+	}
+	return 0;
+}
+
+__notrace void breakpoints_apply(void)
+{
+	if (!changed)
+		return;
+	text_patch_begin();
+	for (struct site *site = changed; site; site = site->next_changed) {
+		if (!site->copied)
+			text_patch_write(site->copy, site->code, sizeof(site->code));
+		text_patch_write(site->address,
+				 site->users ? &(u8){ BREAKPOINT_OPCODE } : &site->first_byte, 1);
+		site->copied = true;
+		site->changed = false;
+	}
+	changed = NULL;
+	text_patch_end();
+}
+
+static __notrace void run(struct pt_regs *regs)
+{
+	code_probes_run(regs->ip, AT_INSTRUCTION, regs);
+}
+
+/* Interrupts are off, so whatever is due waits for the next. */
+static __notrace bool on_breakpoint(struct pt_regs *regs)
+{
+	const struct site *site = site_at(regs->ip - 1);
+
+	if (!site)
+		return false;
+	regs->ip--;
+	preempt_disable();
+	probe_call_from_trap(regs, run);
+	preempt_enable_no_resched();
+	regs->ip = (uintptr_t)site->copy;
+	return true;
+}
+
+TABLE_ENTRY(breakpoint_hook) = { on_breakpoint };

@@ -1,0 +1,122 @@
+"""Probe events through their files. BusyBox's `kill` is the known call."""
+
+import re
+
+import pytest
+from tracefs import ROOT, in_tracefs, records
+
+KILL = "__x64_sys_kill"
+SIGNAL = "+104($arg1):s32"  # in the saved registers
+
+
+def run(guest, script):
+    return in_tracefs(guest, "trap : 10 12; echo >dynamic_events; echo >trace\n" + script)
+
+
+def fired(guest, definitions, workload):
+    """Each record, less the offsets of its symbols."""
+    text = run(guest, f"""cat >dynamic_events <<'END'\n{definitions}\nEND
+        echo $$ >set_event_pid; echo 1 >events/it/enable; {workload}
+        echo 0 >events/it/enable; cat trace""")
+    return [re.sub(r"\+0x\w+/0x\w+", "", record.text) for record in records(text)]
+
+
+@pytest.mark.parametrize("argument, shown", [
+    ("+0($arg2):ustring", '"/dev/null"'), ("+5(%si):string", '"null"'), ("$arg1:s32", "-100"),
+    ("$arg1:u8", "156"), ("$arg1:x16", "0xff9c"), ("$arg1:b4@4/32", "9"), ("$comm", '"sh"'),
+    ("+u1($arg2):char[3]", "{'d','e','v'}"), ("+0($arg2):x8[2]", "{0x2f,0x64}"),
+    ("\\-2:s64", "-2"), ('\\"a:b=c"', '"a:b=c"'), ("+0(\\8):string", "(fault)"),
+    ("+0(+0(\\8)):u64", "0"), ("+0($stack):ustring", "(fault)"), ("@cpu_count:u32", "2"),
+    ("$stack0:symbol", "__x64_sys_openat"), ("$stack0:symstr", '"__x64_sys_openat"'),
+    ("%ip:symbol", "do_sys_openat2")])
+def test_an_argument_is_fetched_as_its_type_says(guest, argument, shown):
+    assert fired(guest, f"p:it/open do_sys_openat2 it={argument}", ": </dev/null")[0] == (
+        f"open: (do_sys_openat2) it={shown}")
+
+
+def test_each_kind_of_probe_sees_one_call(guest):
+    assert fired(guest, f"""p:it/p {KILL} sig={SIGNAL}
+        r:it/r {KILL} sig={SIGNAL} result=$retval:s64
+        f:it/f {KILL}%return result=$retval:s64
+        t:it/t signal_generate sig=$arg1:s32
+        e:it/e syscalls.sys_enter_kill sig=$sig:u8 if sig == 10""",
+                 "kill -10 $$; kill -0 32000 2>&-") == [
+        f"p: ({KILL}) sig=10", "e: (syscalls.sys_enter_kill) sig=10",
+        "t: (__tracepoint_signal_generate) sig=10",
+        f"f: (syscall_dispatch <- {KILL}) result=0",
+        f"r: (syscall_dispatch <- {KILL}) sig=10 result=0", f"p: ({KILL}) sig=0",
+        f"f: (syscall_dispatch <- {KILL}) result=-3",
+        f"r: (syscall_dispatch <- {KILL}) sig=0 result=-3"]
+
+
+def test_an_event_probe_reads_a_field_that_is_a_string(guest):
+    assert fired(guest, "e:it/name signal/signal_generate to=$comm:string", "kill -10 $$") == [
+        'name: (signal.signal_generate) to="sh"']
+
+
+@pytest.mark.parametrize("place", [KILL, f"{KILL}+6"])
+def test_a_stack_starts_at_the_place_even_inside_a_graph(guest, place):
+    text = run(guest, f"""echo 'p:it {place} from=$stack0:symbol' >kprobe_events
+        mkdir instances/a; echo function_graph >instances/a/current_tracer
+        echo stacktrace:1 >events/kprobes/it/trigger; echo 1 >events/kprobes/it/enable; kill -0 $$
+        echo '!stacktrace' >events/kprobes/it/trigger; rmdir instances/a; cat trace""")
+    stack = re.findall(r" => (\S+)", text)
+    assert (stack[0], stack[-1]) == (KILL, "syscall_entry") and "trampoline" not in text
+
+
+def test_filters_histograms_instances_and_perf_need_nothing_more(boot):
+    text = run(boot(programs=["perf"]), f"""echo 'p:it {KILL} sig={SIGNAL}' >kprobe_events
+        mkdir instances/a; it=instances/a/events/kprobes/it
+        echo 'sig == 12' >$it/filter; echo 1 >$it/enable; echo hist:keys=sig >$it/trigger
+        kill -10 $$; kill -12 $$; kill -10 $$; cat instances/a/trace $it/hist; rmdir instances/a
+        perf stat -x, -e kprobes:it sh -c 'kill -0 1; kill -0 1' 2>&1""")
+    assert re.findall(r"sig=(\d+)", text) == ["12"] and "\n2,,kprobes:it," in text
+    assert re.findall(r"sig: +(\d+) } hitcount: +(\d+)", text) == [("12", "1"), ("10", "2")]
+
+
+def test_a_long_string_is_cut_to_fit_and_stays_on_its_line(guest):
+    line, = fired(guest, "p:it/open do_sys_openat2 a=+0($arg2):ustring b=+0($arg2):ustring",
+                  "path=$(printf '\\n%03000d' 0); { true <\"$path\"; } 2>&-")[-2:-1]
+    assert re.fullmatch(r'open: \(\w+\) a="\\n0{3000}" b="\\n0{1000,1100}"', line)
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("p:it ^ring_reserve_slowly", "Invalid probed address"), ("p:it ^0x1000", "Invalid probed"),
+    ("p:it ^vfs_read+2", "not an instruction boundary"), ("p:it ^_sdata", "Invalid probed"),
+    ("p:it vfs_read+5 ^$arg1", "Invalid argument number"), ("r:it vfs_read ^%bx", "A return probe"),
+    ("t:it kfree ^$arg3", "Invalid argument number"), ("p:it kfree +0(%di):^string[2]", "array"),
+    ("e:it ^eprobes.kept", "cannot attach to another")])
+def test_a_refused_write_points_at_its_mistake_and_none_of_its_lines_counts(guest, line, cause):
+    before, after, log = run(guest, f"""echo 'e:kept sched.sched_switch
+        p:two vfs_read
+        p:two vfs_write' >dynamic_events; cat dynamic_events; echo @
+        echo 'p:new kfree
+        p:two kfree
+        -:two vfs_read
+        {line.replace("^", "")}' 2>&- >>dynamic_events; cat dynamic_events; echo @; cat error_log
+        """).split("@\n")
+    assert before == after and before.count("\n") == 3 and cause in log
+    assert log.splitlines()[-1].index("^") == len("  Command: ") + line.index("^")
+
+
+def test_a_task_may_sleep_in_a_call_while_its_return_probe_goes(guest):
+    assert run(guest, """echo 'r:it schedule' >kprobe_events; echo 1 >events/kprobes/it/enable
+        mkfifo /tmp/fifo; cat /tmp/fifo & until grep -q 'State:.S' /proc/$!/status; do :; done
+        echo 0 >events/kprobes/it/enable; echo >kprobe_events; echo awake >/tmp/fifo; wait
+        rm /tmp/fifo; cat enabled_functions""") == "awake\n"
+
+
+@pytest.mark.layer("modules")
+def test_a_probe_in_a_module_ends_with_it_and_can_start_again(boot):
+    assert run(boot(), """on=events/kprobes/it/enable; /bin/modprobe tracepoint-sample
+        echo 'p:it tracepoint_sample:sample_open' >kprobe_events; echo 1 >$on
+        cat /proc/tracepoint-sample 2>&-; rmmod tracepoint_sample; echo 0 >$on
+        echo 1 2>&- >$on || echo refused; /bin/modprobe tracepoint-sample; echo 1 >$on
+        cat /proc/tracepoint-sample 2>&-; cat kprobe_profile""").split() == [
+        "refused", "it", "2", "0"]
+
+
+def test_the_command_line_defines_and_enables_probes(boot):
+    guest = boot(append="quiet kprobe_event=p:run,kernel_execve,path=+0($arg1):string;p,absent")
+    assert 'path="/init"' in guest.check(f"cat {ROOT}/trace")
+    assert "kprobe_event=p absent: Invalid probed address" in guest.check("dmesg")
