@@ -9,5 +9,7 @@ extern struct trace_dynamic_kind kprobe_kind;
 
 int kprobe_events_write(struct trace_span text, struct trace_error *error);
 void kprobe_profile_show(struct trace_text *text);
+void kprobe_list_show(struct trace_text *text);
+void kprobe_blacklist_show(struct trace_text *text);
 
 #endif

@@ -321,21 +321,6 @@ int kprobe_events_write(struct trace_span text, struct trace_error *error)
 	return trace_dynamic_request(text, run_kprobe_line, error);
 }
 
-void kprobe_profile_show(struct trace_text *text)
-{
-	trace_for_each(dynamic, trace_dynamics) {
-		unsigned long hits = 0, missed = 0;
-
-		if (dynamic->kind != &kprobe_kind)
-			continue;
-		trace_for_each(place, event_of(dynamic)->places) {
-			hits += trace_load(place->hits);
-			missed += trace_load(place->function.missed);
-		}
-		trace_printf(text, "  %-44s %15lu %15lu\n", dynamic->event.name, hits, missed);
-	}
-}
-
 /* kprobe_event= has definitions between semicolons, with commas for spaces. They are enabled. */
 static void define_at_boot(char *list)
 {

@@ -146,7 +146,7 @@ static size_t fetch_string(char *to, size_t room, const struct fetch *fetch,
 	       1;
 }
 
-static size_t measure(const struct probe_hit *hit)
+static __noinline size_t measure(const struct probe_hit *hit)
 {
 	const struct probe_place *place = hit->place;
 	size_t size = place->event->fixed_size;
@@ -160,12 +160,13 @@ static size_t measure(const struct probe_hit *hit)
 }
 
 /* A string may have grown since it was measured, so it gets only the room that is left. */
-static void fetch_all(char *record, size_t size, const struct probe_hit *hit)
+static __noinline void fetch_all(char *record, size_t size, const struct probe_hit *hit)
 {
 	const struct probe_place *place = hit->place;
 	const struct trace_field *field = place->event->fields + place->event->own_fields;
 	size_t end = place->event->fixed_size;
 
+	trace_record_zero(record, size);
 	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
 	     fetch++, field++) {
 		if (fetch_is_string(fetch)) {
@@ -189,10 +190,8 @@ void probe_write(struct trace_binding *binding, const struct probe_hit *hit)
 
 	if (!slot.record)
 		return;
-	if (hit->place->count) {
-		trace_record_zero(slot.record, size);
+	if (hit->place->count)
 		fetch_all(slot.record, size, hit);
-	}
 	for (unsigned i = 0; i < event->own_fields; i++)
 		__builtin_memcpy((char *)slot.record + event->fields[i].offset, &hit->addresses[i],
 				 sizeof(uintptr_t));

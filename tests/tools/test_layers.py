@@ -20,6 +20,7 @@ LAYERS = {
              ["analysis", "posix"]),
     "bpf": ("bpf", ["/sys/kernel/btf", "/bin/dtrace"], ["analysis", "posix", "perf"]),
     "functions": (None, [f"{ROOT}/set_ftrace_filter", "/proc/sys/kernel/ftrace_enabled"], []),
+    "probes": (None, [f"{ROOT}/kprobe_events"], ["analysis", "functions"]),
 }
 CHOICES = ["", *([*LAYERS, "net bpf"] if TORTURE else [])]
 

@@ -1,4 +1,4 @@
-/* `kprobe_events` and `kprobe_profile`. The other kinds of probe have only `dynamic_events`. */
+/* The files of kprobes. The other kinds of probe have only `dynamic_events`. */
 #include <kernel/debugfs.h>
 #include <kernel/probes.h>
 
@@ -31,6 +31,19 @@ static void profile_show(const struct debugfs_entry *entry __maybe_unused, struc
 }
 
 DEBUGFS_ADD(tracefs_root, "kprobe_profile", .show = profile_show, .exists = tracefs_is_top);
+
+static void list_show(const struct debugfs_entry *entry, struct trace_text *text)
+{
+	(entry->index ? kprobe_blacklist_show : kprobe_list_show)(text);
+}
+
+static const struct debugfs_node lists[] = {
+	{ "list", 0, .show = list_show },
+	{ "blacklist", 1, .show = list_show },
+	{ 0 },
+};
+
+DEBUGFS_ADD(debugfs_root, "kprobes", .children = lists);
 
 /* Tools search for these forms letter by letter. */
 static const char help[] =

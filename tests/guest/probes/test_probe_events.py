@@ -99,6 +99,14 @@ def test_a_refused_write_points_at_its_mistake_and_none_of_its_lines_counts(gues
     assert log.splitlines()[-1].index("^") == len("  Command: ") + line.index("^")
 
 
+def test_the_lists_show_where_probes_are_and_cannot_be(guest):
+    listed = run(guest, f"""echo 'p:a {KILL}+6
+        r:b kfree' >kprobe_events; echo 1 >events/kprobes/a/enable; cd /sys/kernel/debug/kprobes
+        cut -c17- list; cut -f2 blacklist | grep -x 'kfree\\|ring_reserve_slowly'""")
+    assert listed.split() == ["k", f"{KILL}+0x6", "r", "kfree+0x0", "[DISABLED][FTRACE]",
+                              "ring_reserve_slowly"]
+
+
 def test_a_task_may_sleep_in_a_call_while_its_return_probe_goes(guest):
     assert run(guest, """echo 'r:it schedule' >kprobe_events; echo 1 >events/kprobes/it/enable
         mkfifo /tmp/fifo; cat /tmp/fifo & until grep -q 'State:.S' /proc/$!/status; do :; done

@@ -51,7 +51,7 @@ def test_every_permitted_instruction_can_be_probed_under_load(boot):
     accepted = hit = 0
     for batch in batches if TORTURE else batches[:1]:
         guest.write_file("/tmp/batch", "".join(f"{address}\n" for address in batch))
-        output = guest.check_busybox(f"""cd {ROOT}; while read address; do
+        output = guest.check_busybox(f"""cd {ROOT}; echo >trace; while read address; do
                 echo "p 0x$address %ax +0(%sp)" >>kprobe_events
             done </tmp/batch 2>/dev/null; cat error_log; {BUSY}
             echo 1 >events/kprobes/enable; {KNOWN}; {WORK} >/dev/null; echo 0 >events/kprobes/enable
