@@ -61,6 +61,7 @@ static u8 *put_copy(struct output *out, const u8 *bytes, const struct instructio
 /* Traps and halts, LOOP and JRCXZ, XBEGIN, and calls that the pushed address would disturb. */
 static bool must_stay(const u8 *bytes, const struct instruction *found)
 {
+	static const u8 opcodes[] = { 0xcc, 0xcd, 0xcf, 0xf1, 0xf4, 0xe0, 0xe1, 0xe2, 0xe3 };
 	const u8 *modrm = bytes + found->modrm_at;
 	unsigned operation = *modrm >> 3 & 7;
 
@@ -71,7 +72,7 @@ static bool must_stay(const u8 *bytes, const struct instruction *found)
 		       (*modrm >> 6 == 3 || (modrm[1] & 7) == SP);
 	return (found->opcode == GROUP_5 && operation == CALL_FAR) ||
 	       (found->opcode == 0xc7 && operation) ||
-	       memchr("\xcc\xcd\xcf\xf1\xf4\xe0\xe1\xe2\xe3", found->opcode, 9);
+	       memchr(opcodes, found->opcode, sizeof(opcodes));
 }
 
 size_t instruction_length(const u8 *bytes)
@@ -87,25 +88,25 @@ bool instruction_displace(const u8 *bytes, uintptr_t address, u8 *code, uintptr_
 	struct output out = { code, code_address, 0 };
 	struct instruction found;
 	uintptr_t next;
+	unsigned opcode;
 
 	if (!instruction_decode(bytes, INSTRUCTION_MAX, &found) || must_stay(bytes, &found) ||
 	    extable_covers(address))
 		return false;
 	next = address + found.length;
+	opcode = found.map << 8 | found.opcode;
 	if (found.map < 2 && found.opcode >> 4 == (found.map ? 8 : 7)) {
 		put(&out, "\x0f", 1);
 		put_branch(&out, 0x80 | (found.opcode & 0xf),
 			   next + (found.map ? word_at(bytes + found.length - 4)
 					     : (s8)bytes[found.length - 1]));
-	} else if (found.map) {
-		put_copy(&out, bytes, &found, address);
-	} else if (found.opcode == SHORT_JMP_OPCODE) {
+	} else if (opcode == SHORT_JMP_OPCODE) {
 		next += (s8)bytes[found.length - 1];
-	} else if (found.opcode == SITE_JMP_OPCODE || found.opcode == CALL_OPCODE) {
-		if (found.opcode == CALL_OPCODE)
+	} else if (opcode == SITE_JMP_OPCODE || opcode == CALL_OPCODE) {
+		if (opcode == CALL_OPCODE)
 			put_with_word(&out, PUSH_OPCODE, next);
 		next += word_at(bytes + found.length - 4);
-	} else if (found.opcode == GROUP_5 && (bytes[found.modrm_at] >> 3 & 7) == CALL_INDIRECT) {
+	} else if (opcode == GROUP_5 && (bytes[found.modrm_at] >> 3 & 7) == CALL_INDIRECT) {
 		put_with_word(&out, PUSH_OPCODE, next);
 		*put_copy(&out, bytes, &found, address) ^= (CALL_INDIRECT ^ JMP_INDIRECT) << 3;
 	} else {

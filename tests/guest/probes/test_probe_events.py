@@ -35,12 +35,12 @@ def test_an_argument_is_fetched_as_its_type_says(guest, argument, shown):
 
 
 def test_each_kind_of_probe_sees_one_call(guest):
-    assert sorted(fired(guest, f"""p:it/p {KILL} sig={SIGNAL}
+    definitions = f"""p:it/p {KILL} sig={SIGNAL}
         r:it/r {KILL} sig={SIGNAL} result=$retval:s64
         f:it/f {KILL}%return result=$retval:s64
         t:it/t signal_generate sig=$arg1:s32
-        e:it/e syscalls.sys_enter_kill sig=$sig:u8 if sig == 10""",
-                 "kill -10 $$; kill -0 32000 2>&-")) == sorted([
+        e:it/e syscalls.sys_enter_kill sig=$sig:u8 if sig == 10"""
+    assert sorted(fired(guest, definitions, "kill -10 $$; kill -0 32000 2>&-")) == sorted([
         f"p: ({KILL}) sig=10", "e: (syscalls.sys_enter_kill) sig=10",
         "t: (__tracepoint_signal_generate) sig=10",
         f"f: (syscall_dispatch <- {KILL}) result=0",
