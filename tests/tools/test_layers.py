@@ -76,6 +76,13 @@ def test_recording_calls_names_the_layer_if_it_is_missing(built, tmp_path, choic
         (0, False) if "functions" in layers else (2, True))
 
 
+def test_recording_a_probe_names_the_layer_if_it_is_missing(built, tmp_path):
+    layers, run = built
+    result = run("record", "-e", "p vfs_read", "--", "true", cwd=tmp_path)
+    assert (result.returncode, b"needs the layer probes" in result.stderr) == (
+        (0, False) if "probes" in layers else (2, True))
+
+
 def test_the_readmes_first_example_runs(built):
     example = re.search(r"```sh guest\n(.*?)```", (PROJECT / "README.md").read_text(), re.S)[1]
     result = built[1]("run", input=example.encode())

@@ -101,7 +101,8 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
         "trace.dat. Ctrl-C ends the recording and keeps it.")
     recorder.add_argument("-e", type=tagged("-e"), action="append", dest="selection", default=[],
                           metavar="PATTERN", help="record an event, a system or SYSTEM:EVENT, "
-                          "with wildcards; repeatable")
+                          "with wildcards, or a probe that this defines, as in 'p:NAME FUNCTION'; "
+                          "repeatable")
     recorder.add_argument("-f", type=tagged("-f"), action="append", dest="selection",
                           metavar="FILTER", help="filter the events of the last -e")
     recorder.add_argument("-R", type=tagged("-R"), action="append", dest="selection",

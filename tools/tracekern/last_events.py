@@ -23,7 +23,8 @@ INDENT_MAX = 64
 TRACE_CMD_SECONDS = 20
 COMMON_FIELDS = struct.Struct("<Hxxi")  # the event's id and the pid
 COUNTING_CLOCKS = ("counter", "x86-tsc")
-ADDRESS_FIELDS = ("ip", "parent_ip", "func", "call_site")
+ADDRESS_FIELDS = ("ip", "parent_ip", "func", "call_site", "__probe_ip", "__probe_func",
+                  "__probe_ret_ip")
 
 _LOSS = re.compile(r"(CPU:\d+ \[(?:\d+ )?EVENTS DROPPED\])\n")
 # The task's name is too short to imitate what follows it.

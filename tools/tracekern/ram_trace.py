@@ -12,7 +12,7 @@ from .ram_ring import Ring
 from .tracedat import Description, Symbol
 
 MAX_EVENTS = 1 << 16
-MAX_FORMAT = 1 << 16
+MAX_FORMAT = 1 << 18  # A probe's print format names each element of its arrays.
 MAX_NAMES = 1 << 22
 MAX_SYMBOLS = 1 << 20
 TASK_NAME_SIZE = 16

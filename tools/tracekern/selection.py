@@ -78,6 +78,8 @@ def _check(options: Options) -> None:
 def _check_boot(options: Options) -> None:
     if any(flag != "-e" for flag, _ in options.selection):
         raise UsageError("--boot cannot have -f or -R: the kernel starts before they can be set")
+    if any(" " in text for _, text in options.selection):
+        raise UsageError("--boot cannot define an event: the kernel starts before it can be set")
     if options.trace_options or options.func_stack or options.only_command:
         raise UsageError("--boot cannot have -O, -F or --func-stack: the kernel starts before they "
                          "can be set")

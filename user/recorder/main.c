@@ -44,7 +44,7 @@ static void apply(int option, pid_t child)
 	if (option == 'b')
 		set_buffer_size(optarg);
 	else if (option == 'e')
-		select_events(optarg);
+		select_events(next_pattern(optarg));
 	else if (option == 'f')
 		set_filter(optarg);
 	else if (option == 'R')
@@ -67,17 +67,29 @@ static void apply(int option, pid_t child)
 		follow_children();
 }
 
+/* Before any is enabled, since an event that is in use cannot gain a place. */
+static void define_events(int argc, char **argv)
+{
+	for (int option; (option = next_option(argc, argv, OPTIONS)) != -1;) {
+		if (option == 'e')
+			define_event(optarg);
+	}
+	optind = 1;
+}
+
 /* Recording pauses for the set-up, unless -k comes first and keeps a trace of the boot going. */
 static int set_up(int argc, char **argv, pid_t child)
 {
-	int option = next_option(argc, argv, OPTIONS);
 	/* Outside `tracekern record` this fails, before anything has been changed. */
 	int recording = open(HOSTTRACE_PATH, O_RDONLY | O_CLOEXEC);
+	int option;
 
 	if (recording < 0)
 		die(HOSTTRACE_PATH ": %m");
 	/* Sending would otherwise make more to send. */
 	list_task("set_event_notrace_pid", "set_ftrace_notrace_pid", getpid());
+	define_events(argc, argv);
+	option = next_option(argc, argv, OPTIONS);
 	if (option != 'k')
 		set_control("tracing_on", "0");
 	for (; option != -1; option = next_option(argc, argv, OPTIONS))

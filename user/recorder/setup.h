@@ -17,6 +17,13 @@ void set_buffer_size(const char *kib);
 /* Repeats a refused write, so that only its own cause is shown. */
 void explain_refusal(const char *file, const char *value);
 
+/*
+ * Each takes the value of every -e, in order. The first defines its event, if it is a definition.
+ * The second then gives a pattern for that event, and any other value as it is.
+ */
+void define_event(const char *text);
+const char *next_pattern(const char *text);
+
 /* Enables the events that match. The next two apply to those of the latest call. */
 void select_events(const char *pattern);
 void set_filter(const char *filter);
