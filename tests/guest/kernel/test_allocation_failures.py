@@ -24,7 +24,7 @@ STRIDE = 1 if TORTURE else 100
 SCENARIOS = [
     "enabling", "all-events", "filters", "triggers", "histograms", "synthetic-events", "instances",
     "buffers", "readers", "modules", "perf", "bpf", "mmap", "fork", "descriptors", "files",
-    "function-sets", "function-tracers",
+    "function-sets", "function-tracers", "probes",
     "exec /bin/true", "exec /root/script", "exec /usr/bin/expr 1",
 ]
 
@@ -32,6 +32,7 @@ SCENARIOS = [
 @pytest.mark.layer("net", only=["descriptors"])
 @pytest.mark.layer("modules", only=["modules", "function-tracers"])
 @pytest.mark.layer("functions", only=["function-sets", "function-tracers"])
+@pytest.mark.layer("probes", only=["probes"])
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_request_that_is_short_of_memory_changes_and_leaks_nothing(guest, scenario):
     name, _, program = scenario.partition(" ")

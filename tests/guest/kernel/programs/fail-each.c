@@ -167,6 +167,30 @@ static void synthetic_events(void)
 	append("snapshot", "0");
 }
 
+/* A breakpoint's site is kept for good, so it is made by the first pass, which has no failures. */
+static void probes(void)
+{
+	WATCH("dynamic_events", "events/it/", "set_event", "enabled_functions");
+	append("kprobe_events", "p:it/entry __x64_sys_getpgid who=$comm");
+	append("kprobe_events", "p:it/entry __x64_sys_kill who=$comm");
+	append("kprobe_events", "r:it/return __x64_sys_getpgid $retval\n"
+				"p:it/inside __x64_sys_getpgid+5 %di\n"
+				"p:it/entry __x64_sys_getsid who=$comm\n"
+				"-:it/entry __x64_sys_kill");
+	append("dynamic_events", "f:it/exit __x64_sys_kill%return\nt:it/tap signal_generate $arg1");
+	append("dynamic_events", "e:it/event it.entry who=$who:string if who == \"sh\"");
+	append("events/it/entry/enable", "1");
+	append("events/it/return/enable", "1");
+	append("events/it/inside/enable", "1");
+	append("events/it/enable", "0");
+	append("events/it/enable", "1");
+	append("events/it/enable", "0");
+	append("dynamic_events", "-:it/event");
+	append("kprobe_events", "-:it/entry __x64_sys_getsid");
+	empty("kprobe_events");
+	empty("dynamic_events");
+}
+
 static void instances(void)
 {
 	WATCH("instances/", INSTANCE "/set_event");
@@ -537,6 +561,7 @@ int main(int argc, char **argv)
 		{ "modules", modules },
 		{ "function-sets", function_sets },
 		{ "function-tracers", function_tracers },
+		{ "probes", probes },
 		{ "perf", perf },
 		{ "bpf", maps_and_programs },
 		{ "mmap", mappings },
