@@ -146,21 +146,25 @@ static size_t fetch_string(char *to, size_t room, const struct fetch *fetch,
 	       1;
 }
 
-static __noinline size_t measure(const struct probe_hit *hit)
+/* Gives the record's size, and in `rooms` that of each string. */
+static __noinline size_t measure(const struct probe_hit *hit, u16 *rooms)
 {
 	const struct probe_place *place = hit->place;
 	size_t size = place->event->fixed_size;
 
 	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
 	     fetch++) {
-		if (fetch_is_string(fetch))
-			size += fetch_string(NULL, PROBE_RECORD_MAX - size, fetch, hit);
+		if (fetch_is_string(fetch)) {
+			*rooms = fetch_string(NULL, PROBE_RECORD_MAX - size, fetch, hit);
+			size += *rooms++;
+		}
 	}
 	return size;
 }
 
-/* A string may have grown since it was measured, so it gets only the room that is left. */
-static __noinline void fetch_all(char *record, size_t size, const struct probe_hit *hit)
+/* A string may have grown since it was measured, so it is cut to the room that it had then. */
+static __noinline void fetch_all(char *record, size_t size, const u16 *rooms,
+				 const struct probe_hit *hit)
 {
 	const struct probe_place *place = hit->place;
 	const struct trace_field *field = place->event->fields + place->event->own_fields;
@@ -170,11 +174,12 @@ static __noinline void fetch_all(char *record, size_t size, const struct probe_h
 	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
 	     fetch++, field++) {
 		if (fetch_is_string(fetch)) {
-			size_t length = fetch_string(record + end, size - end, fetch, hit);
+			/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it was measured */
+			size_t length = fetch_string(record + end, *rooms, fetch, hit);
 			u32 location = length << 16 | end;
 
 			__builtin_memcpy(record + field->offset, &location, sizeof(location));
-			end += length;
+			end += *rooms++;
 		} else {
 			fetch_numbers(record + field->offset, fetch, hit);
 		}
@@ -184,14 +189,15 @@ static __noinline void fetch_all(char *record, size_t size, const struct probe_h
 void probe_write(struct trace_binding *binding, const struct probe_hit *hit)
 {
 	const struct probe_event *event = hit->place->event;
-	size_t size = event->has_strings ? measure(hit) : event->fixed_size;
+	u16 rooms[PROBE_ARGUMENTS_MAX];
+	size_t size = event->has_strings ? measure(hit, rooms) : event->fixed_size;
 	TRACE_SMALL_RECORD(small);
 	struct trace_slot slot = trace_record_begin_raw(binding, size, &small);
 
 	if (!slot.record)
 		return;
 	if (hit->place->count)
-		fetch_all(slot.record, size, hit);
+		fetch_all(slot.record, size, rooms, hit);
 	for (unsigned i = 0; i < event->own_fields; i++)
 		__builtin_memcpy((char *)slot.record + event->fields[i].offset, &hit->addresses[i],
 				 sizeof(uintptr_t));

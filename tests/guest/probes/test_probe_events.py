@@ -128,3 +128,9 @@ def test_the_command_line_defines_and_enables_probes(boot):
     guest = boot(append="quiet kprobe_event=p:run,kernel_execve,path=+0($arg1):string;p,absent")
     assert 'path="/init"' in guest.check(f"cat {ROOT}/trace")
     assert "kprobe_event=p absent: Invalid probed address" in guest.check("dmesg")
+
+
+def test_a_string_that_faults_halfway_leaves_the_next_its_room(guest):
+    assert 'open: (do_sys_openat2) path=(fault) who="open-endless"' in fired(
+        guest, "p:it/open do_sys_openat2 path=+0($arg2):ustring who=$comm",
+        "echo >set_event_pid; open-endless")
