@@ -80,3 +80,12 @@ def test_a_crash_shows_and_keeps_a_probes_records(folder, with_trace_cmd):
     assert (SHOWN if with_trace_cmd else plain) in result.stderr.decode()
     os.rename("crash.dat", "trace.dat")
     assert SHOWN in report()
+
+
+def test_recover_finds_a_probes_records_in_an_image(boot, folder):
+    guest = boot(memory=64)
+    guest.check_busybox(f"""cd {ROOT}; echo '{OPEN}' > kprobe_events
+        echo 1 > events/kprobes/enable; cat /etc/hosts""")
+    guest.dump_memory(folder / "ram")
+    assert tracekern("recover", "ram", "-o", "trace.dat").returncode == 0
+    assert SHOWN in report()
