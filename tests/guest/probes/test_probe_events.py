@@ -134,3 +134,9 @@ def test_a_string_that_faults_halfway_leaves_the_next_its_room(guest):
     assert 'open: (do_sys_openat2) path=(fault) who="open-endless"' in fired(
         guest, "p:it/open do_sys_openat2 path=+0($arg2):ustring who=$comm",
         "echo >set_event_pid; open-endless")
+
+
+@pytest.mark.parametrize("name", ["enable", "it/filter", "enable/it", "header_page/it"])
+def test_a_name_that_a_file_would_hide_is_refused(guest, name):
+    assert "A file under events/ has this name" in run(
+        guest, f"echo 'p:{name} vfs_read' >kprobe_events; cat error_log")
