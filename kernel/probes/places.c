@@ -235,6 +235,7 @@ static int start(struct tracepoint *own)
 
 		if (err) {
 			stop_before(own, place);
+			trace_port_wait_for_probes(); /* since no apply need follow */
 			return err;
 		}
 	}

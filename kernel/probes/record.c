@@ -7,6 +7,7 @@
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
 #include <trace/field.h>
+#include <trace/function_port.h>
 #include <trace/record.h>
 
 typedef void probe_writer(void *data, const struct probe_hit *hit);
@@ -31,8 +32,9 @@ static bool start_value(const struct fetch *fetch, const struct probe_hit *hit, 
 	case FROM_STACK_WORD:
 		if (!read_memory(value, hit->stack + fetch->number, sizeof(*value), false))
 			return false;
-		/* A tracer may have taken a return address. */
-		*value = ftrace_caller((const uintptr_t *)(hit->stack + fetch->number));
+		/* A tracer may have taken a return address. Other memory could go meanwhile. */
+		if (trace_port_stack_used(hit->stack + fetch->number))
+			*value = ftrace_caller((const uintptr_t *)(hit->stack + fetch->number));
 		return true;
 	case FROM_FIELD:
 		*value = trace_field_is_number(fetch->field)
