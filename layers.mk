@@ -6,6 +6,7 @@
 layer = $(eval ALL_LAYERS += $(1))$(eval needs_$(1) := $(2))$(eval paths_$(1) := $(3))
 
 LOADED_CODE := kernel/lib/licence.c kernel/lib/symbol_sets.c kernel/mm/vmalloc_code.c
+EVENT_SOURCES := include/kernel/event_sources.h kernel/tracing/event_sources.c
 
 $(call layer,analysis,,fs/debugfs/analysis/ kernel/tracing/port_analysis.c \
 	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/ dynamic.c tombstone.c text/parse_names.c))
@@ -18,13 +19,13 @@ $(call layer,modules,,kernel/module/ include/trace/events/module.h $(LOADED_CODE
 	include/linux/ kernel/process/kthread.c \
 	samples/modules/ user/modprobe/ user/bin/insmod.c user/bin/lsmod.c user/bin/rmmod.c)
 $(call layer,perf,analysis posix,kernel/perf/ kernel/trace/tap.c kernel/sched/deferred_wake.c \
-	arch/x86_64/stack_trace_user.c)
+	arch/x86_64/stack_trace_user.c $(EVENT_SOURCES))
 $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trace.h \
 	$(LOADED_CODE) kernel/mm/vm_object_filled.c user/dtrace/)
 $(call layer,functions,,kernel/functions/ arch/x86_64/functions/ fs/debugfs/functions/ \
 	$(addprefix kernel/trace/,function/ filter/glob.c trigger/snapshot_hold.c text/parse_names.c))
 $(call layer,probes,functions analysis,kernel/probes/ arch/x86_64/probes/ fs/debugfs/probes/ \
-	kernel/trace/tap.c kernel/mm/vmalloc_code.c)
+	kernel/trace/tap.c kernel/mm/vmalloc_code.c $(EVENT_SOURCES))
 
 LAYERS ?= $(ALL_LAYERS)
 

@@ -131,7 +131,10 @@ long bpf_probe_read_str(char *buffer, u64 size, u64 address)
 				  : bpf_probe_read_kernel_str(buffer, size, address);
 }
 
-/* Only a PERF_EVENT program's context starts with registers. */
+/*
+ * Only a PERF_EVENT program's stack starts from its context. At a function's entry, the registers
+ * of a KPROBE program would skip the caller, since the function has no frame yet.
+ */
 
 static long output_without_regs(const void *context __maybe_unused, struct bpf_map_shape *shape,
 				u64 flags, const void *data, u64 size)

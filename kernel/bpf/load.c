@@ -12,7 +12,7 @@
 #define LOG_FLAGS_MASK 15
 #define LOG_SIZE_MAX (1 * MiB)
 
-/* Clients load the last two kinds to learn what a kernel can do. Nothing here runs them. */
+/* Clients load socket filters to learn what a kernel can do. Nothing here runs them. */
 static bool is_known_type(u32 type)
 {
 	return type == BPF_PROG_TYPE_TRACEPOINT || type == BPF_PROG_TYPE_RAW_TRACEPOINT ||
@@ -25,7 +25,8 @@ static int check_request(const struct bpf_load_attr *attr)
 	if (!attr->insn_cnt || attr->insn_cnt > BPF_INSNS_MAX)
 		return -E2BIG;
 	if (!is_known_type(attr->prog_type)) {
-		syscall_unsupported("bpf: programs other than for tracepoints and perf events");
+		syscall_unsupported(
+			"bpf: programs other than for tracepoints, kprobes and perf events");
 		return -EINVAL;
 	}
 	if (attr->prog_flags || attr->prog_ifindex || attr->expected_attach_type ||

@@ -91,8 +91,9 @@ int perf_attributes_import(struct perf_event_attr *attr, struct perf_event_attr 
 
 	if (err)
 		return err;
-	REFUSE_IF(attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT, -ENOENT,
-		  "hardware events, breakpoints, kprobes and uprobes");
+	REFUSE_IF(attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+			  !perf_pmu_of(attr->type),
+		  -ENOENT, "hardware events, breakpoints and other types that /sys does not list");
 	REFUSE_IF(attr->type == PERF_TYPE_SOFTWARE && attr->config >= PERF_COUNT_SW_MAX, -ENOENT,
 		  "that software event");
 	return check_features(attr) ?: check_samples(attr);

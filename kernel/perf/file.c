@@ -203,7 +203,7 @@ static long set_filter(struct perf_event *event, const char __user *source)
 	char *text;
 	long result;
 
-	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+	if (!perf_has_records(event))
 		return -EINVAL;
 	text = kmalloc(TRACE_FILTER_TEXT_MAX + 1);
 	result = text ? strncpy_from_user(text, source, TRACE_FILTER_TEXT_MAX + 1) : -ENOMEM;

@@ -1,6 +1,6 @@
 /* What tools learn of perf events from /sys and /proc/sys. */
 #include "perf.h"
-#include <kernel/node.h>
+#include <kernel/event_sources.h>
 
 #define PERF_FOR_ROOT_ONLY 3 /* Debian's number for the policy that is fixed here */
 
@@ -14,14 +14,11 @@ static const struct node tracepoint_nodes[] = {
 	{ 0 },
 };
 
-static const struct node source_nodes[] = {
-	{ "software", S_IFDIR | 0755, .children = software_nodes },
-	{ "tracepoint", S_IFDIR | 0755, .children = tracepoint_nodes },
-	{ 0 },
-};
+NODE_ADD(event_source_devices, "software", S_IFDIR | 0755, .children = software_nodes);
+NODE_ADD(event_source_devices, "tracepoint", S_IFDIR | 0755, .children = tracepoint_nodes);
 
 static const struct node event_source_nodes[] = {
-	{ "devices", S_IFDIR | 0755, .children = source_nodes },
+	{ "devices", S_IFDIR | 0755, .children = event_source_devices },
 	{ 0 },
 };
 

@@ -13,6 +13,7 @@
 #ifndef KERNEL_PERF_PERF_H
 #define KERNEL_PERF_PERF_H
 
+#include <kernel/event_sources.h>
 #include <kernel/file.h>
 #include <kernel/mutex.h>
 #include <kernel/perf.h>
@@ -74,9 +75,10 @@ struct perf_slot {
 
 /* What hits events: a tracepoint's records, or one of the software counters. */
 struct perf_source {
-	struct trace_binding tap;  /* of a tracepoint */
-	struct perf_event *events; /* write: perf_lock; read: probe context */
-	struct perf_source *next;  /* perf_lock */
+	struct trace_binding tap;    /* of a tracepoint */
+	const struct probe_pmu *pmu; /* immutable: of a probe that has registers, or NULL */
+	struct perf_event *events;   /* write: perf_lock; read: probe context */
+	struct perf_source *next;    /* perf_lock */
 };
 
 struct perf_event {
@@ -117,6 +119,21 @@ extern unsigned int perf_epoch;	     /* write: perf_lock. Counts the times that 
 static inline bool perf_is_software(const struct perf_event *event, enum perf_software_id id)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == id;
+}
+
+/* Whether its hits are a trace event's records. */
+static inline bool perf_has_records(const struct perf_event *event)
+{
+	return event->attr.type != PERF_TYPE_SOFTWARE;
+}
+
+static inline const struct probe_pmu *perf_pmu_of(u32 type)
+{
+	table_for_each(pmu, probe_pmu) {
+		if (pmu->type == type)
+			return pmu;
+	}
+	return NULL;
 }
 
 static inline bool perf_is_clock(const struct perf_event *event)

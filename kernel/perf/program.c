@@ -22,7 +22,9 @@ static struct perf_runner *program_for(const struct perf_event *event, int fd)
 {
 	if (!perf_programs)
 		return ERR_PTR(-EOPNOTSUPP);
-	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+	if (event->source->pmu)
+		return perf_programs->get(fd, BPF_PROG_TYPE_KPROBE, sizeof(struct pt_regs));
+	if (perf_has_records(event))
 		return perf_programs->get(fd, BPF_PROG_TYPE_TRACEPOINT,
 					  fixed_size(event->source->tap.event->class));
 	if (perf_is_software(event, PERF_COUNT_SW_BPF_OUTPUT))
@@ -59,8 +61,7 @@ void perf_take_sample(struct perf_event *event, const struct perf_hit *hit, u64 
 {
 	struct perf_runner *program = trace_acquire(event->program);
 
-	if (!program || event->attr.type == PERF_TYPE_TRACEPOINT ||
-	    program_wants(program, hit, period))
+	if (!program || perf_has_records(event) || program_wants(program, hit, period))
 		perf_write_sample(event, hit, period);
 }
 

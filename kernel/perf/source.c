@@ -83,21 +83,22 @@ static __noinline void hit_with_record(struct perf_event *event, const void *rec
 /* A program runs for every record on every CPU. Its result filters its own event, and no other. */
 static void take_record(const struct trace_binding *tap, const void *record, size_t size)
 {
-	for (struct perf_event *event =
-		     trace_acquire(container_of(tap, struct perf_source, tap)->events);
-	     event; event = trace_acquire(event->next_of_source)) {
+	const struct perf_source *source = container_of(tap, struct perf_source, tap);
+	const void *context = source->pmu ? source->pmu->registers() : record;
+
+	for (struct perf_event *event = trace_acquire(source->events); event;
+	     event = trace_acquire(event->next_of_source)) {
 		struct perf_runner *program = trace_acquire(event->program);
 
-		if ((!program || perf_run(program, record)) &&
+		if ((!program || perf_run(program, context)) &&
 		    READ_ONCE(event->slots[cpu_id()].counting))
 			hit_with_record(event, record, size);
 	}
 }
 
 /* Context: the trace lock. */
-static struct perf_source *source_of_tracepoint(u64 id)
+static struct perf_source *source_of(struct trace_event *traced)
 {
-	struct trace_event *traced = trace_tappable_event(id);
 	struct perf_source *source = tracepoint_sources;
 	int err;
 
@@ -112,6 +113,10 @@ static struct perf_source *source_of_tracepoint(u64 id)
 	source = kzalloc(sizeof(*source));
 	if (!source)
 		return ERR_PTR(-ENOMEM);
+	table_for_each(pmu, probe_pmu) {
+		if (pmu->owns(traced))
+			source->pmu = pmu;
+	}
 	err = trace_tap_open(&source->tap, traced, take_record);
 	if (err) {
 		kfree(source);
@@ -122,17 +127,28 @@ static struct perf_source *source_of_tracepoint(u64 id)
 	return source;
 }
 
-int perf_source_join(struct perf_event *event)
+static struct perf_source *open_source(const struct perf_event_attr *attr)
 {
+	const struct probe_pmu *pmu = perf_pmu_of(attr->type);
+	struct trace_event *created = pmu ? pmu->create(attr) : NULL;
 	struct perf_source *source;
 
-	if (event->attr.type == PERF_TYPE_SOFTWARE) {
-		source = &software_sources[event->attr.config];
-	} else {
-		trace_port_lock();
-		source = source_of_tracepoint(event->attr.config);
-		trace_port_unlock();
-	}
+	if (IS_ERR(created))
+		return ERR_CAST(created);
+	trace_port_lock();
+	source = source_of(created ?: trace_tappable_event(attr->config));
+	trace_port_unlock();
+	if (pmu && IS_ERR(source))
+		pmu->destroy(created);
+	return source;
+}
+
+int perf_source_join(struct perf_event *event)
+{
+	struct perf_source *source = perf_has_records(event)
+					     ? open_source(&event->attr)
+					     : &software_sources[event->attr.config];
+
 	if (IS_ERR(source))
 		return (int)PTR_ERR(source);
 	event->source = source;
@@ -141,7 +157,7 @@ int perf_source_join(struct perf_event *event)
 	return 0;
 }
 
-static void close_source(struct perf_source *source)
+static void close_source(struct perf_source *source, const struct probe_pmu *creator)
 {
 	struct perf_source **link = &tracepoint_sources;
 
@@ -151,6 +167,8 @@ static void close_source(struct perf_source *source)
 	trace_port_lock();
 	trace_tap_close(&source->tap);
 	trace_port_unlock();
+	if (creator)
+		creator->destroy(source->tap.event);
 	kfree(source);
 }
 
@@ -165,7 +183,7 @@ void perf_source_leave(struct perf_event *event)
 		continue;
 	trace_publish(*link, event->next_of_source);
 	if (source->tap.event && !source->events)
-		close_source(source);
+		close_source(source, perf_pmu_of(event->attr.type));
 	else
 		synchronize_rcu();
 }

@@ -16,7 +16,7 @@ static unsigned attached[AT_INSTRUCTION]; /* control: by `moment` */
 
 /* Each belongs to one CPU. */
 static struct {
-	bool busy[CONTEXT_LEVELS];
+	const struct pt_regs *handling[CONTEXT_LEVELS]; /* NULL outside a handler */
 } __aligned(64) cpus[MAX_CPUS];
 
 /* Functions are aligned to 16 bytes. */
@@ -38,9 +38,14 @@ static struct code_probe *first_from(struct code_probe *probe, uintptr_t entry,
 		     first_from(trace_acquire(*bucket_of(entry)), entry, moment); \
 	     probe; probe = first_from(trace_acquire(probe->next), entry, moment))
 
-static bool *busy_flag(void)
+static const struct pt_regs **handling(void)
 {
-	return &cpus[cpu_id()].busy[context_level()];
+	return &cpus[cpu_id()].handling[context_level()];
+}
+
+__notrace const struct pt_regs *code_probe_registers(void)
+{
+	return *handling();
 }
 
 static void count_missed(uintptr_t entry, enum probe_moment moment)
@@ -52,16 +57,16 @@ static void count_missed(uintptr_t entry, enum probe_moment moment)
 __notrace void code_probes_run(uintptr_t entry, enum probe_moment moment,
 			       const struct pt_regs *regs)
 {
-	bool *busy = busy_flag();
+	const struct pt_regs **busy = handling();
 
 	if (unlikely(*busy)) {
 		count_missed(entry, moment);
 		return;
 	}
-	*busy = true;
+	*busy = regs;
 	for_each_probe(probe, entry, moment)
 		probe->handler(probe, entry, regs);
-	*busy = false;
+	*busy = NULL;
 }
 
 static __notrace void enter(uintptr_t entry, uintptr_t *slot,
@@ -75,7 +80,7 @@ static __notrace void await_return(uintptr_t entry, uintptr_t *slot, struct ftra
 	struct ftrace_returns *returns = trace_port_returns();
 	struct ftrace_frame *frame;
 
-	if (unlikely(*busy_flag() || !returns || !ftrace_has_room(returns))) {
+	if (unlikely(*handling() || !returns || !ftrace_has_room(returns))) {
 		count_missed(entry, AT_RETURN);
 		return;
 	}

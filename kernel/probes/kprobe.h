@@ -25,6 +25,9 @@ int code_probe_attach(struct code_probe *probe);
 void code_probe_detach(struct code_probe *probe);
 void code_probes_apply(void);
 
+/* Those that the running handler was given. Context: a handler. */
+const struct pt_regs *code_probe_registers(void);
+
 /* The rest is between kprobe.c and breakpoints.c. */
 
 /* Context: probe. */

@@ -197,7 +197,7 @@ static void type_and_licence_limit_a_program(void **state)
 	(void)state;
 	code.type = BPF_PROG_TYPE_RAW_TRACEPOINT;
 	assert_int_equal(verify(&code), -EACCES);
-	code.type = BPF_PROG_TYPE_KPROBE;
+	code.type = BPF_PROG_TYPE_SOCKET_FILTER;
 	assert_int_equal(verify(&code), -EACCES);
 	code.type = BPF_PROG_TYPE_PERF_EVENT;
 	assert_int_equal(verify_logging(&code, 2, NULL), 0);

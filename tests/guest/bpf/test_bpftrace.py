@@ -78,8 +78,7 @@ def test_list(guest):
         "tracepoint:signal:signal_deliver", "tracepoint:signal:signal_generate"]
 
 
-@pytest.mark.parametrize("probe",
-                         ["kprobe:schedule", "uprobe:/lib/x86_64-linux-gnu/libc.so.6:read"])
-def test_other_probes_get_an_error(guest, probe):
+def test_uprobes_get_an_error(guest):
+    probe = "uprobe:/lib/x86_64-linux-gnu/libc.so.6:read"
     output, status = guest.run(f"bpftrace -e '{probe} {{ @ = count(); }}'")
     assert status != 0 and "ERROR" in output

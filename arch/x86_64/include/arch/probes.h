@@ -2,6 +2,7 @@
 #ifndef ARCH_PROBES_H
 #define ARCH_PROBES_H
 
+#include <arch/layout.h>
 #include <arch/regs.h>
 #include <trace/function.h>
 
@@ -27,7 +28,7 @@ static inline void regs_keep_arguments(const struct pt_regs *regs, uint64_t *kep
 	kept[5] = regs->r9;
 }
 
-/* Sets only those for which register_survives() is true. */
+/* Those for which register_survives() is false are constants, since a BPF program can read all. */
 static inline void regs_at_return(struct pt_regs *regs, const uint64_t *kept, uintptr_t value,
 				  uintptr_t *slot)
 {
@@ -40,6 +41,11 @@ static inline void regs_at_return(struct pt_regs *regs, const uint64_t *kept, ui
 	regs->ax = value;
 	regs->ip = ftrace_caller(slot);
 	regs->sp = (uintptr_t)(slot + 1);
+	regs->bx = regs->bp = regs->r10 = regs->r11 = regs->flags = 0;
+	regs->r12 = regs->r13 = regs->r14 = regs->r15 = 0;
+	regs->orig_ax = NOT_A_SYSCALL;
+	regs->cs = KERNEL_CS;
+	regs->ss = KERNEL_DS;
 }
 
 /* Offsets in struct pt_regs. The first gives -1 for a wrong name; the second counts from 0. */

@@ -1,0 +1,29 @@
+/* Kinds of probe that perf_event_open(2) can create, and whose BPF programs get registers. */
+#ifndef KERNEL_EVENT_SOURCES_H
+#define KERNEL_EVENT_SOURCES_H
+
+#include <kernel/node.h>
+
+struct perf_event_attr;
+struct pt_regs;
+struct trace_event;
+
+/* A table. */
+struct probe_pmu {
+	u32 type; /* of perf_event_attr */
+
+	/* An event with no name or id, for one tap; or an ERR_PTR. Context: task, no trace lock. */
+	struct trace_event *(*create)(const struct perf_event_attr *attr);
+	void (*destroy)(struct trace_event *event);
+
+	/* Whether an event, with a name or without, is of this kind. Context: the trace lock. */
+	bool (*owns)(struct trace_event *event);
+
+	/* Every member is set. Context: a tap's handler, for an event of this kind. */
+	const struct pt_regs *(*registers)(void);
+};
+
+/* /sys/bus/event_source/devices, for NODE_ADD(). */
+extern const struct node event_source_devices[];
+
+#endif

@@ -1,0 +1,36 @@
+"""perf and BPF on kprobes. The cases are in programs/kprobe-clients.c."""
+
+import re
+
+import pytest
+
+from c_cases import program_cases
+
+pytestmark = pytest.mark.layer("bpf")
+
+GUEST_OPTIONS = {"programs": ["bpftrace", "perf"]}
+
+SCRIPT = """
+kprobe:vfs_read /arg2 == 321/ { @asked = sum(arg2); @stack[kstack(2)] = count(); }
+kretprobe:vfs_read /retval == 321/ { @got = count(); }
+kprobe:vfs_wri* /arg2 == 321/ { @calls[func] = count(); }
+"""
+COPY = "/usr/bin/busybox dd if=/dev/zero of=/dev/null bs=321 count=3"
+
+
+@pytest.mark.parametrize("case", program_cases("kprobe-clients"))
+def test_case(guest, case):
+    assert guest.run(case) == ("ok\n", 0)
+
+
+def test_bpftrace_has_arguments_results_wildcards_and_stacks(guest):
+    guest.write_file("/tmp/probes.bt", SCRIPT)
+    output = guest.check(f"bpftrace /tmp/probes.bt -c '{COPY}'")
+    assert {"@asked: 963", "@got: 3", "@calls[vfs_write]: 3"} <= set(output.splitlines())
+    assert re.search(r"@stack\[\n +vfs_read\+\d+\n +\w*sys_read\+\d+\n\]: 3\n", output)
+
+
+def test_perf_probe_adds_an_event_that_perf_counts(guest):
+    output = guest.check_busybox(f"""set -e; cd /tmp; perf probe 'vfs_write size=%dx:u64'
+        perf stat -x, -e probe:vfs_write --filter 'size == 321' {COPY}; perf probe -d vfs_write""")
+    assert re.search(r"^3,,probe:vfs_write,", output, re.M)
