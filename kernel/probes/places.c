@@ -40,7 +40,10 @@ static const char *aim(struct probe_place *place, struct trace_span target)
 	if (trace_take_until(&target, '+', &name) &&
 	    (trace_parse_number(target, 0, &offset, &ignored) || offset > INT_MAX))
 		return cause;
-	if (trace_parse_number(name, 0, &address, &ignored))
+	/* perf probe gives every place as an offset from the start of the kernel. */
+	if (trace_span_is(name, "_text") && symbol_named("_text", &symbol))
+		address = symbol.start;
+	else if (trace_parse_number(name, 0, &address, &ignored))
 		address = find_function(name, &cause);
 	if (!address || !symbol_at(address + offset, &symbol) || !ftrace_find(symbol.start, NULL))
 		return cause;
