@@ -81,10 +81,10 @@ static __noinline void hit_with_record(struct perf_event *event, const void *rec
 }
 
 /* A program runs for every record on every CPU. Its result filters its own event, and no other. */
-static void take_record(const struct trace_binding *tap, const void *record, size_t size)
+TRACE_INLINE void offer_record(const struct trace_binding *tap, const void *record, size_t size,
+			       const void *context)
 {
 	const struct perf_source *source = container_of(tap, struct perf_source, tap);
-	const void *context = source->pmu ? source->pmu->registers() : record;
 
 	for (struct perf_event *event = trace_acquire(source->events); event;
 	     event = trace_acquire(event->next_of_source)) {
@@ -94,6 +94,17 @@ static void take_record(const struct trace_binding *tap, const void *record, siz
 		    READ_ONCE(event->slots[cpu_id()].counting))
 			hit_with_record(event, record, size);
 	}
+}
+
+static void take_record(const struct trace_binding *tap, const void *record, size_t size)
+{
+	offer_record(tap, record, size, record);
+}
+
+static void take_with_registers(const struct trace_binding *tap, const void *record, size_t size)
+{
+	offer_record(tap, record, size,
+		     container_of(tap, struct perf_source, tap)->pmu->registers());
 }
 
 /* Context: the trace lock. */
@@ -117,7 +128,7 @@ static struct perf_source *source_of(struct trace_event *traced)
 		if (pmu->owns(traced))
 			source->pmu = pmu;
 	}
-	err = trace_tap_open(&source->tap, traced, take_record);
+	err = trace_tap_open(&source->tap, traced, source->pmu ? take_with_registers : take_record);
 	if (err) {
 		kfree(source);
 		return ERR_PTR(err);
