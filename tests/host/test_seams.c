@@ -59,7 +59,9 @@ static int toy_create(struct trace_span line, struct trace_error *why)
 	return trace_dynamic_add(&toy->dynamic, &toy_kind, why);
 }
 
-static struct trace_dynamic_kind toy_kind = { "t", toy_create, toy_show, toy_free, NULL };
+static struct trace_dynamic_kind toy_kind = {
+	.letters = "t", .create = toy_create, .show = toy_show, .free = toy_free
+};
 
 static int define(const char *text)
 {
