@@ -36,11 +36,6 @@ struct definition {
 	char system[PROBE_NAME_SIZE], name[PROBE_NAME_SIZE];
 };
 
-static struct probe_event *event_of(const struct trace_dynamic *dynamic)
-{
-	return container_of(dynamic, struct probe_event, dynamic);
-}
-
 static int keep_name(char *kept, struct trace_span name, const char *cause,
 		     struct trace_error *error)
 {
@@ -185,7 +180,7 @@ static int define(const struct definition *definition, struct trace_error *error
 	struct trace_dynamic *old = trace_dynamic_find(definition->system, definition->name);
 	struct probe_place *place = definition->place;
 	bool adds = old && old->tracepoint.source == &probe_source && place->kind != PROBE_EVENT;
-	int err = adds ? add_place(event_of(old), definition, error)
+	int err = adds ? add_place(probe_event_of(old), definition, error)
 		       : probe_event_create(place, &place->event, error);
 
 	if (err)
@@ -246,7 +241,7 @@ static bool is_described(const struct probe_place *place, struct trace_span text
 static int remove_places(struct trace_dynamic *dynamic, struct trace_span text,
 			 struct trace_error *error)
 {
-	struct probe_event *event = event_of(dynamic);
+	struct probe_event *event = probe_event_of(dynamic);
 	int found = 0, left = 0;
 
 	trace_for_each(place, event->places) {
@@ -269,7 +264,7 @@ static void finish(bool applied)
 	     each = each->next) {
 		if (each->tracepoint.source != &probe_source)
 			continue;
-		for (struct probe_place **link = &event_of(each)->places, *place;
+		for (struct probe_place **link = &probe_event_of(each)->places, *place;
 		     (place = *link);) {
 			if (applied ? place->leaving : place->arriving) {
 				*link = place->next;
@@ -285,7 +280,7 @@ static void finish(bool applied)
 
 static void event_free(struct trace_dynamic *dynamic)
 {
-	struct probe_event *event = event_of(dynamic);
+	struct probe_event *event = probe_event_of(dynamic);
 
 	for (struct probe_place *place; (place = event->places); place_free(place))
 		event->places = place->next;
@@ -295,7 +290,7 @@ static void event_free(struct trace_dynamic *dynamic)
 
 static void show(struct trace_text *text, const struct trace_dynamic *dynamic)
 {
-	trace_for_each(place, event_of(dynamic)->places) {
+	trace_for_each(place, probe_event_of(dynamic)->places) {
 		bool is_r = place->at_return && place->kind == PROBE_KPROBE;
 
 		trace_printf(text, "%c%.0u:%s/%s %s%s", is_r ? 'r' : kinds[place->kind].letter,

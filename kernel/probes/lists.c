@@ -3,11 +3,6 @@
 #include <kernel/init.h>
 #include <kernel/symbols.h>
 
-static const struct probe_place *places_of(const struct trace_dynamic *dynamic)
-{
-	return container_of(dynamic, struct probe_event, dynamic)->places;
-}
-
 void kprobe_profile_show(struct trace_text *text)
 {
 	trace_for_each(dynamic, trace_dynamics) {
@@ -15,7 +10,7 @@ void kprobe_profile_show(struct trace_text *text)
 
 		if (dynamic->kind != &kprobe_kind)
 			continue;
-		trace_for_each(place, places_of(dynamic)) {
+		trace_for_each(place, probe_event_of(dynamic)->places) {
 			hits += trace_load(place->hits);
 			missed += trace_load(place->function.missed);
 		}
@@ -28,7 +23,7 @@ void kprobe_list_show(struct trace_text *text)
 	trace_for_each(dynamic, trace_dynamics) {
 		if (dynamic->kind != &kprobe_kind)
 			continue;
-		trace_for_each(place, places_of(dynamic)) {
+		trace_for_each(place, probe_event_of(dynamic)->places) {
 			const struct code_probe *probe = &place->function;
 			struct trace_symbol symbol;
 

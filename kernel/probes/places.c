@@ -1,5 +1,6 @@
 /* Where a probe fires: at a function, at a tracepoint or on another event; and setting that up. */
 #include "probe.h"
+#include <kernel/init.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
@@ -41,8 +42,8 @@ static const char *aim(struct probe_place *place, struct trace_span target)
 	    (trace_parse_number(target, 0, &offset, &ignored) || offset > INT_MAX))
 		return cause;
 	/* perf probe gives every place as an offset from the start of the kernel. */
-	if (trace_span_is(name, "_text") && symbol_named("_text", &symbol))
-		address = symbol.start;
+	if (trace_span_is(name, "_text"))
+		address = (uintptr_t)_text;
 	else if (trace_parse_number(name, 0, &address, &ignored))
 		address = find_function(name, &cause);
 	if (!address || !symbol_at(address + offset, &symbol) || !ftrace_find(symbol.start, NULL))

@@ -132,6 +132,11 @@ int place_locate(struct probe_place *place, struct trace_span target, char *name
 		 struct trace_error *error);
 void place_free(struct probe_place *place);
 
+static inline struct probe_event *probe_event_of(const struct trace_dynamic *dynamic)
+{
+	return container_of(dynamic, struct probe_event, dynamic);
+}
+
 static inline bool fetch_is_string(const struct fetch *fetch)
 {
 	return fetch->type->form >= FORM_STRING;
