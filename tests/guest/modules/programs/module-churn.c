@@ -29,7 +29,9 @@ static void *drain(void *pipe)
 		else if (!strstr(line, "[LOST "))
 			errx(1, "a damaged record: %s", line);
 	}
-	err(1, "trace_pipe");
+	if (ferror(pipe))
+		err(1, "trace_pipe");
+	return NULL;
 }
 
 static void wait_for_all_cpus(int cpus)
@@ -49,10 +51,10 @@ int main(int argc, char **argv)
 {
 	int rounds = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
 	int file = must_open(argv[1], O_RDONLY), cpus = count_cpus();
-	pthread_t thread;
+	pthread_t reader, thread;
 
 	enter_tracefs();
-	if (pthread_create(&thread, NULL, drain, fdopen(must_open("trace_pipe", O_RDONLY), "r")))
+	if (pthread_create(&reader, NULL, drain, fdopen(must_open("trace_pipe", O_RDONLY), "r")))
 		errx(1, "pthread_create");
 	for (long cpu = 0; cpu < cpus; cpu++) {
 		if (pthread_create(&thread, NULL, fire, (void *)cpu))
@@ -68,6 +70,10 @@ int main(int argc, char **argv)
 	}
 	while (!lines)
 		sched_yield();
+	/* exit() locks every stream, and would wait for ever on a reader with nothing to read. */
+	put("tracing_on", "0");
+	pthread_join(reader, NULL);
+	put("tracing_on", "1");
 	printf("%d rounds on %d CPUs\n", rounds, cpus);
 	return 0;
 }
