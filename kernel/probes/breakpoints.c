@@ -6,6 +6,7 @@
  * again for the same address; and only the kernel's own code, which never goes, can have them.
  */
 #include "kprobe.h"
+#include <arch/extable.h>
 #include <arch/paging.h>
 #include <arch/site.h>
 #include <arch/text_patch.h>
@@ -71,7 +72,7 @@ const char *breakpoint_objection(uintptr_t entry, uintptr_t address)
 			return "This is a tracepoint's site; probe the tracepoint";
 	}
 	read_instruction(address, bytes);
-	return instruction_displace(bytes, address, code, address)
+	return !extable_covers(address) && instruction_displace(bytes, address, code, address)
 		       ? NULL
 		       : "This instruction cannot run elsewhere";
 }
@@ -80,7 +81,7 @@ static u8 *take_room(void)
 {
 	static u8 *room;
 
-	if (IS_ALIGNED((uintptr_t)room, PAGE_SIZE)) {
+	if (!room || PAGE_OFFSET((uintptr_t)room) + DISPLACED_MAX > PAGE_SIZE) {
 		room = vmalloc_code(PAGE_SIZE);
 		if (!room)
 			return NULL;

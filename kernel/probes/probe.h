@@ -116,6 +116,10 @@ struct probe_hit {
 /* fetch_parse.c: fills in the next of a place's fetches from [NAME=]FETCH[:TYPE]. */
 int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_error *error);
 
+/* fetch.c. Context: probe. The first gives the record's size, and in `rooms` each string's. */
+size_t fetch_measure(const struct probe_hit *hit, u16 *rooms);
+void fetch_all(char *record, size_t size, const u16 *rooms, const struct probe_hit *hit);
+
 /* record.c. Context: probe. */
 void probe_fire(struct probe_place *place, const struct probe_hit *hit);
 void probe_write(struct trace_binding *binding, const struct probe_hit *hit);
@@ -123,6 +127,18 @@ void probe_write(struct trace_binding *binding, const struct probe_hit *hit);
 /* layout.c: an event with the place's fields, and neither a name nor a place yet. */
 int probe_event_create(const struct probe_place *place, struct probe_event **created,
 		       struct trace_error *error);
+
+/* Each kind of place has these, in a file of its own. Control. */
+struct place_ops {
+	/* As place_locate(). It may shorten `target` to the form in which that is listed. */
+	int (*locate)(struct probe_place *place, struct trace_span *target, char *name,
+		      struct trace_error *error);
+	int (*start)(struct probe_place *place);
+	void (*stop)(struct probe_place *place);
+	void (*release)(struct probe_place *place); /* optional; even if it was not located */
+};
+
+extern const struct place_ops function_places, tracepoint_places, event_places;
 
 /* places.c */
 extern struct trace_source probe_source;

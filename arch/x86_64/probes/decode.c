@@ -24,7 +24,6 @@ static const char maps[2][256] = {
 /* clang-format on */
 
 #define PREFIX_OPERAND_SIZE 0x66
-#define PREFIX_ADDRESS_SIZE 0x67
 #define REX_W 0x08
 #define VEX_2 0xc5
 #define VEX_3 0xc4

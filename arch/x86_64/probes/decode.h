@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define INSTRUCTION_MAX 15
+#define PREFIX_ADDRESS_SIZE 0x67
 
 struct instruction {
 	uint8_t length;

@@ -54,7 +54,7 @@ int register_of_argument(unsigned index);
 
 bool register_survives(int offset);
 
-#define DISPLACED_MAX 32 /* bytes */
+#define DISPLACED_MAX 40 /* bytes */
 
 /* 0 if it is not an instruction. */
 size_t instruction_length(const u8 *bytes);
