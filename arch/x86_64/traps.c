@@ -98,9 +98,9 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 
 __notrace void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
 {
-	if (vector == VECTOR_BREAKPOINT && !user_mode(regs)) {
+	if (vector == VECTOR_BREAKPOINT) {
 		table_for_each(hook, breakpoint_hook) {
-			if (hook->handle(regs))
+			if (hook->user == user_mode(regs) && hook->handle(regs))
 				return;
 		}
 	}

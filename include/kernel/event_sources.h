@@ -20,7 +20,13 @@ struct probe_pmu {
 	bool (*owns)(struct trace_event *event);
 
 	/* Every member is set. Context: a tap's handler, for an event of this kind. */
-	const struct pt_regs *(*registers)(void);
+	const struct pt_regs *(*registers)(void); /* NULL if they are the program's */
+};
+
+/* A table, for a layer that changes programs' return addresses. Context: probe. */
+struct user_stack_hook {
+	unsigned long (*real_caller)(unsigned long address);
+	bool (*at_entry)(void); /* whether the task is known to be at the start of a function */
 };
 
 /* /sys/bus/event_source/devices, for NODE_ADD(). */

@@ -4,11 +4,13 @@
 
 #include <trace/dynamic.h>
 
-/* The definitions that start with p or r. */
-extern struct trace_dynamic_kind kprobe_kind;
+/* The definitions that start with p or r: in the kernel, and in a file. */
+extern struct trace_dynamic_kind kprobe_kind, uprobe_kind;
 
 int kprobe_events_write(struct trace_span text, struct trace_error *error);
+int uprobe_events_write(struct trace_span text, struct trace_error *error);
 void kprobe_profile_show(struct trace_text *text);
+void uprobe_profile_show(struct trace_text *text);
 void kprobe_list_show(struct trace_text *text);
 void kprobe_blacklist_show(struct trace_text *text);
 

@@ -15,7 +15,10 @@ struct task_hooks {
 	void (*execed)(void);
 	void (*mapped)(unsigned long start,
 		       unsigned long end); /* or changed a range's protection */
-	void (*leaving_memory)(void);	   /* in exit or execve, while user memory is still there */
+	void (*refilled)(unsigned long start,
+			 unsigned long end);	     /* from its file, or moved there */
+	void (*signalled)(struct signal_info *info); /* a handler is about to start */
+	void (*leaving_memory)(void); /* in exit or execve, while user memory is still there */
 	void (*exiting)(void);
 	void (*freed)(struct task_struct *task); /* Context: any but a probe's */
 

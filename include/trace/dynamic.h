@@ -33,6 +33,9 @@ struct trace_dynamic_kind {
 	int (*remove_parts)(struct trace_dynamic *dynamic, struct trace_span text,
 			    struct trace_error *error);
 	void (*finish)(bool applied); /* optional: at the end of each request */
+
+	/* Optional: before each request, when the lock may still be let go. */
+	void (*prepare)(struct trace_span text);
 	struct trace_dynamic_kind *next;
 };
 
@@ -55,6 +58,9 @@ int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_spa
 /* A line as `dynamic_events` takes it, but only of this kind, unless that is NULL. */
 int trace_dynamic_run(const struct trace_dynamic_kind *only, struct trace_span line,
 		      struct trace_error *error);
+
+/* Takes a line, and gives it without its comment. */
+struct trace_span trace_dynamic_next_line(struct trace_span *text);
 
 /* Carries out all the lines, or none. */
 int trace_dynamic_request(struct trace_span text, trace_dynamic_line *run,

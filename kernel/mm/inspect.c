@@ -4,8 +4,7 @@
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
 
-/* Returns where @address is in the direct map, valid while mm->lock is held, or an ERR_PTR. */
-static char *resolve(struct mm *mm, unsigned long address, bool write)
+void *mm_resolve(struct mm *mm, unsigned long address, bool write)
 {
 	const struct vma *vma = vma_find(mm, address);
 	int err = vma && vma->start <= address ? fault_in(mm, vma, address, write) : -EFAULT;
@@ -23,7 +22,7 @@ size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len)
 	mm_lock(mm);
 	while (done < len) {
 		size_t step = min(len - done, PAGE_SIZE - PAGE_OFFSET(address + done));
-		const char *from = resolve(mm, address + done, false);
+		const char *from = mm_resolve(mm, address + done, false);
 
 		if (IS_ERR(from))
 			break;
@@ -40,7 +39,7 @@ int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
 
 	mm_lock(mm);
 	for (size_t done = 0, step; done < len; done += step) {
-		char *to = resolve(mm, address + done, true);
+		char *to = mm_resolve(mm, address + done, true);
 
 		if (IS_ERR(to)) {
 			err = (int)PTR_ERR(to);

@@ -77,6 +77,8 @@ static int advise(unsigned long start, size_t len, bool discard)
 	if (discard)
 		entries_drop(mm, start, end);
 	mm_unlock(mm);
+	if (discard)
+		task_hooks_call(refilled, start, end);
 	return mapped ? 0 : -ENOMEM;
 }
 

@@ -2,7 +2,7 @@
 #include "space.h"
 
 #include <kernel/syscall.h>
-#include <kernel/task.h>
+#include <kernel/task_hooks.h>
 
 struct remap {
 	unsigned long from, to;
@@ -143,5 +143,7 @@ SYSCALL_DEFINE5(mremap, unsigned long, addr, unsigned long, old_len, unsigned lo
 	mm_lock(mm);
 	result = remap_locked(mm, &remap);
 	mm_unlock(mm);
+	if (result >= 0)
+		task_hooks_call(refilled, result, result + remap.new_size);
 	return result;
 }

@@ -100,21 +100,35 @@ bool mm_teardowns_running(void)
 	return __atomic_load_n(&teardowns, __ATOMIC_RELAXED);
 }
 
-void mm_unmap_object(const struct vm_object *object, unsigned long index)
+int mm_for_each(int (*visit)(struct mm *mm, const void *data), const void *data)
 {
-	const struct vma *vma;
 	struct mm *mm;
+	int err = 0;
 
 	mutex_lock(&spaces_lock);
 	list_for_each_entry(mm, &spaces, link) {
 		mm_lock(mm);
-		list_for_each_entry(vma, &mm->vmas, link) {
-			if (vma->object != object || vma_index(vma, vma->end) <= index)
-				continue;
-			entries_drop(mm, vma->start + (index - min(index, vma->index)) * PAGE_SIZE,
-				     vma->end);
-		}
+		err = visit(mm, data) ?: err;
 		mm_unlock(mm);
 	}
 	mutex_unlock(&spaces_lock);
+	return err;
+}
+
+static int unmap_from(struct mm *mm, const void *data)
+{
+	const struct vma *cut = data, *vma;
+
+	list_for_each_entry(vma, &mm->vmas, link) {
+		unsigned long kept = cut->index - min(cut->index, vma->index);
+
+		if (vma->object == cut->object && vma_index(vma, vma->end) > cut->index)
+			entries_drop(mm, vma->start + kept * PAGE_SIZE, vma->end);
+	}
+	return 0;
+}
+
+void mm_unmap_object(struct vm_object *object, unsigned long index)
+{
+	mm_for_each(unmap_from, &(struct vma){ .object = object, .index = index });
 }

@@ -141,13 +141,19 @@ void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start
 
 /* space.c. Context: task; takes mm->lock. */
 
+/* Visits every address space, with its lock. Returns the last error. */
+int mm_for_each(int (*visit)(struct mm *mm, const void *data), const void *data);
+
 /* Removes the pages of @object from @index on, and private copies of them, everywhere. */
-void mm_unmap_object(const struct vm_object *object, unsigned long index);
+void mm_unmap_object(struct vm_object *object, unsigned long index);
 
 /* Whether any address space is being freed just now. */
 bool mm_teardowns_running(void);
 
 /* inspect.c. Context: task; takes mm->lock. */
+
+/* With mm->lock held already: where @address is in the direct map meanwhile, or an ERR_PTR. */
+void *mm_resolve(struct mm *mm, unsigned long address, bool write);
 
 /* Writes whatever the protection. Returns 0, -EFAULT, -ENOMEM or -ENXIO. */
 int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len);

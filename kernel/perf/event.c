@@ -96,6 +96,7 @@ static struct perf_event *perf_event_create(const struct perf_event_attr *attr,
 				      .id = ++last_id,
 				      .cpu = cpu,
 				      .owner = identity_of(task),
+				      .tgid = task ? task->tgid : 0,
 				      .leader = event };
 	event->period = perf_period_of(event, attr->sample_period);
 	INIT_LIST_HEAD(&event->members);

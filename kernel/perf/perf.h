@@ -87,6 +87,7 @@ struct perf_event {
 	u64 id;
 	int cpu;
 	u64 owner;		    /* identifies the task that it was opened on; or 0 */
+	int tgid;		    /* of that task */
 	struct perf_source *source; /* NULL only while it is being made */
 
 	/* Write: perf_lock; read: any. */

@@ -107,6 +107,27 @@ static void take_with_registers(const struct trace_binding *tap, const void *rec
 		     container_of(tap, struct perf_source, tap)->pmu->registers());
 }
 
+/* A uprobe's sample is of the program. An event on a task runs its BPF only in that process. */
+static void take_from_program(const struct trace_binding *tap, const void *record, size_t size)
+{
+	const struct perf_hit hit = { .regs = task_regs(current), .raw = record, .raw_size = size };
+
+	for (struct perf_event *event =
+		     trace_acquire(container_of(tap, struct perf_source, tap)->events);
+	     event; event = trace_acquire(event->next_of_source)) {
+		struct perf_runner *program = trace_acquire(event->program);
+		bool watches = !event->owner || event->tgid == current->tgid ||
+			       READ_ONCE(event->slots[cpu_id()].counting);
+
+		if (watches && (!program || perf_run(program, hit.regs))) {
+			unsigned long flags = irq_save();
+
+			hit_event(event, &hit);
+			irq_restore(flags);
+		}
+	}
+}
+
 /* Context: the trace lock. */
 static struct perf_source *source_of(struct trace_event *traced)
 {
@@ -128,7 +149,10 @@ static struct perf_source *source_of(struct trace_event *traced)
 		if (pmu->owns(traced))
 			source->pmu = pmu;
 	}
-	err = trace_tap_open(&source->tap, traced, source->pmu ? take_with_registers : take_record);
+	err = trace_tap_open(&source->tap, traced,
+			     !source->pmu	      ? take_record
+			     : source->pmu->registers ? take_with_registers
+						      : take_from_program);
 	if (err) {
 		kfree(source);
 		return ERR_PTR(err);

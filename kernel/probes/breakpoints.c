@@ -161,4 +161,4 @@ static __notrace bool on_breakpoint(struct pt_regs *regs)
 	return true;
 }
 
-TABLE_ENTRY(breakpoint_hook) = { on_breakpoint };
+TABLE_ENTRY(breakpoint_hook) = { .handle = on_breakpoint };

@@ -26,6 +26,7 @@ static const struct {
 	[PROBE_FPROBE] = { "fprobes", "trace_fprobe", &fprobe_kind, 'f' },
 	[PROBE_TRACEPOINT] = { "tracepoints", "trace_fprobe", &fprobe_kind, 't' },
 	[PROBE_EVENT] = { "eprobes", "event_probe", &eprobe_kind, 'e' },
+	[PROBE_USER] = { "uprobes", "trace_uprobe", &uprobe_kind, 'p' },
 };
 
 static bool places_changed; /* control: the request under way has marked some */
@@ -197,11 +198,13 @@ static int create(struct trace_span line, struct trace_error *error)
 {
 	struct definition definition = { .arguments = line };
 	struct trace_span head, target, word;
-	size_t count = 0, kind = ARRAY_SIZE(kinds) - 1;
+	size_t count = 0, kind = PROBE_EVENT;
 	int err;
 
 	while (kind != PROBE_KPROBE && kinds[kind].letter != *line.at)
 		kind--;
+	if (line_names_file(line))
+		kind = PROBE_USER;
 	error->where = kinds[kind].where;
 	trace_take_word(&definition.arguments, &head);
 	if (!trace_take_word(&definition.arguments, &target))
@@ -276,6 +279,7 @@ static void finish(bool applied)
 		}
 	}
 	places_changed = false;
+	user_files_release();
 }
 
 static void event_free(struct trace_dynamic *dynamic)
@@ -291,7 +295,7 @@ static void event_free(struct trace_dynamic *dynamic)
 static void show(struct trace_text *text, const struct trace_dynamic *dynamic)
 {
 	trace_for_each(place, probe_event_of(dynamic)->places) {
-		bool is_r = place->at_return && place->kind == PROBE_KPROBE;
+		bool is_r = place->at_return && kinds[place->kind].letter == 'p';
 
 		trace_printf(text, "%c%.0u:%s/%s %s%s", is_r ? 'r' : kinds[place->kind].letter,
 			     place->max_active, dynamic->event.system, dynamic->event.name,
@@ -306,12 +310,28 @@ static void show(struct trace_text *text, const struct trace_dynamic *dynamic)
 #define KIND .create = create, .show = show, .free = event_free, .finish = finish
 
 struct trace_dynamic_kind kprobe_kind = { "pr", KIND, .remove_parts = remove_places };
+struct trace_dynamic_kind uprobe_kind = { "pr", KIND, .remove_parts = remove_places,
+					  .prepare = user_files_find };
 static struct trace_dynamic_kind fprobe_kind = { "ft", KIND, .remove_parts = remove_places };
 static struct trace_dynamic_kind eprobe_kind = { "e", KIND };
 
 static int run_kprobe_line(struct trace_span line, struct trace_error *error)
 {
+	if (line_names_file(line))
+		return trace_refuse(error, NULL, "A place in a file goes into uprobe_events");
 	return trace_dynamic_run(&kprobe_kind, line, error);
+}
+
+static int run_uprobe_line(struct trace_span line, struct trace_error *error)
+{
+	if (*line.at != '-' && !line_names_file(line))
+		return trace_refuse(error, NULL, "Expected p or r, and PATH:OFFSET with a slash");
+	return trace_dynamic_run(&uprobe_kind, line, error);
+}
+
+int uprobe_events_write(struct trace_span text, struct trace_error *error)
+{
+	return trace_dynamic_request(text, run_uprobe_line, error);
 }
 
 int kprobe_events_write(struct trace_span text, struct trace_error *error)
@@ -348,6 +368,7 @@ static int probes_init(void)
 		return -ENOMEM;
 	trace_port_lock();
 	trace_dynamic_register(&kprobe_kind);
+	trace_dynamic_register(&uprobe_kind);
 	trace_dynamic_register(&fprobe_kind);
 	trace_dynamic_register(&eprobe_kind);
 	define_at_boot(list);

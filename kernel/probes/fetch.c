@@ -28,11 +28,15 @@ static bool start_value(const struct fetch *fetch, const struct probe_hit *hit, 
 		*value = hit->stack;
 		return true;
 	case FROM_STACK_WORD:
-		if (!read_memory(value, hit->stack + fetch->number, sizeof(*value), false))
+		if (!read_memory(value, hit->stack + fetch->number, sizeof(*value),
+				 hit->place->kind == PROBE_USER))
 			return false;
 		/* A tracer may have taken a return address. Other memory could go meanwhile. */
 		if (trace_port_stack_used(hit->stack + fetch->number))
 			*value = ftrace_caller((const uintptr_t *)(hit->stack + fetch->number));
+		return true;
+	case FROM_PLACE:
+		*value = hit->addresses[0] + fetch->number;
 		return true;
 	case FROM_FIELD:
 		*value = trace_field_is_number(fetch->field)
@@ -119,7 +123,7 @@ static long copy_string(char *to, u64 address, size_t limit, bool user)
 }
 
 /* Gives the bytes that it takes, with its NUL, cut to fit `room`. With `to` NULL, only measures. */
-static size_t fetch_string(char *to, size_t room, const struct fetch *fetch,
+static size_t fetch_string(char *to, size_t room, const struct fetch *fetch, unsigned element,
 			   const struct probe_hit *hit)
 {
 	size_t limit = room - 1;
@@ -127,11 +131,14 @@ static size_t fetch_string(char *to, size_t room, const struct fetch *fetch,
 
 	if (!room || !follow(fetch, hit, &value))
 		return 0;
+	/* An array holds the strings' addresses. */
+	if ((fetch->count || (fetch->reads && fetch->type->form == FORM_SYMBOL_STRING)) &&
+	    !read_memory(&value, value + element * sizeof(value), sizeof(value),
+			 ends_in_user(fetch)))
+		return 0;
 	if (fetch->type->form == FORM_SYMBOL_STRING) {
 		struct trace_text text = trace_text_on(to, to ? limit : 0);
 
-		if (fetch->reads && !read_memory(&value, value, sizeof(value), ends_in_user(fetch)))
-			return 0;
 		trace_printf(&text, "%pS", (void *)value);
 		return min(text.length, limit) + 1;
 	}
@@ -153,8 +160,8 @@ size_t fetch_measure(const struct probe_hit *hit, u16 *rooms)
 
 	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
 	     fetch++) {
-		if (fetch_is_string(fetch)) {
-			*rooms = fetch_string(NULL, PROBE_RECORD_MAX - size, fetch, hit);
+		for (unsigned i = 0; fetch_is_string(fetch) && i < (fetch->count ?: 1u); i++) {
+			*rooms = fetch_string(NULL, PROBE_RECORD_MAX - size, fetch, i, hit);
 			size += *rooms++;
 		}
 	}
@@ -171,15 +178,43 @@ void fetch_all(char *record, size_t size, const u16 *rooms, const struct probe_h
 	trace_record_zero(record, size);
 	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
 	     fetch++, field++) {
-		if (fetch_is_string(fetch)) {
-			/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it was measured */
-			size_t length = fetch_string(record + end, *rooms, fetch, hit);
-			u32 location = length << 16 | end;
-
-			__builtin_memcpy(record + field->offset, &location, sizeof(location));
-			end += *rooms++;
-		} else {
+		if (!fetch_is_string(fetch)) {
 			fetch_numbers(record + field->offset, fetch, hit);
+			continue;
+		}
+		for (unsigned i = 0; i < (fetch->count ?: 1u); i++, end += *rooms++) {
+			/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it was measured */
+			u32 location =
+				fetch_string(record + end, *rooms, fetch, i, hit) << 16 | end;
+
+			__builtin_memcpy(record + field->offset + i * sizeof(location), &location,
+					 sizeof(location));
+		}
+	}
+}
+
+void fetch_foresee(const struct probe_hit *hit, void (*touch)(u64 address))
+{
+	const struct probe_place *place = hit->place;
+
+	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
+	     fetch++) {
+		u64 value, address = 0;
+		bool found;
+
+		if (fetch->source == FROM_STACK_WORD)
+			touch(hit->stack + fetch->number);
+		found = start_value(fetch, hit, &value);
+		if (found && !fetch->reads && fetch_is_string(fetch))
+			touch(value);
+		for (unsigned i = 0; found && i < fetch->reads; i++) {
+			address = value + fetch->offsets[i];
+			touch(address);
+			found = read_memory(&value, address, sizeof(value), true);
+		}
+		for (unsigned i = 0; found && fetch_is_string(fetch) && i < fetch->count; i++) {
+			if (read_memory(&value, address + i * sizeof(value), sizeof(value), true))
+				touch(value);
 		}
 	}
 }

@@ -1,5 +1,7 @@
 /* The arguments of every kind of probe: [NAME=]FETCH[:TYPE]. Scripts match some of the messages. */
 #include "probe.h"
+#include <kernel/file.h>
+#include <kernel/path_ops.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 #include <trace/field.h>
@@ -72,7 +74,7 @@ static int add_read(struct parser *parser, const char *at, u64 offset, bool user
 
 	if (fetch->reads == FETCH_READS_MAX)
 		return trace_refuse(parser->error, at, "Too many levels of memory reads");
-	fetch->user_reads |= user << fetch->reads;
+	fetch->user_reads |= (user || parser->place->kind == PROBE_USER) << fetch->reads;
 	fetch->offsets[fetch->reads++] = (long)offset;
 	return 0;
 }
@@ -83,7 +85,7 @@ static int from_argument(const struct probe_place *place, struct fetch *fetch, u
 	if (place->kind == PROBE_TRACEPOINT)
 		return !number || number > place->arguments.tracepoint->argument_count ||
 		       from(fetch, FROM_WORD, (number - 1) * sizeof(u64));
-	if (place->function.moment == AT_INSTRUCTION)
+	if (place->kind == PROBE_USER || place->function.moment == AT_INSTRUCTION)
 		return 1;
 	if (number && number <= REGISTER_ARGUMENTS)
 		return from(fetch, FROM_WORD, register_of_argument(number - 1));
@@ -137,11 +139,12 @@ static int parse_register(struct parser *parser, struct trace_span name)
 	int offset = register_named(name);
 	const char *cause = NULL;
 
-	if (parser->place->kind != PROBE_KPROBE)
-		cause = "Only a kprobe has registers";
+	if (parser->place->kind != PROBE_KPROBE && parser->place->kind != PROBE_USER)
+		cause = "Only kprobes and uprobes have registers";
 	else if (offset < 0)
 		cause = "Invalid register name";
-	else if (parser->place->at_return && !register_survives(offset))
+	else if (parser->place->kind == PROBE_KPROBE && parser->place->at_return &&
+		 !register_survives(offset))
 		cause = "A return probe has only the arguments' registers, %ax, %ip and %sp";
 	return cause ? trace_refuse(parser->error, name.at - 1, cause)
 		     : from(parser->fetch, FROM_WORD, offset);
@@ -152,7 +155,7 @@ static bool is_symbol_character(char character)
 	return trace_is_name_character(character) || character == '.';
 }
 
-/* ADDRESS or SYMBOL[+|-OFFSET], after the @. */
+/* ADDRESS, SYMBOL[+|-OFFSET], or in a uprobe +OFFSET of the file, after the @. */
 static int parse_address(struct parser *parser, struct trace_span text)
 {
 	struct trace_span rest = text, name = trace_take_while(&rest, is_symbol_character);
@@ -161,6 +164,13 @@ static int parse_address(struct parser *parser, struct trace_span text)
 	u64 address, offset = 0;
 
 	memcpy(string, name.at, trace_span_length(name));
+	if (parser->place->kind == PROBE_USER && !is_number(text, 0, &address)) {
+		if (!trace_take(&rest, "+") || *string || !is_number(rest, 0, &offset))
+			return trace_refuse(parser->error, text.at - 1,
+					    "Expected an address, or + and an offset in the file");
+		from(parser->fetch, FROM_PLACE, offset - parser->place->user.offset);
+		return add_read(parser, text.at - 1, 0, true);
+	}
 	if (!is_number(text, 0, &address)) {
 		if (!symbol_named(string, &symbol) ||
 		    !(trace_span_empty(rest) || is_signed_number(rest, &offset)))
@@ -275,11 +285,25 @@ static int parse_bit_field(struct parser *parser, struct trace_span text)
 			    "Expected bWIDTH@OFFSET/SIZE, inside 8, 16, 32 or 64 bits");
 }
 
+/* %pd and %pD: the name in a struct dentry, or in a struct file. */
+static int read_name(struct parser *parser, const char *at, bool of_file)
+{
+	int err = of_file ? add_read(parser, at, offsetof(struct file, inode), false) : 0;
+	size_t name = of_file ? offsetof(struct inode, name) : offsetof(struct dentry, d_name.name);
+
+	parser->fetch->type = type_named(trace_span_of("string"));
+	return err ?: add_read(parser, at, name, false) ?: add_read(parser, at, 0, false);
+}
+
 static int parse_type(struct parser *parser, struct trace_span text)
 {
 	struct trace_span name = text;
-	int err = trace_take_until(&text, '[', &name) ? parse_count(parser, text) : 0;
+	int err;
 
+	if (parser->place->kind != PROBE_USER && parser->fetch->source < FROM_COMM &&
+	    (trace_span_is(text, "%pd") || trace_span_is(text, "%pD")))
+		return read_name(parser, text.at, text.end[-1] == 'D');
+	err = trace_take_until(&text, '[', &name) ? parse_count(parser, text) : 0;
 	if (err || (parser->fetch->type = type_named(name)))
 		return err;
 	if (trace_take(&name, "b") && !trace_span_empty(name) && trace_is_digit(*name.at))
@@ -289,23 +313,29 @@ static int parse_type(struct parser *parser, struct trace_span text)
 }
 
 /* Why the type does not suit the value, or NULL. */
-static const char *misfit(const struct fetch *fetch)
+static const char *misfit(const struct probe_place *place, const struct fetch *fetch)
 {
+	unsigned strings = 0;
 	bool is_text = fetch->type->form == FORM_STRING || fetch->type->form == FORM_USER_STRING;
 
 	if (fetch->source >= FROM_COMM && (fetch->type->form != FORM_STRING || fetch->count))
 		return "$comm and immediate-string only accepts string type";
 	if (is_text && !fetch->reads && fetch->source < FROM_NUMBER)
 		return "String accepts only memory argument";
-	if (fetch->count && (fetch_is_string(fetch) || !fetch->reads))
-		return "Only numbers in memory make an array";
-	return NULL;
+	if (fetch->type->form == FORM_SYMBOL_STRING && place->kind == PROBE_USER)
+		return "The kernel does not know a program's symbols";
+	if (fetch->count && !fetch->reads)
+		return "Only what is in memory makes an array";
+	for (const struct fetch *each = place->fetches; each <= fetch; each++)
+		strings += fetch_is_string(each) ? each->count ?: 1 : 0;
+	return strings > PROBE_ARGUMENTS_MAX ? "A probe has at most 128 strings" : NULL;
 }
 
 static int parse_body(struct parser *parser, struct trace_span body)
 {
 	struct fetch *fetch = parser->fetch;
 	struct trace_span value = body, type = { body.end, body.end };
+	const char *cause;
 	int err;
 
 	/* A type has no quote, and a string may have a colon. */
@@ -321,7 +351,8 @@ static int parse_body(struct parser *parser, struct trace_span body)
 		type.at = value.end + 1;
 		err = parse_type(parser, type);
 	}
-	return err ?: misfit(fetch) ? trace_refuse(parser->error, type.at, misfit(fetch)) : 0;
+	cause = err ? NULL : misfit(parser->place, fetch);
+	return cause ? trace_refuse(parser->error, type.at, cause) : err;
 }
 
 static bool name_is_taken(const struct probe_place *place, const char *name)

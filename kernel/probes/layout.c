@@ -25,25 +25,40 @@ static void print_number(struct trace_text *text, const struct fetch_type *type,
 	}
 }
 
-static void print_argument(struct trace_text *text, const struct fetch *fetch,
-			   struct trace_span bytes)
+static void print_string(struct trace_text *text, const char *location, const char *record)
+{
+	const struct trace_field element = { .offset = location - record,
+					     .kind = TRACE_FIELD_DYNAMIC };
+	struct trace_span bytes = trace_field_bytes(&element, record, 0);
+
+	if (trace_span_empty(bytes)) {
+		trace_puts(text, "(fault)");
+		return;
+	}
+	trace_putc(text, '"');
+	trace_put_escaped(text, bytes.at, trace_span_length(bytes));
+	trace_putc(text, '"');
+}
+
+static void print_argument(struct trace_text *text, const struct fetch *fetch, const char *at,
+			   const char *record)
 {
 	trace_printf(text, " %s=", fetch->name);
-	if (fetch_is_string(fetch) && trace_span_empty(bytes)) {
-		trace_puts(text, "(fault)");
-	} else if (fetch_is_string(fetch)) {
-		trace_putc(text, '"');
-		trace_put_escaped(text, bytes.at, trace_span_length(bytes));
-		trace_putc(text, '"');
-	} else {
-		for (const char *at = bytes.at; at < bytes.end; at += fetch->type->size) {
-			if (fetch->count)
-				trace_putc(text, at == bytes.at ? '{' : ',');
-			print_number(text, fetch->type, at);
-		}
+	for (unsigned i = 0; i < (fetch->count ?: 1u); i++, at += fetch->type->size) {
 		if (fetch->count)
-			trace_putc(text, '}');
+			trace_putc(text, i ? ',' : '{');
+		if (fetch_is_string(fetch))
+			print_string(text, at, record);
+		else
+			print_number(text, fetch->type, at);
 	}
+	if (fetch->count)
+		trace_putc(text, '}');
+}
+
+static unsigned long own_field(const struct probe_event *event, unsigned index, const void *record)
+{
+	return trace_field_number(&event->fields[index], record);
 }
 
 /* Every place of an event has the same names and types. */
@@ -54,15 +69,20 @@ static void print(struct trace_text *text, const struct trace_event *own, const 
 
 	if (place->kind == PROBE_EVENT)
 		trace_printf(text, "(%s)", place->target);
+	else if (place->kind == PROBE_USER && place->at_return)
+		trace_printf(text, "(0x%lx <- 0x%lx)", own_field(event, 1, record),
+			     own_field(event, 0, record));
+	else if (place->kind == PROBE_USER)
+		trace_printf(text, "(0x%lx)", own_field(event, 0, record));
 	else if (place->at_return)
-		trace_printf(text, "(%pS <- %ps)",
-			     (void *)trace_field_number(&event->fields[1], record),
-			     (void *)trace_field_number(&event->fields[0], record));
+		trace_printf(text, "(%pS <- %ps)", (void *)own_field(event, 1, record),
+			     (void *)own_field(event, 0, record));
 	else
-		trace_printf(text, "(%pS)", (void *)trace_field_number(&event->fields[0], record));
+		trace_printf(text, "(%pS)", (void *)own_field(event, 0, record));
 	for (unsigned i = 0; i < place->count; i++)
 		print_argument(text, &place->fetches[i],
-			       trace_field_bytes(&event->fields[event->own_fields + i], record, 0));
+			       (const char *)record + event->fields[event->own_fields + i].offset,
+			       record);
 }
 
 static const char *conversion_of(const struct fetch_type *type)
@@ -98,17 +118,30 @@ static void show_print_format(struct trace_text *text, const struct probe_event 
 			trace_printf(text, fetch_is_string(fetch) ? ", __get_str(%s)" : ", REC->%s",
 				     fetch->name);
 		for (unsigned i = 0; i < fetch->count; i++)
-			trace_printf(text, ", REC->%s[%u]", fetch->name, i);
+			trace_printf(text,
+				     fetch_is_string(fetch) ? ", __get_str(%s[%u])"
+							    : ", REC->%s[%u]",
+				     fetch->name, i);
 	}
 }
 
-/* Copies of the names, since the event may outlive its first place; and the print format. */
+/* Copies of the names, since the event may outlive its first place; types; and the print format. */
 static void keep_strings(struct trace_text *text, struct probe_event *event,
 			 const struct probe_place *place)
 {
 	for (unsigned i = 0; i < place->count; i++) {
-		event->fields[event->own_fields + i].name = text->data + text->length;
-		trace_put(text, place->fetches[i].name, strlen(place->fetches[i].name) + 1);
+		const struct fetch *fetch = &place->fetches[i];
+		struct trace_field *field = &event->fields[event->own_fields + i];
+
+		field->name = text->data + text->length;
+		trace_put(text, fetch->name, strlen(fetch->name) + 1);
+		/* To filters and histograms, an array of strings is no string. */
+		if (fetch->count && fetch_is_string(fetch)) {
+			field->kind = TRACE_FIELD_SCALAR;
+			field->type = text->data + text->length;
+			trace_printf(text, "__data_loc char[][%u]", fetch->count);
+			trace_put(text, "", 1);
+		}
 	}
 	event->class.print_format = text->data + text->length;
 	show_print_format(text, event, place);

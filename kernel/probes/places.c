@@ -10,6 +10,7 @@ static const struct place_ops *const ops[] = {
 	[PROBE_FPROBE] = &function_places,
 	[PROBE_TRACEPOINT] = &tracepoint_places,
 	[PROBE_EVENT] = &event_places,
+	[PROBE_USER] = &user_places,
 };
 
 int place_locate(struct probe_place *place, struct trace_span target, char *name,
@@ -17,10 +18,10 @@ int place_locate(struct probe_place *place, struct trace_span target, char *name
 {
 	int err;
 
-	if (trace_span_length(target) > TARGET_MAX)
+	if (place->kind != PROBE_USER && trace_span_length(target) > TARGET_MAX)
 		return trace_refuse(error, target.at, "A place has at most 256 characters");
 	err = ops[place->kind]->locate(place, &target, name, error);
-	if (err)
+	if (err || place->target)
 		return err;
 	place->target = kstrndup(target.at, trace_span_length(target));
 	if (place->target && place->kind == PROBE_EVENT && strchr(place->target, '/'))

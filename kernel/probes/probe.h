@@ -24,6 +24,7 @@ enum probe_kind {
 	PROBE_FPROBE,
 	PROBE_TRACEPOINT,
 	PROBE_EVENT,
+	PROBE_USER,
 };
 
 enum fetch_form {
@@ -48,6 +49,7 @@ enum fetch_source {
 	FROM_STACK,	 /* its address */
 	FROM_STACK_WORD, /* the one at the offset `number` from there */
 	FROM_NUMBER,
+	FROM_PLACE, /* the address at the distance `number` from it */
 	FROM_FIELD,
 	FROM_COMM,
 	FROM_TEXT,
@@ -71,6 +73,14 @@ struct fetch {
 	char text[FETCH_TEXT_MAX + 1]; /* as it was written */
 };
 
+struct user_probe {
+	struct vm_object *file; /* held */
+	u64 offset;
+	u64 counter;		 /* the offset of a USDT probe's counter of users, or 0 */
+	unsigned long missed;	 /* atomic */
+	struct user_probe *next; /* of the same site */
+};
+
 struct probe_place {
 	struct probe_event *event;
 	struct probe_place *next;
@@ -82,6 +92,7 @@ struct probe_place {
 	unsigned long hits; /* atomic */
 	union {
 		struct code_probe function;
+		struct user_probe user;
 		struct trace_raw_tap arguments;
 		struct {
 			struct trace_binding tap;
@@ -120,6 +131,9 @@ int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_
 size_t fetch_measure(const struct probe_hit *hit, u16 *rooms);
 void fetch_all(char *record, size_t size, const u16 *rooms, const struct probe_hit *hit);
 
+/* Tells `touch` of each address that the fetches will read at, before they need what is there. */
+void fetch_foresee(const struct probe_hit *hit, void (*touch)(u64 address));
+
 /* record.c. Context: probe. */
 void probe_fire(struct probe_place *place, const struct probe_hit *hit);
 void probe_write(struct trace_binding *binding, const struct probe_hit *hit);
@@ -130,7 +144,7 @@ int probe_event_create(const struct probe_place *place, struct probe_event **cre
 
 /* Each kind of place has these, in a file of its own. Control. */
 struct place_ops {
-	/* As place_locate(). It may shorten `target` to the form in which that is listed. */
+	/* As place_locate(). It may shorten `target` to its listed form, or set the place's own. */
 	int (*locate)(struct probe_place *place, struct trace_span *target, char *name,
 		      struct trace_error *error);
 	int (*start)(struct probe_place *place);
@@ -138,7 +152,15 @@ struct place_ops {
 	void (*release)(struct probe_place *place); /* optional; even if it was not located */
 };
 
-extern const struct place_ops function_places, tracepoint_places, event_places;
+extern const struct place_ops function_places, tracepoint_places, event_places, user_places;
+
+/* user/place.c: the files that the lines of a request name are found first, and kept to its end. */
+bool line_names_file(struct trace_span line);
+void user_files_find(struct trace_span text);
+void user_files_release(void);
+
+/* Gives what a place can hold, or an ERR_PTR. Context: task, without the trace lock. */
+struct vm_object *user_file_get(const char *name);
 
 /* places.c */
 extern struct trace_source probe_source;
@@ -151,6 +173,11 @@ void place_free(struct probe_place *place);
 static inline struct probe_event *probe_event_of(const struct trace_dynamic *dynamic)
 {
 	return container_of(dynamic, struct probe_event, dynamic);
+}
+
+static inline struct probe_place *place_of_user_probe(const struct user_probe *probe)
+{
+	return container_of(probe, struct probe_place, user);
 }
 
 static inline bool fetch_is_string(const struct fetch *fetch)

@@ -1,6 +1,7 @@
 /* Signals take effect here, on the way back to user mode: the task handles, stops or dies. */
 #include <arch/machine.h>
 #include <kernel/process.h>
+#include <kernel/task_hooks.h>
 #include <trace/events/signal.h>
 
 void signal_update_work(struct task_struct *task)
@@ -124,13 +125,14 @@ static bool next_handled_signal(struct signal_info *info, struct sigaction *acti
 	}
 }
 
-static void enter_handler(const struct signal_info *info, const struct sigaction *action)
+static void enter_handler(struct signal_info *info, const struct sigaction *action)
 {
 	sigset_t afterwards = current->restore_sigmask ? current->saved_sigmask : current->blocked;
 	sigset_t during = current->blocked | action->sa_mask;
 
 	if (!(action->sa_flags & SA_NODEFER))
 		during |= SIGNAL_BIT(info->si_signo);
+	task_hooks_call(signalled, info);
 	if (arch_push_signal_frame(action, info, afterwards)) {
 		if (info->si_signo == SIGSEGV)
 			do_group_exit(SIGSEGV);

@@ -176,19 +176,28 @@ static int finish(int err, struct trace_error *error)
 	return err;
 }
 
+struct trace_span trace_dynamic_next_line(struct trace_span *text)
+{
+	struct trace_span line = trace_take_item(text, '\n');
+
+	return trace_trim(trace_take_item(&line, '#'));
+}
+
 int trace_dynamic_request(struct trace_span text, trace_dynamic_line *run,
 			  struct trace_error *error)
 {
 	const struct trace_span whole = text;
 	int err = 0;
 
+	trace_for_each(kind, kinds) {
+		if (kind->prepare)
+			kind->prepare(text);
+	}
 	arrivals = end;
 	while (!err && !trace_span_empty(text)) {
-		struct trace_span line = trace_take_item(&text, '\n');
-
-		error->command = line = trace_trim(trace_take_item(&line, '#'));
-		if (!trace_span_empty(line))
-			err = run(line, error);
+		error->command = trace_dynamic_next_line(&text);
+		if (!trace_span_empty(error->command))
+			err = run(error->command, error);
 	}
 	if (!err)
 		error->command = whole;

@@ -1,36 +1,42 @@
-/* The files of kprobes. The other kinds of probe have only `dynamic_events`. */
+/* The files of kprobes and uprobes. The other kinds of probe have only `dynamic_events`. */
 #include <kernel/debugfs.h>
 #include <kernel/probes.h>
 
-static void events_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
+static const struct trace_dynamic_kind *kind_of(const struct debugfs_entry *entry)
+{
+	return entry->index ? &uprobe_kind : &kprobe_kind;
+}
+
+static void events_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	trace_for_each(dynamic, trace_dynamics) {
-		if (dynamic->kind == &kprobe_kind)
-			kprobe_kind.show(text, dynamic);
+		if (dynamic->kind == kind_of(entry))
+			dynamic->kind->show(text, dynamic);
 	}
 }
 
-static int events_store(const struct debugfs_entry *entry __maybe_unused, struct trace_span command,
+static int events_store(const struct debugfs_entry *entry, struct trace_span command,
 			struct trace_error *error)
 {
-	return kprobe_events_write(command, error);
+	return (entry->index ? uprobe_events_write : kprobe_events_write)(command, error);
 }
 
-static int events_truncate(const struct debugfs_entry *entry __maybe_unused,
-			   struct trace_error *error)
+static int events_truncate(const struct debugfs_entry *entry, struct trace_error *error)
 {
-	return trace_dynamic_remove_all(&kprobe_kind, error);
+	return trace_dynamic_remove_all(kind_of(entry), error);
 }
 
-DEBUGFS_ADD(tracefs_root, "kprobe_events", .show = events_show, .store = events_store,
-	    .try_truncate = events_truncate, .exists = tracefs_is_top);
-
-static void profile_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
+static void profile_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	kprobe_profile_show(text);
+	(entry->index ? uprobe_profile_show : kprobe_profile_show)(text);
 }
 
-DEBUGFS_ADD(tracefs_root, "kprobe_profile", .show = profile_show, .exists = tracefs_is_top);
+#define EVENTS .show = events_show, .store = events_store, .try_truncate = events_truncate
+
+DEBUGFS_ADD(tracefs_root, "kprobe_events", 0, EVENTS, .exists = tracefs_is_top);
+DEBUGFS_ADD(tracefs_root, "uprobe_events", 1, EVENTS, .exists = tracefs_is_top);
+DEBUGFS_ADD(tracefs_root, "kprobe_profile", 0, .show = profile_show, .exists = tracefs_is_top);
+DEBUGFS_ADD(tracefs_root, "uprobe_profile", 1, .show = profile_show, .exists = tracefs_is_top);
 
 static void list_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
@@ -49,6 +55,7 @@ DEBUGFS_ADD(debugfs_root, "kprobes", .children = lists);
 static const char help[] =
 	"\n"
 	"  kprobe_events\t\t- Create/append/remove probes of the kinds p and r; dynamic_events takes all\n"
+	"  uprobe_events\t\t- The same, for places in programs and libraries\n"
 	"\t    p[:[<group>/][<event>]] <place> [<args>]\n"
 	"\t    r[maxactive][:[<group>/][<event>]] <place> [<args>]\n"
 	"\t    f[:[<group>/][<event>]] <func-name>[%return] [<args>]\n"
@@ -57,13 +64,14 @@ static const char help[] =
 	"\t    -:[<group>/][<event>]\n"
 	"\t    place: [<module>:]<symbol>[+<offset>]|<memaddr>\n"
 	"\t    place (kretprobe): [<module>:]<symbol>%return|<memaddr>\n"
+	"\t    place (uprobe): <path>:<offset>[%return][(ref_ctr_offset)]\n"
 	"\t    args: <name>=fetcharg[:type]\n"
 	"\t    fetcharg: %<register>, $<efield>, @<address>, @<symbol>[+|-<offset>],\n"
 	"\t      $stack<index>, $stack, $retval, $comm, $arg<N>,\n"
 	"\t      +|-[u]<offset>(<fetcharg>), \\imm-value, \\\"imm-string\"\n"
 	"\t    kernel return probes support: $retval, $arg<N>, $comm\n"
 	"\t    type: s8/16/32/64, u8/16/32/64, x8/16/32/64, char, string, ustring, symbol, symstr,\n"
-	"\t      b<bit-width>@<bit-offset>/<container-size>, <type>\\[<array-size>\\]\n"
-	"  kprobe_profile\t- Each one's hits, and how many it missed\n";
+	"\t      b<bit-width>@<bit-offset>/<container-size>, <type>\\[<array-size>\\], %pd/%pD\n"
+	"  kprobe_profile\t- Each one's hits, and how many it missed; uprobe_profile likewise\n";
 
 TABLE_ENTRY(tracefs_help) = { help, NULL };

@@ -34,6 +34,18 @@ def test_an_argument_is_fetched_as_its_type_says(guest, argument, shown):
         f"open: (do_sys_openat2) it={shown}")
 
 
+def test_an_array_of_strings_follows_each_pointer(guest):
+    assert fired(guest, "p:it/run __x64_sys_execve argv=+0(+104($arg1)):string[4]",
+                 "echo 1 >options/event-fork; /bin/true a 'b c'; echo 0 >options/event-fork") == [
+        'run: (__x64_sys_execve) argv={"/bin/true","a","b c",(fault)}']
+
+
+def test_a_file_and_a_directory_entry_give_their_names(guest):
+    assert fired(guest, "p:it/drop vfs_unlink name=$arg3:%pd\np:it/put vfs_write to=$arg1:%pD",
+                 "echo >/tmp/named; : >set_event_pid; rm /tmp/named")[:2] == [
+        'put: (vfs_write) to="named"', 'drop: (vfs_unlink) name="named"']
+
+
 def test_each_kind_of_probe_sees_one_call(guest):
     definitions = f"""p:it/p {KILL} sig={SIGNAL}
         r:it/r {KILL} sig={SIGNAL} result=$retval:s64
@@ -84,7 +96,7 @@ def test_a_long_string_is_cut_to_fit_and_stays_on_its_line(guest):
     ("p:it ^ring_reserve_slowly", "Invalid probed address"), ("p:it ^0x1000", "Invalid probed"),
     ("p:it ^vfs_read+2", "not an instruction boundary"), ("p:it ^_sdata", "Invalid probed"),
     ("p:it vfs_read+5 ^$arg1", "Invalid argument number"), ("r:it vfs_read ^%bx", "A return probe"),
-    ("t:it kfree ^$arg3", "Invalid argument number"), ("p:it kfree +0(%di):^string[2]", "array"),
+    ("t:it kfree ^$arg3", "Invalid argument number"), ("p:it kfree %di:^x8[2]", "array"),
     ("e:it ^eprobes.kept", "cannot attach to another")])
 def test_a_refused_write_points_at_its_mistake_and_none_of_its_lines_counts(guest, line, cause):
     before, after, log = run(guest, f"""echo 'e:kept sched.sched_switch

@@ -56,6 +56,16 @@ bool register_survives(int offset);
 
 #define DISPLACED_MAX 40 /* bytes */
 
+#define INTERRUPT_OPCODE 0xcd
+#define SYSCALL_OPCODE 0x050f
+#define SYSCALL_SIZE 2
+
+/* Whether it is one with which compilers start functions that have frames: PUSH %rbp or ENDBR64. */
+static inline bool instruction_starts_function(const u8 *bytes)
+{
+	return *bytes == 0x55 || !__builtin_memcmp(bytes, "\xf3\x0f\x1e\xfa", 4);
+}
+
 /* 0 if it is not an instruction. */
 size_t instruction_length(const u8 *bytes);
 

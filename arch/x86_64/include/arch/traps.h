@@ -20,10 +20,10 @@ struct nmi_handler *nmi_handler_in(const void *start, size_t size);
 /* To any CPU that is online, the caller's too. Context: any. */
 void nmi_send(unsigned int cpu);
 
-/* For a layer that sets breakpoints in the kernel. It is __notrace, and returns whether it was its.
- */
+/* For a layer that sets breakpoints. It returns whether this one was its own. */
 struct breakpoint_hook {
-	bool (*handle)(struct pt_regs *regs);
+	bool (*handle)(struct pt_regs *regs); /* for the kernel's, it is __notrace */
+	bool user;
 };
 
 #endif
