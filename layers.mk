@@ -38,9 +38,13 @@ BUILT_LAYERS := $(filter $(call with_needs,$(LAYERS)),$(ALL_LAYERS))
 
 patterns_of = $(foreach name,$(1),$(addsuffix %,$(paths_$(name))))
 
+# A layer's files that are of use only with some other layers, and are left out without those.
+only_with = $(if $(filter-out $(BUILT_LAYERS),$(1)),$(2))
+LEFT_OUT := $(call only_with,modules probes,kernel/probes/registered.c samples/modules/kprobe-sample.c)
+
 # Those of some files that are in this build.
 built = $(sort $(filter-out $(call patterns_of,$(ALL_LAYERS)),$(1)) \
-	$(filter $(call patterns_of,$(BUILT_LAYERS)),$(1)))
+	$(filter-out $(LEFT_OUT),$(filter $(call patterns_of,$(BUILT_LAYERS)),$(1))))
 
 # A recipe that keeps a file's time, and so rebuilds nothing, unless a command's output is new.
 write_if_changed = mkdir -p $(@D) && { $(1); } >$@.new && \

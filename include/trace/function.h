@@ -74,9 +74,6 @@ struct ftrace_client {
 
 	bool (*wants)(const struct ftrace_client *client, uintptr_t entry); /* control */
 
-	/* Optional: a function is being unloaded. Control. */
-	void (*forget)(const struct ftrace_client *client, uintptr_t entry);
-
 	uint32_t serial; /* from preparing to stopping; its low bits are the client's number */
 };
 

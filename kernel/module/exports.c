@@ -95,5 +95,9 @@ const struct exported_symbol *kernel_export_named(const char *name)
 		if (!strcmp(exports[i].name, name))
 			return &exports[i];
 	}
+	table_for_each(export, exported_symbol) {
+		if (!strcmp(export->name, name))
+			return export;
+	}
 	return NULL;
 }

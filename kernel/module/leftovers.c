@@ -27,6 +27,7 @@ static void detach_probes(const struct loaded_module *module)
 			trace_registration_remove(each);
 		}
 	}
+	module_hooks_call(stopped, module);
 	trace_port_unlock();
 }
 

@@ -41,6 +41,7 @@ static int join_tracer(struct loaded_module *module)
 	if (!err) {
 		symbols_add(&module->symbols);
 		warn_of_mismatches(module);
+		module_hooks_call(loaded, module);
 	}
 	trace_port_unlock();
 	if (err == -EEXIST)
@@ -53,6 +54,7 @@ static int join_tracer(struct loaded_module *module)
 static void leave_tracer(struct loaded_module *module)
 {
 	trace_port_lock();
+	module_hooks_call(unloading, module);
 	trace_image_remove(&module->trace);
 	symbols_remove(&module->symbols);
 	trace_port_unlock();

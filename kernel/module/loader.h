@@ -8,6 +8,7 @@
 #define KERNEL_MODULE_LOADER_H
 
 #include <kernel/module.h>
+#include <kernel/module_hooks.h>
 #include <kernel/mutex.h>
 #include <kernel/symbols.h>
 #include <trace/image.h>
@@ -47,6 +48,16 @@ static inline bool module_contains(const struct loaded_module *module, const voi
 	return lies_in(address, module->memory, module->size);
 }
 
+#define module_hooks_call(hook, loaded)                                                     \
+	do {                                                                                \
+		table_for_each(hooks, module_hooks) {                                       \
+			if (hooks->hook)                                                    \
+				hooks->hook(&(struct module_extent){ (loaded)->module.name, \
+								     (loaded)->memory,      \
+								     (loaded)->size });     \
+		}                                                                           \
+	} while (0)
+
 /* Logs "NAME: cause", and gives `err`. */
 int module_refuse(const struct loaded_module *module, int err, const char *format, ...)
 	__printf(3, 4);
@@ -72,7 +83,7 @@ void module_remove_leftovers(const struct loaded_module *module);
 void module_kfree(const void *block);
 void module_vfree(const void *block);
 
-/* exports.c */
+/* exports.c. Another layer exports a symbol with TABLE_ENTRY(exported_symbol). */
 const struct exported_symbol *kernel_export_named(const char *name);
 
 /* parameters.c. Sets them from init_module()'s text, which it cuts up; logs a refusal. */

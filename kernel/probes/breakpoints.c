@@ -2,8 +2,9 @@
  * Probes inside a function. A breakpoint replaces the instruction's first byte, and after the
  * handlers a copy of it runs elsewhere and jumps back.
  *
- * A task may be preempted in a copy for any time. So a site and its copy are never freed, and serve
- * again for the same address; and only the kernel's own code, which never goes, can have them.
+ * A task may be preempted in a copy for any time. So a site and its copy last as long as the code
+ * that they belong to, and serve again for the same address. A task in the copy of a module's
+ * instruction is still in that module, so none is there once it can be unloaded.
  */
 #include "kprobe.h"
 #include <arch/extable.h>
@@ -11,6 +12,7 @@
 #include <arch/site.h>
 #include <arch/text_patch.h>
 #include <arch/traps.h>
+#include <kernel/module_hooks.h>
 #include <kernel/preempt.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
@@ -21,27 +23,28 @@
 #define BUCKETS 1024
 
 struct site {
-	/* Immutable. */
+	/* Immutable while it is in a bucket. */
 	u8 *address, *copy;
 	u8 first_byte;
-	struct site *next;
+
+	struct site *next; /* write: control; read: probe context */
 
 	/* Control. */
 	bool copied, changed;
 	unsigned users;
-	struct site *next_changed;
+	struct site *next_changed; /* or the next spare one */
 	u8 code[DISPLACED_MAX];
 };
 
 static struct site *buckets[BUCKETS]; /* write: control; read: probe context */
-static struct site *changed;	      /* control */
+static struct site *changed, *spare;  /* control */
 
 static struct site *site_at(uintptr_t address)
 {
 	struct site *site = trace_acquire(buckets[address % BUCKETS]);
 
 	while (site && (uintptr_t)site->address != address)
-		site = site->next;
+		site = trace_acquire(site->next);
 	return site;
 }
 
@@ -55,9 +58,8 @@ static void read_instruction(uintptr_t address, u8 *bytes)
 		bytes[0] = site->first_byte;
 }
 
-const char *breakpoint_objection(uintptr_t entry, uintptr_t address)
+int breakpoint_check(uintptr_t entry, uintptr_t address, const char **cause)
 {
-	const struct trace_unit *kernel = &trace_images->sections;
 	u8 bytes[DISPLACED_MAX], code[DISPLACED_MAX];
 	size_t length = 1;
 
@@ -65,16 +67,22 @@ const char *breakpoint_objection(uintptr_t entry, uintptr_t address)
 		read_instruction(entry, bytes);
 		length = instruction_length(bytes);
 	}
+	*cause = "Probe point is not an instruction boundary";
 	if (entry != address)
-		return "Probe point is not an instruction boundary";
-	for (const struct trace_site *site = kernel->sites; site < kernel->sites_end; site++) {
-		if (site->code == address)
-			return "This is a tracepoint's site; probe the tracepoint";
+		return -EILSEQ;
+	*cause = "This is a tracepoint's site; probe the tracepoint";
+	trace_for_each(image, trace_images) {
+		for (const struct trace_site *site = image->sections.sites;
+		     site < image->sections.sites_end; site++) {
+			if (site->code == address)
+				return -EINVAL;
+		}
 	}
 	read_instruction(address, bytes);
+	*cause = "This instruction cannot run elsewhere";
 	return !extable_covers(address) && instruction_displace(bytes, address, code, address)
-		       ? NULL
-		       : "This instruction cannot run elsewhere";
+		       ? 0
+		       : -EINVAL;
 }
 
 static u8 *take_room(void)
@@ -91,15 +99,29 @@ static u8 *take_room(void)
 	return room - DISPLACED_MAX;
 }
 
+static struct site *take_site(void)
+{
+	struct site *site = spare;
+
+	if (site) {
+		spare = site->next_changed;
+		*site = (struct site){ .copy = site->copy };
+		return site;
+	}
+	site = kzalloc(sizeof(*site));
+	if (site && (site->copy = take_room()))
+		return site;
+	kfree(site);
+	return NULL;
+}
+
 static struct site *site_create(uintptr_t address)
 {
-	struct site *site = kzalloc(sizeof(*site));
+	struct site *site = take_site();
 	u8 bytes[DISPLACED_MAX];
 
-	if (!site || !(site->copy = take_room())) {
-		kfree(site);
+	if (!site)
 		return NULL;
-	}
 	read_instruction(address, bytes);
 	instruction_displace(bytes, address, site->code, (uintptr_t)site->copy);
 	site->address = (u8 *)address;
@@ -111,9 +133,11 @@ static struct site *site_create(uintptr_t address)
 
 int breakpoint_use(uintptr_t address, int change)
 {
-	struct site *site = site_at(address) ?: site_create(address);
+	struct site *site = site_at(address);
 
-	if (!site)
+	if (!site && change < 0)
+		return 0; /* its module is being unloaded */
+	if (!site && !(site = site_create(address)))
 		return -ENOMEM;
 	site->users += change;
 	if (!site->changed) {
@@ -140,6 +164,29 @@ __notrace void breakpoints_apply(void)
 	changed = NULL;
 	text_patch_end();
 }
+
+/* Other code may come to these addresses. A trap elsewhere may still be walking past a site. */
+static void module_unloading(const struct module_extent *module)
+{
+	const struct site *before = spare;
+
+	breakpoints_apply();
+	for (size_t i = 0; i < BUCKETS; i++) {
+		for (struct site **link = &buckets[i], *site; (site = *link);) {
+			if (lies_in(site->address, module->memory, module->size)) {
+				trace_publish(*link, site->next);
+				site->next_changed = spare;
+				spare = site;
+			} else {
+				link = &site->next;
+			}
+		}
+	}
+	if (spare != before)
+		trace_port_wait_for_probes();
+}
+
+TABLE_ENTRY(module_hooks) = { .unloading = module_unloading };
 
 static __notrace void run(struct pt_regs *regs)
 {

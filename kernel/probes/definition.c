@@ -113,6 +113,7 @@ static int parse(struct definition *definition, struct trace_span head, struct t
 {
 	struct probe_place *place = definition->place;
 	struct trace_span suffix = target;
+	int err;
 
 	place->at_return = *head.at++ == 'r';
 	if (place->kind <= PROBE_FPROBE && trace_take_until(&suffix, '%', &target)) {
@@ -121,7 +122,10 @@ static int parse(struct definition *definition, struct trace_span head, struct t
 		place->at_return = true;
 	}
 	snprintf(definition->system, PROBE_NAME_SIZE, "%s", kinds[place->kind].group);
-	return place_locate(place, target, definition->name, error) ?: parse_head(definition, head, error) ?: parse_arguments(place, definition->arguments, error);
+	err = place_locate(place, target, definition->name, error);
+	if (err == -ENOENT && place->kind <= PROBE_FPROBE)
+		return -EINVAL; /* as on Linux, whose PMU keeps ENOENT */
+	return err ?: parse_head(definition, head, error) ?: parse_arguments(place, definition->arguments, error);
 }
 
 static bool same_field(const struct fetch *a, const struct fetch *b)
@@ -138,19 +142,12 @@ static bool same_place(const struct probe_place *a, const struct probe_place *b)
 	return !strcmp(a->target, b->target);
 }
 
-static int check_unused(const struct probe_event *event, struct trace_error *error)
-{
-	return event->dynamic.tracepoint.users
-		       ? trace_fail(error, EBUSY, NULL,
-				    "An event's places cannot change while it is in use")
-		       : 0;
-}
-
 static int add_place(struct probe_event *event, const struct definition *definition,
 		     struct trace_error *error)
 {
 	struct probe_place *place = definition->place, *first = event->places, **link;
 	struct trace_span rest = definition->arguments, word;
+	int err;
 
 	if (first->kind != place->kind || first->at_return != place->at_return)
 		return trace_fail(error, EEXIST, NULL,
@@ -167,12 +164,12 @@ static int add_place(struct probe_event *event, const struct definition *definit
 			return trace_fail(error, EEXIST, NULL,
 					  "There is already the exact same probe event");
 	}
-	if (check_unused(event, error))
-		return -EBUSY;
 	place->event = event;
 	place->arriving = places_changed = true;
-	*link = place;
-	return 0;
+	err = place_join(place);
+	if (!err)
+		*link = place;
+	return err;
 }
 
 /* Takes the place, even if it fails. */
@@ -253,8 +250,9 @@ static int remove_places(struct trace_dynamic *dynamic, struct trace_span text,
 	}
 	if (!found || !left)
 		return found ? 0 : -ENOENT;
-	if (check_unused(event, error))
-		return -EBUSY;
+	if (dynamic->tracepoint.users)
+		return trace_fail(error, EBUSY, NULL,
+				  "An event cannot lose a place while it is in use");
 	trace_for_each(place, event->places)
 		place->leaving |= is_described(place, text);
 	places_changed = true;
@@ -271,6 +269,7 @@ static void finish(bool applied)
 		     (place = *link);) {
 			if (applied ? place->leaving : place->arriving) {
 				*link = place->next;
+				place_leave(place);
 				place_free(place);
 			} else {
 				place->arriving = place->leaving = false;

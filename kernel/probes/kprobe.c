@@ -50,8 +50,11 @@ __notrace const struct pt_regs *code_probe_registers(void)
 
 static void count_missed(uintptr_t entry, enum probe_moment moment)
 {
-	for_each_probe(probe, entry, moment)
+	for_each_probe(probe, entry, moment) {
 		trace_add(probe->missed, 1);
+		if (probe->also_missed)
+			trace_add(*probe->also_missed, 1);
+	}
 }
 
 __notrace void code_probes_run(uintptr_t entry, enum probe_moment moment,
@@ -106,18 +109,10 @@ static bool wants(const struct ftrace_client *client, uintptr_t entry)
 	return first_from(*bucket_of(entry), entry, client - clients);
 }
 
-static void forget(const struct ftrace_client *client, uintptr_t entry)
-{
-	for_each_probe(probe, entry, client - clients) {
-		code_probe_detach(probe);
-		trace_store(probe->entry, 0);
-	}
-}
-
 static struct ftrace_client wrapper = { .enter = probe_save_registers };
 static struct ftrace_client clients[AT_INSTRUCTION] = {
-	{ .enter = enter, .wants = wants, .forget = forget },
-	{ .enter = await_return, .leave = leave, .wants = wants, .forget = forget },
+	{ .enter = enter, .wants = wants },
+	{ .enter = await_return, .leave = leave, .wants = wants },
 };
 
 static int count_user(const struct code_probe *probe, int change)
@@ -150,8 +145,6 @@ void code_probe_detach(struct code_probe *probe)
 {
 	struct code_probe **link = bucket_of(probe->entry);
 
-	if (!probe->entry)
-		return;
 	while (*link != probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);

@@ -2,6 +2,7 @@
 #include "probe.h"
 #include <kernel/init.h>
 #include <kernel/symbols.h>
+#include <kernel/table.h>
 
 void kprobe_profile_show(struct trace_text *text)
 {
@@ -18,23 +19,38 @@ void kprobe_profile_show(struct trace_text *text)
 	}
 }
 
+void kprobe_list_line(struct trace_text *text, uintptr_t address, bool at_return, bool gone,
+		      bool disabled)
+{
+	struct trace_symbol symbol;
+
+	trace_printf(text, "%016lx  %c  ", address, "kr"[at_return]);
+	if (!gone && symbol_at(address, &symbol))
+		trace_printf(text, "%s+0x%lx  %s  ", symbol.name, address - symbol.start,
+			     symbol.module ?: "");
+	else
+		trace_printf(text, "%016lx [GONE]", address);
+	trace_printf(text, "%s%s\n", disabled ? "[DISABLED]" : "",
+		     !gone && ftrace_find(address, NULL) ? "[FTRACE]" : "");
+}
+
+/* A place whose module has never been loaded has no address, and so no line. */
 void kprobe_list_show(struct trace_text *text)
 {
 	trace_for_each(dynamic, trace_dynamics) {
 		if (dynamic->kind != &kprobe_kind)
 			continue;
 		trace_for_each(place, probe_event_of(dynamic)->places) {
-			const struct code_probe *probe = &place->function;
-			struct trace_symbol symbol;
+			uintptr_t address = place->function.entry ?: place->in_module.gone_from;
 
-			if (probe->entry && symbol_at(probe->entry, &symbol))
-				trace_printf(text, "%016lx  %c  %s+0x%lx  %s  %s%s\n", probe->entry,
-					     "kr"[place->at_return], symbol.name,
-					     probe->entry - symbol.start, symbol.module ?: "",
-					     dynamic->tracepoint.users ? "" : "[DISABLED]",
-					     probe->moment == AT_INSTRUCTION ? "" : "[FTRACE]");
+			if (address)
+				kprobe_list_line(text, address, place->at_return,
+						 !place->function.entry,
+						 !dynamic->tracepoint.users);
 		}
 	}
+	table_for_each(lister, kprobe_lister)
+		lister->list(text);
 }
 
 void kprobe_blacklist_show(struct trace_text *text)

@@ -1,58 +1,92 @@
-/* The places of kprobes and fprobes: in the code of the kernel or of a module. */
+/*
+ * The places of kprobes and fprobes: in the code of the kernel or of a module.
+ *
+ * A place in a module has an address only while that is loaded, and is looked up at each load. Its
+ * probe is attached exactly while the place is started and has an address.
+ */
 #include "probe.h"
 #include <kernel/init.h>
+#include <kernel/module_hooks.h>
+#include <kernel/printk.h>
+#include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/symbols.h>
 
-/* The entry of [MODULE:]NAME. Otherwise 0, and why. */
-static uintptr_t find_function(struct trace_span name, const char **cause)
-{
-	struct trace_span module = { 0 };
-	uintptr_t found = 0;
+static LIST_HEAD(module_places); /* control */
 
-	trace_take_until(&name, ':', &module);
-	ftrace_for_each(function, table) {
-		if (!trace_span_is(name, ftrace_name(table, function)) ||
-		    (module.at && !trace_span_is(module, table->module ?: "")))
-			continue;
-		if (found) {
-			*cause =
-				"Several functions have this name; give an address from available_filter_functions_addrs";
-			return 0;
-		}
-		found = function->entry;
-	}
-	return found;
+struct target {
+	struct trace_span base; /* [MODULE:]FUNCTION or an address */
+	u64 offset;
+};
+
+static bool parse_target(struct trace_span text, struct target *target)
+{
+	*target = (struct target){ text, 0 };
+	return !trace_take_until(&text, '+', &target->base) ||
+	       (!trace_parse_number(text, 0, &target->offset, &(struct trace_error){ 0 }) &&
+		target->offset <= INT_MAX);
 }
 
-/* Sets the probe's address and moment from ADDRESS or FUNCTION[+OFFSET], or says why it cannot. */
-static const char *aim(struct probe_place *place, struct trace_span target)
+/* Sets the probe's address and moment, or says why it cannot. */
+static int aim(struct probe_place *place, const struct target *target, const char **cause)
 {
-	const char *cause = "Invalid probed address or symbol";
-	struct trace_error ignored = { 0 };
-	struct trace_span name = target;
-	struct trace_symbol symbol;
-	u64 address, offset = 0;
+	u64 address = (uintptr_t)_text; /* perf probe gives every place as an offset from there */
+	struct code_probe aimed;
+	int err = 0;
 
-	if (trace_take_until(&target, '+', &name) &&
-	    (trace_parse_number(target, 0, &offset, &ignored) || offset > INT_MAX))
-		return cause;
-	/* perf probe gives every place as an offset from the start of the kernel. */
-	if (trace_span_is(name, "_text"))
-		address = (uintptr_t)_text;
-	else if (trace_parse_number(name, 0, &address, &ignored))
-		address = find_function(name, &cause);
-	if (!address || !symbol_at(address + offset, &symbol) || !ftrace_find(symbol.start, NULL))
-		return cause;
-	place->function.entry = address + offset;
-	place->function.moment = place->at_return ? AT_RETURN : AT_ENTRY;
-	if (place->function.entry == symbol.start)
-		return NULL;
-	place->function.moment = AT_INSTRUCTION;
-	if (place->at_return || place->kind == PROBE_FPROBE)
-		return "Retprobe address must be an function entry";
-	return symbol.module ? "In a module, only a function's entry can be probed"
-			     : breakpoint_objection(symbol.start, place->function.entry);
+	if (!trace_span_is(target->base, "_text") &&
+	    trace_parse_number(target->base, 0, &address, &(struct trace_error){ 0 }))
+		err = function_named(target->base, &address);
+	if (err) {
+		*cause =
+			err == -EADDRNOTAVAIL
+				? "Several functions have this name; give an address from available_filter_functions_addrs"
+				: BAD_ADDRESS;
+		return err;
+	}
+	err = code_probe_aim(&aimed, address + target->offset, place->at_return, cause);
+	if (err || (place->kind == PROBE_FPROBE && aimed.moment == AT_INSTRUCTION))
+		return err ?: -EINVAL;
+	place->function.entry = aimed.entry;
+	place->function.moment = aimed.moment;
+	return 0;
+}
+
+static bool is_loaded(struct trace_span module)
+{
+	trace_for_each(set, kernel_symbols.next) {
+		if (trace_span_is(module, set->module))
+			return true;
+	}
+	return false;
+}
+
+static int follow_module(struct probe_place *place, struct trace_span module)
+{
+	place->in_module.name = kstrndup(module.at, trace_span_length(module));
+	if (!place->in_module.name)
+		return -ENOMEM;
+	list_add_tail(&place->in_module.link, &module_places);
+	return 0;
+}
+
+static int aim_or_wait(struct probe_place *place, const struct target *target, const char **cause)
+{
+	struct trace_span function = target->base, module;
+	struct trace_symbol symbol;
+	int err;
+
+	if (trace_take_until(&function, ':', &module) && !trace_span_empty(module) &&
+	    !trace_span_empty(function) && !is_loaded(module)) {
+		if (!target->offset || (!place->at_return && place->kind == PROBE_KPROBE))
+			return follow_module(place, module);
+		*cause = NOT_AN_ENTRY;
+		return -EINVAL;
+	}
+	err = aim(place, target, cause);
+	if (!err && symbol_at(place->function.entry, &symbol) && symbol.module)
+		return follow_module(place, trace_span_of(symbol.module));
+	return err;
 }
 
 static void on_function(struct code_probe *probe, uintptr_t entry, const struct pt_regs *regs)
@@ -65,41 +99,101 @@ static void on_function(struct code_probe *probe, uintptr_t entry, const struct 
 					       .addresses = { entry, regs->ip } });
 }
 
-static int locate_function(struct probe_place *place, struct trace_span *target, char *name,
-			   struct trace_error *error)
+static int locate(struct probe_place *place, struct trace_span *text, char *name,
+		  struct trace_error *error)
 {
-	const char *cause = aim(place, *target);
-	struct trace_span rest = *target, function = trace_take_item(&rest, '+');
-	int length = (int)trace_span_length(function);
-	u64 offset = 0;
+	const char *cause = BAD_ADDRESS;
+	struct target target;
+	int err = parse_target(*text, &target) ? aim_or_wait(place, &target, &cause) : -EINVAL;
+	int length = (int)trace_span_length(target.base);
 
-	if (cause)
-		return trace_refuse(error, target->at,
-				    place->kind == PROBE_FPROBE ? "Failed to register probe event"
-								: cause);
+	if (err == -ENOMEM)
+		return err;
+	if (err)
+		return trace_fail(error, -err, text->at,
+				  place->kind == PROBE_FPROBE ? "Failed to register probe event"
+							      : cause);
 	place->function.handler = on_function;
-	if (trace_span_empty(rest) || trace_parse_number(rest, 0, &offset, error) || !offset)
-		*target = function;
+	if (!target.offset)
+		*text = target.base;
 	if (place->kind == PROBE_FPROBE)
-		snprintf(name, PROBE_NAME_SIZE, "%.*s__%s", length, function.at,
+		snprintf(name, PROBE_NAME_SIZE, "%.*s__%s", length, text->at,
 			 place->at_return ? "exit" : "entry");
 	else
 		snprintf(name, PROBE_NAME_SIZE,
-			 trace_is_digit(*function.at) && !offset ? "%c_%.*s" : "%c_%.*s_%lu",
-			 "pr"[place->at_return], length, function.at, offset);
+			 trace_is_digit(*text->at) && !target.offset ? "%c_%.*s" : "%c_%.*s_%lu",
+			 "pr"[place->at_return], length, text -> at, target.offset);
 	return 0;
 }
 
-/* It is looked up again, since its module may have been unloaded or reloaded. */
 static int start(struct probe_place *place)
 {
-	return aim(place, trace_span_of(place->target)) ? -ENOENT
-							: code_probe_attach(&place->function);
+	int err = place->function.entry ? code_probe_attach(&place->function) : 0;
+
+	place->in_module.started = !err;
+	return err;
 }
 
 static void stop(struct probe_place *place)
 {
-	code_probe_detach(&place->function);
+	if (place->function.entry)
+		code_probe_detach(&place->function);
+	place->in_module.started = false;
 }
 
-const struct place_ops function_places = { locate_function, start, stop, NULL };
+static void release(struct probe_place *place)
+{
+	if (place->in_module.name)
+		list_del(&place->in_module.link);
+	kfree(place->in_module.name);
+}
+
+const struct place_ops function_places = { locate, start, stop, release };
+
+static void module_loaded(const struct module_extent *module)
+{
+	struct probe_place *place;
+	bool changed = false;
+
+	list_for_each_entry(place, &module_places, in_module.link) {
+		struct target target;
+		const char *cause;
+		int err;
+
+		if (strcmp(place->in_module.name, module->name) != 0)
+			continue;
+		parse_target(trace_span_of(place->target), &target);
+		err = aim(place, &target, &cause);
+		if (!err && !lies_in(place->function.entry, module->memory, module->size))
+			err = -ENOENT;
+		if (!err && place->in_module.started)
+			err = code_probe_attach(&place->function);
+		if (err) {
+			place->function.entry = 0;
+			pr_warn("%s: cannot probe %s (error %d)", module->name, place->target, err);
+		}
+		changed |= place->in_module.started;
+	}
+	if (changed)
+		code_probes_apply();
+}
+
+static void module_unloading(const struct module_extent *module)
+{
+	struct probe_place *place;
+	bool changed = false;
+
+	list_for_each_entry(place, &module_places, in_module.link) {
+		if (!lies_in(place->function.entry, module->memory, module->size))
+			continue;
+		if (place->in_module.started)
+			code_probe_detach(&place->function);
+		changed |= place->in_module.started;
+		place->in_module.gone_from = place->function.entry;
+		trace_store(place->function.entry, 0);
+	}
+	if (changed)
+		code_probes_apply();
+}
+
+TABLE_ENTRY(module_hooks) = { .loaded = module_loaded, .unloading = module_unloading };

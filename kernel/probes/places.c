@@ -37,6 +37,31 @@ void place_free(struct probe_place *place)
 	kfree(place);
 }
 
+static void apply(void)
+{
+	probe_source.apply();
+	tracepoint_apply();
+}
+
+int place_join(struct probe_place *place)
+{
+	int err;
+
+	if (!place->event->dynamic.tracepoint.users)
+		return 0;
+	err = ops[place->kind]->start(place);
+	apply();
+	return err;
+}
+
+void place_leave(struct probe_place *place)
+{
+	if (!place->event->dynamic.tracepoint.users)
+		return;
+	ops[place->kind]->stop(place);
+	apply();
+}
+
 static void stop_before(struct tracepoint *own, const struct probe_place *end)
 {
 	struct probe_event *event = container_of(own, struct probe_event, dynamic.tracepoint);

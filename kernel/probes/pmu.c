@@ -40,6 +40,8 @@ static int locate_in_kernel(struct probe_place *place, const struct perf_event_a
 		return err;
 	trace_port_lock();
 	err = place_locate(place, trace_span_of(target), unused_name, &(struct trace_error){ 0 });
+	if (!err && !place->function.entry)
+		err = -ENOENT; /* only a named event waits for its module */
 	trace_port_unlock();
 	return err;
 }
@@ -75,7 +77,9 @@ static struct trace_event *create_unnamed(const struct perf_event_attr *attr)
 	if (!err)
 		err = probe_event_create(place, &place->event, &(struct trace_error){ 0 });
 	if (err) {
+		trace_port_lock();
 		place_free(place);
+		trace_port_unlock();
 		return ERR_PTR(err);
 	}
 	place->event->places = place;
@@ -85,7 +89,9 @@ static struct trace_event *create_unnamed(const struct perf_event_attr *attr)
 
 static void destroy_unnamed(struct trace_event *event)
 {
+	trace_port_lock();
 	kprobe_kind.free(container_of(event, struct trace_dynamic, event));
+	trace_port_unlock();
 }
 
 static bool is_of_kind(struct trace_event *event, enum probe_kind kind)

@@ -1,11 +1,13 @@
 /*
  * Probe events: dynamic events that fire at one or more places, each with its own way to fetch the
- * event's fields. Everything here is immutable while the event is in use, apart from the counts.
+ * event's fields. Everything here is immutable while the event is in use, apart from the counts
+ * and the list of places, which may grow.
  */
 #ifndef PROBES_PROBE_H
 #define PROBES_PROBE_H
 
 #include "kprobe.h"
+#include <kernel/list.h>
 #include <kernel/probes.h>
 #include <trace/tap.h>
 #include <uapi/errno.h>
@@ -91,7 +93,15 @@ struct probe_place {
 	char *target;	    /* as it is listed */
 	unsigned long hits; /* atomic */
 	union {
-		struct code_probe function;
+		struct {
+			struct code_probe function; /* with no `entry` while its module is away */
+			struct {
+				char *name; /* NULL in the kernel itself */
+				struct list_head link;
+				bool started;
+				uintptr_t gone_from; /* its address before the last unload */
+			} in_module;
+		};
 		struct user_probe user;
 		struct trace_raw_tap arguments;
 		struct {
@@ -169,6 +179,10 @@ extern struct trace_source probe_source;
 int place_locate(struct probe_place *place, struct trace_span target, char *name,
 		 struct trace_error *error);
 void place_free(struct probe_place *place);
+
+/* Start and stop one place of an event, if that is in use. */
+int place_join(struct probe_place *place);
+void place_leave(struct probe_place *place);
 
 static inline struct probe_event *probe_event_of(const struct trace_dynamic *dynamic)
 {

@@ -26,6 +26,8 @@ void probe_fire(struct probe_place *place, const struct probe_hit *hit)
 {
 	const struct tracepoint *tracepoint = &place->event->dynamic.tracepoint;
 
+	if (unlikely(trace_load(place->arriving)))
+		return; /* its request may yet be refused */
 	trace_add(place->hits, 1);
 	for (struct trace_probe *probe = trace_acquire(tracepoint->probes); probe;
 	     probe = trace_acquire(probe->next))

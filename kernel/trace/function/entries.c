@@ -208,12 +208,6 @@ void ftrace_image_remove(const struct trace_image *image)
 	if (!table)
 		return;
 	trace_publish(*link, table->next);
-	for (unsigned i = 0; i < FTRACE_CLIENTS_MAX; i++) {
-		const struct ftrace_client *client = ftrace_clients[i];
-
-		for (size_t at = 0; client && client->forget && at < table->count; at++)
-			client->forget(client, table->functions[at].entry);
-	}
 	ftrace_sets_forget(table);
 	ftrace_commands_release(NULL);
 	trace_port_wait_for_probes();

@@ -126,14 +126,15 @@ def test_a_task_may_sleep_in_a_call_while_its_return_probe_goes(guest):
         rm /tmp/fifo; cat enabled_functions""") == "awake\n"
 
 
-@pytest.mark.layer("modules")
-def test_a_probe_in_a_module_ends_with_it_and_can_start_again(boot):
-    assert run(boot(), """on=events/kprobes/it/enable; /bin/modprobe tracepoint-sample
-        echo 'p:it tracepoint_sample:sample_open' >kprobe_events; echo 1 >$on
-        cat /proc/tracepoint-sample 2>&-; rmmod tracepoint_sample; echo 0 >$on
-        echo 1 2>&- >$on || echo refused; /bin/modprobe tracepoint-sample; echo 1 >$on
-        cat /proc/tracepoint-sample 2>&-; cat kprobe_profile""").split() == [
-        "refused", "it", "2", "0"]
+def test_an_enabled_event_gains_a_place_unless_the_write_is_refused(guest):
+    text = run(guest, f"""echo 'p:it/e {KILL}' >kprobe_events; echo 1 >events/it/e/enable
+        echo 'p:it/e __x64_sys_umask' >>kprobe_events
+        printf 'p:it/e __x64_sys_chdir\\np:it/e absent\\n' >/tmp/two
+        cat /tmp/two 2>&- >>kprobe_events
+        echo '-:it/e {KILL}' 2>&- >>kprobe_events
+        kill -0 $$; umask 22; cd .; echo 0 >events/it/e/enable; cat trace""")
+    assert {re.search(r"\((\w+)", record.text)[1] for record in records(text)} == {
+        KILL, "__x64_sys_umask"}
 
 
 def test_the_command_line_defines_and_enables_probes(boot):

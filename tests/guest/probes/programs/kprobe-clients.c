@@ -123,8 +123,8 @@ static void bad_requests_are_refused(void)
 	char name[200] = "";
 
 	memset(name, 'x', sizeof(name) - 1);
-	CHECK_FAILS(try_open(kprobe("no_such_function", 0, 0), ANY, 0, NO_GROUP), EINVAL);
-	CHECK_FAILS(try_open(kprobe(NULL, 0, 0), ANY, 0, NO_GROUP), EINVAL);
+	CHECK_FAILS(try_open(kprobe("no_such_function", 0, 0), ANY, 0, NO_GROUP), ENOENT);
+	CHECK_FAILS(try_open(kprobe(NULL, 0, 0), ANY, 0, NO_GROUP), ENOENT);
 	CHECK_FAILS(try_open(kprobe(FUNCTION, 5, RETPROBE), ANY, 0, NO_GROUP), EINVAL);
 	CHECK_FAILS(try_open(kprobe(FUNCTION, 0, 2), ANY, 0, NO_GROUP), EINVAL);
 	CHECK_FAILS(try_open(kprobe(BAD_POINTER, 0, 0), ANY, 0, NO_GROUP), EFAULT);
