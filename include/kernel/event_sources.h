@@ -5,8 +5,14 @@
 #include <kernel/node.h>
 
 struct perf_event_attr;
-struct pt_regs;
 struct trace_event;
+
+/*
+ * A probe on a probe event's tracepoint. `cause` is for the probe of the event's class, which
+ * writes the record. For an event that a PMU owns, `data` is a struct pt_regs with every member
+ * set.
+ */
+typedef void probe_consumer(void *binding, const void *cause, const void *data);
 
 /* A table. */
 struct probe_pmu {
@@ -19,8 +25,7 @@ struct probe_pmu {
 	/* Whether an event, with a name or without, is of this kind. Context: the trace lock. */
 	bool (*owns)(struct trace_event *event);
 
-	/* Every member is set. Context: a tap's handler, for an event of this kind. */
-	const struct pt_regs *(*registers)(void); /* NULL if they are the program's */
+	bool in_programs; /* its probes fire in user code */
 };
 
 /* A table, for a layer that changes programs' return addresses. Context: probe. */

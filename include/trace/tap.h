@@ -30,4 +30,7 @@ void trace_tap_init(struct trace_binding *tap, struct trace_event *event, trace_
 void trace_raw_tap_init(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
 			trace_raw_handler *take);
 
+/* Opens a tap that was initialised, and perhaps given another probe to run before its event's. */
+int trace_tap_attach(struct trace_binding *tap);
+
 #endif

@@ -1,4 +1,8 @@
-/* Where hits come from. All the events of one tracepoint share a tap, and so one record. */
+/*
+ * Where hits come from. All the events of one tracepoint share a tap, and so one record. An event
+ * on a PMU's probe has a tap to itself, so that a kprobe's program can run before any record is
+ * made.
+ */
 #include "perf.h"
 #include <kernel/slab.h>
 #include <kernel/syscall.h>
@@ -80,116 +84,144 @@ static __noinline void hit_with_record(struct perf_event *event, const void *rec
 	irq_restore(flags);
 }
 
-/* A program runs for every record on every CPU. Its result filters its own event, and no other. */
-TRACE_INLINE void offer_record(const struct trace_binding *tap, const void *record, size_t size,
-			       const void *context)
+/* A program runs for every hit on every CPU. Its result filters its own event, and no other. */
+TRACE_INLINE bool passes(const struct perf_event *event, const void *context)
+{
+	struct perf_runner *program = trace_acquire(event->program);
+
+	return !program || perf_run(program, context);
+}
+
+static bool is_counting(const struct perf_event *event)
+{
+	return READ_ONCE(event->slots[cpu_id()].counting);
+}
+
+static void take_record(const struct trace_binding *tap, const void *record, size_t size)
 {
 	const struct perf_source *source = container_of(tap, struct perf_source, tap);
 
 	for (struct perf_event *event = trace_acquire(source->events); event;
 	     event = trace_acquire(event->next_of_source)) {
-		struct perf_runner *program = trace_acquire(event->program);
-
-		if ((!program || perf_run(program, context)) &&
-		    READ_ONCE(event->slots[cpu_id()].counting))
+		if (passes(event, record) && is_counting(event))
 			hit_with_record(event, record, size);
 	}
 }
 
-static void take_record(const struct trace_binding *tap, const void *record, size_t size)
+static void take_probe_record(const struct trace_binding *tap, const void *record, size_t size)
 {
-	offer_record(tap, record, size, record);
+	hit_with_record(container_of(tap, struct perf_source, tap)->events, record, size);
 }
 
-static void take_with_registers(const struct trace_binding *tap, const void *record, size_t size)
+struct firing {
+	struct perf_source *source;
+	const void *cause, *regs;
+};
+
+static __notrace __noinline void make_record(const struct firing *firing)
 {
-	offer_record(tap, record, size,
-		     container_of(tap, struct perf_source, tap)->pmu->registers());
+	struct trace_binding *tap = &firing->source->tap;
+
+	if (is_counting(firing->source->events))
+		((probe_consumer *)tap->event->class->probe)(tap, firing->cause, firing->regs);
+}
+
+static __notrace void take_registers(void *tap, const void *cause, const void *regs)
+{
+	const struct firing firing = { container_of(tap, struct perf_source, tap), cause, regs };
+
+	if (passes(firing.source->events, regs))
+		make_record(&firing);
 }
 
 /* A uprobe's sample is of the program. An event on a task runs its BPF only in that process. */
 static void take_from_program(const struct trace_binding *tap, const void *record, size_t size)
 {
 	const struct perf_hit hit = { .regs = task_regs(current), .raw = record, .raw_size = size };
+	struct perf_event *event = container_of(tap, struct perf_source, tap)->events;
+	bool watches = !event->owner || event->tgid == current->tgid || is_counting(event);
 
-	for (struct perf_event *event =
-		     trace_acquire(container_of(tap, struct perf_source, tap)->events);
-	     event; event = trace_acquire(event->next_of_source)) {
-		struct perf_runner *program = trace_acquire(event->program);
-		bool watches = !event->owner || event->tgid == current->tgid ||
-			       READ_ONCE(event->slots[cpu_id()].counting);
+	if (watches && passes(event, hit.regs)) {
+		unsigned long flags = irq_save();
 
-		if (watches && (!program || perf_run(program, hit.regs))) {
-			unsigned long flags = irq_save();
-
-			hit_event(event, &hit);
-			irq_restore(flags);
-		}
+		hit_event(event, &hit);
+		irq_restore(flags);
 	}
 }
 
-/* Context: the trace lock. */
-static struct perf_source *source_of(struct trace_event *traced)
+static void join(struct perf_source *source, struct perf_event *event)
 {
-	struct perf_source *source = tracepoint_sources;
+	event->source = source;
+	event->next_of_source = source->events;
+	trace_publish(source->events, event);
+}
+
+/* Context: the trace lock. */
+static int open_source(struct perf_event *event, struct trace_event *traced)
+{
+	struct perf_source *source = kzalloc(sizeof(*source));
 	int err;
 
-	if (!traced) {
-		syscall_unsupported("perf_event_open: an event that no tracepoint fires");
-		return ERR_PTR(-EINVAL);
-	}
-	while (source && source->tap.event != traced)
-		source = source->next;
-	if (source)
-		return source;
-	source = kzalloc(sizeof(*source));
 	if (!source)
-		return ERR_PTR(-ENOMEM);
+		return -ENOMEM;
 	table_for_each(pmu, probe_pmu) {
 		if (pmu->owns(traced))
 			source->pmu = pmu;
 	}
-	err = trace_tap_open(&source->tap, traced,
-			     !source->pmu	      ? take_record
-			     : source->pmu->registers ? take_with_registers
-						      : take_from_program);
+	trace_tap_init(&source->tap, traced, take_record);
+	if (source->pmu && source->pmu->in_programs) {
+		source->tap.handler = take_from_program;
+	} else if (source->pmu) {
+		source->tap.probe.function = (trace_function *)take_registers;
+		source->tap.handler = take_probe_record;
+	}
+	join(source, event);
+	err = trace_tap_attach(&source->tap);
 	if (err) {
+		event->source = NULL;
 		kfree(source);
-		return ERR_PTR(err);
+		return err;
 	}
 	source->next = tracepoint_sources;
 	tracepoint_sources = source;
-	return source;
+	return 0;
 }
 
-static struct perf_source *open_source(const struct perf_event_attr *attr)
+/* Context: the trace lock. */
+static int join_traced(struct perf_event *event, struct trace_event *traced)
 {
-	const struct probe_pmu *pmu = perf_pmu_of(attr->type);
-	struct trace_event *created = pmu ? pmu->create(attr) : NULL;
-	struct perf_source *source;
-
-	if (IS_ERR(created))
-		return ERR_CAST(created);
-	trace_port_lock();
-	source = source_of(created ?: trace_tappable_event(attr->config));
-	trace_port_unlock();
-	if (pmu && IS_ERR(source))
-		pmu->destroy(created);
-	return source;
+	if (!traced) {
+		syscall_unsupported("perf_event_open: an event that no tracepoint fires");
+		return -EINVAL;
+	}
+	for (struct perf_source *source = tracepoint_sources; source; source = source->next) {
+		if (source->tap.event == traced && !source->pmu) {
+			join(source, event);
+			return 0;
+		}
+	}
+	return open_source(event, traced);
 }
 
 int perf_source_join(struct perf_event *event)
 {
-	struct perf_source *source = perf_has_records(event)
-					     ? open_source(&event->attr)
-					     : &software_sources[event->attr.config];
+	const struct probe_pmu *pmu = perf_pmu_of(event->attr.type);
+	struct trace_event *created;
+	int err;
 
-	if (IS_ERR(source))
-		return (int)PTR_ERR(source);
-	event->source = source;
-	event->next_of_source = source->events;
-	trace_publish(source->events, event);
-	return 0;
+	if (!perf_has_records(event)) {
+		join(&software_sources[event->attr.config], event);
+		return 0;
+	}
+	created = pmu ? pmu->create(&event->attr) : NULL;
+	if (IS_ERR(created))
+		return (int)PTR_ERR(created);
+	trace_port_lock();
+	err = join_traced(event, created ?: trace_tappable_event(event->attr.config));
+	trace_port_unlock();
+	if (pmu && err)
+		pmu->destroy(created);
+	return err;
 }
 
 static void close_source(struct perf_source *source, const struct probe_pmu *creator)
@@ -214,11 +246,12 @@ void perf_source_leave(struct perf_event *event)
 
 	if (!source)
 		return;
+	if (source->tap.event && source->events == event && !event->next_of_source) {
+		close_source(source, perf_pmu_of(event->attr.type));
+		return;
+	}
 	for (link = &source->events; *link != event; link = &(*link)->next_of_source)
 		continue;
 	trace_publish(*link, event->next_of_source);
-	if (source->tap.event && !source->events)
-		close_source(source, perf_pmu_of(event->attr.type));
-	else
-		synchronize_rcu();
+	synchronize_rcu();
 }

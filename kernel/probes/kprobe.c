@@ -10,42 +10,38 @@
 
 #define BUCKETS 1024
 
-static struct code_probe *buckets[BUCKETS]; /* write: control; read: probe context */
+/* By `moment`. Write: control; read: probe context. */
+static struct code_probe *buckets[AT_INSTRUCTION + 1][BUCKETS];
 static struct ftrace_client clients[AT_INSTRUCTION];
 static unsigned attached[AT_INSTRUCTION]; /* control: by `moment` */
 
-/* Each belongs to one CPU. */
-static struct {
-	const struct pt_regs *handling[CONTEXT_LEVELS]; /* NULL outside a handler */
-} __aligned(64) cpus[MAX_CPUS];
+/* Whether a handler is running: for each CPU, by the bits that tell its contexts apart. */
+#define CONTEXT_BITS (CONTEXT_HARDIRQ | CONTEXT_NMI)
+static bool in_handler[MAX_CPUS][2 * CONTEXT_NMI] __aligned(64);
 
 /* Functions are aligned to 16 bytes. */
-static struct code_probe **bucket_of(uintptr_t entry)
+static struct code_probe **bucket_of(uintptr_t entry, enum probe_moment moment)
 {
-	return &buckets[entry / 16 % BUCKETS];
+	return &buckets[moment][entry / 16 % BUCKETS];
 }
 
-static struct code_probe *first_from(struct code_probe *probe, uintptr_t entry,
-				     enum probe_moment moment)
+static struct code_probe *first_from(struct code_probe *probe, uintptr_t entry)
 {
-	while (probe && (trace_load(probe->entry) != entry || probe->moment != moment))
+	while (probe && trace_load(probe->entry) != entry)
 		probe = trace_acquire(probe->next);
 	return probe;
 }
 
 #define for_each_probe(probe, entry, moment)                                      \
 	for (struct code_probe *probe =                                           \
-		     first_from(trace_acquire(*bucket_of(entry)), entry, moment); \
-	     probe; probe = first_from(trace_acquire(probe->next), entry, moment))
+		     first_from(trace_acquire(*bucket_of(entry, moment)), entry); \
+	     probe; probe = first_from(trace_acquire(probe->next), entry))
 
-static const struct pt_regs **handling(void)
+static bool *handling(void)
 {
-	return &cpus[cpu_id()].handling[context_level()];
-}
+	bool *of_cpu = in_handler[cpu_id()];
 
-__notrace const struct pt_regs *code_probe_registers(void)
-{
-	return *handling();
+	return of_cpu + (cpu_context() & CONTEXT_BITS);
 }
 
 static void count_missed(uintptr_t entry, enum probe_moment moment)
@@ -57,25 +53,41 @@ static void count_missed(uintptr_t entry, enum probe_moment moment)
 	}
 }
 
-__notrace void code_probes_run(uintptr_t entry, enum probe_moment moment,
-			       const struct pt_regs *regs)
+__notrace __noinline void code_probes_run(uintptr_t entry, enum probe_moment moment,
+					  const struct pt_regs *regs)
 {
-	const struct pt_regs **busy = handling();
+	bool *busy = handling();
 
 	if (unlikely(*busy)) {
 		count_missed(entry, moment);
 		return;
 	}
-	*busy = regs;
+	*busy = true;
 	for_each_probe(probe, entry, moment)
-		probe->handler(probe, entry, regs);
-	*busy = NULL;
+		probe->handler(probe, regs);
+	*busy = false;
+}
+
+/* The same. Most probes are alone in their bucket, and with no loop, few registers need saving. */
+static void run(uintptr_t entry, enum probe_moment moment, const struct pt_regs *regs)
+{
+	struct code_probe *probe = trace_acquire(*bucket_of(entry, moment));
+	bool *busy = handling();
+
+	if (unlikely(*busy || !probe || trace_load(probe->entry) != entry ||
+		     trace_load(probe->next))) {
+		code_probes_run(entry, moment, regs);
+		return;
+	}
+	*busy = true;
+	probe->handler(probe, regs);
+	*busy = false;
 }
 
 static __notrace void enter(uintptr_t entry, uintptr_t *slot,
 			    struct ftrace_client *client __maybe_unused)
 {
-	code_probes_run(entry, AT_ENTRY, regs_at_entry(slot));
+	run(entry, AT_ENTRY, regs_at_entry(slot));
 }
 
 static __notrace void await_return(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
@@ -88,7 +100,7 @@ static __notrace void await_return(uintptr_t entry, uintptr_t *slot, struct ftra
 		return;
 	}
 	frame = ftrace_take(returns);
-	regs_keep_arguments(regs_at_entry(slot), frame->arguments);
+	regs_keep_arguments(slot, frame->arguments);
 	ftrace_arm(frame, client, entry, slot);
 }
 
@@ -96,17 +108,19 @@ static __notrace void leave(uintptr_t value, struct ftrace_frame *frame,
 			    struct ftrace_returns *returns,
 			    struct ftrace_client *client __maybe_unused)
 {
-	uintptr_t entry = frame->entry;
+	uintptr_t entry = frame->entry, *slot = frame->slot;
 	struct pt_regs regs;
 
-	regs_at_return(&regs, frame->arguments, value, frame->slot);
+	regs_at_return(&regs, frame->arguments, value, slot);
 	ftrace_pop(returns, frame);
-	code_probes_run(entry, AT_RETURN, &regs);
+	if (unlikely(regs.ip == (uintptr_t)trace_port_return_trampoline))
+		regs.ip = ftrace_caller(slot); /* another client waits too */
+	run(entry, AT_RETURN, &regs);
 }
 
 static bool wants(const struct ftrace_client *client, uintptr_t entry)
 {
-	return first_from(*bucket_of(entry), entry, client - clients);
+	return first_from(*bucket_of(entry, client - clients), entry);
 }
 
 static struct ftrace_client wrapper = { .enter = probe_save_registers };
@@ -129,7 +143,7 @@ static int count_user(const struct code_probe *probe, int change)
 
 int code_probe_attach(struct code_probe *probe)
 {
-	struct code_probe **link = bucket_of(probe->entry);
+	struct code_probe **link = bucket_of(probe->entry, probe->moment);
 	int err = count_user(probe, 1);
 
 	if (err)
@@ -143,7 +157,7 @@ int code_probe_attach(struct code_probe *probe)
 
 void code_probe_detach(struct code_probe *probe)
 {
-	struct code_probe **link = bucket_of(probe->entry);
+	struct code_probe **link = bucket_of(probe->entry, probe->moment);
 
 	while (*link != probe)
 		link = &(*link)->next;
@@ -151,17 +165,17 @@ void code_probe_detach(struct code_probe *probe)
 	count_user(probe, -1);
 }
 
-/* The wrapper comes before the first client starts, and goes after the last has stopped. */
+/* Only entry probes need the wrapper: it comes before their client starts, and goes after. */
 void code_probes_apply(void)
 {
 	breakpoints_apply();
-	if (attached[AT_ENTRY] || attached[AT_RETURN])
+	if (attached[AT_ENTRY])
 		ftrace_wrap(&wrapper);
 	for (size_t i = 0; i < ARRAY_SIZE(clients); i++) {
 		if (clients[i].serial)
 			(attached[i] ? ftrace_start : ftrace_stop)(&clients[i]);
 	}
-	if (!attached[AT_ENTRY] && !attached[AT_RETURN])
+	if (!attached[AT_ENTRY])
 		ftrace_wrap(NULL);
 	trace_port_wait_for_probes();
 }

@@ -14,7 +14,7 @@ struct code_probe {
 	/* Fixed while it is attached. Its owner detaches it before the code is unloaded. */
 	uintptr_t entry;
 	enum probe_moment moment;
-	void (*handler)(struct code_probe *probe, uintptr_t entry, const struct pt_regs *regs);
+	void (*handler)(struct code_probe *probe, const struct pt_regs *regs);
 	unsigned long *also_missed; /* optional: a count that goes up with `missed` */
 
 	unsigned long missed;	 /* atomic: inside another's handler, or too deep to wait for */
@@ -42,9 +42,6 @@ void kprobe_list_line(struct trace_text *text, uintptr_t address, bool at_return
 int code_probe_attach(struct code_probe *probe);
 void code_probe_detach(struct code_probe *probe);
 void code_probes_apply(void);
-
-/* Those that the running handler was given. Context: a handler. */
-const struct pt_regs *code_probe_registers(void);
 
 /* The rest is between kprobe.c and breakpoints.c. */
 

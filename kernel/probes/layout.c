@@ -191,7 +191,7 @@ int probe_event_create(const struct probe_place *place, struct probe_event **cre
 	if (!event)
 		return -ENOMEM;
 	event->class = (struct trace_event_class){ .fields = event->fields,
-						   .probe = (trace_function *)probe_write,
+						   .probe = probe_writer_for(place),
 						   .print = print };
 	add_fields(event, place);
 	if (event->fixed_size > PROBE_FIXED_MAX) {

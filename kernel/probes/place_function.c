@@ -89,16 +89,6 @@ static int aim_or_wait(struct probe_place *place, const struct target *target, c
 	return err;
 }
 
-static void on_function(struct code_probe *probe, uintptr_t entry, const struct pt_regs *regs)
-{
-	struct probe_place *place = container_of(probe, struct probe_place, function);
-
-	probe_fire(place, &(struct probe_hit){ .place = place,
-					       .data = regs,
-					       .stack = regs->sp,
-					       .addresses = { entry, regs->ip } });
-}
-
 static int locate(struct probe_place *place, struct trace_span *text, char *name,
 		  struct trace_error *error)
 {
@@ -113,7 +103,7 @@ static int locate(struct probe_place *place, struct trace_span *text, char *name
 		return trace_fail(error, -err, text->at,
 				  place->kind == PROBE_FPROBE ? "Failed to register probe event"
 							      : cause);
-	place->function.handler = on_function;
+	place->function.handler = probe_fire_function;
 	if (!target.offset)
 		*text = target.base;
 	if (place->kind == PROBE_FPROBE)

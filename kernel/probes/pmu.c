@@ -110,9 +110,8 @@ static bool is_uprobe(struct trace_event *event)
 	return is_of_kind(event, PROBE_USER);
 }
 
-TABLE_ENTRY(probe_pmu) = { KPROBE_TYPE, create_unnamed, destroy_unnamed, is_kprobe,
-			   code_probe_registers };
-TABLE_ENTRY(probe_pmu) = { UPROBE_TYPE, create_unnamed, destroy_unnamed, is_uprobe, NULL };
+TABLE_ENTRY(probe_pmu) = { KPROBE_TYPE, create_unnamed, destroy_unnamed, is_kprobe, false };
+TABLE_ENTRY(probe_pmu) = { UPROBE_TYPE, create_unnamed, destroy_unnamed, is_uprobe, true };
 
 static int show_retprobe(struct file *file __maybe_unused, struct text *text)
 {

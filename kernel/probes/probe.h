@@ -146,7 +146,8 @@ void fetch_foresee(const struct probe_hit *hit, void (*touch)(u64 address));
 
 /* record.c. Context: probe. */
 void probe_fire(struct probe_place *place, const struct probe_hit *hit);
-void probe_write(struct trace_binding *binding, const struct probe_hit *hit);
+void probe_fire_function(struct code_probe *probe, const struct pt_regs *regs);
+trace_function *probe_writer_for(const struct probe_place *place); /* control */
 
 /* layout.c: an event with the place's fields, and neither a name nor a place yet. */
 int probe_event_create(const struct probe_place *place, struct probe_event **created,

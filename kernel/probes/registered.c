@@ -41,8 +41,7 @@ static struct registered *all;
 	     lies_in(instance, (probe)->instances, (probe)->instances_size);   \
 	     instance = (void *)instance + (probe)->instance_size)
 
-static void on_kprobe(struct code_probe *code, uintptr_t entry __maybe_unused,
-		      const struct pt_regs *regs)
+static void on_kprobe(struct code_probe *code, const struct pt_regs *regs)
 {
 	struct kprobe *kprobe = container_of(code, struct registered, before)->kprobe;
 	struct pt_regs copy = *regs;
@@ -74,8 +73,7 @@ static void put_instance(struct kretprobe_instance *instance)
 	trace_publish(instance->task, NULL);
 }
 
-static void on_entry(struct code_probe *code, uintptr_t entry __maybe_unused,
-		     const struct pt_regs *regs)
+static void on_entry(struct code_probe *code, const struct pt_regs *regs)
 {
 	const struct registered *probe = container_of(code, struct registered, before);
 	struct kretprobe_instance *instance = take_instance(probe);
@@ -93,8 +91,7 @@ static void on_entry(struct code_probe *code, uintptr_t entry __maybe_unused,
 		put_instance(instance);
 }
 
-static void on_return(struct code_probe *code, uintptr_t entry __maybe_unused,
-		      const struct pt_regs *regs)
+static void on_return(struct code_probe *code, const struct pt_regs *regs)
 {
 	const struct registered *probe = container_of(code, struct registered, after);
 	struct pt_regs copy = *regs;

@@ -41,10 +41,15 @@ void trace_tap_init(struct trace_binding *tap, struct trace_event *event, trace_
 	};
 }
 
+int trace_tap_attach(struct trace_binding *tap)
+{
+	return attach(tap->event->tracepoint, &tap->probe);
+}
+
 int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take)
 {
 	trace_tap_init(tap, event, take);
-	return attach(event->tracepoint, &tap->probe);
+	return trace_tap_attach(tap);
 }
 
 void trace_tap_close(struct trace_binding *tap)

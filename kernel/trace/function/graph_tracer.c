@@ -159,7 +159,7 @@ static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_
 	void *record;
 
 	if (trace_unlikely(!is_plain(returns, client) ||
-			   !ftrace_enter_ring(STATE(client), &ring))) {
+			   !ftrace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
 		enter_slowly(entry, slot, client);
 		return;
 	}
@@ -217,7 +217,7 @@ static TRACE_NOTRACE void leave(uintptr_t value, struct ftrace_frame *frame,
 	void *record;
 
 	if (trace_unlikely((frame->flags & (HIDDEN | IF_SLOW)) ||
-			   !ftrace_enter_ring(STATE(client), &ring))) {
+			   !ftrace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
 		leave_slowly(value, frame, returns, client, NULL);
 	} else if (!ring_reserve_fast(ring, sizeof(struct ftrace_exit_record), &record)) {
 		leave_slowly(value, frame, returns, client, ring);

@@ -4,6 +4,7 @@
 
 #include "../record_internal.h"
 #include <trace/function_frames.h>
+#include <trace/function_ring.h>
 #include <trace/function_tracers.h>
 #include <trace/reader.h>
 #include <trace/tracer.h>
@@ -101,32 +102,6 @@ TRACE_INLINE struct ftrace_frame *ftrace_frame_below(const struct ftrace_returns
 }
 
 #define FTRACE_SLOW_PATH static TRACE_NOTRACE __attribute__((__noinline__))
-
-/*
- * A tracer's fast path calls nothing, and so saves no register. It enters the ring with this, and
- * goes on with ring_reserve_fast(). If that fails, ring_commit_slowly() leaves the ring again.
- */
-TRACE_INLINE bool ftrace_enter_ring(const struct ftrace_instance *state, struct ring **ring)
-{
-	const struct trace_buffer *buffer = state->buffers[trace_port_cpu()];
-
-	*ring = trace_ring(buffer);
-	if (trace_unlikely(trace_acquire(buffer->flags) | (*ring)->depth))
-		return false;
-	(*ring)->depth = 1;
-	trace_barrier();
-	return true;
-}
-
-/* The record followed the outermost writer's last, so all before it is committed already. */
-TRACE_INLINE void ftrace_commit_fast(struct ring *ring)
-{
-	uint64_t after = ring->last.position;
-
-	trace_publish(ring->commit, after);
-	if (trace_unlikely(!ring_leave(ring, after)))
-		ring_commit_slowly(ring);
-}
 
 #define FTRACE_FIELD(record, type, name, is_signed)                                               \
 	{                                                                                         \

@@ -61,6 +61,21 @@ def test_each_kind_of_probe_sees_one_call(guest):
         f"r: (syscall_dispatch <- {KILL}) sig=0 result=-3"])
 
 
+def test_a_return_probe_alone_keeps_the_arguments(guest):
+    assert fired(guest, "r:it/r do_sys_openat2 at=$arg1:s32 path=+0($arg2):ustring",
+                 ": </dev/null")[0] == (
+        'r: (__x64_sys_openat <- do_sys_openat2) at=-100 path="/dev/null"')
+
+
+@pytest.mark.parametrize("tracer", ["nop", "function_graph"])
+def test_probes_that_fetch_nothing_record_their_places(guest, tracer):
+    text = run(guest, f"""mkdir instances/a; echo {tracer} >instances/a/current_tracer
+        printf 'p:it/p {KILL}\\nr:it/r {KILL}\\n' >kprobe_events; echo 1 >events/it/enable
+        kill -0 $$; kill -0 $$; echo 0 >events/it/enable; rmdir instances/a; cat trace""")
+    assert [re.sub(r"\+0x\w+/0x\w+", "", record.text) for record in records(text)] == 2 * [
+        f"p: ({KILL})", f"r: (syscall_dispatch <- {KILL})"]
+
+
 def test_an_event_probe_reads_a_field_that_is_a_string(guest):
     assert fired(guest, "e:it/name signal/signal_generate to=$comm:string", "kill -10 $$") == [
         'name: (signal.signal_generate) to="sh"']

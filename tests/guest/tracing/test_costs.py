@@ -9,7 +9,7 @@ LIMITS = {
     "event": 139, "syscall_event": 114, "sched_switch": 149, "marker_write": 440, "read_text": 1707,
     "read_raw": 19.2, "toggle": 33965, "filter_miss": 136, "filter_hit": 257, "histogram": 189,
     "bpf_tracepoint": 139, "bpf_raw_tracepoint": 75, "function": 92, "function_graph": 226,
-    "function_toggle": 836000, "kprobe": 291, "kretprobe": 412,
+    "function_toggle": 836000, "kprobe": 166, "kretprobe": 264, "fprobe": 166, "bpf_kprobe": 141,
 }
 
 

@@ -18,14 +18,12 @@ static inline struct pt_regs *regs_at_entry(uintptr_t *slot)
 	return (struct pt_regs *)(slot - 9) - 1;
 }
 
-static inline void regs_keep_arguments(const struct pt_regs *regs, uint64_t *kept)
+/* The trampoline has saved them below the entry's return address and %rbp, wrapper or none. */
+static inline void regs_keep_arguments(const uintptr_t *slot, uint64_t *kept)
 {
-	kept[0] = regs->di;
-	kept[1] = regs->si;
-	kept[2] = regs->dx;
-	kept[3] = regs->cx;
-	kept[4] = regs->r8;
-	kept[5] = regs->r9;
+#pragma GCC unroll 6
+	for (int i = 0; i < REGISTER_ARGUMENTS; i++)
+		kept[i] = slot[-3 - i];
 }
 
 /* Those for which register_survives() is false are constants, since a BPF program can read all. */
@@ -39,7 +37,7 @@ static inline void regs_at_return(struct pt_regs *regs, const uint64_t *kept, ui
 	regs->r8 = kept[4];
 	regs->r9 = kept[5];
 	regs->ax = value;
-	regs->ip = ftrace_caller(slot);
+	regs->ip = *slot;
 	regs->sp = (uintptr_t)(slot + 1);
 	regs->bx = regs->bp = regs->r10 = regs->r11 = regs->flags = 0;
 	regs->r12 = regs->r13 = regs->r14 = regs->r15 = 0;

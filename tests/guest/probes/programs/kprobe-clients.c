@@ -90,6 +90,21 @@ static void named_events_take_only_kprobe_programs(void)
 	CHECK(!define("-:it/named\n") && close(event) == 0 && define("-:it/named\n"));
 }
 
+static void a_program_filters_only_its_own_event(void)
+{
+	int plain, passed, refused;
+
+	CHECK(define("p:it/shared " FUNCTION "\n"));
+	plain = OPEN(tracepoint("it/shared"), SELF, ANY, NO_GROUP);
+	passed = attach(tracepoint("it/shared"), SELF, ANY, PROGRAM(KPROBE, RETURN(1)));
+	refused = attach(tracepoint("it/shared"), SELF, ANY, PROGRAM(KPROBE, RETURN(0)));
+	fire_times(3);
+	CHECK(count_of(plain) == 3 && count_of(refused) == 0);
+	CHECK(close(plain) == 0 && close(refused) == 0);
+	fire_times(2);
+	CHECK(count_of(passed) == 5 && close(passed) == 0 && define("-:it/shared\n"));
+}
+
 static void an_address_counts_until_it_is_closed(void)
 {
 	struct board board = make_board();
@@ -142,6 +157,7 @@ int main(int argc, char **argv)
 		{ "return-programs-see-no-stale-word", return_programs_see_no_stale_word },
 		{ "named-events-take-only-kprobe-programs",
 		  named_events_take_only_kprobe_programs },
+		{ "a-program-filters-only-its-own-event", a_program_filters_only_its_own_event },
 		{ "an-address-counts-until-it-is-closed", an_address_counts_until_it_is_closed },
 		{ "an-offset-fires-there", an_offset_fires_there },
 		{ "bad-requests-are-refused", bad_requests_are_refused },
