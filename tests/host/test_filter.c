@@ -274,9 +274,11 @@ static void a_refusal_leaves_the_working_filter(void **state)
 {
 	(void)state;
 	assert_int_equal(set("value == 1\n"), 0);
-	assert_int_equal(set("value == 2 &&"), -TRACE_EINVAL);
 	assert_int_equal(set_system("valeu == 2"), -TRACE_EINVAL);
 	assert_string_equal(filter_of("first"), "value == 1\n");
+	assert_int_equal(set("valeu == 2"), -TRACE_EINVAL);
+	assert_string_equal(filter_of("first"),
+			    "value == 1\nvaleu == 2\n      ^\nparse_error: Field not found\n\n");
 	assert_true(keeps(1) && !keeps(2));
 	assert_int_equal(set("0"), 0);
 	assert_string_equal(filter_of("first"), "none\n");

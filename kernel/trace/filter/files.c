@@ -1,8 +1,8 @@
 /*
  * The `filter` files of events and of systems.
  *
- * A refusal never disturbs a working filter, and the file goes on showing that. Only a file with
- * no filter shows why the last one was refused.
+ * A refusal never disturbs a working filter, and the file goes on showing that, first. Why the
+ * last one was refused follows it, until a write succeeds.
  */
 #include "../binding_internal.h"
 #include "../render.h"
@@ -67,7 +67,7 @@ int trace_filter_set(struct trace_binding *binding, struct trace_span text,
 		return err;
 	if (!means_none(text))
 		err = trace_filter_compile(binding->event, text, &filter, error);
-	if (err == -TRACE_EINVAL && !binding->filter)
+	if (err == -TRACE_EINVAL)
 		note_refusal(&binding->filter_refusal, error);
 	if (err)
 		return err;
@@ -81,8 +81,10 @@ void trace_filter_show(struct trace_text *text, const struct trace_binding *bind
 {
 	if (binding->filter)
 		trace_printf(text, "%s\n", trace_filter_text(binding->filter));
-	else
-		trace_puts(text, binding->filter_refusal ? binding->filter_refusal : "none\n");
+	if (binding->filter_refusal)
+		trace_puts(text, binding->filter_refusal);
+	else if (!binding->filter)
+		trace_puts(text, "none\n");
 }
 
 void trace_filter_release(struct trace_binding *binding)
