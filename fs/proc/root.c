@@ -127,10 +127,12 @@ static int uptime_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
+/* Scripts fetch this by name. As on Linux, the brackets hold the builder and the compiler. */
+const char linux_proc_banner[] = "%s version %s (tracekern) (gcc " __VERSION__ ") %s\n";
+
 static int version_show(struct file *file __maybe_unused, struct text *text)
 {
-	text_puts(text,
-		  UTS_SYSNAME " version " UTS_RELEASE " (gcc " __VERSION__ ") " UTS_VERSION "\n");
+	text_printf(text, linux_proc_banner, UTS_SYSNAME, UTS_RELEASE, UTS_VERSION);
 	return 0;
 }
 

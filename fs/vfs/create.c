@@ -32,18 +32,29 @@ static __linux_name int vfs_create(struct mnt_idmap *idmap __maybe_unused, struc
 	return create_regular(dir, dentry->d_name.name, mode);
 }
 
+static __linux_name int vfs_symlink(struct mnt_idmap *idmap __maybe_unused, struct inode *dir,
+				    struct dentry *dentry, const char *oldname)
+{
+	if (!dir->ops->create)
+		return -EPERM;
+	return dir->ops->create(dir, dentry->d_name.name, S_IFLNK | S_IRWXUGO, 0, oldname);
+}
+
 static int create_entry(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target)
 {
 	struct inode *dir = lookup->dir.inode;
+	struct dentry dentry = { .d_name.name = lookup->name };
 	int err = may_create(lookup, S_ISDIR(mode));
 
 	if (err)
 		return err;
 	if (S_ISREG(mode))
-		return vfs_create(NULL, dir, &(struct dentry){ .d_name.name = lookup->name }, mode);
+		return vfs_create(NULL, dir, &dentry, mode);
+	if (S_ISLNK(mode))
+		return vfs_symlink(NULL, dir, &dentry, target);
 	if (S_ISDIR(mode))
 		return dir->ops->mkdir ? dir->ops->mkdir(dir, lookup->name, mode) : -EPERM;
-	return dir->ops->create ? dir->ops->create(dir, lookup->name, mode, rdev, target) : -EPERM;
+	return dir->ops->create ? dir->ops->create(dir, lookup->name, mode, rdev, NULL) : -EPERM;
 }
 
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target)

@@ -182,8 +182,7 @@ static __linux_name long do_sys_openat2(int dfd, const char __user *filename, st
 	return err ? err : fd_install(file, flags & O_CLOEXEC);
 }
 
-static __always_inline long open_descriptor(int dfd, const char __user *filename, unsigned flags,
-					    unsigned mode)
+static __linux_name long do_sys_open(int dfd, const char __user *filename, int flags, umode_t mode)
 {
 	struct open_how how;
 
@@ -194,15 +193,15 @@ static __always_inline long open_descriptor(int dfd, const char __user *filename
 
 SYSCALL_DEFINE3(open, const char __user *, filename, int, flags, umode_t, mode)
 {
-	return open_descriptor(AT_FDCWD, filename, flags, mode);
+	return do_sys_open(AT_FDCWD, filename, flags, mode);
 }
 
 SYSCALL_DEFINE4(openat, int, dfd, const char __user *, filename, int, flags, umode_t, mode)
 {
-	return open_descriptor(dfd, filename, flags, mode);
+	return do_sys_open(dfd, filename, flags, mode);
 }
 
 SYSCALL_DEFINE2(creat, const char __user *, pathname, umode_t, mode)
 {
-	return open_descriptor(AT_FDCWD, pathname, O_CREAT | O_WRONLY | O_TRUNC, mode);
+	return do_sys_open(AT_FDCWD, pathname, O_CREAT | O_WRONLY | O_TRUNC, mode);
 }

@@ -115,7 +115,8 @@ def test_the_readmes_picture_is_drawn_as_the_manual_says(folder):
     subprocess.run(["sh", "-ec", commands], check=True, timeout=TIMEOUT)
     for place in (folder, PROJECT):
         drawn = names((place / "docs/openat.svg").read_text())
-        assert drawn[:2] == ["__x64_sys_openat", "do_sys_openat2"] and "vfs_open" in drawn
+        assert drawn[:3] == ["__x64_sys_openat", "do_sys_open", "do_sys_openat2"]
+        assert "vfs_open" in drawn
 
 
 def test_a_graph_can_start_at_boot():

@@ -14,7 +14,7 @@ void instances_list(const struct debugfs_entry *directory, struct debugfs_visit 
 		child.instance = child.instance->next;
 }
 
-int instances_mkdir(const char *name)
+__linux_name int tracefs_create_dir(const char *name)
 {
 	struct trace_instance *instance;
 

@@ -88,7 +88,7 @@ const struct debugfs_node tracefs_root[] = {
 	{ "error_log", .show = error_log_show, .store = error_log_store,
 	  .truncate = error_log_truncate },
 	{ "events", .children = events_files, .list = systems_list },
-	{ "instances", .list = instances_list, .mkdir = instances_mkdir, .rmdir = instances_rmdir,
+	{ "instances", .list = instances_list, .mkdir = tracefs_create_dir, .rmdir = instances_rmdir,
 	  .exists = tracefs_is_top },
 	{ "options", .list = options_list },
 	{ "per_cpu", .list = per_cpu_list },

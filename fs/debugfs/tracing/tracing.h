@@ -28,7 +28,7 @@ extern const struct debugfs_node events_files[];
 
 /* instances.c */
 tracing_list instances_list;
-int instances_mkdir(const char *name);
+int tracefs_create_dir(const char *name);
 int instances_rmdir(const struct debugfs_entry *child);
 
 /* options.c */

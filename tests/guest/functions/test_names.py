@@ -59,17 +59,17 @@ def test_an_ordinary_workload_calls_each(boot):
 
 
 def test_each_system_call_takes_the_path_that_it_takes_on_linux(boot):
-    text = trace_workload(boot(), "__x64_sys_* vfs_* do_sys_openat2 kernel_clone wake_up_new_task")
+    text = trace_workload(boot(), "__x64_sys_* vfs_* do_sys_open* kernel_clone wake_up_new_task")
     names = " ".join(re.findall(r"named-calls-.*: (\w+) <-", text))
     paths = {call: path.split() for call, _, path in
              (each.partition(" ") for each in names.split("__x64_sys_")) if path.strip()}
     assert paths == {
-        "openat": ["do_sys_openat2", "vfs_open"],
-        "open": ["do_sys_openat2", "vfs_open"],
+        "openat": ["do_sys_open", "do_sys_openat2", "vfs_open"],
+        "open": ["do_sys_open", "do_sys_openat2", "vfs_open"],
         "write": ["vfs_write"], "pwrite64": ["vfs_write"],
         "read": ["vfs_read"], "pread64": ["vfs_read"],
         "fsync": ["vfs_fsync"], "fdatasync": ["vfs_fsync"], "mknod": ["vfs_create"],
-        "unlink": ["vfs_unlink"], "unlinkat": ["vfs_unlink"],
+        "unlink": ["vfs_unlink"], "unlinkat": ["vfs_unlink"], "symlink": ["vfs_symlink"],
         "fork": ["kernel_clone", "wake_up_new_task"], "execve": ["vfs_open"],
     }
 
@@ -81,7 +81,8 @@ def test_a_stack_shows_those_that_led_to_a_call(boot):
                        if name in ARGUMENTS or name.startswith("__x64_sys_"))
               for stack in text.split("<stack trace>")}
     assert stacks >= {
-        "vfs_open do_sys_openat2 __x64_sys_openat", "vfs_open do_execve __x64_sys_execve",
+        "vfs_open do_sys_openat2 do_sys_open __x64_sys_openat",
+        "vfs_open do_execve __x64_sys_execve",
         "schedule __x64_sys_nanosleep", "schedule __x64_sys_sched_yield",
         "vfs_create __x64_sys_mknod", "vfs_unlink __x64_sys_unlink",
         "do_exit do_group_exit __x64_sys_exit_group",

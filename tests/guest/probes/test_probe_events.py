@@ -27,7 +27,8 @@ def fired(guest, definitions, workload):
     ("+u1($arg2):char[3]", "{'d','e','v'}"), ("+0($arg2):x8[2]", "{0x2f,0x64}"),
     ("\\-2:s64", "-2"), ('\\"a:b=c"', '"a:b=c"'), ("+0(\\8):string", "(fault)"),
     ("+0(+0(\\8)):u64", "0"), ("+0($stack):ustring", "(fault)"), ("@cpu_count:u32", "2"),
-    ("$stack0:symbol", "__x64_sys_openat"), ("$stack0:symstr", '"__x64_sys_openat"'),
+    ("$stack0:symbol", "do_sys_open"), ("$stack0:symstr", '"do_sys_open"'),
+    ("@linux_proc_banner+3:char[3]", "{'v','e','r'}"),
     ("%ip:symbol", "do_sys_openat2")])
 def test_an_argument_is_fetched_as_its_type_says(guest, argument, shown):
     assert fired(guest, f"p:it/open do_sys_openat2 it={argument}", ": </dev/null")[0] == (

@@ -9,6 +9,8 @@
 #include <sys/uio.h>
 #include <time.h>
 
+#define INSTANCE "/sys/kernel/tracing/instances/named"
+
 int main(void)
 {
 	char byte = 'x';
@@ -24,6 +26,8 @@ int main(void)
 	CHECK(!mknod("/tmp/made", S_IFREG | 0600, 0) && !mkdir("/tmp/folder", 0700));
 	CHECK(!unlink("/tmp/made") && !unlinkat(AT_FDCWD, "/tmp/opened", 0));
 	CHECK(!rmdir("/tmp/folder"));
+	CHECK(!symlink("target", "/tmp/link") && !unlink("/tmp/link"));
+	CHECK(!mkdir(INSTANCE, 0700) && !rmdir(INSTANCE));
 	CHECK(!sched_yield() && !nanosleep(&(struct timespec){ .tv_nsec = 50000000 }, NULL));
 	CHECK_FAILS(syscall(SYS_tuxcall), ENOSYS);
 	child = fork();
