@@ -34,6 +34,8 @@ static const struct d_probe probes[] = {
 	SYSCALL("poll", 7),
 	SYSCALL("openat", 257),
 	SYSCALL("unknown", -1),
+	{ .kind = D_FUNCTION_ENTRY, .parts = { "fbt", "kernel", "vfs_read", "entry" } },
+	{ .kind = D_FUNCTION_RETURN, .parts = { "fbt", "kernel", "vfs_read", "return" } },
 };
 
 static unsigned int polls;

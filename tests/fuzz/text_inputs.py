@@ -90,6 +90,7 @@ D = Inputs(
         'syscall::openat:entry /pid == $target/ { printf("%s %s", execname, copyinstr(arg1, 9)) }',
         "syscall:::entry { self->t = timestamp; }\n"
         "syscall:::return /self->t/ { @t[probefunc] = quantize(timestamp - self->t); self->t = 0 }",
+        "fbt::vfs_*: { @[probefunc] = sum(arg0 + arg1 + arg5 + arg6); trace(probemod) }",
         "perf:::sched_switch { @a[stack(3), cpu] = count(); @b = avg(arg0); @c[tid] = min(arg1) }",
         "profile-997, tick-2ms /arg0/ { @[uid] = max(arg1); @s = sum(1); stack(); trace(arg0) }",
         "widest { this->a = (char)arg11 / (unsigned)arg1 % 3; x = this->a << 2 >> arg2; x++; "

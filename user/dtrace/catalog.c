@@ -1,4 +1,4 @@
-/* The kernel's tracepoints and system calls, as probes. */
+/* The kernel's tracepoints, system calls and functions, as probes. */
 #include <dtrace/dtrace.h>
 #include <lib/cli.h>
 #include <lib/io.h>
@@ -9,6 +9,7 @@
 
 #define TRACEPOINTS "/sys/kernel/debug/tracepoints"
 #define POSSIBLE_CPUS "/sys/devices/system/cpu/possible"
+#define KPROBE_TYPE "/sys/bus/event_source/devices/kprobe/type"
 #define SYSCALL_ENTRY "syscalls:sys_enter_"
 
 #define SYSCALL_NAME(name, number) [number] = #name,
@@ -24,6 +25,7 @@ static const struct {
 
 static struct d_probe *probes;
 static size_t probe_count, probe_capacity;
+static uint32_t kprobe_type;
 
 static char *read_or_die(const char *path)
 {
@@ -91,6 +93,32 @@ static bool read_tracepoints(void)
 	return true;
 }
 
+/* Each line is ADDRESS NAME, and perhaps [MODULE]. Only an address tells namesakes apart. */
+static void read_functions(void)
+{
+	struct buffer type = { 0 }, contents = { 0 };
+	char *text;
+
+	if (!read_file(KPROBE_TYPE, &type) ||
+	    !read_file(TRACING "/available_filter_functions_addrs", &contents))
+		return;
+	kprobe_type = strtoul(buffer_string(&type), NULL, 10);
+	text = buffer_take(&contents);
+	for (char *line; (line = strsep(&text, "\n")) && *line;) {
+		struct d_probe probe = { .kind = D_FUNCTION_ENTRY,
+					 .parts = { "fbt", "kernel", "", "entry" } };
+
+		probe.address = strtoull(strsep(&line, " "), NULL, 16);
+		probe.parts[D_FUNCTION] = strsep(&line, " ");
+		if (line && *line++ == '[')
+			probe.parts[D_MODULE] = strsep(&line, "]");
+		add_probe(probe);
+		probe.kind = D_FUNCTION_RETURN;
+		probe.parts[D_NAME] = "return";
+		add_probe(probe);
+	}
+}
+
 static char *read_syscall_file(const struct d_probe *probe, bool all_syscalls, const char *file)
 {
 	const char *name = probe->parts[D_FUNCTION];
@@ -135,6 +163,7 @@ void catalog_read(struct d_request *request)
 			 !starts_with(line, "ftrace:") && !starts_with(line, "synthetic:"))
 			add_tracepoint(colon + 1, BPF_RAW_ARGUMENTS_MAX);
 	}
+	read_functions();
 	request->probes = probes;
 	request->probe_count = probe_count;
 	request->syscall_argument_count = count_syscall_arguments;
@@ -147,6 +176,11 @@ long catalog_event_id(const struct d_program *program)
 
 	free(text);
 	return id;
+}
+
+uint32_t catalog_kprobe_type(void)
+{
+	return kprobe_type;
 }
 
 /* The file holds "0", or a range from 0. */

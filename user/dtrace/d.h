@@ -22,6 +22,8 @@ enum d_probe_kind {
 	D_TRACEPOINT,
 	D_SYSCALL_ENTRY,
 	D_SYSCALL_RETURN,
+	D_FUNCTION_ENTRY,
+	D_FUNCTION_RETURN,
 	D_PROFILE,
 	D_TICK,
 };
@@ -40,6 +42,7 @@ struct d_probe {
 	int argument_count; /* of a tracepoint */
 	int syscall;	    /* its number, or -1 if that is unknown */
 	uint64_t period_ns; /* of a timer */
+	uint64_t address;   /* of a function */
 	bool matched;	    /* set by the compiler, in its own copy */
 };
 

@@ -16,6 +16,8 @@ static const struct {
 	[D_TRACEPOINT] = { BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_RAW_ARGUMENTS_MAX },
 	[D_SYSCALL_ENTRY] = { BPF_PROG_TYPE_TRACEPOINT, 6 },
 	[D_SYSCALL_RETURN] = { BPF_PROG_TYPE_TRACEPOINT, 2 },
+	[D_FUNCTION_ENTRY] = { BPF_PROG_TYPE_KPROBE, 6 },
+	[D_FUNCTION_RETURN] = { BPF_PROG_TYPE_KPROBE, 2 },
 	[D_PROFILE] = { BPF_PROG_TYPE_PERF_EVENT, 2 },
 	[D_TICK] = { BPF_PROG_TYPE_PERF_EVENT, 2 },
 };
@@ -38,7 +40,7 @@ static void send_record(struct generator *g, uint32_t clause, int size, bool urg
 {
 	const struct d_probe *probe = g->program->probe;
 
-	if (probe->kind == D_TRACEPOINT && !urgent)
+	if ((probe->kind == D_TRACEPOINT || g->program->type == BPF_PROG_TYPE_KPROBE) && !urgent)
 		skip_if_own(g, done);
 	if (g->program->all_syscalls)
 		emit_load(g, R0, ROW, offsetof(struct d_syscall_row, probe));
@@ -208,7 +210,7 @@ static void gen_program(struct generator *g, size_t probe_index, bool all_syscal
 		if (wanted[i] || c->clauses[i].probes[probe_index])
 			gen_clause(g, i, &end);
 	}
-	/* Not 0, which would keep the event from other users of perf. A timer is ours alone. */
+	/* 0 would keep a system call from other users of perf. Timers and kprobes are ours. */
 	place_label(g, &end);
 	emit_constant(g, R0, is_syscall(probe->kind));
 	emit(g, BPF_JMP | BPF_EXIT, R0, R0, 0, 0);

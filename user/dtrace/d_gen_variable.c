@@ -2,9 +2,22 @@
 #include <dtrace/d_emit.h>
 
 #define SYSCALL_VALUES 16 /* where a system call's record has its arguments, or its result */
-#define REGS_IP 16
-#define REGS_CS 17
 #define CS_PRIVILEGE 3
+
+/* The words of struct pt_regs. */
+enum {
+	REGS_R9 = 8,
+	REGS_R8,
+	REGS_AX,
+	REGS_CX,
+	REGS_DX,
+	REGS_SI,
+	REGS_DI,
+	REGS_IP = 16,
+	REGS_CS,
+};
+
+static const int argument_registers[] = { REGS_DI, REGS_SI, REGS_DX, REGS_CX, REGS_R8, REGS_R9 };
 
 /* A timer's arg0 is the interrupted address in the kernel and arg1 that in a program, or 0. */
 static void gen_timer_argument(struct generator *g, int index)
@@ -23,7 +36,7 @@ static void gen_argument(struct generator *g, int index)
 {
 	enum d_probe_kind kind = g->program->probe->kind;
 
-	if (index >= g->argument_count)
+	if (index >= g->argument_count || (kind == D_FUNCTION_RETURN && index == 0))
 		emit_constant(g, R0, 0);
 	else if (kind == D_TRACEPOINT)
 		emit_load(g, R0, CONTEXT, index * WORD);
@@ -31,6 +44,10 @@ static void gen_argument(struct generator *g, int index)
 		emit_load(g, R0, CONTEXT, SYSCALL_VALUES + index * WORD);
 	else if (kind == D_SYSCALL_RETURN)
 		emit_load(g, R0, CONTEXT, SYSCALL_VALUES);
+	else if (kind == D_FUNCTION_ENTRY)
+		emit_load(g, R0, CONTEXT, argument_registers[index] * WORD);
+	else if (kind == D_FUNCTION_RETURN)
+		emit_load(g, R0, CONTEXT, REGS_AX * WORD);
 	else
 		gen_timer_argument(g, index);
 }

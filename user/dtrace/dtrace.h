@@ -9,6 +9,8 @@
 void catalog_read(struct d_request *request);
 /* The ID of the event that a program for system calls attaches to. */
 long catalog_event_id(const struct d_program *program);
+/* The `type` that asks perf_event_open(2) for a kprobe. */
+uint32_t catalog_kprobe_type(void);
 int catalog_cpu_count(void);
 
 /* session.c: a script in the kernel. */

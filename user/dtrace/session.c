@@ -12,6 +12,8 @@
 #include <uapi/perf_event.h>
 
 #define LOG_SIZE 65536
+#define KPROBE_AT_RETURN 1 /* in a kprobe's `config` */
+#define OTHER_FILES 1024
 
 /* The kernel wants zeros after a command's attributes, which an initialiser does not promise. */
 #define BPF(command, member, ...)                                       \
@@ -76,15 +78,23 @@ void *session_map_memory(const struct session *session, int map, size_t offset, 
 	return memory;
 }
 
-void session_load(struct session *session, const struct d_script *script)
+/* A wildcard takes two descriptors for each probe, which may be over even the hard limit. */
+static void allow_descriptors(size_t program_count)
 {
+	rlim_t wanted = 2 * program_count + OTHER_FILES;
 	struct rlimit files;
 
-	/* A wildcard takes two descriptors for each probe. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	if (wanted > files.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ wanted, wanted });
+}
+
+void session_load(struct session *session, const struct d_script *script)
+{
+	allow_descriptors(script->program_count);
 	session->script = script;
 	for (uint32_t i = 0; i < script->map_count; i++)
 		session->maps[i] = create_map(&script->maps[i]);
@@ -108,16 +118,25 @@ static void keep_attachment(struct session *session, const struct d_program *pro
 
 static int open_event(const struct d_program *program, int program_fd, int cpu)
 {
-	bool is_timer = program->type == BPF_PROG_TYPE_PERF_EVENT;
-	struct perf_event_attr attr = {
-		.type = is_timer ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
-		.size = sizeof(attr),
-		.config = is_timer ? PERF_COUNT_SW_CPU_CLOCK : catalog_event_id(program),
-		.sample_period = is_timer ? program->probe->period_ns : 1,
-		.disabled = true,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	const struct d_probe *probe = program->probe;
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.sample_period = 1,
+					.disabled = true };
+	int fd;
 
+	if (program->type == BPF_PROG_TYPE_PERF_EVENT) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_CPU_CLOCK;
+		attr.sample_period = probe->period_ns;
+	} else if (program->type == BPF_PROG_TYPE_KPROBE) {
+		attr.type = catalog_kprobe_type();
+		attr.config = probe->kind == D_FUNCTION_RETURN ? KPROBE_AT_RETURN : 0;
+		attr.config2 = probe->address;
+	} else {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = catalog_event_id(program);
+	}
+	fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, program_fd) < 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
 		return -1;
@@ -135,7 +154,7 @@ static void attach(struct session *session, const struct d_program *program, int
 				    .name = (uintptr_t)probe->parts[D_NAME], .prog_fd = fd));
 		return;
 	}
-	/* A program on one CPU's tracepoint event fires on all. A timer fires only on its own. */
+	/* A program on one CPU's tracepoint or kprobe fires on all, but a timer only on its own. */
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		int event = open_event(program, fd, cpu);
 		bool offline = event < 0 && errno == ENODEV && cpu > 0;
