@@ -25,7 +25,7 @@ $(call layer,bpf,perf,kernel/bpf/ arch/x86_64/bpf/ include/trace/events/bpf_trac
 $(call layer,functions,,kernel/functions/ arch/x86_64/functions/ fs/debugfs/functions/ \
 	$(addprefix kernel/trace/,function/ filter/glob.c trigger/snapshot_hold.c text/parse_names.c))
 $(call layer,probes,functions analysis,kernel/probes/ arch/x86_64/probes/ fs/debugfs/probes/ \
-	kernel/trace/tap.c kernel/mm/vmalloc_code.c $(EVENT_SOURCES))
+	kernel/trace/tap.c kernel/mm/vmalloc_code.c arch/x86_64/stack_trace_user.c $(EVENT_SOURCES))
 
 LAYERS ?= $(ALL_LAYERS)
 

@@ -17,6 +17,9 @@ struct trace_small_record {
 /* Without the attribute, a compiler may realign the whole frame for so large a variable. */
 #define TRACE_SMALL_RECORD(name) struct trace_small_record name __attribute__((__aligned__(8)))
 
+/* Reserves a record, or counts it as lost if the buffer's flags say so. It is left blank. */
+struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size);
+
 struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_t size,
 					    struct trace_small_record *small);
 void trace_scratch_pop(const void *record);

@@ -9,6 +9,7 @@
 #include "record_internal.h"
 #include <trace/analysis.h>
 #include <trace/enable.h>
+#include <trace/stack.h>
 #include <trace/tracer.h>
 
 int trace_binding_create(struct trace_instance *instance, struct trace_event *event)
@@ -64,7 +65,7 @@ void trace_binding_update(struct trace_binding *binding)
 	if (!(binding->event->flags & TRACE_EVENT_INTERNAL)) {
 		if (instance->pids[TRACE_PIDS_ONLY] || instance->pids[TRACE_PIDS_NEVER])
 			slow_path |= TRACE_SLOW_PIDS;
-		if (trace_has_option(instance, TRACE_OPTION_STACKTRACE))
+		if (instance->options & (1u << TRACE_OPTION_STACKTRACE | trace_sequel.option_mask))
 			slow_path |= TRACE_SLOW_STACK;
 	}
 	if (binding->filter)

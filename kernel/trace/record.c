@@ -14,6 +14,7 @@ struct scratch {
 	char bytes[TRACE_ASIDE_SIZE];
 };
 
+struct trace_sequel trace_sequel;
 static struct scratch *scratches; /* one for each CPU */
 
 int trace_record_init(void)
@@ -141,9 +142,12 @@ static void keep_if_wanted(const struct trace_binding *binding, const void *reco
 
 	if (TRACE_WITH_FILTERS && filter && !trace_filter_match(filter, record, size))
 		return;
-	if (trace_record_store(binding, record, size) &&
-	    trace_has_option(binding->instance, TRACE_OPTION_STACKTRACE))
+	if (!trace_record_store(binding, record, size))
+		return;
+	if (trace_has_option(binding->instance, TRACE_OPTION_STACKTRACE))
 		trace_record_stack(binding->instance);
+	if (trace_load(binding->instance->options) & trace_sequel.option_mask)
+		trace_sequel.record(binding->instance);
 }
 
 /* `enabled` is read between the triggers, since one of them may have just changed it. */

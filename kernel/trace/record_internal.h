@@ -10,9 +10,6 @@ int trace_record_init(void);
 /* Takes scratch space until trace_scratch_pop(), or returns NULL. Context: probe. */
 void *trace_scratch_push(size_t size);
 
-/* Reserves a record, or counts it as lost if the buffer's flags say so. It is left blank. */
-struct trace_slot trace_record_reserve(const struct trace_binding *binding, size_t size);
-
 /* Copies a finished record, in whole words, into the ring, if it is recording and has room. */
 bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size);
 

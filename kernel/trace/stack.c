@@ -51,14 +51,17 @@ static const struct trace_field stack_fields[] = {
 #define CALLER(index) ", (void *)REC->caller[" #index "]"
 
 /* clang-format off */
+const char trace_stack_print_format[] =
+	"\"" FRAME FRAME FRAME "\" \"" FRAME FRAME FRAME "\" \"" FRAME FRAME "\""
+	CALLER(0) CALLER(1) CALLER(2) CALLER(3) CALLER(4) CALLER(5) CALLER(6) CALLER(7);
+/* clang-format on */
+
 static const struct trace_event_class stack_class = {
 	.fields = stack_fields,
 	.field_count = TRACE_COUNT(stack_fields),
-	.print_format = "\"" FRAME FRAME FRAME "\" \"" FRAME FRAME FRAME "\" \"" FRAME FRAME "\""
-		CALLER(0) CALLER(1) CALLER(2) CALLER(3) CALLER(4) CALLER(5) CALLER(6) CALLER(7),
+	.print_format = trace_stack_print_format,
 	.print = print_stack,
 };
-/* clang-format on */
 
 struct trace_event trace_stack_event = {
 	.system = "ftrace",
