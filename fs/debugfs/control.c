@@ -13,7 +13,8 @@ long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 	if (!error->cause)
 		error->cause = err == -ENOMEM ? "Not enough memory" : "Refused";
 	trace_port_lock();
-	trace_error_log_add(&entry->instance->errors, file->inode->name, command, error);
+	if (*error->cause)
+		trace_error_log_add(&entry->instance->errors, file->inode->name, command, error);
 	trace_port_unlock();
 	return err;
 }

@@ -12,7 +12,7 @@ struct trace_span {
 
 /* Why a command was refused. It starts as all zeros. */
 struct trace_error {
-	const char *cause;
+	const char *cause;	   /* "" for none that error_log is to show */
 	const char *at;		   /* in the command's text, or NULL for its start */
 	const char *where;	   /* what refused it, if not simply the file */
 	struct trace_span command; /* the part of the text that is at fault, if not all */

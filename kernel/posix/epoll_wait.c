@@ -109,7 +109,10 @@ static int collect(struct epoll *epoll, struct epoll_event __user *events, int r
 	return count ? count : err;
 }
 
-/* As on Linux, a signal always ends the wait: it is never restarted. */
+/*
+ * As on Linux, a signal always ends the wait: it is never restarted. That holds even if the task
+ * then gets a CPU only after its deadline, since bpftrace knows of Ctrl-C only by the error.
+ */
 static int wait_and_collect(struct epoll *epoll, struct epoll_event __user *events, int room,
 			    u64 deadline)
 {
@@ -118,10 +121,10 @@ static int wait_and_collect(struct epoll *epoll, struct epoll_event __user *even
 	while (!(count = collect(epoll, events, room))) {
 		if (clock_ns() >= deadline)
 			return 0;
-		if (signal_pending())
-			return -EINTR;
 		wait_event_interruptible_until(&epoll->changed, READ_ONCE(epoll->pending_count),
 					       deadline);
+		if (signal_pending())
+			return collect(epoll, events, room) ?: -EINTR;
 	}
 	return count;
 }

@@ -95,7 +95,10 @@ static void fetch_numbers(char *to, const struct fetch *fetch, const struct prob
 			return;
 		if (fetch->bits)
 			value = value >> fetch->shift & UINT64_MAX >> (64 - fetch->bits);
-		memcpy(to + i * size, &value, size);
+		if (size == sizeof(value))
+			__builtin_memcpy(to + i * size, &value, sizeof(value));
+		else
+			memcpy(to + i * size, &value, size);
 	}
 }
 
@@ -191,6 +194,17 @@ void fetch_all(char *record, size_t size, const u16 *rooms, const struct probe_h
 					 sizeof(location));
 		}
 	}
+}
+
+bool fetch_reads_memory(const struct probe_place *place)
+{
+	for (const struct fetch *fetch = place->fetches; fetch < place->fetches + place->count;
+	     fetch++) {
+		if (fetch->reads || fetch->source == FROM_STACK_WORD ||
+		    (fetch->source == FROM_NUMBER && fetch_is_string(fetch)))
+			return true;
+	}
+	return false;
 }
 
 void fetch_foresee(const struct probe_hit *hit, void (*touch)(u64 address))

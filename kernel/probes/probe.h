@@ -141,6 +141,8 @@ int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_
 size_t fetch_measure(const struct probe_hit *hit, u16 *rooms);
 void fetch_all(char *record, size_t size, const u16 *rooms, const struct probe_hit *hit);
 
+bool fetch_reads_memory(const struct probe_place *place);
+
 /* Tells `touch` of each address that the fetches will read at, before they need what is there. */
 void fetch_foresee(const struct probe_hit *hit, void (*touch)(u64 address));
 

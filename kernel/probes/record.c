@@ -11,7 +11,7 @@
 
 void probe_writer(void *data, const struct probe_hit *hit);
 
-static void write_hit(void *binding, const void *cause, const void *data __maybe_unused)
+static __noinline void write_hit(void *binding, const void *cause, const void *data __maybe_unused)
 {
 	const struct probe_hit *hit = cause;
 	const struct probe_event *event = hit->place->event;
@@ -43,29 +43,30 @@ static __noinline void write_function(void *binding, const void *cause, const vo
 }
 
 static __noinline void write_again(void *binding, const void *cause, const void *data,
-				   struct ring *entered)
+				   struct ring *entered, probe_consumer *slowly)
 {
 	ring_commit_slowly(entered);
-	write_function(binding, cause, data);
+	slowly(binding, cause, data);
 }
 
 /* The fast path, for a probe that fetches nothing: its record has only `count` addresses. */
-TRACE_INLINE void write_addresses(struct trace_binding *binding, const struct probe_place *place,
-				  const struct pt_regs *regs, size_t count)
+TRACE_INLINE void write_addresses(struct trace_binding *binding, const void *cause,
+				  const struct pt_regs *regs, const uintptr_t *place, size_t count,
+				  probe_consumer *slowly)
 {
 	struct ring *ring;
 	void *record;
 
 	if (unlikely(trace_load(binding->slow_path) ||
 		     !ftrace_enter_ring(&binding->buffers[trace_port_cpu()], &ring))) {
-		write_function(binding, place, regs);
+		slowly(binding, cause, regs);
 	} else if (!ring_reserve_fast(ring, sizeof(struct trace_entry) + count * sizeof(uintptr_t),
 				      &record)) {
-		write_again(binding, place, regs, ring);
+		write_again(binding, cause, regs, ring, slowly);
 	} else {
 		uintptr_t *addresses = record + sizeof(struct trace_entry);
 
-		addresses[0] = place->function.entry;
+		addresses[0] = *place;
 		if (count > 1)
 			addresses[1] = regs->ip;
 		trace_port_describe(record, binding->id);
@@ -73,18 +74,22 @@ TRACE_INLINE void write_addresses(struct trace_binding *binding, const struct pr
 	}
 }
 
-static void write_entry(void *binding, const void *cause, const void *data)
-{
-	write_addresses(binding, cause, data, 1);
-}
+#define FAST_WRITER(name, type, place, count, slowly)                                       \
+	static void name(void *binding, const void *cause, const void *data)                \
+	{                                                                                   \
+		write_addresses(binding, cause, data, &((const type *)cause)->place, count, \
+				slowly);                                                    \
+	}
 
-static void write_return(void *binding, const void *cause, const void *data)
-{
-	write_addresses(binding, cause, data, 2);
-}
+FAST_WRITER(write_entry, struct probe_place, function.entry, 1, write_function)
+FAST_WRITER(write_return, struct probe_place, function.entry, 2, write_function)
+FAST_WRITER(write_user_entry, struct probe_hit, addresses[0], 1, write_hit)
+FAST_WRITER(write_user_return, struct probe_hit, addresses[0], 2, write_hit)
 
 trace_function *probe_writer_for(const struct probe_place *place)
 {
+	if (place->kind == PROBE_USER && !place->count)
+		return (trace_function *)(place->at_return ? write_user_return : write_user_entry);
 	if (place->kind != PROBE_KPROBE && place->kind != PROBE_FPROBE)
 		return (trace_function *)write_hit;
 	if (place->count)

@@ -5,11 +5,55 @@
 #include <arch/traps.h>
 #include <kernel/event_sources.h>
 #include <kernel/task_hooks.h>
+#include <kernel/uaccess.h>
 
 #define SIGNALS_OF_FAULTS \
 	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE))
 
+#define KNOWN_BITS 6
+
+/* What a breakpoint means. */
+struct target {
+	const struct user_site *site; /* or NULL */
+	unsigned long next;	      /* where the thread goes on; 0 if the breakpoint is its own */
+	unsigned long function, caller; /* for a return: from where, and really to where; else 0 */
+};
+
+/*
+ * What each CPU has looked up lately, so that most hits take no lock. The key is a breakpoint's
+ * address; or a function's and a caller's, and then `next` is their return slot. Preemption off.
+ */
+static struct known {
+	const struct mm *mm;
+	unsigned long address, caller, generation;
+	struct target target;
+} known[MAX_CPUS][1 << KNOWN_BITS];
+
 static DEFINE_TASK_LOCAL(const struct user_site *, entered); /* while its probes run */
+
+static __always_inline struct known *entry_for(unsigned long address, unsigned long caller)
+{
+	return &known[cpu_id()][(address + caller) * 0x9e3779b97f4a7c15 >> (64 - KNOWN_BITS)];
+}
+
+static __always_inline const struct target *recall(unsigned long address, unsigned long caller)
+{
+	const struct known *entry = entry_for(address, caller);
+
+	return entry->address == address && entry->caller == caller && entry->mm == current->mm &&
+			       entry->generation == trace_acquire(user_generation)
+		       ? &entry->target
+		       : NULL;
+}
+
+static struct probe_hit hit_of(const struct user_probe *probe, const struct pt_regs *regs,
+			       unsigned long address)
+{
+	return (struct probe_hit){ .place = place_of_user_probe(probe),
+				   .data = regs,
+				   .stack = regs->sp,
+				   .addresses = { address, regs->ip } };
+}
 
 /* Unlike the kernel's probes, these may wait for a page. What they read lies in at most two. */
 static void bring_in(u64 address)
@@ -20,88 +64,20 @@ static void bring_in(u64 address)
 	}
 }
 
-/* Returns whether the site has probes of the other sort. */
-static __always_inline bool fire(const struct user_site *site, const struct pt_regs *regs,
-				 unsigned long address, bool at_return)
+/* Returns whether any of the site's probes reads memory. */
+static bool foresee(const struct user_site *site, const struct pt_regs *regs, unsigned long address,
+		    bool at_return)
 {
-	bool others = false;
+	bool reads = false;
 
-	for (struct user_probe *probe = trace_acquire(site->probes); probe;
-	     probe = trace_acquire(probe->next)) {
-		struct probe_place *place = place_of_user_probe(probe);
+	for_each_user_probe(probe, site) {
+		const struct probe_hit hit = hit_of(probe, regs, address);
 
-		if (place->at_return != at_return) {
-			others = true;
-			continue;
-		}
-		const struct probe_hit hit = { .place = place,
-					       .data = regs,
-					       .stack = regs->sp,
-					       .addresses = { address, regs->ip } };
-
-		if (place->count)
+		reads |= fetch_reads_memory(hit.place);
+		if (hit.place->at_return == at_return)
 			fetch_foresee(&hit, bring_in);
-		preempt_disable();
-		probe_fire(place, &hit);
-		preempt_enable();
 	}
-	return others;
-}
-
-/* Replaces the return address, if the program itself could. */
-static bool await_return(unsigned long function, unsigned long stack)
-{
-	const struct vma *vma = vma_find(current->mm, stack);
-	unsigned long *word, slot;
-
-	if (!vma || !(vma->prot & PROT_WRITE) || PAGE_OFFSET(stack) > PAGE_SIZE - sizeof(*word))
-		return false;
-	word = mm_resolve(current->mm, stack, true);
-	slot = IS_ERR(word) ? 0 : slot_for_return(function, *word);
-	if (slot)
-		*word = slot;
-	return slot;
-}
-
-static const struct user_site *site_at(unsigned long address)
-{
-	const struct vma *vma = vma_find(current->mm, address);
-
-	return vma && vma->start <= address ? user_site_at(vma, address) : NULL;
-}
-
-/* Without a slot the instruction must run in its place, so this process loses the breakpoint. */
-static bool enter(const struct user_site *site, struct pt_regs *regs, unsigned long address)
-{
-	unsigned long slot = slot_for_instruction(address, site);
-	bool awaited;
-
-	regs->ip = address;
-	if (!slot) {
-		user_site_missed(site, false);
-		return !user_code_write(current->mm, address, (u8)site->instruction.words[0]);
-	}
-	task_local(current, entered) = site;
-	awaited = fire(site, regs, address, false);
-	task_local(current, entered) = NULL;
-	if (awaited && !await_return(address, regs->sp))
-		user_site_missed(site, true);
-	regs->ip = slot;
-	return true;
-}
-
-static bool leave(const struct slot *slot, struct pt_regs *regs)
-{
-	unsigned long function = slot->address, caller = slot->caller;
-	const struct user_site *site = site_at(function);
-
-	if (caller >= USER_END)
-		return false;
-	regs->ip = slot_real_caller(caller);
-	if (site)
-		fire(site, regs, function, true);
-	regs->ip = caller;
-	return true;
+	return reads;
 }
 
 /* A breakpoint that was taken out after it trapped. `int $3` is the program's own. */
@@ -115,33 +91,140 @@ static bool is_gone(unsigned long address)
 	return *byte != 3 || IS_ERR(before) || *before != INTERRUPT_OPCODE;
 }
 
-static bool handle(struct pt_regs *regs)
+static const struct user_site *site_at(unsigned long address)
 {
-	unsigned long address = regs->ip - 1;
 	const struct vma *vma = vma_find(current->mm, address);
-	const struct user_site *site;
-	const struct slot *slot;
 
-	if (vma && vma->start <= address && (site = user_site_at(vma, address)))
-		return enter(site, regs, address);
-	if (vma && vma_has_slots(vma) && (slot = return_slot_at(address)))
-		return leave(slot, regs);
-	if (!is_gone(address))
-		return false;
-	regs->ip = address;
-	return true;
+	return vma && vma->start <= address ? user_site_at(vma, address) : NULL;
+}
+
+static struct target target_at(unsigned long address)
+{
+	const struct user_site *site = site_at(address);
+	const struct slot *slot = site ? NULL : return_slot_at(address);
+	unsigned long next;
+
+	if (slot && (next = READ_ONCE(slot->caller)) < USER_END)
+		return (struct target){ site_at(slot->address), next, slot->address,
+					slot_real_caller(next) };
+	if (!site)
+		return (struct target){ .next = is_gone(address) ? address : 0 };
+	next = slot_for_instruction(address, site);
+	if (next)
+		return (struct target){ .site = site, .next = next };
+
+	/* Without a slot the instruction must run in its place, so the breakpoint goes. */
+	user_site_missed(site, false);
+	user_code_write(current->mm, address, (u8)site->instruction.words[0]);
+	return (struct target){ .next = address };
+}
+
+/* Returns with preemption off, which keeps the site. */
+static __noinline const struct target *look_up(struct pt_regs *regs, unsigned long address)
+{
+	unsigned long generation = trace_acquire(user_generation);
+	struct target target;
+	struct known *entry;
+	bool keeps;
+
+	irq_enable();
+	mm_lock(current->mm);
+	target = target_at(address);
+	regs->ip = target.caller ?: address;
+	keeps = target.site &&
+		!foresee(target.site, regs, target.function ?: address, target.function);
+	preempt_disable();
+	mm_unlock(current->mm);
+	entry = entry_for(address, 0);
+	*entry = (struct known){ keeps ? current->mm : NULL, address, 0, generation, target };
+	return &entry->target;
+}
+
+/* Returns whether the site has probes of the other sort. */
+static __always_inline bool fire(const struct user_site *site, const struct pt_regs *regs,
+				 unsigned long address, bool at_return)
+{
+	bool others = false;
+
+	for_each_user_probe(probe, site) {
+		if (place_of_user_probe(probe)->at_return == at_return) {
+			const struct probe_hit hit = hit_of(probe, regs, address);
+
+			probe_fire(place_of_user_probe(probe), &hit);
+		} else {
+			others = true;
+		}
+	}
+	return others;
+}
+
+/* If there is no caller or no slot for it, counts a miss and gives 0. */
+static __noinline unsigned long find_return_slot(unsigned long function,
+						 const unsigned long *caller)
+{
+	unsigned long generation = trace_acquire(user_generation), slot;
+	const struct user_site *site;
+
+	mm_lock(current->mm);
+	slot = caller ? slot_for_return(function, *caller) : 0;
+	if (!slot && (site = site_at(function)))
+		user_site_missed(site, true);
+	preempt_disable();
+	if (slot)
+		*entry_for(function, *caller) = (struct known){
+			current->mm, function, *caller, generation, { .next = slot }
+		};
+	preempt_enable();
+	mm_unlock(current->mm);
+	return slot;
+}
+
+static void await_return(unsigned long function, unsigned long __user *word)
+{
+	const struct target *target;
+	unsigned long caller, slot;
+
+	if (get_user(caller, word) || !caller) {
+		find_return_slot(function, NULL);
+		return;
+	}
+	preempt_disable();
+	target = recall(function, caller);
+	slot = target ? target->next : 0;
+	preempt_enable();
+	slot = slot ?: find_return_slot(function, &caller);
+	if (slot && put_user(slot, word))
+		find_return_slot(function, NULL);
 }
 
 static bool on_breakpoint(struct pt_regs *regs)
 {
-	bool ours;
+	unsigned long address = regs->ip - 1, next;
+	const struct target *target = recall(address, 0);
+	bool awaited = false;
 
-	irq_enable();
-	mm_lock(current->mm);
-	ours = handle(regs);
-	mm_unlock(current->mm);
+	if (target) {
+		preempt_disable();
+		irq_enable();
+	} else {
+		target = look_up(regs, address);
+	}
+	next = target->next;
+	if (target->site && target->function) {
+		regs->ip = target->caller;
+		fire(target->site, regs, target->function, true);
+	} else if (target->site) {
+		regs->ip = address;
+		task_local(current, entered) = target->site;
+		awaited = fire(target->site, regs, address, false);
+		task_local(current, entered) = NULL;
+	}
+	preempt_enable();
+	regs->ip = next ?: address + 1;
+	if (awaited)
+		await_return(address, (unsigned long __user *)regs->sp);
 	irq_disable();
-	return ours;
+	return next;
 }
 
 TABLE_ENTRY(breakpoint_hook) = { .handle = on_breakpoint, .user = true };
@@ -161,7 +244,7 @@ static void leave_slot(struct signal_info *info)
 	mm_lock(current->mm);
 	vma = vma_find(current->mm, start);
 	slot = vma && vma->start <= start && vma_has_slots(vma) ? paging_translate(start) : NULL;
-	if (slot && slot->address && slot->code[0] != BREAKPOINT_OPCODE &&
+	if (slot && slot->address && slot->self != start &&
 	    (done ? done == SYSCALL_SIZE && slot->instruction.words[0] == SYSCALL_OPCODE
 		  : faulted)) {
 		if (faulted && info->si_addr == regs->ip)

@@ -1,6 +1,7 @@
 /* The places of uprobes: PATH:OFFSET[%return][(COUNTER)], with both numbers offsets in the file. */
 #include "user.h"
 #include <kernel/path.h>
+#include <kernel/slab.h>
 #include <kernel/string.h>
 
 /* A path of the request under way, which was looked up before the request took its lock. */
@@ -66,11 +67,11 @@ void user_files_find(struct trace_span text)
 		*link = kzalloc(sizeof(**link));
 		if (!*link)
 			break;
-		name = trace_span_copy(path_in(word));
+		name = kstrndup(word.at, trace_span_length(path_in(word)));
 		trace_port_unlock();
 		(*link)->contents = name ? user_file_get(name) : ERR_PTR(-ENOMEM);
 		trace_port_lock();
-		trace_port_free(name);
+		kfree(name);
 		link = &(*link)->next;
 	}
 	found_files = first;
@@ -106,7 +107,7 @@ static int parse_offsets(struct probe_place *place, struct trace_span text,
 	struct trace_span offset = text, counter;
 
 	if (trace_span_empty(text) || !trace_is_digit(*text.at))
-		return -EINVAL; /* for which Linux logs nothing */
+		return trace_refuse(error, text.at, ""); /* as on Linux */
 	if (trace_take_until(&text, '(', &offset)) {
 		if (!trace_take_until(&text, ')', &counter))
 			return trace_refuse(error, text.end,

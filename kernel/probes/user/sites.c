@@ -3,8 +3,8 @@
  *
  * Code has a site's breakpoint while the site has probes, if it is mapped privately, can run and
  * cannot be written, and is still what the file held. A site stays listed until no breakpoint of
- * its own is left. A hit reads the lists under its address space's lock, so a pass over all address
- * spaces also waits for the hits under way.
+ * its own is left. A hit finds it under its address space's lock, and keeps it with preemption off.
+ * So a pass over all address spaces, and then a wait for probes, outlast every use.
  */
 #include "user.h"
 #include <arch/site.h>
@@ -21,6 +21,13 @@ struct probed_file {
 static DEFINE_MUTEX(sites_lock);
 static LIST_HEAD(files); /* sites_lock */
 static struct user_site *buckets[BUCKETS];
+
+unsigned long user_generation;
+
+static void next_generation(void)
+{
+	__atomic_add_fetch(&user_generation, 1, __ATOMIC_SEQ_CST);
+}
 
 static struct user_site **bucket_of(u64 offset)
 {
@@ -48,8 +55,7 @@ struct user_site *user_site_at(const struct vma *vma, unsigned long address)
 
 void user_site_missed(const struct user_site *site, bool returns_only)
 {
-	for (struct user_probe *probe = trace_acquire(site->probes); probe;
-	     probe = trace_acquire(probe->next)) {
+	for_each_user_probe(probe, site) {
 		if (!returns_only || place_of_user_probe(probe)->at_return)
 			trace_add(probe->missed, 1);
 	}
@@ -211,7 +217,9 @@ static void site_destroy(struct user_site *site)
 	struct probed_file *file = file_of(site->file);
 
 	trace_publish(*link_of(site->file, site->offset), site->next);
+	next_generation();
 	mm_for_each(do_nothing, NULL);
+	trace_port_wait_for_probes();
 	list_del(&site->link);
 	kfree(site);
 	if (list_empty(&file->sites)) {
@@ -246,6 +254,7 @@ static int attach(struct user_probe *probe)
 		continue;
 	probe->next = NULL;
 	trace_publish(*link, probe);
+	next_generation();
 	err = mm_for_each(sync_site, *site);
 	if (err)
 		detach(probe);
@@ -289,6 +298,7 @@ static void sync_range(unsigned long start, unsigned long end)
 
 	if (READ_ONCE(files.next) == &files)
 		return;
+	next_generation();
 	mutex_lock(&sites_lock);
 	mm_lock(mm);
 	list_for_each_entry(file, &files, link) {
@@ -308,4 +318,12 @@ static void sync_all(void)
 	sync_range(0, USER_END);
 }
 
-TABLE_ENTRY(task_hooks) = { .execed = sync_all, .mapped = sync_range, .refilled = sync_range };
+/* The child's address space may be where one that has gone was. */
+static void forked(struct task_struct *child __maybe_unused)
+{
+	next_generation();
+}
+
+TABLE_ENTRY(task_hooks) = {
+	.forked = forked, .execed = sync_all, .mapped = sync_range, .refilled = sync_range
+};

@@ -8,7 +8,6 @@
  */
 #include "user.h"
 #include <arch/site.h>
-#include <kernel/string.h>
 #include <kernel/task.h>
 
 #define AREA_SIZE MiB
@@ -30,21 +29,23 @@ const struct slot *return_slot_at(unsigned long address)
 	const struct slot *slot =
 		address % sizeof(*slot) || address >= USER_END ? NULL : paging_translate(address);
 
-	return slot && slot->code[0] == BREAKPOINT_OPCODE && slot->self == address ? slot : NULL;
+	return slot && slot->self == address ? slot : NULL;
 }
 
 unsigned long slot_real_caller(unsigned long address)
 {
+	unsigned long flags = irq_save();
 	const struct slot *slot;
 
 	for (int depth = 0; depth < DEPTH_MAX && (slot = return_slot_at(address)); depth++)
 		address = slot->caller;
+	irq_restore(flags);
 	return address;
 }
 
 static unsigned long fill(unsigned long at, struct slot slot, bool is_return)
 {
-	void *to;
+	struct slot *to;
 
 	if (is_return) {
 		slot.code[0] = BREAKPOINT_OPCODE;
@@ -55,15 +56,15 @@ static unsigned long fill(unsigned long at, struct slot slot, bool is_return)
 	to = mm_resolve(current->mm, at, true);
 	if (IS_ERR(to))
 		return 0;
-	memcpy(to, &slot, sizeof(slot));
+	*to = slot;
 	return at;
 }
 
 /* The slot with this key, or else an empty one, or else 0. */
-static __always_inline unsigned long seek(unsigned long area, unsigned long address,
-					  struct user_instruction key, bool *found)
+static unsigned long seek(unsigned long area, unsigned long address, struct user_instruction key,
+			  bool *found)
 {
-	unsigned long index = address / 4 + key.words[0] % 1021;
+	unsigned long index = address / 4 + (key.words[0] & 0x3ff);
 
 	for (unsigned i = 0; i < TRIES; i++) {
 		unsigned long at = area + (index + i * i) * sizeof(struct slot) % AREA_SIZE;
@@ -99,8 +100,7 @@ static unsigned long add_area(struct mm *mm, unsigned long address)
 	return 0;
 }
 
-static __always_inline unsigned long slot_for(unsigned long address, struct user_instruction key,
-					      bool is_return)
+static unsigned long slot_for(unsigned long address, struct user_instruction key, bool is_return)
 {
 	struct mm *mm = current->mm;
 	const struct vma *vma;

@@ -3,7 +3,8 @@
  * copy of the page. After the probes have run, the thread goes on in a slot that holds a copy of
  * the instruction, and jumps back from there. So a hit is one trap, and a thread has no state.
  *
- * Lock order: the trace lock, sites_lock, an address space's lock. A hit holds only the last.
+ * Lock order: the trace lock, sites_lock, an address space's lock. A hit takes at most the last,
+ * and runs its probes with preemption off.
  */
 #ifndef PROBES_USER_H
 #define PROBES_USER_H
@@ -26,14 +27,22 @@ struct user_site {
 	struct user_instruction instruction;
 	u8 length;
 
-	/* Write: sites_lock; read: any address space's lock. */
+	/* Write: sites_lock; read: any address space's lock, and `probes` with preemption off. */
 	struct user_probe *probes;
 	struct user_site *next;
 
 	struct list_head link; /* sites_lock: those of the same file */
 };
 
-/* sites.c. Control. Once a probe is detached, it no longer runs. */
+#define for_each_user_probe(probe, site)                                      \
+	for (struct user_probe *probe = trace_acquire((site)->probes); probe; \
+	     probe = trace_acquire(probe->next))
+
+/* sites.c. Atomic: it changes whenever an address in a process may have come to mean another site.
+ */
+extern unsigned long user_generation;
+
+/* Control. A detached probe may run until the next wait for probes. */
 int user_probe_attach(struct user_probe *probe);
 void user_probe_detach(struct user_probe *probe);
 
@@ -49,7 +58,7 @@ int user_code_write(struct mm *mm, unsigned long address, u8 byte);
 /* slots.c. It is in the program's memory, and never changes. */
 struct slot {
 	u8 code[DISPLACED_MAX - sizeof(u64)];
-	u64 self;	       /* its own address, unless the code needs this room too */
+	u64 self;	       /* a return slot's own address; in any other, more room for code */
 	unsigned long address; /* of an instruction, or of the function that returns here */
 	union {
 		struct user_instruction instruction;
@@ -66,10 +75,10 @@ unsigned long slot_for_return(unsigned long function, unsigned long caller);
 
 bool vma_has_slots(const struct vma *vma);
 
-/* The return slot at an address of the current task, or NULL. Context: also a probe's. */
+/* The current task's return slot at an address, or NULL. */
 const struct slot *return_slot_at(unsigned long address);
 
-/* Where a return address really leads. */
+/* Where a return address really leads. Context: any. */
 unsigned long slot_real_caller(unsigned long address);
 
 #endif
