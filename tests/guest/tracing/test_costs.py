@@ -10,6 +10,7 @@ LIMITS = {
     "read_raw": 19.2, "toggle": 33965, "filter_miss": 136, "filter_hit": 257, "histogram": 189,
     "bpf_tracepoint": 139, "bpf_raw_tracepoint": 75, "function": 92, "function_graph": 226,
     "function_toggle": 836000, "kprobe": 166, "kretprobe": 264, "fprobe": 166, "bpf_kprobe": 141,
+    "uprobe": 292, "uprobe_stepped": 292, "uretprobe": 618,
 }
 
 
