@@ -195,6 +195,7 @@ static int create(struct trace_span line, struct trace_error *error)
 {
 	struct definition definition = { .arguments = line };
 	struct trace_span head, target, word;
+	const char *nul = memchr(line.at, 0, trace_span_length(line));
 	size_t count = 0, kind = PROBE_EVENT;
 	int err;
 
@@ -203,6 +204,8 @@ static int create(struct trace_span line, struct trace_error *error)
 	if (line_names_file(line))
 		kind = PROBE_USER;
 	error->where = kinds[kind].where;
+	if (nul)
+		return trace_refuse(error, nul, "A definition cannot hold a NUL");
 	trace_take_word(&definition.arguments, &head);
 	if (!trace_take_word(&definition.arguments, &target))
 		return trace_refuse(error, line.end + 1, "Expected a place to probe");

@@ -125,6 +125,12 @@ static void show_print_format(struct trace_text *text, const struct probe_event 
 	}
 }
 
+/* NULL while the text is only measured. */
+static const char *end_of(const struct trace_text *text)
+{
+	return text->data ? text->data + text->length : NULL;
+}
+
 /* Copies of the names, since the event may outlive its first place; types; and the print format. */
 static void keep_strings(struct trace_text *text, struct probe_event *event,
 			 const struct probe_place *place)
@@ -133,17 +139,17 @@ static void keep_strings(struct trace_text *text, struct probe_event *event,
 		const struct fetch *fetch = &place->fetches[i];
 		struct trace_field *field = &event->fields[event->own_fields + i];
 
-		field->name = text->data + text->length;
+		field->name = end_of(text);
 		trace_put(text, fetch->name, strlen(fetch->name) + 1);
 		/* To filters and histograms, an array of strings is no string. */
 		if (fetch->count && fetch_is_string(fetch)) {
 			field->kind = TRACE_FIELD_SCALAR;
-			field->type = text->data + text->length;
+			field->type = end_of(text);
 			trace_printf(text, "__data_loc char[][%u]", fetch->count);
 			trace_put(text, "", 1);
 		}
 	}
-	event->class.print_format = text->data + text->length;
+	event->class.print_format = end_of(text);
 	show_print_format(text, event, place);
 }
 

@@ -70,14 +70,26 @@ static int follow_module(struct probe_place *place, struct trace_span module)
 	return 0;
 }
 
+/* The compiler adds suffixes such as .part.0 to a name. */
+static bool could_be_symbol(struct trace_span text)
+{
+	struct trace_span part;
+
+	while (trace_take_until(&text, '.', &part)) {
+		if (!trace_span_is_name(part))
+			return false;
+	}
+	return trace_span_is_name(text);
+}
+
 static int aim_or_wait(struct probe_place *place, const struct target *target, const char **cause)
 {
 	struct trace_span function = target->base, module;
 	struct trace_symbol symbol;
 	int err;
 
-	if (trace_take_until(&function, ':', &module) && !trace_span_empty(module) &&
-	    !trace_span_empty(function) && !is_loaded(module)) {
+	if (trace_take_until(&function, ':', &module) && trace_span_is_name(module) &&
+	    could_be_symbol(function) && !is_loaded(module)) {
 		if (!target->offset || (!place->at_return && place->kind == PROBE_KPROBE))
 			return follow_module(place, module);
 		*cause = NOT_AN_ENTRY;
@@ -107,8 +119,8 @@ static int locate(struct probe_place *place, struct trace_span *text, char *name
 	if (!target.offset)
 		*text = target.base;
 	if (place->kind == PROBE_FPROBE)
-		snprintf(name, PROBE_NAME_SIZE, "%.*s__%s", length, text->at,
-			 place->at_return ? "exit" : "entry");
+		snprintf(name, PROBE_NAME_SIZE, "%s%.*s__%s", trace_is_digit(*text->at) ? "_" : "",
+			 length, text->at, place->at_return ? "exit" : "entry");
 	else
 		snprintf(name, PROBE_NAME_SIZE,
 			 trace_is_digit(*text->at) && !target.offset ? "%c_%.*s" : "%c_%.*s_%lu",

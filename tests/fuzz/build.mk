@@ -11,13 +11,15 @@ FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(CORE_SOURCES) $(wildcard \
 	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c kernel/lib/licence.c arch/x86_64/bpf/*.c \
 	user/dtrace/d_*.c kernel/process/exec_elf*.c fs/initramfs/*.c fs/ramfs/dir.c) \
 	$(addprefix kernel/module/,image.c link.c parameters.c) \
+	$(wildcard kernel/probes/place*.c) arch/x86_64/probes/registers.c \
+	$(addprefix kernel/probes/,fetch_parse.c layout.c user/place.c) \
 	$(addprefix fs/vfs/,create.c remove.c walk.c path.c inode.c))
 FUZZ_SUPPORT := $(patsubst %,$(FUZZ_BUILD)/%.o,tests/host/support.c tests/host/port/host_port.c \
 	tests/host/port/heap.c \
 	$(wildcard tests/host/bpf/*.c) $(filter-out $(FUZZ_MAINS),$(wildcard tests/fuzz/*.c)))
 
-# Only the product's branches guide the search, and count as coverage.
-$(FUZZ_SUBJECTS): FUZZ_COVERAGE := -fsanitize=fuzzer-no-link
+# Only the product's branches guide the search, and count as coverage. fuzz_probe.c includes some.
+$(FUZZ_SUBJECTS) $(FUZZ_BUILD)/tests/fuzz/fuzz_probe.c.o: FUZZ_COVERAGE := -fsanitize=fuzzer-no-link
 
 $(FUZZ_BUILD)/%.c.o: %.c tests/fuzz/build.mk
 	@mkdir -p $(@D)

@@ -135,19 +135,6 @@ void kmem_cache_free(struct kmem_cache *cache __maybe_unused, void *object)
 	kfree(object);
 }
 
-char *kstrndup(const char *str, size_t limit)
-{
-	size_t length = strnlen(str, limit);
-	char *copy = kzalloc(length + 1);
-
-	return copy ? memcpy(copy, str, length) : NULL;
-}
-
-char *kstrdup(const char *str)
-{
-	return kstrndup(str, strlen(str));
-}
-
 u64 realtime_ns(void)
 {
 	return 0;

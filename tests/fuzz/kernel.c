@@ -1,4 +1,4 @@
-/* The little of the kernel that both loaders need. */
+/* The little of the kernel that several targets need. */
 #include "fuzz.h"
 #include <kernel/mutex.h>
 #include <kernel/printk.h>
@@ -33,4 +33,17 @@ void log_printf(enum log_level level, const char *format, ...)
 size_t strlcpy(char *dst, const char *src, size_t size)
 {
 	return size ? (size_t)snprintf(dst, size, "%s", src) : strlen(src);
+}
+
+char *kstrndup(const char *str, size_t limit)
+{
+	size_t length = strnlen(str, limit);
+	char *copy = kzalloc(length + 1);
+
+	return copy ? memcpy(copy, str, length) : NULL;
+}
+
+char *kstrdup(const char *str)
+{
+	return kstrndup(str, strlen(str));
 }

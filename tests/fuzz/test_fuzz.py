@@ -24,6 +24,7 @@ TARGETS = {
     "filter": (text_inputs.FILTER, 4200, 6000),
     "trigger": (text_inputs.TRIGGER, 1024, 4000),
     "synth": (text_inputs.SYNTH, 1024, 4000),
+    "probe": (text_inputs.PROBE, 512, 4000),
     "set_event": (text_inputs.SET_EVENT, 256, 4000),
     "d": (text_inputs.D, 2048, 4000),
     "cpio": (binary_inputs.CPIO, 2048, 40000),
