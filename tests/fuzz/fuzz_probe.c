@@ -97,13 +97,14 @@ void path_put(struct path *path __maybe_unused)
 {
 }
 
-bool vm_object_add_mapping(struct vm_object *object __maybe_unused, bool writes __maybe_unused)
+bool vm_object_add_mapping(struct vm_object *object __maybe_unused, bool may_write __maybe_unused)
 {
 	files_held++;
 	return true;
 }
 
-void vm_object_remove_mapping(struct vm_object *object __maybe_unused, bool writes __maybe_unused)
+void vm_object_remove_mapping(struct vm_object *object __maybe_unused,
+			      bool may_write __maybe_unused)
 {
 	PROMISE(files_held--);
 }
