@@ -41,6 +41,14 @@ struct trace_dynamic_kind {
 
 extern struct trace_dynamic *trace_dynamics;
 
+/*
+ * Gives an event that a request adds its id and its bindings. A kernel that shows events as
+ * directories sets a maker of its own, which first refuses a name that cannot be one.
+ */
+typedef int trace_event_maker(const char *name, struct trace_event *event,
+			      struct trace_error *error);
+extern trace_event_maker trace_dynamic_make, *trace_dynamic_maker;
+
 void trace_dynamic_register(struct trace_dynamic_kind *kind);
 
 /* Takes an event whose system, name and class are set. It is freed if this or the request fails. */

@@ -101,7 +101,7 @@ static struct perf_event *perf_event_create(const struct perf_event_attr *attr,
 	event->period = perf_period_of(event, attr->sample_period);
 	INIT_LIST_HEAD(&event->members);
 	perf_slots_init(event);
-	list_add_tail(&event->link, &perf_events);
+	(perf_takes_notes(attr) ? list_add : list_add_tail)(&event->link, &perf_events);
 	if (!perf_in_use())
 		WRITE_ONCE(perf_epoch, perf_epoch + 1);
 	__atomic_add_fetch(&perf_events_open, 1, __ATOMIC_SEQ_CST);

@@ -137,6 +137,13 @@ static inline const struct probe_pmu *perf_pmu_of(u32 type)
 	return NULL;
 }
 
+/* Of tasks and mappings. Such events come first in perf_events, so thousands of probes cost
+ * nothing. */
+static inline bool perf_takes_notes(const struct perf_event_attr *attr)
+{
+	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
+}
+
 static inline bool perf_is_clock(const struct perf_event *event)
 {
 	return perf_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||

@@ -32,6 +32,8 @@ static void announce_locked(const struct task_struct *task, const struct note *n
 	trace_for_each(member, task_local(task, perf_task).members)
 		offer(member, note);
 	list_for_each_entry(event, &perf_events, link) {
+		if (!perf_takes_notes(&event->attr))
+			break;
 		if (!event->owner)
 			offer(perf_member_of(event, NULL), note);
 	}
@@ -47,7 +49,7 @@ static void announce(const struct task_struct *task, const struct note *note)
 
 static bool wants_tasks(const struct perf_event_attr *attr, const struct note *note __maybe_unused)
 {
-	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
+	return perf_takes_notes(attr);
 }
 
 static void announce_task(u32 type, const struct task_struct *task, int parent_tgid, int parent_pid)

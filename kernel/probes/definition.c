@@ -44,9 +44,6 @@ static int keep_name(char *kept, struct trace_span name, const char *cause,
 		return trace_refuse(error, name.at, "A name has at most 63 characters");
 	if (!trace_span_is_name(name) || trace_is_digit(*name.at))
 		return trace_refuse(error, name.at, cause);
-	if (trace_span_is(name, "enable") || trace_span_is(name, "filter") ||
-	    trace_span_is(name, "header_page") || trace_span_is(name, "header_event"))
-		return trace_refuse(error, name.at, "A file under events/ has this name");
 	snprintf(kept, PROBE_NAME_SIZE, "%.*s", (int)trace_span_length(name), name.at);
 	return 0;
 }

@@ -15,6 +15,19 @@ static struct trace_dynamic **end = &trace_dynamics;
 static struct trace_dynamic **arrivals, *leavers;
 static struct trace_event *arrivals_by_name;
 
+int trace_dynamic_make(const char *name, struct trace_event *event, struct trace_error *error)
+{
+	int err = trace_event_prepare(event);
+
+	(void)name;
+	if (err == -TRACE_ENOSPC)
+		error->cause =
+			"No event id is free; those of removed events are, once every buffer is empty";
+	return err;
+}
+
+trace_event_maker *trace_dynamic_maker = trace_dynamic_make;
+
 void trace_dynamic_register(struct trace_dynamic_kind *kind)
 {
 	kind->next = kinds;
@@ -133,15 +146,12 @@ int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_spa
 static int prepare_arrivals(struct trace_error *error)
 {
 	trace_for_each(dynamic, *arrivals) {
-		int err = trace_event_prepare(&dynamic->event);
+		int err = trace_dynamic_maker(dynamic->event.name, &dynamic->event, error);
 
 		if (!err)
 			continue;
 		for (struct trace_dynamic *done = *arrivals; done != dynamic; done = done->next)
 			trace_event_cancel(&done->event);
-		if (err == -TRACE_ENOSPC)
-			error->cause =
-				"No event id is free; those of removed events are, once every buffer is empty";
 		return err;
 	}
 	return 0;

@@ -1,6 +1,7 @@
 /* `dynamic_events`, and `synthetic_events`, which has one kind of them. */
-#include <kernel/debugfs.h>
+#include "../tracing/tracing.h"
 #include <kernel/init.h>
+#include <kernel/string.h>
 #include <trace/synth.h>
 
 static void dynamic_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
@@ -44,8 +45,31 @@ static int synthetic_truncate(const struct debugfs_entry *entry __maybe_unused,
 DEBUGFS_ADD(tracefs_root, "synthetic_events", .show = synthetic_show, .store = synthetic_store,
 	    .try_truncate = synthetic_truncate, .exists = tracefs_is_top);
 
+static bool has_file(const struct debugfs_node *directory, const char *name)
+{
+	for (const struct debugfs_node *node = directory; node->name; node++) {
+		if (!strcmp(node->name, name))
+			return true;
+	}
+	table_for_each(added, added_debugfs_node) {
+		if (added->directory == directory && !strcmp(added->node.name, name))
+			return true;
+	}
+	return false;
+}
+
+/* An event's directory is its id, its format, and its settings in each instance. */
+__linux_name int eventfs_create_dir(const char *name, struct trace_event *event,
+				    struct trace_error *error)
+{
+	if (has_file(tracefs_system, name) || has_file(events_files, event->system))
+		return trace_refuse(error, NULL, "A file under events/ has this name");
+	return trace_dynamic_make(name, event, error);
+}
+
 static int synthetic_init(void)
 {
+	trace_dynamic_maker = eventfs_create_dir;
 	trace_dynamic_register(&trace_synth_kind);
 	return 0;
 }

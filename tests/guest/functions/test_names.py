@@ -9,7 +9,7 @@ import manual
 from tracefs import in_tracefs
 from tracekern import build
 
-pytestmark = pytest.mark.layer("posix")
+pytestmark = pytest.mark.layer("posix", "analysis")
 
 ROWS = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", manual.source("docs/function-names.md"), re.M)
 ARGUMENTS = {name.replace("NAME", "openat"): arguments for name, arguments in ROWS}
@@ -54,6 +54,7 @@ def test_an_ordinary_workload_calls_each(boot):
     text = in_tracefs(boot(cpus=2), f"""set -e
         echo {" ".join(ARGUMENTS)} > set_ftrace_filter; echo function > current_tracer
         echo 1 > events/task/enable; named-calls; echo 0 > events/task/enable
+        echo 'made u8 field' > synthetic_events
         echo 0 > tracing_on; cat trace""")
     assert set(re.findall(r": (\w+) <-", text)) == set(ARGUMENTS)
 

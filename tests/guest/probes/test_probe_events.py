@@ -65,7 +65,7 @@ def test_each_kind_of_probe_sees_one_call(guest):
 def test_a_return_probe_alone_keeps_the_arguments(guest):
     assert fired(guest, "r:it/r do_sys_openat2 at=$arg1:s32 path=+0($arg2):ustring",
                  ": </dev/null")[0] == (
-        'r: (__x64_sys_openat <- do_sys_openat2) at=-100 path="/dev/null"')
+        'r: (do_sys_open <- do_sys_openat2) at=-100 path="/dev/null"')
 
 
 @pytest.mark.parametrize("tracer", ["nop", "function_graph"])
@@ -165,7 +165,9 @@ def test_a_string_that_faults_halfway_leaves_the_next_its_room(guest):
         "echo >set_event_pid; open-endless")
 
 
-@pytest.mark.parametrize("name", ["enable", "it/filter", "enable/it", "header_page/it"])
-def test_a_name_that_a_file_would_hide_is_refused(guest, name):
+@pytest.mark.parametrize("line", [
+    "p:enable kfree", "p:it/filter kfree", "p:enable/it kfree", "p:header_page/it kfree",
+    "s:enable u8 field"])
+def test_a_name_that_a_file_would_hide_is_refused(guest, line):
     assert "A file under events/ has this name" in run(
-        guest, f"echo 'p:{name} vfs_read' >kprobe_events; cat error_log")
+        guest, f"echo '{line}' >dynamic_events; cat error_log")
