@@ -80,25 +80,35 @@ static bool foresee(const struct user_site *site, const struct pt_regs *regs, un
 	return reads;
 }
 
-/* A breakpoint that was taken out after it trapped. `int $3` is the program's own. */
+/*
+ * Whether the trap came from the two bytes of `int $3`, which no probe uses. Context: interrupts
+ * off since the trap, so that a breakpoint's removal still waits for this CPU's TLB flush.
+ */
+static bool is_long_breakpoint(unsigned long address)
+{
+	const pte_t *entry = paging_find(current->mm->root, address);
+	pte_t mapped = entry ? READ_ONCE(*entry) : 0;
+
+	return mapped &&
+	       ((u8 *)page_address(pte_page(mapped)))[PAGE_OFFSET(address)] != BREAKPOINT_OPCODE;
+}
+
+/* A breakpoint that was taken out after it trapped. */
 static bool is_gone(unsigned long address)
 {
-	const u8 *byte = mm_resolve(current->mm, address, false), *before;
+	const u8 *byte = mm_resolve(current->mm, address, false);
 
-	if (IS_ERR(byte) || *byte == BREAKPOINT_OPCODE)
-		return false;
-	before = mm_resolve(current->mm, address - 1, false);
-	return *byte != 3 || IS_ERR(before) || *before != INTERRUPT_OPCODE;
+	return !IS_ERR(byte) && *byte != BREAKPOINT_OPCODE;
 }
 
 static const struct user_site *site_at(unsigned long address)
 {
 	const struct vma *vma = vma_find(current->mm, address);
 
-	return vma && vma->start <= address ? user_site_at(vma, address) : NULL;
+	return vma && vma->start <= address && !vma->shared ? user_site_at(vma, address) : NULL;
 }
 
-static struct target target_at(unsigned long address)
+static struct target target_at(unsigned long address, int *err)
 {
 	const struct user_site *site = site_at(address);
 	const struct slot *slot = site ? NULL : return_slot_at(address);
@@ -115,7 +125,7 @@ static struct target target_at(unsigned long address)
 
 	/* Without a slot the instruction must run in its place, so the breakpoint goes. */
 	user_site_missed(site, false);
-	user_code_write(current->mm, address, (u8)site->instruction.words[0]);
+	*err = user_code_write(current->mm, address, (u8)site->instruction.words[0]);
 	return (struct target){ .next = address };
 }
 
@@ -123,13 +133,20 @@ static struct target target_at(unsigned long address)
 static __noinline const struct target *look_up(struct pt_regs *regs, unsigned long address)
 {
 	unsigned long generation = trace_acquire(user_generation);
+	bool is_own = is_long_breakpoint(address), keeps;
 	struct target target;
 	struct known *entry;
-	bool keeps;
+	int err = 0;
 
 	irq_enable();
 	mm_lock(current->mm);
-	target = target_at(address);
+	target = is_own ? (struct target){ 0 } : target_at(address, &err);
+	if (err == -ENOMEM) {
+		/* The thread will trap again, and cannot go on until there is memory. */
+		mm_unlock(current->mm);
+		oom_kill();
+		mm_lock(current->mm);
+	}
 	regs->ip = target.caller ?: address;
 	keeps = target.site &&
 		!foresee(target.site, regs, target.function ?: address, target.function);

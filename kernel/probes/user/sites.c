@@ -8,6 +8,7 @@
  */
 #include "user.h"
 #include <arch/site.h>
+#include <kernel/printk.h>
 #include <kernel/string.h>
 #include <kernel/task_hooks.h>
 
@@ -100,8 +101,11 @@ static int sync_breakpoint(struct mm *mm, const struct vma *vma, unsigned long a
 
 		if (IS_ERR(byte))
 			return PTR_ERR(byte) == -ENOMEM ? -ENOMEM : 0;
-		if (*byte != (i || wanted ? original[i] : BREAKPOINT_OPCODE))
+		if (*byte != (i || wanted ? original[i] : BREAKPOINT_OPCODE)) {
+			if (wanted && (i || *byte != BREAKPOINT_OPCODE))
+				user_site_missed(site, false); /* the code has been rewritten */
 			return 0;
+		}
 		if (!wanted)
 			break;
 	}
@@ -233,10 +237,11 @@ static void site_destroy(struct user_site *site)
 static void detach(struct user_probe *probe)
 {
 	struct user_site *site = *link_of(probe->file, probe->offset);
-	struct user_probe **link = &site->probes;
+	struct user_probe **link;
 
-	while (*link != probe)
-		link = &(*link)->next;
+	KASSERT(site);
+	for (link = &site->probes; *link != probe; link = &(*link)->next)
+		continue;
 	trace_publish(*link, probe->next);
 	if (!mm_for_each(sync_site, site) && !site->probes)
 		site_destroy(site);

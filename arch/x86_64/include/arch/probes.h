@@ -54,7 +54,6 @@ bool register_survives(int offset);
 
 #define DISPLACED_MAX 40 /* bytes */
 
-#define INTERRUPT_OPCODE 0xcd
 #define SYSCALL_OPCODE 0x050f
 #define SYSCALL_SIZE 2
 

@@ -17,6 +17,7 @@
 #define PROBED __attribute__((noipa))
 
 extern char own_breakpoint[], load_from[], divide_by[], system_call[], ends_with_jump[];
+extern char add_up[], after_cd[];
 
 __asm__(".text\n"
 	"own_breakpoint: int3; .byte 0xcd, 3; ret\n"
@@ -24,7 +25,9 @@ __asm__(".text\n"
 	"divide_by: div %rdi; ret\n"
 	"suspend: mov $130, %eax\n" /* rt_sigsuspend */
 	"system_call: syscall; ret\n"
-	"ends_with_jump: jmp twice\n");
+	"ends_with_jump: jmp twice\n"
+	"add_up: mov $0xcd000000, %eax\n"
+	"after_cd: add (%rdi), %eax; ret\n"); /* the bytes where these meet are those of int $3 */
 long suspend(const sigset_t *mask, size_t size);
 
 PROBED long twice(long value)
@@ -138,6 +141,55 @@ static void probes_come_and_go_under_running_threads(void)
 	for (size_t i = 0; i < COUNT(threads); i++)
 		CHECK(pthread_join(threads[i], NULL) == 0);
 	CHECK(*(const volatile unsigned char *)twice != 0xcc);
+}
+
+static void *add_until_stopped(void *unused)
+{
+	while (!stopping)
+		CHECK(((unsigned (*)(const int *))add_up)(&(int){ 1 }) == 0xcd000001);
+	return unused;
+}
+
+/* Its argument reads memory, so each hit waits for the lock that the removal holds. */
+static void a_removed_breakpoint_is_not_taken_for_the_programs_own(void)
+{
+	pthread_t threads[4];
+
+	probe("p:in", after_cd, " +0(%di):u32");
+	for (size_t i = 0; i < COUNT(threads); i++)
+		CHECK(pthread_create(&threads[i], NULL, add_until_stopped, NULL) == 0);
+	for (int round = 0; round < 60; round++)
+		enable(round % 2 == 0);
+	stopping = true;
+	for (size_t i = 0; i < COUNT(threads); i++)
+		CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
+static int run_as_file(int fd, char result)
+{
+	const char code[] = { '\xb8', result, 0, 0, 0, '\xc3' }; /* mov $result, %eax; ret */
+	int (*function)(void), returned;
+
+	CHECK(ftruncate(fd, 0) == 0 && pwrite(fd, code, sizeof(code), 0) == sizeof(code));
+	function = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	CHECK(function != MAP_FAILED);
+	returned = function();
+	CHECK(munmap(function, PAGE) == 0);
+	return returned;
+}
+
+static void a_rewritten_file_runs_as_it_is_and_counts_as_missed(void)
+{
+	int fd = open("/tmp/rewritten", O_RDWR | O_CREAT, 0700);
+
+	CHECK(run_as_file(fd, 1) == 1);
+	define("p:in /tmp/rewritten:0\n");
+	enable(true);
+	CHECK(run_as_file(fd, 1) == 1 && counted("in", 1, 0));
+	CHECK(run_as_file(fd, 2) == 2 && counted("in", 1, 1));
+	enable(false);
+	enable(true);
+	CHECK(run_as_file(fd, 2) == 2 && counted("in", 2, 1));
 }
 
 static jmp_buf escape;
@@ -331,6 +383,10 @@ int main(int argc, char **argv)
 		  threads_signals_and_children_are_counted_exactly },
 		{ "probes-come-and-go-under-running-threads",
 		  probes_come_and_go_under_running_threads },
+		{ "a-removed-breakpoint-is-not-taken-for-the-programs-own",
+		  a_removed_breakpoint_is_not_taken_for_the_programs_own },
+		{ "a-rewritten-file-runs-as-it-is-and-counts-as-missed",
+		  a_rewritten_file_runs_as_it_is_and_counts_as_missed },
 		{ "returns-survive-longjmp-recursion-and-tail-calls",
 		  returns_survive_longjmp_recursion_and_tail_calls },
 		{ "handlers-see-the-programs-own-addresses",
