@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -49,6 +50,15 @@ def test_every_kind_is_recorded_with_or_without_a_name():
     assert set(re.findall(r"\d: (\w+): ", text)) == {
         "two", "r_vfs_read_0", "vfs_write__entry", "tap", "copy", "made", "sys_enter_write"}
     assert len(set(re.findall(r" two: +(\S+)", text))) == 2
+
+
+def test_a_uprobe_is_recorded():
+    libc = "/lib/x86_64-linux-gnu/libc.so.6"
+    listing = subprocess.check_output(["objdump", "-F", "--disassemble=_exit", libc], text=True)
+    offset = re.search(r"<_exit\S*> \(File Offset: (\w+)\):", listing)[1]
+    text = record("-e", f"p:leave {libc}:{offset} status=%di:s32", "--with", "sort", "--",
+                  "/usr/bin/sort", "/etc/hosts")
+    assert re.search(r"sort-\d+ .* leave: +\(\w+\) status=0\n", text)
 
 
 def test_the_longest_format_does_not_spoil_a_recording():
