@@ -5,6 +5,7 @@
 # make test     the host tests and the guest tests
 # make torture  the same, with every stress test, model and fuzzer at its full size: hours
 # make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
+# make tools-report  which of Debian's tracing tools work; TOOLS= shows the output of some
 # make lint     every static check; FILES= narrows it to some files or folders
 # make tables   rewrites the manual's tables of events and of system calls
 # make compile_commands.json  how each source is compiled, for clangd
@@ -41,6 +42,7 @@ include tests/host/build.mk
 include tests/fuzz/build.mk
 include tests/guest/build.mk
 include tests/bench/build.mk
+include tests/collections/build.mk
 include iso/build.mk
 include tools/core-dist.mk
 include tools/lint.mk
