@@ -10,29 +10,44 @@
 
 struct pt_regs;
 
+/* What a program can learn of the place where it is attached. Immutable while it is. */
+struct perf_attachment {
+	u64 cookie;
+	unsigned long function; /* whose entry or return it is; or 0 */
+};
+
 /* The part of a BPF program that perf events and tracepoints use. */
 struct perf_runner {
 	u64 (*entry)(const void *context); /* immutable */
 	u64 skipped; /* atomic: runs skipped because the program was already running on the CPU */
 	struct {
-		bool running __aligned(64); /* an interrupt leaves it as it found it */
+		/* For what, or NULL. An interrupt leaves it as it found it. */
+		const struct perf_attachment *running __aligned(64);
 	} cpus[MAX_CPUS];
 };
 
 /* Gives the program's result, or 0 if it was skipped. Context: probe. */
-static inline u32 perf_run(struct perf_runner *runner, const void *context)
+static inline u32 perf_run_at(struct perf_runner *runner, const struct perf_attachment *attachment,
+			      const void *context)
 {
-	bool *running = &runner->cpus[cpu_id()].running;
+	const struct perf_attachment **running = &runner->cpus[cpu_id()].running;
 	u32 result;
 
 	if (unlikely(*running)) {
 		__atomic_add_fetch(&runner->skipped, 1, __ATOMIC_RELAXED);
 		return 0;
 	}
-	WRITE_ONCE(*running, true);
+	WRITE_ONCE(*running, attachment);
 	result = runner->entry(context);
-	WRITE_ONCE(*running, false);
+	WRITE_ONCE(*running, NULL);
 	return result;
+}
+
+static inline u32 perf_run(struct perf_runner *runner, const void *context)
+{
+	static const struct perf_attachment nowhere;
+
+	return perf_run_at(runner, &nowhere, context);
 }
 
 /* Where programs come from. Context: task, holding no lock. */
@@ -42,6 +57,8 @@ struct perf_programs {
 	 * type, and of -EACCES if it reads more than `context_size` bytes of its context.
 	 */
 	struct perf_runner *(*get)(int fd, enum bpf_prog_type type, size_t context_size);
+	/* The same for one that the caller holds. */
+	int (*check)(struct perf_runner *runner, enum bpf_prog_type type, size_t context_size);
 	/* No CPU may be running it for this holder. */
 	void (*put)(struct perf_runner *runner);
 };
@@ -60,6 +77,13 @@ struct perf_program {
 void perf_program_changed(const struct perf_program *program, bool loaded);
 
 struct file;
+
+/*
+ * Makes an event run a program that the caller holds until it has called perf_detach(). Gives a
+ * reference to the event's file, for that call, or an ERR_PTR. Context: task, holding no lock.
+ */
+struct file *perf_attach(int fd, struct perf_runner *program, u64 cookie);
+void perf_detach(struct file *file);
 
 /* A reference to the file of a BPF output event, or an ERR_PTR. */
 struct file *perf_output_get(int fd);

@@ -24,7 +24,27 @@ enum bpf_command {
 	BPF_MAP_LOOKUP_AND_DELETE_ELEM = 21,
 	BPF_MAP_FREEZE = 22,
 	BPF_BTF_GET_NEXT_ID = 23,
+	BPF_MAP_LOOKUP_BATCH = 24,
+	BPF_MAP_LOOKUP_AND_DELETE_BATCH = 25,
+	BPF_MAP_UPDATE_BATCH = 26,
+	BPF_MAP_DELETE_BATCH = 27,
 	BPF_LINK_CREATE = 28,
+	BPF_LINK_GET_FD_BY_ID = 30,
+	BPF_LINK_GET_NEXT_ID = 31,
+	BPF_PROG_BIND_MAP = 35,
+};
+
+enum bpf_attach_type {
+	BPF_TRACE_RAW_TP = 23,
+	BPF_TRACE_FENTRY = 24,
+	BPF_TRACE_FEXIT = 25,
+	BPF_PERF_EVENT = 41,
+};
+
+enum bpf_link_type {
+	BPF_LINK_TYPE_RAW_TRACEPOINT = 1,
+	BPF_LINK_TYPE_TRACING = 2,
+	BPF_LINK_TYPE_PERF_EVENT = 7,
 };
 
 enum bpf_map_type {
@@ -34,6 +54,9 @@ enum bpf_map_type {
 	BPF_MAP_TYPE_PERCPU_HASH = 5,
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
 	BPF_MAP_TYPE_STACK_TRACE = 7,
+	BPF_MAP_TYPE_CGROUP_ARRAY = 8,
+	BPF_MAP_TYPE_LRU_HASH = 9,
+	BPF_MAP_TYPE_LRU_PERCPU_HASH = 10,
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
 
@@ -60,25 +83,36 @@ enum bpf_helper_id {
 	BPF_FUNC_perf_event_output = 25,
 	BPF_FUNC_get_stackid = 27,
 	BPF_FUNC_get_current_task = 35,
+	BPF_FUNC_current_task_under_cgroup = 37,
 	BPF_FUNC_get_numa_node_id = 42,
 	BPF_FUNC_probe_read_str = 45,
 	BPF_FUNC_get_stack = 67,
+	BPF_FUNC_send_signal = 109,
 	BPF_FUNC_probe_read_user = 112,
 	BPF_FUNC_probe_read_kernel = 113,
 	BPF_FUNC_probe_read_user_str = 114,
 	BPF_FUNC_probe_read_kernel_str = 115,
+	BPF_FUNC_send_signal_thread = 117,
 	BPF_FUNC_jiffies64 = 118,
+	BPF_FUNC_get_ns_current_pid_tgid = 120,
 	BPF_FUNC_ktime_get_boot_ns = 125,
 	BPF_FUNC_ringbuf_output = 130,
 	BPF_FUNC_ringbuf_reserve = 131,
 	BPF_FUNC_ringbuf_submit = 132,
 	BPF_FUNC_ringbuf_discard = 133,
 	BPF_FUNC_ringbuf_query = 134,
+	BPF_FUNC_snprintf = 165,
+	BPF_FUNC_get_func_ip = 173,
+	BPF_FUNC_get_attach_cookie = 174,
 	BPF_FUNC_trace_vprintk = 177,
+	BPF_FUNC_strncmp = 182,
+	BPF_FUNC_map_lookup_percpu_elem = 195,
+	BPF_FUNC_ktime_get_tai_ns = 208,
 };
 
 /* Of a map. */
 #define BPF_F_NO_PREALLOC 0x1
+#define BPF_F_NO_COMMON_LRU 0x2
 #define BPF_F_RDONLY 0x8
 #define BPF_F_WRONLY 0x10
 #define BPF_F_RDONLY_PROG 0x80
@@ -161,7 +195,30 @@ struct bpf_info_attr {
 
 struct bpf_raw_tracepoint_attr {
 	uint64_t name;
-	uint32_t prog_fd;
+	uint32_t prog_fd, unused;
+	uint64_t cookie;
+};
+
+struct bpf_link_attr {
+	uint32_t prog_fd, target_fd, attach_type, flags;
+	union {
+		uint64_t perf_cookie;
+		struct {
+			uint32_t target_btf_id;
+			uint64_t cookie;
+		} tracing;
+		uint64_t other_kinds[6];
+	};
+};
+
+struct bpf_batch_attr {
+	uint64_t in_batch, out_batch, keys, values;
+	uint32_t count, map_fd;
+	uint64_t elem_flags, flags;
+};
+
+struct bpf_bind_attr {
+	uint32_t prog_fd, map_fd, flags;
 };
 
 union bpf_attr {
@@ -172,6 +229,9 @@ union bpf_attr {
 	struct bpf_id_attr id;
 	struct bpf_info_attr info;
 	struct bpf_raw_tracepoint_attr raw_tracepoint;
+	struct bpf_link_attr link;
+	struct bpf_batch_attr batch;
+	struct bpf_bind_attr bind;
 };
 
 struct bpf_map_info {
@@ -199,6 +259,20 @@ struct bpf_prog_info {
 	uint32_t nr_jited_line_info, line_info_rec_size, jited_line_info_rec_size, nr_prog_tags;
 	uint64_t prog_tags, run_time_ns, run_cnt, recursion_misses;
 	uint32_t verified_insns, attach_btf_obj_id, attach_btf_id;
+};
+
+struct bpf_link_info {
+	uint32_t type, id, prog_id;
+	union {
+		struct {
+			uint64_t name;
+			uint32_t name_len;
+		} raw_tracepoint;
+		struct {
+			uint32_t attach_type, target_obj_id, target_btf_id;
+		} tracing;
+		uint64_t other_kinds[6];
+	};
 };
 
 struct bpf_btf_info {

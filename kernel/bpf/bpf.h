@@ -1,5 +1,5 @@
 /*
- * BPF's objects in the kernel: maps and programs.
+ * BPF's objects in the kernel: maps, programs and links.
  *
  * An object is held by its descriptors, a map also by the programs that use it, and a program by
  * what it is attached to. Detaching waits for running probes before it drops its reference, so no
@@ -33,7 +33,7 @@ struct bpf_object {
 	struct list_head link;		    /* the same */
 };
 
-extern const struct bpf_object_kind bpf_map_kind, bpf_program_kind, bpf_btf_kind;
+extern const struct bpf_object_kind bpf_map_kind, bpf_program_kind, bpf_link_kind, bpf_btf_kind;
 
 /* Gives it one reference, whatever the result; -EINVAL for a bad name. */
 int bpf_object_init(struct bpf_object *object, const struct bpf_object_kind *kind,
@@ -48,6 +48,8 @@ int bpf_object_install(struct bpf_object *object, unsigned flags);
 
 /* Gives a reference, or an ERR_PTR. A `kind` of NULL accepts any. */
 struct bpf_object *bpf_object_from_fd(int fd, const struct bpf_object_kind *kind);
+
+void bpf_object_get(struct bpf_object *object);
 
 /* Context: task; may sleep, and may close files. */
 void bpf_object_put(struct bpf_object *object);
@@ -74,6 +76,7 @@ long bpf_map_freeze(const struct bpf_call *call);
 long bpf_program_load(const struct bpf_call *call);
 long bpf_program_test_run(const struct bpf_call *call);
 long bpf_raw_tracepoint_open(const struct bpf_call *call);
+long bpf_link_create(const struct bpf_call *call);
 long bpf_next_id(const struct bpf_call *call);
 long bpf_fd_by_id(const struct bpf_call *call);
 long bpf_object_describe(const struct bpf_call *call);

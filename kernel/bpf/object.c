@@ -23,7 +23,7 @@ int bpf_object_init(struct bpf_object *object, const struct bpf_object_kind *kin
 	return 0;
 }
 
-static void bpf_object_get(struct bpf_object *object)
+void bpf_object_get(struct bpf_object *object)
 {
 	spin_lock(&objects_lock);
 	object->refs++;
@@ -111,6 +111,8 @@ static const struct bpf_object_kind *kind_of(const struct bpf_call *call)
 		return &bpf_map_kind;
 	if (call->command == BPF_BTF_GET_NEXT_ID || call->command == BPF_BTF_GET_FD_BY_ID)
 		return &bpf_btf_kind;
+	if (call->command == BPF_LINK_GET_NEXT_ID || call->command == BPF_LINK_GET_FD_BY_ID)
+		return &bpf_link_kind;
 	return &bpf_program_kind;
 }
 
@@ -149,6 +151,7 @@ long bpf_object_describe(const struct bpf_call *call)
 	union {
 		struct bpf_map_info map;
 		struct bpf_prog_info program;
+		struct bpf_link_info link;
 		struct bpf_btf_info btf;
 	} info;
 	u32 size;

@@ -128,6 +128,15 @@ const struct bpf_object_kind bpf_program_kind = {
 	.info_size = sizeof(struct bpf_prog_info),
 };
 
+static int check_runner(struct perf_runner *runner, enum bpf_prog_type type, size_t context_size)
+{
+	const struct bpf_code *code = &container_of(runner, struct bpf_program, runner)->code;
+
+	if (code->type != type)
+		return -EINVAL;
+	return code->context_used <= context_size ? 0 : -EACCES;
+}
+
 struct perf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t context_size)
 {
 	struct bpf_object *object = bpf_object_from_fd(fd, &bpf_program_kind);
@@ -136,9 +145,9 @@ struct perf_runner *bpf_runner_get(int fd, enum bpf_prog_type type, size_t conte
 
 	if (IS_ERR(object))
 		return ERR_CAST(object);
-	if (program->code.type == type && program->code.context_used <= context_size)
+	err = check_runner(&program->runner, type, context_size);
+	if (!err)
 		return &program->runner;
-	err = program->code.type == type ? -EACCES : -EINVAL;
 	bpf_object_put(object);
 	return ERR_PTR(err);
 }
@@ -150,7 +159,8 @@ void bpf_runner_put(struct perf_runner *runner)
 
 static int offer_programs(void)
 {
-	static const struct perf_programs programs = { bpf_runner_get, bpf_runner_put };
+	static const struct perf_programs programs = { bpf_runner_get, check_runner,
+						       bpf_runner_put };
 
 	perf_programs = &programs;
 	return 0;

@@ -1,80 +1,82 @@
 /* Running RAW_TRACEPOINT programs: on a tracepoint's arguments, or once on a caller's. */
-#include "program.h"
+#include "link.h"
 #include <kernel/preempt.h>
-#include <kernel/slab.h>
+#include <kernel/string.h>
+#include <kernel/uaccess.h>
 #include <trace/tap.h>
 
 #define NAME_MAX_LENGTH 127
 
-struct link {
+struct raw_link {
+	struct bpf_link link;
 	struct trace_raw_tap tap;
-	struct perf_runner *program; /* immutable */
 };
+
+static struct trace_raw_tap *tap_of(struct bpf_link *link)
+{
+	return &container_of(link, struct raw_link, link)->tap;
+}
 
 static void take_arguments(const struct trace_raw_tap *tap, const u64 *arguments)
 {
-	perf_run(container_of(tap, struct link, tap)->program, arguments);
+	bpf_link_run(&container_of(tap, struct raw_link, tap)->link, arguments);
 }
 
-static void link_release(struct file *file)
+static int attach(struct bpf_link *link, const struct bpf_call *call)
 {
-	struct link *link = file->private;
-
-	if (link->tap.tracepoint) {
-		trace_port_lock();
-		trace_raw_tap_close(&link->tap);
-		trace_port_unlock();
-	}
-	bpf_runner_put(link->program);
-	kfree(link);
-}
-
-static const struct file_ops link_ops = { .release = link_release };
-
-static int attach(struct link *link, const char *name, size_t context_used)
-{
+	const struct bpf_code *code = &link->program->code;
+	char name[NAME_MAX_LENGTH + 1] = "";
 	struct tracepoint *tracepoint;
 	int err = -ENOENT;
 
+	if (code->type != BPF_PROG_TYPE_RAW_TRACEPOINT)
+		return -EINVAL;
+	if (strncpy_from_user(name, (const char __user *)call->attr.raw_tracepoint.name,
+			      NAME_MAX_LENGTH) < 0)
+		return -EFAULT;
 	trace_port_lock();
 	tracepoint = trace_tappable_tracepoint(trace_span_of(name));
 	if (tracepoint)
-		err = context_used > tracepoint->argument_count * sizeof(u64) ? -EINVAL : 0;
+		err = code->context_used > tracepoint->argument_count * sizeof(u64) ? -EINVAL : 0;
 	if (!err)
-		err = trace_raw_tap_open(&link->tap, tracepoint, take_arguments);
+		err = trace_raw_tap_open(tap_of(link), tracepoint, take_arguments);
 	trace_port_unlock();
 	return err;
 }
 
+static void detach(struct bpf_link *link)
+{
+	trace_port_lock();
+	trace_raw_tap_close(tap_of(link));
+	trace_port_unlock();
+}
+
+static int describe(struct bpf_link *link, struct bpf_link_info *info)
+{
+	const char *name = tap_of(link)->tracepoint->name;
+	u32 room = info->raw_tracepoint.name_len, size = strlen(name) + 1;
+
+	if (!info->raw_tracepoint.name != !room)
+		return -EINVAL;
+	info->raw_tracepoint.name_len = size;
+	if (room && room < size)
+		return -ENOSPC;
+	return room ? copy_to_user((void __user *)info->raw_tracepoint.name, name, size) : 0;
+}
+
+static const struct bpf_link_ops raw_link_ops = {
+	.type = BPF_LINK_TYPE_RAW_TRACEPOINT,
+	.size = sizeof(struct raw_link),
+	.attach = attach,
+	.detach = detach,
+	.describe = describe,
+};
+
 long bpf_raw_tracepoint_open(const struct bpf_call *call)
 {
 	const struct bpf_raw_tracepoint_attr *attr = &call->attr.raw_tracepoint;
-	char name[NAME_MAX_LENGTH + 1] = "";
-	struct perf_runner *program;
-	struct link *link;
-	struct file *file;
-	int err;
 
-	if (strncpy_from_user(name, (const char __user *)attr->name, NAME_MAX_LENGTH) < 0)
-		return -EFAULT;
-	program = bpf_runner_get((int)attr->prog_fd, BPF_PROG_TYPE_RAW_TRACEPOINT, SIZE_MAX);
-	if (IS_ERR(program))
-		return PTR_ERR(program);
-	link = kzalloc(sizeof(*link));
-	file = link ? file_create_anonymous("anon_inode:bpf_link", 0600, &link_ops, link, O_RDONLY)
-		    : NULL;
-	if (!file) {
-		kfree(link);
-		bpf_runner_put(program);
-		return -ENOMEM;
-	}
-	link->program = program;
-	err = attach(link, name,
-		     container_of(program, struct bpf_program, runner)->code.context_used);
-	if (!err)
-		return fd_install(file, true);
-	file_put(file);
-	return err;
+	return bpf_link_open(&raw_link_ops, attr->prog_fd, attr->cookie, call);
 }
 
 static TRACE_ENTRANCE u32 run_once(struct perf_runner *program, const u64 *arguments)

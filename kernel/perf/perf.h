@@ -97,7 +97,8 @@ struct perf_event {
 	struct perf_event *next_of_source;
 
 	u64 lost;		     /* atomic */
-	struct perf_runner *program; /* atomic: set once */
+	struct perf_runner *program; /* write: perf_lock; read: any. Held, unless by a link. */
+	struct perf_attachment attachment; /* written before `program` */
 
 	/* perf_lock. */
 	struct list_head link; /* in perf_events */

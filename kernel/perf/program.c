@@ -17,36 +17,88 @@ static size_t fixed_size(const struct trace_event_class *class)
 	return size;
 }
 
-/* An output event takes none, since a program could then hold itself through a map. */
-static struct perf_runner *program_for(const struct perf_event *event, int fd)
+struct program_kind {
+	enum bpf_prog_type type;
+	size_t context_size;
+};
+
+/* An output event takes no type, since a program could then hold itself through a map. */
+static struct program_kind kind_for(const struct perf_event *event)
 {
-	if (!perf_programs)
-		return ERR_PTR(-EOPNOTSUPP);
 	if (event->source->pmu)
-		return perf_programs->get(fd, BPF_PROG_TYPE_KPROBE, sizeof(struct pt_regs));
+		return (struct program_kind){ BPF_PROG_TYPE_KPROBE, sizeof(struct pt_regs) };
 	if (perf_has_records(event))
-		return perf_programs->get(fd, BPF_PROG_TYPE_TRACEPOINT,
-					  fixed_size(event->source->tap.event->class));
+		return (struct program_kind){ BPF_PROG_TYPE_TRACEPOINT,
+					      fixed_size(event->source->tap.event->class) };
 	if (perf_is_software(event, PERF_COUNT_SW_BPF_OUTPUT))
-		return ERR_PTR(-EINVAL);
-	return perf_programs->get(fd, BPF_PROG_TYPE_PERF_EVENT, sizeof(struct bpf_perf_event_data));
+		return (struct program_kind){ 0 };
+	return (struct program_kind){ BPF_PROG_TYPE_PERF_EVENT,
+				      sizeof(struct bpf_perf_event_data) };
+}
+
+static int install(struct perf_event *event, struct perf_runner *program, u64 cookie)
+{
+	int err = -EEXIST;
+
+	mutex_lock(&perf_lock);
+	if (!event->program) {
+		event->attachment.cookie = cookie;
+		trace_publish(event->program, program);
+		err = 0;
+	}
+	mutex_unlock(&perf_lock);
+	return err;
 }
 
 int perf_event_set_program(struct perf_event *event, int fd)
 {
-	struct perf_runner *program = program_for(event, fd), *none = NULL;
+	struct program_kind kind = kind_for(event);
+	struct perf_runner *program;
+	int err;
 
+	if (!perf_programs)
+		return -EOPNOTSUPP;
+	program = perf_programs->get(fd, kind.type, kind.context_size);
 	if (IS_ERR(program))
 		return (int)PTR_ERR(program);
-	if (__atomic_compare_exchange_n(&event->program, &none, program, false, __ATOMIC_RELEASE,
-					__ATOMIC_RELAXED))
-		return 0;
-	perf_programs->put(program);
-	return -EEXIST;
+	err = install(event, program, 0);
+	if (err)
+		perf_programs->put(program);
+	return err;
 }
 
-static __noinline bool program_wants(struct perf_runner *program, const struct perf_hit *hit,
-				     u64 period)
+struct file *perf_attach(int fd, struct perf_runner *program, u64 cookie)
+{
+	struct file *file = perf_file_get(fd);
+	struct program_kind kind;
+	int err;
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+	kind = kind_for(file->private);
+	err = perf_programs->check(program, kind.type, kind.context_size);
+	if (!err)
+		err = install(file->private, program, cookie);
+	if (!err)
+		return file;
+	file_put(file);
+	return ERR_PTR(err);
+}
+
+/* The lock keeps the next program's cookie from a run of this one. */
+void perf_detach(struct file *file)
+{
+	struct perf_event *event = file->private;
+
+	mutex_lock(&perf_lock);
+	trace_publish(event->program, NULL);
+	synchronize_rcu();
+	mutex_unlock(&perf_lock);
+	file_put(file);
+}
+
+static __noinline bool program_wants(const struct perf_event *event, struct perf_runner *program,
+				     const struct perf_hit *hit, u64 period)
 {
 	struct bpf_perf_event_data context = { .sample_period = period, .addr = hit->address };
 	const struct pt_regs here = { .ip = RETURN_ADDRESS(),
@@ -54,14 +106,14 @@ static __noinline bool program_wants(struct perf_runner *program, const struct p
 				      .cs = KERNEL_CS };
 
 	memcpy(context.regs, hit->regs ?: &here, sizeof(context.regs));
-	return perf_run(program, &context);
+	return perf_run_at(program, &event->attachment, &context);
 }
 
 void perf_take_sample(struct perf_event *event, const struct perf_hit *hit, u64 period)
 {
 	struct perf_runner *program = trace_acquire(event->program);
 
-	if (!program || perf_has_records(event) || program_wants(program, hit, period))
+	if (!program || perf_has_records(event) || program_wants(event, program, hit, period))
 		perf_write_sample(event, hit, period);
 }
 

@@ -89,7 +89,7 @@ TRACE_INLINE bool passes(const struct perf_event *event, const void *context)
 {
 	struct perf_runner *program = trace_acquire(event->program);
 
-	return !program || perf_run(program, context);
+	return !program || perf_run_at(program, &event->attachment, context);
 }
 
 static bool is_counting(const struct perf_event *event)
