@@ -56,6 +56,10 @@ SECTIONS {
 		KEEP(*(__ex_table))
 		__stop___ex_table = .;
 	}
+	.BTF : ALIGN(8) {
+		PROVIDE(__start_BTF = .);
+		KEEP(*(.BTF))
+	}
 	.symbols : ALIGN(8) {
 		KEEP(*(.symbols))
 		. = ALIGN(PAGE_SIZE);

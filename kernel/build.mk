@@ -5,6 +5,7 @@ KERNEL_LD := $(CROSS_COMPILE)ld
 KERNEL_NM := $(CROSS_COMPILE)nm
 KERNEL_OBJDUMP := $(CROSS_COMPILE)objdump
 KERNEL_OBJCOPY := $(CROSS_COMPILE)objcopy
+PAHOLE ?= pahole
 KERNEL_BUILD := $(BUILD)/kernel
 KERNEL_RELEASE := $(patsubst RELEASE="%",%,$(filter RELEASE=%, \
 	$(subst UTS_RELEASE ,RELEASE=,$(file <include/kernel/uts.h))))
@@ -31,7 +32,10 @@ ENTRY_FLAGS := $(if $(filter functions,$(BUILT_LAYERS)),-pg -mfentry -mnop-mcoun
 	-fno-optimize-sibling-calls)
 UNTRACED := kernel/trace/% include/trace/% kernel/functions/% kernel/probes/% arch/x86_64/probes/% \
 	kernel/lib/string.c
+# BTF is made from the debugging information, which otherwise has only the types that code uses.
+ALL_TYPES := include/trace/events/% kernel/bpf/btf/names.c
 KERNEL_GCC_FLAGS = $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP \
+	$(if $(filter $(ALL_TYPES),$<),-fno-eliminate-unused-debug-types) \
 	$(if $(filter $(UNTRACED),$<),,$(ENTRY_FLAGS))
 KERNEL_LDFLAGS := -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --build-id=none
 
@@ -74,9 +78,17 @@ $(KERNEL_BUILD)/vermagic.o: $(SDK)/cflags
 
 # The image holds its own symbol table. The first link learns the names, and so the table's size;
 # the table's addresses are left for the second link to fill in, or are below it and do not move.
+EARLY_LINK = $(KERNEL_LD) $(KERNEL_LDFLAGS) $(KERNEL_OBJECTS) \
+	$(foreach name,table count names,--defsym=symbol_$(name)=__end_rodata)
+
 $(KERNEL_BUILD)/first.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/objects linker.ld
-	$(KERNEL_LD) $(KERNEL_LDFLAGS) --strip-debug --emit-relocs $(KERNEL_OBJECTS) -o $@ \
-		$(foreach name,table count names,--defsym=symbol_$(name)=__end_rodata)
+	$(EARLY_LINK) --strip-debug --emit-relocs -o $@
+
+# BTF holds no addresses, and lies just before the symbol table, so it moves nothing more.
+$(KERNEL_BUILD)/btf.o: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/objects linker.ld
+	$(EARLY_LINK) -o $(@:.o=.elf)
+	$(PAHOLE) --btf_gen_floats --skip_encoding_btf_vars --btf_encode_detached=$(@:.o=.bin) $(@:.o=.elf)
+	printf '.section .BTF, "a"\n.incbin "%s"\n' $(@:.o=.bin) | $(CROSS_COMPILE)as -o $@
 
 $(KERNEL_BUILD)/symbols.s: $(KERNEL_BUILD)/first.elf tools/gen_symbols.py tools/check_notrace.py
 	$(PYTHON) tools/check_notrace.py $(KERNEL_NM) $(KERNEL_OBJDUMP) $<
@@ -85,7 +97,8 @@ $(KERNEL_BUILD)/symbols.s: $(KERNEL_BUILD)/first.elf tools/gen_symbols.py tools/
 $(KERNEL_BUILD)/symbols.o: $(KERNEL_BUILD)/symbols.s
 	$(KERNEL_CC) -c $< -o $@
 
-$(BUILD)/tracekern.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/symbols.o linker.ld
+$(BUILD)/tracekern.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/symbols.o linker.ld \
+		$(if $(filter bpf,$(BUILT_LAYERS)),$(KERNEL_BUILD)/btf.o)
 	$(KERNEL_LD) $(KERNEL_LDFLAGS) $(filter %.o,$^) -o $@
 
 -include $(KERNEL_OBJECTS:.o=.d)

@@ -21,10 +21,10 @@ struct syscall {
 };
 
 /* Every argument is recorded as a whole register, whatever its type. */
-struct syscall_record {
-	struct trace_entry common;
-	unsigned long number;	/* an int, and its padding */
-	unsigned long values[]; /* the arguments, or the result */
+struct syscall_trace_enter {
+	struct trace_entry ent;
+	int nr;
+	unsigned long args[];
 };
 
 /* Knows all of Linux's calls, and gives NULL for any other number. Context: any. */
@@ -88,10 +88,10 @@ const struct trace_event_class *syscall_exit_class(void);
 #define SYSCALL_VALUE(index, type, name) ", ((unsigned long)(REC->" #name "))"
 #define SYSCALL_FIELD(index, field_type, field_name)				\
 	{ .type = #field_type, .name = #field_name, .size = sizeof(long),	\
-	  .offset = offsetof(struct syscall_record, values[index]) },
+	  .offset = offsetof(struct syscall_trace_enter, args[index]) },
 #define SYSCALL_NUMBER_FIELD							\
 	{ .type = "int", .name = "__syscall_nr", .size = sizeof(int), .is_signed = true, \
-	  .offset = offsetof(struct syscall_record, number) }
+	  .offset = offsetof(struct syscall_trace_enter, nr) }
 
 #define SYSCALL_EVENTS(call, each, ...)						\
 	static const struct trace_event_class *syscall_class_##call(void)	\

@@ -91,13 +91,14 @@
 #define TRACE_CREATING_1(...) __VA_ARGS__
 #define TRACE_CREATING_CREATE_TRACE_POINTS(...)
 
-/* Records are aligned to four bytes in a ring, and their type says so. */
+/* The structure has Linux's names. The type says that a ring aligns records to four bytes. */
 #define TRACE_MAKE_RECORD(class, fields)					\
-	typedef struct {							\
-		struct trace_entry __common;					\
+	struct __attribute__((__may_alias__)) trace_event_raw_##class {		\
+		struct trace_entry ent;						\
 		TRACE_GATHER(MEMBERS, fields)					\
-	} __attribute__((__may_alias__)) trace_layout_##class##_t;		\
-	typedef trace_layout_##class##_t trace_record_##class##_t __attribute__((__aligned__(4)));
+		char __data[0];							\
+	};									\
+	typedef struct trace_event_raw_##class trace_record_##class##_t __attribute__((__aligned__(4)));
 
 /*
  * With `restrict`, the compiler drops the zeroing of whatever the assignments overwrite. GCC forgets

@@ -154,6 +154,7 @@ jumped:                                                 \
 
 /* Once for each declared tracepoint. Its prototype and arguments may follow, as on Linux. */
 #define DEFINE_TRACE(name, ...)							\
+	typedef __typeof__(__trace_raw_probe_##name) *btf_trace_##name; /* for BTF */ \
 	TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name,	\
 			      .raw_probe = (trace_function *)__trace_raw_probe_##name,	\
 			      .argument_count = __trace_argument_count_##name)

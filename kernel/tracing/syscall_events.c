@@ -1,7 +1,16 @@
 /* What the events syscalls:sys_enter_NAME and syscalls:sys_exit_NAME have in common. */
 #include <kernel/syscall.h>
 
-typedef struct syscall_record record_t __aligned(4);
+/* It is written as an entry's record with one argument. */
+struct syscall_trace_exit {
+	struct trace_entry ent;
+	int nr;
+	long ret;
+};
+
+typedef struct syscall_trace_enter record_t __aligned(4);
+typedef struct syscall_trace_exit exit_record_t __aligned(4);
+typedef u64 padded_int __aligned(4) __attribute__((may_alias));
 typedef void exit_probe(void *data, long number, long result);
 
 /* clang-format off */
@@ -26,11 +35,10 @@ static __always_inline void write_values(struct trace_binding *binding, long num
 
 	if (!record)
 		return;
-	record->number = (unsigned int)number;
+	*(padded_int *)&record->nr = (unsigned int)number;
 #pragma GCC unroll 6
 	for (unsigned int i = 0; i < count; i++)
-		record->values[i] =
-			entering ? regs_syscall_argument(regs, i) : (unsigned long)result;
+		record->args[i] = entering ? regs_syscall_argument(regs, i) : (unsigned long)result;
 	trace_record_end(binding, slot, size);
 }
 
@@ -65,19 +73,19 @@ void syscall_print_enter(struct trace_text *text, const struct trace_event *even
 {
 	const record_t *record = bytes;
 
-	trace_printf(text, "sys_%s(", syscall_name((int)record->number));
+	trace_printf(text, "sys_%s(", syscall_name(record->nr));
 	for (size_t i = 0; i < argument_count(event); i++)
 		trace_printf(text, "%s%s: %lx", i ? ", " : "", event->class->fields[i + 1].name,
-			     record->values[i]);
+			     record->args[i]);
 	trace_putc(text, ')');
 }
 
 static void print_exit(struct trace_text *text, const struct trace_event *event, const void *bytes)
 {
-	const record_t *record = bytes;
+	const exit_record_t *record = bytes;
 
 	(void)event;
-	trace_printf(text, "sys_%s -> 0x%lx", syscall_name((int)record->number), record->values[0]);
+	trace_printf(text, "sys_%s -> 0x%lx", syscall_name(record->nr), record->ret);
 }
 
 const struct trace_event_class *syscall_exit_class(void)
@@ -86,7 +94,7 @@ const struct trace_event_class *syscall_exit_class(void)
 		SYSCALL_NUMBER_FIELD,
 		{ .type = "long",
 		  .name = "ret",
-		  .offset = offsetof(record_t, values),
+		  .offset = offsetof(exit_record_t, ret),
 		  .size = sizeof(long),
 		  .is_signed = true },
 	};

@@ -11,7 +11,7 @@ import pytest
 from harness import TIMEOUT
 from tracekern import build
 
-RUN_PROGRAMS = ["make", "gcc", "ld", "musl-gcc", "python3", "qemu-system-x86_64"]
+RUN_PROGRAMS = ["make", "gcc", "ld", "musl-gcc", "python3", "pahole", "qemu-system-x86_64"]
 
 # Installing a package here provides the program of the same name, or QEMU.
 APT_GET = """

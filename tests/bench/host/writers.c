@@ -50,7 +50,7 @@ static void *write_plainly(void *cpu)
 
 	for (long i = 0; i < EVENTS; i++) {
 		at->time = trace_port_clock();
-		at->record.__common = (struct trace_entry){ 0 };
+		at->record.ent = (struct trace_entry){ 0 };
 		at->record.number = i;
 		memcpy(at->record.name, name, sizeof(name));
 		__asm__ volatile("" : : "r"(at) : "memory");

@@ -130,7 +130,7 @@ static struct write *check_start(struct progress *progress, const struct ring_re
 {
 	const numbered *event = record->data;
 
-	assert_int_equal(event->__common.type, binding->id);
+	assert_int_equal(event->ent.type, binding->id);
 	assert_int_equal(event->wanted, true);
 	return ledger_check(progress, record, event->serial);
 }
