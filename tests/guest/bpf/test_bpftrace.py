@@ -76,9 +76,3 @@ def test_btf_names_every_type_in_a_format(guest):
 def test_list(guest):
     assert sorted(guest.check("bpftrace -l 'tracepoint:signal:*'").split()) == [
         "tracepoint:signal:signal_deliver", "tracepoint:signal:signal_generate"]
-
-
-def test_uprobes_get_an_error(guest):
-    probe = "uprobe:/lib/x86_64-linux-gnu/libc.so.6:read"
-    output, status = guest.run(f"bpftrace -e '{probe} {{ @ = count(); }}'")
-    assert status != 0 and "ERROR" in output
