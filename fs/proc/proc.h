@@ -26,8 +26,8 @@ int process_readdir(struct inode *dir, struct dir_cursor *cursor);
 /* What a file under /proc/PID describes, as of one moment. */
 struct subject {
 	struct task_info info;
-	struct mm *mm;	  /* NULL once the task has exited */
-	bool inspectable; /* its addresses and files may be shown to the current task */
+	struct mm_struct *mm; /* NULL once the task has exited */
+	bool inspectable;     /* its addresses and files may be shown to the current task */
 };
 
 /* Returns 0, or -ESRCH if the task is gone. */
@@ -39,7 +39,7 @@ void subject_put(struct subject *subject);
 int show_subject(struct file *file, struct text *text,
 		 int (*show)(const struct subject *subject, struct text *text));
 struct mm_usage usage_of(const struct subject *subject);
-void show_memory(struct text *text, struct mm *mm, unsigned long start, unsigned long end);
+void show_memory(struct text *text, struct mm_struct *mm, unsigned long start, unsigned long end);
 void show_escaped(struct text *text, const char *name, const char *newline);
 
 text_show_fn task_stat_show, task_status_show, task_comm_show;

@@ -41,10 +41,11 @@ static bool emit_number(struct dir_cursor *cursor, int number, unsigned mode)
 
 static bool may_inspect(const struct task_struct *task)
 {
-	u32 uid = current->cred.euid;
+	u32 uid = current->cred->euid.val;
 
 	return current_is_root() || task->process == current->process ||
-	       (uid == task->cred.uid && uid == task->cred.euid && uid == task->cred.suid);
+	       (uid == task->cred->uid.val && uid == task->cred->euid.val &&
+		uid == task->cred->suid.val);
 }
 
 int subject_get(const struct file *file, struct subject *subject)
@@ -83,7 +84,7 @@ static int exe_follow(struct inode *link, struct path *target)
 {
 	struct task_struct *task = inspect(link);
 	struct file *file;
-	struct mm *mm;
+	struct mm_struct *mm;
 
 	if (IS_ERR(task))
 		return (int)PTR_ERR(task);
@@ -191,8 +192,8 @@ static int instantiate_task(const struct inode *dir, const struct node *node,
 	err = node_instantiate(dir, node, found);
 	if (!err) {
 		(*found)->index = task->pid;
-		(*found)->uid = task->cred.euid;
-		(*found)->gid = task->cred.egid;
+		(*found)->uid = task->cred->euid.val;
+		(*found)->gid = task->cred->egid.val;
 	}
 	task_put(task);
 	return err;

@@ -50,13 +50,13 @@ static int show_stat(const struct subject *subject, struct text *text)
 		    ns_to_clock_ticks(info->children_system_ns), PRIORITY_OF_NICE_0 + info->nice,
 		    info->nice, info->threads, ns_to_clock_ticks(info->start_ns));
 	text_printf(text, "%lu %lu %lu %lu %lu %lu 0 0 ", usage.mapped_pages * PAGE_SIZE,
-		    usage.resident_pages, ULONG_MAX, layout.code_start, layout.code_end,
-		    layout.stack_start);
+		    usage.resident_pages, ULONG_MAX, layout.start_code, layout.end_code,
+		    layout.start_stack);
 	text_printf(text, "%lu %lu %lu %lu 0 0 0 %d %u 0 0 0 0 0 ", info->pending & STAT_SIGNALS,
 		    info->blocked & STAT_SIGNALS, info->ignored & STAT_SIGNALS,
 		    info->caught & STAT_SIGNALS, info->pid == info->tgid ? SIGCHLD : -1, info->cpu);
-	text_printf(text, "%lu %lu %lu %lu %lu %lu %lu 0\n", layout.data_start, layout.data_end,
-		    layout.brk_start, layout.arg_start, layout.arg_end, layout.env_start,
+	text_printf(text, "%lu %lu %lu %lu %lu %lu %lu 0\n", layout.start_data, layout.end_data,
+		    layout.start_brk, layout.arg_start, layout.arg_end, layout.env_start,
 		    layout.env_end);
 	return 0;
 }
@@ -103,8 +103,10 @@ static int show_status(const struct subject *subject, struct text *text)
 	show_escaped(text, info->comm, "\\n");
 	text_printf(text, "\nState:\t%c (%s)\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
 		    info->state, state_name(info->state), info->tgid, info->pid, info->ppid);
-	text_printf(text, "Uid:\t%u\t%u\t%u\t%u\n", cred->uid, cred->euid, cred->suid, cred->euid);
-	text_printf(text, "Gid:\t%u\t%u\t%u\t%u\n", cred->gid, cred->egid, cred->sgid, cred->egid);
+	text_printf(text, "Uid:\t%u\t%u\t%u\t%u\n", cred->uid.val, cred->euid.val, cred->suid.val,
+		    cred->euid.val);
+	text_printf(text, "Gid:\t%u\t%u\t%u\t%u\n", cred->gid.val, cred->egid.val, cred->sgid.val,
+		    cred->egid.val);
 	text_puts(text, "Groups:\t");
 	for (u32 i = 0; i < cred->group_count; i++)
 		text_printf(text, "%u ", cred->groups[i]);
@@ -188,7 +190,7 @@ int task_fail_nth_store(struct file *file, const char *value)
 	return err;
 }
 
-void show_memory(struct text *text, struct mm *mm, unsigned long start, unsigned long end)
+void show_memory(struct text *text, struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	char chunk[256];
 

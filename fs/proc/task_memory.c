@@ -58,8 +58,8 @@ static int show_statm(const struct subject *subject, struct text *text)
 	struct mm_usage usage = usage_of(subject);
 
 	text_printf(text, "%lu %lu 0 %lu 0 %lu 0\n", usage.mapped_pages, usage.resident_pages,
-		    DIV_ROUND_UP(usage.layout.code_end - usage.layout.code_start, PAGE_SIZE),
-		    DIV_ROUND_UP(usage.layout.data_end - usage.layout.data_start, PAGE_SIZE));
+		    DIV_ROUND_UP(usage.layout.end_code - usage.layout.start_code, PAGE_SIZE),
+		    DIV_ROUND_UP(usage.layout.end_data - usage.layout.start_data, PAGE_SIZE));
 	return 0;
 }
 

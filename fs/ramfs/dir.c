@@ -230,8 +230,8 @@ static struct inode *ramfs_inode_create(struct superblock *sb, unsigned mode, co
 	}
 	inode->ino = ++last_ino;
 	inode->nlink = 0;
-	inode->uid = current->cred.euid;
-	inode->gid = current->cred.egid;
+	inode->uid = current->cred->euid.val;
+	inode->gid = current->cred->egid.val;
 	return inode;
 }
 

@@ -13,7 +13,7 @@ static int apply_mode(struct inode *inode, const struct change *change)
 
 	if (!is_owner(inode))
 		return -EPERM;
-	if (!current_is_root() && !cred_in_group(&current->cred, inode->gid))
+	if (!current_is_root() && !cred_in_group(current->cred, inode->gid))
 		mode &= ~S_ISGID;
 	inode->mode = (inode->mode & S_IFMT) | mode;
 	return 0;

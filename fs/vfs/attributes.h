@@ -14,7 +14,7 @@ struct change {
 
 static inline bool is_owner(const struct inode *inode)
 {
-	return current_is_root() || current->cred.euid == inode->uid;
+	return current_is_root() || current->cred->euid.val == inode->uid;
 }
 
 int change_name(struct path_name name, int flags, const struct change *change);

@@ -11,7 +11,7 @@ static int apply_owner(struct inode *inode, const struct change *change)
 	if (!is_owner(inode))
 		return -EPERM;
 	if (!current_is_root() &&
-	    (uid != inode->uid || (gid != inode->gid && !cred_in_group(&current->cred, gid))))
+	    (uid != inode->uid || (gid != inode->gid && !cred_in_group(current->cred, gid))))
 		return -EPERM;
 	inode->uid = uid;
 	inode->gid = gid;

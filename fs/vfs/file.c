@@ -75,8 +75,8 @@ int path_create_anonymous(const char *name, unsigned mode, struct path *path)
 	if (!inode)
 		return -ENOMEM;
 	inode->ino = __atomic_add_fetch(&last_anonymous_ino, 1, __ATOMIC_RELAXED);
-	inode->uid = current->cred.euid;
-	inode->gid = current->cred.egid;
+	inode->uid = current->cred->euid.val;
+	inode->gid = current->cred->egid.val;
 	inode->name = anonymous_name(name, inode);
 	if (!inode->name) {
 		inode_put(inode);

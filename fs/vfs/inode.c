@@ -82,9 +82,9 @@ void inode_mark_modified(struct inode *inode)
 
 int inode_permission(const struct inode *inode, unsigned wanted)
 {
-	const struct cred *cred = &current->cred;
+	const struct cred *cred = current->cred;
 	bool real = wanted & MAY_REAL_IDS;
-	u32 uid = real ? cred->uid : cred->euid;
+	u32 uid = real ? cred->uid.val : cred->euid.val;
 	unsigned granted = inode->mode;
 
 	if (uid == 0) {
@@ -93,7 +93,7 @@ int inode_permission(const struct inode *inode, unsigned wanted)
 			granted |= MAY_EXEC;
 	} else if (uid == inode->uid) {
 		granted >>= OWNER_SHIFT;
-	} else if ((real ? cred->gid : cred->egid) == inode->gid ||
+	} else if ((real ? cred->gid.val : cred->egid.val) == inode->gid ||
 		   cred_lists_group(cred, inode->gid)) {
 		granted >>= GROUP_SHIFT;
 	}

@@ -23,7 +23,7 @@ static bool is_own_name(const struct lookup *lookup)
 static int may_remove(const struct lookup *lookup, bool directory)
 {
 	const struct inode *dir = lookup->dir.inode, *victim = lookup->found.inode;
-	u32 uid = current->cred.euid;
+	u32 uid = current->cred->euid.val;
 	int err;
 
 	if (!victim)

@@ -7,7 +7,7 @@
 #include <kernel/vmalloc.h>
 
 struct file;
-struct mm;
+struct mm_struct;
 struct pt_regs;
 
 struct phys_range {
@@ -38,13 +38,13 @@ struct mem_totals {
 void mem_get_totals(struct mem_totals *totals);
 
 /* Return an address space with one reference, or NULL. Context: task; may sleep. */
-struct mm *mm_create(void);
-struct mm *mm_fork(struct mm *parent);
+struct mm_struct *mm_create(void);
+struct mm_struct *mm_fork(struct mm_struct *parent);
 
-void mm_get(struct mm *mm);
+void mm_get(struct mm_struct *mm);
 
 /* The last reference frees everything. Context: task; may sleep. */
-void mm_put(struct mm *mm);
+void mm_put(struct mm_struct *mm);
 
 /* Closes the files that victims of the OOM killer had mapped. Context: task, holding no lock. */
 void mm_close_leftovers(void);
@@ -53,7 +53,7 @@ void mm_close_leftovers(void);
  * Makes @mm this CPU's address space; NULL is for a task that has none. It is cheap if nothing
  * changes. Context: interrupts off.
  */
-void mm_activate(struct mm *mm);
+void mm_activate(struct mm_struct *mm);
 
 /*
  * Resolves a page fault, signals the task, or makes the user copy that faulted fail. Returns false
@@ -71,10 +71,13 @@ struct futex_key {
 int mm_futex_key(const void __user *address, bool private, struct futex_key *key);
 
 /* Where execve put things. Immutable once the program runs. */
-struct mm_layout {
-	unsigned long code_start, code_end, data_start, data_end;
-	unsigned long brk_start, stack_start;
+#define MM_LAYOUT_MEMBERS                                         \
+	unsigned long start_code, end_code, start_data, end_data; \
+	unsigned long start_brk, start_stack;                     \
 	unsigned long arg_start, arg_end, env_start, env_end;
+
+struct mm_layout {
+	MM_LAYOUT_MEMBERS
 };
 
 /*
@@ -99,15 +102,15 @@ struct mm_region {
 	const char *label; /* "[heap]", "[stack]" or "" */
 };
 
-void mm_get_usage(struct mm *mm, struct mm_usage *usage);
+void mm_get_usage(struct mm_struct *mm, struct mm_usage *usage);
 
 /* Describes the first region that ends above @address. Returns false if there is none. */
-bool mm_next_region(struct mm *mm, unsigned long address, struct mm_region *region);
+bool mm_next_region(struct mm_struct *mm, unsigned long address, struct mm_region *region);
 
 /* Reads any process's memory, such as its arguments. Returns how many bytes could be read. */
-size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len);
+size_t mm_read(struct mm_struct *mm, unsigned long address, void *buf, size_t len);
 
 /* The program's file, valid while the caller holds @mm. */
-struct file *mm_exe_file(const struct mm *mm);
+struct file *mm_exe_file(const struct mm_struct *mm);
 
 #endif

@@ -16,6 +16,20 @@
 
 extern struct list_head processes; /* tasks_lock: all that have not been reaped */
 
+/* For a process that is not reaped. The leader stays until then, as a zombie if need be. */
+static inline struct task_struct *process_leader(const struct process *process)
+{
+	return list_first_entry(&process->threads, struct task_struct, thread_node);
+}
+
+/* Likewise. NULL for init and kernel threads. */
+static inline struct process *process_parent(const struct process *process)
+{
+	const struct task_struct *parent = process_leader(process)->real_parent;
+
+	return parent ? parent->process : NULL;
+}
+
 /* task.c. The first three need no lock. */
 struct task_struct *task_alloc(void);
 struct process *process_alloc(void);
@@ -27,6 +41,7 @@ void task_unpublish(struct task_struct *task);
 void task_take_pid_of(struct task_struct *other);
 struct task_struct *task_lookup(int pid); /* 0 means the current task */
 struct process *process_lookup(int pid);
+void process_set_parent(struct process *child, struct process *parent);
 
 /* resource.c */
 void limits_init(struct process *init);

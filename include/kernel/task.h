@@ -19,10 +19,11 @@
 #define ID_UNCHANGED ((u32)-1) /* for a user or a group, in the calls that set them */
 
 /* A task's flags. */
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000	     /* a kernel thread: see <kernel/kthread.h> */
 #define PF_NO_SETAFFINITY 0x04000000 /* bound to a CPU, which user space cannot change */
 
-struct mm;
+struct mm_struct;
 struct fd_table;
 struct fs_context;
 struct tty;
@@ -31,8 +32,8 @@ struct tty;
 extern struct spinlock tasks_lock;
 
 struct cred {
-	u32 uid, euid, suid;
-	u32 gid, egid, sgid;
+	kuid_t uid, euid, suid;
+	kgid_t gid, egid, sgid;
 	u32 group_count;
 	u32 groups[GROUPS_MAX];
 };
@@ -53,14 +54,12 @@ struct interval_timer {
 
 /* All under tasks_lock unless marked. */
 struct process {
-	unsigned int references;    /* atomic: one for each struct task_struct */
-	int pid;		    /* immutable */
-	struct task_struct *leader; /* stays, as a zombie if need be, until the process is reaped */
-	struct list_head threads;
+	unsigned int references;  /* atomic: one for each struct task_struct */
+	int pid;		  /* immutable */
+	struct list_head threads; /* the leader first */
 	unsigned int live_threads;
 	struct list_head link; /* in the list of all processes */
 
-	struct process *parent; /* NULL for init and kernel threads */
 	struct list_head children;
 	struct list_head sibling;
 	struct wait_queue child_changed; /* its own lock */
@@ -104,14 +103,15 @@ struct task_struct {
 	char comm[TASK_COMM_LEN];		    /* write: tasks_lock; always terminated */
 	unsigned int usage;			    /* atomic: the reference count */
 	struct process *process;		    /* immutable; NULL for the idle tasks */
-	struct cred cred;			    /* write: the task itself, under tasks_lock */
+	struct cred *cred;			    /* immutable: &own_cred */
+	struct cred own_cred;			    /* write: the task itself, under tasks_lock */
 	u64 start_time;				    /* immutable; nanoseconds since boot */
 	char locals[TASK_LOCALS_SIZE] __aligned(8); /* the layers': see <kernel/task_hooks.h> */
 	unsigned int fail_nth; /* atomic: which allocation from now is to fail, or 0 */
 
 	/* Write: the task itself, under alloc_lock; others take it to read. NULL after exit. */
 	struct spinlock alloc_lock;
-	struct mm *mm;
+	struct mm_struct *mm;
 	struct fd_table *files;
 	struct fs_context *fs;
 
@@ -129,7 +129,10 @@ struct task_struct {
 
 	/* tasks_lock */
 	struct list_head thread_node;
-	int exit_state; /* 0, TASK_ZOMBIE or TASK_DEAD */
+	/* These two hold no reference, and are stale once the task has left `threads`. */
+	struct task_struct *group_leader;
+	struct task_struct *real_parent; /* the parent's leader; NULL for init and kernel threads */
+	int exit_state;			 /* 0, TASK_ZOMBIE or TASK_DEAD */
 	bool stopped;
 	bool signal_work; /* may be read without the lock */
 	sigset_t blocked;
@@ -138,6 +141,7 @@ struct task_struct {
 	struct task_struct *vfork_parent; /* sleeps until this task execs or exits */
 
 	/* Private to the task. */
+	int exit_code; /* as wait4 would report it, from the start of do_exit() */
 	sigset_t saved_sigmask;
 	bool restore_sigmask;
 	struct sigaltstack altstack;
@@ -153,7 +157,7 @@ struct task_struct {
 
 static inline bool current_is_root(void)
 {
-	return current->cred.euid == 0;
+	return current->cred->euid.val == 0;
 }
 
 /* Whether it is a supplementary group; and whether it is that or the effective one. */
@@ -184,7 +188,7 @@ struct task_struct *task_find_next(int pid);
 void task_get(struct task_struct *task);
 void task_put(struct task_struct *task);
 /* A reference to its address space, or NULL once it has exited. */
-struct mm *task_get_mm(struct task_struct *task);
+struct mm_struct *task_get_mm(struct task_struct *task);
 
 /* Renames a task; a long name is cut. */
 void task_set_comm(struct task_struct *task, const char *name);

@@ -32,4 +32,9 @@ typedef unsigned long phys_addr_t;
 #define LONG_MIN (-LONG_MAX - 1)
 #define ULONG_MAX (~0UL)
 
+/* Users and groups, in the shape that tools read. */
+typedef struct {
+	u32 val;
+} kuid_t, kgid_t;
+
 #endif

@@ -36,7 +36,7 @@ static u64 bpf_get_current_pid_tgid(void)
 
 static u64 bpf_get_current_uid_gid(void)
 {
-	return (u64)current->cred.gid << 32 | current->cred.uid;
+	return (u64)current->cred->gid.val << 32 | current->cred->uid.val;
 }
 
 static struct task_struct *bpf_get_current_task(void)

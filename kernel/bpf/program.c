@@ -43,7 +43,7 @@ int bpf_program_compile(struct bpf_program *program)
 	vmalloc_protect(memory, PAGE_ALIGN(size), MAPPING_READ | MAPPING_EXEC);
 	program->runner.entry = memory;
 	program->loaded_ns = clock_ns();
-	program->uid = current->cred.uid;
+	program->uid = current->cred->uid.val;
 
 	name_symbol(program);
 	program->symbol = (struct symbol){ (unsigned long)memory, size, 0, 't' };

@@ -16,7 +16,7 @@ pte_t vma_pte_flags(const struct vma *vma, bool exclusive)
 }
 
 /* Makes the entries unusable while they keep their pages, so that one flush serves for all. */
-static bool revoke(struct mm *mm, unsigned long start, unsigned long end)
+static bool revoke(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct pte_run run = { .end = start };
 	bool any = false;
@@ -32,7 +32,7 @@ static bool revoke(struct mm *mm, unsigned long start, unsigned long end)
 	return any;
 }
 
-void entries_clear(struct mm *mm, unsigned long start, unsigned long end)
+void entries_clear(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct pte_run run = { .end = start };
 
@@ -52,7 +52,7 @@ void entries_clear(struct mm *mm, unsigned long start, unsigned long end)
 	}
 }
 
-void entries_prune(struct mm *mm, unsigned long start, unsigned long end)
+void entries_prune(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	LIST_HEAD(tables);
 
@@ -63,14 +63,14 @@ void entries_prune(struct mm *mm, unsigned long start, unsigned long end)
 	}
 }
 
-void entries_drop(struct mm *mm, unsigned long start, unsigned long end)
+void entries_drop(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	entries_clear(mm, start, end);
 	entries_prune(mm, start, end);
 }
 
 /* A private page that becomes writable again is found to be exclusive by its next fault. */
-void entries_protect(struct mm *mm, const struct vma *vma)
+void entries_protect(struct mm_struct *mm, const struct vma *vma)
 {
 	struct pte_run run = { .end = vma->start };
 	bool changed = false;
@@ -89,7 +89,7 @@ void entries_protect(struct mm *mm, const struct vma *vma)
 }
 
 /* For fork. Private pages become copy-on-write, and the caller flushes the parent's TLBs. */
-int entries_share(struct mm *child, struct mm *parent, const struct vma *vma)
+int entries_share(struct mm_struct *child, struct mm_struct *parent, const struct vma *vma)
 {
 	pte_t keep = vma->shared ? ~0UL : ~PTE_WRITE;
 	struct pte_run run = { .end = vma->start };

@@ -21,7 +21,8 @@ void fault_init(void)
 	KASSERT(zero_page);
 }
 
-void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start, unsigned long end)
+void fault_in_resident(struct mm_struct *mm, const struct vma *vma, unsigned long start,
+		       unsigned long end)
 {
 	struct pte_run run = { .end = start };
 
@@ -33,7 +34,7 @@ void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start
 						       vma_pte_flags(vma, false));
 }
 
-static int map_anonymous(struct mm *mm, const struct vma *vma, pte_t *slot, bool write)
+static int map_anonymous(struct mm_struct *mm, const struct vma *vma, pte_t *slot, bool write)
 {
 	struct page *page = write ? page_alloc(0, ALLOC_USER | ALLOC_ZERO) : zero_page;
 
@@ -56,8 +57,8 @@ static struct page *copy_page(const struct page *original)
 	return copy;
 }
 
-static int map_object(struct mm *mm, const struct vma *vma, unsigned long address, pte_t *slot,
-		      bool write)
+static int map_object(struct mm_struct *mm, const struct vma *vma, unsigned long address,
+		      pte_t *slot, bool write)
 {
 	unsigned long index = vma_index(vma, address);
 	unsigned long window = ALIGN_DOWN(address, FAULT_AROUND_SIZE);
@@ -84,7 +85,8 @@ static int map_object(struct mm *mm, const struct vma *vma, unsigned long addres
 	return 0;
 }
 
-static int copy_on_write(struct mm *mm, const struct vma *vma, unsigned long address, pte_t *slot)
+static int copy_on_write(struct mm_struct *mm, const struct vma *vma, unsigned long address,
+			 pte_t *slot)
 {
 	struct page *original = pte_page(*slot);
 	struct page *copy;
@@ -107,7 +109,7 @@ static int copy_on_write(struct mm *mm, const struct vma *vma, unsigned long add
 	return 0;
 }
 
-int fault_in(struct mm *mm, const struct vma *vma, unsigned long address, bool write)
+int fault_in(struct mm_struct *mm, const struct vma *vma, unsigned long address, bool write)
 {
 	pte_t *slot = paging_make(mm->root, address);
 
@@ -123,7 +125,7 @@ int fault_in(struct mm *mm, const struct vma *vma, unsigned long address, bool w
 	return 0; /* another thread got here first */
 }
 
-static bool grow_stack(struct mm *mm, struct vma *stack, unsigned long address)
+static bool grow_stack(struct mm_struct *mm, struct vma *stack, unsigned long address)
 {
 	const struct vma *below = vma_previous(mm, stack);
 	unsigned long start = ALIGN_DOWN(address, PAGE_SIZE);
@@ -133,7 +135,7 @@ static bool grow_stack(struct mm *mm, struct vma *stack, unsigned long address)
 	    vma_check_limits(mm, &growth, 0) ||
 	    start < (below ? below->end + STACK_GAP : USER_START))
 		return false;
-	mm->size += stack->start - start;
+	mm->total_vm += (stack->start - start) / PAGE_SIZE;
 	stack->start = start;
 	return true;
 }
@@ -148,7 +150,7 @@ static bool permits(const struct vma *vma, unsigned long error_code)
 }
 
 /* Besides fault_in()'s results, -EFAULT if nothing is mapped and -EACCES if it is protected. */
-static int try_fault(struct mm *mm, unsigned long address, unsigned long error_code)
+static int try_fault(struct mm_struct *mm, unsigned long address, unsigned long error_code)
 {
 	struct vma *vma;
 	int err;

@@ -4,7 +4,7 @@
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
 
-void *mm_resolve(struct mm *mm, unsigned long address, bool write)
+void *mm_resolve(struct mm_struct *mm, unsigned long address, bool write)
 {
 	const struct vma *vma = vma_find(mm, address);
 	int err = vma && vma->start <= address ? fault_in(mm, vma, address, write) : -EFAULT;
@@ -15,7 +15,7 @@ void *mm_resolve(struct mm *mm, unsigned long address, bool write)
 	       PAGE_OFFSET(address);
 }
 
-size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len)
+size_t mm_read(struct mm_struct *mm, unsigned long address, void *buf, size_t len)
 {
 	size_t done = 0;
 
@@ -33,7 +33,7 @@ size_t mm_read(struct mm *mm, unsigned long address, void *buf, size_t len)
 	return done;
 }
 
-int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
+int mm_write(struct mm_struct *mm, unsigned long address, const void *buf, size_t len)
 {
 	int err = 0;
 
@@ -55,7 +55,7 @@ int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
 int mm_futex_key(const void __user *address, bool private, struct futex_key *key)
 {
 	unsigned long at = (unsigned long)address;
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	const struct vma *vma;
 	int err = 0;
 
@@ -76,17 +76,17 @@ int mm_futex_key(const void __user *address, bool private, struct futex_key *key
 	return err;
 }
 
-void mm_get_usage(struct mm *mm, struct mm_usage *usage)
+void mm_get_usage(struct mm_struct *mm, struct mm_usage *usage)
 {
 	usage->layout = mm->layout;
 	mm_lock(mm);
 	usage->resident_pages = mm->resident;
-	usage->mapped_pages = mm->size / PAGE_SIZE;
-	usage->peak_mapped_pages = max(mm->peak_size, mm->size) / PAGE_SIZE;
+	usage->mapped_pages = mm->total_vm;
+	usage->peak_mapped_pages = max(mm->hiwater_vm, mm->total_vm);
 	mm_unlock(mm);
 }
 
-struct file *mm_exe_file(const struct mm *mm)
+struct file *mm_exe_file(const struct mm_struct *mm)
 {
 	return mm->exe_file;
 }

@@ -16,7 +16,7 @@ static size_t overlap(const struct vma *vma, unsigned long start, unsigned long 
 }
 
 /* A process that is over a limit may still replace what it has. */
-static bool exceeds(struct mm *mm, const struct vma *model, size_t freed, int resource)
+static bool exceeds(struct mm_struct *mm, const struct vma *model, size_t freed, int resource)
 {
 	unsigned long limit = current_rlimit(resource);
 	size_t size = model->end - model->start, total = 0;
@@ -33,7 +33,7 @@ static bool exceeds(struct mm *mm, const struct vma *model, size_t freed, int re
 	return size > freed && total + size - freed > limit;
 }
 
-int vma_check_limits(struct mm *mm, const struct vma *model, size_t freed)
+int vma_check_limits(struct mm_struct *mm, const struct vma *model, size_t freed)
 {
 	if (exceeds(mm, model, freed, RLIMIT_MEMLOCK))
 		return -EAGAIN;

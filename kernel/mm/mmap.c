@@ -22,7 +22,7 @@ bool mmap_is_beyond_ram(size_t size)
 }
 
 /* Whether a range is free, and not just below a stack. */
-bool mmap_has_room(struct mm *mm, unsigned long start, size_t size)
+bool mmap_has_room(struct mm_struct *mm, unsigned long start, size_t size)
 {
 	const struct vma *above;
 
@@ -33,7 +33,7 @@ bool mmap_has_room(struct mm *mm, unsigned long start, size_t size)
 }
 
 /* Returns the address for a new mapping, or a negative errno. */
-long mmap_place(struct mm *mm, unsigned long hint, size_t size, unsigned long flags)
+long mmap_place(struct mm_struct *mm, unsigned long hint, size_t size, unsigned long flags)
 {
 	unsigned long found;
 
@@ -56,7 +56,7 @@ long mmap_place(struct mm *mm, unsigned long hint, size_t size, unsigned long fl
 }
 
 /* Stops at the first page that cannot be mapped. The program gets the error when it touches it. */
-static void populate(struct mm *mm, const struct vma *vma)
+static void populate(struct mm_struct *mm, const struct vma *vma)
 {
 	bool write = (vma->prot & PROT_WRITE) && !vma->shared;
 
@@ -68,7 +68,7 @@ static void populate(struct mm *mm, const struct vma *vma)
 /* Maps @model, which has everything but its addresses. */
 static long map(struct vma *model, unsigned long hint, size_t size, unsigned long flags)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	long result;
 
 	if (!model->file && !(flags & MAP_NORESERVE) && mmap_is_beyond_ram(size) &&
@@ -192,7 +192,7 @@ SYSCALL_DEFINE6(mmap, unsigned long, addr, unsigned long, len, unsigned long, pr
 
 SYSCALL_DEFINE2(munmap, unsigned long, addr, size_t, len)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	int err;
 
 	if (PAGE_OFFSET(addr) || !len || !is_user_range(addr, len))
@@ -203,7 +203,7 @@ SYSCALL_DEFINE2(munmap, unsigned long, addr, size_t, len)
 	return err;
 }
 
-static bool move_break(struct mm *mm, unsigned long brk)
+static bool move_break(struct mm_struct *mm, unsigned long brk)
 {
 	struct vma heap = {
 		.start = PAGE_ALIGN(mm->brk),
@@ -213,7 +213,7 @@ static bool move_break(struct mm *mm, unsigned long brk)
 	};
 	size_t growth = heap.end - heap.start;
 
-	if (brk < mm->layout.brk_start || brk > USER_END)
+	if (brk < mm->start_brk || brk > USER_END)
 		return false;
 	if (heap.end <= heap.start)
 		return heap.end == heap.start || vma_unmap(mm, heap.end, heap.start) == 0;
@@ -227,7 +227,7 @@ static bool move_break(struct mm *mm, unsigned long brk)
 /* Reports a refusal by returning the old break. */
 SYSCALL_DEFINE1(brk, unsigned long, brk)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 
 	mm_lock(mm);
 	if (move_break(mm, brk))

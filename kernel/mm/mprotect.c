@@ -5,7 +5,7 @@
 #include <kernel/task.h>
 #include <kernel/task_hooks.h>
 
-static int protect(struct mm *mm, unsigned long start, unsigned long end, unsigned long prot)
+static int protect(struct mm_struct *mm, unsigned long start, unsigned long end, unsigned long prot)
 {
 	size_t exempt = 0; /* of the range, what is not data even when it is writable */
 	struct vma *vma;
@@ -44,7 +44,7 @@ static int protect(struct mm *mm, unsigned long start, unsigned long end, unsign
 
 SYSCALL_DEFINE3(mprotect, unsigned long, start, size_t, len, unsigned long, prot)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	int err;
 
 	if (PAGE_OFFSET(start) || (prot & ~(PROT_ALL | PROT_GROWSDOWN)))
@@ -64,7 +64,7 @@ SYSCALL_DEFINE3(mprotect, unsigned long, start, size_t, len, unsigned long, prot
 /* Returns -ENOMEM if the range has a hole, having still done the rest. */
 static int advise(unsigned long start, size_t len, bool discard)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	unsigned long end = start + PAGE_ALIGN(len);
 	bool mapped;
 

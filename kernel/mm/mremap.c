@@ -11,7 +11,8 @@ struct remap {
 };
 
 /* Makes the tables that entries_move() will need. */
-static int entries_prepare_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
+static int entries_prepare_move(struct mm_struct *mm, unsigned long from, unsigned long to,
+				size_t size)
 {
 	unsigned long shift = to - from;
 	struct pte_run run = { .end = from };
@@ -24,7 +25,7 @@ static int entries_prepare_move(struct mm *mm, unsigned long from, unsigned long
 }
 
 /* The ranges do not overlap, and the new one is empty. */
-static void entries_move(struct mm *mm, unsigned long from, unsigned long to, size_t size)
+static void entries_move(struct mm_struct *mm, unsigned long from, unsigned long to, size_t size)
 {
 	unsigned long shift = to - from;
 	struct pte_run run = { .end = from };
@@ -44,7 +45,7 @@ static void entries_move(struct mm *mm, unsigned long from, unsigned long to, si
 }
 
 /* An old size of 0 asks for a second mapping of shared memory. */
-static long move_mapping(struct mm *mm, const struct remap *remap)
+static long move_mapping(struct mm_struct *mm, const struct remap *remap)
 {
 	size_t moved = min(remap->old_size, remap->new_size);
 	unsigned long old_end = remap->from + remap->old_size;
@@ -78,7 +79,7 @@ static long move_mapping(struct mm *mm, const struct remap *remap)
 	return to;
 }
 
-static int grow_in_place(struct mm *mm, struct vma *vma, size_t growth)
+static int grow_in_place(struct mm_struct *mm, struct vma *vma, size_t growth)
 {
 	struct vma grown = *vma;
 	int err;
@@ -88,12 +89,12 @@ static int grow_in_place(struct mm *mm, struct vma *vma, size_t growth)
 	if (err)
 		return err;
 	vma->end = grown.end;
-	mm->size += growth;
+	mm->total_vm += growth / PAGE_SIZE;
 	vma_merge(mm, grown.end, grown.end);
 	return 0;
 }
 
-static long remap_locked(struct mm *mm, const struct remap *remap)
+static long remap_locked(struct mm_struct *mm, const struct remap *remap)
 {
 	unsigned long old_end = remap->from + remap->old_size;
 	size_t growth = remap->new_size - min(remap->new_size, remap->old_size);
@@ -124,7 +125,7 @@ SYSCALL_DEFINE5(mremap, unsigned long, addr, unsigned long, old_len, unsigned lo
 		unsigned long, flags, unsigned long, new_addr)
 {
 	struct remap remap = { addr, 0, PAGE_ALIGN(old_len), PAGE_ALIGN(new_len), flags };
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	long result;
 
 	if (flags & MREMAP_DONTUNMAP)

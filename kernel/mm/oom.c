@@ -41,7 +41,7 @@ static struct task_struct *next_task(struct task_struct *task)
 }
 
 /* Shared anonymous memory keeps its pages whether or not they are mapped. Context: mm's lock. */
-static unsigned long shared_pages(struct mm *mm)
+static unsigned long shared_pages(struct mm_struct *mm)
 {
 	const struct vm_object *counted = NULL;
 	const struct vma *vma;
@@ -57,7 +57,7 @@ static unsigned long shared_pages(struct mm *mm)
 }
 
 /* In pages. Page tables and regions count, since sparse mappings can cost little else. */
-static unsigned long footprint(struct mm *mm)
+static unsigned long footprint(struct mm_struct *mm)
 {
 	struct pte_run run = { 0 };
 	unsigned long pages;
@@ -84,7 +84,7 @@ static bool would_kill_init(const struct task_struct *task)
 /* In pages. Init counts for so little that it is chosen only when no other has any memory. */
 static unsigned long score_of(struct task_struct *task)
 {
-	struct mm *mm = task_get_mm(task);
+	struct mm_struct *mm = task_get_mm(task);
 	unsigned long score;
 
 	if (!mm)
@@ -107,7 +107,7 @@ static u32 score_user(u32 uid, struct user_score *user)
 	u32 next_uid = 0;
 
 	for (struct task_struct *task = task_find_next(INIT_PID); task; task = next_task(task)) {
-		u32 owner = READ_ONCE(task->cred.uid);
+		u32 owner = READ_ONCE(task->cred->uid.val);
 		unsigned long score = owner == uid ? score_of(task) : 0;
 
 		if (owner > uid && (!next_uid || owner < next_uid))
@@ -137,7 +137,7 @@ static struct user_score heaviest_user(void)
 	return heaviest;
 }
 
-static void kill_users_of(struct mm *mm, unsigned long pages)
+static void kill_users_of(struct mm_struct *mm, unsigned long pages)
 {
 	int last_killed = 0;
 
@@ -188,7 +188,7 @@ static void kill_biggest(void)
 {
 	struct user_score user = heaviest_user();
 	struct task_struct *task = user.worst ? task_find(user.worst_pid) : NULL;
-	struct mm *mm = task ? task_get_mm(task) : NULL;
+	struct mm_struct *mm = task ? task_get_mm(task) : NULL;
 
 	if (mm && memory_is_short()) {
 		last_victim.tgid = task->tgid;

@@ -3,16 +3,16 @@
 
 #include <kernel/file.h>
 
-static const char *label_of(const struct mm *mm, const struct vma *vma)
+static const char *label_of(const struct mm_struct *mm, const struct vma *vma)
 {
 	if (vma->object)
 		return "";
-	if (vma->start <= mm->layout.stack_start && mm->layout.stack_start < vma->end)
+	if (vma->start <= mm->start_stack && mm->start_stack < vma->end)
 		return "[stack]";
-	return vma->start < mm->brk && vma->end > mm->layout.brk_start ? "[heap]" : "";
+	return vma->start < mm->brk && vma->end > mm->start_brk ? "[heap]" : "";
 }
 
-bool mm_next_region(struct mm *mm, unsigned long address, struct mm_region *region)
+bool mm_next_region(struct mm_struct *mm, unsigned long address, struct mm_region *region)
 {
 	const struct vma *vma;
 

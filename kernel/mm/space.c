@@ -4,7 +4,7 @@
 #include <kernel/file.h>
 #include <kernel/refs.h>
 
-static DEFINE_KMEM_CACHE(mm_cache, "mm", struct mm);
+static DEFINE_KMEM_CACHE(mm_cache, "mm", struct mm_struct);
 
 /*
  * Every address space, oldest first. A child is listed before fork fills it, so a walk that unmaps
@@ -15,9 +15,9 @@ static LIST_HEAD(spaces);
 
 static unsigned int teardowns; /* atomic */
 
-struct mm *mm_create(void)
+struct mm_struct *mm_create(void)
 {
-	struct mm *mm = kmem_cache_zalloc(&mm_cache);
+	struct mm_struct *mm = kmem_cache_zalloc(&mm_cache);
 
 	if (!mm)
 		return NULL;
@@ -36,7 +36,7 @@ struct mm *mm_create(void)
 	return mm;
 }
 
-static int copy_mappings(struct mm *child, struct mm *parent)
+static int copy_mappings(struct mm_struct *child, struct mm_struct *parent)
 {
 	const struct vma *vma;
 	int err = vma_copy_all(child, parent);
@@ -49,9 +49,9 @@ static int copy_mappings(struct mm *child, struct mm *parent)
 	return err;
 }
 
-struct mm *mm_fork(struct mm *parent)
+struct mm_struct *mm_fork(struct mm_struct *parent)
 {
-	struct mm *child = mm_create();
+	struct mm_struct *child = mm_create();
 	int err;
 
 	if (!child)
@@ -73,12 +73,12 @@ struct mm *mm_fork(struct mm *parent)
 	return child;
 }
 
-void mm_get(struct mm *mm)
+void mm_get(struct mm_struct *mm)
 {
 	refs_get(&mm->refs);
 }
 
-void mm_put(struct mm *mm)
+void mm_put(struct mm_struct *mm)
 {
 	if (!mm || !refs_put(&mm->refs))
 		return;
@@ -100,9 +100,9 @@ bool mm_teardowns_running(void)
 	return __atomic_load_n(&teardowns, __ATOMIC_RELAXED);
 }
 
-int mm_for_each(int (*visit)(struct mm *mm, const void *data), const void *data)
+int mm_for_each(int (*visit)(struct mm_struct *mm, const void *data), const void *data)
 {
-	struct mm *mm;
+	struct mm_struct *mm;
 	int err = 0;
 
 	mutex_lock(&spaces_lock);
@@ -115,7 +115,7 @@ int mm_for_each(int (*visit)(struct mm *mm, const void *data), const void *data)
 	return err;
 }
 
-static int unmap_from(struct mm *mm, const void *data)
+static int unmap_from(struct mm_struct *mm, const void *data)
 {
 	const struct vma *cut = data, *vma;
 

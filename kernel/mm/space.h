@@ -46,12 +46,17 @@ struct vma {
 	struct file *file;	  /* NULL for anonymous memory */
 };
 
-struct mm {
+struct mm_struct {
 	unsigned int refs;     /* atomic */
 	cpumask_t cpus;	       /* atomic: those that have it loaded */
 	pte_t *root;	       /* immutable */
 	struct file *exe_file; /* immutable once the program runs */
-	struct mm_layout layout;
+	union {		       /* whole, for copying; and one by one, where tools look */
+		struct mm_layout layout;
+		struct {
+			MM_LAYOUT_MEMBERS
+		};
+	};
 	struct list_head link; /* spaces_lock */
 
 	struct mutex lock;     /* guards the page tables and what follows */
@@ -59,19 +64,19 @@ struct mm {
 	struct vma *last_found;
 	struct list_head dead_vmas; /* for mm_unlock() to free */
 	unsigned int vma_count;
-	size_t size;		/* of all regions together */
-	size_t peak_size;	/* the largest that `size` has been before shrinking */
-	unsigned long resident; /* entries, but for those of the zero page */
+	unsigned long total_vm;	  /* pages in all regions together */
+	unsigned long hiwater_vm; /* the largest that it has been before shrinking */
+	unsigned long resident;	  /* entries, but for those of the zero page */
 	unsigned long brk;
 };
 
-static inline void mm_lock(struct mm *mm)
+static inline void mm_lock(struct mm_struct *mm)
 {
 	mutex_lock(&mm->lock);
 }
 
 /* Also frees the regions that were removed, since closing their files takes outer locks. */
-void mm_unlock(struct mm *mm);
+void mm_unlock(struct mm_struct *mm);
 
 static inline bool is_user_range(unsigned long start, size_t size)
 {
@@ -86,34 +91,35 @@ static inline unsigned long vma_index(const struct vma *vma, unsigned long addre
 /* vma.c. Context: mm->lock held. Ranges are page-aligned and not empty. */
 
 /* The first region that ends above @address, or NULL. */
-struct vma *vma_find(struct mm *mm, unsigned long address);
-struct vma *vma_next(struct mm *mm, const struct vma *vma);
-struct vma *vma_previous(struct mm *mm, const struct vma *vma);
+struct vma *vma_find(struct mm_struct *mm, unsigned long address);
+struct vma *vma_next(struct mm_struct *mm, const struct vma *vma);
+struct vma *vma_previous(struct mm_struct *mm, const struct vma *vma);
 
-bool vma_range_is_free(struct mm *mm, unsigned long start, unsigned long end);
-bool vma_range_is_mapped(struct mm *mm, unsigned long start, unsigned long end);
+bool vma_range_is_free(struct mm_struct *mm, unsigned long start, unsigned long end);
+bool vma_range_is_mapped(struct mm_struct *mm, unsigned long start, unsigned long end);
 
 /* Returns the highest place below @top with room for @size bytes, or 0. */
-unsigned long vma_find_gap(struct mm *mm, size_t size, unsigned long top);
+unsigned long vma_find_gap(struct mm_struct *mm, size_t size, unsigned long top);
 
 /* These return 0, or -ENOMEM with nothing changed that a program could see. */
-int vma_isolate(struct mm *mm, unsigned long start, unsigned long end); /* splits at both ends */
+int vma_isolate(struct mm_struct *mm, unsigned long start,
+		unsigned long end); /* splits at both ends */
 /* A copy, in place of what was there. The range keeps its page tables, emptied. */
-int vma_map(struct mm *mm, const struct vma *model);
-int vma_unmap(struct mm *mm, unsigned long start, unsigned long end);
-int vma_copy_all(struct mm *child, struct mm *parent);
+int vma_map(struct mm_struct *mm, const struct vma *model);
+int vma_unmap(struct mm_struct *mm, unsigned long start, unsigned long end);
+int vma_copy_all(struct mm_struct *child, struct mm_struct *parent);
 
 /* Joins like regions within and at the edges of a range. */
-void vma_merge(struct mm *mm, unsigned long start, unsigned long end);
+void vma_merge(struct mm_struct *mm, unsigned long start, unsigned long end);
 
 /* For an address space that is going away. It leaves the page tables alone, and needs no lock. */
-void vma_free_all(struct mm *mm);
+void vma_free_all(struct mm_struct *mm);
 
 /*
  * limits.c. Whether the current process may map @model in place of what is there, if it also gives
  * up @freed bytes of the same kind. Returns 0, -ENOMEM or -EAGAIN. Context: mm->lock held.
  */
-int vma_check_limits(struct mm *mm, const struct vma *model, size_t freed);
+int vma_check_limits(struct mm_struct *mm, const struct vma *model, size_t freed);
 
 /* entries.c. Context: mm->lock held. */
 
@@ -122,27 +128,28 @@ extern struct page *zero_page;
 /* The flags of an entry in @vma. If it is private, only an @exclusive page is writable. */
 pte_t vma_pte_flags(const struct vma *vma, bool exclusive);
 
-void entries_clear(struct mm *mm, unsigned long start, unsigned long end);
-void entries_prune(struct mm *mm, unsigned long start, unsigned long end); /* frees empty tables */
-void entries_drop(struct mm *mm, unsigned long start, unsigned long end);  /* both */
-void entries_protect(struct mm *mm, const struct vma *vma);
-int entries_share(struct mm *child, struct mm *parent, const struct vma *vma);
+void entries_clear(struct mm_struct *mm, unsigned long start, unsigned long end);
+void entries_prune(struct mm_struct *mm, unsigned long start,
+		   unsigned long end); /* frees empty tables */
+void entries_drop(struct mm_struct *mm, unsigned long start, unsigned long end); /* both */
+void entries_protect(struct mm_struct *mm, const struct vma *vma);
+int entries_share(struct mm_struct *child, struct mm_struct *parent, const struct vma *vma);
 
 /* fault.c. Context: mm->lock held. */
 
 void fault_init(void);
 
 /* Maps the page at @address, whatever the region's protection. Returns 0, -ENOMEM or -ENXIO. */
-int fault_in(struct mm *mm, const struct vma *vma, unsigned long address, bool write);
+int fault_in(struct mm_struct *mm, const struct vma *vma, unsigned long address, bool write);
 
 /* Maps those pages of the region's object, within a range, that cost no memory to map. */
-void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start,
+void fault_in_resident(struct mm_struct *mm, const struct vma *vma, unsigned long start,
 		       unsigned long end);
 
 /* space.c. Context: task; takes mm->lock. */
 
 /* Visits every address space, with its lock. Returns the last error. */
-int mm_for_each(int (*visit)(struct mm *mm, const void *data), const void *data);
+int mm_for_each(int (*visit)(struct mm_struct *mm, const void *data), const void *data);
 
 /* Removes the pages of @object from @index on, and private copies of them, everywhere. */
 void mm_unmap_object(struct vm_object *object, unsigned long index);
@@ -153,17 +160,17 @@ bool mm_teardowns_running(void);
 /* inspect.c. Context: task; takes mm->lock. */
 
 /* With mm->lock held already: where @address is in the direct map meanwhile, or an ERR_PTR. */
-void *mm_resolve(struct mm *mm, unsigned long address, bool write);
+void *mm_resolve(struct mm_struct *mm, unsigned long address, bool write);
 
 /* Writes whatever the protection. Returns 0, -EFAULT, -ENOMEM or -ENXIO. */
-int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len);
+int mm_write(struct mm_struct *mm, unsigned long address, const void *buf, size_t len);
 
 /* oom.c: frees memory by killing a process. Context: task, holding no mm->lock. */
 void oom_kill(void);
 bool oom_is_killing(void); /* whether the current task is inside oom_kill() */
 
 /* tlb.c. Context: task, with interrupts on. */
-void tlb_flush(struct mm *mm, unsigned long start, unsigned long end);
+void tlb_flush(struct mm_struct *mm, unsigned long start, unsigned long end);
 void tlb_flush_kernel(void);
 
 /* vm_object.c */
@@ -178,7 +185,7 @@ unsigned long vm_object_map_resident(struct vm_object *object, unsigned long ind
 
 /* Where mappings may go; see mmap.c. */
 bool mmap_is_beyond_ram(size_t size);
-bool mmap_has_room(struct mm *mm, unsigned long start, size_t size);
-long mmap_place(struct mm *mm, unsigned long hint, size_t size, unsigned long flags);
+bool mmap_has_room(struct mm_struct *mm, unsigned long start, size_t size);
+long mmap_place(struct mm_struct *mm, unsigned long hint, size_t size, unsigned long flags);
 
 #endif

@@ -16,12 +16,12 @@ struct flush_request {
 	unsigned long start, end;
 };
 
-static struct mm *active_mm[MAX_CPUS]; /* each CPU's own, with interrupts off */
+static struct mm_struct *active_mm[MAX_CPUS]; /* each CPU's own, with interrupts off */
 
-void mm_activate(struct mm *mm)
+void mm_activate(struct mm_struct *mm)
 {
 	unsigned int cpu = cpu_id();
-	struct mm *previous = active_mm[cpu];
+	struct mm_struct *previous = active_mm[cpu];
 
 	if (mm == previous)
 		return;
@@ -58,7 +58,7 @@ static void flush_on(cpumask_t cpus, unsigned long start, unsigned long end)
 	preempt_enable();
 }
 
-void tlb_flush(struct mm *mm, unsigned long start, unsigned long end)
+void tlb_flush(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	flush_on(__atomic_load_n(&mm->cpus, __ATOMIC_RELAXED), start, end);

@@ -12,23 +12,23 @@ static DEFINE_KMEM_CACHE(vma_cache, "vma", struct vma);
 static LIST_HEAD(leftovers); /* leftovers_lock */
 static struct spinlock leftovers_lock;
 
-static struct vma *vma_of(struct mm *mm, struct list_head *link)
+static struct vma *vma_of(struct mm_struct *mm, struct list_head *link)
 {
 	return link == &mm->vmas ? NULL : list_entry(link, struct vma, link);
 }
 
-struct vma *vma_next(struct mm *mm, const struct vma *vma)
+struct vma *vma_next(struct mm_struct *mm, const struct vma *vma)
 {
 	return vma_of(mm, vma->link.next);
 }
 
-struct vma *vma_previous(struct mm *mm, const struct vma *vma)
+struct vma *vma_previous(struct mm_struct *mm, const struct vma *vma)
 {
 	return vma_of(mm, vma->link.prev);
 }
 
 /* Searches outwards from the last answer, which is seldom more than a step from the next. */
-struct vma *vma_find(struct mm *mm, unsigned long address)
+struct vma *vma_find(struct mm_struct *mm, unsigned long address)
 {
 	struct vma *vma = mm->last_found ? mm->last_found : vma_of(mm, mm->vmas.next);
 
@@ -46,14 +46,14 @@ struct vma *vma_find(struct mm *mm, unsigned long address)
 	return vma;
 }
 
-bool vma_range_is_free(struct mm *mm, unsigned long start, unsigned long end)
+bool vma_range_is_free(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	const struct vma *vma = vma_find(mm, start);
 
 	return !vma || vma->start >= end;
 }
 
-bool vma_range_is_mapped(struct mm *mm, unsigned long start, unsigned long end)
+bool vma_range_is_mapped(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	for (struct vma *vma = vma_find(mm, start); start < end; vma = vma_next(mm, vma)) {
 		if (!vma || vma->start > start)
@@ -63,7 +63,7 @@ bool vma_range_is_mapped(struct mm *mm, unsigned long start, unsigned long end)
 	return true;
 }
 
-unsigned long vma_find_gap(struct mm *mm, size_t size, unsigned long top)
+unsigned long vma_find_gap(struct mm_struct *mm, size_t size, unsigned long top)
 {
 	for (struct vma *vma = vma_of(mm, mm->vmas.prev); vma; vma = vma_previous(mm, vma)) {
 		if (vma->end + size <= top)
@@ -79,7 +79,7 @@ static bool may_write_object(const struct vma *vma)
 }
 
 /* Returns a copy with references of its own, counted in @mm but on no list yet, or NULL. */
-static struct vma *vma_clone(struct mm *mm, const struct vma *model)
+static struct vma *vma_clone(struct mm_struct *mm, const struct vma *model)
 {
 	struct vma *vma = mm->vma_count < VMA_COUNT_MAX ? kmem_cache_alloc(&vma_cache) : NULL;
 
@@ -97,7 +97,7 @@ static struct vma *vma_clone(struct mm *mm, const struct vma *model)
 	return vma;
 }
 
-static void vma_remove(struct mm *mm, struct vma *vma)
+static void vma_remove(struct mm_struct *mm, struct vma *vma)
 {
 	if (mm->last_found == vma)
 		mm->last_found = vma_next(mm, vma);
@@ -141,7 +141,7 @@ void mm_close_leftovers(void)
 	free_list(&dead);
 }
 
-void mm_unlock(struct mm *mm)
+void mm_unlock(struct mm_struct *mm)
 {
 	LIST_HEAD(dead);
 
@@ -151,12 +151,12 @@ void mm_unlock(struct mm *mm)
 	free_list(&dead);
 }
 
-void vma_free_all(struct mm *mm)
+void vma_free_all(struct mm_struct *mm)
 {
 	free_list(&mm->vmas);
 }
 
-static int split_at(struct mm *mm, unsigned long address)
+static int split_at(struct mm_struct *mm, unsigned long address)
 {
 	struct vma *lower = vma_find(mm, address);
 	struct vma *upper;
@@ -173,7 +173,7 @@ static int split_at(struct mm *mm, unsigned long address)
 	return 0;
 }
 
-int vma_isolate(struct mm *mm, unsigned long start, unsigned long end)
+int vma_isolate(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	if (!split_at(mm, start) && !split_at(mm, end))
 		return 0;
@@ -190,7 +190,7 @@ static bool continues(const struct vma *lower, const struct vma *upper)
 	       (!lower->object || vma_index(lower, lower->end) == upper->index);
 }
 
-void vma_merge(struct mm *mm, unsigned long start, unsigned long end)
+void vma_merge(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct vma *vma = vma_find(mm, start - 1);
 
@@ -206,7 +206,7 @@ void vma_merge(struct mm *mm, unsigned long start, unsigned long end)
 	}
 }
 
-static int remove_range(struct mm *mm, unsigned long start, unsigned long end)
+static int remove_range(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct vma *vma;
 	int err;
@@ -216,16 +216,16 @@ static int remove_range(struct mm *mm, unsigned long start, unsigned long end)
 	err = vma_isolate(mm, start, end);
 	if (err)
 		return err;
-	mm->peak_size = max(mm->peak_size, mm->size);
+	mm->hiwater_vm = max(mm->hiwater_vm, mm->total_vm);
 	while ((vma = vma_find(mm, start)) && vma->start < end) {
-		mm->size -= vma->end - vma->start;
+		mm->total_vm -= (vma->end - vma->start) / PAGE_SIZE;
 		vma_remove(mm, vma);
 	}
 	entries_clear(mm, start, end);
 	return 0;
 }
 
-int vma_unmap(struct mm *mm, unsigned long start, unsigned long end)
+int vma_unmap(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	int err = remove_range(mm, start, end);
 
@@ -234,7 +234,7 @@ int vma_unmap(struct mm *mm, unsigned long start, unsigned long end)
 	return err;
 }
 
-int vma_map(struct mm *mm, const struct vma *model)
+int vma_map(struct mm_struct *mm, const struct vma *model)
 {
 	struct vma *vma = vma_clone(mm, model);
 	struct vma *above;
@@ -249,11 +249,11 @@ int vma_map(struct mm *mm, const struct vma *model)
 	}
 	above = vma_find(mm, vma->start);
 	list_add_tail(&vma->link, above ? &above->link : &mm->vmas);
-	mm->size += vma->end - vma->start;
+	mm->total_vm += (vma->end - vma->start) / PAGE_SIZE;
 	return 0;
 }
 
-int vma_copy_all(struct mm *child, struct mm *parent)
+int vma_copy_all(struct mm_struct *child, struct mm_struct *parent)
 {
 	const struct vma *vma;
 
@@ -265,6 +265,6 @@ int vma_copy_all(struct mm *child, struct mm *parent)
 		copy->locked = false;
 		list_add_tail(&copy->link, &child->vmas);
 	}
-	child->size = parent->size;
+	child->total_vm = parent->total_vm;
 	return 0;
 }

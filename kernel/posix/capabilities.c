@@ -15,8 +15,8 @@ static int capabilities_of(int pid, struct cap_user_data sets[2])
 	if (!task)
 		return -ESRCH;
 	spin_lock_irq(&tasks_lock);
-	effective = task->cred.euid ? 0 : ALL_CAPABILITIES;
-	permitted = task->cred.uid && task->cred.suid ? effective : ALL_CAPABILITIES;
+	effective = task->cred->euid.val ? 0 : ALL_CAPABILITIES;
+	permitted = task->cred->uid.val && task->cred->suid.val ? effective : ALL_CAPABILITIES;
 	spin_unlock_irq(&tasks_lock);
 	task_put(task);
 	sets[0] = (struct cap_user_data){ (u32)effective, (u32)permitted, 0 };

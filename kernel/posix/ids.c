@@ -16,11 +16,11 @@ struct ids {
 
 static struct ids get_ids(enum id_kind kind)
 {
-	const struct cred *cred = &current->cred;
+	const struct cred *cred = current->cred;
 
 	if (kind == USER_IDS)
-		return (struct ids){ cred->uid, cred->euid, cred->suid };
-	return (struct ids){ cred->gid, cred->egid, cred->sgid };
+		return (struct ids){ cred->uid.val, cred->euid.val, cred->suid.val };
+	return (struct ids){ cred->gid.val, cred->egid.val, cred->sgid.val };
 }
 
 static bool may_take(const struct ids *held, u32 id)
@@ -30,7 +30,7 @@ static bool may_take(const struct ids *held, u32 id)
 
 static int set_all_ids(enum id_kind kind, u32 real, u32 effective, u32 saved)
 {
-	struct cred *cred = &current->cred;
+	struct cred *cred = current->cred;
 	struct ids old = get_ids(kind);
 
 	real = real == ID_UNCHANGED ? old.real : real;
@@ -40,9 +40,9 @@ static int set_all_ids(enum id_kind kind, u32 real, u32 effective, u32 saved)
 		return -EPERM;
 
 	spin_lock_irq(&tasks_lock);
-	*(kind == USER_IDS ? &cred->uid : &cred->gid) = real;
-	*(kind == USER_IDS ? &cred->euid : &cred->egid) = effective;
-	*(kind == USER_IDS ? &cred->suid : &cred->sgid) = saved;
+	*(kind == USER_IDS ? &cred->uid.val : &cred->gid.val) = real;
+	*(kind == USER_IDS ? &cred->euid.val : &cred->egid.val) = effective;
+	*(kind == USER_IDS ? &cred->suid.val : &cred->sgid.val) = saved;
 	spin_unlock_irq(&tasks_lock);
 	return 0;
 }
@@ -134,8 +134,8 @@ SYSCALL_DEFINE2(setgroups, int, gidsetsize, gid_t __user *, grouplist)
 		return -EFAULT;
 
 	spin_lock_irq(&tasks_lock);
-	memcpy(current->cred.groups, groups, sizeof(groups));
-	current->cred.group_count = gidsetsize;
+	memcpy(current->cred->groups, groups, sizeof(groups));
+	current->cred->group_count = gidsetsize;
 	spin_unlock_irq(&tasks_lock);
 	return 0;
 }

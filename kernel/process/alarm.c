@@ -21,7 +21,7 @@ static void alarm_expired(struct timer *timer)
 	if (real->deadline && real->deadline <= clock_ns()) {
 		if (!real->interval)
 			real->deadline = 0;
-		signal_post_from_kernel(process->leader, SIGALRM);
+		signal_post_from_kernel(process_leader(process), SIGALRM);
 	}
 	spin_unlock(&tasks_lock);
 }

@@ -14,43 +14,45 @@ bool cred_lists_group(const struct cred *cred, u32 gid)
 
 bool cred_in_group(const struct cred *cred, u32 gid)
 {
-	return cred->egid == gid || cred_lists_group(cred, gid);
+	return cred->egid.val == gid || cred_lists_group(cred, gid);
 }
 
 bool cred_may_signal(const struct cred *sender, const struct cred *target)
 {
-	return sender->euid == 0 || sender->euid == target->uid || sender->euid == target->suid ||
-	       sender->uid == target->uid || sender->uid == target->suid;
+	return sender->euid.val == 0 || sender->euid.val == target->uid.val ||
+	       sender->euid.val == target->suid.val || sender->uid.val == target->uid.val ||
+	       sender->uid.val == target->suid.val;
 }
 
 bool cred_may_schedule(const struct cred *caller, const struct cred *target)
 {
-	return caller->euid == 0 || caller->euid == target->uid || caller->euid == target->euid;
+	return caller->euid.val == 0 || caller->euid.val == target->uid.val ||
+	       caller->euid.val == target->euid.val;
 }
 
 SYSCALL_DEFINE0(getuid)
 {
-	return current->cred.uid;
+	return current->cred->uid.val;
 }
 
 SYSCALL_DEFINE0(geteuid)
 {
-	return current->cred.euid;
+	return current->cred->euid.val;
 }
 
 SYSCALL_DEFINE0(getgid)
 {
-	return current->cred.gid;
+	return current->cred->gid.val;
 }
 
 SYSCALL_DEFINE0(getegid)
 {
-	return current->cred.egid;
+	return current->cred->egid.val;
 }
 
 SYSCALL_DEFINE2(getgroups, int, gidsetsize, gid_t __user *, grouplist)
 {
-	const struct cred *cred = &current->cred;
+	const struct cred *cred = current->cred;
 
 	if (gidsetsize == 0)
 		return cred->group_count;

@@ -94,11 +94,11 @@ static int load_program(struct exec *exec)
 	return -ELOOP;
 }
 
-static struct mm *swap_mm(struct mm *mm)
+static struct mm_struct *swap_mm(struct mm_struct *mm)
 {
 	struct task_struct *task = current;
 	unsigned long flags = spin_lock_irqsave(&task->alloc_lock);
-	struct mm *old = task->mm;
+	struct mm_struct *old = task->mm;
 
 	task->mm = mm;
 	mm_activate(mm);

@@ -24,7 +24,7 @@ struct exec {
 	const char *path; /* as the caller gave it */
 	struct string_list args, env;
 	struct file *file; /* the program; for a script, in the end, its interpreter */
-	struct mm *mm;
+	struct mm_struct *mm;
 	struct elf_image image;
 	unsigned long interpreter_base; /* 0 for a static program */
 	unsigned long start; /* the entry point of the interpreter, or else of the program */

@@ -68,7 +68,7 @@ static u8 prot_of(const struct elf_segment *segment)
 	       (segment->flags & PF_X ? PROT_EXEC : 0);
 }
 
-static int map_region(struct mm *mm, const struct vma *model)
+static int map_region(struct mm_struct *mm, const struct vma *model)
 {
 	int err;
 
@@ -84,8 +84,8 @@ static int map_region(struct mm *mm, const struct vma *model)
 }
 
 /* A segment is the file's pages, then zeroes from wherever in a page the file's part ends. */
-static int map_segment(struct mm *mm, const struct elf_file *elf, const struct elf_segment *segment,
-		       unsigned long bias)
+static int map_segment(struct mm_struct *mm, const struct elf_file *elf,
+		       const struct elf_segment *segment, unsigned long bias)
 {
 	unsigned long start = bias + segment->vaddr;
 	unsigned long file_end = start + segment->filesz;
@@ -117,16 +117,16 @@ static void note_segment(struct mm_layout *layout, const struct elf_segment *seg
 	unsigned long start = bias + segment->vaddr;
 
 	if (segment->flags & PF_X) {
-		if (!layout->code_start)
-			layout->code_start = start;
-		layout->code_end = start + segment->filesz;
+		if (!layout->start_code)
+			layout->start_code = start;
+		layout->end_code = start + segment->filesz;
 	}
-	layout->data_start = start;
-	layout->data_end = start + segment->filesz;
+	layout->start_data = start;
+	layout->end_data = start + segment->filesz;
 }
 
 /* Maps a file with @bias added to its addresses, and describes the result. */
-static int elf_map(struct mm *mm, const struct elf_file *elf, unsigned long bias,
+static int elf_map(struct mm_struct *mm, const struct elf_file *elf, unsigned long bias,
 		   struct elf_image *image, struct mm_layout *layout)
 {
 	for (unsigned int i = 0; i < elf->header.phnum; i++) {
@@ -141,7 +141,7 @@ static int elf_map(struct mm *mm, const struct elf_file *elf, unsigned long bias
 			return err == -ENOMEM ? err : -ENOEXEC; /* the file has just shrunk */
 		note_segment(layout, segment, bias);
 	}
-	layout->brk_start = bias + elf->summary.end;
+	layout->start_brk = bias + elf->summary.end;
 	*image = (struct elf_image){
 		.entry = bias + elf->header.entry,
 		.program_headers = bias + elf->summary.program_headers,
@@ -223,7 +223,7 @@ static int load_named_interpreter(struct exec *exec, const struct elf_file *prog
 
 int exec_load_elf(struct exec *exec, const char *name)
 {
-	struct mm *mm = exec->mm;
+	struct mm_struct *mm = exec->mm;
 	struct elf_file elf;
 	int err = elf_read(&elf, exec->file, name);
 
@@ -232,7 +232,7 @@ int exec_load_elf(struct exec *exec, const char *name)
 		unsigned long bias = relocatable ? ALIGN_UP(PIE_BASE, elf.summary.alignment) : 0;
 
 		err = elf_map(mm, &elf, bias, &exec->image, &mm->layout);
-		mm->brk = mm->layout.brk_start;
+		mm->brk = mm->start_brk;
 		exec->start = exec->image.entry;
 	}
 	if (!err && elf.summary.interpreter)

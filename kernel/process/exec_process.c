@@ -4,7 +4,8 @@
 /* Context: tasks_lock, which it drops while it waits. */
 static void become_only_thread(struct process *process)
 {
-	struct task_struct *leader = process->leader;
+	struct task_struct *leader = current->group_leader;
+	struct process *child;
 
 	process->execing = current;
 	process_kill_threads(process, true);
@@ -17,8 +18,10 @@ static void become_only_thread(struct process *process)
 	if (leader != current) {
 		task_take_pid_of(leader);
 		current->start_time = leader->start_time;
-		process->leader = current;
+		current->group_leader = leader->group_leader = current;
 		task_unpublish(leader);
+		list_for_each_entry(child, &process->children, sibling)
+			process_set_parent(child, process);
 	}
 }
 
@@ -46,8 +49,8 @@ int task_begin_exec(void)
 	process->has_execed = true;
 	process->exit_signal = SIGCHLD;
 	process_forget_handlers(process);
-	current->cred.suid = current->cred.euid;
-	current->cred.sgid = current->cred.egid;
+	current->cred->suid.val = current->cred->euid.val;
+	current->cred->sgid.val = current->cred->egid.val;
 	spin_unlock_irq(&tasks_lock);
 
 	task_release_waiters();

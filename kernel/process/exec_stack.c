@@ -155,7 +155,7 @@ static int map_stack(struct exec *exec)
 static int write_vectors(struct exec *exec)
 {
 	const struct mm_layout *layout = &exec->mm->layout;
-	const struct cred *cred = &current->cred;
+	const struct cred *cred = current->cred;
 	struct auxiliary_data data = { .platform = "x86_64" };
 	unsigned long data_address = layout->arg_start - sizeof(data);
 	const unsigned long auxiliary[][2] = {
@@ -169,11 +169,11 @@ static int write_vectors(struct exec *exec)
 		{ AT_BASE, exec->interpreter_base },
 		{ AT_FLAGS, 0 },
 		{ AT_ENTRY, exec->image.entry },
-		{ AT_UID, cred->uid },
-		{ AT_EUID, cred->euid },
-		{ AT_GID, cred->gid },
-		{ AT_EGID, cred->egid },
-		{ AT_SECURE, cred->uid != cred->euid || cred->gid != cred->egid },
+		{ AT_UID, cred->uid.val },
+		{ AT_EUID, cred->euid.val },
+		{ AT_GID, cred->gid.val },
+		{ AT_EGID, cred->egid.val },
+		{ AT_SECURE, cred->uid.val != cred->euid.val || cred->gid.val != cred->egid.val },
 		{ AT_RANDOM, data_address + offsetof(struct auxiliary_data, random) },
 		{ AT_PLATFORM, data_address + offsetof(struct auxiliary_data, platform) },
 		{ AT_EXECFN, layout->env_end },
@@ -215,7 +215,7 @@ int exec_build_stack(struct exec *exec)
 	layout->arg_start = layout->arg_end - exec->args.size;
 
 	err = write_vectors(exec);
-	layout->stack_start = exec->stack_pointer;
+	layout->start_stack = exec->stack_pointer;
 	if (!err)
 		err = mm_write(exec->mm, layout->arg_start, exec->args.text, exec->args.size);
 	if (!err)

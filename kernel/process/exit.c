@@ -44,7 +44,7 @@ struct signal_info child_signal_info(struct process *child, int status)
 	struct signal_info info = {
 		.si_signo = SIGCHLD,
 		.si_pid = child->pid,
-		.si_uid = child->leader->cred.uid,
+		.si_uid = process_leader(child)->cred->uid.val,
 		.si_status = status >> 8,
 		.si_utime = ns_to_clock_ticks(usage.user_ns),
 		.si_stime = ns_to_clock_ticks(usage.system_ns),
@@ -67,11 +67,10 @@ struct signal_info child_signal_info(struct process *child, int status)
 void process_reap(struct process *process)
 {
 	process->reaped = true;
-	process->parent = NULL;
 	list_del(&process->sibling);
 	list_del(&process->link);
 	signal_queue_discard(&process->pending, ~0UL);
-	task_unpublish(process->leader);
+	task_unpublish(process_leader(process));
 }
 
 /*
@@ -80,7 +79,7 @@ void process_reap(struct process *process)
  */
 void process_notify_parent(struct process *process, int status)
 {
-	struct process *parent = process->parent;
+	struct process *parent = process_parent(process);
 	struct signal_info info = child_signal_info(process, status);
 	const struct sigaction *action;
 	bool ignored, reap = false;
@@ -100,7 +99,7 @@ void process_notify_parent(struct process *process, int status)
 	}
 
 	if (!ignored)
-		signal_post(parent->leader, &info, true);
+		signal_post(process_leader(parent), &info, true);
 	if (reap)
 		process_reap(process);
 	wake_up(&parent->child_changed);
@@ -118,11 +117,11 @@ static void send_orphan_signal(const struct process *parent, struct process *chi
 	struct signal_info info = { .si_signo = child->orphan_signal,
 				    .si_code = SI_USER,
 				    .si_pid = parent->pid,
-				    .si_uid = current->cred.uid };
+				    .si_uid = current->cred->uid.val };
 
 	if (info.si_signo && !child->zombie &&
-	    cred_may_signal(&current->cred, &child->leader->cred))
-		signal_post(child->leader, &info, true);
+	    cred_may_signal(current->cred, process_leader(child)->cred))
+		signal_post(process_leader(child), &info, true);
 }
 
 static void give_children_to_init(struct process *process)
@@ -131,7 +130,7 @@ static void give_children_to_init(struct process *process)
 
 	list_for_each_entry_safe(child, next, &process->children, sibling) {
 		send_orphan_signal(process, child);
-		child->parent = init;
+		process_set_parent(child, init);
 		child->exit_signal = SIGCHLD;
 		list_move_tail(&child->sibling, &init->children);
 		if (child->zombie)
@@ -142,11 +141,11 @@ static void give_children_to_init(struct process *process)
 }
 
 /* From here on the current thread is a zombie if a parent has to reap it, and otherwise dead. */
-static void retire_thread(struct process *process)
+static void retire_thread(void)
 {
 	current->exit_state =
-		current == process->leader && process->parent ? TASK_ZOMBIE : TASK_DEAD;
-	if (current != process->leader)
+		current == current->group_leader && current->real_parent ? TASK_ZOMBIE : TASK_DEAD;
+	if (current != current->group_leader)
 		task_unpublish(current);
 }
 
@@ -168,14 +167,14 @@ static void end_process(struct process *process)
 		tty_session_exit(process->sid);
 	spin_lock_irq(&tasks_lock);
 
-	retire_thread(process);
+	retire_thread();
 	process->zombie = true;
-	if (!process->parent) { /* a kernel thread */
+	if (!process_parent(process)) { /* a kernel thread */
 		process_reap(process);
 		return;
 	}
 	give_children_to_init(process);
-	if (anchors_group(process->parent, process))
+	if (anchors_group(process_parent(process), process))
 		group_hang_up_if_orphaned(process->pgid);
 	process_notify_parent(process, status);
 }
@@ -186,7 +185,7 @@ static void end_process(struct process *process)
  */
 static void leave_process(struct process *process)
 {
-	retire_thread(process);
+	retire_thread();
 	signal_retarget(process);
 	process_check_stopped(process);
 	if (process->execing)
@@ -206,7 +205,7 @@ void task_release_waiters(void)
 
 static void release_memory(void)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 
 	spin_lock_irq(&current->alloc_lock);
 	current->mm = NULL;
@@ -221,6 +220,8 @@ __linux_name void do_exit(long code)
 {
 	struct process *process = current->process;
 
+	current->flags |= PF_EXITING;
+	current->exit_code = (int)code;
 	trace_sched_process_exit(current);
 	task_release_waiters();
 	release_memory();
@@ -230,7 +231,7 @@ __linux_name void do_exit(long code)
 
 	spin_lock_irq(&tasks_lock);
 	if (!process->exiting && process->live_threads == 1)
-		process->exit_status = (int)code;
+		process->exit_status = current->exit_code;
 	if (--process->live_threads)
 		leave_process(process);
 	else
@@ -244,8 +245,10 @@ __linux_name void do_group_exit(int exit_code)
 {
 	spin_lock_irq(&tasks_lock);
 	/* A thread that execve is ending must not take the new program with it. */
-	if (!current->process->execing)
+	if (!current->process->execing) {
 		process_kill(current->process, exit_code);
+		exit_code = current->process->exit_status;
+	}
 	spin_unlock_irq(&tasks_lock);
 	do_exit(exit_code);
 }

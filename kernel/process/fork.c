@@ -85,7 +85,7 @@ static void copy_thread_state(struct task_struct *child, const struct kernel_clo
 	arch_thread_copy(child, args->stack);
 	sched_init_task(child);
 	task_copy_comm(child->comm, current);
-	child->cred = current->cred;
+	child->own_cred = *current->cred;
 	child->blocked = current->blocked;
 	/* A task that runs alongside us in our memory cannot use our alternate stack. */
 	if (!(flags & CLONE_VM) || (flags & CLONE_VFORK))
@@ -107,11 +107,11 @@ static bool over_process_limit(void)
 	struct process *process;
 	struct task_struct *task;
 
-	if (current->cred.uid == 0 || current_is_root())
+	if (current->cred->uid.val == 0 || current_is_root())
 		return false;
 	list_for_each_entry(process, &processes, link) {
 		list_for_each_entry(task, &process->threads, thread_node)
-			count += task->cred.uid == current->cred.uid;
+			count += task->cred->uid.val == current->cred->uid.val;
 	}
 	return count >= current_rlimit(RLIMIT_NPROC);
 }
@@ -122,7 +122,7 @@ static void start_process(struct task_struct *leader)
 	struct process *process = leader->process;
 
 	process->pid = leader->tgid = leader->pid;
-	process->leader = leader;
+	leader->group_leader = leader;
 	process->live_threads = 1;
 	list_add_tail(&process->link, &processes);
 }
@@ -130,7 +130,7 @@ static void start_process(struct task_struct *leader)
 /* Context: tasks_lock. */
 static void adopt_process(struct process *child, struct process *parent)
 {
-	child->parent = parent;
+	process_set_parent(child, parent);
 	child->pgid = parent->pgid;
 	child->sid = parent->sid;
 	child->tty = parent->tty;
@@ -157,6 +157,8 @@ static int join_family(struct task_struct *child, const struct kernel_clone_args
 
 	if (args->flags & CLONE_THREAD) {
 		child->tgid = parent->pid;
+		child->group_leader = current->group_leader;
+		child->real_parent = current->real_parent;
 		parent->live_threads++;
 		signal_update_work(child);
 	} else {

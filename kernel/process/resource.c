@@ -74,11 +74,12 @@ struct rusage usage_to_rusage(const struct usage *usage)
 
 static bool may_touch_limits(const struct task_struct *task)
 {
-	const struct cred *self = &current->cred, *other = &task->cred;
+	const struct cred *self = current->cred, *other = task->cred;
 
 	return task == current || current_is_root() ||
-	       (self->uid == other->uid && self->uid == other->euid && self->uid == other->suid &&
-		self->gid == other->gid && self->gid == other->egid && self->gid == other->sgid);
+	       (self->uid.val == other->uid.val && self->uid.val == other->euid.val &&
+		self->uid.val == other->suid.val && self->gid.val == other->gid.val &&
+		self->gid.val == other->egid.val && self->gid.val == other->sgid.val);
 }
 
 /* Context: tasks_lock. */

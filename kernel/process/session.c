@@ -20,7 +20,7 @@ bool group_is_orphaned(int pgid)
 	struct process *process;
 
 	list_for_each_entry(process, &processes, link) {
-		const struct process *parent = process->parent;
+		const struct process *parent = process_parent(process);
 
 		if (process->pgid == pgid && !process->zombie && parent &&
 		    parent->pid != INIT_PID && parent->pgid != pgid && parent->sid == process->sid)
@@ -86,7 +86,7 @@ static int move_to_group(int pid, int pgid)
 {
 	struct process *self = current->process, *process = process_lookup(pid), *member;
 
-	if (!process || (process != self && process->parent != self))
+	if (!process || (process != self && process_parent(process) != self))
 		return -ESRCH;
 	if (pid && pid != process->pid)
 		return -EINVAL;

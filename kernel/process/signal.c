@@ -245,7 +245,7 @@ static struct signal_info make_info(int sig, int code)
 
 	if (code == SI_USER) {
 		info.si_pid = current->tgid;
-		info.si_uid = current->cred.uid;
+		info.si_uid = current->cred->uid.val;
 	}
 	return info;
 }
@@ -264,7 +264,7 @@ void signal_send_process(struct process *process, int sig)
 	unsigned long flags = spin_lock_irqsave(&tasks_lock);
 
 	if (!process->reaped)
-		signal_post_from_kernel(process->leader, sig);
+		signal_post_from_kernel(process_leader(process), sig);
 	spin_unlock_irqrestore(&tasks_lock, flags);
 }
 
@@ -276,7 +276,7 @@ void signal_broadcast_to_group(int pgid, int sig, int code)
 	list_for_each_entry(process, &processes, link) {
 		if (process->pgid == pgid) {
 			process->broadcasts++;
-			signal_post(process->leader, &info, true);
+			signal_post(process_leader(process), &info, true);
 		}
 	}
 }

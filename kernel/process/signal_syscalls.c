@@ -13,7 +13,7 @@ static struct signal_info info_from_current(int sig, int code)
 		.si_signo = sig,
 		.si_code = code,
 		.si_pid = current->tgid,
-		.si_uid = current->cred.uid,
+		.si_uid = current->cred->uid.val,
 	};
 }
 
@@ -27,7 +27,7 @@ static int send_checked(struct task_struct *task, const struct signal_info *info
 		return -ESRCH;
 	if (info->si_signo < 0 || info->si_signo > NSIG)
 		return -EINVAL;
-	if (task->process != self && !cred_may_signal(&current->cred, &task->cred) &&
+	if (task->process != self && !cred_may_signal(current->cred, task->cred) &&
 	    !(info->si_signo == SIGCONT && task->process->sid == self->sid))
 		return -EPERM;
 	return info->si_signo ? signal_post(task, info, whole_process) : 0;
@@ -46,7 +46,7 @@ static int send_to_many(int target, const struct signal_info *info)
 		if (target == -1 ? process == self || process->pid == INIT_PID
 				 : process->pgid != pgid)
 			continue;
-		err = send_checked(process->leader, info, true);
+		err = send_checked(process_leader(process), info, true);
 		if (!err)
 			process->broadcasts++;
 		if (result)

@@ -52,6 +52,7 @@ struct task_struct *task_alloc(void)
 		return NULL;
 	}
 	task->usage = 1;
+	task->cred = &task->own_cred;
 	task->start_time = clock_ns();
 	INIT_LIST_HEAD(&task->run_link);
 	INIT_LIST_HEAD(&task->thread_node);
@@ -73,6 +74,14 @@ struct process *process_alloc(void)
 	wait_queue_init(&process->child_changed);
 	alarm_init(process);
 	return process;
+}
+
+void process_set_parent(struct process *child, struct process *parent)
+{
+	struct task_struct *task;
+
+	list_for_each_entry(task, &child->threads, thread_node)
+		task->real_parent = process_leader(parent);
 }
 
 void task_get(struct task_struct *task)
@@ -194,9 +203,9 @@ struct task_struct *task_find_next(int pid)
 	return get_first_task(pid, PID_MAX);
 }
 
-struct mm *task_get_mm(struct task_struct *task)
+struct mm_struct *task_get_mm(struct task_struct *task)
 {
-	struct mm *mm;
+	struct mm_struct *mm;
 
 	spin_lock(&task->alloc_lock);
 	mm = task->mm;

@@ -40,15 +40,17 @@ void task_get_info(struct task_struct *task, bool whole_process, struct task_inf
 		.flags = task->flags,
 		.pid = task->pid,
 		.tgid = task->tgid,
-		.ppid = process->parent ? process->parent->pid : 0,
+		.ppid = process->reaped || !process_parent(process) ? 0
+								    : process_parent(process)->pid,
 		.pgid = process->pgid,
 		.sid = process->sid,
 		.nice = task->prio - PRIO_OF_NICE_0,
 		.cpu = READ_ONCE(task->cpu),
-		.threads = process->live_threads + (process->reaped || process->leader->exit_state),
+		.threads = process->live_threads +
+			   (process->reaped || process_leader(process)->exit_state),
 		.affinity = READ_ONCE(task->cpus_mask),
 		.tty = process->tty,
-		.cred = task->cred,
+		.cred = *task->cred,
 		.start_ns = task->start_time,
 		.usage = whole_process ? process_usage(process) : task_usage(task),
 		.children_user_ns = process->children_usage.user_ns,
@@ -71,12 +73,10 @@ SYSCALL_DEFINE0(gettid)
 
 SYSCALL_DEFINE0(getppid)
 {
-	struct process *parent;
 	int pid;
 
 	spin_lock_irq(&tasks_lock);
-	parent = current->process->parent;
-	pid = parent ? parent->pid : 0;
+	pid = current->real_parent ? current->real_parent->tgid : 0;
 	spin_unlock_irq(&tasks_lock);
 	return pid;
 }

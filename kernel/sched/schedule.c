@@ -297,6 +297,8 @@ static void init_cpu(unsigned int cpu)
 	struct run_queue *queue = &run_queues[cpu];
 	struct task_struct *idle = &idle_tasks[cpu];
 
+	idle->cred = &idle->own_cred;
+	idle->group_leader = idle;
 	snprintf(idle->comm, sizeof(idle->comm), "swapper/%u", cpu);
 	idle->flags = PF_KTHREAD;
 	idle->cpu = cpu;

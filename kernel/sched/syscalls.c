@@ -36,7 +36,7 @@ SYSCALL_DEFINE3(sched_setaffinity, pid_t, pid, unsigned int, len, unsigned long 
 	task = task_lookup(pid);
 	if (!task)
 		err = -ESRCH;
-	else if (!cred_may_schedule(&current->cred, &task->cred))
+	else if (!cred_may_schedule(current->cred, task->cred))
 		err = -EPERM;
 	else if (task->flags & PF_NO_SETAFFINITY)
 		err = -EINVAL;
@@ -71,7 +71,7 @@ static bool is_selected(const struct task_struct *task, int which, int who)
 	case PRIO_PGRP:
 		return task->process->pgid == (who ? who : current->process->pgid);
 	default:
-		return task->cred.uid == (who ? (uid_t)who : current->cred.uid);
+		return task->cred->uid.val == (who ? (uid_t)who : current->cred->uid.val);
 	}
 }
 
@@ -103,7 +103,7 @@ static int best_rank(struct task_struct *task, int nice __maybe_unused, int resu
 
 static int renice(struct task_struct *task, int nice, int result)
 {
-	if (!cred_may_schedule(&current->cred, &task->cred))
+	if (!cred_may_schedule(current->cred, task->cred))
 		return -EPERM;
 	if (nice < task->prio - PRIO_OF_NICE_0 && !current_is_root() &&
 	    (unsigned long)NICE_TO_RANK(nice) > task->process->limits[RLIMIT_NICE].rlim_cur)

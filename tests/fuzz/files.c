@@ -28,7 +28,7 @@ static long space_used;
 void files_mount(void)
 {
 	static struct fs_context context;
-	static struct task_struct task = { .fs = &context };
+	static struct task_struct task = { .fs = &context, .cred = &task.own_cred };
 	static struct cpu_local cpu = { .task = &task };
 
 	PROMISE(!arch_prctl(ARCH_SET_GS, &cpu) && !ramfs_fill(&superblock));

@@ -77,26 +77,26 @@ void file_put(struct file *file)
 	object_of(file, NULL)->opened--;
 }
 
-void mm_unlock(struct mm *mm)
+void mm_unlock(struct mm_struct *mm)
 {
 	mutex_unlock(&mm->lock);
 }
 
-static void check_range(const struct mm *mm, unsigned long start, unsigned long end)
+static void check_range(const struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	PROMISE(mm->lock.owner);
 	PROMISE(start % PAGE_SIZE == 0 && end % PAGE_SIZE == 0);
 	PROMISE(USER_START <= start && start < end && end <= MMAP_TOP);
 }
 
-int vma_check_limits(struct mm *mm, const struct vma *model, size_t freed)
+int vma_check_limits(struct mm_struct *mm, const struct vma *model, size_t freed)
 {
 	check_range(mm, model->start, model->end);
 	PROMISE(!freed);
 	return 0;
 }
 
-int vma_map(struct mm *mm, const struct vma *model)
+int vma_map(struct mm_struct *mm, const struct vma *model)
 {
 	check_range(mm, model->start, model->end);
 	if (model->object)
@@ -116,19 +116,20 @@ static bool overlaps(unsigned long start, unsigned long end)
 	return false;
 }
 
-bool vma_range_is_free(struct mm *mm, unsigned long start, unsigned long end)
+bool vma_range_is_free(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	check_range(mm, start, end);
 	return !overlaps(start, end);
 }
 
-void fault_in_resident(struct mm *mm, const struct vma *vma, unsigned long start, unsigned long end)
+void fault_in_resident(struct mm_struct *mm, const struct vma *vma, unsigned long start,
+		       unsigned long end)
 {
 	check_range(mm, start, end);
 	PROMISE(vma->start <= start && end <= vma->end);
 }
 
-int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
+int mm_write(struct mm_struct *mm, unsigned long address, const void *buf, size_t len)
 {
 	(void)buf;
 	PROMISE(!mm->lock.owner && address % PAGE_SIZE + len <= PAGE_SIZE);
@@ -138,7 +139,7 @@ int mm_write(struct mm *mm, unsigned long address, const void *buf, size_t len)
 
 void fuzz(struct trace_span input)
 {
-	struct mm mm = { 0 };
+	struct mm_struct mm = { 0 };
 	struct exec exec = { .file = &program.file, .mm = &mm };
 
 	make_file(&program, &input);

@@ -24,7 +24,7 @@ struct target {
  * address; or a function's and a caller's, and then `next` is their return slot. Preemption off.
  */
 static struct known {
-	const struct mm *mm;
+	const struct mm_struct *mm;
 	unsigned long address, caller, generation;
 	struct target target;
 } known[MAX_CPUS][1 << KNOWN_BITS];

@@ -63,7 +63,7 @@ void user_site_missed(const struct user_site *site, bool returns_only)
 }
 
 /* The page is unmapped meanwhile: QEMU before 8.1 can keep a stale translation of running code. */
-int user_code_write(struct mm *mm, unsigned long address, u8 byte)
+int user_code_write(struct mm_struct *mm, unsigned long address, u8 byte)
 {
 	u8 *to = mm_resolve(mm, address, true);
 	pte_t *entry = paging_find(mm->root, address), mapped;
@@ -87,7 +87,7 @@ static unsigned long address_in(const struct vma *vma, const struct vm_object *f
 		       : 0;
 }
 
-static int sync_breakpoint(struct mm *mm, const struct vma *vma, unsigned long address,
+static int sync_breakpoint(struct mm_struct *mm, const struct vma *vma, unsigned long address,
 			   const struct user_site *site)
 {
 	const u8 *original = (const u8 *)&site->instruction;
@@ -124,7 +124,7 @@ static struct probed_file *file_of(const struct vm_object *contents)
 }
 
 /* A USDT counter has the file's value, plus one for each site that uses it. */
-static int sync_counter(struct mm *mm, const struct user_site *site)
+static int sync_counter(struct mm_struct *mm, const struct user_site *site)
 {
 	const struct user_site *each;
 	const struct vma *vma;
@@ -148,7 +148,7 @@ static int sync_counter(struct mm *mm, const struct user_site *site)
 }
 
 /* A process that only reads the file, as a linker does, sees no change. */
-static int sync_site(struct mm *mm, const void *data)
+static int sync_site(struct mm_struct *mm, const void *data)
 {
 	const struct user_site *site = data;
 	const struct vma *vma;
@@ -166,7 +166,7 @@ static int sync_site(struct mm *mm, const void *data)
 	return runs && site->counter ? sync_counter(mm, site) ?: err : err;
 }
 
-static int do_nothing(struct mm *mm __maybe_unused, const void *data __maybe_unused)
+static int do_nothing(struct mm_struct *mm __maybe_unused, const void *data __maybe_unused)
 {
 	return 0;
 }
@@ -283,7 +283,7 @@ void user_probe_detach(struct user_probe *probe)
 	mutex_unlock(&sites_lock);
 }
 
-static bool maps(struct mm *mm, const struct vm_object *file, unsigned long start,
+static bool maps(struct mm_struct *mm, const struct vm_object *file, unsigned long start,
 		 unsigned long end)
 {
 	for (const struct vma *vma = vma_find(mm, start); vma && vma->start < end;
@@ -297,7 +297,7 @@ static bool maps(struct mm *mm, const struct vm_object *file, unsigned long star
 /* A file that is listed after the first test is reached by its own pass over the address spaces. */
 static void sync_range(unsigned long start, unsigned long end)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	const struct probed_file *file;
 	const struct user_site *site;
 

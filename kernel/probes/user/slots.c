@@ -85,7 +85,7 @@ static bool is_near(unsigned long area, unsigned long address)
 }
 
 /* Below the code if there is room, since a heap grows above it. */
-static unsigned long add_area(struct mm *mm, unsigned long address)
+static unsigned long add_area(struct mm_struct *mm, unsigned long address)
 {
 	struct vma area = { .prot = AREA_PROT, .max_prot = AREA_PROT };
 
@@ -102,7 +102,7 @@ static unsigned long add_area(struct mm *mm, unsigned long address)
 
 static unsigned long slot_for(unsigned long address, struct user_instruction key, bool is_return)
 {
-	struct mm *mm = current->mm;
+	struct mm_struct *mm = current->mm;
 	const struct vma *vma;
 	unsigned long area, at = 0;
 	bool found = false;

@@ -53,7 +53,7 @@ struct user_site *user_site_at(const struct vma *vma, unsigned long address);
 void user_site_missed(const struct user_site *site, bool returns_only);
 
 /* Writes one byte of code, which other threads may be running. */
-int user_code_write(struct mm *mm, unsigned long address, u8 byte);
+int user_code_write(struct mm_struct *mm, unsigned long address, u8 byte);
 
 /* slots.c. It is in the program's memory, and never changes. */
 struct slot {
