@@ -31,14 +31,33 @@ struct bpf_map_shape {
 struct bpf_fact {
 	bool reached;
 	bool starts_function;
+	bool guarded;	     /* at a load: its address may be anything */
 	uint16_t stack_size; /* at a function's start: a multiple of 8 */
+	uint64_t cleared; /* there too: the stack's words that must start as 0, from r10 downwards */
 	const struct bpf_map_shape
 		*map; /* at a helper's call: the map argument, if always the same */
+};
+
+/* The kernel's structures, by their ids in its BTF. No structure has the id 0. */
+struct bpf_types {
+	uint32_t task, regs; /* struct task_struct and struct pt_regs */
+	const char *(*name)(uint32_t type);
+
+	/*
+	 * Gives NULL if a program may load those bytes of the structure, and otherwise why not. If
+	 * they are a pointer to a structure, it sets `pointee`.
+	 */
+	const char *(*check_load)(uint32_t type, uint32_t offset, uint32_t size, uint32_t *pointee);
 };
 
 struct bpf_code {
 	enum bpf_prog_type type;
 	bool gpl_compatible;
+
+	const struct bpf_types *types; /* NULL if the kernel has no BTF */
+
+	/* A TRACING program's context: for each word, the structure that it points to, or 0. */
+	uint32_t argument_count, argument_types[BPF_RAW_ARGUMENTS_MAX];
 
 	/* Maps are named only by BPF_PSEUDO_MAP_IDX and _IDX_VALUE, with an index into `maps`. */
 	const struct bpf_insn *insns;
@@ -57,16 +76,21 @@ static inline bool is_local_call(const struct bpf_insn *insn)
 	return insn->code == (BPF_JMP | BPF_CALL) && insn->src == BPF_PSEUDO_CALL;
 }
 
+static inline bool is_function_address(const struct bpf_insn *insn)
+{
+	return insn->code == BPF_LD_IMM64 && insn->src == BPF_PSEUDO_FUNC;
+}
+
 static inline bool is_jump(const struct bpf_insn *insn)
 {
 	return (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32) &&
 	       BPF_OP(insn->code) != BPF_CALL && BPF_OP(insn->code) != BPF_EXIT;
 }
 
-/* Of a jump or a local call. */
+/* Of a jump, a local call or a function's address. */
 static inline int64_t target_of(const struct bpf_insn *insn, uint32_t at)
 {
-	bool far = insn->code == (BPF_JMP32 | BPF_JA) || is_local_call(insn);
+	bool far = insn->code == (BPF_JMP32 | BPF_JA) || is_local_call(insn) || is_function_address(insn);
 
 	return (int64_t)at + 1 + (far ? insn->imm : insn->offset);
 }

@@ -17,6 +17,8 @@ enum bpf_argument {
 	BPF_ARG_SIZE_OR_0,
 	BPF_ARG_CONSTANT,    /* the size of a reservation */
 	BPF_ARG_RESERVATION, /* unmoved; the call gives it back */
+	BPF_ARG_CALLBACK,    /* a function of the program, which gets the next argument last */
+	BPF_ARG_TASK,	     /* a typed pointer to a task, which may be bad as any other */
 };
 
 enum bpf_result {
@@ -25,6 +27,8 @@ enum bpf_result {
 	BPF_RESULT_NOTHING,
 	BPF_RESULT_VALUE_OR_NULL,
 	BPF_RESULT_RESERVATION_OR_NULL,
+	BPF_RESULT_TASK, /* typed pointers */
+	BPF_RESULT_REGS,
 };
 
 #define BPF_MAP_TYPE_BIT(type) (1U << BPF_MAP_TYPE_##type)
@@ -42,6 +46,9 @@ struct bpf_helper {
 const struct bpf_helper *bpf_helper_of(int32_t id);
 
 typedef uint64_t bpf_helper_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+
+/* No program can call this id. Given an address and a size, it loads a number, or else gives 0. */
+#define BPF_FUNC_guarded_load 0
 
 /* What a verified call runs. The kernel defines it, and the host's tests have their own. */
 typedef bpf_helper_function *bpf_helper_finder(int32_t id, enum bpf_prog_type type);

@@ -66,6 +66,7 @@ enum bpf_prog_type {
 	BPF_PROG_TYPE_TRACEPOINT = 5,
 	BPF_PROG_TYPE_PERF_EVENT = 7,
 	BPF_PROG_TYPE_RAW_TRACEPOINT = 17,
+	BPF_PROG_TYPE_TRACING = 26,
 };
 
 enum bpf_helper_id {
@@ -101,10 +102,14 @@ enum bpf_helper_id {
 	BPF_FUNC_ringbuf_submit = 132,
 	BPF_FUNC_ringbuf_discard = 133,
 	BPF_FUNC_ringbuf_query = 134,
+	BPF_FUNC_get_current_task_btf = 158,
+	BPF_FUNC_for_each_map_elem = 164,
 	BPF_FUNC_snprintf = 165,
 	BPF_FUNC_get_func_ip = 173,
 	BPF_FUNC_get_attach_cookie = 174,
+	BPF_FUNC_task_pt_regs = 175,
 	BPF_FUNC_trace_vprintk = 177,
+	BPF_FUNC_loop = 181,
 	BPF_FUNC_strncmp = 182,
 	BPF_FUNC_map_lookup_percpu_elem = 195,
 	BPF_FUNC_ktime_get_tai_ns = 208,

@@ -86,6 +86,7 @@ _Static_assert(sizeof(struct bpf_insn) == 8, "one instruction slot");
 #define BPF_LD_IMM64 (BPF_LD | BPF_IMM | BPF_DW)
 #define BPF_PSEUDO_MAP_FD 1
 #define BPF_PSEUDO_MAP_VALUE 2
+#define BPF_PSEUDO_FUNC 4
 #define BPF_PSEUDO_MAP_IDX 5
 #define BPF_PSEUDO_MAP_IDX_VALUE 6
 

@@ -103,6 +103,21 @@ static long bpf_probe_read(void *buffer, u64 size, u64 address)
 				  : bpf_probe_read_kernel(buffer, size, address);
 }
 
+static u64 bpf_guarded_load(const void *address, size_t size)
+{
+	u64 value = 0;
+
+	return copy_from_kernel_nofault(&value, address, size) ? 0 : value;
+}
+
+/* As task_regs(), for a pointer that may be bad. */
+static struct pt_regs *bpf_task_pt_regs(const struct task_struct *task)
+{
+	u64 stack = bpf_guarded_load(&task->stack, sizeof(task->stack));
+
+	return stack ? (struct pt_regs *)(stack + KERNEL_STACK_SIZE) - 1 : NULL;
+}
+
 /* The padding lets a string be a map's key. */
 static long finish_string(char *buffer, u64 size, long length)
 {
@@ -178,6 +193,11 @@ static const struct {
 	HELPER(get_current_uid_gid),
 	HELPER(get_current_task),
 	HELPER(get_current_comm),
+	HELPER_AS(get_current_task_btf, bpf_get_current_task),
+	HELPER(task_pt_regs),
+	HELPER(guarded_load),
+	HELPER(loop),
+	HELPER(for_each_map_elem),
 	HELPER(probe_read),
 	HELPER(probe_read_user),
 	HELPER(probe_read_kernel),

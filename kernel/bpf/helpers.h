@@ -21,6 +21,9 @@ long bpf_trace_vprintk(const char *format, u64 size, const u64 *values, u64 valu
 /* If the program prints, enables the event that shows it. Context: task; may sleep. */
 int bpf_printk_prepare(const struct bpf_code *code);
 
+long bpf_loop(u32 count, bpf_helper_function *callback, u64 word, u64 flags);
+long bpf_for_each_map_elem(u64 shape, bpf_helper_function *callback, u64 word, u64 flags);
+
 long bpf_ringbuf_output(struct bpf_map_shape *shape, const void *data, u64 size, u64 flags);
 void *bpf_ringbuf_reserve(struct bpf_map_shape *shape, u64 size, u64 flags);
 void bpf_ringbuf_submit(void *data, u64 flags);

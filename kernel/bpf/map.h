@@ -5,6 +5,16 @@
 #include "bpf.h"
 #include <bpf/helper.h>
 
+/* A program's pass over a map. */
+struct bpf_walk {
+	bpf_helper_function *callback;
+	u64 word; /* the callback's last argument */
+	long result;
+};
+
+/* Whether to go on. The callback may change the map. Context: probe, holding no lock. */
+bool bpf_walk_visit(struct bpf_walk *walk, struct bpf_map *map, const void *key, void *value);
+
 /*
  * Keys and values are in kernel memory. Only `size`, `create` and `destroy` are required: a command
  * without its operation gives -ENOTSUPP, as on Linux.
@@ -37,6 +47,7 @@ struct bpf_map_ops {
 	void *(*lookup)(struct bpf_map *map, const void *key);
 	long (*update)(struct bpf_map *map, const void *key, const void *value, u64 flags);
 	long (*delete)(struct bpf_map *map, const void *key);
+	void (*walk)(struct bpf_map *map, struct bpf_walk *walk);
 };
 
 extern const struct bpf_map_ops bpf_array_ops, bpf_percpu_array_ops, bpf_hash_ops,

@@ -33,6 +33,14 @@ static const struct bpf_helper helpers[] = {
 	HELPER(get_current_task, NUMBER, .gpl_only = true),
 	HELPER(get_current_comm, NUMBER, TAKES(BPF_ARG_WRITE, BPF_ARG_SIZE)),
 
+	HELPER(get_current_task_btf, TASK, .gpl_only = true),
+	HELPER(task_pt_regs, REGS, TAKES(BPF_ARG_TASK), .gpl_only = true),
+
+	HELPER(loop, NUMBER, TAKES(BPF_ARG_ANY, BPF_ARG_CALLBACK, BPF_ARG_ANY, BPF_ARG_ANY)),
+	HELPER(for_each_map_elem, NUMBER,
+	       TAKES(BPF_ARG_MAP, BPF_ARG_CALLBACK, BPF_ARG_ANY, BPF_ARG_ANY),
+	       .map_types = KEYED_MAPS),
+
 	PROBE_READ(probe_read, NUMBER),
 	PROBE_READ(probe_read_user, NUMBER),
 	PROBE_READ(probe_read_kernel, NUMBER),

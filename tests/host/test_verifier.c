@@ -10,6 +10,12 @@
 /* Four slots that are safe only if the register is below VALUE_SIZE. */
 #define INDEX(reg) VALUE(9, GLOBALS), ALUX(ADD, 9, reg), PUT(B, 9, 0, 0)
 
+/* The callback starts `after` slots past the call, and its word points to fp-8. */
+#define REPEAT(helper, after) FUNCTION(2, (after) + 5), STACK(3, -8), SET(4, 0), HELP(helper)
+#define LOOP(after) SET(1, 9), REPEAT(loop, after)
+#define EACH(after) MAP(1, HASH), REPEAT(for_each_map_elem, after)
+#define TASK HELP(get_current_task_btf)
+
 #define ACCEPTED(name, ...)                       \
 	{                                         \
 		name, 0, "", PROGRAM(__VA_ARGS__) \
@@ -60,14 +66,12 @@ static const struct example {
 	ACCEPTED("the whole stack", PUT(B, 10, -512, 0), PUT(B, 10, -1, 0), DONE),
 	UNSAFE("below the stack", "out of bounds", PUT(B, 10, -513, 0), DONE),
 	UNSAFE("above the stack", "out of bounds", PUT(W, 10, -2, 0), DONE),
-	UNSAFE("half a slot", "fp-4 is not init", PUT(W, 10, -8, 0), LOAD(DW, 0, 10, -8), EXIT),
+	UNSAFE("an unwritten index", "unbounded", LOAD(DW, 2, 10, -8), INDEX(2), DONE),
 	ACCEPTED("a spilled pointer", STORE(DW, 10, -8, 1), LOAD(DW, 1, 10, -8), ANY(0), EXIT),
 	UNSAFE("a damaged spill", "not a pointer",
 	       STORE(DW, 10, -8, 1), PUT(B, 10, -5, 0), LOAD(DW, 1, 10, -8), ANY(0), EXIT),
 	UNSAFE("a spill under an atomic", "unbounded",
 	       PUT(DW, 10, -8, 0), ATOMIC(BPF_ADD, 10, -8, 1), LOAD(DW, 2, 10, -8), INDEX(2), DONE),
-	UNSAFE("a store that may miss", "not init", ANY(2), ALU(AND, 2, 8), ALUX(ADD, 2, 10),
-	       PUT(DW, 2, -16, 0), LOAD(DW, 0, 10, -16), EXIT),
 
 	ACCEPTED("a checked copy", LOOKUP, COPY(6, 0), IF(JEQ, 0, 0, 1), PUT(DW, 6, 56, 0), DONE),
 	UNSAFE("no null check", "may be NULL", LOOKUP, PUT(B, 0, 0, 0), DONE),
@@ -93,7 +97,6 @@ static const struct example {
 	MALFORMED("an unknown helper", "0: (85) call unknown#999\ninvalid func unknown#999\n",
 		  INSN(BPF_JMP | BPF_CALL, 0, 0, 0, 999), DONE),
 	MALFORMED("the wrong map", "cannot use", MAP(1, RING), HELP(map_lookup_elem), DONE),
-	UNSAFE("an unset key", "not init", MAP(1, HASH), STACK(2, -8), HELP(map_lookup_elem), DONE),
 	UNSAFE("a short buffer", "bounds", STACK(1, -8), SET(2, 9), HELP(get_current_comm), DONE),
 	UNSAFE("a size of 0", "may be 0", STACK(1, -8), SET(2, 0), HELP(get_current_comm), DONE),
 	UNSAFE("a negative size", "negative", STACK(1, -8), SET(2, -1), HELP(get_current_comm), DONE),
@@ -128,11 +131,55 @@ static const struct example {
 	REFUSED("too many open branches", E2BIG, "32 MiB",
 		SET(6, 0), HELP(jiffies64), ALU(ADD, 6, 1), IF(JEQ, 0, 0, 1), GOTO(-4), EXIT),
 
+	ACCEPTED("a loop up to a pointer",
+		 STACK(2, -64), PUT(B, 2, 0, 0), ALU(ADD, 2, 1), IFX(JNE, 2, 10, -3), DONE),
+	UNSAFE("a loop past a pointer", "[0, 1)",
+	       STACK(2, -64), PUT(B, 2, 0, 0), ALU(ADD, 2, 1), IFX(JLE, 2, 10, -3), DONE),
+	ACCEPTED("a loop through a value", LOOKUP, IF(JEQ, 0, 0, 5), COPY(2, 0), ALU(ADD, 2, 64),
+		 PUT(B, 0, 0, 0), ALU(ADD, 0, 1), IFX(JLT, 0, 2, -3), DONE),
+	UNSAFE("an end in another value", "bounds", LOOKUP, COPY(6, 0), LOOKUP, IF(JEQ, 0, 0, 5),
+	       IF(JEQ, 6, 0, 4), ALU(ADD, 6, 64), PUT(B, 0, 0, 0), ALU(ADD, 0, 1), IFX(JLT, 0, 6, -3), DONE),
+	ACCEPTED("a distance as an index", STACK(3, -63), COPY(2, 10), ALUX(SUB, 2, 3), INDEX(2), DONE),
+
+	ACCEPTED("a callback that counts", PUT(DW, 10, -8, 0), LOOP(1), EXIT,
+		 LOAD(DW, 3, 2, 0), ALU(ADD, 3, 1), STORE(DW, 2, 0, 3), DONE),
+	UNSAFE("a callback's later turn", "bounds", PUT(DW, 10, -8, 0), LOOP(1), EXIT,
+	       LOAD(DW, 3, 2, 0), INDEX(3), PUT(DW, 2, 0, 64), DONE),
+	UNSAFE("what a callback leaves", "bounds", PUT(DW, 10, -8, 0), LOOP(6),
+	       LOAD(DW, 2, 10, -8), INDEX(2), EXIT, PUT(DW, 2, 0, 64), DONE),
+	UNSAFE("a callback that may not run", "bounds", PUT(DW, 10, -8, 64), LOOP(6),
+	       LOAD(DW, 2, 10, -8), INDEX(2), EXIT, PUT(DW, 2, 0, 0), DONE),
+	ACCEPTED("the half that a callback keeps", PUT(DW, 10, -8, 0), LOOP(6),
+		 LOAD(W, 2, 10, -4), INDEX(2), EXIT, STORE(W, 2, 0, 1), DONE),
+	ACCEPTED("a key and a value", EACH(1), EXIT, LOAD(DW, 0, 2, 0), STORE(DW, 3, 56, 0), DONE),
+	UNSAFE("beyond a key", "[8, 9) of a map key", EACH(1), EXIT, LOAD(B, 0, 2, 8), DONE),
+	UNSAFE("writing a key", "read-only", EACH(1), EXIT, PUT(B, 2, 0, 0), DONE),
+	UNSAFE("keeping a key", "not a pointer", EACH(3), LOAD(DW, 2, 10, -8), LOAD(B, 0, 2, 0), EXIT,
+	       STORE(DW, 4, 0, 2), DONE),
+	UNSAFE("a number as a callback", "takes a function", SET(2, 0), HELP(loop), EXIT),
+	UNSAFE("a function as memory", "a function, not", FUNCTION(2, 3), ANY(0), LOAD(B, 0, 2, 0), DONE),
+	UNSAFE("a callback without a result", "r0 is not init", LOOP(1), EXIT, EXIT),
+	UNSAFE("a callback's leak", "its own reservations", LOOP(1), EXIT, RESERVE, DONE),
+	UNSAFE("a callback's stack", "more than 512",
+	       LOOP(2), PUT(B, 10, -300, 0), EXIT, PUT(B, 10, -300, 0), DONE),
+	UNSAFE("recursion by a callback", "recursion", LOOP(-7), EXIT),
+
+	ACCEPTED("a task's parent", TASK, LOAD(DW, 0, 0, 16), LOAD(W, 0, 0, 28), EXIT),
+	UNSAFE("beyond a task", "4 bytes at 32 of struct task_struct", TASK, LOAD(W, 0, 0, 32), EXIT),
+	UNSAFE("before a task", "outside it", TASK, LOAD(W, 0, 0, -4), EXIT),
+	UNSAFE("a task's number", "a number, not", TASK, LOAD(DW, 0, 0, 0), LOAD(B, 0, 0, 0), EXIT),
+	UNSAFE("writing a task", "task_struct, which is read-only", TASK, PUT(B, 0, 0, 0), EXIT),
+	UNSAFE("an index into a task", "variable offset",
+	       ANY(6), ALU(AND, 6, 1), TASK, ALUX(ADD, 0, 6), LOAD(B, 0, 0, 0), EXIT),
+	UNSAFE("a task as a key", "only loads", TASK, COPY(2, 0), MAP(1, HASH), HELP(map_lookup_elem), DONE),
+	UNSAFE("registers as a task", "not to struct task_struct",
+	       TASK, COPY(1, 0), HELP(task_pt_regs), COPY(1, 0), HELP(task_pt_regs), DONE),
+	UNSAFE("a typed pointer's null side", "r5 is not init", TASK, IF(JNE, 0, 0, 1), COPY(0, 5), EXIT),
+
 	/* In each, the safe path comes first, and must not stand for the other. */
 	UNSAFE("pruning by range", "bounds", ANY(2), SET(3, 64), IF(JEQ, 2, 0, 1), SET(3, 0),
 	       STORE(W, 10, -4, 3), GOTO(0), LOAD(W, 4, 10, -4), INDEX(4), DONE),
-	UNSAFE("pruning by initialisation", "not init",
-	       ANY(2), IF(JEQ, 2, 0, 1), PUT(B, 10, -1, 0), LOAD(B, 0, 10, -1), EXIT),
+	UNSAFE("pruning by initialisation", "not init", ANY(2), IF(JEQ, 2, 0, 1), SET(0, 0), EXIT),
 	UNSAFE("pruning by link", "unbounded",
 	       ANY(2), ANY(3), ANY(4), IF(JEQ, 4, 0, 1), COPY(3, 2), IF(JGT, 2, 63, 4), INDEX(3), DONE),
 	UNSAFE("pruning by a pruned path", "bounds", ANY(2), ANY(4), SET(3, 0), IF(JEQ, 2, 0, 1),
@@ -177,6 +224,17 @@ static void facts_show_dead_code_and_what_is_used(void **state)
 	assert_int_equal(facts[0].stack_size, 8);
 	assert_int_equal(code.context_used, 16);
 	assert_ptr_equal(facts[11].map, &shapes[HASH]);
+}
+
+static void only_stack_that_may_be_read_unwritten_is_cleared(void **state)
+{
+	struct bpf_code code = code_of(PROGRAM(
+		ANY(2), PUT(DW, 10, -8, 0), PUT(W, 10, -16, 0), IF(JEQ, 2, 0, 1), PUT(DW, 10, -32, 0),
+		LOAD(DW, 0, 10, -8), LOAD(DW, 0, 10, -16), LOAD(DW, 0, 10, -32), EXIT));
+
+	(void)state;
+	assert_int_equal(verify(&code), 0);
+	assert_int_equal(facts[0].cleared, 0xa);
 }
 
 static void a_call_with_two_maps_has_no_map_fact(void **state)
@@ -230,6 +288,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(independent_branches_cost_linear_time),
 		cmocka_unit_test(facts_show_dead_code_and_what_is_used),
+		cmocka_unit_test(only_stack_that_may_be_read_unwritten_is_cleared),
 		cmocka_unit_test(a_call_with_two_maps_has_no_map_fact),
 		cmocka_unit_test(type_and_licence_limit_a_program),
 		cmocka_unit_test(giving_up_frees_everything),

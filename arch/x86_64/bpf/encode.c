@@ -19,6 +19,7 @@ enum {
 };
 enum {
 	RM_SIB = 4,
+	RM_RELATIVE = 5,
 	SIB_BASE_ONLY = 0x24,
 	SIB_ABSOLUTE = 0x25
 };
@@ -225,6 +226,14 @@ void x86_jump(struct x86_code *out, enum x86_condition condition, long target)
 void x86_call(struct x86_code *out, long target)
 {
 	put_opcode(out, OP_CALL);
+	put_target(out, target);
+}
+
+void x86_locate(struct x86_code *out, enum x86_register to, long target)
+{
+	x86_byte(out, REX | REX_64_BITS | (to >= R8 ? REX_HIGH_REG : 0));
+	put_opcode(out, X86_LEA);
+	x86_byte(out, MOD_MEMORY | LOW(to) << 3 | RM_RELATIVE);
 	put_target(out, target);
 }
 

@@ -96,6 +96,7 @@ void x86_extend_sign_to_rdx(struct x86_code *out, int size);
 /* A `target` is an offset from the code's start. These have one length, however far it is. */
 void x86_jump(struct x86_code *out, enum x86_condition condition, long target);
 void x86_call(struct x86_code *out, long target);
+void x86_locate(struct x86_code *out, enum x86_register to, long target); /* gives its address */
 void x86_call_register(struct x86_code *out, enum x86_register reg);
 void x86_trap(struct x86_code *out);
 

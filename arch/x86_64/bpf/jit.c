@@ -61,6 +61,8 @@ static void enter_function(struct jit *jit, uint32_t start)
 	if (code->facts[start].stack_size)
 		x86_arithmetic_imm(&jit->out, 8, X86_SUB, x86_in(RSP),
 				   code->facts[start].stack_size);
+	for (uint64_t words = code->facts[start].cleared; words; words &= words - 1)
+		x86_store_imm(&jit->out, 8, x86_at(RBP, -8 * (__builtin_ctzll(words) + 1)), 0);
 	for (unsigned int reg = FIRST_SAVED; reg <= LAST_SAVED; reg++)
 		if (jit->saved & 1U << reg)
 			x86_push(&jit->out, jit_registers[reg]);
@@ -78,7 +80,7 @@ static void leave_function(struct jit *jit)
 }
 
 /* The kernel's code, ours included, is all in the top 2 GiB. Elsewhere a helper may be far. */
-static void call_helper(struct jit *jit, int32_t id)
+void jit_call_helper(struct jit *jit, int32_t id)
 {
 	uintptr_t helper = (uintptr_t)jit->helpers(id, jit->code->type);
 	uintptr_t start = (uintptr_t)jit->out.bytes;
@@ -111,7 +113,7 @@ static void call(struct jit *jit, const struct bpf_insn *insn)
 		jit->word.known = false;
 	} else if (!inline_helper(jit, insn)) {
 		jit_settle(jit, 1, BPF_ARGUMENTS);
-		call_helper(jit, insn->imm);
+		jit_call_helper(jit, insn->imm);
 		jit->word.known = false;
 	}
 	for (unsigned int reg = 1; reg <= BPF_ARGUMENTS; reg++)
@@ -164,7 +166,10 @@ static void translate_instruction(struct jit *jit, const struct bpf_insn *insn)
 {
 	switch (BPF_CLASS(insn->code)) {
 	case BPF_LD:
-		jit_load_imm64(jit, insn);
+		if (is_function_address(insn))
+			x86_locate(&jit->out, jit_write(jit, insn->dst), place_of_target(jit, insn)->entry);
+		else
+			jit_load_imm64(jit, insn);
 		break;
 	case BPF_LDX:
 		jit_load(jit, insn);

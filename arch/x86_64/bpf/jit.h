@@ -58,7 +58,10 @@ struct jit {
 
 extern const enum x86_register jit_registers[BPF_REGISTERS];
 
-/* bpf_values.c. Settling changes the flags. */
+/* jit.c. Only the call: the arguments are in place, and nothing is saved. */
+void jit_call_helper(struct jit *jit, int32_t id);
+
+/* values.c. Settling changes the flags. */
 void jit_forget(struct jit *jit);
 void jit_note(struct jit *jit, unsigned int reg, enum jit_kind kind, uint64_t number);
 void jit_settle(struct jit *jit, unsigned int first, unsigned int last);
@@ -71,11 +74,11 @@ enum x86_register jit_modify(struct jit *jit, unsigned int reg);
 struct jit_source jit_source(struct jit *jit, const struct bpf_insn *insn, bool is_reg, int size);
 struct x86_operand jit_address(struct jit *jit, unsigned int base, int16_t offset);
 
-/* bpf_arithmetic.c */
+/* arithmetic.c */
 void jit_arithmetic(struct jit *jit, const struct bpf_insn *insn);
 enum x86_arithmetic jit_operation(unsigned int op); /* of ADD, SUB, OR, AND or XOR */
 
-/* bpf_memory.c */
+/* memory.c */
 void jit_load_imm64(struct jit *jit, const struct bpf_insn *insn);
 void jit_load(struct jit *jit, const struct bpf_insn *insn);
 void jit_store(struct jit *jit, const struct bpf_insn *insn);

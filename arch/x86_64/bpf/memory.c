@@ -17,6 +17,23 @@ void jit_load_imm64(struct jit *jit, const struct bpf_insn *insn)
 	jit_note(jit, insn->dst, JIT_CONSTANT, value);
 }
 
+/*
+ * Probe context must not fault, so a function does the load. Gives the register with the bytes, and
+ * leaves r0 to r5 as they were.
+ */
+static struct x86_operand load_guarded(struct jit *jit, struct x86_operand from, unsigned int size)
+{
+	for (int reg = 0; reg <= BPF_ARGUMENTS; reg++)
+		x86_push(&jit->out, jit_registers[reg]);
+	x86_op(&jit->out, 8, X86_LEA, RDI, from);
+	x86_set(&jit->out, RSI, size);
+	jit_call_helper(jit, BPF_FUNC_guarded_load);
+	x86_move(&jit->out, 8, R11, RAX);
+	for (int reg = BPF_ARGUMENTS; reg >= 0; reg--)
+		x86_pop(&jit->out, jit_registers[reg]);
+	return x86_in(R11);
+}
+
 void jit_load(struct jit *jit, const struct bpf_insn *insn)
 {
 	/* By whether the sign is extended, and by the size. */
@@ -28,6 +45,8 @@ void jit_load(struct jit *jit, const struct bpf_insn *insn)
 	bool is_signed = BPF_MODE(insn->code) == BPF_MEMSX;
 	unsigned int size = bpf_access_size(insn->code);
 
+	if (jit->code->facts[insn - jit->code->insns].guarded)
+		from = load_guarded(jit, from, size);
 	x86_op(&jit->out, is_signed || size == 8 ? 8 : 4, opcodes[is_signed][size],
 	       jit_write(jit, insn->dst), from);
 }

@@ -64,6 +64,15 @@ static void *array_lookup(struct bpf_map *map, const void *key)
 	return value ? value + cpu_id() * map->shape.cpu_stride : NULL;
 }
 
+static void array_walk(struct bpf_map *map, struct bpf_walk *walk)
+{
+	u32 key = 0;
+
+	while (key < map->shape.max_entries &&
+	       bpf_walk_visit(walk, map, &key, array_lookup(map, &key)))
+		key++;
+}
+
 static int check_update(const char *value, u64 flags)
 {
 	if (flags > BPF_EXIST)
@@ -134,7 +143,7 @@ int bpf_map_next_index(struct bpf_map *map, const void *key, void *next)
 	.size = sizeof(struct array), .create = array_create, .destroy = array_destroy, \
 	.read = array_read, .write = array_write, .remove = array_remove,               \
 	.next_key = bpf_map_next_index, .lookup = array_lookup, .update = array_update, \
-	.delete = array_delete
+	.delete = array_delete, .walk = array_walk
 
 const struct bpf_map_ops bpf_array_ops = {
 	ARRAY_OPS,

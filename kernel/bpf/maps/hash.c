@@ -255,6 +255,45 @@ static int hash_next_key(struct bpf_map *map, const void *key, void *next)
 	return -ENOENT;
 }
 
+static bool is_in_chain(const struct bucket *bucket, const struct element *wanted)
+{
+	struct element *element;
+	u64 sequence;
+
+	do {
+		sequence = begin_reading(bucket);
+		element = follow(&bucket->first);
+		while (element && element != wanted && is_unchanged(bucket, sequence))
+			element = follow(&element->next);
+	} while (!is_unchanged(bucket, sequence));
+	return element;
+}
+
+/*
+ * A callback may delete or replace its own element, or any other. Only if both that one and the
+ * next leave their chain is the rest of the chain missed.
+ */
+static void hash_walk(struct bpf_map *map, struct bpf_walk *walk)
+{
+	struct hash *hash = hash_of(map);
+	size_t of_cpu = cpu_id() * hash->layout.cpu_stride;
+
+	for (size_t i = 0; i < bucket_count(hash); i++) {
+		const struct bucket *bucket = &hash->buckets[i];
+		struct element *element = follow(&bucket->first);
+
+		while (element) {
+			struct element *next = follow(&element->next);
+
+			if (!bpf_walk_visit(walk, map, element->key, element->value + of_cpu))
+				return;
+			if (next && !is_in_chain(bucket, next))
+				next = is_in_chain(bucket, element) ? follow(&element->next) : NULL;
+			element = next;
+		}
+	}
+}
+
 /* The link to the key's element, or the empty one that ends its chain. Context: lock held. */
 static struct element **link_to(struct bucket *bucket, const void *key, size_t size)
 {
@@ -413,7 +452,7 @@ static long hash_delete(struct bpf_map *map, const void *key)
 	.flags = BPF_F_NO_PREALLOC | BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG, .create = hash_create, \
 	.destroy = hash_destroy, .read = hash_read, .write = hash_write, .remove = hash_remove,    \
 	.take = hash_take, .next_key = hash_next_key, .lookup = hash_lookup,                       \
-	.update = hash_update, .delete = hash_delete
+	.update = hash_update, .delete = hash_delete, .walk = hash_walk
 
 const struct bpf_map_ops bpf_hash_ops = { HASH_OPS };
 const struct bpf_map_ops bpf_percpu_hash_ops = { HASH_OPS, .per_cpu = true };

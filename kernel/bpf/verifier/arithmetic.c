@@ -1,6 +1,7 @@
 /*
  * Arithmetic on registers. Adding a number to a pointer moves its offset, by any amount: bounds
- * are checked where it is used. Anything else that is done to a pointer gives a number.
+ * are checked where it is used. Anything else that is done to a pointer gives a number, of
+ * which something is known only if it is the distance between two places in one object.
  */
 #include "verifier.h"
 
@@ -64,7 +65,17 @@ static void move(struct verifier *v, const struct bpf_insn *insn, struct value *
 	value_assign(register_of(v, insn->dst), &result);
 }
 
-static void combine(struct value *target, const struct bpf_insn *insn, const struct value *source)
+bool verifier_same_object(const struct verifier *v, const struct value *a, const struct value *b)
+{
+	if (!is_pointer(a) || a->kind != b->kind || a->object != b->object || a->maybe_null ||
+	    b->maybe_null)
+		return false;
+	if (a->kind == KIND_MAP_VALUE && has_one_value(v->code->maps[a->object]))
+		return true;
+	return a->kind == KIND_STACK || (a->link.id && a->link.id == b->link.id);
+}
+
+static void combine(struct verifier *v, struct value *target, const struct bpf_insn *insn, const struct value *source)
 {
 	bool adds = is_wide(insn) && BPF_OP(insn->code) == BPF_ADD;
 	bool subtracts = is_wide(insn) && BPF_OP(insn->code) == BPF_SUB;
@@ -75,6 +86,9 @@ static void combine(struct value *target, const struct bpf_insn *insn, const str
 	} else if (adds && is_pointer(source) && !is_pointer(target)) {
 		result = *source;
 		number_calculate(&result.number, insn, &target->number);
+	} else if (subtracts && verifier_same_object(v, target, source)) {
+		result = value_number(target->number);
+		number_calculate(&result.number, insn, &source->number);
 	} else {
 		result = value_number(*number_of(target));
 		if (!is_pointer(target) && number_is_constant(number_of(source)))
@@ -101,7 +115,7 @@ int verifier_calculate(struct verifier *v, const struct bpf_insn *insn)
 	}
 	err = verifier_read(v, insn->dst);
 	if (!err)
-		combine(register_of(v, insn->dst), insn, &source);
+		combine(v, register_of(v, insn->dst), insn, &source);
 	return err;
 }
 
@@ -115,12 +129,16 @@ int verifier_load_immediate(struct verifier *v, const struct bpf_insn *insn)
 		*target = value_number(number_constant((uint64_t)high << 32 | low));
 		return 0;
 	}
+	if (insn->src == BPF_PSEUDO_FUNC) {
+		*target = value_pointer(KIND_FUNCTION, target_of(insn, v->at), 0);
+		return 0;
+	}
 	if (insn->src == BPF_PSEUDO_MAP_IDX) {
 		*target = value_pointer(KIND_MAP, low, 0);
 		return 0;
 	}
 	map = v->code->maps[low];
-	if (map->type != BPF_MAP_TYPE_ARRAY || map->max_entries != 1)
+	if (!has_one_value(map))
 		return refuse(v, EINVAL, "only an array of one element has a direct value");
 	if (high >= map->value_size)
 		return refuse(v, EINVAL, "offset %u is outside the value's %u bytes", high,

@@ -1,7 +1,7 @@
 /* Conditional jumps: which sides can run, and what each learns. */
 #include "verifier.h"
 
-/* An address this near to an object is not 0. */
+/* An address this near to an object is not 0, and has not wrapped around. */
 #define NEAR (1 << 30)
 
 struct side {
@@ -37,13 +37,18 @@ static void resolve_null(struct state *state, uint32_t id, value_set sources, bo
 			continue;
 		copy->maybe_null = false;
 		copy->sources |= sources;
-		if (is_null)
+		if (is_null) {
 			copy->kind = KIND_NUMBER;
-		if (copy->kind != KIND_RESERVATION)
 			copy->link.id = 0;
+		}
 	}
 	if (is_null)
 		verifier_drop_held(state, id);
+}
+
+static bool is_near(const struct value *pointer)
+{
+	return number_smin(&pointer->number) > -NEAR && number_smax(&pointer->number) < NEAR;
 }
 
 static bool is_null_check(const struct bpf_insn *insn, const struct value *pointer,
@@ -52,11 +57,11 @@ static bool is_null_check(const struct bpf_insn *insn, const struct value *point
 	uint8_t op = BPF_OP(insn->code);
 
 	if (BPF_CLASS(insn->code) != BPF_JMP || (op != BPF_JEQ && op != BPF_JNE) ||
-	    !is_pointer(pointer) || !number_is(number_of(other), 0))
+	    !is_pointer(pointer) || pointer->kind == KIND_TYPED || !number_is(number_of(other), 0))
 		return false;
 	if (pointer->maybe_null)
 		return number_is(&pointer->number, 0);
-	return number_smin(&pointer->number) > -NEAR && number_smax(&pointer->number) < NEAR;
+	return is_near(pointer);
 }
 
 static int check_null(struct verifier *v, const struct bpf_insn *insn, const struct value *pointer,
@@ -100,19 +105,40 @@ static void learn(struct state *state, const struct bpf_insn *insn, const struct
 	}
 }
 
+static struct number moved(struct number number, int64_t distance)
+{
+	struct number addend = number_constant(distance);
+
+	number_add(&number, &addend);
+	return number;
+}
+
+static void learn_offsets(struct state *state, const struct bpf_insn *insn, const struct side *side,
+			  value_set sources)
+{
+	struct value *left = &state->values[insn->dst], *right = &state->values[insn->src];
+
+	left->number = moved(side->left, -NEAR);
+	right->number = moved(side->right, -NEAR);
+	left->sources = right->sources = sources;
+}
+
+/* Pointers into one object are in the order of their offsets, once those are made positive. */
 static int compare(struct verifier *v, const struct bpf_insn *insn, const struct value *left,
 		   const struct value *right)
 {
 	enum view width = BPF_CLASS(insn->code) == BPF_JMP ? VIEW_U64 : VIEW_U32;
 	value_set sources = left->sources | right->sources;
+	bool by_offsets = width == VIEW_U64 && BPF_OP(insn->code) != BPF_JSET &&
+			  verifier_same_object(v, left, right) && is_near(left) && is_near(right);
 	struct side sides[2];
 	int err;
 
 	for (unsigned int taken = 0; taken < 2; taken++) {
 		struct side *side = &sides[taken];
 
-		side->left = *number_of(left);
-		side->right = *number_of(right);
+		side->left = by_offsets ? moved(left->number, NEAR) : *number_of(left);
+		side->right = by_offsets ? moved(right->number, NEAR) : *number_of(right);
 		side->possible =
 			number_assume(BPF_OP(insn->code), taken, width, &side->left, &side->right);
 	}
@@ -123,8 +149,8 @@ static int compare(struct verifier *v, const struct bpf_insn *insn, const struct
 	err = fork_to_target(v, insn);
 	if (err)
 		return err;
-	learn(v->pending, insn, &sides[true], sources);
-	learn(v->state, insn, &sides[false], sources);
+	(by_offsets ? learn_offsets : learn)(v->pending, insn, &sides[true], sources);
+	(by_offsets ? learn_offsets : learn)(v->state, insn, &sides[false], sources);
 	return 0;
 }
 

@@ -4,9 +4,8 @@
  */
 #include "verifier.h"
 
-int verifier_call_function(struct verifier *v, const struct bpf_insn *insn)
+int verifier_enter(struct verifier *v, uint32_t target, uint32_t turn)
 {
-	uint32_t target = target_of(insn, v->at);
 	struct state *state = v->state;
 
 	for (unsigned int frame = 0; frame <= state->depth; frame++) {
@@ -20,11 +19,16 @@ int verifier_call_function(struct verifier *v, const struct bpf_insn *insn)
 		state->values[state->count++] = state->values[reg];
 		state->values[reg] = value_blank();
 	}
-	state->frames[++state->depth] = (struct frame){ target, v->at, state->count, 0 };
+	state->frames[++state->depth] = (struct frame){ target, v->at, state->count, 0, turn };
 	state->values[0] = value_blank();
 	state->values[BPF_FRAME_POINTER] = value_pointer(KIND_STACK, state->depth, 0);
 	state->pc = target;
 	return 0;
+}
+
+int verifier_call_function(struct verifier *v, const struct bpf_insn *insn)
+{
+	return verifier_enter(v, target_of(insn, v->at), 0);
 }
 
 /* A function need not give a result: its caller then may not read r0. */
@@ -40,7 +44,7 @@ static void return_to_caller(struct state *state)
 		state->values[FIRST_SAVED + i] = state->values[state->count + i];
 	state->values[BPF_FRAME_POINTER] = value_pointer(KIND_STACK, state->depth, 0);
 	for (unsigned int i = 0; i < state->count; i++) {
-		if (state->values[i].kind == KIND_STACK && state->values[i].object > state->depth)
+		if (dies_above(&state->values[i], state->depth))
 			value_forget(&state->values[i], KIND_STALE);
 	}
 }
@@ -48,8 +52,13 @@ static void return_to_caller(struct state *state)
 int verifier_exit(struct verifier *v)
 {
 	if (v->state->depth) {
+		uint32_t turn = v->state->frames[v->state->depth].turn;
+		int err = turn ? verifier_read(v, 0) : 0;
+
+		if (err)
+			return err;
 		return_to_caller(v->state);
-		return 0;
+		return turn ? verifier_end_turn(v, turn) : 0;
 	}
 	if (v->state->held_count)
 		return refuse(v, EACCES,

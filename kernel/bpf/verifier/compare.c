@@ -71,7 +71,8 @@ static bool covers(const struct comparison *c)
 	if (c->old->depth != c->now->depth || c->old->held_count != c->now->held_count)
 		return false;
 	for (unsigned int frame = 1; frame <= c->old->depth; frame++) {
-		if (c->old->frames[frame].call != c->now->frames[frame].call)
+		if (c->old->frames[frame].call != c->now->frames[frame].call ||
+		    c->old->frames[frame].turn != c->now->frames[frame].turn)
 			return false;
 	}
 	for (unsigned int i = 0; i < c->old->count; i++) {

@@ -106,6 +106,8 @@ static void put_immediate(struct trace_text *text, const struct bpf_insn *insn, 
 {
 	if (insn->code != BPF_LD_IMM64)
 		trace_putc(text, '?');
+	else if (insn->src == BPF_PSEUDO_FUNC)
+		trace_printf(text, "r%u = function pc%+d", insn->dst, insn->imm);
 	else if (insn->src == BPF_PSEUDO_MAP_IDX)
 		trace_printf(text, "r%u = map(%d)", insn->dst, insn->imm);
 	else if (insn->src == BPF_PSEUDO_MAP_IDX_VALUE)

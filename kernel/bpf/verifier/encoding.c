@@ -82,8 +82,10 @@ static const char *check_immediate(const struct bpf_code *code, uint32_t at)
 		return reserved;
 	if (!insn->src)
 		return NULL;
+	if (insn->src == BPF_PSEUDO_FUNC)
+		return second->imm ? reserved : NULL;
 	if (insn->src != BPF_PSEUDO_MAP_IDX && insn->src != BPF_PSEUDO_MAP_IDX_VALUE)
-		return "only numbers, maps and their values can be loaded";
+		return "only numbers, functions, maps and their values can be loaded";
 	if ((uint32_t)insn->imm >= code->map_count)
 		return "no such map";
 	return insn->src == BPF_PSEUDO_MAP_IDX && second->imm ? reserved : NULL;

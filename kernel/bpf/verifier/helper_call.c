@@ -15,6 +15,7 @@ struct call {
 	uint32_t map_index;
 	uint64_t size;	   /* the most that the size argument can be */
 	uint32_t released; /* the id of a reservation */
+	unsigned int callback; /* its register */
 };
 
 static int check_kind(struct verifier *v, const struct call *call, unsigned int reg, enum kind kind)
@@ -105,6 +106,12 @@ static int check_argument(struct verifier *v, struct call *call, unsigned int re
 	case BPF_ARG_RESERVATION:
 		call->released = value->link.id;
 		return check_kind(v, call, reg, KIND_RESERVATION);
+	case BPF_ARG_CALLBACK:
+		call->callback = reg;
+		return check_kind(v, call, reg, KIND_FUNCTION);
+	case BPF_ARG_TASK:
+		err = check_kind(v, call, reg, KIND_TYPED);
+		return err ? err : verifier_check_task(v, reg);
 	default:
 		/* Memory is checked with the size that follows it. */
 		return 0;
@@ -138,10 +145,10 @@ static struct value pointer_or_null(struct verifier *v, enum kind kind, uint32_t
 }
 
 /* The arguments that shape a result are needed already, so it has no sources. */
-static int give_result(struct verifier *v, const struct call *call)
+static int give_result(struct verifier *v, struct state *state, const struct call *call)
 {
-	struct value *result = register_of(v, 0);
-	struct state *state = v->state;
+	const struct bpf_types *types = v->code->types;
+	struct value *result = &state->values[0];
 
 	switch (call->helper->result) {
 	case BPF_RESULT_NUMBER:
@@ -155,6 +162,13 @@ static int give_result(struct verifier *v, const struct call *call)
 		break;
 	case BPF_RESULT_VALUE_OR_NULL:
 		*result = pointer_or_null(v, KIND_MAP_VALUE, call->map_index);
+		break;
+	case BPF_RESULT_TASK:
+	case BPF_RESULT_REGS:
+		if (!types)
+			return refuse(v, EINVAL, "%s needs the kernel's BTF", call->helper->name);
+		*result = value_pointer(
+			KIND_TYPED, call->helper->result == BPF_RESULT_TASK ? types->task : types->regs, 0);
 		break;
 	case BPF_RESULT_RESERVATION_OR_NULL:
 		if (state->held_count == HELD_MAX)
@@ -182,6 +196,7 @@ static void note_map(struct verifier *v, const struct bpf_map_shape *map)
 int verifier_call_helper(struct verifier *v, const struct bpf_insn *insn)
 {
 	struct call call = { .helper = bpf_helper_of(insn->imm) };
+	int err;
 
 	/* Clients look for these two texts in the log. */
 	if (!call.helper)
@@ -191,13 +206,15 @@ int verifier_call_helper(struct verifier *v, const struct bpf_insn *insn)
 			v, EINVAL,
 			"cannot call GPL-restricted function from non-GPL compatible program");
 	for (unsigned int reg = 1; reg <= BPF_ARGUMENTS && call.helper->arguments[reg - 1]; reg++) {
-		int err = check_argument(v, &call, reg);
-
+		err = check_argument(v, &call, reg);
 		if (err)
 			return err;
 	}
 	note_map(v, call.map);
 	if (call.released)
 		release(v->state, call.released);
-	return give_result(v, &call);
+	if (!call.callback)
+		return give_result(v, v->state, &call);
+	err = verifier_fork_callback(v, call.callback, call.map);
+	return err ? err : give_result(v, v->pending, &call);
 }

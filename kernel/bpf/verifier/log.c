@@ -11,6 +11,9 @@ static const struct {
 	[KIND_MAP] = { "a map", "map" },
 	[KIND_MAP_VALUE] = { "a map value", "value" },
 	[KIND_RESERVATION] = { "a reservation", "reservation" },
+	[KIND_KEY] = { "a map key", "key" },
+	[KIND_FUNCTION] = { "a function", "function" },
+	[KIND_TYPED] = { "a typed pointer", "struct" },
 };
 
 const char *verifier_kind_name(const struct value *value)
@@ -30,14 +33,18 @@ static void put_number(struct trace_text *text, const struct number *n)
 		trace_printf(text, "[%lld..%lld]", min, max);
 }
 
-static void put_value(struct trace_text *text, const struct value *value)
+static void put_value(struct trace_text *text, const struct bpf_types *types, const struct value *value)
 {
 	trace_puts(text, kind_names[value->kind].in_state);
 	if (value->kind == KIND_NUMBER)
 		put_number(text, &value->number);
 	if (!is_pointer(value))
 		return;
-	if (value->object || value->kind > KIND_STACK)
+	if (value->kind == KIND_TYPED)
+		trace_printf(text, "(%s)", types->name(value->object));
+	else if (value->kind == KIND_KEY)
+		trace_printf(text, "(%u)", value->object % BPF_MAPS_MAX);
+	else if (value->object || value->kind > KIND_STACK)
 		trace_printf(text, "(%u)", value->object);
 	if (value->maybe_null)
 		trace_putc(text, '?');
@@ -48,12 +55,15 @@ static void put_value(struct trace_text *text, const struct value *value)
 	put_number(text, &value->number);
 }
 
-static void put_registers(struct trace_text *text, const struct state *state)
+static void put_registers(struct verifier *v)
 {
+	struct trace_text *text = &v->log->text;
+	const struct state *state = v->state;
+
 	for (unsigned int reg = 0; reg < BPF_REGISTERS; reg++) {
 		if (state->values[reg].initialised) {
 			trace_printf(text, " r%u=", reg);
-			put_value(text, &state->values[reg]);
+			put_value(text, v->code->types, &state->values[reg]);
 		}
 	}
 	trace_putc(text, '\n');
@@ -69,7 +79,7 @@ void verifier_log_step(struct verifier *v)
 {
 	put_instruction(v);
 	trace_puts(&v->log->text, " ;");
-	put_registers(&v->log->text, v->state);
+	put_registers(v);
 }
 
 void verifier_explain(struct verifier *v, const char *format, ...)
@@ -86,7 +96,7 @@ void verifier_explain(struct verifier *v, const char *format, ...)
 	if (!v->state->count)
 		return;
 	trace_puts(text, "registers:");
-	put_registers(text, v->state);
+	put_registers(v);
 	for (unsigned int frame = v->state->depth; frame; frame--)
 		trace_printf(text, "called from %u\n", v->state->frames[frame].call);
 }

@@ -13,9 +13,11 @@ struct bounds {
 	bool readable, writable;
 };
 
-static struct bounds context_bounds(enum bpf_prog_type type)
+static struct bounds context_bounds(const struct bpf_code *code)
 {
-	switch (type) {
+	switch (code->type) {
+	case BPF_PROG_TYPE_TRACING:
+		return (struct bounds){ 0, code->argument_count * sizeof(uint64_t), true, false };
 	case BPF_PROG_TYPE_TRACEPOINT:
 		return (struct bounds){ RECORD_START, RECORD_END, true, false };
 	case BPF_PROG_TYPE_RAW_TRACEPOINT:
@@ -36,13 +38,16 @@ static struct bounds bounds_of(const struct bpf_code *code, const struct value *
 
 	switch (pointer->kind) {
 	case KIND_CONTEXT:
-		return context_bounds(code->type);
+		return context_bounds(code);
 	case KIND_STACK:
 		return (struct bounds){ -BPF_STACK_SIZE, 0, true, true };
 	case KIND_MAP_VALUE:
 		map = code->maps[pointer->object];
 		return (struct bounds){ 0, map->value_size, !(map->flags & BPF_F_WRONLY_PROG),
 					!(map->flags & BPF_F_RDONLY_PROG) && !map->constant };
+	case KIND_KEY:
+		map = code->maps[pointer->object % BPF_MAPS_MAX];
+		return (struct bounds){ 0, map->key_size, true, false };
 	default:
 		return (struct bounds){ 0, pointer->object, true, true };
 	}
@@ -86,7 +91,11 @@ static int check_access(struct verifier *v, const struct access *access, struct 
 	if (err)
 		return err;
 	verifier_need(v, pointer);
-	if (!is_pointer(pointer) || pointer->kind == KIND_MAP)
+	if (pointer->kind == KIND_TYPED)
+		return refuse(v, EACCES, "r%u points to struct %s, which %s", access->reg,
+			      v->code->types->name(pointer->object),
+			      access->writes ? "is read-only" : "only loads can read");
+	if (!is_pointer(pointer) || pointer->kind == KIND_MAP || pointer->kind == KIND_FUNCTION)
 		return refuse(v, EACCES, "r%u is %s, not a pointer to memory", access->reg,
 			      verifier_kind_name(pointer));
 	if (pointer->maybe_null)
@@ -98,7 +107,9 @@ static int check_access(struct verifier *v, const struct access *access, struct 
 	if (err || pointer->kind != KIND_STACK)
 		return err;
 	err = verifier_stack_reserve(v, pointer->object, -extent->start);
-	return err || !access->reads ? err : verifier_stack_read(v, pointer->object, extent);
+	if (!err && access->reads)
+		verifier_stack_read(v, pointer->object, extent);
+	return err;
 }
 
 static struct access access_by(const struct bpf_insn *insn, bool reads, bool writes)
@@ -132,10 +143,20 @@ static void read_constant(const struct bpf_map_shape *map, const struct extent *
 {
 	uint64_t bytes = 0;
 
-	if (!map->constant || map->type != BPF_MAP_TYPE_ARRAY || map->max_entries != 1)
+	if (!map->constant || !has_one_value(map))
 		return;
 	__builtin_memcpy(&bytes, map->values + extent->start, extent->end - extent->start);
 	result->number = number_constant(bytes);
+}
+
+static void read_context(struct bpf_code *code, const struct extent *extent, struct value *result)
+{
+	size_t word = extent->start / sizeof(uint64_t);
+
+	code->context_used = MAX_OF(code->context_used, extent->end);
+	if (word < code->argument_count && code->argument_types[word] &&
+	    extent->end - extent->start == sizeof(uint64_t))
+		*result = value_pointer(KIND_TYPED, code->argument_types[word], 0);
 }
 
 int verifier_load(struct verifier *v, const struct bpf_insn *insn)
@@ -144,14 +165,17 @@ int verifier_load(struct verifier *v, const struct bpf_insn *insn)
 	struct access access = access_by(insn, true, false);
 	struct value result = value_number(number_any);
 	struct extent extent;
-	int err = check_access(v, &access, &extent);
+	int err;
 
+	if (pointer->kind == KIND_TYPED)
+		return verifier_load_typed(v, insn);
+	err = check_access(v, &access, &extent);
 	if (!err && pointer->kind == KIND_CONTEXT)
 		err = check_alignment(v, &access);
 	if (err)
 		return err;
 	if (pointer->kind == KIND_CONTEXT)
-		v->code->context_used = MAX_OF(v->code->context_used, extent.end);
+		read_context(v->code, &extent, &result);
 	else if (pointer->kind == KIND_MAP_VALUE && number_is_constant(&pointer->number))
 		read_constant(v->code->maps[pointer->object], &extent, &result);
 	else if (is_in_one_slot(pointer, &extent))

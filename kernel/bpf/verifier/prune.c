@@ -97,13 +97,15 @@ static int push_copy(struct verifier *v, struct state **list)
 	return 0;
 }
 
-static int open_checkpoint(struct verifier *v, struct site *site)
+int verifier_checkpoint(struct verifier *v)
 {
+	struct site *site = &v->sites[v->at];
 	struct state *state = v->state;
 	int err = push_copy(v, &site->open);
 
 	if (err)
 		return err;
+	site->open->pc = v->at;
 	site->open->made_at_step = v->code->steps;
 	state->parent = site->open;
 	state->forked = false;
@@ -174,7 +176,7 @@ int verifier_join(struct verifier *v)
 	/* In a loop that does not fork, checkpoints serve only that test, and grow ever rarer. */
 	if (open && !v->state->forked && steps - open->made_at_step < steps / 8)
 		return 0;
-	return open_checkpoint(v, site);
+	return verifier_checkpoint(v);
 }
 
 int verifier_fork(struct verifier *v)

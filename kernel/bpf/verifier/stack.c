@@ -1,6 +1,9 @@
 /*
  * The stack, in slots of 8 bytes. A slot holds a whole pointer, or one number for all its bytes,
  * in which those that are not initialised are unknown. Offsets count from r10, and are negative.
+ *
+ * A program may read what it has not written. The slot is then cleared at its function's entry, so
+ * that nothing of the kernel's stack shows.
  */
 #include "verifier.h"
 
@@ -43,19 +46,18 @@ int verifier_stack_reserve(struct verifier *v, unsigned int frame, unsigned int 
 	return 0;
 }
 
-int verifier_stack_read(struct verifier *v, unsigned int frame, const struct extent *extent)
+void verifier_stack_read(struct verifier *v, unsigned int frame, const struct extent *extent)
 {
+	struct bpf_fact *fact = &v->code->facts[v->state->frames[frame].function];
+
 	for (int64_t at = extent->start & -SLOT_SIZE; at < extent->end; at += SLOT_SIZE) {
 		const struct value *slot = slot_at(v, frame, at);
 		uint8_t bytes = bytes_between(at, extent->start, extent->end);
-		uint8_t missing = bytes & ~slot->initialised;
 
-		if (missing)
-			return refuse(v, EACCES, "the stack at fp%d is not initialised",
-				      (int)at + __builtin_ctz(missing));
-		verifier_mark_read(v, slot, bytes);
+		if (bytes & ~slot->initialised)
+			fact->cleared |= 1ULL << (-at - 1) / SLOT_SIZE;
+		verifier_mark_read(v, slot, bytes & slot->initialised);
 	}
-	return 0;
 }
 
 /* Puts a number into some bytes, which are adjacent. */
@@ -126,6 +128,7 @@ void verifier_stack_fill(struct verifier *v, unsigned int frame, const struct ex
 
 	if (size == SLOT_SIZE) {
 		*result = *slot;
+		result->initialised = ALL_BYTES;
 		result->link = verifier_link(v, slot);
 		return;
 	}

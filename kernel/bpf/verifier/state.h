@@ -26,6 +26,9 @@ enum kind {
 	KIND_MAP,
 	KIND_MAP_VALUE,
 	KIND_RESERVATION,
+	KIND_KEY,      /* of a map's element, lent to a callback */
+	KIND_FUNCTION, /* one of the program's */
+	KIND_TYPED,    /* to a structure of the kernel; it may be NULL or wild at any time */
 };
 
 /* Which part of a linked number equals the same part of the link's original, plus the delta. */
@@ -45,9 +48,13 @@ struct link {
 /* A register, or a slot of the stack. Masks have a bit for each byte. */
 struct value {
 	struct number number; /* of a pointer: its offset */
-	struct link link;     /* of a pointer: only the id, if it may be NULL or is a reservation */
+	struct link link;     /* of a pointer: only the id, of the helper's result that it is from */
 	enum kind kind;
-	uint32_t object; /* a stack's frame, a map's index, or a reservation's size */
+	/*
+	 * A stack's frame, a map's index, a reservation's size, a function's start, a structure's
+	 * id, or what key_object() gives.
+	 */
+	uint32_t object;
 	bool maybe_null;
 	uint8_t initialised;
 
@@ -61,6 +68,7 @@ struct value {
 struct frame {
 	uint32_t function, call; /* where it starts, and the instruction that called it */
 	uint8_t first, slots;	 /* its stack among the values, from r10 downwards */
+	uint32_t turn;		 /* of a callback: the step at which it was called; otherwise 0 */
 };
 
 struct reservation {
@@ -94,6 +102,18 @@ static inline size_t state_size(unsigned int values)
 static inline bool is_pointer(const struct value *value)
 {
 	return value->kind >= KIND_CONTEXT;
+}
+
+static inline uint32_t key_object(unsigned int frame, uint32_t map_index)
+{
+	return frame * BPF_MAPS_MAX + map_index;
+}
+
+/* Whether it points to something that lasts only as long as a frame beyond `depth`. */
+static inline bool dies_above(const struct value *value, unsigned int depth)
+{
+	return (value->kind == KIND_STACK && value->object > depth) ||
+	       (value->kind == KIND_KEY && value->object >= key_object(depth + 1, 0));
 }
 
 /* Nothing is known of a pointer as a number. */

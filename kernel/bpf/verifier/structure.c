@@ -8,7 +8,7 @@ static bool falls_through(const struct bpf_insn *insn)
 	       insn->code != (BPF_JMP32 | BPF_JA);
 }
 
-/* A function starts at each call's target, and ends where the next one starts. */
+/* A function starts where a call or an address leads, and ends where the next one starts. */
 static int find_functions(struct verifier *v)
 {
 	struct bpf_code *code = v->code;
@@ -18,14 +18,14 @@ static int find_functions(struct verifier *v)
 		const struct bpf_insn *insn = &code->insns[v->at];
 		int64_t target = target_of(insn, v->at);
 
-		if (!is_jump(insn) && !is_local_call(insn))
+		if (!is_jump(insn) && !is_local_call(insn) && !is_function_address(insn))
 			continue;
 		if (target < 0 || target >= code->count)
 			return refuse(v, EINVAL, "the target, %lld, is outside the program",
 				      (long long)target);
 		if (v->sites[target].second_half)
 			return refuse(v, EINVAL, "the target is the middle of an instruction");
-		if (is_local_call(insn))
+		if (!is_jump(insn))
 			code->facts[target].starts_function = true;
 	}
 	for (uint32_t at = 1; at < code->count; at++)
@@ -98,10 +98,10 @@ int verifier_check_structure(struct verifier *v)
 	return err ? err : find_ways_out(v);
 }
 
-static int extend_chain(struct verifier *v)
+static int extend_chain(struct verifier *v, uint32_t to)
 {
 	const struct bpf_fact *facts = v->code->facts;
-	uint32_t from = v->sites[v->at].function, to = target_of(&v->code->insns[v->at], v->at);
+	uint32_t from = v->sites[v->at].function;
 	unsigned int frames = v->sites[from].frames_above + 1;
 	unsigned int stack = v->sites[from].stack_above + facts[from].stack_size;
 	struct site *callee = &v->sites[to];
@@ -126,8 +126,12 @@ int verifier_check_call_chains(struct verifier *v)
 
 	for (unsigned int round = 0; round < BPF_CALL_DEPTH_MAX; round++) {
 		for (v->at = 0; !err && v->at < v->code->count; v->at++) {
-			if (v->code->facts[v->at].reached && is_local_call(&v->code->insns[v->at]))
-				err = extend_chain(v);
+			const struct bpf_insn *insn = &v->code->insns[v->at];
+
+			if (v->code->facts[v->at].reached && is_local_call(insn))
+				err = extend_chain(v, target_of(insn, v->at));
+			else if (v->sites[v->at].callback)
+				err = extend_chain(v, v->sites[v->at].callback);
 		}
 	}
 	return err;

@@ -21,6 +21,7 @@ struct site {
 	bool second_half;		/* of a 64-bit load */
 	bool leads_to_exit;
 	bool called; /* a helper, on some path so far */
+	uint32_t callback; /* where the function that this helper calls starts, or 0 */
 
 	/* At a function's start: the most that a chain of calls has used on arriving. */
 	uint8_t frames_above;
@@ -60,6 +61,11 @@ static inline struct value *register_of(struct verifier *v, unsigned int reg)
 	return &v->state->values[reg];
 }
 
+static inline bool has_one_value(const struct bpf_map_shape *map)
+{
+	return map->type == BPF_MAP_TYPE_ARRAY && map->max_entries == 1;
+}
+
 /* Unless it says otherwise, a function that returns an int gives 0, or an errno that is logged. */
 
 /* encoding.c and structure.c */
@@ -82,6 +88,20 @@ int verifier_call_function(struct verifier *v, const struct bpf_insn *insn);
 int verifier_exit(struct verifier *v);
 int verifier_call_helper(struct verifier *v, const struct bpf_insn *insn);
 
+/* call.c. Enters a function from v->at, with r1 to r5 as they are. */
+int verifier_enter(struct verifier *v, uint32_t function, uint32_t turn);
+
+/* callback.c. At the helper's call, whose argument `reg` is the callback; and after its return. */
+int verifier_fork_callback(struct verifier *v, unsigned int reg, bool over_map);
+int verifier_end_turn(struct verifier *v, uint32_t turn);
+
+/* arithmetic.c. Whether both surely point into one object, so that their offsets compare. */
+bool verifier_same_object(const struct verifier *v, const struct value *a, const struct value *b);
+
+/* typed.c */
+int verifier_load_typed(struct verifier *v, const struct bpf_insn *insn);
+int verifier_check_task(struct verifier *v, unsigned int reg);
+
 /* memory.c: a helper's access. */
 int verifier_access(struct verifier *v, const struct access *access);
 
@@ -90,7 +110,7 @@ void verifier_drop_held(struct state *state, uint32_t id);
 
 /* stack.c. Reserving moves slots, though not registers, and comes before the others. */
 int verifier_stack_reserve(struct verifier *v, unsigned int frame, unsigned int bytes);
-int verifier_stack_read(struct verifier *v, unsigned int frame, const struct extent *extent);
+void verifier_stack_read(struct verifier *v, unsigned int frame, const struct extent *extent);
 void verifier_stack_clobber(struct verifier *v, unsigned int frame, const struct extent *extent);
 
 /* These two are for bytes at a known offset, within one slot. */
@@ -112,6 +132,9 @@ void verifier_need(struct verifier *v, const struct value *value);
 
 /* At the target of a jump: ends the path if it is known to be safe, or may leave a checkpoint. */
 int verifier_join(struct verifier *v);
+
+/* Leaves a checkpoint for v->at, as the state's parent. */
+int verifier_checkpoint(struct verifier *v);
 
 /* Leaves a copy of the state, as v->pending, to be followed later. */
 int verifier_fork(struct verifier *v);

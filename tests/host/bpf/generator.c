@@ -9,6 +9,7 @@
 
 #define FUNCTIONS_MAX 4
 #define STATEMENTS_MAX 12 /* of a program */
+#define INPUT_SIZE (TASK_ARGUMENT * 8)
 #define FP BPF_FRAME_POINTER
 #define PICK(...) \
 	((const int[]){ __VA_ARGS__ })[random_below(TRACE_COUNT(((int[]){ __VA_ARGS__ })))]
@@ -19,7 +20,8 @@ enum {
 	SCRATCH = -32,
 	CONTEXT_SLOT = -40,
 	CALLER_SLOT = -48,
-	SPILL_SLOT = -56
+	SPILL_SLOT = -56,
+	LOOSE_SLOT = -64 /* read, and written only now and then */
 };
 enum {
 	ANY_REGISTER = 0x3ff,
@@ -31,7 +33,10 @@ static struct generator {
 	unsigned int taken; /* a bit for each register */
 	int recent;	    /* the register last picked: chains of operations make odd ranges */
 	int statements_left, function;
-	uint32_t calls[STATEMENTS_MAX], call_count; /* from this function to the next */
+
+	/* From this function to the next: all directly, or all through the same helper. */
+	uint32_t calls[STATEMENTS_MAX], call_count;
+	int32_t called_by, calls_by;
 } g;
 
 static void block(void);
@@ -97,7 +102,7 @@ static void load(int dst, int base, int offset, int size)
 static void load_input(int reg)
 {
 	load(reg, FP, CONTEXT_SLOT, 8);
-	load(reg, reg, aligned_offset(sizeof(world.context), 8), 8);
+	load(reg, reg, aligned_offset(INPUT_SIZE, 8), 8);
 }
 
 static void fill(int reg)
@@ -275,7 +280,10 @@ static void access(int base, int start, int room)
 
 static void stack_access(void)
 {
-	access(FP, SCRATCH, SCRATCH_SIZE);
+	if (one_in(4))
+		access(FP, LOOSE_SLOT, 8);
+	else
+		access(FP, SCRATCH, SCRATCH_SIZE);
 }
 
 static void pointer_access(void)
@@ -387,10 +395,101 @@ static void update(void)
 	call(BPF_FUNC_map_update_elem);
 }
 
+/* Through the scratch area or the globals, up to an end that is a pointer too. */
+static void pointer_loop(void)
+{
+	int size = PICK(4, 8), cursor, end, start;
+
+	if (__builtin_popcount(LASTING & ~g.taken) < 2)
+		return;
+	cursor = take(LASTING);
+	end = take(LASTING);
+	if (one_in(2))
+		point_into_frame(cursor, SCRATCH);
+	else
+		emit_imm64(g.program, cursor, BPF_PSEUDO_MAP_IDX_VALUE,
+			   (uint64_t)(MOCK_VALUE_MAX - SCRATCH_SIZE) << 32 | MAP_GLOBALS);
+	with_imm(BPF_AND, end, PICK(0, SCRATCH_SIZE - size));
+	with_reg(BPF_ADD, end, cursor);
+	start = g.program->count;
+	access_at(cursor, 0, size);
+	with_imm(BPF_ADD, cursor, size);
+	put(BPF_JMP | PICK(BPF_JLE, BPF_JSLE, BPF_JLT) | BPF_X, cursor, end,
+	    start - (int)g.program->count - 1, 0);
+	with_reg(BPF_SUB, cursor, end);
+	g.taken &= ~(1U << cursor);
+	give_back(end);
+}
+
+static void typed_access(void)
+{
+	int base = take(LASTING), size = PICK(1, 2, 4, 8);
+
+	if (one_in(2)) {
+		call(BPF_FUNC_get_current_task_btf);
+		with_reg(BPF_MOV, base, 0);
+	} else {
+		load(base, FP, CONTEXT_SLOT, 8);
+		load(base, base, TASK_ARGUMENT * 8, 8);
+	}
+	while (one_in(2))
+		load(base, base, TASK_PARENT, 8);
+	if (one_in(4)) {
+		with_reg(BPF_MOV, 1, base);
+		call(BPF_FUNC_task_pt_regs);
+		with_reg(BPF_MOV, base, 0);
+	} else if (one_in(3)) {
+		with_imm(BPF_ADD, base, TASK_PARENT);
+		load(any(), base, TASK_SIZE - TASK_PARENT - size, size);
+		with_imm(BPF_SUB, base, TASK_PARENT);
+	}
+	if (one_in(4))
+		spill_and_fill(base);
+	fill(0);
+	load(any(), base, aligned_offset(REGS_SIZE, size), size);
+	give_back(base);
+}
+
+/* The callback's word points to the scratch area. An index in the frame must outlast the turns. */
+static void call_back(void)
+{
+	int index;
+
+	put(BPF_ST | BPF_MEM | BPF_W, FP, 0, SPILL_SLOT + 4, SCRATCH_SIZE - 1);
+	if (one_in(2))
+		put(BPF_ST | BPF_MEM | BPF_DW, FP, 0, SCRATCH, 0);
+	if (g.calls_by == BPF_FUNC_for_each_map_elem)
+		emit_imm64(g.program, 1, BPF_PSEUDO_MAP_IDX, PICK(MAP_ARRAY, MAP_PER_CPU, MAP_HASH));
+	g.calls[g.call_count++] = g.program->count;
+	emit_imm64(g.program, 2, BPF_PSEUDO_FUNC, 0);
+	point_into_frame(3, SCRATCH);
+	call(g.calls_by);
+	index = take(ANY_REGISTER);
+	put(BPF_LDX | BPF_MEM | BPF_W, index, FP, SPILL_SLOT + 4, 0);
+	with_reg(BPF_ADD, index, FP);
+	access_at(index, SCRATCH, 1);
+	give_back(index);
+}
+
+/* Leaves the context in r1 and the caller's scratch area in r2, as a direct call does. */
+static void enter_callback(void)
+{
+	if (g.called_by == BPF_FUNC_for_each_map_elem) {
+		load(5, 2, 0, 4);
+		put(BPF_STX | BPF_MEM | BPF_W, 3, 5, (int)mock_maps[MAP_ARRAY].value_size - 4, 0);
+		with_reg(BPF_MOV, 2, 4);
+	}
+	load(1, 2, CONTEXT_SLOT - SCRATCH, 8);
+}
+
 static void call_plain(void)
 {
 	if (g.function == FUNCTIONS_MAX - 1 || one_in(3)) {
 		call(PICK(BPF_FUNC_ktime_get_ns, BPF_FUNC_get_smp_processor_id));
+		return;
+	}
+	if (g.calls_by) {
+		call_back();
 		return;
 	}
 	load(1, FP, CONTEXT_SLOT, 8);
@@ -406,6 +505,7 @@ static void block(void)
 		branch,	     stack_access, stack_access, pointer_access,
 		call_plain,  loop,	   look_up,	 read_into_scratch,
 		update,	     reserve,	   calculation,	 pointer_access,
+		pointer_loop, typed_access, call_plain,
 	};
 
 	calculation();
@@ -418,15 +518,19 @@ static void block(void)
 
 static void function(void)
 {
+	g.called_by = g.calls_by;
+	g.calls_by = PICK(0, 0, BPF_FUNC_loop, BPF_FUNC_for_each_map_elem);
+	if (g.called_by)
+		enter_callback();
 	put(BPF_STX | BPF_MEM | BPF_DW, FP, 1, CONTEXT_SLOT, 0);
 	if (g.function)
 		put(BPF_STX | BPF_MEM | BPF_DW, FP, 2, CALLER_SLOT, 0);
 	for (int offset = SCRATCH; offset < 0; offset += 8) {
-		load(0, 1, aligned_offset(sizeof(world.context), 8), 8);
+		load(0, 1, aligned_offset(INPUT_SIZE, 8), 8);
 		put(BPF_STX | BPF_MEM | BPF_DW, FP, 0, offset, 0);
 	}
 	for (int reg = 1; reg < FP; reg++)
-		if (!g.function || reg < 3 || reg > BPF_ARGUMENTS)
+		if (!g.function || g.called_by || reg < 3 || reg > BPF_ARGUMENTS)
 			fill(reg);
 	block();
 	block();
@@ -437,6 +541,8 @@ static void function(void)
 		with_imm(BPF_MUL, 0, 31);
 		with_reg(BPF_ADD, 0, reg);
 	}
+	if (g.called_by)
+		with_imm(BPF_AND, 0, PICK(0, 1));
 	put(BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
 }
 

@@ -3,7 +3,7 @@
  *
  * A pointer remembers the object that it came from, also while it is spilled, and may touch only
  * that object: an address that happens to lie in another one is a fault. So is a use of anything
- * that was never written, and any of the verifier's facts that turns out false.
+ * that was neither written nor cleared, and any of the verifier's facts that turns out false.
  */
 #include "machine.h"
 
@@ -15,7 +15,11 @@ enum kind {
 	FRAME,
 	MAP,
 	MAP_VALUE,
-	RESERVATION
+	RESERVATION,
+	KEY,
+	FUNCTION, /* its start is an instruction's number */
+	TASK,
+	REGS,
 };
 
 struct object {
@@ -41,6 +45,7 @@ static struct {
 	struct outcome outcome;
 	struct object *objects;
 	unsigned long steps;
+	unsigned int depth, stack_used;
 	jmp_buf stop;
 } run;
 
@@ -81,7 +86,7 @@ static struct value use(struct value value)
 
 static void note_leak(const struct object *object)
 {
-	run.outcome.leaked |= object && object->kind == FRAME;
+	run.outcome.leaked |= object && (object->kind == FRAME || object->kind == FUNCTION);
 }
 
 static uint64_t as_number(struct value value)
@@ -97,6 +102,7 @@ static uint64_t touch(struct value pointer, uint64_t size, bool writing)
 	uint64_t offset;
 
 	require(object, "an access through a number");
+	require(object->kind < TASK, "a typed pointer is used as memory");
 	require(!object->gone, "an access to an object that is gone");
 	require(!writing || !object->read_only, "a write to read-only memory");
 	offset = pointer.bits - object->start;
@@ -168,6 +174,8 @@ static struct value arithmetic(const struct bpf_insn *insn, const struct value *
 	struct value result = number(compute(insn, dst.bits, src.bits));
 	bool whole = BPF_CLASS(insn->code) == BPF_ALU64 && !insn->offset;
 
+	if (whole && op == BPF_SUB && dst.object && dst.object == src.object)
+		return result;
 	if (whole && (op == BPF_MOV || op == BPF_ADD) && !dst.object) {
 		result.object = src.object;
 	} else if (whole && (op == BPF_ADD || op == BPF_SUB) && !src.object) {
@@ -198,9 +206,12 @@ static void atomic(const struct bpf_insn *insn, struct value *r)
 
 static struct value load_imm64(const struct bpf_insn *insn)
 {
-	const struct bpf_map_shape *map = insn->src ? run.code->maps[insn->imm] : NULL;
 	uint64_t high = (uint32_t)insn[1].imm;
+	const struct bpf_map_shape *map;
 
+	if (is_function_address(insn))
+		return new_object(FUNCTION, target_of(insn, insn - run.code->insns), 0, true);
+	map = insn->src ? run.code->maps[insn->imm] : NULL;
 	if (!map)
 		return number(high << 32 | (uint32_t)insn->imm);
 	if (insn->src == BPF_PSEUDO_MAP_IDX)
@@ -230,6 +241,11 @@ static const struct bpf_map_shape *check_arguments(const struct bpf_helper *help
 			whole_object(value, CONTEXT);
 		} else if (kind == BPF_ARG_RESERVATION) {
 			whole_object(value, RESERVATION)->gone = true;
+		} else if (kind == BPF_ARG_TASK) {
+			whole_object(value, TASK);
+		} else if (kind == BPF_ARG_CALLBACK) {
+			whole_object(value, FUNCTION);
+			use(arguments[++i]); /* only passed on */
 		} else if (kind == BPF_ARG_MAP) {
 			map = (const void *)whole_object(value, MAP)->start;
 			require(helper->map_types & 1U << map->type, "the wrong type of map");
@@ -247,6 +263,36 @@ static const struct bpf_map_shape *check_arguments(const struct bpf_helper *help
 	return map;
 }
 
+static struct value new_typed(uint32_t type, uint64_t address)
+{
+	return type == TYPE_TASK ? new_object(TASK, address, TASK_SIZE, true)
+				 : new_object(REGS, address, REGS_SIZE, true);
+}
+
+static struct value call_function(uint32_t at, const struct value *arguments);
+
+static struct value call_back(int32_t id, const struct value *r, const struct bpf_map_shape *map)
+{
+	uint64_t arguments[] = { r[1].bits, r[2].bits, r[3].bits }, bits[BPF_ARGUMENTS];
+	uint32_t turns = 0;
+	bool stop = false;
+
+	while (!stop && mock_turn(id, arguments, turns, bits)) {
+		struct value passed[BPF_ARGUMENTS] = { number(turns++), r[3] };
+
+		if (map) {
+			passed[0] = r[1];
+			passed[1] = new_object(KEY, bits[1], map->key_size, true);
+			passed[2] = new_map_value(map, bits[2]);
+			passed[3] = r[3];
+		}
+		stop = as_number(call_function(r[2].bits, passed));
+		if (map)
+			passed[1].object->gone = true;
+	}
+	return number(turns);
+}
+
 static struct value call_helper(int32_t id, const struct value *r, const struct bpf_fact *fact)
 {
 	const struct bpf_helper *helper = bpf_helper_of(id);
@@ -254,10 +300,14 @@ static struct value call_helper(int32_t id, const struct value *r, const struct 
 	uint64_t result;
 
 	require(!fact->map || fact->map == map, "the verifier named another map");
+	if (helper->arguments[1] == BPF_ARG_CALLBACK)
+		return call_back(id, r, map);
 	result = bpf_helper_function_of(id, run.code->type)(r[1].bits, r[2].bits, r[3].bits,
 							    r[4].bits, r[5].bits);
 	if (helper->result == BPF_RESULT_NOTHING)
 		return (struct value){ .defined = false };
+	if (helper->result == BPF_RESULT_TASK || helper->result == BPF_RESULT_REGS)
+		return new_typed(helper->result == BPF_RESULT_TASK ? TYPE_TASK : TYPE_REGS, result);
 	if (result && map && helper->result == BPF_RESULT_VALUE_OR_NULL)
 		return new_map_value(map, result);
 	if (result && helper->result == BPF_RESULT_RESERVATION_OR_NULL)
@@ -267,11 +317,38 @@ static struct value call_helper(int32_t id, const struct value *r, const struct 
 
 static int32_t jump_distance(const struct bpf_insn *insn, const struct value *r)
 {
+	struct value left, right;
+
 	if (BPF_OP(insn->code) == BPF_JA)
 		return BPF_CLASS(insn->code) == BPF_JMP32 ? insn->imm : insn->offset;
-	return condition_holds(insn, as_number(r[insn->dst]), as_number(source_of(insn, r)))
-		       ? insn->offset
-		       : 0;
+	left = use(r[insn->dst]);
+	right = source_of(insn, r);
+
+	/* The order of two nearby places in a frame does not depend on where the frame is. */
+	if (left.object != right.object || BPF_CLASS(insn->code) != BPF_JMP ||
+	    BPF_OP(insn->code) == BPF_JSET || left.bits - right.bits + INT32_MAX > UINT32_MAX) {
+		note_leak(left.object);
+		note_leak(right.object);
+	}
+	return condition_holds(insn, left.bits, right.bits) ? insn->offset : 0;
+}
+
+static struct value load_any(const struct bpf_insn *insn, struct value pointer, unsigned int size)
+{
+	const struct object *object = pointer.object;
+	uint64_t offset = object ? pointer.bits - object->start : 0, bits;
+
+	if (!object || object->kind < TASK) {
+		struct value value = load(pointer, size);
+
+		return object && object->kind == CONTEXT && offset == TASK_ARGUMENT * WORD && size == WORD
+			       ? new_typed(TYPE_TASK, value.bits)
+			       : value;
+	}
+	require(run.code->facts[insn - run.code->insns].guarded, "a typed load is not guarded");
+	require(offset <= object->size - size, "a load outside a structure");
+	bits = bpf_helper_function_of(BPF_FUNC_guarded_load, run.code->type)(pointer.bits, size, 0, 0, 0);
+	return offset == TASK_PARENT && size == WORD ? new_typed(TYPE_TASK, bits) : number(bits);
 }
 
 static void access_memory(const struct bpf_insn *insn, struct value *r)
@@ -281,7 +358,7 @@ static void access_memory(const struct bpf_insn *insn, struct value *r)
 	if (BPF_MODE(insn->code) == BPF_ATOMIC) {
 		atomic(insn, r);
 	} else if (BPF_CLASS(insn->code) == BPF_LDX) {
-		r[insn->dst] = load(moved(r[insn->src], insn->offset), size);
+		r[insn->dst] = load_any(insn, moved(r[insn->src], insn->offset), size);
 		if (BPF_MODE(insn->code) == BPF_MEMSX)
 			r[insn->dst].bits = sign_extend(r[insn->dst].bits, 8 * size);
 	} else {
@@ -291,15 +368,16 @@ static void access_memory(const struct bpf_insn *insn, struct value *r)
 	}
 }
 
-static struct value call_function(uint32_t at, const struct value *arguments, unsigned int depth,
-				  unsigned int stack_used)
+static struct value call_function(uint32_t at, const struct value *arguments)
 {
 	unsigned int stack_size = run.code->facts[at].stack_size;
 	struct value r[BPF_REGISTERS] = { 0 };
 	struct value frame = new_object(FRAME, 0, stack_size, false);
 
-	stack_used += stack_size;
-	require(depth <= BPF_CALL_DEPTH_MAX && stack_used <= BPF_STACK_SIZE, "too deep a stack");
+	run.stack_used += stack_size;
+	require(++run.depth <= BPF_CALL_DEPTH_MAX && run.stack_used <= BPF_STACK_SIZE, "too deep a stack");
+	for (unsigned int byte = 0; byte < stack_size; byte++)
+		frame.object->frame->written[stack_size - 1 - byte] = run.code->facts[at].cleared >> byte / WORD & 1;
 	memcpy(&r[1], arguments, BPF_ARGUMENTS * sizeof(*r));
 	r[BPF_FRAME_POINTER] = moved(frame, stack_size);
 	for (;; at++) {
@@ -314,8 +392,7 @@ static struct value call_function(uint32_t at, const struct value *arguments, un
 			break;
 		if (insn->code == (BPF_JMP | BPF_CALL)) {
 			r[0] = insn->src == BPF_PSEUDO_CALL
-				       ? call_function(at + 1 + insn->imm, &r[1], depth + 1,
-						       stack_used)
+				       ? call_function(at + 1 + insn->imm, &r[1])
 				       : call_helper(insn->imm, r, &run.code->facts[at]);
 			memset(&r[1], 0, BPF_ARGUMENTS * sizeof(*r));
 		} else if (insn->code == BPF_LD_IMM64) {
@@ -330,6 +407,8 @@ static struct value call_function(uint32_t at, const struct value *arguments, un
 		}
 	}
 	frame.object->gone = true;
+	run.stack_used -= stack_size;
+	run.depth--;
 	return r[0];
 }
 
@@ -339,7 +418,7 @@ static void run_program(void)
 		new_object(CONTEXT, (uintptr_t)world.context, run.code->context_used, true),
 	};
 
-	run.outcome.result = as_number(call_function(0, arguments, 1, 0));
+	run.outcome.result = as_number(call_function(0, arguments));
 	for (struct object *object = run.objects; object; object = object->older)
 		require(object->kind != RESERVATION || object->gone, "a reservation is kept");
 }

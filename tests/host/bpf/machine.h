@@ -22,6 +22,15 @@ enum mock_map {
 	MOCK_MAPS,
 };
 
+/* The mock kernel's structures. A task has numbers, a pointer to a task, and numbers again. */
+enum mock_type { TYPE_TASK = 1, TYPE_REGS };
+
+#define MOCK_TASKS 3
+#define TASK_SIZE 32
+#define TASK_PARENT 16 /* the pointer's offset */
+#define REGS_SIZE 16
+#define TASK_ARGUMENT (BPF_RAW_ARGUMENTS_MAX - 1) /* the context's one typed word */
+
 /* All that a program can see or change. Both ways of running it use this one, at one address. */
 struct world {
 	uint64_t context[BPF_RAW_ARGUMENTS_MAX];
@@ -29,11 +38,17 @@ struct world {
 	uint64_t ring[MOCK_RING_SIZE / 8], ring_used;
 	uint64_t digest; /* of all that helpers were given, and the source of what they give */
 	uint64_t cpu;
+	uint64_t tasks[MOCK_TASKS][TASK_SIZE / 8];
+	uint32_t keys[MOCK_ENTRIES];
 };
 
 /* world.c */
 extern struct world world;
 extern const struct bpf_map_shape mock_maps[MOCK_MAPS];
+extern const struct bpf_types mock_types;
+
+/* The arguments for a callback's next turn, or false if the helper has none. */
+bool mock_turn(int32_t id, const uint64_t *arguments, uint32_t turn, uint64_t *passed);
 uint64_t random_number(void); /* mostly one at some edge */
 void world_randomise(void);
 int32_t random_helper(void);

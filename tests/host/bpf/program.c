@@ -31,7 +31,7 @@ void land(struct program *program, uint32_t jump)
 {
 	struct bpf_insn *insn = &program->insns[jump];
 
-	if (insn->code == (BPF_JMP32 | BPF_JA) || insn->code == (BPF_JMP | BPF_CALL))
+	if (insn->code == (BPF_JMP32 | BPF_JA) || insn->code == (BPF_JMP | BPF_CALL) || is_function_address(insn))
 		insn->imm = program->count - jump - 1;
 	else
 		insn->offset = program->count - jump - 1;
@@ -77,7 +77,10 @@ const struct bpf_code *program_load(const struct program *program)
 	struct bpf_log log = { .text = *text, .level = 1, .abandoned = takes_too_long };
 	int err;
 
-	code = (struct bpf_code){ .type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	code = (struct bpf_code){ .type = BPF_PROG_TYPE_TRACING,
+.types = &mock_types,
+.argument_count = BPF_RAW_ARGUMENTS_MAX,
+.argument_types = { [TASK_ARGUMENT] = TYPE_TASK },
 				  .gpl_compatible = true,
 				  .insns = program->insns,
 				  .count = program->count,

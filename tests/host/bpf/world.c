@@ -25,6 +25,28 @@ const struct bpf_map_shape mock_maps[MOCK_MAPS] = {
 	[MAP_RING] = { .type = BPF_MAP_TYPE_RINGBUF, .max_entries = 4096 },
 };
 
+static const char *type_name(uint32_t type)
+{
+	return type == TYPE_TASK ? "task_struct" : "pt_regs";
+}
+
+static const char *check_load(uint32_t type, uint32_t offset, uint32_t size, uint32_t *pointee)
+{
+	if (offset + size > (type == TYPE_TASK ? TASK_SIZE : REGS_SIZE))
+		return "they are outside it";
+	if (offset == TASK_PARENT && size == sizeof(uint64_t))
+		*pointee = TYPE_TASK;
+	return NULL;
+}
+
+const struct bpf_types mock_types = { TYPE_TASK, TYPE_REGS, type_name, check_load };
+
+static uint64_t random_task(void)
+{
+	return random_below(3) ? (uintptr_t)world.tasks[random_below(MOCK_TASKS)]
+			       : random_below(2) * random_number();
+}
+
 uint64_t random_number(void)
 {
 	static const uint8_t edges[] = { 7, 8, 15, 16, 31, 31, 32, 32, 63, 63 };
@@ -59,6 +81,12 @@ void world_randomise(void)
 	for (size_t map = 0; map < MAP_RING; map++)
 		for (size_t i = 0; i < RANDOM_WORDS; i++)
 			world.values[map][i] = random_number();
+	for (size_t task = 0; task < MOCK_TASKS; task++)
+		for (size_t i = 0; i < TASK_SIZE / 8; i++)
+			world.tasks[task][i] = i == TASK_PARENT / 8 ? random_task() : random_number();
+	world.context[TASK_ARGUMENT] = random_task();
+	for (uint32_t key = 0; key < MOCK_ENTRIES; key++)
+		world.keys[key] = key;
 	world.values[MAP_CONSTANTS][0] = 0x80000000fffe0003;
 	world.values[MAP_CONSTANTS][1] = 5;
 	world.digest = random_below(UINT32_MAX);
@@ -106,11 +134,61 @@ static void absorb_bytes(uint64_t address, uint64_t size)
 		absorb(*byte_at(address + i));
 }
 
+bool mock_turn(int32_t id, const uint64_t *arguments, uint32_t turn, uint64_t *passed)
+{
+	const struct bpf_map_shape *map = (const void *)arguments[0];
+
+	if (id == BPF_FUNC_loop) {
+		passed[0] = turn;
+		passed[1] = arguments[2];
+		return turn < (uint32_t)arguments[0] % (MOCK_ENTRIES + 1);
+	}
+	if (turn >= map->max_entries)
+		return false;
+	passed[0] = arguments[0];
+	passed[1] = (uintptr_t)&world.keys[turn];
+	passed[2] = look_up(map, &turn);
+	passed[3] = arguments[2];
+	return true;
+}
+
+/* The sanitizer would look for a signature before the compiled function. */
+__attribute__((no_sanitize("undefined"))) static uint64_t call_back(int32_t id, const uint64_t *arguments)
+{
+	bpf_helper_function *callback = (bpf_helper_function *)arguments[1];
+	uint64_t passed[BPF_ARGUMENTS] = { 0 };
+	uint32_t turns = 0;
+
+	while (mock_turn(id, arguments, turns, passed)) {
+		turns++;
+		if (callback(passed[0], passed[1], passed[2], passed[3], passed[4]))
+			break;
+	}
+	return turns;
+}
+
+/* Only the world and the stack are mapped. */
+static uint64_t load_guarded(uint64_t address, uint64_t size)
+{
+	uint64_t value = 0, frame = (uintptr_t)__builtin_frame_address(0);
+
+	if (address - (uintptr_t)&world <= sizeof(world) - size || address - frame < 2 * BPF_STACK_SIZE)
+		memcpy(&value, (const void *)address, size);
+	return value;
+}
+
 static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 {
 	const struct bpf_helper *helper = bpf_helper_of(id);
 	const struct bpf_map_shape *map = (const void *)arguments[0];
 	uint64_t size = 0;
+
+	if (id == BPF_FUNC_guarded_load)
+		return load_guarded(arguments[0], arguments[1]);
+	if (helper->arguments[1] == BPF_ARG_CALLBACK)
+		return call_back(id, arguments);
+	if (helper->result == BPF_RESULT_TASK || helper->result == BPF_RESULT_REGS)
+		return (uintptr_t)world.tasks[absorb(id) % MOCK_TASKS];
 
 	/* The JIT may inline these, so they leave no mark. */
 	if (id == BPF_FUNC_map_lookup_elem)
@@ -147,11 +225,11 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 		each(get_smp_processor_id) each(get_current_comm) each(probe_read_kernel)       \
 			each(probe_read_kernel_str) each(trace_vprintk) each(get_stack)         \
 				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit) \
-					each(ringbuf_discard)
+					each(ringbuf_discard) each(loop) each(for_each_map_elem) each(get_current_task_btf) each(task_pt_regs)
 
 /* The rest, which the generator does not call. */
 #define ALSO_MOCKED(each)                                                                    \
-	each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32) each(get_numa_node_id) \
+	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32) each(get_numa_node_id) \
 		each(get_current_pid_tgid) each(get_current_uid_gid) each(get_current_task)  \
 			each(probe_read) each(probe_read_user) each(probe_read_str)          \
 				each(probe_read_user_str) each(trace_printk)                 \

@@ -15,6 +15,7 @@
 #define SET(dst, imm) ALU(MOV, dst, imm)
 #define COPY(dst, src) ALUX(MOV, dst, src)
 #define IF(op, dst, imm, offset) INSN(BPF_JMP | BPF_##op, dst, 0, offset, imm)
+#define IFX(op, dst, src, offset) INSN(BPF_JMP | BPF_##op | BPF_X, dst, src, offset, 0)
 #define IF32(op, dst, imm, offset) INSN(BPF_JMP32 | BPF_##op, dst, 0, offset, imm)
 #define GOTO(offset) IF(JA, 0, 0, offset)
 #define LOAD(size, dst, src, offset) INSN(BPF_LDX | BPF_MEM | BPF_##size, dst, src, offset, 0)
@@ -28,12 +29,15 @@
 /* These take two slots. */
 #define MAP(dst, map) INSN(BPF_LD_IMM64, dst, BPF_PSEUDO_MAP_IDX, 0, map), { 0 }
 #define VALUE(dst, map) INSN(BPF_LD_IMM64, dst, BPF_PSEUDO_MAP_IDX_VALUE, 0, map), { 0 }
+#define FUNCTION(dst, offset) INSN(BPF_LD_IMM64, dst, BPF_PSEUDO_FUNC, 0, offset), { 0 }
 #define STACK(dst, offset) COPY(dst, 10), ALU(ADD, dst, offset)
 #define DONE SET(0, 0), EXIT
 
 #define PROGRAM(...) (const struct bpf_insn[]){ __VA_ARGS__ }, \
 	sizeof((const struct bpf_insn[]){ __VA_ARGS__ }) / sizeof(struct bpf_insn)
 /* clang-format on */
+
+extern const struct bpf_types mock_types; /* see ../bpf/machine.h */
 
 static char verifier_log[4096];
 static struct bpf_fact facts[BPF_INSNS_MAX];
@@ -50,8 +54,9 @@ static const struct bpf_map_shape shapes[] = {
 
 static inline struct bpf_code code_of(const struct bpf_insn *insns, uint32_t count)
 {
-	struct bpf_code code = { BPF_PROG_TYPE_TRACEPOINT, true, insns, count, .facts = facts };
+	struct bpf_code code = { BPF_PROG_TYPE_TRACEPOINT, true, .insns = insns, .count = count, .facts = facts };
 
+	code.types = &mock_types;
 	for (; code.map_count < TRACE_COUNT(shapes); code.map_count++)
 		code.maps[code.map_count] = &shapes[code.map_count];
 	return code;
