@@ -41,6 +41,7 @@ patterns_of = $(foreach name,$(1),$(addsuffix %,$(paths_$(name))))
 # A layer's files that are of use only with some other layers, and are left out without those.
 only_with = $(if $(filter-out $(BUILT_LAYERS),$(1)),$(2))
 LEFT_OUT := $(call only_with,modules probes,kernel/probes/registered.c samples/modules/kprobe-sample.c)
+LEFT_OUT += $(call only_with,bpf probes,kernel/bpf/function_link.c)
 
 # Those of some files that are in this build.
 built = $(sort $(filter-out $(call patterns_of,$(ALL_LAYERS)),$(1)) \

@@ -33,7 +33,8 @@ struct bpf_fact {
 	bool starts_function;
 	bool guarded;	     /* at a load: its address may be anything */
 	uint16_t stack_size; /* at a function's start: a multiple of 8 */
-	uint64_t cleared; /* there too: the stack's words that must start as 0, from r10 downwards */
+	uint64_t
+		cleared; /* there too: the stack's words that must start as 0, from r10 downwards */
 	const struct bpf_map_shape
 		*map; /* at a helper's call: the map argument, if always the same */
 };
@@ -54,7 +55,7 @@ struct bpf_code {
 	enum bpf_prog_type type;
 	bool gpl_compatible;
 
-	const struct bpf_types *types; /* NULL if the kernel has no BTF */
+	const struct bpf_types *types; /* may be NULL if it makes no typed pointer */
 
 	/* A TRACING program's context: for each word, the structure that it points to, or 0. */
 	uint32_t argument_count, argument_types[BPF_RAW_ARGUMENTS_MAX];
@@ -90,7 +91,8 @@ static inline bool is_jump(const struct bpf_insn *insn)
 /* Of a jump, a local call or a function's address. */
 static inline int64_t target_of(const struct bpf_insn *insn, uint32_t at)
 {
-	bool far = insn->code == (BPF_JMP32 | BPF_JA) || is_local_call(insn) || is_function_address(insn);
+	bool far = insn->code == (BPF_JMP32 | BPF_JA) || is_local_call(insn) ||
+		   is_function_address(insn);
 
 	return (int64_t)at + 1 + (far ? insn->imm : insn->offset);
 }

@@ -5,8 +5,28 @@
 
 /* What BPF_LINK_CREATE makes. Clients try others, such as the multi-probes, and do without. */
 static const struct bpf_link_ops *const by_attach_type[] = {
+	[BPF_TRACE_RAW_TP] = &bpf_raw_link_ops,
+	[BPF_TRACE_FENTRY] = &bpf_function_link_ops,
+	[BPF_TRACE_FEXIT] = &bpf_function_link_ops,
 	[BPF_PERF_EVENT] = &bpf_perf_link_ops,
 };
+
+const struct bpf_link_ops *bpf_link_ops_of(u32 attach_type)
+{
+	return attach_type < ARRAY_SIZE(by_attach_type) ? by_attach_type[attach_type] : NULL;
+}
+
+bool bpf_link_suits_target(const struct bpf_link *link, const struct bpf_call *call)
+{
+	const struct bpf_link_attr *attr = &call->attr.link;
+
+	if (bpf_link_ops_of(link->program->target.attach_type) != link->ops)
+		return false;
+	if (call->command == BPF_RAW_TRACEPOINT_OPEN)
+		return !call->attr.raw_tracepoint.name;
+	return attr->attach_type == link->program->target.attach_type && !attr->target_fd &&
+	       !attr->tracing.target_btf_id;
+}
 
 long bpf_link_open(const struct bpf_link_ops *ops, u32 program_fd, u64 cookie,
 		   const struct bpf_call *call)
@@ -37,7 +57,7 @@ long bpf_link_create(const struct bpf_call *call)
 	const struct bpf_link_attr *attr = &call->attr.link;
 	u32 type = attr->attach_type;
 
-	if (type >= ARRAY_SIZE(by_attach_type) || !by_attach_type[type]) {
+	if (!bpf_link_ops_of(type)) {
 		syscall_unsupported("bpf: links to many probes, and to what is not for tracing");
 		return -EINVAL;
 	}

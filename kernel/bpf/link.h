@@ -25,7 +25,16 @@ struct bpf_link_ops {
 	int (*describe)(struct bpf_link *link, struct bpf_link_info *info);
 };
 
-extern const struct bpf_link_ops bpf_perf_link_ops;
+extern const struct bpf_link_ops bpf_perf_link_ops, bpf_raw_link_ops;
+
+/* Its address is NULL in a kernel without the probes layer. */
+extern const struct bpf_link_ops bpf_function_link_ops __attribute__((weak));
+
+/* The kind of link for an attach type, or NULL. */
+const struct bpf_link_ops *bpf_link_ops_of(u32 attach_type);
+
+/* Whether the request leaves a TRACING program where it was loaded for. */
+bool bpf_link_suits_target(const struct bpf_link *link, const struct bpf_call *call);
 
 /* Attaches the program, and gives the new link's descriptor. */
 long bpf_link_open(const struct bpf_link_ops *ops, u32 program_fd, u64 cookie,

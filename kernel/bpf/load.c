@@ -1,6 +1,6 @@
 /* BPF_PROG_LOAD: from a program's request to verified code. */
 #include "helpers.h"
-#include "program.h"
+#include "link.h"
 #include <kernel/licence.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
@@ -17,7 +17,16 @@ static bool is_known_type(u32 type)
 {
 	return type == BPF_PROG_TYPE_TRACEPOINT || type == BPF_PROG_TYPE_RAW_TRACEPOINT ||
 	       type == BPF_PROG_TYPE_PERF_EVENT || type == BPF_PROG_TYPE_SOCKET_FILTER ||
-	       type == BPF_PROG_TYPE_KPROBE;
+	       type == BPF_PROG_TYPE_KPROBE || type == BPF_PROG_TYPE_TRACING;
+}
+
+static bool is_known_target(const struct bpf_load_attr *attr)
+{
+	u32 type = attr->expected_attach_type;
+
+	if (attr->prog_type != BPF_PROG_TYPE_TRACING)
+		return !type && !attr->attach_btf_id;
+	return type != BPF_PERF_EVENT && bpf_link_ops_of(type);
 }
 
 static int check_request(const struct bpf_load_attr *attr)
@@ -26,12 +35,12 @@ static int check_request(const struct bpf_load_attr *attr)
 		return -E2BIG;
 	if (!is_known_type(attr->prog_type)) {
 		syscall_unsupported(
-			"bpf: programs other than for tracepoints, kprobes and perf events");
+			"bpf: programs other than for tracepoints, functions and perf events");
 		return -EINVAL;
 	}
-	if (attr->prog_flags || attr->prog_ifindex || attr->expected_attach_type ||
-	    attr->attach_btf_id || attr->attach_prog_fd || attr->core_relo_cnt ||
-	    attr->func_info_cnt || attr->line_info_cnt) {
+	if (attr->prog_flags || attr->prog_ifindex || !is_known_target(attr) ||
+	    attr->attach_prog_fd || attr->core_relo_cnt || attr->func_info_cnt ||
+	    attr->line_info_cnt) {
 		syscall_unsupported("bpf: a program's flags, attach types and BTF");
 		return -EINVAL;
 	}
@@ -129,8 +138,34 @@ static int hand_over_log(const struct bpf_load_attr *attr, struct trace_text *te
 	return cut && attr->log_size < LOG_SIZE_MAX ? -ENOSPC : err;
 }
 
-static int verify(struct bpf_code *code, struct bpf_insn *insns, const struct bpf_load_attr *attr)
+/* Indexing the kernel's BTF takes time and memory, which most programs can spare it. */
+static bool needs_types(const struct bpf_code *code)
 {
+	for (u32 i = 0; i < code->count; i++) {
+		const struct bpf_insn *insn = &code->insns[i];
+
+		if (insn->code == (BPF_JMP | BPF_CALL) &&
+		    insn->imm == BPF_FUNC_get_current_task_btf)
+			return true;
+	}
+	return code->type == BPF_PROG_TYPE_TRACING;
+}
+
+static int find_types(struct bpf_program *program, const struct bpf_load_attr *attr,
+		      struct trace_text *log)
+{
+	program->code.types = bpf_kernel_types();
+	if (!program->code.types)
+		return -ENOMEM;
+	program->target =
+		(struct bpf_target){ attr->expected_attach_type, attr->attach_btf_id, NULL };
+	return program->code.type == BPF_PROG_TYPE_TRACING ? bpf_program_aim(program, log) : 0;
+}
+
+static int verify(struct bpf_program *program, struct bpf_insn *insns, const struct bpf_call *call)
+{
+	const struct bpf_load_attr *attr = &call->attr.load;
+	struct bpf_code *code = &program->code;
 	size_t log_size = min_t(size_t, attr->log_size, LOG_SIZE_MAX);
 	struct bpf_log log = { trace_text_on(kmalloc(log_size + 1), log_size),
 			       attr->log_level & LOG_LEVEL_MASK, load_abandoned };
@@ -139,6 +174,8 @@ static int verify(struct bpf_code *code, struct bpf_insn *insns, const struct bp
 	if (!log.text.data)
 		return -ENOMEM;
 	err = resolve_maps(code, insns, (const int __user *)attr->fd_array, &log);
+	if (!err && needs_types(code))
+		err = find_types(program, attr, &log.text);
 	if (!err)
 		err = bpf_verify(code, &log);
 	err = hand_over_log(attr, &log.text, err);
@@ -163,7 +200,7 @@ long bpf_program_load(const struct bpf_call *call)
 	if (!err)
 		err = program->code.facts ? read_program(&program->code, attr, &insns) : -ENOMEM;
 	if (!err)
-		err = verify(&program->code, insns, attr);
+		err = verify(program, insns, call);
 	if (!err)
 		err = bpf_printk_prepare(&program->code);
 	if (!err)

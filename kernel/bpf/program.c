@@ -101,6 +101,7 @@ static int describe(struct bpf_object *object, void *bytes)
 	info->gpl_compatible = code->gpl_compatible;
 	info->recursion_misses = READ_ONCE(program->runner.skipped);
 	info->verified_insns = code->steps;
+	info->attach_btf_id = program->target.id;
 	info->nr_func_info = info->nr_line_info = info->nr_jited_line_info = 0;
 	for (u32 i = 0; i < code->map_count; i++)
 		map_ids[i] = bpf_program_map(program, i)->object.id;

@@ -1,4 +1,4 @@
-/* Running RAW_TRACEPOINT programs: on a tracepoint's arguments, or once on a caller's. */
+/* Running programs on a tracepoint's arguments, typed or raw, or once on a caller's. */
 #include "link.h"
 #include <kernel/preempt.h>
 #include <kernel/string.h>
@@ -25,17 +25,19 @@ static void take_arguments(const struct trace_raw_tap *tap, const u64 *arguments
 static int attach(struct bpf_link *link, const struct bpf_call *call)
 {
 	const struct bpf_code *code = &link->program->code;
+	const char *target = link->program->target.name;
 	char name[NAME_MAX_LENGTH + 1] = "";
 	struct tracepoint *tracepoint;
 	int err = -ENOENT;
 
-	if (code->type != BPF_PROG_TYPE_RAW_TRACEPOINT)
+	if (target ? !bpf_link_suits_target(link, call)
+		   : code->type != BPF_PROG_TYPE_RAW_TRACEPOINT || call->command == BPF_LINK_CREATE)
 		return -EINVAL;
-	if (strncpy_from_user(name, (const char __user *)call->attr.raw_tracepoint.name,
-			      NAME_MAX_LENGTH) < 0)
+	if (!target && strncpy_from_user(name, (const char __user *)call->attr.raw_tracepoint.name,
+					 NAME_MAX_LENGTH) < 0)
 		return -EFAULT;
 	trace_port_lock();
-	tracepoint = trace_tappable_tracepoint(trace_span_of(name));
+	tracepoint = trace_tappable_tracepoint(trace_span_of(target ?: name));
 	if (tracepoint)
 		err = code->context_used > tracepoint->argument_count * sizeof(u64) ? -EINVAL : 0;
 	if (!err)
@@ -64,7 +66,7 @@ static int describe(struct bpf_link *link, struct bpf_link_info *info)
 	return room ? copy_to_user((void __user *)info->raw_tracepoint.name, name, size) : 0;
 }
 
-static const struct bpf_link_ops raw_link_ops = {
+const struct bpf_link_ops bpf_raw_link_ops = {
 	.type = BPF_LINK_TYPE_RAW_TRACEPOINT,
 	.size = sizeof(struct raw_link),
 	.attach = attach,
@@ -75,8 +77,16 @@ static const struct bpf_link_ops raw_link_ops = {
 long bpf_raw_tracepoint_open(const struct bpf_call *call)
 {
 	const struct bpf_raw_tracepoint_attr *attr = &call->attr.raw_tracepoint;
+	struct bpf_object *object = bpf_object_from_fd((int)attr->prog_fd, &bpf_program_kind);
+	const struct bpf_link_ops *ops;
 
-	return bpf_link_open(&raw_link_ops, attr->prog_fd, attr->cookie, call);
+	if (IS_ERR(object))
+		return PTR_ERR(object);
+
+	/* Older clients attach fentry and fexit programs with this command too. */
+	ops = bpf_link_ops_of(container_of(object, struct bpf_program, object)->target.attach_type);
+	bpf_object_put(object);
+	return bpf_link_open(ops ?: &bpf_raw_link_ops, attr->prog_fd, attr->cookie, call);
 }
 
 static TRACE_ENTRANCE u32 run_once(struct perf_runner *program, const u64 *arguments)

@@ -228,9 +228,10 @@ static void facts_show_dead_code_and_what_is_used(void **state)
 
 static void only_stack_that_may_be_read_unwritten_is_cleared(void **state)
 {
-	struct bpf_code code = code_of(PROGRAM(
-		ANY(2), PUT(DW, 10, -8, 0), PUT(W, 10, -16, 0), IF(JEQ, 2, 0, 1), PUT(DW, 10, -32, 0),
-		LOAD(DW, 0, 10, -8), LOAD(DW, 0, 10, -16), LOAD(DW, 0, 10, -32), EXIT));
+	struct bpf_code code =
+		code_of(PROGRAM(ANY(2), PUT(DW, 10, -8, 0), PUT(W, 10, -16, 0), IF(JEQ, 2, 0, 1),
+				PUT(DW, 10, -32, 0), LOAD(DW, 0, 10, -8), LOAD(DW, 0, 10, -16),
+				LOAD(DW, 0, 10, -32), EXIT));
 
 	(void)state;
 	assert_int_equal(verify(&code), 0);

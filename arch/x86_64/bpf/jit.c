@@ -167,7 +167,8 @@ static void translate_instruction(struct jit *jit, const struct bpf_insn *insn)
 	switch (BPF_CLASS(insn->code)) {
 	case BPF_LD:
 		if (is_function_address(insn))
-			x86_locate(&jit->out, jit_write(jit, insn->dst), place_of_target(jit, insn)->entry);
+			x86_locate(&jit->out, jit_write(jit, insn->dst),
+				   place_of_target(jit, insn)->entry);
 		else
 			jit_load_imm64(jit, insn);
 		break;

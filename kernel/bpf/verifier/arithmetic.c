@@ -75,7 +75,8 @@ bool verifier_same_object(const struct verifier *v, const struct value *a, const
 	return a->kind == KIND_STACK || (a->link.id && a->link.id == b->link.id);
 }
 
-static void combine(struct verifier *v, struct value *target, const struct bpf_insn *insn, const struct value *source)
+static void combine(struct verifier *v, struct value *target, const struct bpf_insn *insn,
+		    const struct value *source)
 {
 	bool adds = is_wide(insn) && BPF_OP(insn->code) == BPF_ADD;
 	bool subtracts = is_wide(insn) && BPF_OP(insn->code) == BPF_SUB;

@@ -13,8 +13,8 @@ struct call {
 	const struct bpf_helper *helper;
 	const struct bpf_map_shape *map;
 	uint32_t map_index;
-	uint64_t size;	   /* the most that the size argument can be */
-	uint32_t released; /* the id of a reservation */
+	uint64_t size;	       /* the most that the size argument can be */
+	uint32_t released;     /* the id of a reservation */
 	unsigned int callback; /* its register */
 };
 
@@ -168,7 +168,8 @@ static int give_result(struct verifier *v, struct state *state, const struct cal
 		if (!types)
 			return refuse(v, EINVAL, "%s needs the kernel's BTF", call->helper->name);
 		*result = value_pointer(
-			KIND_TYPED, call->helper->result == BPF_RESULT_TASK ? types->task : types->regs, 0);
+			KIND_TYPED,
+			call->helper->result == BPF_RESULT_TASK ? types->task : types->regs, 0);
 		break;
 	case BPF_RESULT_RESERVATION_OR_NULL:
 		if (state->held_count == HELD_MAX)

@@ -33,7 +33,8 @@ static void put_number(struct trace_text *text, const struct number *n)
 		trace_printf(text, "[%lld..%lld]", min, max);
 }
 
-static void put_value(struct trace_text *text, const struct bpf_types *types, const struct value *value)
+static void put_value(struct trace_text *text, const struct bpf_types *types,
+		      const struct value *value)
 {
 	trace_puts(text, kind_names[value->kind].in_state);
 	if (value->kind == KIND_NUMBER)

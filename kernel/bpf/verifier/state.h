@@ -48,7 +48,7 @@ struct link {
 /* A register, or a slot of the stack. Masks have a bit for each byte. */
 struct value {
 	struct number number; /* of a pointer: its offset */
-	struct link link;     /* of a pointer: only the id, of the helper's result that it is from */
+	struct link link; /* of a pointer: only the id, of the helper's result that it is from */
 	enum kind kind;
 	/*
 	 * A stack's frame, a map's index, a reservation's size, a function's start, a structure's

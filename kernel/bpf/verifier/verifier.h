@@ -20,7 +20,7 @@ struct site {
 	uint32_t first_jump, next_jump; /* the list of jumps to it: indices plus 1 */
 	bool second_half;		/* of a 64-bit load */
 	bool leads_to_exit;
-	bool called; /* a helper, on some path so far */
+	bool called;	   /* a helper, on some path so far */
 	uint32_t callback; /* where the function that this helper calls starts, or 0 */
 
 	/* At a function's start: the most that a chain of calls has used on arriving. */

@@ -459,7 +459,8 @@ static void call_back(void)
 	if (one_in(2))
 		put(BPF_ST | BPF_MEM | BPF_DW, FP, 0, SCRATCH, 0);
 	if (g.calls_by == BPF_FUNC_for_each_map_elem)
-		emit_imm64(g.program, 1, BPF_PSEUDO_MAP_IDX, PICK(MAP_ARRAY, MAP_PER_CPU, MAP_HASH));
+		emit_imm64(g.program, 1, BPF_PSEUDO_MAP_IDX,
+			   PICK(MAP_ARRAY, MAP_PER_CPU, MAP_HASH));
 	g.calls[g.call_count++] = g.program->count;
 	emit_imm64(g.program, 2, BPF_PSEUDO_FUNC, 0);
 	point_into_frame(3, SCRATCH);
@@ -501,11 +502,10 @@ static void call_plain(void)
 static void block(void)
 {
 	static void (*const statements[])(void) = {
-		calculation, calculation,  branch,	 branch,
-		branch,	     stack_access, stack_access, pointer_access,
-		call_plain,  loop,	   look_up,	 read_into_scratch,
-		update,	     reserve,	   calculation,	 pointer_access,
-		pointer_loop, typed_access, call_plain,
+		calculation,	calculation,	   branch,	   branch,     branch,
+		stack_access,	stack_access,	   pointer_access, call_plain, loop,
+		look_up,	read_into_scratch, update,	   reserve,    calculation,
+		pointer_access, pointer_loop,	   typed_access,   call_plain,
 	};
 
 	calculation();

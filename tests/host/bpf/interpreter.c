@@ -341,13 +341,15 @@ static struct value load_any(const struct bpf_insn *insn, struct value pointer, 
 	if (!object || object->kind < TASK) {
 		struct value value = load(pointer, size);
 
-		return object && object->kind == CONTEXT && offset == TASK_ARGUMENT * WORD && size == WORD
+		return object && object->kind == CONTEXT && offset == TASK_ARGUMENT * WORD &&
+				       size == WORD
 			       ? new_typed(TYPE_TASK, value.bits)
 			       : value;
 	}
 	require(run.code->facts[insn - run.code->insns].guarded, "a typed load is not guarded");
 	require(offset <= object->size - size, "a load outside a structure");
-	bits = bpf_helper_function_of(BPF_FUNC_guarded_load, run.code->type)(pointer.bits, size, 0, 0, 0);
+	bits = bpf_helper_function_of(BPF_FUNC_guarded_load, run.code->type)(pointer.bits, size, 0,
+									     0, 0);
 	return offset == TASK_PARENT && size == WORD ? new_typed(TYPE_TASK, bits) : number(bits);
 }
 
@@ -375,9 +377,11 @@ static struct value call_function(uint32_t at, const struct value *arguments)
 	struct value frame = new_object(FRAME, 0, stack_size, false);
 
 	run.stack_used += stack_size;
-	require(++run.depth <= BPF_CALL_DEPTH_MAX && run.stack_used <= BPF_STACK_SIZE, "too deep a stack");
+	require(++run.depth <= BPF_CALL_DEPTH_MAX && run.stack_used <= BPF_STACK_SIZE,
+		"too deep a stack");
 	for (unsigned int byte = 0; byte < stack_size; byte++)
-		frame.object->frame->written[stack_size - 1 - byte] = run.code->facts[at].cleared >> byte / WORD & 1;
+		frame.object->frame->written[stack_size - 1 - byte] =
+			run.code->facts[at].cleared >> byte / WORD & 1;
 	memcpy(&r[1], arguments, BPF_ARGUMENTS * sizeof(*r));
 	r[BPF_FRAME_POINTER] = moved(frame, stack_size);
 	for (;; at++) {

@@ -23,7 +23,10 @@ enum mock_map {
 };
 
 /* The mock kernel's structures. A task has numbers, a pointer to a task, and numbers again. */
-enum mock_type { TYPE_TASK = 1, TYPE_REGS };
+enum mock_type {
+	TYPE_TASK = 1,
+	TYPE_REGS
+};
 
 #define MOCK_TASKS 3
 #define TASK_SIZE 32

@@ -31,7 +31,8 @@ void land(struct program *program, uint32_t jump)
 {
 	struct bpf_insn *insn = &program->insns[jump];
 
-	if (insn->code == (BPF_JMP32 | BPF_JA) || insn->code == (BPF_JMP | BPF_CALL) || is_function_address(insn))
+	if (insn->code == (BPF_JMP32 | BPF_JA) || insn->code == (BPF_JMP | BPF_CALL) ||
+	    is_function_address(insn))
 		insn->imm = program->count - jump - 1;
 	else
 		insn->offset = program->count - jump - 1;
@@ -78,9 +79,9 @@ const struct bpf_code *program_load(const struct program *program)
 	int err;
 
 	code = (struct bpf_code){ .type = BPF_PROG_TYPE_TRACING,
-.types = &mock_types,
-.argument_count = BPF_RAW_ARGUMENTS_MAX,
-.argument_types = { [TASK_ARGUMENT] = TYPE_TASK },
+				  .types = &mock_types,
+				  .argument_count = BPF_RAW_ARGUMENTS_MAX,
+				  .argument_types = { [TASK_ARGUMENT] = TYPE_TASK },
 				  .gpl_compatible = true,
 				  .insns = program->insns,
 				  .count = program->count,

@@ -83,7 +83,8 @@ void world_randomise(void)
 			world.values[map][i] = random_number();
 	for (size_t task = 0; task < MOCK_TASKS; task++)
 		for (size_t i = 0; i < TASK_SIZE / 8; i++)
-			world.tasks[task][i] = i == TASK_PARENT / 8 ? random_task() : random_number();
+			world.tasks[task][i] =
+				i == TASK_PARENT / 8 ? random_task() : random_number();
 	world.context[TASK_ARGUMENT] = random_task();
 	for (uint32_t key = 0; key < MOCK_ENTRIES; key++)
 		world.keys[key] = key;
@@ -153,7 +154,8 @@ bool mock_turn(int32_t id, const uint64_t *arguments, uint32_t turn, uint64_t *p
 }
 
 /* The sanitizer would look for a signature before the compiled function. */
-__attribute__((no_sanitize("undefined"))) static uint64_t call_back(int32_t id, const uint64_t *arguments)
+__attribute__((no_sanitize("undefined"))) static uint64_t call_back(int32_t id,
+								    const uint64_t *arguments)
 {
 	bpf_helper_function *callback = (bpf_helper_function *)arguments[1];
 	uint64_t passed[BPF_ARGUMENTS] = { 0 };
@@ -172,7 +174,8 @@ static uint64_t load_guarded(uint64_t address, uint64_t size)
 {
 	uint64_t value = 0, frame = (uintptr_t)__builtin_frame_address(0);
 
-	if (address - (uintptr_t)&world <= sizeof(world) - size || address - frame < 2 * BPF_STACK_SIZE)
+	if (address - (uintptr_t)&world <= sizeof(world) - size ||
+	    address - frame < 2 * BPF_STACK_SIZE)
 		memcpy(&value, (const void *)address, size);
 	return value;
 }
@@ -220,20 +223,21 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 }
 
 /* One or more of each shape of prototype. */
-#define MOCKED(each)                                                                            \
-	each(map_lookup_elem) each(map_update_elem) each(map_delete_elem) each(ktime_get_ns)    \
-		each(get_smp_processor_id) each(get_current_comm) each(probe_read_kernel)       \
-			each(probe_read_kernel_str) each(trace_vprintk) each(get_stack)         \
-				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit) \
-					each(ringbuf_discard) each(loop) each(for_each_map_elem) each(get_current_task_btf) each(task_pt_regs)
+#define MOCKED(each)                                                                             \
+	each(map_lookup_elem) each(map_update_elem) each(map_delete_elem) each(ktime_get_ns)     \
+		each(get_smp_processor_id) each(get_current_comm) each(probe_read_kernel)        \
+			each(probe_read_kernel_str) each(trace_vprintk) each(get_stack)          \
+				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit)  \
+					each(ringbuf_discard) each(loop) each(for_each_map_elem) \
+						each(get_current_task_btf) each(task_pt_regs)
 
 /* The rest, which the generator does not call. */
-#define ALSO_MOCKED(each)                                                                    \
-	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32) each(get_numa_node_id) \
-		each(get_current_pid_tgid) each(get_current_uid_gid) each(get_current_task)  \
-			each(probe_read) each(probe_read_user) each(probe_read_str)          \
-				each(probe_read_user_str) each(trace_printk)                 \
-					each(perf_event_output) each(get_stackid)            \
+#define ALSO_MOCKED(each)                                                                         \
+	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32)          \
+		each(get_numa_node_id) each(get_current_pid_tgid) each(get_current_uid_gid)       \
+			each(get_current_task) each(probe_read) each(probe_read_user)             \
+				each(probe_read_str) each(probe_read_user_str) each(trace_printk) \
+					each(perf_event_output) each(get_stackid)                 \
 						each(ringbuf_query)
 
 /* Compiled code aligns its stack as the kernel does, which is less than the host needs. */

@@ -54,7 +54,8 @@ static const struct bpf_map_shape shapes[] = {
 
 static inline struct bpf_code code_of(const struct bpf_insn *insns, uint32_t count)
 {
-	struct bpf_code code = { BPF_PROG_TYPE_TRACEPOINT, true, .insns = insns, .count = count, .facts = facts };
+	struct bpf_code code = { BPF_PROG_TYPE_TRACEPOINT, true, .insns = insns, .count = count,
+				 .facts = facts };
 
 	code.types = &mock_types;
 	for (; code.map_count < TRACE_COUNT(shapes); code.map_count++)

@@ -26,6 +26,16 @@ static inline void regs_keep_arguments(const uintptr_t *slot, uint64_t *kept)
 		kept[i] = slot[-3 - i];
 }
 
+static inline void regs_get_arguments(const struct pt_regs *regs, uint64_t *words)
+{
+	words[0] = regs->di;
+	words[1] = regs->si;
+	words[2] = regs->dx;
+	words[3] = regs->cx;
+	words[4] = regs->r8;
+	words[5] = regs->r9;
+}
+
 /* Those for which register_survives() is false are constants, since a BPF program can read all. */
 static inline void regs_at_return(struct pt_regs *regs, const uint64_t *kept, uintptr_t value,
 				  uintptr_t *slot)
