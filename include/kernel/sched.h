@@ -90,7 +90,7 @@ void sched_init_boot_cpu(void);
 void sched_init(void);
 struct task_struct *sched_idle_task(unsigned int cpu);
 void sched_idle_loop(void) __attribute__((noreturn));
-void sched_init_task(struct task_struct *task);
+void sched_fork(unsigned long clone_flags, struct task_struct *p);
 void wake_up_new_task(struct task_struct *p);
 void sched_finish_switch(struct task_struct *previous);
 void sched_tick(bool user);

@@ -83,7 +83,7 @@ static void copy_thread_state(struct task_struct *child, const struct kernel_clo
 
 	arch_thread_init(child, start_child);
 	arch_thread_copy(child, args->stack);
-	sched_init_task(child);
+	sched_fork(flags, child);
 	task_copy_comm(child->comm, current);
 	child->own_cred = *current->cred;
 	child->blocked = current->blocked;
@@ -255,7 +255,7 @@ struct task_struct *task_create_kernel(void (*first)(void), const char *name)
 	strlcpy(task->comm, name, sizeof(task->comm));
 	limits_init(task->process);
 	arch_thread_init(task, first);
-	sched_init_task(task);
+	sched_fork(0, task);
 	sched_set_nice(task, 0);
 
 	flags = spin_lock_irqsave(&tasks_lock);

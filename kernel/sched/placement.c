@@ -116,18 +116,18 @@ __linux_name bool try_to_wake_up(struct task_struct *p, unsigned int state)
 }
 
 /* A child starts where its parent stands, so forking gains no time. */
-void sched_init_task(struct task_struct *task)
+__linux_name void sched_fork(unsigned long clone_flags __maybe_unused, struct task_struct *p)
 {
 	unsigned long flags = irq_save();
 	struct run_queue *queue = lock_queue_of(current);
 
 	run_queue_charge(queue);
-	task->cpu = current->cpu;
-	task->se.vruntime = current->se.vruntime;
-	task->cpus_mask = task->flags & PF_KTHREAD ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
-	task->prio = current->prio;
-	task->time_scale = current->time_scale;
-	task->on_rq = true;
+	p->cpu = current->cpu;
+	p->se.vruntime = current->se.vruntime;
+	p->cpus_mask = p->flags & PF_KTHREAD ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
+	p->prio = current->prio;
+	p->time_scale = current->time_scale;
+	p->on_rq = true;
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
