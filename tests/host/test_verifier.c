@@ -157,7 +157,7 @@ static const struct example {
 	UNSAFE("keeping a key", "not a pointer", EACH(3), LOAD(DW, 2, 10, -8), LOAD(B, 0, 2, 0), EXIT,
 	       STORE(DW, 4, 0, 2), DONE),
 	UNSAFE("a number as a callback", "takes a function", SET(2, 0), HELP(loop), EXIT),
-	UNSAFE("a function as memory", "a function, not", FUNCTION(2, 3), ANY(0), LOAD(B, 0, 2, 0), DONE),
+	UNSAFE("a function as memory", "a function, not", FUNCTION(2, 3), LOAD(B, 0, 2, 0), EXIT, DONE),
 	UNSAFE("a callback without a result", "r0 is not init", LOOP(1), EXIT, EXIT),
 	UNSAFE("a callback's leak", "its own reservations", LOOP(1), EXIT, RESERVE, DONE),
 	UNSAFE("a callback's stack", "more than 512",

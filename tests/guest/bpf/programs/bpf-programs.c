@@ -94,8 +94,14 @@ static void unsafe_accesses_are_refused(void)
 	REFUSED(EACCES, 1, "not a pointer", ALU(MOV, R1, 0), LOAD(DW, R0, R1, 0), EXIT);
 	REFUSED(EACCES, 0, "context that is read-only", STORE(DW, R1, 0, 0), RETURN(0));
 	REFUSED(EACCES, 0, "initialised", ALU_X(MOV, R0, R5), EXIT);
-	REFUSED(EACCES, 0, "initialised", LOAD(DW, R0, FP, -8), EXIT);
-	REFUSED(EACCES, 4, "initialised", LOOKUP(map), RETURN(0));
+}
+
+static void unwritten_stack_reads_as_zero(void)
+{
+	int writer = PROGRAM(RAW, STORE(DW, FP, -8, 7), RETURN(0));
+	int reader = PROGRAM(RAW, LOAD(DW, R0, FP, -8), EXIT);
+
+	CHECK(run(writer, 0, 0) == 0 && run(reader, 0, 0) == 0);
 }
 
 static void unsafe_paths_are_refused(void)
@@ -161,6 +167,7 @@ int main(int argc, char **argv)
 		{ "bad-loads-are-refused", bad_loads_are_refused },
 		{ "programs-have-a-largest-size", programs_have_a_largest_size },
 		{ "unsafe-accesses-are-refused", unsafe_accesses_are_refused },
+		{ "unwritten-stack-reads-as-zero", unwritten_stack_reads_as_zero },
 		{ "unsafe-paths-are-refused", unsafe_paths_are_refused },
 		{ "test-run-passes-arguments", test_run_passes_arguments },
 		{ "objects-are-found-and-described", objects_are_found_and_described },

@@ -1,0 +1,17 @@
+"""Programs with typed pointers, and callbacks: the cases of libbpf/typed-cases.c."""
+
+from pathlib import Path
+
+import pytest
+
+from c_cases import case_names
+from tracekern import build
+
+GUEST_OPTIONS = {"files": {
+    "/bin/typed-cases": Path(build.product("tests/guest/bpf/libbpf/typed-cases"))}}
+
+
+@pytest.mark.layer("probes", only=["functions"])
+@pytest.mark.parametrize("case", case_names("typed-cases"))
+def test_case(guest, case):
+    assert guest.run(f"typed-cases {case}") == ("ok\n", 0)
