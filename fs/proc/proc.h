@@ -20,6 +20,11 @@ extern const struct node proc_sys_nodes[];
 extern const struct node proc_process_nodes[];
 #define PROC_THREAD_NODES (proc_process_nodes + 1)
 
+/* Adds a file to the directory of every process and thread. */
+#define TASK_NODE_ADD(...)                         \
+	NODE_ADD(proc_process_nodes, __VA_ARGS__); \
+	NODE_ADD(PROC_THREAD_NODES, __VA_ARGS__)
+
 int proc_pid_lookup(struct inode *dir, const char *name, struct inode **found);
 int process_readdir(struct inode *dir, struct dir_cursor *cursor);
 
@@ -40,11 +45,13 @@ int show_subject(struct file *file, struct text *text,
 		 int (*show)(const struct subject *subject, struct text *text));
 struct mm_usage usage_of(const struct subject *subject);
 void show_memory(struct text *text, struct mm_struct *mm, unsigned long start, unsigned long end);
-void show_escaped(struct text *text, const char *name, const char *newline);
 
-text_show_fn task_stat_show, task_status_show, task_comm_show;
+text_show_fn task_stat_show, task_comm_show;
 text_show_fn task_cmdline_show, task_fail_nth_show;
 int task_comm_store(struct file *file, const char *value);
 int task_fail_nth_store(struct file *file, const char *value);
+
+/* task_status.c */
+void show_escaped(struct text *text, const char *name, const char *newline);
 
 #endif

@@ -1,7 +1,6 @@
 /* The files of /proc that describe the whole system. */
 #include "proc.h"
 
-#include <kernel/cpuinfo.h>
 #include <kernel/init.h>
 #include <kernel/mount.h>
 #include <kernel/slab.h>
@@ -13,13 +12,6 @@
 static int cmdline_show(struct file *file __maybe_unused, struct text *text)
 {
 	text_printf(text, "%s\n", boot_info.cmdline);
-	return 0;
-}
-
-static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
-{
-	for_each_cpu(cpu)
-		cpu_describe(cpu, text);
 	return 0;
 }
 
@@ -42,27 +34,6 @@ static int kallsyms_show(struct file *file __maybe_unused, struct text *text)
 	}
 	trace_port_unlock();
 	return 0;
-}
-
-/* Writes value / unit with two decimals, and a separator. */
-static void show_fraction(struct text *text, u64 value, u64 unit, char separator)
-{
-	text_printf(text, "%lu.%02lu%c", value / unit, value % unit * 100 / unit, separator);
-}
-
-static struct sched_statistics all_cpus(void)
-{
-	struct sched_statistics sum = { 0 }, one;
-
-	for_each_cpu(cpu) {
-		sched_get_statistics(cpu, &one);
-		sum.user_ns += one.user_ns;
-		sum.system_ns += one.system_ns;
-		sum.idle_ns += one.idle_ns;
-		sum.switches += one.switches;
-		sum.runnable += one.runnable;
-	}
-	return sum;
 }
 
 static void show_pages(struct text *text, const char *label, unsigned long pages)
@@ -96,37 +67,6 @@ static int slabinfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
-static void show_cpu_times(struct text *text, const struct sched_statistics *times)
-{
-	text_printf(text, " %ld 0 %ld %ld 0 0 0 0 0 0\n", ns_to_clock_ticks(times->user_ns),
-		    ns_to_clock_ticks(times->system_ns), ns_to_clock_ticks(times->idle_ns));
-}
-
-static int stat_show(struct file *file __maybe_unused, struct text *text)
-{
-	struct sched_statistics sum = all_cpus(), one;
-	struct task_statistics tasks;
-
-	text_puts(text, "cpu ");
-	show_cpu_times(text, &sum);
-	for_each_cpu(cpu) {
-		sched_get_statistics(cpu, &one);
-		text_printf(text, "cpu%u", cpu);
-		show_cpu_times(text, &one);
-	}
-	task_get_statistics(&tasks);
-	text_printf(text, "ctxt %lu\nbtime %lu\nprocesses %lu\nprocs_running %u\n", sum.switches,
-		    (realtime_ns() - clock_ns()) / NSEC_PER_SEC, tasks.forks, sum.runnable);
-	return 0;
-}
-
-static int uptime_show(struct file *file __maybe_unused, struct text *text)
-{
-	show_fraction(text, clock_ns(), NSEC_PER_SEC, ' ');
-	show_fraction(text, all_cpus().idle_ns, NSEC_PER_SEC, '\n');
-	return 0;
-}
-
 /* Scripts fetch this by name. As on Linux, the brackets hold the builder and the compiler. */
 const char linux_proc_banner[] = "%s version %s (tracekern) (gcc " __VERSION__ ") %s\n";
 
@@ -150,17 +90,14 @@ static int thread_self_readlink(struct inode *link __maybe_unused, char *buffer)
 
 const struct node proc_root[] = {
 	{ "cmdline", S_IFREG | 0444, .show = cmdline_show },
-	{ "cpuinfo", S_IFREG | 0444, .show = cpuinfo_show },
 	{ "filesystems", S_IFREG | 0444, .show = filesystems_show },
 	{ "kallsyms", S_IFREG | 0444, .show = kallsyms_show },
 	{ "meminfo", S_IFREG | 0444, .show = meminfo_show },
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
 	{ "self", S_IFLNK | 0777, .readlink = self_readlink },
 	{ "slabinfo", S_IFREG | 0400, .show = slabinfo_show },
-	{ "stat", S_IFREG | 0444, .show = stat_show },
 	{ "sys", S_IFDIR | 0555, .children = proc_sys_nodes },
 	{ "thread-self", S_IFLNK | 0777, .readlink = thread_self_readlink },
-	{ "uptime", S_IFREG | 0444, .show = uptime_show },
 	{ "version", S_IFREG | 0444, .show = version_show },
 	{ 0 },
 };

@@ -275,7 +275,6 @@ const struct node proc_process_nodes[] = {
 	{ "mounts", S_IFREG | 0444, .show = mounts_show },
 	{ "root", S_IFLNK | 0777, .follow = root_follow },
 	{ "stat", S_IFREG | 0444, .show = task_stat_show },
-	{ "status", S_IFREG | 0444, .show = task_status_show },
 	{ 0 },
 };
 

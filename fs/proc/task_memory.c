@@ -83,10 +83,6 @@ static int task_environ_show(struct file *file, struct text *text)
 	return show_subject(file, text, show_environ);
 }
 
-#define TASK_NODE_ADD(...)                         \
-	NODE_ADD(proc_process_nodes, __VA_ARGS__); \
-	NODE_ADD(PROC_THREAD_NODES, __VA_ARGS__)
-
 TASK_NODE_ADD("environ", S_IFREG | 0400, .show = task_environ_show);
 TASK_NODE_ADD("maps", S_IFREG | 0444, .show = task_maps_show);
 TASK_NODE_ADD("statm", S_IFREG | 0444, .show = task_statm_show);

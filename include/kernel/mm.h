@@ -61,15 +61,6 @@ void mm_activate(struct mm_struct *mm);
  */
 bool mm_page_fault(struct pt_regs *regs, unsigned long address, unsigned long error_code);
 
-/* Equal for every address, in any process, of the same word of memory. To compare only. */
-struct futex_key {
-	const void *space;
-	unsigned long offset;
-};
-
-/* For the current task. Returns 0 or -EFAULT. Context: task; may sleep. */
-int mm_futex_key(const void __user *address, bool private, struct futex_key *key);
-
 /* Where execve put things. Immutable once the program runs. */
 #define MM_LAYOUT_MEMBERS                                         \
 	unsigned long start_code, end_code, start_data, end_data; \

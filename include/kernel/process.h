@@ -110,10 +110,6 @@ void alarm_signal_taken(struct process *process);
 /* cpu_time.c. The time that ITIMER_VIRTUAL or ITIMER_PROF counts. */
 u64 cpu_time_used(struct process *process, int which);
 
-/* futex.c. No lock. */
-void futex_wake_one(u32 __user *word);
-void futex_exit(void); /* wakes those who wait for the current task's end */
-
 /* exec_process.c. Gives each signal that is not ignored its default action. */
 void process_forget_handlers(struct process *process);
 

@@ -19,6 +19,7 @@ struct task_hooks {
 			 unsigned long end);	     /* from its file, or moved there */
 	void (*signalled)(struct signal_info *info); /* a handler is about to start */
 	void (*leaving_memory)(void); /* in exit or execve, while user memory is still there */
+	void (*tid_cleared)(u32 __user *word); /* next, for CLONE_CHILD_CLEARTID */
 	void (*exiting)(void);
 	void (*freed)(struct task_struct *task); /* Context: any but a probe's */
 

@@ -1,8 +1,6 @@
 /* Reaching into an address space from outside: its bytes and its sizes. */
 #include "space.h"
 #include <kernel/string.h>
-#include <kernel/task.h>
-#include <kernel/uaccess.h>
 
 void *mm_resolve(struct mm_struct *mm, unsigned long address, bool write)
 {
@@ -48,30 +46,6 @@ int mm_write(struct mm_struct *mm, unsigned long address, const void *buf, size_
 		step = min(len - done, PAGE_SIZE - PAGE_OFFSET(address + done));
 		memcpy(to, (const char *)buf + done, step);
 	}
-	mm_unlock(mm);
-	return err;
-}
-
-int mm_futex_key(const void __user *address, bool private, struct futex_key *key)
-{
-	unsigned long at = (unsigned long)address;
-	struct mm_struct *mm = current->mm;
-	const struct vma *vma;
-	int err = 0;
-
-	if (!access_ok(address, sizeof(u32)))
-		return -EFAULT;
-	*key = (struct futex_key){ mm, at };
-	if (private)
-		return 0;
-
-	mm_lock(mm);
-	vma = vma_find(mm, at);
-	if (!vma || vma->start > at)
-		err = -EFAULT;
-	else if (vma->shared)
-		*key = (struct futex_key){ vma->object,
-					   vma->index * PAGE_SIZE + (at - vma->start) };
 	mm_unlock(mm);
 	return err;
 }

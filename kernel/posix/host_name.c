@@ -1,4 +1,6 @@
-/* The calls that set the system's names. */
+/* The calls that set the system's names, and their files in /proc/sys/kernel. */
+#include <kernel/node.h>
+#include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>
@@ -27,3 +29,38 @@ SYSCALL_DEFINE2(setdomainname, char __user *, name, int, len)
 {
 	return set_name(uts_set_domainname, name, len);
 }
+
+static int hostname_show(struct file *file __maybe_unused, struct text *text)
+{
+	char name[UTS_LENGTH];
+
+	uts_get_hostname(name);
+	text_printf(text, "%s\n", name);
+	return 0;
+}
+
+static int hostname_store(struct file *file __maybe_unused, const char *value)
+{
+	char name[UTS_LENGTH] = { 0 };
+
+	strlcpy(name, value, sizeof(name));
+	uts_set_hostname(name);
+	return 0;
+}
+
+static int osrelease_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_puts(text, UTS_RELEASE "\n");
+	return 0;
+}
+
+static int ostype_show(struct file *file __maybe_unused, struct text *text)
+{
+	text_puts(text, UTS_SYSNAME "\n");
+	return 0;
+}
+
+NODE_ADD(proc_sys_kernel, "hostname", S_IFREG | 0644, .show = hostname_show,
+	 .store = hostname_store);
+NODE_ADD(proc_sys_kernel, "osrelease", S_IFREG | 0444, .show = osrelease_show);
+NODE_ADD(proc_sys_kernel, "ostype", S_IFREG | 0444, .show = ostype_show);

@@ -1,4 +1,5 @@
 /* Robust locks: those that a task holds when it exits or execs are marked, and a waiter woken. */
+#include <kernel/futex.h>
 #include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>

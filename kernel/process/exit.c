@@ -12,6 +12,7 @@
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>
 #include <kernel/tty.h>
+#include <kernel/uaccess.h>
 #include <trace/events/sched.h>
 
 #define STATUS_SIGNAL_MASK 0x7f
@@ -194,8 +195,12 @@ static void leave_process(struct process *process)
 
 void task_release_waiters(void)
 {
+	u32 __user *tid = (u32 __user *)current->clear_child_tid;
+
 	task_hooks_call(leaving_memory);
-	futex_exit();
+	if (tid && !put_user(0, tid))
+		task_hooks_call(tid_cleared, tid);
+	current->clear_child_tid = NULL;
 	spin_lock_irq(&tasks_lock);
 	if (current->vfork_parent)
 		sched_wake(current->vfork_parent);

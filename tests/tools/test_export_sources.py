@@ -102,6 +102,7 @@ def test_a_thread_is_in_the_process_that_it_had_at_the_time(make):
     assert (8, None) not in names(events, "process")
 
 
+@pytest.mark.layer("posix")
 def test_our_recording_knows_its_threads_and_its_clocks(tmp_path):
     script = """cd /sys/kernel/tracing; mkdir instances/a; echo x86-tsc >instances/a/trace_clock
         echo 1 >instances/a/events/raw_syscalls/enable; echo 1 >events/raw_syscalls/enable

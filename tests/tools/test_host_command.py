@@ -108,6 +108,7 @@ def test_exec_times_out():
     assert_one_line(tracekern("exec", "--timeout", 0.5, "sleep 1000"), 124, "timed out after 0.5 s")
 
 
+@pytest.mark.layer("posix")
 def test_cpus_and_memory_reach_the_guest():
     result = tracekern("exec", "--cpus", 3, "--memory", "1G",
                        "grep -c ^processor /proc/cpuinfo; grep MemTotal /proc/meminfo")

@@ -13,7 +13,8 @@ from tracefs import ROOT, marking, numbered
 # For each layer: its system call, if it has one; its files and events; the layers that it needs.
 LAYERS = {
     "analysis": (None, [f"{ROOT}/synthetic_events", f"{ROOT}/events/sched/filter"], []),
-    "posix": ("eventfd2", ["/dev/kmsg", "/sys/devices", "/proc/loadavg", "/proc/1/maps"], []),
+    "posix": ("eventfd2", ["/dev/kmsg", "/sys/devices", "/proc/loadavg", "/proc/1/maps",
+                           "/proc/1/status", "/proc/cpuinfo"], []),
     "net": ("socket", ["/proc/net", f"{ROOT}/events/net", "/bin/ping"], []),
     "modules": ("init_module", ["/proc/modules", "/sys/module", "/bin/insmod"], []),
     "perf": ("perf_event_open", ["/sys/bus", "/proc/sys/kernel/perf_event_paranoid"],

@@ -21,7 +21,8 @@ GUEST_OPTIONS = {
 }
 
 
-@pytest.mark.layer("posix", only=["thread-attributes", "mapping-on-demand"])
+@pytest.mark.layer("posix", only=[
+    "thread-local-storage", "cancellation", "thread-attributes", "mapping-on-demand"])
 @pytest.mark.parametrize("program", ["dynamic-cases", "fixed-address-cases"])
 @pytest.mark.parametrize("case", case_names("dynamic-cases"))
 def test_a_glibc_program_works(guest, program, case):
@@ -59,6 +60,7 @@ def test_ordinary_programs_meet_nothing_unsupported(guest):
     assert "unsupported" not in guest.check("dmesg")
 
 
+@pytest.mark.layer("posix")
 def test_with_adds_programs_their_settings_and_memory_for_them():
     result = tracekern("exec", "--with", "perf,trace-cmd", "--with", "perf",
                        "perf --version && trace-cmd list -s >/dev/null && echo $PERF_PAGER && "

@@ -52,7 +52,7 @@ def test_using_up_memory_costs_only_the_offender(boot, case):
     assert set(killed) == ({"offenders"} if OFFENDERS[case] else set())
 
 
-@pytest.mark.layer("analysis")
+@pytest.mark.layer("posix", "analysis")
 def test_readers_that_are_killed_leave_nothing_behind(boot):
     guest, rounds = boot(), 400 if TORTURE else 4
     with memory_returns(guest):

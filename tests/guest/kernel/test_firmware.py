@@ -64,6 +64,7 @@ def test_a_machine_that_cannot_be_powered_off_says_so(boot, tmp_path):
     assert "cannot power off: the ACPI tables have no _S5" in guest.log
 
 
+@pytest.mark.layer("posix")
 def test_x2apic_left_on(boot, tmp_path):
     guest = boot(cpus=3, cpu="max", qemu_arguments=option_rom(tmp_path, ENABLE_X2APIC))
     if " x2apic" not in guest.check("cat /proc/cpuinfo"):

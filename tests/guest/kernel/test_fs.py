@@ -14,11 +14,13 @@ def test_file_calls(guest, case):
     assert guest.run(f"file-cases {case}") == ("ok\n", 0)
 
 
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("case", case_names("file-races"))
 def test_races(guest, case):
     assert guest.run(f"file-races {case}") == ("ok\n", 0)
 
 
+@pytest.mark.layer("posix")
 def test_churn_leaks_no_memory(guest):
     churn = "file-cases deep-tree && file-races unmount-against-use && file-races close-against-use"
     guest.check(churn)

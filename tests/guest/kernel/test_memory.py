@@ -17,12 +17,14 @@ CASES = case_names("memory-cases")
 
 
 @pytest.mark.layer("posix", only=[
+    "shared-anonymous", "demand-paging",
     "remapping", "data-limit", "locked-memory-limit", "failed-replacement-keeps-the-target"])
 @pytest.mark.parametrize("case", CASES)
 def test_mappings(guest, case):
     assert guest.check(f"memory-cases {case}") == "ok\n"
 
 
+@pytest.mark.layer("posix")
 @pytest.mark.parametrize("case", case_names("memory-races"))
 def test_mappings_change_under_threads_on_other_cpus(guest, case):
     assert guest.check(f"memory-races {case}") == "ok\n"

@@ -7,6 +7,7 @@ from c_cases import case_names
 GUEST_OPTIONS = {"cpus": 4}
 
 
+@pytest.mark.layer("posix", only=["select-sets", "temporary-masks"])
 @pytest.mark.parametrize("case", case_names("pipe-cases"))
 def test_pipes(guest, case):
     assert guest.run(f"pipe-cases {case}") == ("ok\n", 0)

@@ -9,7 +9,7 @@ from c_cases import case_names
 GUEST_OPTIONS = {"cpus": 3, "append": "quiet unknown.option=1"}
 
 
-@pytest.mark.layer("posix", only=["maps", "privacy", "sizes"])
+@pytest.mark.layer("posix", only=["threads", "life-and-death", "maps", "privacy", "sizes"])
 @pytest.mark.parametrize("case", case_names("proc-cases"))
 def test_tasks(guest, case):
     assert guest.run(f"proc-cases {case}") == ("ok\n", 0)
@@ -18,7 +18,9 @@ def test_tasks(guest, case):
 @pytest.mark.layer("perf", only=[
     "/proc/sys/kernel/perf_event_max_stack", "/sys/bus/event_source/devices/tracepoint/type"])
 @pytest.mark.layer("modules", only=["/proc/modules"])
-@pytest.mark.layer("posix", only=["/proc/loadavg", "/sys/devices/system/cpu/online"])
+@pytest.mark.layer("posix", only=[
+    "/proc/cpuinfo", "/proc/loadavg", "/proc/self/status", "/proc/stat", "/proc/uptime",
+    "/sys/devices/system/cpu/online"])
 @pytest.mark.parametrize("path, pattern", [
     ("/proc/cmdline", r"quiet unknown\.option=1$"),
     ("/proc/cpuinfo", r"^processor\t: 2$"),

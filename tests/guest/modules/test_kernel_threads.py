@@ -35,6 +35,7 @@ def wait_until_all_is_gone(guest):
     assert guest.check("cat /proc/modules") == ""
 
 
+@pytest.mark.layer("posix")
 def test_a_thread_shows_as_on_linux_and_ignores_signals(guest):
     guest.check_busybox("renice -n 5 -p $$ && taskset 1 insmod /root/threads.ko")
     pid = thread_pid(guest)

@@ -377,6 +377,7 @@ def test_only_root_loads_and_unloads(guest):
         assert result.status and "not permitted" in result.output
 
 
+@pytest.mark.layer("posix")
 def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothing(boot, files):
     def held():
         """An unload first, since that also frees the page tables of dead tasks' stacks.

@@ -135,6 +135,7 @@ def test_the_lists_show_where_probes_are_and_cannot_be(guest):
                               "ring_reserve_slowly"]
 
 
+@pytest.mark.layer("posix")
 def test_a_task_may_sleep_in_a_call_while_its_return_probe_goes(guest):
     assert run(guest, """echo 'r:it schedule' >kprobe_events; echo 1 >events/kprobes/it/enable
         mkfifo /tmp/fifo; cat /tmp/fifo & until grep -q 'State:.S' /proc/$!/status; do :; done

@@ -15,6 +15,9 @@ LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
 REMOVE = "echo 0 >events/enable; echo >uprobe_events; echo >trace"
 
 
+@pytest.mark.layer("posix", only=[
+    "threads-signals-and-children-are-counted-exactly", "probes-come-and-go-under-running-threads",
+    "a-removed-breakpoint-is-not-taken-for-the-programs-own"])
 @pytest.mark.parametrize("case", [
     *program_cases("uprobe-cases"),
     pytest.param("uprobe-cases with-bpf-an-event-on-a-task-runs-only-in-its-process",

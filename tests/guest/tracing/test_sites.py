@@ -59,6 +59,7 @@ def test_every_event_has_a_site_but_the_exits_of_calls_that_never_return(guest, 
         "syscalls:sys_exit_exit", "syscalls:sys_exit_exit_group"]
 
 
+@pytest.mark.layer("posix")
 def test_every_cpu_follows_each_switch_under_load(boot):
     rounds = 2000 if TORTURE else 200
     guest = boot(cpus=4)

@@ -22,6 +22,7 @@ def assert_in_order(text, patterns):
         position = match.end()
 
 
+@pytest.mark.layer("posix")
 def test_the_life_of_a_process(guest):
     (parent, child, _), text = trace(guest, "sched:* task:*", "task-events life")
     assert_in_order(text, [
@@ -79,6 +80,7 @@ def test_an_idle_cpu_halts_and_keeps_ticking(guest):
         )] * 2)
 
 
+@pytest.mark.layer("posix")
 def test_contended_locks(guest):
     """Whether two CPUs collide is up to the host, so the load runs until they have."""
     guest.check_busybox(f"""

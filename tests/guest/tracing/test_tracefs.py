@@ -128,6 +128,7 @@ def test_a_pid_list_sees_switches_to_its_task_and_notrace_wins(guest):
     assert records(shunned) == []
 
 
+@pytest.mark.layer("posix")
 def test_a_followed_child_is_traced_to_its_last_switch(guest):
     output = in_tracefs(guest, """echo $$ >set_event_pid; echo event-fork >trace_options
         echo sched_switch >set_event; taskset 1 thread-cases threads-take-turns

@@ -3,12 +3,14 @@
  * changed the word first either stops the wait or finds the waiter. The locks are mutexes, since
  * reading the word may fault.
  */
+#include <kernel/futex.h>
 #include <kernel/hash.h>
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/mutex.h>
 #include <kernel/process.h>
 #include <kernel/syscall.h>
+#include <kernel/task_hooks.h>
 #include <kernel/uaccess.h>
 
 #define FUTEX_WAIT 0
@@ -270,11 +272,4 @@ void futex_wake_one(u32 __user *word)
 	futex_wake(word, false, 1, FUTEX_BITSET_ANY);
 }
 
-void futex_exit(void)
-{
-	int __user *tid = current->clear_child_tid;
-
-	if (tid && !put_user(0, tid))
-		futex_wake_one((u32 __user *)tid);
-	current->clear_child_tid = NULL;
-}
+TABLE_ENTRY(task_hooks) = { .tid_cleared = futex_wake_one };
