@@ -33,7 +33,7 @@ static void shut_down(const char *message)
 SYSCALL_DEFINE4(reboot, int, magic1, int, magic2, unsigned int, cmd, void __user *, arg)
 {
 	(void)arg;
-	if (!current_is_root())
+	if (!capable(CAP_SYS_BOOT))
 		return -EPERM;
 	if ((u32)magic1 != REBOOT_MAGIC1 || !is_second_magic(magic2))
 		return -EINVAL;

@@ -50,7 +50,7 @@ static long syslog_read_all(char __user *buffer, int size, bool clear)
 
 SYSCALL_DEFINE3(syslog, int, type, char __user *, buf, int, len)
 {
-	if (!current_is_root())
+	if (!capable(CAP_SYSLOG))
 		return -EPERM;
 
 	switch (type) {

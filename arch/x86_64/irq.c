@@ -11,9 +11,9 @@
 #include <trace/events/irq_vectors.h>
 
 static struct spinlock irq_lock;
-static const struct irq_handler *irq_handlers[IRQ_COUNT]; /* write: irq_lock, before routing */
+static const struct irqaction *irq_handlers[IRQ_COUNT]; /* write: irq_lock, before routing */
 
-int irq_register(unsigned int irq, const struct irq_handler *handler)
+int irq_register(unsigned int irq, const struct irqaction *handler)
 {
 	int err = -EBUSY;
 
@@ -41,14 +41,14 @@ void arch_send_call_ipi(unsigned int cpu)
 
 static void handle_device(unsigned int irq)
 {
-	const struct irq_handler *handler = irq < IRQ_COUNT ? irq_handlers[irq] : NULL;
+	const struct irqaction *handler = irq < IRQ_COUNT ? irq_handlers[irq] : NULL;
 	bool handled;
 
 	if (!handler)
 		return;
-	trace_irq_handler_entry((int)irq, handler->name);
+	trace_irq_handler_entry((int)irq, handler);
 	handled = handler->handle();
-	trace_irq_handler_exit((int)irq, handled);
+	trace_irq_handler_exit((int)irq, handler, handled);
 }
 
 /* Kept out of line, so that the way to text_patch_poll() has no tracepoint sites. */

@@ -140,7 +140,7 @@ void serial_resume_input(void)
 
 void serial_set_receiver(bool (*receive)(char byte))
 {
-	static const struct irq_handler handler = { "ttyS0", serial_interrupt };
+	static const struct irqaction handler = { "ttyS0", serial_interrupt };
 	unsigned long flags;
 
 	receiver = receive;

@@ -14,7 +14,8 @@ long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 		error->cause = err == -ENOMEM ? "Not enough memory" : "Refused";
 	trace_port_lock();
 	if (*error->cause)
-		trace_error_log_add(&entry->instance->errors, file->inode->name, command, error);
+		trace_error_log_add(&entry->instance->errors, file->f_inode->dentry.d_name.name,
+				    command, error);
 	trace_port_unlock();
 	return err;
 }
@@ -25,13 +26,13 @@ static int control_open(struct file *file)
 	struct trace_error error = { 0 };
 	int err;
 
-	if ((file->readable && !(file->inode->mode & 0400)) ||
-	    (file->writable && !entry->node->store))
+	if ((file_readable(file) && !(file->f_inode->i_mode & 0400)) ||
+	    (file_writable(file) && !entry->node->store))
 		return -EACCES;
 	err = debugfs_lock_and_pin(file);
 	if (err)
 		return err;
-	if (file->writable && (file->flags & O_TRUNC)) {
+	if (file_writable(file) && (file->f_flags & O_TRUNC)) {
 		if (entry->node->truncate)
 			entry->node->truncate(entry);
 		else if (entry->node->try_truncate)
@@ -55,7 +56,7 @@ void debugfs_control_release(struct file *file)
 static int show_into(struct trace_text *text, const struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
-	int err = text->data ? debugfs_lock(file->inode) : -ENOMEM;
+	int err = text->data ? debugfs_lock(file->f_inode) : -ENOMEM;
 
 	if (err)
 		return err;
@@ -95,7 +96,7 @@ static long run_command(struct file *file, struct trace_span command)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
 	struct trace_error error = { 0 };
-	int err = debugfs_lock(file->inode);
+	int err = debugfs_lock(file->f_inode);
 
 	if (err)
 		return err;

@@ -25,7 +25,7 @@ static const struct inode_ops entry_ops;
 static struct filesystem tracefs;
 
 /* Tools check that debugfs's tracing/ is a tracefs, as it is on Linux by being mounted there. */
-static struct superblock embedded_tracefs = { .type = &tracefs };
+static struct super_block embedded_tracefs = { .type = &tracefs };
 
 /* Only root has rights, at every level, so a directory that root left open gives nothing away. */
 static unsigned node_mode(const struct debugfs_node *node)
@@ -122,7 +122,7 @@ int debugfs_lock(const struct inode *inode)
 
 int debugfs_lock_and_pin(const struct file *file)
 {
-	int err = debugfs_lock(file->inode);
+	int err = debugfs_lock(file->f_inode);
 
 	if (!err)
 		debugfs_entry_of(file)->instance->users++;
@@ -153,7 +153,8 @@ static struct stored_entry *store_entry(const struct debugfs_entry *entry)
 	return stored;
 }
 
-static int make_inode(struct superblock *sb, const struct debugfs_entry *entry, struct inode **made)
+static int make_inode(struct super_block *sb, const struct debugfs_entry *entry,
+		      struct inode **made)
 {
 	const struct debugfs_node *node = entry->node;
 	struct stored_entry *stored = store_entry(entry);
@@ -180,7 +181,7 @@ static int entry_lookup(struct inode *dir, const char *name, struct inode **foun
 	if (debugfs_lock(dir))
 		return -ENOENT;
 	visit_directory(dir->private, &visit);
-	err = visit.done ? make_inode(dir->sb, &visit.found, found) : -ENOENT;
+	err = visit.done ? make_inode(dir->i_sb, &visit.found, found) : -ENOENT;
 	trace_port_unlock();
 	return err;
 }
@@ -240,7 +241,7 @@ const struct debugfs_node debugfs_root[] = {
 	{ 0 },
 };
 
-static int fill_with(struct superblock *sb, const struct debugfs_node *node)
+static int fill_with(struct super_block *sb, const struct debugfs_node *node)
 {
 	struct debugfs_entry root = { .node = node,
 				      .instance = trace_instances,
@@ -249,15 +250,15 @@ static int fill_with(struct superblock *sb, const struct debugfs_node *node)
 	return make_inode(sb, &root, &sb->root);
 }
 
-static int fill_debugfs(struct superblock *sb)
+static int fill_debugfs(struct super_block *sb)
 {
 	static const struct debugfs_node root = { .children = debugfs_root };
 
-	embedded_tracefs.dev = sb->dev;
+	embedded_tracefs.s_dev = sb->s_dev;
 	return fill_with(sb, &root);
 }
 
-static int fill_tracefs(struct superblock *sb)
+static int fill_tracefs(struct super_block *sb)
 {
 	return fill_with(sb, &debugfs_root[0]);
 }

@@ -77,14 +77,14 @@ static int remember_file(struct unpacker *unpacker, const struct path *path)
 	file->dev_major = entry->dev_major;
 	file->dev_minor = entry->dev_minor;
 	file->path = path_get(path->mount, path->inode);
-	path->inode->nlink++;
+	path->inode->i_nlink++;
 	list_add(&file->link, &unpacker->linked_files);
 	return 0;
 }
 
 static void forget_file(struct linked_file *file)
 {
-	file->path.inode->nlink--;
+	file->path.inode->i_nlink--;
 	path_put(&file->path);
 	kfree(file);
 }
@@ -160,7 +160,7 @@ static int copy_data(struct unpacker *unpacker, struct inode *inode)
 	int err = 0;
 
 	/* Some writers repeat the data with every name of a file. */
-	if (inode->size)
+	if (inode->i_size)
 		err = inode->ops->truncate(inode, 0);
 	for (size_t done = 0, size; done < entry->size && !err; done += size) {
 		size = min(entry->size - done, COPY_STEP);
@@ -185,17 +185,17 @@ static int unpack_entry(struct unpacker *unpacker)
 	if (err)
 		return err;
 	inode = path.inode;
-	if ((inode->mode ^ entry->mode) & S_IFMT)
+	if ((inode->i_mode ^ entry->mode) & S_IFMT)
 		err = -EINVAL; /* a hard link to a file of another type */
-	else if (S_ISREG(inode->mode) && entry->size)
+	else if (S_ISREG(inode->i_mode) && entry->size)
 		err = copy_data(unpacker, inode);
 	if (!err && has_links(entry) && !earlier_file(unpacker))
 		err = remember_file(unpacker, &path);
 	if (!err) {
 		/* No other task exists yet, so these need no lock. */
-		inode->mode = entry->mode & (S_IFMT | S_IALLUGO);
-		inode->uid = entry->uid;
-		inode->gid = entry->gid;
+		inode->i_mode = entry->mode & (S_IFMT | S_IALLUGO);
+		inode->i_uid.val = entry->uid;
+		inode->i_gid.val = entry->gid;
 		inode->mtime = (s64)(entry->mtime * NSEC_PER_SEC);
 		inode->atime = inode->mtime;
 	}

@@ -90,14 +90,14 @@ long pipe_append(struct pipe *pipe, struct io *io, size_t size, struct list_head
 
 static long pipe_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
-	struct inode *inode = file->inode;
+	struct inode *inode = file->f_inode;
 	struct pipe *pipe = inode->pipe;
 	long done = 0, result = 0;
 
 	mutex_lock(&inode->lock);
 	while (io->size && !result && !pipe_can_read(pipe)) {
 		mutex_unlock(&inode->lock);
-		if (file->flags & O_NONBLOCK)
+		if (file->f_flags & O_NONBLOCK)
 			return -EAGAIN;
 		result = wait_event_interruptible(&pipe->changed, pipe_can_read(pipe));
 		mutex_lock(&inode->lock);
@@ -115,7 +115,7 @@ static long pipe_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 
 static long pipe_write(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
-	struct inode *inode = file->inode;
+	struct inode *inode = file->f_inode;
 	struct pipe *pipe = inode->pipe;
 	/* A small write waits until all of it fits, so that no other can split it. */
 	bool atomic = io->size <= PIPE_BUF;
@@ -132,7 +132,7 @@ static long pipe_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 		} else if (pipe_room(pipe) >= needed) {
 			result = pipe_append(pipe, io, min(io->size, pipe_room(pipe)), NULL);
 			done += max(result, 0L);
-		} else if (file->flags & O_NONBLOCK) {
+		} else if (file->f_flags & O_NONBLOCK) {
 			result = -EAGAIN;
 		} else {
 			mutex_unlock(&inode->lock);
@@ -151,18 +151,18 @@ static long pipe_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 
 static unsigned pipe_poll(struct file *file, struct poll_table *table)
 {
-	struct pipe *pipe = file->inode->pipe;
+	struct pipe *pipe = file->f_inode->pipe;
 	unsigned state = 0;
 
 	poll_wait(table, &pipe->changed);
 	/* In this order, so that a hang-up is never seen without the data written before it. */
-	if (file->readable && has_hung_up(file, pipe))
+	if (file_readable(file) && has_hung_up(file, pipe))
 		state |= POLLHUP;
-	if (file->readable && READ_ONCE(pipe->used) && !READ_ONCE(pipe->lent))
+	if (file_readable(file) && READ_ONCE(pipe->used) && !READ_ONCE(pipe->lent))
 		state |= POLL_READABLE;
-	if (file->writable && pipe_room(pipe) >= PIPE_BUF)
+	if (file_writable(file) && pipe_room(pipe) >= PIPE_BUF)
 		state |= POLL_WRITABLE;
-	if (file->writable && !READ_ONCE(pipe->readers.files))
+	if (file_writable(file) && !READ_ONCE(pipe->readers.files))
 		state |= POLLERR;
 	return state;
 }
@@ -171,12 +171,12 @@ static long pipe_ioctl(struct file *file, unsigned command, unsigned long arg)
 {
 	if (command != FIONREAD)
 		return -ENOTTY;
-	return put_user((int)READ_ONCE(file->inode->pipe->used), (int __user *)arg);
+	return put_user((int)READ_ONCE(file->f_inode->pipe->used), (int __user *)arg);
 }
 
 long pipe_fcntl(struct file *file, unsigned command, unsigned long arg)
 {
-	struct pipe *pipe = file->inode->pipe;
+	struct pipe *pipe = file->f_inode->pipe;
 	size_t capacity = PAGE_SIZE;
 	long result = -EBUSY;
 
@@ -186,24 +186,24 @@ long pipe_fcntl(struct file *file, unsigned command, unsigned long arg)
 		return -EPERM;
 	while (capacity < arg)
 		capacity *= 2;
-	mutex_lock(&file->inode->lock);
+	mutex_lock(&file->f_inode->lock);
 	if (pipe->used <= capacity) {
 		WRITE_ONCE(pipe->capacity, capacity);
 		result = (long)capacity;
 	}
-	mutex_unlock(&file->inode->lock);
+	mutex_unlock(&file->f_inode->lock);
 	wake_up(&pipe->changed);
 	return result;
 }
 
 static void pipe_release(struct file *file)
 {
-	struct inode *inode = file->inode;
+	struct inode *inode = file->f_inode;
 	struct pipe *pipe = inode->pipe;
 
 	mutex_lock(&inode->lock);
-	WRITE_ONCE(pipe->readers.files, pipe->readers.files - file->readable);
-	WRITE_ONCE(pipe->writers.files, pipe->writers.files - file->writable);
+	WRITE_ONCE(pipe->readers.files, pipe->readers.files - file_readable(file));
+	WRITE_ONCE(pipe->writers.files, pipe->writers.files - file_writable(file));
 	if (pipe->readers.files || pipe->writers.files) {
 		wake_up(&pipe->changed);
 	} else {
@@ -224,7 +224,7 @@ static void join_end(struct pipe_end *end)
 /* Adds a file to the inode's pipe. Context: inode->lock. */
 static int join(struct file *file)
 {
-	struct pipe *pipe = file->inode->pipe;
+	struct pipe *pipe = file->f_inode->pipe;
 
 	if (!pipe) {
 		pipe = kzalloc(sizeof(*pipe));
@@ -233,13 +233,13 @@ static int join(struct file *file)
 		INIT_LIST_HEAD(&pipe->pages);
 		pipe->capacity = DEFAULT_CAPACITY;
 		wait_queue_init(&pipe->changed);
-		file->inode->pipe = pipe;
+		file->f_inode->pipe = pipe;
 	}
 	/* For has_hung_up(): the writers that had come and gone before this file. */
 	file->private = (void *)(unsigned long)(pipe->writers.opens - pipe->writers.files);
-	if (file->readable)
+	if (file_readable(file))
 		join_end(&pipe->readers);
-	if (file->writable)
+	if (file_writable(file))
 		join_end(&pipe->writers);
 	wake_up(&pipe->changed);
 	return 0;
@@ -247,16 +247,16 @@ static int join(struct file *file)
 
 static int pipe_open(struct file *file)
 {
-	struct inode *inode = file->inode;
+	struct inode *inode = file->f_inode;
 	const struct pipe_end *partner;
 	struct pipe_end seen;
-	bool named = inode->sb->type->stores_inodes; /* rather than reached through /proc */
+	bool named = inode->i_sb->type->stores_inodes; /* rather than reached through /proc */
 	int err;
 
-	if (!file->readable && !file->writable)
+	if (!file_readable(file) && !file_writable(file))
 		return -EINVAL;
 	mutex_lock(&inode->lock);
-	if (named && !file->readable && file->flags & O_NONBLOCK &&
+	if (named && !file_readable(file) && file->f_flags & O_NONBLOCK &&
 	    !(inode->pipe && inode->pipe->readers.files))
 		err = -ENXIO;
 	else
@@ -265,11 +265,11 @@ static int pipe_open(struct file *file)
 		mutex_unlock(&inode->lock);
 		return err;
 	}
-	partner = file->readable ? &inode->pipe->writers : &inode->pipe->readers;
+	partner = file_readable(file) ? &inode->pipe->writers : &inode->pipe->readers;
 	seen = *partner;
 	mutex_unlock(&inode->lock);
 
-	if (!named || seen.files || file->flags & O_NONBLOCK)
+	if (!named || seen.files || file->f_flags & O_NONBLOCK)
 		return 0;
 	err = wait_event_interruptible(&inode->pipe->changed,
 				       READ_ONCE(partner->opens) != seen.opens);
@@ -280,7 +280,7 @@ static int pipe_open(struct file *file)
 
 static size_t pipe_footprint(const struct file *file)
 {
-	const struct pipe *pipe = file->inode->pipe;
+	const struct pipe *pipe = file->f_inode->pipe;
 	unsigned ends = READ_ONCE(pipe->readers.files) + READ_ONCE(pipe->writers.files);
 
 	return READ_ONCE(pipe->page_count) * PAGE_SIZE / max(ends, 1U);

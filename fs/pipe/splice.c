@@ -36,7 +36,7 @@ static bool is_pipe(const struct file *file)
 
 static s64 *position(struct splice_end *end)
 {
-	return end->user_offset ? &end->offset : &end->file->pos;
+	return end->user_offset ? &end->offset : &end->file->f_pos;
 }
 
 static long write_out(struct splice *splice, const void *bytes, size_t size)
@@ -50,7 +50,7 @@ static long write_out(struct splice *splice, const void *bytes, size_t size)
 /* Returns the target pipe's room, once it is at least `needed`. */
 static long wait_for_room(const struct splice *splice, size_t needed)
 {
-	struct pipe *pipe = splice->out.file->inode->pipe;
+	struct pipe *pipe = splice->out.file->f_inode->pipe;
 	int err = 0;
 
 	while (!err) {
@@ -136,7 +136,7 @@ static long file_to_pipe(struct splice *splice)
 	if (!result)
 		result = read_in(splice, buffer, size);
 	if (result > 0)
-		result = fill_pipe(splice->out.file->inode, buffer, result, &spare);
+		result = fill_pipe(splice->out.file->f_inode, buffer, result, &spare);
 	free_pages_of(&spare);
 	kfree(buffer);
 	return result;
@@ -144,7 +144,7 @@ static long file_to_pipe(struct splice *splice)
 
 static int wait_for_data(const struct splice *splice)
 {
-	struct pipe *pipe = splice->in.file->inode->pipe;
+	struct pipe *pipe = splice->in.file->f_inode->pipe;
 
 	if (!splice->may_block)
 		return pipe_can_read(pipe) ? 0 : -EAGAIN;
@@ -154,14 +154,14 @@ static int wait_for_data(const struct splice *splice)
 /* Lends the front of the pipe to the target, with the lock dropped. Context: the source's lock. */
 static long lend_front(struct splice *splice, size_t size)
 {
-	struct inode *inode = splice->in.file->inode;
+	struct inode *inode = splice->in.file->f_inode;
 	const char *bytes = pipe_front(inode->pipe, &size);
 	long result;
 
 	WRITE_ONCE(inode->pipe->lent, true);
 	mutex_unlock(&inode->lock);
 	if (is_pipe(splice->out.file))
-		result = fill_pipe(splice->out.file->inode, bytes, size, NULL);
+		result = fill_pipe(splice->out.file->f_inode, bytes, size, NULL);
 	else
 		result = write_out(splice, bytes, size);
 	mutex_lock(&inode->lock);
@@ -174,7 +174,7 @@ static long lend_front(struct splice *splice, size_t size)
 /* Moves what the pipe holds now, up to `size`. Returns false if another reader came first. */
 static bool drain_pipe(struct splice *splice, size_t size, long *moved)
 {
-	struct inode *inode = splice->in.file->inode;
+	struct inode *inode = splice->in.file->f_inode;
 	long done = 0, result = 1;
 
 	mutex_lock(&inode->lock);
@@ -195,7 +195,7 @@ static bool drain_pipe(struct splice *splice, size_t size, long *moved)
 
 static bool takes_stream(const struct file *file)
 {
-	return file->ops->is_stream && file->ops->write && !(READ_ONCE(file->flags) & O_APPEND);
+	return file->ops->is_stream && file->ops->write && !(READ_ONCE(file->f_flags) & O_APPEND);
 }
 
 static long pipe_to_any(struct splice *splice)
@@ -203,7 +203,7 @@ static long pipe_to_any(struct splice *splice)
 	struct file *target = splice->out.file;
 	long result;
 
-	if (is_pipe(target) ? target->inode == splice->in.file->inode : !takes_stream(target))
+	if (is_pipe(target) ? target->f_inode == splice->in.file->f_inode : !takes_stream(target))
 		return -EINVAL;
 	do {
 		result = wait_for_data(splice);
@@ -261,7 +261,7 @@ static int write_offset(const struct splice_end *end)
 
 static bool is_nonblocking_pipe(const struct file *file)
 {
-	return is_pipe(file) && READ_ONCE(file->flags) & O_NONBLOCK;
+	return is_pipe(file) && READ_ONCE(file->f_flags) & O_NONBLOCK;
 }
 
 static long route_splice(struct splice *splice)
@@ -281,7 +281,7 @@ static long check_and_move(struct splice *splice, long (*route)(struct splice *s
 	struct file *in = splice->in.file, *out = splice->out.file;
 	long result;
 
-	if (!in || !out || !in->readable || !out->writable)
+	if (!in || !out || !file_readable(in) || !file_writable(out))
 		return -EBADF;
 	result = read_offset(&splice->in);
 	if (!result)

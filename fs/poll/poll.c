@@ -77,7 +77,7 @@ static unsigned poll_descriptor(int fd, struct poller *poller)
 
 	if (poller)
 		poller->file = file;
-	if (!file || file->flags & O_PATH)
+	if (!file || file->f_flags & O_PATH)
 		state = POLLNVAL;
 	else if (file->ops->poll)
 		state = file->ops->poll(file, poller ? &poller->table : NULL);

@@ -102,7 +102,7 @@ const struct node proc_root[] = {
 	{ 0 },
 };
 
-static int proc_fill(struct superblock *sb)
+static int proc_fill(struct super_block *sb)
 {
 	static const struct node root = {
 		.mode = S_IFDIR | 0555,

@@ -25,7 +25,7 @@ static int address_policy_store(struct file *file __maybe_unused, const char *va
 
 bool proc_shows_addresses(void)
 {
-	return current_is_root() && READ_ONCE(address_policy) != ADDRESSES_FOR_NOBODY;
+	return capable(CAP_SYSLOG) && READ_ONCE(address_policy) != ADDRESSES_FOR_NOBODY;
 }
 
 const struct node proc_sys_kernel[] = {

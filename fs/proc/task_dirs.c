@@ -43,18 +43,19 @@ static bool may_inspect(const struct task_struct *task)
 {
 	u32 uid = current->cred->euid.val;
 
-	return current_is_root() || task->process == current->process ||
+	return task->process == current->process ||
 	       (uid == task->cred->uid.val && uid == task->cred->euid.val &&
-		uid == task->cred->suid.val);
+		uid == task->cred->suid.val) ||
+	       capable(CAP_SYS_PTRACE);
 }
 
 int subject_get(const struct file *file, struct subject *subject)
 {
-	struct task_struct *task = task_find((int)file->inode->index);
+	struct task_struct *task = task_find((int)file->f_inode->index);
 
 	if (!task)
 		return -ESRCH;
-	task_get_info(task, file->inode->parent->private == &process_node, &subject->info);
+	task_get_info(task, inode_parent(file->f_inode)->private == &process_node, &subject->info);
 	subject->mm = task_get_mm(task);
 	subject->inspectable = may_inspect(task);
 	task_put(task);
@@ -94,7 +95,7 @@ static int exe_follow(struct inode *link, struct path *target)
 		return -ENOENT;
 	file = mm_exe_file(mm);
 	if (file)
-		*target = path_get(file->mount, file->inode);
+		*target = path_get(file->f_path.mount, file->f_inode);
 	mm_put(mm);
 	return file ? 0 : -ENOENT;
 }
@@ -145,14 +146,14 @@ static int find_open_file(const struct inode *dir, int fd, struct path *path)
 	fd_table_put(table);
 	if (!file)
 		return -ENOENT;
-	*path = path_get(file->mount, file->inode);
+	*path = path_get(file->f_path.mount, file->f_inode);
 	file_put(file);
 	return 0;
 }
 
 static int fd_follow(struct inode *link, struct path *target)
 {
-	return find_open_file(link->parent, parse_number(link->name), target);
+	return find_open_file(inode_parent(link), parse_number(link->dentry.d_name.name), target);
 }
 
 static int fd_lookup(struct inode *dir, const char *name, struct inode **found)
@@ -192,8 +193,8 @@ static int instantiate_task(const struct inode *dir, const struct node *node,
 	err = node_instantiate(dir, node, found);
 	if (!err) {
 		(*found)->index = task->pid;
-		(*found)->uid = task->cred->euid.val;
-		(*found)->gid = task->cred->egid.val;
+		(*found)->i_uid.val = task->cred->euid.val;
+		(*found)->i_gid.val = task->cred->egid.val;
 	}
 	task_put(task);
 	return err;

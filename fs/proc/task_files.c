@@ -79,7 +79,7 @@ int task_comm_show(struct file *file, struct text *text)
 
 int task_comm_store(struct file *file, const char *value)
 {
-	struct task_struct *task = task_find((int)file->inode->index);
+	struct task_struct *task = task_find((int)file->f_inode->index);
 	int err = -EINVAL;
 
 	if (!task)
@@ -95,7 +95,7 @@ int task_comm_store(struct file *file, const char *value)
 
 int task_fail_nth_show(struct file *file, struct text *text)
 {
-	struct task_struct *task = task_find((int)file->inode->index);
+	struct task_struct *task = task_find((int)file->f_inode->index);
 
 	if (!task)
 		return -ESRCH;
@@ -113,7 +113,7 @@ int task_fail_nth_store(struct file *file, const char *value)
 	if (trace_parse_number(trace_span_of(value), 0, &nth, &(struct trace_error){ 0 }) ||
 	    nth > INT_MAX)
 		return -EINVAL;
-	task = task_find((int)file->inode->index);
+	task = task_find((int)file->f_inode->index);
 	if (!task)
 		return -ESRCH;
 	if (task->process == current->process)

@@ -10,15 +10,15 @@
 /* buffer has PATH_MAX bytes. */
 static void show_region(struct text *text, const struct mm_region *region, char *buffer)
 {
-	const struct inode *inode = region->file ? region->file->inode : NULL;
-	unsigned dev = inode ? inode->sb->dev : 0;
+	const struct inode *inode = region->file ? region->file->f_inode : NULL;
+	unsigned dev = inode ? dev_unpack(inode->i_sb->s_dev) : 0;
 	const char *name = region->label;
 	size_t line_start = text->length;
 
 	text_printf(text, "%08lx-%08lx %c%c%c%c %08lx %02x:%02x %lu ", region->start, region->end,
 		    region->prot & PROT_READ ? 'r' : '-', region->prot & PROT_WRITE ? 'w' : '-',
 		    region->prot & PROT_EXEC ? 'x' : '-', region->shared ? 's' : 'p',
-		    inode ? region->offset : 0, MAJOR(dev), MINOR(dev), inode ? inode->ino : 0);
+		    inode ? region->offset : 0, MAJOR(dev), MINOR(dev), inode ? inode->i_ino : 0);
 	if (inode && file_format_path(region->file, buffer) >= 0)
 		name = buffer;
 	if (name[0]) {

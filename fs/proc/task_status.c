@@ -39,9 +39,9 @@ static int show_status(const struct subject *subject, struct text *text)
 	text_printf(text, "\nState:\t%c (%s)\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
 		    info->state, state_name(info->state), info->tgid, info->pid, info->ppid);
 	text_printf(text, "Uid:\t%u\t%u\t%u\t%u\n", cred->uid.val, cred->euid.val, cred->suid.val,
-		    cred->euid.val);
+		    cred->fsuid.val);
 	text_printf(text, "Gid:\t%u\t%u\t%u\t%u\n", cred->gid.val, cred->egid.val, cred->sgid.val,
-		    cred->egid.val);
+		    cred->fsgid.val);
 	text_puts(text, "Groups:\t");
 	for (u32 i = 0; i < cred->group_count; i++)
 		text_printf(text, "%u ", cred->groups[i]);

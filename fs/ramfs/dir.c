@@ -114,8 +114,8 @@ static void insert(struct inode *dir, struct entry *entry, struct inode *inode)
 	hash_entry(dir, entry);
 
 	/* A directory's own "." is one more link to it, and its ".." is one to its parent. */
-	inode->nlink += S_ISDIR(inode->mode) ? 2 : 1;
-	dir->nlink += S_ISDIR(inode->mode);
+	inode->i_nlink += S_ISDIR(inode->i_mode) ? 2 : 1;
+	dir->i_nlink += S_ISDIR(inode->i_mode);
 	inode_mark_modified(dir);
 	inode->ctime = dir->ctime;
 }
@@ -140,8 +140,8 @@ static void remove(struct inode *dir, const char *name)
 	directory->entry_count--;
 	free_charged(entry);
 
-	inode->nlink -= S_ISDIR(inode->mode) ? 2 : 1;
-	dir->nlink -= S_ISDIR(inode->mode);
+	inode->i_nlink -= S_ISDIR(inode->i_mode) ? 2 : 1;
+	dir->i_nlink -= S_ISDIR(inode->i_mode);
 	inode_mark_modified(dir);
 	inode->ctime = dir->ctime;
 	inode_put(inode);
@@ -191,7 +191,7 @@ static struct directory *directory_create(void)
 /* Gives a new inode what its type needs. Its operations come last: they free the rest. */
 static bool equip(struct inode *inode, const char *target)
 {
-	switch (inode->mode & S_IFMT) {
+	switch (inode->i_mode & S_IFMT) {
 	case S_IFREG:
 		inode->contents = vm_object_create_stored();
 		if (!inode->contents)
@@ -208,7 +208,7 @@ static bool equip(struct inode *inode, const char *target)
 	case S_IFLNK:
 		KASSERT(target);
 		inode->private = charged(kstrdup(target));
-		inode->size = (s64)strlen(target);
+		inode->i_size = (s64)strlen(target);
 		inode->ops = &symlink_inode_ops;
 		return inode->private;
 	default:
@@ -216,7 +216,7 @@ static bool equip(struct inode *inode, const char *target)
 	}
 }
 
-static struct inode *ramfs_inode_create(struct superblock *sb, unsigned mode, const char *target)
+struct inode *ramfs_inode_create(struct super_block *sb, unsigned mode, const char *target)
 {
 	struct inode *inode = inode_create(sb, mode, &bare_inode_ops, NULL);
 
@@ -228,10 +228,10 @@ static struct inode *ramfs_inode_create(struct superblock *sb, unsigned mode, co
 		inode_put(inode);
 		return NULL;
 	}
-	inode->ino = ++last_ino;
-	inode->nlink = 0;
-	inode->uid = current->cred->euid.val;
-	inode->gid = current->cred->egid.val;
+	inode->i_ino = ++last_ino;
+	inode->i_nlink = 0;
+	inode->i_uid.val = current->cred->fsuid.val;
+	inode->i_gid.val = current->cred->fsgid.val;
 	return inode;
 }
 
@@ -251,8 +251,8 @@ static int ramfs_readdir(struct inode *dir, struct dir_cursor *cursor)
 	struct entry *entry;
 
 	list_for_each_entry(entry, &directory->entries, link) {
-		if (!dir_emit_at(cursor, entry->key, entry->name, entry->inode->mode,
-				 entry->inode->ino))
+		if (!dir_emit_at(cursor, entry->key, entry->name, entry->inode->i_mode,
+				 entry->inode->i_ino))
 			break;
 	}
 	return 0;
@@ -277,7 +277,7 @@ static int ramfs_create(struct inode *dir, const char *name, unsigned mode, unsi
 			const char *target)
 {
 	struct inode *inode =
-		file_space_has_room() ? ramfs_inode_create(dir->sb, mode, target) : NULL;
+		file_space_has_room() ? ramfs_inode_create(dir->i_sb, mode, target) : NULL;
 	/* Left to the first lookup, this copy would come out of the reserves. */
 	char *copy = inode ? kstrdup(name) : NULL;
 	int err;
@@ -287,11 +287,11 @@ static int ramfs_create(struct inode *dir, const char *name, unsigned mode, unsi
 		return -ENOSPC;
 	}
 	inode_set_name(inode, dir, copy);
-	inode->rdev = rdev;
-	if (dir->mode & S_ISGID) {
-		inode->gid = dir->gid;
+	inode->i_rdev = dev_pack(rdev);
+	if (dir->i_mode & S_ISGID) {
+		inode->i_gid.val = dir->i_gid.val;
 		if (S_ISDIR(mode))
-			inode->mode |= S_ISGID;
+			inode->i_mode |= S_ISGID;
 	}
 	err = add_name(dir, name, inode);
 	inode_put(inode);
@@ -305,7 +305,7 @@ static int ramfs_mkdir(struct inode *dir, const char *name, unsigned mode)
 
 static bool has_entries(const struct inode *inode)
 {
-	return S_ISDIR(inode->mode) && ((struct directory *)inode->private)->entry_count;
+	return S_ISDIR(inode->i_mode) && ((struct directory *)inode->private)->entry_count;
 }
 
 static int ramfs_remove(struct inode *dir, const char *name, struct inode *victim)
@@ -358,21 +358,21 @@ static const struct inode_ops directory_inode_ops = {
 	.release = directory_release,
 };
 
-int ramfs_fill(struct superblock *sb)
+int ramfs_fill(struct super_block *sb)
 {
 	sb->root = ramfs_inode_create(sb, S_IFDIR | 0755, NULL);
 	if (!sb->root)
 		return -ENOMEM;
-	sb->root->nlink = 2;
+	sb->root->i_nlink = 2;
 	return 0;
 }
 
-static int tmpfs_fill(struct superblock *sb)
+static int tmpfs_fill(struct super_block *sb)
 {
 	int err = ramfs_fill(sb);
 
 	if (!err)
-		sb->root->mode |= S_IRWXUGO | S_ISVTX;
+		sb->root->i_mode |= S_IRWXUGO | S_ISVTX;
 	return err;
 }
 
@@ -385,7 +385,7 @@ static void move_entries(struct inode *dir, struct list_head *list)
 }
 
 /* Nothing can reach the tree any more. A list of work stands in for recursion. */
-static void ramfs_destroy(struct superblock *sb)
+static void ramfs_destroy(struct super_block *sb)
 {
 	LIST_HEAD(doomed);
 
@@ -394,7 +394,7 @@ static void ramfs_destroy(struct superblock *sb)
 		struct entry *entry = list_first_entry(&doomed, struct entry, link);
 
 		list_del(&entry->link);
-		if (S_ISDIR(entry->inode->mode))
+		if (S_ISDIR(entry->inode->i_mode))
 			move_entries(entry->inode, &doomed);
 		inode_put(entry->inode);
 		free_charged(entry);

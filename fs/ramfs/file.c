@@ -18,7 +18,7 @@ static size_t in_page(s64 pos, size_t size)
 static void set_size(struct inode *inode, s64 size)
 {
 	vm_object_resize(inode->contents, size);
-	WRITE_ONCE(inode->size, size);
+	WRITE_ONCE(inode->i_size, size);
 }
 
 static int read_page(struct inode *inode, struct io *io, s64 pos, size_t size)
@@ -35,14 +35,14 @@ static int read_page(struct inode *inode, struct io *io, s64 pos, size_t size)
 
 static long ramfs_read(struct file *file, struct io *io, s64 *pos)
 {
-	struct inode *inode = file->inode;
+	struct inode *inode = file->f_inode;
 	s64 start, at;
 	int err = 0;
 
 	mutex_lock(&inode->lock);
 	start = READ_ONCE(*pos);
-	for (at = start; io->size && at < inode->size && !fatal_signal_pending();) {
-		size_t size = in_page(at, min_t(size_t, io->size, inode->size - at));
+	for (at = start; io->size && at < inode->i_size && !fatal_signal_pending();) {
+		size_t size = in_page(at, min_t(size_t, io->size, inode->i_size - at));
 
 		err = read_page(inode, io, at, size);
 		if (err)
@@ -67,9 +67,9 @@ static int write_page(struct inode *inode, struct io *io, s64 pos, size_t size)
 		return -ENOSPC;
 	destination = (char *)page_address(page) + PAGE_OFFSET(pos);
 	err = io_copy_in(io, destination, size);
-	if (err && pos + (s64)size > inode->size) {
+	if (err && pos + (s64)size > inode->i_size) {
 		/* What lies past the end must read as zeroes when the file grows. */
-		size_t kept = max(inode->size - pos, 0L);
+		size_t kept = max(inode->i_size - pos, 0L);
 
 		memset(destination + kept, 0, size - kept);
 	}
@@ -86,12 +86,12 @@ static int refuse_past_limit(void)
 static long ramfs_write(struct file *file, struct io *io, s64 *pos)
 {
 	unsigned long limit = current_rlimit(RLIMIT_FSIZE);
-	struct inode *inode = file->inode;
+	struct inode *inode = file->f_inode;
 	s64 start, at;
 	int err = 0;
 
 	mutex_lock(&inode->lock);
-	start = file->flags & O_APPEND ? inode->size : READ_ONCE(*pos);
+	start = file->f_flags & O_APPEND ? inode->i_size : READ_ONCE(*pos);
 	if (io->size && (u64)start >= limit)
 		err = refuse_past_limit();
 	for (at = start; io->size && (u64)at < limit && !fatal_signal_pending();) {
@@ -103,7 +103,7 @@ static long ramfs_write(struct file *file, struct io *io, s64 *pos)
 		at += (s64)size;
 	}
 	if (at > start) {
-		if (at > inode->size)
+		if (at > inode->i_size)
 			set_size(inode, at);
 		inode_mark_modified(inode);
 		*pos = at;
@@ -118,7 +118,7 @@ int ramfs_append(struct inode *inode, const void *data, size_t size)
 
 	mutex_lock(&inode->lock);
 	while (done < size) {
-		s64 at = inode->size + (s64)done;
+		s64 at = inode->i_size + (s64)done;
 		size_t part = in_page(at, size - done);
 		struct page *page = vm_object_get_page(inode->contents, at >> PAGE_SHIFT);
 
@@ -129,22 +129,22 @@ int ramfs_append(struct inode *inode, const void *data, size_t size)
 		page_put(page);
 		done += part;
 	}
-	set_size(inode, inode->size + (s64)done);
+	set_size(inode, inode->i_size + (s64)done);
 	mutex_unlock(&inode->lock);
 	return done == size ? 0 : -ENOSPC;
 }
 
 static s64 ramfs_llseek(struct file *file, s64 offset, int whence)
 {
-	mutex_lock(&file->inode->lock);
+	mutex_lock(&file->f_inode->lock);
 	offset = file_llseek(file, offset, whence);
-	mutex_unlock(&file->inode->lock);
+	mutex_unlock(&file->f_inode->lock);
 	return offset;
 }
 
 static long ramfs_ioctl(struct file *file, unsigned command, unsigned long arg)
 {
-	s64 left = READ_ONCE(file->inode->size) - READ_ONCE(file->pos);
+	s64 left = READ_ONCE(file->f_inode->i_size) - READ_ONCE(file->f_pos);
 
 	if (command != FIONREAD)
 		return -ENOTTY;
@@ -153,7 +153,7 @@ static long ramfs_ioctl(struct file *file, unsigned command, unsigned long arg)
 
 static struct vm_object *ramfs_mmap(struct file *file, struct map_request *request __maybe_unused)
 {
-	return file->inode->contents;
+	return file->f_inode->contents;
 }
 
 const struct file_ops ramfs_file_ops = {
@@ -167,7 +167,7 @@ const struct file_ops ramfs_file_ops = {
 
 static int ramfs_truncate(struct inode *inode, s64 size)
 {
-	if (size > READ_ONCE(inode->size) && (u64)size > current_rlimit(RLIMIT_FSIZE))
+	if (size > READ_ONCE(inode->i_size) && (u64)size > current_rlimit(RLIMIT_FSIZE))
 		return refuse_past_limit();
 	if (size > VM_OBJECT_MAX_SIZE)
 		return -EFBIG;

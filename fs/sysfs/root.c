@@ -13,7 +13,7 @@ const struct node sysfs_root[] = {
 	{ 0 },
 };
 
-static int sysfs_fill(struct superblock *sb)
+static int sysfs_fill(struct super_block *sb)
 {
 	static const struct node root = { .mode = S_IFDIR | 0555, .children = sysfs_root };
 

@@ -106,7 +106,7 @@ static void give_up_control(struct tty *tty)
 long tty_job_ioctl(struct tty *tty, unsigned command, unsigned long arg)
 {
 	if (command == TIOCSCTTY)
-		return tty_take_control(tty, arg == 1 && current_is_root());
+		return tty_take_control(tty, arg == 1 && capable(CAP_SYS_ADMIN));
 	if (!is_controlling(tty))
 		return -ENOTTY;
 	switch (command) {

@@ -49,7 +49,7 @@ static long write_chunk(struct tty *tty, struct file *file, struct io *io)
 	size_t size = min(io->size, CHUNK), length;
 	int err;
 
-	if (READ_ONCE(tty->stopped) && file->flags & O_NONBLOCK)
+	if (READ_ONCE(tty->stopped) && file->f_flags & O_NONBLOCK)
 		return -EAGAIN;
 	err = wait_event_interruptible(&tty->changed, !READ_ONCE(tty->stopped));
 	if (!err)

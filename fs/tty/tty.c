@@ -111,7 +111,7 @@ static long tty_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 		deadline = read_deadline(tty, done);
 		if (!deadline)
 			break;
-		if (file->flags & O_NONBLOCK)
+		if (file->f_flags & O_NONBLOCK)
 			result = -EAGAIN;
 		else
 			result = wait_event_interruptible_until(&tty->changed, ready_bytes(tty),
@@ -134,12 +134,12 @@ static unsigned tty_poll(struct file *file, struct poll_table *table)
 
 static int tty_open(struct file *file)
 {
-	unsigned number = file->inode->rdev;
+	unsigned number = dev_unpack(file->f_inode->i_rdev);
 
 	if (number == TTY_DEVICE && !READ_ONCE(current->process->tty))
 		return -ENXIO;
 	/* A session leader gets a free terminal by opening it, except under the console's name. */
-	if (number == SERIAL_DEVICE && file->readable && !(file->flags & O_NOCTTY))
+	if (number == SERIAL_DEVICE && file_readable(file) && !(file->f_flags & O_NOCTTY))
 		tty_take_control(&console, false);
 	file->private = &console;
 	return 0;

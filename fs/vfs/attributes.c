@@ -13,9 +13,9 @@ static int apply_mode(struct inode *inode, const struct change *change)
 
 	if (!is_owner(inode))
 		return -EPERM;
-	if (!current_is_root() && !cred_in_group(current->cred, inode->gid))
+	if (!cred_in_group(current->cred, inode->i_gid.val) && !capable(CAP_FSETID))
 		mode &= ~S_ISGID;
-	inode->mode = (inode->mode & S_IFMT) | mode;
+	inode->i_mode = (inode->i_mode & S_IFMT) | mode;
 	return 0;
 }
 
@@ -53,7 +53,7 @@ static int change_path(struct path *path, const struct change *change)
 	if (path->mount->flags & MS_RDONLY)
 		err = -EROFS;
 	else
-		err = inode->sb->type->stores_inodes ? change->apply(inode, change) : -EPERM;
+		err = inode->i_sb->type->stores_inodes ? change->apply(inode, change) : -EPERM;
 	if (!err)
 		inode->ctime = (s64)realtime_ns();
 	mutex_unlock(&inode->lock);
@@ -123,7 +123,7 @@ SYSCALL_DEFINE4(utimensat, int, dfd, const char __user *, filename, struct times
 
 static int truncate_inode(struct inode *inode, s64 size)
 {
-	if (!S_ISREG(inode->mode) || size < 0)
+	if (!S_ISREG(inode->i_mode) || size < 0)
 		return -EINVAL;
 	return inode->ops->truncate ? inode->ops->truncate(inode, size) : 0;
 }
@@ -135,7 +135,7 @@ SYSCALL_DEFINE2(truncate, const char __user *, path, long, length)
 
 	if (err)
 		return err;
-	err = S_ISDIR(found.inode->mode) ? -EISDIR : path_permission(&found, MAY_WRITE);
+	err = S_ISDIR(found.inode->i_mode) ? -EISDIR : path_permission(&found, MAY_WRITE);
 	if (!err)
 		err = truncate_inode(found.inode, length);
 	path_put(&found);
@@ -149,7 +149,7 @@ SYSCALL_DEFINE2(ftruncate, unsigned int, fd, off_t, length)
 	int err = -EBADF;
 
 	if (file)
-		err = file->writable ? truncate_inode(file->inode, length) : -EINVAL;
+		err = file_writable(file) ? truncate_inode(file->f_inode, length) : -EINVAL;
 	fd_return(borrowed);
 	return err;
 }

@@ -14,7 +14,7 @@ struct change {
 
 static inline bool is_owner(const struct inode *inode)
 {
-	return current_is_root() || current->cred->euid.val == inode->uid;
+	return current->cred->fsuid.val == inode->i_uid.val || capable(CAP_FOWNER);
 }
 
 int change_name(struct path_name name, int flags, const struct change *change);

@@ -5,18 +5,19 @@
 
 static int apply_owner(struct inode *inode, const struct change *change)
 {
-	u32 uid = change->uid == ID_UNCHANGED ? inode->uid : change->uid;
-	u32 gid = change->gid == ID_UNCHANGED ? inode->gid : change->gid;
+	u32 uid = change->uid == ID_UNCHANGED ? inode->i_uid.val : change->uid;
+	u32 gid = change->gid == ID_UNCHANGED ? inode->i_gid.val : change->gid;
 
 	if (!is_owner(inode))
 		return -EPERM;
-	if (!current_is_root() &&
-	    (uid != inode->uid || (gid != inode->gid && !cred_in_group(current->cred, gid))))
+	if ((uid != inode->i_uid.val ||
+	     (gid != inode->i_gid.val && !cred_in_group(current->cred, gid))) &&
+	    !capable(CAP_CHOWN))
 		return -EPERM;
-	inode->uid = uid;
-	inode->gid = gid;
-	if (!S_ISDIR(inode->mode))
-		inode->mode &= ~(S_ISUID | (inode->mode & S_IXGRP ? S_ISGID : 0));
+	inode->i_uid.val = uid;
+	inode->i_gid.val = gid;
+	if (!S_ISDIR(inode->i_mode))
+		inode->i_mode &= ~(S_ISUID | (inode->i_mode & S_IXGRP ? S_ISGID : 0));
 	return 0;
 }
 

@@ -83,7 +83,7 @@ SYSCALL_DEFINE1(umask, int, mask)
 /* Takes over the path's references. */
 static int change_directory(struct path path)
 {
-	int err = S_ISDIR(path.inode->mode) ? inode_permission(path.inode, MAY_EXEC) : -ENOTDIR;
+	int err = S_ISDIR(path.inode->i_mode) ? inode_permission(path.inode, MAY_EXEC) : -ENOTDIR;
 
 	if (!err) {
 		struct path old;

@@ -40,20 +40,26 @@ static __linux_name int vfs_symlink(struct mnt_idmap *idmap __maybe_unused, stru
 	return dir->ops->create(dir, dentry->d_name.name, S_IFLNK | S_IRWXUGO, 0, oldname);
 }
 
+static __linux_name int vfs_mkdir(struct mnt_idmap *idmap __maybe_unused, struct inode *dir,
+				  struct dentry *dentry, umode_t mode)
+{
+	return dir->ops->mkdir ? dir->ops->mkdir(dir, dentry->d_name.name, S_IFDIR | mode) : -EPERM;
+}
+
 static int create_entry(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target)
 {
 	struct inode *dir = lookup->dir.inode;
-	struct dentry dentry = { .d_name.name = lookup->name };
+	struct dentry spare, *dentry = lookup_dentry(lookup, &spare);
 	int err = may_create(lookup, S_ISDIR(mode));
 
 	if (err)
 		return err;
 	if (S_ISREG(mode))
-		return vfs_create(NULL, dir, &dentry, mode);
+		return vfs_create(NULL, dir, dentry, mode);
 	if (S_ISLNK(mode))
-		return vfs_symlink(NULL, dir, &dentry, target);
+		return vfs_symlink(NULL, dir, dentry, target);
 	if (S_ISDIR(mode))
-		return dir->ops->mkdir ? dir->ops->mkdir(dir, lookup->name, mode) : -EPERM;
+		return vfs_mkdir(NULL, dir, dentry, mode & S_IALLUGO);
 	return dir->ops->create ? dir->ops->create(dir, lookup->name, mode, rdev, NULL) : -EPERM;
 }
 
@@ -98,7 +104,7 @@ static int make_node(struct path_name name, unsigned mode, unsigned rdev)
 		return fs_create(name, apply_umask(mode), 0, NULL);
 	case S_IFCHR:
 	case S_IFBLK:
-		return current_is_root() ? fs_create(name, apply_umask(mode), rdev, NULL) : -EPERM;
+		return capable(CAP_MKNOD) ? fs_create(name, apply_umask(mode), rdev, NULL) : -EPERM;
 	case S_IFDIR:
 		return -EPERM;
 	default:
@@ -147,9 +153,9 @@ static int add_link(const struct path *old, const struct lookup *new)
 		return err;
 	if (old->mount != new->dir.mount)
 		return -EXDEV;
-	if (S_ISDIR(old->inode->mode) || !dir->ops->link)
+	if (S_ISDIR(old->inode->i_mode) || !dir->ops->link)
 		return -EPERM;
-	if (!old->inode->nlink)
+	if (!old->inode->i_nlink)
 		return -ENOENT;
 	return dir->ops->link(dir, new->name, old->inode);
 }
@@ -191,7 +197,7 @@ SYSCALL_DEFINE5(linkat, int, olddfd, const char __user *, oldname, int, newdfd, 
 {
 	if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
 		return -EINVAL;
-	if (flags & AT_EMPTY_PATH && !current_is_root())
+	if (flags & AT_EMPTY_PATH && !capable(CAP_DAC_READ_SEARCH))
 		return -ENOENT;
 	return make_link(USER_PATH(olddfd, oldname), USER_PATH(newdfd, newname),
 			 (flags & AT_SYMLINK_FOLLOW ? LOOKUP_FOLLOW : 0) |

@@ -7,9 +7,9 @@
 
 static void change_flags(struct file *file, unsigned mask, unsigned value)
 {
-	unsigned old = READ_ONCE(file->flags);
+	unsigned old = READ_ONCE(file->f_flags);
 
-	while (!__atomic_compare_exchange_n(&file->flags, &old, (old & ~mask) | (value & mask),
+	while (!__atomic_compare_exchange_n(&file->f_flags, &old, (old & ~mask) | (value & mask),
 					    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
 		;
 }
@@ -27,9 +27,9 @@ static long file_control(struct file *file, unsigned fd, unsigned command, unsig
 	case F_SETFD:
 		return fd_set_flags(fd, arg);
 	case F_GETFL:
-		return READ_ONCE(file->flags);
+		return READ_ONCE(file->f_flags);
 	case F_SETFL:
-		if (file->flags & O_PATH)
+		if (file->f_flags & O_PATH)
 			return -EBADF;
 		if (arg & O_ASYNC) {
 			syscall_unsupported("fcntl: O_ASYNC");
@@ -59,7 +59,7 @@ static long file_ioctl(struct file *file, unsigned fd, unsigned command, unsigne
 {
 	int enable;
 
-	if (file->flags & O_PATH)
+	if (file->f_flags & O_PATH)
 		return -EBADF;
 	switch (command) {
 	case FIOCLEX:

@@ -14,7 +14,7 @@ const struct file_ops no_file_ops;
 
 /* The home of pipes and other files without a name. */
 static const struct filesystem anonymous_type = { .name = "anon", .magic = ANON_INODE_FS_MAGIC };
-static struct superblock anonymous_sb = { .type = &anonymous_type, .refs = 1 };
+static struct super_block anonymous_sb = { .type = &anonymous_type, .refs = 1 };
 static struct mount anonymous_mount = { .refs = 1,
 					.sb = &anonymous_sb,
 					.link = LIST_HEAD_INIT(anonymous_mount.link) };
@@ -22,18 +22,19 @@ static u64 last_anonymous_ino; /* atomic */
 
 struct file *file_create(const struct path *path, unsigned flags)
 {
-	struct file *file = kmem_cache_zalloc(&file_cache);
+	struct file *file = kmem_cache_alloc(&file_cache, ALLOC_ZERO);
 	unsigned access = flags & O_ACCMODE;
 
 	if (!file)
 		return NULL;
 	file->ops = &no_file_ops;
-	file->readable = !(flags & O_PATH) && (access == O_RDONLY || access == O_RDWR);
-	file->writable = !(flags & O_PATH) && (access == O_WRONLY || access == O_RDWR);
-	file->flags = flags;
+	if (!(flags & O_PATH) && (access == O_RDONLY || access == O_RDWR))
+		file->f_mode |= FMODE_READ;
+	if (!(flags & O_PATH) && (access == O_WRONLY || access == O_RDWR))
+		file->f_mode |= FMODE_WRITE;
+	file->f_flags = flags;
 	file->refs = 1;
-	file->inode = inode_get(path->inode);
-	file->mount = mount_get(path->mount);
+	file->f_path = path_get(path->mount, path->inode);
 	return file;
 }
 
@@ -52,8 +53,7 @@ void file_put(struct file *file)
 	if (file->ops->release)
 		file->ops->release(file);
 	text_free(file->text);
-	inode_put(file->inode);
-	mount_put(file->mount);
+	path_put(&file->f_path);
 	kmem_cache_free(&file_cache, file);
 }
 
@@ -62,27 +62,29 @@ static char *anonymous_name(const char *name, const struct inode *inode)
 {
 	char numbered[NAME_MAX + 1];
 
-	if (!S_ISFIFO(inode->mode) && !S_ISSOCK(inode->mode))
+	if (!S_ISFIFO(inode->i_mode) && !S_ISSOCK(inode->i_mode))
 		return kstrdup(name);
-	snprintf(numbered, sizeof(numbered), "%s:[%lu]", name, inode->ino);
+	snprintf(numbered, sizeof(numbered), "%s:[%lu]", name, inode->i_ino);
 	return kstrdup(numbered);
 }
 
 int path_create_anonymous(const char *name, unsigned mode, struct path *path)
 {
-	struct inode *inode = inode_create(&anonymous_sb, mode, NULL, NULL);
+	struct inode *inode = inode_create(&anonymous_sb, mode, NULL, &no_file_ops);
+	char *copy;
 
 	if (!inode)
 		return -ENOMEM;
-	inode->ino = __atomic_add_fetch(&last_anonymous_ino, 1, __ATOMIC_RELAXED);
-	inode->uid = current->cred->euid.val;
-	inode->gid = current->cred->egid.val;
-	inode->name = anonymous_name(name, inode);
-	if (!inode->name) {
+	inode->i_ino = __atomic_add_fetch(&last_anonymous_ino, 1, __ATOMIC_RELAXED);
+	inode->i_uid.val = current->cred->fsuid.val;
+	inode->i_gid.val = current->cred->fsgid.val;
+	copy = anonymous_name(name, inode);
+	if (!copy) {
 		inode_put(inode);
 		return -ENOMEM;
 	}
-	*path = (struct path){ mount_get(&anonymous_mount), inode };
+	inode_set_name(inode, NULL, copy);
+	*path = (struct path){ mount_get(&anonymous_mount), .inode = inode };
 	return 0;
 }
 
@@ -105,13 +107,13 @@ struct file *file_create_anonymous(const char *name, unsigned mode, const struct
 
 s64 file_llseek(struct file *file, s64 offset, int whence)
 {
-	s64 size = READ_ONCE(file->inode->size), base = 0;
+	s64 size = READ_ONCE(file->f_inode->i_size), base = 0;
 
 	switch (whence) {
 	case SEEK_SET:
 		break;
 	case SEEK_CUR:
-		base = READ_ONCE(file->pos);
+		base = READ_ONCE(file->f_pos);
 		if (!offset)
 			return base; /* only a question, which must not undo a concurrent write */
 		break;
@@ -130,7 +132,7 @@ s64 file_llseek(struct file *file, s64 offset, int whence)
 	}
 	if (__builtin_add_overflow(base, offset, &offset) || offset < 0)
 		return -EINVAL;
-	WRITE_ONCE(file->pos, offset);
+	WRITE_ONCE(file->f_pos, offset);
 	return offset;
 }
 
@@ -146,5 +148,5 @@ long file_read_kernel(struct file *file, void *buffer, size_t size, s64 offset)
 
 bool file_may_map_exec(const struct file *file)
 {
-	return !(READ_ONCE(file->mount->flags) & MS_NOEXEC);
+	return !(READ_ONCE(file->f_mount->flags) & MS_NOEXEC);
 }

@@ -1,5 +1,6 @@
 /* Filesystem types, their instances, and the mounts that put those in the tree. */
 #include <kernel/mount.h>
+#include <kernel/nsproxy.h>
 #include <kernel/path.h>
 #include <kernel/refs.h>
 #include <kernel/slab.h>
@@ -17,8 +18,10 @@
 DEFINE_MUTEX(namespace_lock);
 struct path root_path;
 
+static struct mnt_namespace mnt_ns = { { MOUNT_NAMESPACE_INUM }, LIST_HEAD_INIT(mnt_ns.mounts) };
+const struct nsproxy init_nsproxy = { &mnt_ns };
+
 static LIST_HEAD(filesystems); /* namespace_lock */
-static LIST_HEAD(mounts);      /* namespace_lock; a mount comes after the one it is on */
 static unsigned last_dev;      /* namespace_lock */
 
 void filesystem_register(struct filesystem *type)
@@ -39,9 +42,9 @@ static struct filesystem *filesystem_find(const char *name)
 	return NULL;
 }
 
-static int superblock_get(struct filesystem *type, struct superblock **result)
+static int superblock_get(struct filesystem *type, struct super_block **result)
 {
-	struct superblock *sb = type->instance;
+	struct super_block *sb = type->instance;
 	int err;
 
 	if (!sb) {
@@ -49,15 +52,14 @@ static int superblock_get(struct filesystem *type, struct superblock **result)
 		if (!sb)
 			return -ENOMEM;
 		sb->type = type;
-		last_dev++;
-		sb->dev = MKDEV(0, last_dev);
+		sb->s_dev = ++last_dev; /* of major number 0 */
 		err = type->fill(sb);
 		if (err) {
 			kfree(sb);
 			return err;
 		}
-		if (!sb->root->ino)
-			sb->root->ino = ROOT_INODE_NUMBER;
+		if (!sb->root->i_ino)
+			sb->root->i_ino = ROOT_INODE_NUMBER;
 		if (type->single) {
 			type->instance = sb;
 			sb->refs = 1;
@@ -68,7 +70,7 @@ static int superblock_get(struct filesystem *type, struct superblock **result)
 	return 0;
 }
 
-static void superblock_put(struct superblock *sb)
+static void superblock_put(struct super_block *sb)
 {
 	if (!refs_put(&sb->refs))
 		return;
@@ -121,7 +123,7 @@ int mount_root(struct filesystem *type)
 	mutex_lock(&namespace_lock);
 	err = mount_create(type, "rootfs", &mount);
 	if (!err) {
-		list_add_tail(&mount->link, &mounts);
+		list_add_tail(&mount->link, &mnt_ns.mounts);
 		root_path = path_get(mount, mount->sb->root);
 	}
 	mutex_unlock(&namespace_lock);
@@ -133,7 +135,7 @@ static bool covers(const struct mount *mount, const struct inode *inode)
 {
 	const struct inode *point = mount->point.inode;
 
-	return point && point->ino == inode->ino && point->sb == inode->sb;
+	return point && point->i_ino == inode->i_ino && point->i_sb == inode->i_sb;
 }
 
 /* Context of these two: namespace_lock. */
@@ -141,7 +143,7 @@ struct mount *mount_on(const struct path *point)
 {
 	struct mount *mount;
 
-	list_for_each_entry(mount, &mounts, link) {
+	list_for_each_entry(mount, &mnt_ns.mounts, link) {
 		if (mount->point.mount == point->mount && covers(mount, point->inode))
 			return mount;
 	}
@@ -152,7 +154,7 @@ bool is_mount_point(const struct inode *inode)
 {
 	struct mount *mount;
 
-	list_for_each_entry(mount, &mounts, link) {
+	list_for_each_entry(mount, &mnt_ns.mounts, link) {
 		if (covers(mount, inode))
 			return true;
 	}
@@ -177,10 +179,10 @@ static int attach(struct path point, const char *type_name, const char *source, 
 	int err;
 
 	while ((mount = mount_on(&point)))
-		point = (struct path){ mount, mount->sb->root };
+		point = (struct path){ mount, .inode = mount->sb->root };
 	if (!type)
 		return -ENODEV;
-	if (!S_ISDIR(point.inode->mode))
+	if (!S_ISDIR(point.inode->i_mode))
 		return -ENOTDIR;
 	if (point.inode->deleted || !is_attached(point.mount))
 		return -ENOENT;
@@ -192,7 +194,7 @@ static int attach(struct path point, const char *type_name, const char *source, 
 		return err;
 	mount->flags = flags;
 	mount->point = path_get(point.mount, point.inode);
-	list_add_tail(&mount->link, &mounts);
+	list_add_tail(&mount->link, &mnt_ns.mounts);
 	return 0;
 }
 
@@ -241,7 +243,7 @@ SYSCALL_DEFINE5(mount, char __user *, dev_name, char __user *, dir_name, char __
 	struct path path;
 	int err;
 
-	if (!current_is_root())
+	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
 	if ((flags & MS_MGC_MSK) == MS_MGC_VAL)
 		flags &= ~MS_MGC_MSK;
@@ -271,7 +273,7 @@ static void detach(const struct mount *top)
 {
 	struct mount *mount, *next;
 
-	list_for_each_entry_safe(mount, next, &mounts, link) {
+	list_for_each_entry_safe(mount, next, &mnt_ns.mounts, link) {
 		if (mount != top && (!mount->point.mount || is_attached(mount->point.mount)))
 			continue;
 		list_del(&mount->link);
@@ -288,7 +290,7 @@ SYSCALL_DEFINE2(umount, char __user *, name, int, flags)
 
 	if (flags & ~(MNT_FORCE | MNT_DETACH | UMOUNT_NOFOLLOW))
 		return -EINVAL;
-	if (!current_is_root())
+	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
 	err = path_resolve(USER_PATH(AT_FDCWD, name), flags & UMOUNT_NOFOLLOW ? 0 : LOOKUP_FOLLOW,
 			   &path);
@@ -326,8 +328,8 @@ int mounts_show(struct file *file __maybe_unused, struct text *text)
 	if (!name)
 		return -ENOMEM;
 	mutex_lock(&namespace_lock);
-	list_for_each_entry(mount, &mounts, link) {
-		if (path_format(&(struct path){ mount, mount->sb->root }, name) < 0)
+	list_for_each_entry(mount, &mnt_ns.mounts, link) {
+		if (path_format(&(struct path){ mount, .inode = mount->sb->root }, name) < 0)
 			continue;
 		show_field(text, mount->source);
 		show_field(text, name);

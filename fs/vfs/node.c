@@ -12,12 +12,12 @@ static const struct node *node_of(const struct inode *inode)
 
 static long node_read(struct file *file, struct io *io, s64 *pos)
 {
-	return text_read(file, io, pos, node_of(file->inode)->show);
+	return text_read(file, io, pos, node_of(file->f_inode)->show);
 }
 
 int node_show_number(struct file *file, struct text *text)
 {
-	text_printf(text, "%d\n", node_of(file->inode)->number);
+	text_printf(text, "%d\n", node_of(file->f_inode)->number);
 	return 0;
 }
 
@@ -34,14 +34,14 @@ static long node_write(struct file *file, struct io *io, s64 *pos __maybe_unused
 	if (length && value[length - 1] == '\n')
 		length--;
 	value[length] = '\0';
-	err = node_of(file->inode)->store(file, value);
+	err = node_of(file->f_inode)->store(file, value);
 	return err ? err : (long)size;
 }
 
 /* Modes do not stop root. */
 static int node_open(struct file *file)
 {
-	return file->writable && !node_of(file->inode)->store ? -EACCES : 0;
+	return file_writable(file) && !node_of(file->f_inode)->store ? -EACCES : 0;
 }
 
 static const struct file_ops node_file_ops = {
@@ -126,30 +126,30 @@ static const struct inode_ops named_ops = {
 
 static const struct inode_ops followed_ops = { .follow = node_follow };
 
-static struct inode *create(struct superblock *sb, const struct node *node)
+static struct inode *create(struct super_block *sb, const struct node *node)
 {
 	struct inode *inode = inode_create(
 		sb, node->mode, node->follow ? &followed_ops : &named_ops, &node_file_ops);
 
 	if (inode) {
 		inode->private = (void *)node;
-		inode->size = node->size ? (s64)*node->size : 0;
+		inode->i_size = node->size ? (s64)*node->size : 0;
 	}
 	return inode;
 }
 
 int node_instantiate(const struct inode *dir, const struct node *node, struct inode **inode)
 {
-	*inode = create(dir->sb, node);
+	*inode = create(dir->i_sb, node);
 	if (!*inode)
 		return -ENOMEM;
 	(*inode)->index = dir->index;
-	(*inode)->uid = dir->uid;
-	(*inode)->gid = dir->gid;
+	(*inode)->i_uid.val = dir->i_uid.val;
+	(*inode)->i_gid.val = dir->i_gid.val;
 	return 0;
 }
 
-int node_fill(struct superblock *sb, const struct node *root)
+int node_fill(struct super_block *sb, const struct node *root)
 {
 	sb->root = create(sb, root);
 	return sb->root ? 0 : -ENOMEM;

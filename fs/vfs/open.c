@@ -15,7 +15,7 @@
 
 static int may_open(const struct path *path, unsigned flags)
 {
-	unsigned mode = path->inode->mode, wanted = 0;
+	unsigned mode = path->inode->i_mode, wanted = 0;
 
 	if (flags & O_DIRECTORY && !S_ISDIR(mode))
 		return -ENOTDIR;
@@ -54,9 +54,9 @@ static const struct file_ops *choose_ops(const struct inode *inode, struct file 
 {
 	const struct device *device;
 
-	if (file->flags & O_PATH)
+	if (file->f_flags & O_PATH)
 		return &no_file_ops;
-	switch (inode->mode & S_IFMT) {
+	switch (inode->i_mode & S_IFMT) {
 	case S_IFREG:
 		return inode->fops;
 	case S_IFDIR:
@@ -64,7 +64,7 @@ static const struct file_ops *choose_ops(const struct inode *inode, struct file 
 	case S_IFIFO:
 		return &pipe_ops;
 	case S_IFCHR:
-		device = device_find(inode->rdev);
+		device = device_find(dev_unpack(inode->i_rdev));
 		file->private = (void *)device;
 		return device ? device->fops : NULL;
 	default:
@@ -88,7 +88,7 @@ static __linux_name int vfs_open(const struct path *path, struct file *file)
 }
 
 /* The open of a FIFO waits for the other end, so only a new file is opened under a lock. */
-static int open_path(const struct path *path, unsigned flags, struct file **result)
+static int open_path(const struct path *path, unsigned flags, bool is_new, struct file **result)
 {
 	struct file *file = file_create(path, flags);
 	struct inode *inode = path->inode;
@@ -96,14 +96,15 @@ static int open_path(const struct path *path, unsigned flags, struct file **resu
 
 	if (!file)
 		return -ENOMEM;
+	file->f_mode |= is_new ? FMODE_CREATED : 0;
 	err = vfs_open(path, file);
-	if (!err && flags & O_TRUNC && S_ISREG(inode->mode) && inode->ops->truncate)
+	if (!err && !is_new && flags & O_TRUNC && S_ISREG(inode->i_mode) && inode->ops->truncate)
 		err = inode->ops->truncate(inode, 0);
 	if (err) {
 		file_put(file);
 		return err;
 	}
-	file->flags &= ~CREATION_FLAGS;
+	file->f_flags &= ~CREATION_FLAGS;
 	*result = file;
 	return 0;
 }
@@ -116,7 +117,7 @@ static int create_and_open(struct lookup *lookup, unsigned flags, unsigned mode,
 
 	if (err)
 		return err;
-	err = lookup_retry(lookup) ?: open_path(&lookup->found, flags & ~O_TRUNC, file);
+	err = lookup_retry(lookup) ?: open_path(&lookup->found, flags, true, file);
 	if (err && !dir->ops->lookup(dir, lookup->name, &made)) {
 		dir->ops->unlink(dir, lookup->name, made);
 		inode_put(made);
@@ -138,7 +139,7 @@ int fs_open(struct path_name name, unsigned flags, unsigned mode, struct file **
 		err = create_and_open(&lookup, flags, mode, file);
 	mutex_unlock(&namespace_lock);
 	if (!err && !is_new)
-		err = open_path(&lookup.found, flags, file);
+		err = open_path(&lookup.found, flags, false, file);
 	lookup_release(&lookup);
 	return err;
 }
@@ -150,9 +151,9 @@ int file_open_exec(const char *name, struct file **file)
 
 	if (err)
 		return err;
-	err = S_ISREG(path.inode->mode) ? path_permission(&path, MAY_EXEC) : -EACCES;
+	err = S_ISREG(path.inode->i_mode) ? path_permission(&path, MAY_EXEC) : -EACCES;
 	if (!err)
-		err = open_path(&path, O_RDONLY, file);
+		err = open_path(&path, O_RDONLY, false, file);
 	path_put(&path);
 	return err;
 }
@@ -165,6 +166,7 @@ struct open_how {
 static __linux_name long do_sys_openat2(int dfd, const char __user *filename, struct open_how *how)
 {
 	unsigned flags = how->flags;
+	struct filename *name;
 	struct file *file;
 	int err;
 
@@ -178,7 +180,11 @@ static __linux_name long do_sys_openat2(int dfd, const char __user *filename, st
 	err = flags & (O_CREAT | O_TRUNC) ? fd_prepare() : 0;
 	if (err)
 		return err;
-	err = fs_open(USER_PATH(dfd, filename), flags, how->mode, &file);
+	name = getname(filename);
+	if (IS_ERR(name))
+		return PTR_ERR(name);
+	err = fs_open((struct path_name){ dfd, .kernel = name->name }, flags, how->mode, &file);
+	putname(name);
 	return err ? err : fd_install(file, flags & O_CLOEXEC);
 }
 

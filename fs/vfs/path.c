@@ -7,7 +7,7 @@
 
 struct path path_get(struct mount *mount, struct inode *inode)
 {
-	return (struct path){ mount_get(mount), inode_get(inode) };
+	return (struct path){ mount_get(mount), .inode = inode_get(inode) };
 }
 
 void path_put(struct path *path)
@@ -25,7 +25,7 @@ int path_from_fd(int fd, struct path *path)
 
 	if (!file)
 		return -EBADF;
-	*path = path_get(file->mount, file->inode);
+	*path = path_get(file->f_path.mount, file->f_inode);
 	file_put(file);
 	return 0;
 }
@@ -46,20 +46,22 @@ int path_format(const struct path *path, char *buffer)
 	char *end = buffer + PATH_MAX - 1, *start = end;
 	struct path at = *path;
 
-	if (!at.inode->parent && at.inode->name)
-		return (int)strlcpy(buffer, at.inode->name, PATH_MAX); /* an anonymous file */
+	if (!inode_parent(at.inode) && at.inode != at.mount->sb->root)
+		return (int)strlcpy(buffer, at.dentry->d_name.name,
+				    PATH_MAX); /* an anonymous file */
 
 	*end = '\0';
 	if (at.inode->deleted)
 		prepend(buffer, &start, DELETED_SUFFIX);
-	while (at.inode->parent || at.mount->point.inode) {
-		if (!at.inode->parent) {
+	while (inode_parent(at.inode) || at.mount->point.inode) {
+		if (!inode_parent(at.inode)) {
 			at = at.mount->point;
 			continue;
 		}
-		if (!prepend(buffer, &start, at.inode->name) || !prepend(buffer, &start, "/"))
+		if (!prepend(buffer, &start, at.dentry->d_name.name) ||
+		    !prepend(buffer, &start, "/"))
 			return -ENAMETOOLONG;
-		at.inode = at.inode->parent;
+		at.dentry = at.dentry->d_parent;
 	}
 	if (start == end)
 		prepend(buffer, &start, "/");
@@ -69,7 +71,7 @@ int path_format(const struct path *path, char *buffer)
 
 int file_format_path(const struct file *file, char *buffer)
 {
-	struct path path = file_path(file);
+	struct path path = file->f_path;
 	int length;
 
 	mutex_lock(&namespace_lock);

@@ -13,7 +13,7 @@ static __always_inline long transfer(struct file *file, enum direction direction
 {
 	long (*operation)(struct file * file, struct io * io, s64 * pos);
 
-	if (unlikely(!(direction == WRITING ? file->writable : file->readable)))
+	if (unlikely(!(direction == WRITING ? file_writable(file) : file_readable(file))))
 		return -EBADF;
 	operation = direction == WRITING ? file->ops->write : file->ops->read;
 	if (unlikely(!operation))
@@ -66,9 +66,9 @@ static __always_inline long transfer_buffer(unsigned fd, enum direction directio
 	long result = check_file(file, offset);
 
 	if (!result && direction == WRITING)
-		result = vfs_write(file, buffer, size, offset ?: &file->pos);
+		result = vfs_write(file, buffer, size, offset ?: &file->f_pos);
 	else if (!result)
-		result = vfs_read(file, (char __user *)buffer, size, offset ?: &file->pos);
+		result = vfs_read(file, (char __user *)buffer, size, offset ?: &file->f_pos);
 	fd_return(borrowed);
 	return result;
 }
@@ -107,8 +107,9 @@ static long transfer_vector(unsigned fd, enum direction direction,
 	if (result)
 		return result;
 	borrowed = fd_borrow(fd);
-	result = check_file(borrowed.file, offset)
-			 ?: transfer(borrowed.file, direction, &io, offset ?: &borrowed.file->pos);
+	result =
+		check_file(borrowed.file, offset)
+			?: transfer(borrowed.file, direction, &io, offset ?: &borrowed.file->f_pos);
 	fd_return(borrowed);
 	io_vector_free(&vector);
 	return result;
@@ -144,7 +145,7 @@ SYSCALL_DEFINE3(lseek, unsigned int, fd, off_t, offset, unsigned int, whence)
 	struct file *file = borrowed.file;
 	long result;
 
-	if (!file || file->flags & O_PATH)
+	if (!file || file->f_flags & O_PATH)
 		result = -EBADF;
 	else if (whence > SEEK_HOLE)
 		result = -EINVAL;

@@ -64,8 +64,8 @@ static int fill_buffer(struct inode *dir, struct dir_cursor *cursor)
 	if (dir->deleted) {
 		err = -ENOENT;
 	} else {
-		emit(cursor, KEY_DOT, ".", S_IFDIR, dir->ino);
-		emit(cursor, KEY_DOT_DOT, "..", S_IFDIR, dir->parent ? dir->parent->ino : dir->ino);
+		emit(cursor, KEY_DOT, ".", S_IFDIR, dir->i_ino);
+		emit(cursor, KEY_DOT_DOT, "..", S_IFDIR, dir->dentry.d_parent->d_inode->i_ino);
 		if (dir->ops->readdir)
 			err = dir->ops->readdir(dir, cursor);
 	}
@@ -77,24 +77,24 @@ static int fill_buffer(struct inode *dir, struct dir_cursor *cursor)
 
 static long read_entries(struct file *file, void __user *destination, size_t size)
 {
-	struct dir_cursor cursor = { .dir = file->inode,
+	struct dir_cursor cursor = { .dir = file->f_inode,
 				     .size = min(size, KMALLOC_MAX_CONTIGUOUS) };
 	int err;
 
 	if (file->ops != &directory_ops)
-		return file->flags & O_PATH ? -EBADF : -ENOTDIR;
+		return file->f_flags & O_PATH ? -EBADF : -ENOTDIR;
 	if (!size)
 		return -EINVAL;
 	cursor.buffer = kmalloc(cursor.size);
 	if (!cursor.buffer)
 		return -ENOMEM;
 	mutex_lock(&file->lock);
-	cursor.position = READ_ONCE(file->pos);
-	err = fill_buffer(file->inode, &cursor);
+	cursor.position = READ_ONCE(file->f_pos);
+	err = fill_buffer(file->f_inode, &cursor);
 	if (!err)
 		err = copy_to_user(destination, cursor.buffer, cursor.used);
 	if (!err)
-		file->pos = (s64)cursor.position;
+		file->f_pos = (s64)cursor.position;
 	mutex_unlock(&file->lock);
 	kfree(cursor.buffer);
 	return err ? err : (long)cursor.used;

@@ -12,30 +12,23 @@ static bool ends_in_entry(const struct lookup *lookup)
 	return lookup->name[0] && strcmp(lookup->name, ".") != 0 && strcmp(lookup->name, "..") != 0;
 }
 
-/* Whether the entry is the one that its inode calls itself by. */
-static bool is_own_name(const struct lookup *lookup)
-{
-	const struct inode *inode = lookup->found.inode;
-
-	return inode->parent == lookup->dir.inode && !strcmp(inode->name, lookup->name);
-}
-
 static int may_remove(const struct lookup *lookup, bool directory)
 {
 	const struct inode *dir = lookup->dir.inode, *victim = lookup->found.inode;
-	u32 uid = current->cred->euid.val;
+	u32 uid = current->cred->fsuid.val;
 	int err;
 
 	if (!victim)
 		return -ENOENT;
-	if (lookup->trailing_slash && !S_ISDIR(victim->mode))
+	if (lookup->trailing_slash && !S_ISDIR(victim->i_mode))
 		return -ENOTDIR;
 	err = path_permission(&lookup->dir, MAY_WRITE | MAY_EXEC);
 	if (err)
 		return err;
-	if (dir->mode & S_ISVTX && !current_is_root() && uid != dir->uid && uid != victim->uid)
+	if (dir->i_mode & S_ISVTX && uid != dir->i_uid.val && uid != victim->i_uid.val &&
+	    !capable(CAP_FOWNER))
 		return -EPERM;
-	if (directory != S_ISDIR(victim->mode))
+	if (directory != S_ISDIR(victim->i_mode))
 		return directory ? -ENOTDIR : -EISDIR;
 	if (lookup->found.mount != lookup->dir.mount || is_mount_point(victim))
 		return -EBUSY;
@@ -49,9 +42,17 @@ static __linux_name int vfs_unlink(struct mnt_idmap *idmap __maybe_unused, struc
 				: -EPERM;
 }
 
+static __linux_name int vfs_rmdir(struct mnt_idmap *idmap __maybe_unused, struct inode *dir,
+				  struct dentry *dentry)
+{
+	return dir->ops->rmdir ? dir->ops->rmdir(dir, dentry->d_name.name, dentry->d_inode)
+			       : -EPERM;
+}
+
 static int remove_entry(const struct lookup *lookup, bool directory)
 {
 	struct inode *dir = lookup->dir.inode, *victim = lookup->found.inode;
+	struct dentry spare, *dentry = lookup_dentry(lookup, &spare);
 	int err;
 
 	if (!ends_in_entry(lookup)) {
@@ -64,11 +65,8 @@ static int remove_entry(const struct lookup *lookup, bool directory)
 	err = may_remove(lookup, directory);
 	if (err)
 		return err;
-	if (directory)
-		err = dir->ops->rmdir ? dir->ops->rmdir(dir, lookup->name, victim) : -EPERM;
-	else
-		err = vfs_unlink(NULL, dir, &(struct dentry){ { lookup->name }, victim });
-	if (!err && is_own_name(lookup))
+	err = directory ? vfs_rmdir(NULL, dir, dentry) : vfs_unlink(NULL, dir, dentry);
+	if (!err && dentry == &victim->dentry)
 		victim->deleted = true;
 	return err;
 }
@@ -118,7 +116,7 @@ SYSCALL_DEFINE3(unlinkat, int, dfd, const char __user *, pathname, int, flag)
 static bool is_within(const struct inode *dir, const struct inode *ancestor)
 {
 	while (dir && dir != ancestor)
-		dir = dir->parent;
+		dir = inode_parent(dir);
 	return dir;
 }
 
@@ -135,7 +133,7 @@ static int check_rename_names(const struct lookup *from, const struct lookup *to
 		return -ENOENT;
 	if (replaced && flags & RENAME_NOREPLACE)
 		return -EEXIST;
-	if (!S_ISDIR(moved->mode) && (from->trailing_slash || to->trailing_slash))
+	if (!S_ISDIR(moved->i_mode) && (from->trailing_slash || to->trailing_slash))
 		return -ENOTDIR;
 	if (is_within(to->dir.inode, moved))
 		return -EINVAL;
@@ -146,7 +144,7 @@ static int check_rename_names(const struct lookup *from, const struct lookup *to
 
 static int may_rename(const struct lookup *from, const struct lookup *to)
 {
-	bool directory = S_ISDIR(from->found.inode->mode);
+	bool directory = S_ISDIR(from->found.inode->i_mode);
 	int err = may_remove(from, directory);
 
 	if (err)
@@ -165,29 +163,44 @@ static int may_rename(const struct lookup *from, const struct lookup *to)
 	return 0;
 }
 
-static int rename_entry(const struct lookup *from, const struct lookup *to, unsigned flags)
-{
-	struct inode *moved = from->found.inode, *replaced = to->found.inode;
-	int err = check_rename_names(from, to, flags);
-	char *name;
+/* The arguments of vfs_rename(). Tools tell by its idmaps that vfs_unlink() and others take one. */
+struct renamedata {
+	struct mnt_idmap *old_mnt_idmap, *new_mnt_idmap;
+	struct inode *old_dir, *new_dir;
+	struct dentry *old_dentry, *new_dentry;
+};
 
-	if (err || moved == replaced)
-		return err;
-	err = may_rename(from, to);
-	if (err)
-		return err;
-	name = kstrdup(to->name);
+static __linux_name int vfs_rename(struct renamedata *rd)
+{
+	struct inode *replaced = rd->new_dentry->d_inode;
+	char *name = kstrdup(rd->new_dentry->d_name.name);
+	int err;
+
 	if (!name)
 		return -ENOMEM;
-	err = from->dir.inode->ops->rename(from->dir.inode, from->name, to->dir.inode, to->name);
+	err = rd->old_dir->ops->rename(rd->old_dir, rd->old_dentry->d_name.name, rd->new_dir, name);
 	if (err) {
 		kfree(name);
 		return err;
 	}
-	if (replaced && is_own_name(to))
+	if (replaced && rd->new_dentry == &replaced->dentry)
 		replaced->deleted = true;
-	inode_set_name(moved, to->dir.inode, name);
+	inode_set_name(rd->old_dentry->d_inode, rd->new_dir, name);
 	return 0;
+}
+
+static int rename_entry(const struct lookup *from, const struct lookup *to, unsigned flags)
+{
+	struct dentry old_spare, new_spare;
+	struct renamedata rd = { .old_dir = from->dir.inode,
+				 .new_dir = to->dir.inode,
+				 .old_dentry = lookup_dentry(from, &old_spare),
+				 .new_dentry = lookup_dentry(to, &new_spare) };
+	int err = check_rename_names(from, to, flags);
+
+	if (err || from->found.inode == to->found.inode)
+		return err;
+	return may_rename(from, to) ?: vfs_rename(&rd);
 }
 
 static int rename_path(struct path_name old_name, struct path_name new_name, unsigned flags)

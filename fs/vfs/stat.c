@@ -24,14 +24,14 @@ static struct stat_time stat_time(s64 ns)
 struct stat inode_stat(const struct inode *inode)
 {
 	struct stat stat = {
-		.st_dev = inode->sb->dev,
-		.st_ino = inode->ino,
-		.st_nlink = inode->nlink,
-		.st_mode = inode->mode,
-		.st_uid = inode->uid,
-		.st_gid = inode->gid,
-		.st_rdev = inode->rdev,
-		.st_size = inode->size,
+		.st_dev = dev_unpack(inode->i_sb->s_dev),
+		.st_ino = inode->i_ino,
+		.st_nlink = inode->i_nlink,
+		.st_mode = inode->i_mode,
+		.st_uid = inode->i_uid.val,
+		.st_gid = inode->i_gid.val,
+		.st_rdev = dev_unpack(inode->i_rdev),
+		.st_size = inode->i_size,
 		.st_blksize = PAGE_SIZE,
 		.st_atime = stat_time(inode->atime),
 		.st_mtime = stat_time(inode->mtime),
@@ -90,11 +90,11 @@ SYSCALL_DEFINE2(newfstat, unsigned int, fd, struct stat __user *, statbuf)
 
 static int report_statfs(struct path *path, struct statfs __user *destination)
 {
-	const struct superblock *sb = path->inode->sb;
+	const struct super_block *sb = path->inode->i_sb;
 	struct statfs statfs = {
 		.f_type = (s64)sb->type->magic,
 		.f_bsize = PAGE_SIZE,
-		.f_fsid = sb->dev,
+		.f_fsid = dev_unpack(sb->s_dev),
 		.f_namelen = NAME_MAX,
 		.f_frsize = PAGE_SIZE,
 		.f_flags = READ_ONCE(path->mount->flags) | ST_VALID, /* the same bits as MS_* */
@@ -176,7 +176,7 @@ static int report_link(struct path *path, char __user *destination, int size)
 	char *text = kmalloc(PATH_MAX);
 	int result = text ? -EINVAL : -ENOMEM;
 
-	if (text && S_ISLNK(path->inode->mode)) {
+	if (text && S_ISLNK(path->inode->i_mode)) {
 		mutex_lock(&namespace_lock);
 		result = link_text(path->inode, text);
 		mutex_unlock(&namespace_lock);

@@ -8,7 +8,7 @@
 #include <kernel/fs_context.h>
 #include <kernel/mm.h>
 #include <kernel/mount.h>
-#include <kernel/path.h>
+#include <kernel/path_ops.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
@@ -29,14 +29,26 @@ char *path_copy_from_user(const char __user *string)
 	return ERR_PTR(length < 0 ? length : -ENAMETOOLONG);
 }
 
-static char *path_copy_from_kernel(const char *string)
+__linux_name struct filename *getname(const char __user *filename)
 {
-	char *copy;
+	char *copy = path_copy_from_user(filename);
+	struct filename *name;
 
-	if (strnlen(string, PATH_MAX) == PATH_MAX)
-		return ERR_PTR(-ENAMETOOLONG);
-	copy = kstrdup(string);
-	return copy ? copy : ERR_PTR(-ENOMEM);
+	if (IS_ERR(copy))
+		return ERR_CAST(copy);
+	name = kmalloc(sizeof(*name));
+	if (!name) {
+		kfree(copy);
+		return ERR_PTR(-ENOMEM);
+	}
+	name->name = copy;
+	return name;
+}
+
+void putname(struct filename *name)
+{
+	kfree(name->name);
+	kfree(name);
 }
 
 void lookup_init(struct lookup *lookup, struct path_name name)
@@ -46,9 +58,12 @@ void lookup_init(struct lookup *lookup, struct path_name name)
 	lookup->name[0] = '\0';
 	lookup->trailing_slash = false;
 	lookup->dirfd = name.dirfd;
-	lookup->text =
-		name.kernel ? path_copy_from_kernel(name.kernel) : path_copy_from_user(name.user);
-	lookup->rest = lookup->text;
+	if (name.kernel)
+		lookup->text =
+			strnlen(name.kernel, PATH_MAX) < PATH_MAX ? NULL : ERR_PTR(-ENAMETOOLONG);
+	else
+		lookup->text = path_copy_from_user(name.user);
+	lookup->rest = name.kernel ?: lookup->text;
 	lookup->links = 0;
 }
 
@@ -65,7 +80,7 @@ static void enter_mounts(struct path *path)
 {
 	struct mount *mount;
 
-	while (S_ISDIR(path->inode->mode) && (mount = mount_on(path))) {
+	while (S_ISDIR(path->inode->i_mode) && (mount = mount_on(path))) {
 		path_put(path);
 		*path = path_get(mount, mount->sb->root);
 	}
@@ -73,9 +88,9 @@ static void enter_mounts(struct path *path)
 
 static struct path parent_of(struct path at)
 {
-	while (!at.inode->parent && at.mount->point.inode)
+	while (!inode_parent(at.inode) && at.mount->point.inode)
 		at = at.mount->point;
-	at = path_get(at.mount, at.inode->parent ? at.inode->parent : at.inode);
+	at = path_get(at.mount, inode_parent(at.inode) ? inode_parent(at.inode) : at.inode);
 	enter_mounts(&at);
 	return at;
 }
@@ -91,7 +106,7 @@ static int find_child(const struct path *dir, const char *name, struct path *fou
 	if (err)
 		return err;
 	/* Taking a surviving link's name only improves /proc, which is not worth the reserves. */
-	if (!child->parent || (child->deleted && mem_can_spare(1))) {
+	if (!inode_parent(child) || (child->deleted && mem_can_spare(1))) {
 		char *copy = kstrdup(name);
 
 		if (!copy) {
@@ -100,9 +115,9 @@ static int find_child(const struct path *dir, const char *name, struct path *fou
 		}
 		inode_set_name(child, dir->inode, copy);
 	}
-	if (!child->ino)
-		child->ino = inode_default_number(dir->inode, name);
-	*found = (struct path){ mount_get(dir->mount), child };
+	if (!child->i_ino)
+		child->i_ino = inode_default_number(dir->inode, name);
+	*found = (struct path){ mount_get(dir->mount), .inode = child };
 	enter_mounts(found);
 	return 0;
 }
@@ -110,6 +125,18 @@ static int find_child(const struct path *dir, const char *name, struct path *fou
 int lookup_retry(struct lookup *lookup)
 {
 	return find_child(&lookup->dir, lookup->name, &lookup->found);
+}
+
+struct dentry *lookup_dentry(const struct lookup *lookup, struct dentry *spare)
+{
+	struct dentry *own = lookup->found.dentry;
+
+	if (own && own->d_parent == lookup->dir.dentry && !strcmp(own->d_name.name, lookup->name))
+		return own;
+	*spare = (struct dentry){ { strlen(lookup->name), lookup->name },
+				  lookup->dir.dentry,
+				  lookup->found.inode };
+	return spare;
 }
 
 /* Takes one component, and looks for it in what the previous one found. */
@@ -120,7 +147,7 @@ static int step(struct lookup *lookup, unsigned flags)
 
 	if (!lookup->found.inode)
 		return -ENOENT;
-	if (!S_ISDIR(lookup->found.inode->mode))
+	if (!S_ISDIR(lookup->found.inode->i_mode))
 		return -ENOTDIR;
 	err = inode_permission(lookup->found.inode,
 			       MAY_EXEC | (flags & LOOKUP_REAL_IDS ? MAY_REAL_IDS : 0));
@@ -148,7 +175,7 @@ static int step(struct lookup *lookup, unsigned flags)
 
 static bool should_follow(const struct lookup *lookup, unsigned flags)
 {
-	if (!lookup->found.inode || !S_ISLNK(lookup->found.inode->mode))
+	if (!lookup->found.inode || !S_ISLNK(lookup->found.inode->i_mode))
 		return false;
 	if (flags & LOOKUP_FOLLOW || lookup->rest[strspn(lookup->rest, "/")])
 		return true;
@@ -202,9 +229,9 @@ static int start_walk(struct lookup *lookup, unsigned flags)
 
 	if (IS_ERR(lookup->text))
 		return (int)PTR_ERR(lookup->text);
-	if (!lookup->text[0] && !(flags & LOOKUP_EMPTY))
+	if (!lookup->rest[0] && !(flags & LOOKUP_EMPTY))
 		return -ENOENT;
-	if (lookup->text[0] != '/') {
+	if (lookup->rest[0] != '/') {
 		if (lookup->dirfd != AT_FDCWD)
 			return path_from_fd(lookup->dirfd, &lookup->found);
 		start = &current->fs->cwd;
@@ -226,7 +253,7 @@ int lookup_walk(struct lookup *lookup, unsigned flags)
 			err = follow_link(lookup);
 	}
 	if (!err && lookup->trailing_slash && !(flags & LOOKUP_ENTRY) && lookup->found.inode &&
-	    !S_ISDIR(lookup->found.inode->mode))
+	    !S_ISDIR(lookup->found.inode->i_mode))
 		return -ENOTDIR;
 	return err;
 }

@@ -99,7 +99,7 @@ static inline struct trace_binding *debugfs_binding_of(const struct debugfs_entr
 
 static inline const struct debugfs_entry *debugfs_entry_of(const struct file *file)
 {
-	return file->inode->private;
+	return file->f_inode->private;
 }
 
 /* Takes the trace lock, unless what the inode stands for has been removed: then gives -ENODEV. */

@@ -33,11 +33,12 @@ struct map_request {
  * tasks can be in the operations of one file at once; file->lock is there for them to use.
  */
 struct file_ops {
-	/* file->flags still has O_CREAT and O_TRUNC here. If this fails, release is not called. */
+	/* file->f_flags still has O_CREAT and O_TRUNC here. If this fails, release is not called.
+	 */
 	int (*open)(struct file *file);
 	void (*release)(struct file *file);
 	/*
-	 * Return the number of bytes moved. io->size may be 0. pos is &file->pos, or the offset
+	 * Return the number of bytes moved. io->size may be 0. pos is &file->f_pos, or the offset
 	 * of pread or pwrite; a file that has positions advances it.
 	 */
 	long (*read)(struct file *file, struct io *io, s64 *pos);
@@ -67,21 +68,40 @@ struct file_ops {
 	size_t (*footprint)(const struct file *file);
 };
 
+#define FMODE_READ 0x1
+#define FMODE_WRITE 0x2
+#define FMODE_CREATED 0x100000 /* by the call that opened it */
+
 struct file {
 	const struct file_ops *ops; /* immutable once open; never NULL */
-	bool readable, writable;    /* immutable */
-	unsigned flags;		    /* O_*; one word, which fcntl changes atomically */
+	unsigned f_mode;	    /* FMODE_*; immutable once open */
+	unsigned f_flags;	    /* O_*; one word, which fcntl changes atomically */
 	unsigned refs;		    /* atomic */
-	s64 pos;		    /* the operations' */
+	s64 f_pos;		    /* the operations' */
 	void *private;		    /* the operations' */
-	struct inode *inode;	    /* immutable */
-	struct mount *mount;	    /* immutable */
+	union {			    /* immutable */
+		struct {
+			struct mount *f_mount;
+			struct inode *f_inode;
+		};
+		struct path f_path;
+	};
 	struct mutex lock;
 	struct text *text;	     /* lock; see <kernel/text.h> */
 	size_t text_size;	     /* write: lock; what `text` takes up */
 	struct epoll_watch *watches; /* a layer's, as is the next */
 	struct flock *flock;
 };
+
+static inline bool file_readable(const struct file *file)
+{
+	return file->f_mode & FMODE_READ;
+}
+
+static inline bool file_writable(const struct file *file)
+{
+	return file->f_mode & FMODE_WRITE;
+}
 
 /* TABLE_ENTRY(file_hook): the last file_put() of any file calls it, before the file's release. */
 struct file_hook {
@@ -98,7 +118,7 @@ struct file *file_get(struct file *file);
 /* Context: task; may sleep, but never takes namespace_lock. */
 void file_put(struct file *file);
 
-/* An llseek operation: positions are arithmetic, and the end is inode->size. */
+/* An llseek operation: positions are arithmetic, and the end is inode->i_size. */
 s64 file_llseek(struct file *file, s64 offset, int whence);
 
 /* Opens a regular file that the current task may execute. name is a kernel string. */

@@ -27,7 +27,23 @@ struct vm_object;
 /* A place in the tree. Holds a reference to both members. */
 struct path {
 	struct mount *mount;
-	struct inode *inode;
+	union { /* one address, since an inode starts with its dentry */
+		struct inode *inode;
+		struct dentry *dentry;
+	};
+};
+
+/*
+ * A name in a directory. Each inode has one inside it: one of its names, if it has hard links.
+ * Any other lasts for one operation.
+ */
+struct dentry {
+	struct qstr {
+		u32 len;
+		const char *name; /* "/" for a root */
+	} d_name;
+	struct dentry *d_parent; /* itself, for a root or an anonymous file */
+	struct inode *d_inode;	 /* NULL if the entry is yet to be made */
 };
 
 /*
@@ -63,36 +79,57 @@ struct inode_ops {
 };
 
 /* One instance of a filesystem, which may be mounted in several places. */
-struct superblock {
+struct super_block {
 	const struct filesystem *type; /* immutable */
-	unsigned dev;		       /* immutable */
+	unsigned s_dev;		       /* immutable */
 	struct inode *root;	       /* immutable once mounted */
 	unsigned refs;		       /* atomic: mounts */
 };
 
 struct inode {
-	unsigned refs;		     /* atomic */
-	struct superblock *sb;	     /* immutable */
+	struct dentry dentry;	  /* namespace_lock; owns its name, and a reference to a parent */
+	unsigned refs;		  /* atomic */
+	struct super_block *i_sb; /* immutable */
 	const struct inode_ops *ops; /* immutable; never NULL */
 	const struct file_ops *fops; /* immutable; for regular and anonymous files */
 	void *private;		     /* the filesystem's */
 	unsigned long index;	     /* the filesystem's */
-	u64 ino;		     /* immutable; if lookup leaves it 0, a hash of the path */
-	unsigned rdev;		     /* immutable */
+	u64 i_ino;		     /* immutable; if lookup leaves it 0, a hash of the path */
+	unsigned i_rdev;	     /* immutable */
 	struct vm_object *contents;  /* immutable; of a regular file that is stored */
 
 	/* namespace_lock */
-	struct inode *parent; /* holds a reference; NULL for a root or an anonymous file */
-	char *name;	      /* its name in parent; one of them, if it has hard links */
-	bool deleted;	      /* that name has been removed */
-	unsigned mode, uid, gid, nlink;
+	bool deleted; /* the dentry's name has been removed */
+	umode_t i_mode;
+	kuid_t i_uid;
+	kgid_t i_gid;
+	unsigned i_nlink;
 
 	/* Written under lock; single words, which stat reads without it. */
 	struct mutex lock;
-	s64 size;
+	s64 i_size;
 	s64 atime, mtime, ctime; /* nanoseconds since the epoch */
 	struct pipe *pipe;	 /* of a FIFO that is open */
 };
+
+/* NULL for a root or an anonymous file. */
+static inline struct inode *inode_parent(const struct inode *inode)
+{
+	return inode->dentry.d_parent == &inode->dentry ? NULL : inode->dentry.d_parent->d_inode;
+}
+
+/* i_rdev and s_dev are packed as inside Linux, and not as MKDEV() packs a number for programs. */
+#define DEV_MINOR_BITS 20
+
+static inline unsigned dev_pack(unsigned number)
+{
+	return MAJOR(number) << DEV_MINOR_BITS | MINOR(number);
+}
+
+static inline unsigned dev_unpack(unsigned dev)
+{
+	return MKDEV(dev >> DEV_MINOR_BITS, dev % (1U << DEV_MINOR_BITS));
+}
 
 struct filesystem {
 	const char *name;
@@ -100,13 +137,13 @@ struct filesystem {
 	bool single;	     /* every mount shows the same instance, which is never destroyed */
 	bool stores_inodes;  /* so chmod, chown and utimes last; else they are refused */
 	/* Sets sb->root to a directory from inode_create(). */
-	int (*fill)(struct superblock *sb);
+	int (*fill)(struct super_block *sb);
 	/* Optional: empties an instance that is no longer mounted or used. */
-	void (*destroy)(struct superblock *sb);
+	void (*destroy)(struct super_block *sb);
 
 	/* The VFS's own; namespace_lock. */
 	struct list_head link;
-	struct superblock *instance; /* if single */
+	struct super_block *instance; /* if single */
 };
 
 /* Guards the whole tree: directories, owners and modes, mounts and working directories. */
@@ -116,7 +153,7 @@ extern struct mutex namespace_lock;
 void filesystem_register(struct filesystem *type);
 
 /* Returns an inode owned by root with one reference, or NULL. ops and fops may be NULL. */
-struct inode *inode_create(struct superblock *sb, unsigned mode, const struct inode_ops *ops,
+struct inode *inode_create(struct super_block *sb, unsigned mode, const struct inode_ops *ops,
 			   const struct file_ops *fops);
 struct inode *inode_get(struct inode *inode);
 /* Context: task; may sleep. */

@@ -4,7 +4,7 @@
 
 #include <kernel/types.h>
 
-struct irq_handler {
+struct irqaction {
 	const char *name;
 	/* Says whether its device was the cause. Context: interrupt, with interrupts off. */
 	bool (*handle)(void);
@@ -13,6 +13,6 @@ struct irq_handler {
 /*
  * Permanently attaches a handler to an ISA interrupt. Returns 0, -EINVAL or -EBUSY. Context: task.
  */
-int irq_register(unsigned int irq, const struct irq_handler *handler);
+int irq_register(unsigned int irq, const struct irqaction *handler);
 
 #endif

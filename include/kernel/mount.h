@@ -6,12 +6,12 @@
 #include <uapi/mount.h>
 
 struct mount {
-	unsigned refs;	       /* atomic; being in the tree counts as one */
-	struct superblock *sb; /* immutable */
-	char *source;	       /* immutable */
-	unsigned flags;	       /* write: namespace_lock; MS_* */
-	struct path point;     /* namespace_lock; empty for the root, and once unmounted */
-	struct list_head link; /* namespace_lock */
+	unsigned refs;		/* atomic; being in the tree counts as one */
+	struct super_block *sb; /* immutable */
+	char *source;		/* immutable */
+	unsigned flags;		/* write: namespace_lock; MS_* */
+	struct path point;	/* namespace_lock; empty for the root, and once unmounted */
+	struct list_head link;	/* namespace_lock */
 };
 
 extern struct path root_path; /* immutable after fs_init() */

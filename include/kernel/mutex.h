@@ -21,9 +21,9 @@ static inline void mutex_init(struct mutex *mutex)
 
 void mutex_lock(struct mutex *lock);
 /* These two give 0, or -ERESTARTSYS without the lock. */
-int mutex_lock_interruptible(struct mutex *mutex);
-int mutex_lock_killable(struct mutex *mutex);
-bool mutex_trylock(struct mutex *mutex);
+int mutex_lock_interruptible(struct mutex *lock);
+int mutex_lock_killable(struct mutex *lock);
+bool mutex_trylock(struct mutex *lock);
 void mutex_unlock(struct mutex *lock);
 
 /* Whether the current task holds it. */

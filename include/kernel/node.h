@@ -55,6 +55,6 @@ bool proc_shows_addresses(void);
 #define NODE_FIRST_DYNAMIC_KEY 256
 
 int node_instantiate(const struct inode *dir, const struct node *node, struct inode **inode);
-int node_fill(struct superblock *sb, const struct node *root);
+int node_fill(struct super_block *sb, const struct node *root);
 
 #endif

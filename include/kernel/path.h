@@ -12,11 +12,6 @@ void path_put(struct path *path);
 /* Writes an absolute name to PATH_MAX bytes, and returns its length. Context: namespace_lock. */
 int path_format(const struct path *path, char *buffer);
 
-static inline struct path file_path(const struct file *file)
-{
-	return (struct path){ file->mount, file->inode };
-}
-
 /* A path name as a caller gives it: one of the two strings, relative to a descriptor. */
 struct path_name {
 	int dirfd;
@@ -40,12 +35,12 @@ struct lookup {
 
 	/* The walk's own. */
 	int dirfd;
-	char *text;	  /* or the ERR_PTR of a name that could not be copied */
-	const char *rest; /* of text */
+	char *text;	  /* its own copy, if any; or the ERR_PTR of a bad name */
+	const char *rest; /* of the name */
 	unsigned links;
 };
 
-/* Copies the name. Call it before taking namespace_lock; lookup_walk() reports its errors. */
+/* Copies a user's name. Call it before taking namespace_lock; lookup_walk() reports its errors. */
 void lookup_init(struct lookup *lookup, struct path_name name);
 /* Succeeds also if only the last component is missing. Context: namespace_lock. */
 int lookup_walk(struct lookup *lookup, unsigned flags);
@@ -58,6 +53,14 @@ int path_resolve(struct path_name name, unsigned flags, struct path *path);
 int path_from_fd(int fd, struct path *path);
 /* Returns a copy for kfree(), or an ERR_PTR. */
 char *path_copy_from_user(const char __user *string);
+
+/* The same copy, in the shape that tools read. */
+struct filename {
+	const char *name;
+};
+
+struct filename *getname(const char __user *filename); /* or an ERR_PTR */
+void putname(struct filename *name);
 
 #define STAT_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT)
 

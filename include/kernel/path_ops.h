@@ -4,18 +4,12 @@
 
 #include <kernel/path.h>
 
-/* An entry of a directory, for one operation on it. */
-struct dentry {
-	struct qstr {
-		const char *name;
-	} d_name;
-	struct inode *d_inode; /* NULL if the entry is yet to be made */
-};
-
 /* No mount maps ids, so the pointer is always NULL. It holds the place of Linux's first argument.
  */
 struct mnt_idmap;
 
+/* The inode's own dentry if that is the name which the walk ended in; or else `spare`, filled. */
+struct dentry *lookup_dentry(const struct lookup *lookup, struct dentry *spare);
 int lookup_create(struct lookup *lookup, unsigned mode);
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target);
 int fs_link(const struct path *old, struct path_name to);

@@ -30,9 +30,10 @@ static inline struct process *process_parent(const struct process *process)
 	return parent ? parent->process : NULL;
 }
 
-/* task.c. The first three need no lock. */
+/* task.c. The first four need no lock. */
 struct task_struct *task_alloc(void);
 struct process *process_alloc(void);
+void process_put(struct process *process);
 unsigned int task_limit(void);
 /* Gives the task a pid and makes it findable; 0 or -EAGAIN. The table takes a reference. */
 int task_publish(struct task_struct *task);

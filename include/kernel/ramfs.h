@@ -9,7 +9,10 @@ extern const struct inode_ops ramfs_file_inode_ops;
 extern const struct file_ops ramfs_file_ops;
 
 /* Gives an instance its empty root directory, of mode 0755. */
-int ramfs_fill(struct superblock *sb);
+int ramfs_fill(struct super_block *sb);
+
+/* Makes an inode with no links, or returns NULL. Context: namespace_lock. */
+struct inode *ramfs_inode_create(struct super_block *sb, unsigned mode, const char *target);
 
 /* The end of every release operation. */
 void ramfs_inode_release(struct inode *inode);

@@ -6,6 +6,7 @@
 #define KERNEL_SLAB_H
 
 #include <kernel/list.h>
+#include <kernel/page.h>
 #include <kernel/spinlock.h>
 
 /*
@@ -46,8 +47,7 @@ struct kmem_cache {
 #define DEFINE_KMEM_CACHE(cache, label, type) \
 	struct kmem_cache cache = KMEM_CACHE_INIT(cache, label, sizeof(type))
 
-void *kmem_cache_alloc(struct kmem_cache *cache);
-void *kmem_cache_zalloc(struct kmem_cache *cache);
+void *kmem_cache_alloc(struct kmem_cache *cache, unsigned int flags); /* 0 or ALLOC_ZERO */
 void kmem_cache_free(struct kmem_cache *cache, void *object);
 
 struct text;

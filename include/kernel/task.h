@@ -9,6 +9,7 @@
 #include <kernel/signal.h>
 #include <kernel/time.h>
 #include <kernel/wait.h>
+#include <uapi/capability.h>
 #include <uapi/resource.h>
 
 #define TASK_COMM_LEN 16
@@ -32,8 +33,8 @@ struct tty;
 extern struct spinlock tasks_lock;
 
 struct cred {
-	kuid_t uid, euid, suid;
-	kgid_t gid, egid, sgid;
+	kuid_t uid, euid, suid, fsuid;
+	kgid_t gid, egid, sgid, fsgid;
 	u32 group_count;
 	u32 groups[GROUPS_MAX];
 };
@@ -54,7 +55,7 @@ struct interval_timer {
 
 /* All under tasks_lock unless marked. */
 struct process {
-	unsigned int references;  /* atomic: one for each struct task_struct */
+	unsigned int references;  /* atomic: one for each task and pidfd */
 	int pid;		  /* immutable */
 	struct list_head threads; /* the leader first */
 	unsigned int live_threads;
@@ -63,6 +64,7 @@ struct process {
 	struct list_head children;
 	struct list_head sibling;
 	struct wait_queue child_changed; /* its own lock */
+	struct wait_queue ended;	 /* likewise; woken when it becomes a zombie */
 	int pgid, sid;
 	struct tty *tty; /* the controlling terminal, or NULL */
 	bool has_execed;
@@ -90,8 +92,9 @@ struct process {
 };
 
 struct sched_entity {
-	u64 sum_exec_runtime; /* nanoseconds on a CPU */
-	s64 vruntime;	      /* the same, weighted by priority */
+	u64 sum_exec_runtime;  /* nanoseconds on a CPU */
+	s64 vruntime;	       /* the same, weighted by priority */
+	struct cfs_rq *cfs_rq; /* the run queue whose virtual time that is */
 };
 
 /* Tools read members by name: one that has Linux's name must have Linux's meaning. */
@@ -105,6 +108,7 @@ struct task_struct {
 	struct process *process;		    /* immutable; NULL for the idle tasks */
 	struct cred *cred;			    /* immutable: &own_cred */
 	struct cred own_cred;			    /* write: the task itself, under tasks_lock */
+	const struct nsproxy *nsproxy;		    /* immutable; NULL for the idle tasks */
 	u64 start_time;				    /* immutable; nanoseconds since boot */
 	char locals[TASK_LOCALS_SIZE] __aligned(8); /* the layers': see <kernel/task_hooks.h> */
 	unsigned int fail_nth; /* atomic: which allocation from now is to fail, or 0 */
@@ -155,12 +159,16 @@ struct task_struct {
 
 #define current cpu_current_task()
 
-static inline bool current_is_root(void)
+/* There are no user namespaces, so `ns` is NULL. Gives 0 or -EPERM. */
+struct user_namespace;
+int cap_capable(const struct cred *cred, struct user_namespace *ns, int cap, unsigned int opts);
+
+static inline bool capable(int cap)
 {
-	return current->cred->euid.val == 0;
+	return !cap_capable(current->cred, NULL, cap, 0);
 }
 
-/* Whether it is a supplementary group; and whether it is that or the effective one. */
+/* Whether it is a supplementary group; and whether it is that or the one for files. */
 bool cred_lists_group(const struct cred *cred, u32 gid);
 bool cred_in_group(const struct cred *cred, u32 gid);
 

@@ -19,6 +19,7 @@
 #include <linux/printk.h>
 #include <linux/proc_fs.h>
 #include <linux/random.h>
+#include <linux/rwsem.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/smp.h>

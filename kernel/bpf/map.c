@@ -178,7 +178,7 @@ long bpf_map_freeze(const struct bpf_call *call)
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	err = file->writable ? freeze(map_of(file->private)) : -EPERM;
+	err = file_writable(file) ? freeze(map_of(file->private)) : -EPERM;
 	file_put(file);
 	return err;
 }

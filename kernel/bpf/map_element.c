@@ -89,7 +89,7 @@ long bpf_map_element(const struct bpf_call *call)
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	map = container_of(file->private, struct bpf_map, object);
-	if ((access->reads && !file->readable) || (access->writes && !file->writable))
+	if ((access->reads && !file_readable(file)) || (access->writes && !file_writable(file)))
 		err = -EPERM;
 	else if ((access->reads && attr->flags) || (attr->key && !map->shape.key_size))
 		err = -EINVAL;

@@ -49,7 +49,7 @@ SYSCALL_DEFINE3(bpf, int, cmd, union bpf_attr __user *, uattr, unsigned int, siz
 	struct bpf_call call = { .command = cmd, .source = uattr };
 	int err;
 
-	if (!current_is_root())
+	if (!capable(CAP_BPF))
 		return -EPERM;
 	if (size > PAGE_SIZE)
 		return -E2BIG;

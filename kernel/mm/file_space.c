@@ -34,7 +34,8 @@ size_t file_space_left(bool for_root)
 
 bool file_space_has_room(void)
 {
-	return file_space_left(current_is_root()) >= PAGE_SIZE;
+	return file_space_left(false) >= PAGE_SIZE ||
+	       (file_space_left(true) >= PAGE_SIZE && capable(CAP_SYS_RESOURCE));
 }
 
 void file_space_charge(long bytes)

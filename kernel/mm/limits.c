@@ -7,7 +7,7 @@ static bool counts_against(const struct vma *vma, int resource)
 {
 	if (resource == RLIMIT_DATA)
 		return (vma->prot & PROT_WRITE) && !vma->shared && !vma->grows_down;
-	return resource == RLIMIT_AS || (vma->locked && !current_is_root());
+	return resource == RLIMIT_AS || (vma->locked && !capable(CAP_IPC_LOCK));
 }
 
 static size_t overlap(const struct vma *vma, unsigned long start, unsigned long end)

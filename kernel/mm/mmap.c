@@ -121,9 +121,9 @@ static int describe_file(struct vma *model, struct file *file, unsigned long off
 
 	if (offset > LONG_MAX - size)
 		return -EOVERFLOW;
-	if (model->shared && !file->writable)
+	if (model->shared && !file_writable(file))
 		model->max_prot &= ~PROT_WRITE;
-	if (!file->readable || (model->prot & ~model->max_prot))
+	if (!file_readable(file) || (model->prot & ~model->max_prot))
 		return -EACCES;
 	if (!file_may_map_exec(file))
 		model->max_prot &= ~PROT_EXEC;

@@ -137,18 +137,30 @@ static struct user_score heaviest_user(void)
 	return heaviest;
 }
 
-static void kill_users_of(struct mm_struct *mm, unsigned long pages)
+struct oom_control {
+	unsigned long totalpages; /* of RAM */
+	struct task_struct *chosen;
+	long chosen_points;   /* the pages that it holds */
+	struct mm_struct *mm; /* its address space */
+};
+
+/* Kills all who use the chosen address space, and empties it. */
+static __linux_name void oom_kill_process(struct oom_control *oc)
 {
 	int last_killed = 0;
 
 	for (struct task_struct *task = task_find_next(INIT_PID); task; task = next_task(task)) {
-		if (READ_ONCE(task->mm) != mm || task->tgid == last_killed)
+		if (READ_ONCE(task->mm) != oc->mm || task->tgid == last_killed)
 			continue;
-		pr_err("Out of memory: killed process %d (%s), which held %lu KiB", task->tgid,
-		       task->comm, pages * (PAGE_SIZE / KiB));
+		pr_err("Out of memory: killed process %d (%s), which held %lu KiB of %lu",
+		       task->tgid, task->comm, oc->chosen_points * (PAGE_SIZE / KiB),
+		       oc->totalpages * (PAGE_SIZE / KiB));
 		signal_send_process(task->process, SIGKILL);
 		last_killed = task->tgid;
 	}
+	mm_lock(oc->mm);
+	vma_unmap(oc->mm, 0, USER_END);
+	mm_unlock(oc->mm);
 }
 
 static bool memory_is_short(void)
@@ -193,10 +205,8 @@ static void kill_biggest(void)
 	if (mm && memory_is_short()) {
 		last_victim.tgid = task->tgid;
 		last_victim.deadline = clock_ns() + EXIT_PATIENCE_NS;
-		kill_users_of(mm, user.worst);
-		mm_lock(mm);
-		vma_unmap(mm, 0, USER_END);
-		mm_unlock(mm);
+		oom_kill_process(
+			&(struct oom_control){ page_total_count(), task, (long)user.worst, mm });
 	}
 	if (mm)
 		mm_put(mm);

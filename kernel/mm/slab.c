@@ -160,19 +160,13 @@ static void *cache_alloc(struct kmem_cache *cache, unsigned int flags,
 	if (object && (flags & ALLOC_ZERO))
 		memset(object, 0, cache->object_size);
 	if (trace_kmem_cache_alloc_enabled())
-		trace_kmem_cache_alloc(return_address_at(call_site), object, cache->object_size,
-				       cache->size, flags);
+		trace_kmem_cache_alloc(return_address_at(call_site), object, cache, flags);
 	return object;
 }
 
-__noinline void *kmem_cache_alloc(struct kmem_cache *cache)
+__linux_name void *kmem_cache_alloc(struct kmem_cache *cache, unsigned int flags)
 {
-	return cache_alloc(cache, 0, RETURN_SLOT());
-}
-
-__noinline void *kmem_cache_zalloc(struct kmem_cache *cache)
-{
-	return cache_alloc(cache, ALLOC_ZERO, RETURN_SLOT());
+	return cache_alloc(cache, flags, RETURN_SLOT());
 }
 
 __noinline void kmem_cache_free(struct kmem_cache *cache, void *object)
@@ -184,7 +178,7 @@ __noinline void kmem_cache_free(struct kmem_cache *cache, void *object)
 
 	KASSERT(slab->state == PAGE_SLAB && slab->owner == cache);
 	if (trace_kmem_cache_free_enabled())
-		trace_kmem_cache_free(RETURN_ADDRESS(), object, cache->name);
+		trace_kmem_cache_free(RETURN_ADDRESS(), object, cache);
 	object_free(slab, object);
 }
 

@@ -17,7 +17,7 @@ static unsigned int teardowns; /* atomic */
 
 struct mm_struct *mm_create(void)
 {
-	struct mm_struct *mm = kmem_cache_zalloc(&mm_cache);
+	struct mm_struct *mm = kmem_cache_alloc(&mm_cache, ALLOC_ZERO);
 
 	if (!mm)
 		return NULL;

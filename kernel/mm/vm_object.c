@@ -54,7 +54,7 @@ static void charge(const struct vm_object *object, long bytes)
 
 static struct node *node_create(const struct vm_object *object)
 {
-	struct node *node = kmem_cache_zalloc(&node_cache);
+	struct node *node = kmem_cache_alloc(&node_cache, ALLOC_ZERO);
 
 	if (node)
 		charge(object, sizeof(*node));
@@ -115,7 +115,7 @@ static void trim(struct vm_object *object, void **slot, unsigned int height, uns
 
 struct vm_object *vm_object_create(loff_t size)
 {
-	struct vm_object *object = kmem_cache_zalloc(&object_cache);
+	struct vm_object *object = kmem_cache_alloc(&object_cache, ALLOC_ZERO);
 
 	if (object) {
 		object->refs = 1;

@@ -81,7 +81,7 @@ static bool may_write_object(const struct vma *vma)
 /* Returns a copy with references of its own, counted in @mm but on no list yet, or NULL. */
 static struct vma *vma_clone(struct mm_struct *mm, const struct vma *model)
 {
-	struct vma *vma = mm->vma_count < VMA_COUNT_MAX ? kmem_cache_alloc(&vma_cache) : NULL;
+	struct vma *vma = mm->vma_count < VMA_COUNT_MAX ? kmem_cache_alloc(&vma_cache, 0) : NULL;
 
 	if (!vma)
 		return NULL;

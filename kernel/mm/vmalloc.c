@@ -87,7 +87,7 @@ static struct area *area_create(const struct region *region, size_t size)
 	}
 	if (start + size + GUARD_SIZE > region->end)
 		return NULL;
-	area = kmem_cache_alloc(&area_cache);
+	area = kmem_cache_alloc(&area_cache, 0);
 	if (!area)
 		return NULL;
 	*area = (struct area){ .start = start, .end = start + size, .state = AREA_LIVE };

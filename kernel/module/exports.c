@@ -10,6 +10,7 @@
 #include <kernel/tracing.h>
 #include <kernel/uaccess.h>
 #include <kernel/vmalloc.h>
+#include <linux/rwsem.h>
 #include <trace/tracepoint.h>
 
 /* GCC calls this for __builtin_popcount(), since not every x86_64 has the instruction. */
@@ -53,6 +54,9 @@ static const struct exported_symbol exports[] = {
 	/* Locks and waiting */
 	EXPORT(mutex_lock), EXPORT(mutex_lock_interruptible),
 	EXPORT(mutex_lock_killable), EXPORT(mutex_trylock), EXPORT(mutex_unlock),
+	EXPORT(init_rwsem), EXPORT(down_read), EXPORT(down_read_interruptible),
+	EXPORT(down_read_killable), EXPORT(down_read_trylock), EXPORT(up_read), EXPORT(down_write),
+	EXPORT(down_write_killable), EXPORT(down_write_trylock), EXPORT(up_write),
 	EXPORT(set_current_state), EXPORT(schedule), EXPORT(sched_sleep), EXPORT(wait_queue_init),
 	EXPORT(wait_queue_add), EXPORT(wait_queue_remove), EXPORT(wake_up_events),
 

@@ -164,7 +164,7 @@ static void *room_for_file(u64 size)
 
 SYSCALL_DEFINE3(init_module, void __user *, umod, unsigned long, len, const char __user *, uargs)
 {
-	void *bytes = current_is_root() ? room_for_file(len) : ERR_PTR(-EPERM);
+	void *bytes = capable(CAP_SYS_MODULE) ? room_for_file(len) : ERR_PTR(-EPERM);
 	long err;
 
 	if (IS_ERR(bytes))
@@ -176,13 +176,13 @@ SYSCALL_DEFINE3(init_module, void __user *, umod, unsigned long, len, const char
 
 static long load_file(struct file *file, const char __user *parameters)
 {
-	u64 size = READ_ONCE(file->inode->size);
+	u64 size = READ_ONCE(file->f_inode->i_size);
 	void *bytes;
 	long result;
 
-	if (!file->readable)
+	if (!file_readable(file))
 		return -EBADF;
-	if (!S_ISREG(file->inode->mode))
+	if (!S_ISREG(file->f_inode->i_mode))
 		return -EINVAL;
 	bytes = room_for_file(size);
 	if (IS_ERR(bytes))
@@ -199,7 +199,7 @@ SYSCALL_DEFINE3(finit_module, int, fd, const char __user *, uargs, int, flags)
 	struct file *file;
 	long err;
 
-	if (!current_is_root())
+	if (!capable(CAP_SYS_MODULE))
 		return -EPERM;
 	if (flags) {
 		syscall_unsupported("finit_module flags: forced or compressed modules");
@@ -243,7 +243,7 @@ SYSCALL_DEFINE2(delete_module, const char __user *, name_user, unsigned int, fla
 	long result;
 
 	(void)flags;
-	if (!current_is_root())
+	if (!capable(CAP_SYS_MODULE))
 		return -EPERM;
 	result = strncpy_from_user(name, name_user, sizeof(name));
 	if (result >= 0)

@@ -72,7 +72,7 @@ static bool hold_owner(const struct entry *entry)
 
 static int entry_open(struct file *file)
 {
-	const struct entry *entry = file->inode->private;
+	const struct entry *entry = file->f_inode->private;
 	int err;
 
 	if (!hold_owner(entry))
@@ -85,7 +85,7 @@ static int entry_open(struct file *file)
 
 static void entry_release(struct file *file)
 {
-	const struct entry *entry = file->inode->private;
+	const struct entry *entry = file->f_inode->private;
 
 	if (entry->release)
 		entry->release(file);
@@ -101,7 +101,7 @@ static int instantiate(const struct inode *dir, struct entry *entry, struct inod
 {
 	static const struct inode_ops ops = { .release = entry_inode_release };
 
-	*found = inode_create(dir->sb, entry->mode, &ops, &entry->ops);
+	*found = inode_create(dir->i_sb, entry->mode, &ops, &entry->ops);
 	if (!*found)
 		return -ENOMEM;
 	refs_get(&entry->refs);

@@ -24,7 +24,7 @@ static struct loaded_module *lock_module(const struct inode *inode)
 
 static int coresize_show(struct file *file, struct text *text)
 {
-	const struct loaded_module *module = lock_module(file->inode);
+	const struct loaded_module *module = lock_module(file->f_inode);
 
 	if (!module)
 		return -ENODEV;
@@ -40,7 +40,7 @@ static int initstate_show(struct file *file, struct text *text)
 		[MODULE_LIVE] = "live",
 		[MODULE_UNLOADING] = "going",
 	};
-	const struct loaded_module *module = lock_module(file->inode);
+	const struct loaded_module *module = lock_module(file->f_inode);
 
 	if (!module)
 		return -ENODEV;
@@ -51,7 +51,7 @@ static int initstate_show(struct file *file, struct text *text)
 
 static int refcnt_show(struct file *file, struct text *text)
 {
-	const struct loaded_module *module = lock_module(file->inode);
+	const struct loaded_module *module = lock_module(file->f_inode);
 
 	if (!module)
 		return -ENODEV;
@@ -63,9 +63,9 @@ static int refcnt_show(struct file *file, struct text *text)
 /* A parameter's inode has it in `private`, which dangles once the module has gone. */
 static int parameter_show(struct file *file, struct text *text)
 {
-	if (!lock_module(file->inode))
+	if (!lock_module(file->f_inode))
 		return -ENODEV;
-	module_parameter_show(file->inode->private, text);
+	module_parameter_show(file->f_inode->private, text);
 	mutex_unlock(&module_list_lock);
 	return 0;
 }
@@ -106,7 +106,7 @@ static long parameter_write(struct file *file, struct io *io, s64 *pos __maybe_u
 		return -ENOMEM;
 	err = io_copy_in(io, value, size);
 	if (!err)
-		err = parameter_store(file->inode, value);
+		err = parameter_store(file->f_inode, value);
 	kfree(value);
 	return err ? err : (long)size;
 }
@@ -114,11 +114,11 @@ static long parameter_write(struct file *file, struct io *io, s64 *pos __maybe_u
 /* The mode applies to root too: the module may rely on a value that cannot change. */
 static int parameter_open(struct file *file)
 {
-	unsigned mode = file->inode->mode;
+	unsigned mode = file->f_inode->i_mode;
 
-	if (file->writable && !(mode & S_IWUGO))
+	if (file_writable(file) && !(mode & S_IWUGO))
 		return -EACCES;
-	return file->readable && !(mode & S_IRUGO) ? -EACCES : 0;
+	return file_readable(file) && !(mode & S_IRUGO) ? -EACCES : 0;
 }
 
 static const struct file_ops parameter_ops = {
@@ -131,7 +131,7 @@ static const struct file_ops parameter_ops = {
 static int parameter_instantiate(const struct inode *dir, const struct module_parameter *parameter,
 				 struct inode **found)
 {
-	*found = inode_create(dir->sb, S_IFREG | (parameter->mode & S_IRWXUGO), NULL,
+	*found = inode_create(dir->i_sb, S_IFREG | (parameter->mode & S_IRWXUGO), NULL,
 			      &parameter_ops);
 	if (!*found)
 		return -ENOMEM;

@@ -66,7 +66,7 @@ static int describe(unsigned command, struct ifreq *request)
 
 static int configure(unsigned command, const struct ifreq *request)
 {
-	if (!current_is_root())
+	if (!capable(CAP_NET_ADMIN))
 		return -EPERM;
 	if (command == SIOCSIFFLAGS) {
 		loopback_set_up(request->ifr_flags & IFF_UP);

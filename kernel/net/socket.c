@@ -108,7 +108,7 @@ long socket_receive(struct file *file, struct message *message)
 
 	if (message->flags & MSG_ERRQUEUE)
 		return -EAGAIN; /* only IP_RECVERR would fill that queue */
-	if (message->flags & MSG_DONTWAIT || file->flags & O_NONBLOCK)
+	if (message->flags & MSG_DONTWAIT || file->f_flags & O_NONBLOCK)
 		packet = take_packet(file->private, peek);
 	else
 		packet = wait_for_packet(file->private, peek);
@@ -217,7 +217,7 @@ bool file_is_socket(const struct file *file)
 
 int socket_create(const struct protocol *protocol, u8 ip_protocol, int flags)
 {
-	struct socket *socket = kmem_cache_zalloc(&socket_cache);
+	struct socket *socket = kmem_cache_alloc(&socket_cache, ALLOC_ZERO);
 	struct file *file;
 
 	if (!socket)

@@ -25,7 +25,7 @@ static struct file *socket_file_get(int fd)
 		return ERR_PTR(-EBADF);
 	if (file_is_socket(file))
 		return file;
-	err = file->flags & O_PATH ? -EBADF : -ENOTSOCK;
+	err = file->f_flags & O_PATH ? -EBADF : -ENOTSOCK;
 	file_put(file);
 	return ERR_PTR(err);
 }
@@ -68,7 +68,7 @@ static const struct protocol *choose_protocol(int family, int type, int number)
 	case SOCK_RAW:
 		if (!number)
 			return ERR_PTR(-EPROTONOSUPPORT);
-		return current_is_root() ? &raw_protocol : ERR_PTR(-EPERM);
+		return capable(CAP_NET_RAW) ? &raw_protocol : ERR_PTR(-EPERM);
 	default:
 		syscall_unsupported("socket: types other than SOCK_DGRAM and SOCK_RAW");
 		return ERR_PTR(-ESOCKTNOSUPPORT);

@@ -52,7 +52,7 @@ static u16 find_free_port(u32 address)
 
 static int udp_bind(struct socket *socket, struct endpoint local)
 {
-	if (local.port && local.port < FIRST_UNPRIVILEGED_PORT && !current_is_root())
+	if (local.port && local.port < FIRST_UNPRIVILEGED_PORT && !capable(CAP_NET_BIND_SERVICE))
 		return -EACCES;
 	if (socket->local.port)
 		return -EINVAL;

@@ -194,7 +194,7 @@ SYSCALL_DEFINE5(perf_event_open, struct perf_event_attr __user *, attr_uptr, int
 	struct perf_event_attr attr;
 	struct file *group = NULL;
 	struct task_struct *task = NULL;
-	long result = current_is_root() ? check_target(pid, cpu, flags) : -EACCES;
+	long result = capable(CAP_PERFMON) ? check_target(pid, cpu, flags) : -EACCES;
 
 	if (!result)
 		result = perf_attributes_import(&attr, attr_uptr);

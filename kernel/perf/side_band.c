@@ -141,11 +141,11 @@ static void announce_region(const struct mm_region *region, char *path)
 	};
 
 	if (region->file) {
-		const struct inode *inode = region->file->inode;
+		const struct inode *inode = region->file->f_inode;
 
-		fields.major = MAJOR(inode->sb->dev);
-		fields.minor = MINOR(inode->sb->dev);
-		fields.inode = inode->ino;
+		fields.major = MAJOR(dev_unpack(inode->i_sb->s_dev));
+		fields.minor = MINOR(dev_unpack(inode->i_sb->s_dev));
+		fields.inode = inode->i_ino;
 		if (!path)
 			note.name = "//enomem";
 		else

@@ -213,7 +213,7 @@ static int control(struct file *set, int op, struct file *file, int fd,
 {
 	int err;
 
-	if (!set || !file || ((set->flags | file->flags) & O_PATH))
+	if (!set || !file || ((set->f_flags | file->f_flags) & O_PATH))
 		return -EBADF;
 	if (!file->ops->poll)
 		return -EPERM;

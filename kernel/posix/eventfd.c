@@ -53,7 +53,7 @@ static long eventfd_read(struct file *file, struct io *io, s64 *pos __maybe_unus
 
 	if (io->size < sizeof(value))
 		return -EINVAL;
-	if (READ_ONCE(file->flags) & O_NONBLOCK)
+	if (READ_ONCE(file->f_flags) & O_NONBLOCK)
 		err = try_take(eventfd, &value) ? 0 : -EAGAIN;
 	else
 		err = wait_event_interruptible(&eventfd->changed, try_take(eventfd, &value));
@@ -75,7 +75,7 @@ static long eventfd_write(struct file *file, struct io *io, s64 *pos __maybe_unu
 		return -EFAULT;
 	if (value > COUNT_MAX)
 		return -EINVAL;
-	if (READ_ONCE(file->flags) & O_NONBLOCK)
+	if (READ_ONCE(file->f_flags) & O_NONBLOCK)
 		err = try_add(eventfd, value) ? 0 : -EAGAIN;
 	else
 		err = wait_event_interruptible(&eventfd->changed, try_add(eventfd, value));

@@ -18,7 +18,7 @@ static DEFINE_WAIT_QUEUE(flock_dropped);
 /* A pseudo-filesystem makes a new inode for each lookup, so the address does not tell. */
 static bool same_inode(const struct inode *a, const struct inode *b)
 {
-	return a->sb == b->sb && a->ino == b->ino;
+	return a->i_sb == b->i_sb && a->i_ino == b->i_ino;
 }
 
 static bool conflicts(const struct flock *wanted)
@@ -27,7 +27,7 @@ static bool conflicts(const struct flock *wanted)
 
 	list_for_each_entry(held, &flocks, link) {
 		if (held->file != wanted->file &&
-		    same_inode(held->file->inode, wanted->file->inode) &&
+		    same_inode(held->file->f_inode, wanted->file->f_inode) &&
 		    (held->exclusive || wanted->exclusive))
 			return true;
 	}
@@ -95,7 +95,7 @@ SYSCALL_DEFINE2(flock, unsigned int, fd, unsigned int, cmd)
 	file = fd_get((int)fd);
 	if (!file)
 		return -EBADF;
-	if (file->flags & O_PATH)
+	if (file->f_flags & O_PATH)
 		err = -EBADF;
 	else if (kind == LOCK_UN)
 		flock_drop(file);

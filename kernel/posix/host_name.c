@@ -10,7 +10,7 @@ static int set_name(void (*set)(const char name[UTS_LENGTH]), const char __user 
 {
 	char name[UTS_LENGTH] = { 0 };
 
-	if (!current_is_root())
+	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
 	if (length < 0 || length >= UTS_LENGTH)
 		return -EINVAL;

@@ -23,9 +23,14 @@ static struct ids get_ids(enum id_kind kind)
 	return (struct ids){ cred->gid.val, cred->egid.val, cred->sgid.val };
 }
 
-static bool may_take(const struct ids *held, u32 id)
+static bool may_set_any(enum id_kind kind)
 {
-	return current_is_root() || id == held->real || id == held->effective || id == held->saved;
+	return capable(kind == USER_IDS ? CAP_SETUID : CAP_SETGID);
+}
+
+static bool may_take(enum id_kind kind, const struct ids *held, u32 id)
+{
+	return id == held->real || id == held->effective || id == held->saved || may_set_any(kind);
 }
 
 static int set_all_ids(enum id_kind kind, u32 real, u32 effective, u32 saved)
@@ -36,13 +41,15 @@ static int set_all_ids(enum id_kind kind, u32 real, u32 effective, u32 saved)
 	real = real == ID_UNCHANGED ? old.real : real;
 	effective = effective == ID_UNCHANGED ? old.effective : effective;
 	saved = saved == ID_UNCHANGED ? old.saved : saved;
-	if (!may_take(&old, real) || !may_take(&old, effective) || !may_take(&old, saved))
+	if (!may_take(kind, &old, real) || !may_take(kind, &old, effective) ||
+	    !may_take(kind, &old, saved))
 		return -EPERM;
 
 	spin_lock_irq(&tasks_lock);
 	*(kind == USER_IDS ? &cred->uid.val : &cred->gid.val) = real;
 	*(kind == USER_IDS ? &cred->euid.val : &cred->egid.val) = effective;
 	*(kind == USER_IDS ? &cred->suid.val : &cred->sgid.val) = saved;
+	*(kind == USER_IDS ? &cred->fsuid.val : &cred->fsgid.val) = effective;
 	spin_unlock_irq(&tasks_lock);
 	return 0;
 }
@@ -53,7 +60,7 @@ static int set_id(enum id_kind kind, u32 id)
 
 	if (id == ID_UNCHANGED)
 		return -EINVAL;
-	if (current_is_root())
+	if (may_set_any(kind))
 		return set_all_ids(kind, id, id, id);
 	if (id != old.real && id != old.saved)
 		return -EPERM;
@@ -65,11 +72,26 @@ static int set_real_and_effective(enum id_kind kind, u32 real, u32 effective)
 	struct ids old = get_ids(kind);
 	u32 saved = ID_UNCHANGED;
 
-	if (real != ID_UNCHANGED && real != old.real && real != old.effective && !current_is_root())
+	if (real != ID_UNCHANGED && real != old.real && real != old.effective && !may_set_any(kind))
 		return -EPERM;
 	if (real != ID_UNCHANGED || (effective != ID_UNCHANGED && effective != old.real))
 		saved = effective == ID_UNCHANGED ? old.effective : effective;
 	return set_all_ids(kind, real, effective, saved);
+}
+
+/* Gives the old id, whether or not the new one is allowed. */
+static long set_id_for_files(enum id_kind kind, u32 id)
+{
+	u32 *held = kind == USER_IDS ? &current->cred->fsuid.val : &current->cred->fsgid.val;
+	struct ids ids = get_ids(kind);
+	u32 old = *held;
+
+	if (id != ID_UNCHANGED && may_take(kind, &ids, id)) {
+		spin_lock_irq(&tasks_lock);
+		*held = id;
+		spin_unlock_irq(&tasks_lock);
+	}
+	return old;
 }
 
 static int ids_to_user(enum id_kind kind, u32 __user *real, u32 __user *effective,
@@ -122,11 +144,21 @@ SYSCALL_DEFINE3(setresgid, gid_t, rgid, gid_t, egid, gid_t, sgid)
 	return set_all_ids(GROUP_IDS, rgid, egid, sgid);
 }
 
+SYSCALL_DEFINE1(setfsuid, uid_t, uid)
+{
+	return set_id_for_files(USER_IDS, uid);
+}
+
+SYSCALL_DEFINE1(setfsgid, gid_t, gid)
+{
+	return set_id_for_files(GROUP_IDS, gid);
+}
+
 SYSCALL_DEFINE2(setgroups, int, gidsetsize, gid_t __user *, grouplist)
 {
 	gid_t groups[GROUPS_MAX] = { 0 };
 
-	if (!current_is_root())
+	if (!capable(CAP_SETGID))
 		return -EPERM;
 	if (gidsetsize < 0 || gidsetsize > GROUPS_MAX)
 		return -EINVAL;

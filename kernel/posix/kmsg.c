@@ -111,7 +111,7 @@ static long kmsg_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
 	long result;
 
-	while ((result = read_record(file, io)) == -EAGAIN && !(file->flags & O_NONBLOCK)) {
+	while ((result = read_record(file, io)) == -EAGAIN && !(file->f_flags & O_NONBLOCK)) {
 		result = wait_event_interruptible(&log_readers, has_record(file));
 		if (result)
 			break;

@@ -9,7 +9,10 @@
 
 #define LOAD_PERIOD_NS (5 * NSEC_PER_SEC)
 
-static unsigned long load_averages[3]; /* written by CPU 0's tick */
+/* Tools read `avenrun` by its address, and know it to be in fractions of this. */
+#define AVENRUN_ONE 2048
+
+unsigned long avenrun[3]; /* written by CPU 0's tick */
 
 static unsigned int count_runnable(void)
 {
@@ -25,26 +28,30 @@ static unsigned int count_runnable(void)
 
 static void update_load(void)
 {
-	/* exp(-5 s / 1, 5 and 15 minutes), as fractions of LOAD_ONE. */
-	static const unsigned long decay[] = { 60296, 64453, 65173 };
+	/* exp(-5 s / 1, 5 and 15 minutes), as fractions of AVENRUN_ONE. */
+	static const unsigned long decay[] = { 1884, 2014, 2037 };
 	static u64 next_update = LOAD_PERIOD_NS;
-	unsigned long runnable;
+	unsigned long target;
 
 	if (cpu_id() != 0 || clock_ns() < next_update)
 		return;
 	next_update += LOAD_PERIOD_NS;
-	runnable = count_runnable();
-	for (size_t i = 0; i < ARRAY_SIZE(decay); i++)
-		WRITE_ONCE(load_averages[i], load_averages[i] * decay[i] / LOAD_ONE +
-						     runnable * (LOAD_ONE - decay[i]));
+	target = (unsigned long)count_runnable() * AVENRUN_ONE;
+	for (size_t i = 0; i < ARRAY_SIZE(decay); i++) {
+		unsigned long sum = avenrun[i] * decay[i] + target * (AVENRUN_ONE - decay[i]);
+
+		/* Rounded towards the target, which it would otherwise never reach. */
+		WRITE_ONCE(avenrun[i], target > avenrun[i] ? DIV_ROUND_UP(sum, AVENRUN_ONE)
+							   : sum / AVENRUN_ONE);
+	}
 }
 
 TABLE_ENTRY(tick_hook) = { update_load };
 
 void load_get(unsigned long load[3])
 {
-	for (size_t i = 0; i < ARRAY_SIZE(load_averages); i++)
-		load[i] = READ_ONCE(load_averages[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(avenrun); i++)
+		load[i] = READ_ONCE(avenrun[i]) * (LOAD_ONE / AVENRUN_ONE);
 }
 
 static int loadavg_show(struct file *file __maybe_unused, struct text *text)

@@ -2,17 +2,19 @@
 #include <kernel/fd_table.h>
 #include <kernel/syscall.h>
 
+#define SYNC_FILE_RANGE_FLAGS 0x7 /* wait before, write, wait after */
+
 /* Every filesystem lives in memory, so a write is as durable as it gets once it returns. */
 static __linux_name int vfs_fsync(struct file *file, int datasync __maybe_unused)
 {
-	return S_ISREG(file->inode->mode) || S_ISDIR(file->inode->mode) ? 0 : -EINVAL;
+	return S_ISREG(file->f_inode->i_mode) || S_ISDIR(file->f_inode->i_mode) ? 0 : -EINVAL;
 }
 
 static int sync_file(unsigned fd, int datasync)
 {
 	struct borrowed_file borrowed = fd_borrow(fd);
 	struct file *file = borrowed.file;
-	int err = file && !(file->flags & O_PATH) ? vfs_fsync(file, datasync) : -EBADF;
+	int err = file && !(file->f_flags & O_PATH) ? vfs_fsync(file, datasync) : -EBADF;
 
 	fd_return(borrowed);
 	return err;
@@ -26,6 +28,25 @@ SYSCALL_DEFINE1(fsync, unsigned int, fd)
 SYSCALL_DEFINE1(fdatasync, unsigned int, fd)
 {
 	return sync_file(fd, 1);
+}
+
+SYSCALL_DEFINE4(sync_file_range, int, fd, loff_t, offset, loff_t, nbytes, unsigned int, flags)
+{
+	struct file *file = fd_get(fd);
+	loff_t end;
+	int err = 0;
+
+	if (!file)
+		return -EBADF;
+	if (file->f_flags & O_PATH)
+		err = -EBADF;
+	else if (flags & ~SYNC_FILE_RANGE_FLAGS || offset < 0 || nbytes < 0 ||
+		 __builtin_add_overflow(offset, nbytes, &end))
+		err = -EINVAL;
+	else if (!S_ISREG(file->f_inode->i_mode) && !S_ISDIR(file->f_inode->i_mode))
+		err = -ESPIPE;
+	file_put(file);
+	return err;
 }
 
 SYSCALL_DEFINE1(syncfs, int, fd)
@@ -47,9 +68,9 @@ SYSCALL_DEFINE4(fadvise64, int, fd, loff_t, offset, size_t, len, int, advice)
 	(void)offset;
 	if (!file)
 		return -EBADF;
-	if (file->flags & O_PATH)
+	if (file->f_flags & O_PATH)
 		err = -EBADF;
-	else if (S_ISFIFO(file->inode->mode))
+	else if (S_ISFIFO(file->f_inode->i_mode))
 		err = -ESPIPE;
 	else if ((s64)len < 0 || advice < 0 || advice > POSIX_FADV_NOREUSE)
 		err = -EINVAL;

@@ -23,7 +23,7 @@ static const struct node sysfs_cpu_nodes[] = {
 
 static struct cpu_place place_of(const struct file *file)
 {
-	return cpu_place((unsigned int)file->inode->index);
+	return cpu_place((unsigned int)file->f_inode->index);
 }
 
 static int core_id_show(struct file *file, struct text *text)

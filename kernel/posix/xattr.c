@@ -23,7 +23,7 @@ static int answer_for_fd(int fd, int answer)
 
 	if (!file)
 		return -EBADF;
-	if (file->flags & O_PATH)
+	if (file->f_flags & O_PATH)
 		answer = -EBADF;
 	file_put(file);
 	return answer;

@@ -288,8 +288,8 @@ static int parse_bit_field(struct parser *parser, struct trace_span text)
 /* %pd and %pD: the name in a struct dentry, or in a struct file. */
 static int read_name(struct parser *parser, const char *at, bool of_file)
 {
-	int err = of_file ? add_read(parser, at, offsetof(struct file, inode), false) : 0;
-	size_t name = of_file ? offsetof(struct inode, name) : offsetof(struct dentry, d_name.name);
+	int err = of_file ? add_read(parser, at, offsetof(struct file, f_path.dentry), false) : 0;
+	size_t name = offsetof(struct dentry, d_name.name);
 
 	parser->fetch->type = type_named(trace_span_of("string"));
 	return err ?: add_read(parser, at, name, false) ?: add_read(parser, at, 0, false);

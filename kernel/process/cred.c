@@ -3,6 +3,15 @@
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
 
+/* Root has every capability. For those that concern files, the user for files counts. */
+__linux_name int cap_capable(const struct cred *cred, struct user_namespace *ns __maybe_unused,
+			     int cap, unsigned int opts __maybe_unused)
+{
+	bool for_files = cap <= CAP_FSETID || cap == CAP_MKNOD;
+
+	return (for_files ? cred->fsuid : cred->euid).val ? -EPERM : 0;
+}
+
 bool cred_lists_group(const struct cred *cred, u32 gid)
 {
 	for (u32 i = 0; i < cred->group_count; i++) {
@@ -14,20 +23,20 @@ bool cred_lists_group(const struct cred *cred, u32 gid)
 
 bool cred_in_group(const struct cred *cred, u32 gid)
 {
-	return cred->egid.val == gid || cred_lists_group(cred, gid);
+	return cred->fsgid.val == gid || cred_lists_group(cred, gid);
 }
 
 bool cred_may_signal(const struct cred *sender, const struct cred *target)
 {
-	return sender->euid.val == 0 || sender->euid.val == target->uid.val ||
-	       sender->euid.val == target->suid.val || sender->uid.val == target->uid.val ||
-	       sender->uid.val == target->suid.val;
+	return sender->euid.val == target->uid.val || sender->euid.val == target->suid.val ||
+	       sender->uid.val == target->uid.val || sender->uid.val == target->suid.val ||
+	       !cap_capable(sender, NULL, CAP_KILL, 0);
 }
 
 bool cred_may_schedule(const struct cred *caller, const struct cred *target)
 {
-	return caller->euid.val == 0 || caller->euid.val == target->uid.val ||
-	       caller->euid.val == target->euid.val;
+	return caller->euid.val == target->uid.val || caller->euid.val == target->euid.val ||
+	       !cap_capable(caller, NULL, CAP_SYS_NICE, 0);
 }
 
 SYSCALL_DEFINE0(getuid)

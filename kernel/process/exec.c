@@ -5,7 +5,7 @@
 #include "exec.h"
 
 #include <kernel/exec.h>
-#include <kernel/file.h>
+#include <kernel/path.h>
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
@@ -66,8 +66,8 @@ static int switch_to_interpreter(struct exec *exec, char *head, const char *scri
 	err = file_open_exec(line.interpreter, &interpreter);
 	if (err)
 		return err;
-	file_put(exec->file);
-	exec->file = interpreter;
+	file_put(exec->bprm.file);
+	exec->bprm.file = interpreter;
 	if (line.argument)
 		return exec_replace_first_arg(
 			exec, (const char *[]){ line.interpreter, line.argument, script }, 3);
@@ -76,11 +76,11 @@ static int switch_to_interpreter(struct exec *exec, char *head, const char *scri
 
 static int load_program(struct exec *exec)
 {
-	const char *name = exec->path;
+	const char *name = exec->bprm.filename;
 
 	for (int depth = 0; depth <= SCRIPT_DEPTH_MAX; depth++) {
 		char head[SCRIPT_LINE_MAX + 1] = "";
-		long result = file_read_kernel(exec->file, head, SCRIPT_LINE_MAX, 0);
+		long result = file_read_kernel(exec->bprm.file, head, SCRIPT_LINE_MAX, 0);
 
 		if (result < 0)
 			return (int)result;
@@ -108,7 +108,7 @@ static struct mm_struct *swap_mm(struct mm_struct *mm)
 
 static int commit(struct exec *exec)
 {
-	const char *slash = strrchr(exec->path, '/');
+	const char *slash = strrchr(exec->bprm.filename, '/');
 	int old_pid = current->pid;
 	int err = task_begin_exec();
 
@@ -116,10 +116,10 @@ static int commit(struct exec *exec)
 		return err;
 	exec->mm = swap_mm(exec->mm);
 	fd_table_close_on_exec();
-	task_set_comm(current, slash ? slash + 1 : exec->path);
+	task_set_comm(current, slash ? slash + 1 : exec->bprm.filename);
 	arch_start_program(exec->start, exec->stack_pointer);
 	task_hooks_call(execed);
-	trace_sched_process_exec(current, old_pid, exec->path);
+	trace_sched_process_exec(current, old_pid, &exec->bprm);
 	return 0;
 }
 
@@ -141,7 +141,7 @@ static int run(struct exec *exec)
 		err = fd_table_unshare();
 	if (err)
 		return err;
-	exec->mm->exe_file = file_get(exec->file);
+	exec->mm->exe_file = file_get(exec->bprm.file);
 	return commit(exec);
 }
 
@@ -151,13 +151,13 @@ static void release(struct exec *exec)
 	mm_put(exec->mm);
 	kfree(exec->env.text);
 	kfree(exec->args.text);
-	file_put(exec->file);
+	file_put(exec->bprm.file);
 }
 
 int kernel_execve(const char *path, const char *const argv[], const char *const envp[])
 {
-	struct exec exec = { .path = path };
-	int err = file_open_exec(path, &exec.file);
+	struct exec exec = { .bprm.filename = path };
+	int err = file_open_exec(path, &exec.bprm.file);
 
 	if (err)
 		return err;
@@ -171,16 +171,11 @@ int kernel_execve(const char *path, const char *const argv[], const char *const 
 	return err;
 }
 
-/* A path that has been copied from a program. */
-struct filename {
-	const char *name;
-};
-
 static __linux_name int do_execve(struct filename *filename, const char __user *const __user *argv,
 				  const char __user *const __user *envp)
 {
-	struct exec exec = { .path = filename->name };
-	int err = file_open_exec(exec.path, &exec.file);
+	struct exec exec = { .bprm.filename = filename->name };
+	int err = file_open_exec(exec.bprm.filename, &exec.bprm.file);
 
 	if (err)
 		return err;
@@ -197,12 +192,12 @@ static __linux_name int do_execve(struct filename *filename, const char __user *
 SYSCALL_DEFINE3(execve, const char __user *, filename, const char __user *const __user *, argv,
 		const char __user *const __user *, envp)
 {
-	char *path = kmalloc(PATH_MAX);
-	long result = path ? strncpy_from_user(path, filename, PATH_MAX) : -ENOMEM;
+	struct filename *name = getname(filename);
+	int err;
 
-	if (result >= 0)
-		result = result < PATH_MAX ? do_execve(&(struct filename){ path }, argv, envp)
-					   : -ENAMETOOLONG;
-	kfree(path);
-	return result;
+	if (IS_ERR(name))
+		return PTR_ERR(name);
+	err = do_execve(name, argv, envp);
+	putname(name);
+	return err;
 }

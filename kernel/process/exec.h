@@ -4,6 +4,8 @@
 
 #include "../mm/space.h"
 
+#include <kernel/exec.h>
+
 /* Strings end to end, each with its terminator, as they will lie on the new stack. */
 struct string_list {
 	char *text;
@@ -21,9 +23,8 @@ struct elf_image {
 
 /* A program being prepared. Until it is committed, the calling task is untouched. */
 struct exec {
-	const char *path; /* as the caller gave it */
+	struct linux_binprm bprm;
 	struct string_list args, env;
-	struct file *file; /* the program; for a script, in the end, its interpreter */
 	struct mm_struct *mm;
 	struct elf_image image;
 	unsigned long interpreter_base; /* 0 for a static program */
@@ -31,7 +32,7 @@ struct exec {
 	unsigned long stack_pointer;
 };
 
-/* exec_elf.c: maps exec->file, which has ELF's magic. @name is for messages. */
+/* exec_elf.c: maps exec->bprm.file, which has ELF's magic. @name is for messages. */
 int exec_load_elf(struct exec *exec, const char *name);
 
 /* exec_stack.c. These return 0, -E2BIG, -EFAULT or -ENOMEM. */

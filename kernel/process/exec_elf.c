@@ -194,7 +194,7 @@ static int load_interpreter(struct exec *exec, const char *path, const char *pro
 	if (!err)
 		err = map_interpreter(exec, &elf);
 	if (err == -ENOEXEC)
-		err = READ_ONCE(file->inode->size) < (s64)sizeof(elf.header) ? -EIO : -ELIBBAD;
+		err = READ_ONCE(file->f_inode->i_size) < (s64)sizeof(elf.header) ? -EIO : -ELIBBAD;
 	kfree(elf.segments);
 	file_put(file);
 	return err;
@@ -225,7 +225,7 @@ int exec_load_elf(struct exec *exec, const char *name)
 {
 	struct mm_struct *mm = exec->mm;
 	struct elf_file elf;
-	int err = elf_read(&elf, exec->file, name);
+	int err = elf_read(&elf, exec->bprm.file, name);
 
 	if (!err) {
 		bool relocatable = elf.header.type == ET_DYN;

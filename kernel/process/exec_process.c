@@ -49,8 +49,8 @@ int task_begin_exec(void)
 	process->has_execed = true;
 	process->exit_signal = SIGCHLD;
 	process_forget_handlers(process);
-	current->cred->suid.val = current->cred->euid.val;
-	current->cred->sgid.val = current->cred->egid.val;
+	current->cred->suid = current->cred->fsuid = current->cred->euid;
+	current->cred->sgid = current->cred->fsgid = current->cred->egid;
 	spin_unlock_irq(&tasks_lock);
 
 	task_release_waiters();

@@ -206,7 +206,7 @@ static int write_vectors(struct exec *exec)
 int exec_build_stack(struct exec *exec)
 {
 	struct mm_layout *layout = &exec->mm->layout;
-	size_t path_size = strlen(exec->path) + 1;
+	size_t path_size = strlen(exec->bprm.filename) + 1;
 	int err;
 
 	layout->env_end = USER_END - sizeof(unsigned long) - path_size;
@@ -221,6 +221,6 @@ int exec_build_stack(struct exec *exec)
 	if (!err)
 		err = mm_write(exec->mm, layout->env_start, exec->env.text, exec->env.size);
 	if (!err)
-		err = mm_write(exec->mm, layout->env_end, exec->path, path_size);
+		err = mm_write(exec->mm, layout->env_end, exec->bprm.filename, path_size);
 	return err;
 }

@@ -170,6 +170,7 @@ static void end_process(struct process *process)
 
 	retire_thread();
 	process->zombie = true;
+	wake_up(&process->ended);
 	if (!process_parent(process)) { /* a kernel thread */
 		process_reap(process);
 		return;

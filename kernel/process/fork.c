@@ -107,7 +107,7 @@ static bool over_process_limit(void)
 	struct process *process;
 	struct task_struct *task;
 
-	if (current->cred->uid.val == 0 || current_is_root())
+	if (current->cred->uid.val == 0 || capable(CAP_SYS_RESOURCE))
 		return false;
 	list_for_each_entry(process, &processes, link) {
 		list_for_each_entry(task, &process->threads, thread_node)

@@ -76,10 +76,11 @@ static bool may_touch_limits(const struct task_struct *task)
 {
 	const struct cred *self = current->cred, *other = task->cred;
 
-	return task == current || current_is_root() ||
+	return task == current ||
 	       (self->uid.val == other->uid.val && self->uid.val == other->euid.val &&
 		self->uid.val == other->suid.val && self->gid.val == other->gid.val &&
-		self->gid.val == other->egid.val && self->gid.val == other->sgid.val);
+		self->gid.val == other->egid.val && self->gid.val == other->sgid.val) ||
+	       capable(CAP_SYS_RESOURCE);
 }
 
 /* Context: tasks_lock. */
@@ -100,7 +101,7 @@ static int exchange_limit(int pid, unsigned int resource, const struct rlimit *n
 	*old = *limit;
 	if (!next)
 		return 0;
-	if (next->rlim_max > limit->rlim_max && !current_is_root())
+	if (next->rlim_max > limit->rlim_max && !capable(CAP_SYS_RESOURCE))
 		return -EPERM;
 	WRITE_ONCE(limit->rlim_cur, next->rlim_cur);
 	WRITE_ONCE(limit->rlim_max, next->rlim_max);

@@ -98,7 +98,7 @@ static int enqueue(struct signal_queue *queue, const struct signal_info *info, u
 	if (!realtime && (queue->set & SIGNAL_BIT(info->si_signo)))
 		return TRACE_SIGNAL_ALREADY_PENDING;
 	if (!realtime || queue->info_count < limit)
-		queued = kmem_cache_alloc(&queued_signal_cache);
+		queued = kmem_cache_alloc(&queued_signal_cache, 0);
 	if (!queued && realtime && info->si_code != SI_USER)
 		return TRACE_SIGNAL_OVERFLOW_FAIL;
 

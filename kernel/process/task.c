@@ -6,6 +6,7 @@
  */
 #include <kernel/init.h>
 #include <kernel/mm.h>
+#include <kernel/nsproxy.h>
 #include <kernel/process.h>
 #include <kernel/refs.h>
 #include <kernel/string.h>
@@ -42,7 +43,7 @@ unsigned int task_limit(void)
 
 struct task_struct *task_alloc(void)
 {
-	struct task_struct *task = kmem_cache_zalloc(&task_cache);
+	struct task_struct *task = kmem_cache_alloc(&task_cache, ALLOC_ZERO);
 
 	if (!task)
 		return NULL;
@@ -53,6 +54,7 @@ struct task_struct *task_alloc(void)
 	}
 	task->usage = 1;
 	task->cred = &task->own_cred;
+	task->nsproxy = &init_nsproxy;
 	task->start_time = clock_ns();
 	INIT_LIST_HEAD(&task->run_link);
 	INIT_LIST_HEAD(&task->thread_node);
@@ -72,8 +74,15 @@ struct process *process_alloc(void)
 	INIT_LIST_HEAD(&process->sibling);
 	INIT_LIST_HEAD(&process->pending.infos);
 	wait_queue_init(&process->child_changed);
+	wait_queue_init(&process->ended);
 	alarm_init(process);
 	return process;
+}
+
+void process_put(struct process *process)
+{
+	if (refs_put(&process->references))
+		kfree(process);
 }
 
 void process_set_parent(struct process *child, struct process *parent)
@@ -102,8 +111,8 @@ void task_put(struct task_struct *task)
 			tracing_task_freed(task->pid);
 	}
 	task_hooks_call(freed, task);
-	if (process && refs_put(&process->references))
-		kfree(process);
+	if (process)
+		process_put(process);
 	if (task->stack)
 		vfree_atomic(task->stack);
 	kmem_cache_free(&task_cache, task);

@@ -44,12 +44,17 @@ static bool replace_owner(struct mutex *mutex, unsigned long from, unsigned long
 					   __ATOMIC_RELAXED);
 }
 
-bool mutex_trylock(struct mutex *mutex)
+static bool try_acquire(struct mutex *mutex)
 {
 	unsigned long self = (unsigned long)current;
 
 	return replace_owner(mutex, 0, self) ||
 	       replace_owner(mutex, MUTEX_HAS_WAITERS, self | MUTEX_HAS_WAITERS);
+}
+
+__linux_name bool mutex_trylock(struct mutex *lock)
+{
+	return try_acquire(lock);
 }
 
 bool mutex_is_held(const struct mutex *mutex)
@@ -77,7 +82,7 @@ static int mutex_lock_contended(struct mutex *mutex, unsigned int state)
 	spin_lock(&mutex->wait_lock);
 	*find_link(mutex, NULL) = &waiter;
 	__atomic_fetch_or(&mutex->owner, MUTEX_HAS_WAITERS, __ATOMIC_SEQ_CST);
-	while (!mutex_is_held(mutex) && !mutex_trylock(mutex) && !err) {
+	while (!mutex_is_held(mutex) && !try_acquire(mutex) && !err) {
 		set_current_state(state);
 		spin_unlock(&mutex->wait_lock);
 		err = sched_sleep(NO_DEADLINE);
@@ -94,18 +99,18 @@ static int mutex_lock_contended(struct mutex *mutex, unsigned int state)
 
 __linux_name void mutex_lock(struct mutex *lock)
 {
-	if (!mutex_trylock(lock))
+	if (!try_acquire(lock))
 		mutex_lock_contended(lock, TASK_UNINTERRUPTIBLE);
 }
 
-int mutex_lock_interruptible(struct mutex *mutex)
+__linux_name int mutex_lock_interruptible(struct mutex *lock)
 {
-	return mutex_trylock(mutex) ? 0 : mutex_lock_contended(mutex, TASK_INTERRUPTIBLE);
+	return try_acquire(lock) ? 0 : mutex_lock_contended(lock, TASK_INTERRUPTIBLE);
 }
 
-int mutex_lock_killable(struct mutex *mutex)
+__linux_name int mutex_lock_killable(struct mutex *lock)
 {
-	return mutex_trylock(mutex) ? 0 : mutex_lock_contended(mutex, TASK_KILLABLE);
+	return try_acquire(lock) ? 0 : mutex_lock_contended(lock, TASK_KILLABLE);
 }
 
 __linux_name void mutex_unlock(struct mutex *lock)

@@ -17,11 +17,11 @@
 
 static unsigned int queue_length(unsigned int cpu)
 {
-	return READ_ONCE(run_queues[cpu].count);
+	return READ_ONCE(run_queues[cpu].nr_running);
 }
 
 /* Context: interrupts off. */
-static struct run_queue *lock_queue_of(const struct task_struct *task)
+static struct cfs_rq *lock_queue_of(const struct task_struct *task)
 {
 	for (;;) {
 		unsigned int cpu = READ_ONCE(task->cpu);
@@ -55,13 +55,13 @@ static unsigned int choose_cpu(const struct task_struct *task)
 static void assign_cpu(struct task_struct *task, unsigned int cpu)
 {
 	task->se.vruntime += READ_ONCE(run_queues[cpu].virtual_floor) -
-			     READ_ONCE(run_queues[task->cpu].virtual_floor);
+			     READ_ONCE(task->se.cfs_rq->virtual_floor);
+	task->se.cfs_rq = &run_queues[cpu];
 	WRITE_ONCE(task->cpu, cpu);
 }
 
 /* For a task that is on no list. Trades the lock of its old queue for that of its new one. */
-static struct run_queue *migrate(struct run_queue *queue, struct task_struct *task,
-				 unsigned int cpu)
+static struct cfs_rq *migrate(struct cfs_rq *queue, struct task_struct *task, unsigned int cpu)
 {
 	if (cpu == task->cpu)
 		return queue;
@@ -72,12 +72,12 @@ static struct run_queue *migrate(struct run_queue *queue, struct task_struct *ta
 	return &run_queues[cpu];
 }
 
-static void enqueue(struct run_queue *queue, struct task_struct *task)
+static void enqueue(struct cfs_rq *queue, struct task_struct *task)
 {
 	run_queue_charge(queue);
 	task->se.vruntime = max(task->se.vruntime, queue->virtual_floor - SLEEPER_CREDIT_NS);
 	run_queue_insert(queue, task);
-	queue->count++;
+	queue->nr_running++;
 	if (task_is_idle(queue->running) ||
 	    task->se.vruntime + PREEMPT_LEAD_NS < queue->running->se.vruntime)
 		run_queue_request_resched(queue);
@@ -99,7 +99,7 @@ static bool claim_wake_up(struct task_struct *task, unsigned int states)
 __linux_name bool try_to_wake_up(struct task_struct *p, unsigned int state)
 {
 	unsigned long flags = irq_save();
-	struct run_queue *queue = lock_queue_of(p);
+	struct cfs_rq *queue = lock_queue_of(p);
 	bool woken = claim_wake_up(p, state);
 
 	if (woken) {
@@ -119,10 +119,11 @@ __linux_name bool try_to_wake_up(struct task_struct *p, unsigned int state)
 __linux_name void sched_fork(unsigned long clone_flags __maybe_unused, struct task_struct *p)
 {
 	unsigned long flags = irq_save();
-	struct run_queue *queue = lock_queue_of(current);
+	struct cfs_rq *queue = lock_queue_of(current);
 
 	run_queue_charge(queue);
 	p->cpu = current->cpu;
+	p->se.cfs_rq = queue;
 	p->se.vruntime = current->se.vruntime;
 	p->cpus_mask = p->flags & PF_KTHREAD ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
 	p->prio = current->prio;
@@ -134,7 +135,7 @@ __linux_name void sched_fork(unsigned long clone_flags __maybe_unused, struct ta
 __linux_name void wake_up_new_task(struct task_struct *p)
 {
 	unsigned long flags = irq_save();
-	struct run_queue *queue = lock_queue_of(p);
+	struct cfs_rq *queue = lock_queue_of(p);
 
 	assign_cpu(p, choose_cpu(p));
 	spin_unlock(&queue->lock);
@@ -146,13 +147,13 @@ __linux_name void wake_up_new_task(struct task_struct *p)
 
 void sched_place_evicted(struct task_struct *task)
 {
-	struct run_queue *queue = migrate(lock_queue_of(task), task, choose_cpu(task));
+	struct cfs_rq *queue = migrate(lock_queue_of(task), task, choose_cpu(task));
 
 	enqueue(queue, task);
 	spin_unlock(&queue->lock);
 }
 
-static bool pull_from(struct run_queue *queue)
+static bool pull_from(struct cfs_rq *queue)
 {
 	struct task_struct *task;
 	bool pulled = false;
@@ -161,7 +162,7 @@ static bool pull_from(struct run_queue *queue)
 	list_for_each_entry(task, &queue->waiting, run_link) {
 		if (task->cpus_mask & CPU_BIT(cpu_id())) {
 			list_del(&task->run_link);
-			queue->count--;
+			queue->nr_running--;
 			queue = migrate(queue, task, cpu_id());
 			enqueue(queue, task);
 			pulled = true;
@@ -187,7 +188,7 @@ void sched_balance(void)
 
 int sched_set_affinity(struct task_struct *task, cpumask_t allowed)
 {
-	struct run_queue *queue;
+	struct cfs_rq *queue;
 	unsigned long flags;
 
 	allowed &= cpus_online();
@@ -205,7 +206,7 @@ int sched_set_affinity(struct task_struct *task, cpumask_t allowed)
 void sched_account(struct task_struct *task)
 {
 	unsigned long flags = irq_save();
-	struct run_queue *queue = lock_queue_of(task);
+	struct cfs_rq *queue = lock_queue_of(task);
 
 	run_queue_charge(queue);
 	spin_unlock_irqrestore(&queue->lock, flags);

@@ -4,22 +4,22 @@
 
 #include <kernel/task.h>
 
-/* One for each CPU. All under `lock`, with interrupts off; other CPUs peek at `count` for hints. */
-struct run_queue {
+/* A CPU's run queue. All under `lock`, with interrupts off; others peek at `nr_running`. */
+struct cfs_rq {
 	struct spinlock lock;
 	struct task_struct *running;
 	struct list_head waiting; /* by virtual time */
 	struct list_head evicted; /* no longer allowed here; empty but during a switch */
-	unsigned int count;	  /* those waiting, and the running one unless it is idle */
+	unsigned int nr_running;  /* those waiting, and the running one unless it is idle */
 	bool resched_requested;
 	s64 virtual_floor; /* follows the least virtual time here, and never goes back */
 	u64 accounted_ns;  /* when the running task was last charged */
 	struct sched_statistics statistics;
 } __aligned(64);
 
-extern struct run_queue run_queues[MAX_CPUS];
+extern struct cfs_rq run_queues[MAX_CPUS];
 
-static inline struct run_queue *this_run_queue(void)
+static inline struct cfs_rq *this_run_queue(void)
 {
 	return &run_queues[cpu_id()];
 }
@@ -30,9 +30,9 @@ static inline bool task_is_idle(const struct task_struct *task)
 }
 
 /* sched.c. These need the queue's lock. */
-void run_queue_charge(struct run_queue *queue);
-void run_queue_insert(struct run_queue *queue, struct task_struct *task);
-void run_queue_request_resched(struct run_queue *queue);
+void run_queue_charge(struct cfs_rq *queue);
+void run_queue_insert(struct cfs_rq *queue, struct task_struct *task);
+void run_queue_request_resched(struct cfs_rq *queue);
 
 /* placement.c. These need interrupts off, and no queue locked. */
 void sched_balance(void);

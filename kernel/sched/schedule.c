@@ -20,7 +20,7 @@
 
 #define TIME_SCALE_ONE 1024
 
-struct run_queue run_queues[MAX_CPUS];
+struct cfs_rq run_queues[MAX_CPUS];
 
 static struct task_struct idle_tasks[MAX_CPUS];
 
@@ -29,7 +29,7 @@ void set_current_state(unsigned int state)
 	__atomic_store_n(&current->__state, state, __ATOMIC_SEQ_CST);
 }
 
-void run_queue_charge(struct run_queue *queue)
+void run_queue_charge(struct cfs_rq *queue)
 {
 	struct task_struct *task = queue->running;
 	u64 now = max(clock_ns(), queue->accounted_ns), spent = now - queue->accounted_ns;
@@ -50,7 +50,7 @@ void run_queue_charge(struct run_queue *queue)
 }
 
 /* The search is from the back, where a task that has just run belongs. */
-void run_queue_insert(struct run_queue *queue, struct task_struct *task)
+void run_queue_insert(struct cfs_rq *queue, struct task_struct *task)
 {
 	struct list_head *before = queue->waiting.prev;
 
@@ -60,7 +60,7 @@ void run_queue_insert(struct run_queue *queue, struct task_struct *task)
 	list_add(&task->run_link, before);
 }
 
-void run_queue_request_resched(struct run_queue *queue)
+void run_queue_request_resched(struct cfs_rq *queue)
 {
 	bool asked_already = __atomic_exchange_n(&queue->resched_requested, true, __ATOMIC_SEQ_CST);
 
@@ -70,7 +70,7 @@ void run_queue_request_resched(struct run_queue *queue)
 		arch_send_sched_ipi(queue - run_queues);
 }
 
-static struct task_struct *take_next(struct run_queue *queue)
+static struct task_struct *take_next(struct cfs_rq *queue)
 {
 	while (!list_empty(&queue->waiting)) {
 		struct task_struct *task =
@@ -80,7 +80,7 @@ static struct task_struct *take_next(struct run_queue *queue)
 		if (task->cpus_mask & CPU_BIT(cpu_id()))
 			return task;
 		list_add_tail(&task->run_link, &queue->evicted);
-		queue->count--;
+		queue->nr_running--;
 	}
 	return &idle_tasks[cpu_id()];
 }
@@ -88,7 +88,7 @@ static struct task_struct *take_next(struct run_queue *queue)
 /* Releases the queue's lock, and deals with what could not be done on the previous stack. */
 static __linux_name void finish_task_switch(struct task_struct *prev)
 {
-	struct run_queue *queue = this_run_queue();
+	struct cfs_rq *queue = this_run_queue();
 	bool dead = !prev->on_rq && (prev->__state & (TASK_DEAD | TASK_ZOMBIE));
 
 	if (tasks_are_watched() && prev != current)
@@ -118,7 +118,7 @@ void sched_finish_switch(struct task_struct *previous)
 /* Context: interrupts off, and preemption disabled exactly once. */
 static void switch_tasks(bool preempted)
 {
-	struct run_queue *queue = this_run_queue();
+	struct cfs_rq *queue = this_run_queue();
 	struct task_struct *previous = current, *next;
 	unsigned int state;
 
@@ -128,7 +128,7 @@ static void switch_tasks(bool preempted)
 	state = READ_ONCE(previous->__state);
 	if (!preempted && state != TASK_RUNNING) {
 		previous->on_rq = false;
-		queue->count--;
+		queue->nr_running--;
 	} else if (!task_is_idle(previous)) {
 		run_queue_insert(queue, previous);
 	}
@@ -208,7 +208,7 @@ void sched_preempt_user(void)
 /* Lets the next task in line go first. */
 void sched_yield(void)
 {
-	struct run_queue *queue;
+	struct cfs_rq *queue;
 
 	irq_disable();
 	queue = this_run_queue();
@@ -243,7 +243,7 @@ void sched_idle_loop(void)
 
 __linux_name void sched_tick(bool user)
 {
-	struct run_queue *queue = this_run_queue();
+	struct cfs_rq *queue = this_run_queue();
 	struct task_struct *task = current;
 
 	spin_lock(&queue->lock);
@@ -266,11 +266,11 @@ __linux_name void sched_tick(bool user)
 
 void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics)
 {
-	struct run_queue *queue = &run_queues[cpu];
+	struct cfs_rq *queue = &run_queues[cpu];
 	unsigned long flags = spin_lock_irqsave(&queue->lock);
 
 	*statistics = queue->statistics;
-	statistics->runnable = queue->count;
+	statistics->runnable = queue->nr_running;
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
@@ -294,7 +294,7 @@ struct task_struct *sched_idle_task(unsigned int cpu)
 
 static void init_cpu(unsigned int cpu)
 {
-	struct run_queue *queue = &run_queues[cpu];
+	struct cfs_rq *queue = &run_queues[cpu];
 	struct task_struct *idle = &idle_tasks[cpu];
 
 	idle->cred = &idle->own_cred;
@@ -302,6 +302,7 @@ static void init_cpu(unsigned int cpu)
 	snprintf(idle->comm, sizeof(idle->comm), "swapper/%u", cpu);
 	idle->flags = PF_KTHREAD;
 	idle->cpu = cpu;
+	idle->se.cfs_rq = queue;
 	idle->on_rq = true;
 	idle->cpus_mask = CPU_BIT(cpu);
 	sched_set_nice(idle, 0);

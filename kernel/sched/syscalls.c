@@ -105,8 +105,9 @@ static int renice(struct task_struct *task, int nice, int result)
 {
 	if (!cred_may_schedule(current->cred, task->cred))
 		return -EPERM;
-	if (nice < task->prio - PRIO_OF_NICE_0 && !current_is_root() &&
-	    (unsigned long)NICE_TO_RANK(nice) > task->process->limits[RLIMIT_NICE].rlim_cur)
+	if (nice < task->prio - PRIO_OF_NICE_0 &&
+	    (unsigned long)NICE_TO_RANK(nice) > task->process->limits[RLIMIT_NICE].rlim_cur &&
+	    !capable(CAP_SYS_NICE))
 		return -EACCES;
 	sched_set_nice(task, nice);
 	return result == -ESRCH ? 0 : result;

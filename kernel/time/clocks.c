@@ -115,7 +115,7 @@ SYSCALL_DEFINE2(clock_settime, const clockid_t, which_clock,
 
 	if (err)
 		return err;
-	if (!current_is_root())
+	if (!capable(CAP_SYS_TIME))
 		return -EPERM;
 	WRITE_ONCE(realtime_offset, ns - clock_ns());
 	return 0;

@@ -28,7 +28,7 @@ void tracing_watch_stop(struct tracing_watch *watch)
 
 int tracing_watch_wait(struct tracing_watch *watch, const struct file *file)
 {
-	if (READ_ONCE(file->flags) & O_NONBLOCK)
+	if (READ_ONCE(file->f_flags) & O_NONBLOCK)
 		return -EAGAIN;
 	return wait_event_interruptible(&watch->queue, watch->ready(watch));
 }

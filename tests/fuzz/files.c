@@ -21,7 +21,7 @@ struct vm_object {
 struct mutex namespace_lock;
 struct path root_path;
 
-static struct superblock superblock;
+static struct super_block superblock;
 static struct mount root_mount = { .sb = &superblock };
 static long space_used;
 
@@ -32,7 +32,7 @@ void files_mount(void)
 	static struct cpu_local cpu = { .task = &task };
 
 	PROMISE(!arch_prctl(ARCH_SET_GS, &cpu) && !ramfs_fill(&superblock));
-	context.cwd = root_path = (struct path){ &root_mount, superblock.root };
+	context.cwd = root_path = (struct path){ &root_mount, .inode = superblock.root };
 }
 
 void files_unmount(void)
@@ -63,6 +63,12 @@ bool is_mount_point(const struct inode *inode __maybe_unused)
 	return false;
 }
 
+int cap_capable(const struct cred *cred, struct user_namespace *ns __maybe_unused,
+		int cap __maybe_unused, unsigned int opts __maybe_unused)
+{
+	return cred->euid.val ? -EPERM : 0;
+}
+
 const char *files_contents(const struct inode *inode)
 {
 	return inode->contents->bytes;
@@ -75,23 +81,23 @@ struct vm_object *vm_object_create_stored(void)
 
 int ramfs_append(struct inode *inode, const void *data, size_t size)
 {
-	char *bytes = kmalloc(inode->size + size);
+	char *bytes = kmalloc(inode->i_size + size);
 
 	if (!bytes)
 		return -ENOSPC;
-	if (inode->size)
-		memcpy(bytes, inode->contents->bytes, inode->size);
-	memcpy(bytes + inode->size, data, size);
+	if (inode->i_size)
+		memcpy(bytes, inode->contents->bytes, inode->i_size);
+	memcpy(bytes + inode->i_size, data, size);
 	kfree(inode->contents->bytes);
 	inode->contents->bytes = bytes;
-	inode->size += (s64)size;
+	inode->i_size += (s64)size;
 	return 0;
 }
 
 static int shrink(struct inode *inode, s64 size)
 {
-	PROMISE(size <= inode->size);
-	inode->size = size;
+	PROMISE(size <= inode->i_size);
+	inode->i_size = size;
 	return 0;
 }
 
@@ -125,7 +131,7 @@ size_t ksize(const void *ptr)
 	return malloc_usable_size(ptr);
 }
 
-void *kmem_cache_zalloc(struct kmem_cache *cache)
+void *kmem_cache_alloc(struct kmem_cache *cache, unsigned int flags __maybe_unused)
 {
 	return kzalloc(cache->object_size);
 }

@@ -26,7 +26,7 @@ static size_t region_count;
 
 loff_t vm_object_size(const struct vm_object *object)
 {
-	return object->inode.size;
+	return object->inode.i_size;
 }
 
 size_t vm_object_read(struct vm_object *object, loff_t pos, void *buf, size_t len)
@@ -56,8 +56,8 @@ static void make_file(struct vm_object *object, struct trace_span *input)
 	memcpy(&header, input->at, min(length, sizeof(header)));
 	*object = (struct vm_object){
 		.head = { input->at, input->at + length },
-		.inode = { .size = max_t(u64, length, header.shoff % VM_OBJECT_MAX_SIZE) },
-		.file = { .ops = &ops, .inode = &object->inode },
+		.inode = { .i_size = max_t(u64, length, header.shoff % VM_OBJECT_MAX_SIZE) },
+		.file = { .ops = &ops, .f_inode = &object->inode },
 	};
 	input->at += length;
 }
@@ -140,7 +140,7 @@ int mm_write(struct mm_struct *mm, unsigned long address, const void *buf, size_
 void fuzz(struct trace_span input)
 {
 	struct mm_struct mm = { 0 };
-	struct exec exec = { .file = &program.file, .mm = &mm };
+	struct exec exec = { .bprm.file = &program.file, .mm = &mm };
 
 	make_file(&program, &input);
 	make_file(&interpreter, &input);

@@ -80,9 +80,9 @@ static void check_member(const struct member *member)
 		links += !is_replaced(other);
 	}
 	PROMISE(!path_resolve(KERNEL_PATH(member->entry.name), 0, &path));
-	PROMISE(path.inode->size == data->size && path.inode->nlink == links);
+	PROMISE(path.inode->i_size == data->size && path.inode->i_nlink == links);
 	PROMISE(!data->size || !memcmp(files_contents(path.inode), data->data, data->size));
-	PROMISE(path.inode->mode == (last->mode & (S_IFMT | S_IALLUGO)));
+	PROMISE(path.inode->i_mode == (last->mode & (S_IFMT | S_IALLUGO)));
 	path_put(&path);
 }
 

@@ -116,7 +116,7 @@ static int set_open(struct file *file)
 		return err;
 	}
 	trace_port_unlock();
-	writer->replace = file->writable && (file->flags & O_TRUNC);
+	writer->replace = file_writable(file) && (file->f_flags & O_TRUNC);
 	file->private = writer;
 	return 0;
 }

@@ -24,15 +24,15 @@ static void start_listing(struct listing *listing, const struct debugfs_entry *e
 static int trace_open(struct file *file)
 {
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
-	struct listing *listing = file->readable ? kmalloc(sizeof(*listing)) : NULL;
+	struct listing *listing = file_readable(file) ? kmalloc(sizeof(*listing)) : NULL;
 	bool live = entry->index == TRACE_READ_LIVE;
-	int err = file->readable && !listing ? -ENOMEM : debugfs_lock_and_pin(file);
+	int err = file_readable(file) && !listing ? -ENOMEM : debugfs_lock_and_pin(file);
 
 	if (err) {
 		kfree(listing);
 		return err;
 	}
-	if (live && file->writable && (file->flags & O_TRUNC))
+	if (live && file_writable(file) && (file->f_flags & O_TRUNC))
 		trace_clear(entry->instance, entry->cpu);
 	if (listing) {
 		listing->pauses =

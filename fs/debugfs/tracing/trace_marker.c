@@ -53,7 +53,7 @@ static long tracing_mark_write(struct file *file, struct io *io, s64 *pos __mayb
 
 static int marker_open(struct file *file)
 {
-	int err = file->writable ? debugfs_lock_and_pin(file) : -EACCES;
+	int err = file_writable(file) ? debugfs_lock_and_pin(file) : -EACCES;
 
 	if (!err)
 		trace_port_unlock();

@@ -65,7 +65,7 @@ static int pipe_open(struct file *file)
 	struct text_pipe *pipe;
 	int err;
 
-	if (file->writable)
+	if (file_writable(file))
 		return -EACCES;
 	pipe = kzalloc(sizeof(*pipe));
 	err = pipe ? claim_cpus(file, pipe) : -ENOMEM;
@@ -115,7 +115,7 @@ static long pipe_read(struct file *file, struct io *io, s64 *pos)
 		bool ended = has_ended(pipe);
 
 		result = read_available(file, io);
-		if (result || (ended && !(READ_ONCE(file->flags) & O_NONBLOCK)))
+		if (result || (ended && !(READ_ONCE(file->f_flags) & O_NONBLOCK)))
 			break;
 		result = tracing_watch_wait(&pipe->watch, file);
 	}

@@ -50,7 +50,7 @@ static int raw_open(struct file *file)
 	struct raw_pipe *pipe;
 	int err;
 
-	if (file->writable)
+	if (file_writable(file))
 		return -EACCES;
 	pipe = kzalloc(sizeof(*pipe));
 	err = pipe ? debugfs_lock_and_pin(file) : -ENOMEM;

@@ -2,6 +2,7 @@
 #ifndef TRACE_EVENTS_IRQ_H
 #define TRACE_EVENTS_IRQ_H
 
+#include <kernel/irq.h>
 #include <trace/tracepoint.h>
 
 #undef TRACE_SYSTEM
@@ -10,11 +11,11 @@
 /* clang-format off */
 
 TRACE_EVENT(irq_handler_entry,
-	TP_PROTO(int irq, const char *name),
-	TP_ARGS(irq, name),
+	TP_PROTO(int irq, const struct irqaction *action),
+	TP_ARGS(irq, action),
 	TP_STRUCT__entry(
 		__field(int, irq)
-		__string(name, name)
+		__string(name, action->name)
 	),
 	TP_fast_assign(
 		__entry->irq = irq;
@@ -24,15 +25,16 @@ TRACE_EVENT(irq_handler_entry,
 );
 
 TRACE_EVENT(irq_handler_exit,
-	TP_PROTO(int irq, int handled),
-	TP_ARGS(irq, handled),
+	TP_PROTO(int irq, const struct irqaction *action, int ret),
+	TP_ARGS(irq, action, ret),
 	TP_STRUCT__entry(
 		__field(int, irq)
 		__field(int, ret)
 	),
 	TP_fast_assign(
 		__entry->irq = irq;
-		__entry->ret = handled;
+		(void)action;
+		__entry->ret = ret;
 	),
 	TP_printk("irq=%d ret=%s", __entry->irq, __entry->ret ? "handled" : "unhandled")
 );

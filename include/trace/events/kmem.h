@@ -3,6 +3,7 @@
 #define TRACE_EVENTS_KMEM_H
 
 #include <kernel/page.h>
+#include <kernel/slab.h>
 #include <trace/tracepoint.h>
 
 #undef TRACE_SYSTEM
@@ -75,9 +76,9 @@ TRACE_EVENT(kfree,
 );
 
 TRACE_EVENT(kmem_cache_alloc,
-	TP_PROTO(unsigned long call_site, const void *ptr, size_t bytes_req, size_t bytes_alloc,
+	TP_PROTO(unsigned long call_site, const void *ptr, struct kmem_cache *cache,
 		 unsigned int flags),
-	TP_ARGS(call_site, ptr, bytes_req, bytes_alloc, flags),
+	TP_ARGS(call_site, ptr, cache, flags),
 	TP_STRUCT__entry(
 		__field(unsigned long, call_site)
 		__field(const void *, ptr)
@@ -90,8 +91,8 @@ TRACE_EVENT(kmem_cache_alloc,
 	TP_fast_assign(
 		__entry->call_site = call_site;
 		__entry->ptr = ptr;
-		__entry->bytes_req = bytes_req;
-		__entry->bytes_alloc = bytes_alloc;
+		__entry->bytes_req = cache->object_size;
+		__entry->bytes_alloc = cache->size;
 		__entry->gfp_flags = kmem_gfp_flags(flags);
 		__entry->node = KMEM_NO_NODE;
 		__entry->accounted = false;
@@ -103,12 +104,12 @@ TRACE_EVENT(kmem_cache_alloc,
 );
 
 TRACE_EVENT(kmem_cache_free,
-	TP_PROTO(unsigned long call_site, const void *ptr, const char *name),
-	TP_ARGS(call_site, ptr, name),
+	TP_PROTO(unsigned long call_site, const void *ptr, const struct kmem_cache *cache),
+	TP_ARGS(call_site, ptr, cache),
 	TP_STRUCT__entry(
 		__field(unsigned long, call_site)
 		__field(const void *, ptr)
-		__string(name, name)
+		__string(name, cache->name)
 	),
 	TP_fast_assign(
 		__entry->call_site = call_site;

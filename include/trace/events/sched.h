@@ -2,6 +2,7 @@
 #ifndef TRACE_EVENTS_SCHED_H
 #define TRACE_EVENTS_SCHED_H
 
+#include <kernel/exec.h>
 #include <kernel/task.h>
 #include <trace/tracepoint.h>
 
@@ -107,10 +108,10 @@ TRACE_EVENT(sched_process_fork,
 );
 
 TRACE_EVENT(sched_process_exec,
-	TP_PROTO(struct task_struct *task, pid_t old_pid, const char *filename),
-	TP_ARGS(task, old_pid, filename),
+	TP_PROTO(struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm),
+	TP_ARGS(task, old_pid, bprm),
 	TP_STRUCT__entry(
-		__string(filename, filename)
+		__string(filename, bprm->filename)
 		__field(pid_t, pid)
 		__field(pid_t, old_pid)
 	),

@@ -35,7 +35,7 @@ static long vmlinux_read(struct file *file __maybe_unused, struct io *io, s64 *p
 
 static int vmlinux_open(struct file *file)
 {
-	return file->writable ? -EACCES : 0;
+	return file_writable(file) ? -EACCES : 0;
 }
 
 static int btf_lookup(struct inode *dir, const char *name, struct inode **found)
@@ -49,10 +49,10 @@ static int btf_lookup(struct inode *dir, const char *name, struct inode **found)
 
 	if (strcmp(name, FILE_NAME) != 0)
 		return -ENOENT;
-	*found = inode_create(dir->sb, FILE_MODE, &inode_ops, &file_ops);
+	*found = inode_create(dir->i_sb, FILE_MODE, &inode_ops, &file_ops);
 	if (!*found)
 		return -ENOMEM;
-	(*found)->size = (s64)btf_total_size(&__start_BTF);
+	(*found)->i_size = (s64)btf_total_size(&__start_BTF);
 	return 0;
 }
 

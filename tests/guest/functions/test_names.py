@@ -1,4 +1,4 @@
-"""The functions of docs/function-names.md have its arguments, and are on Linux's paths."""
+"""The functions and members with Linux's names are as the manual says, and on Linux's paths."""
 
 import re
 import subprocess
@@ -13,6 +13,8 @@ pytestmark = pytest.mark.layer("posix", "analysis")
 
 ROWS = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", manual.source("docs/function-names.md"), re.M)
 ARGUMENTS = {name.replace("NAME", "openat"): arguments for name, arguments in ROWS}
+RARE = set(re.findall(r"^\| `(\w+)`", manual.source("docs/function-names.md").split("rarer paths")[1],
+                      re.M))
 
 SHOW_ARGUMENTS = """python
 for name in {names}:
@@ -38,6 +40,16 @@ def test_each_has_the_arguments_of_the_manual():
     assert ROWS and dict(zip(ARGUMENTS, built)) == ARGUMENTS
 
 
+def test_each_member_of_the_manual_exists():
+    rows = re.findall(r"^\| `(\w+)` \| (`.*`) \|", manual.source("docs/member-names.md"), re.M)
+    members = [f"((struct {struct} *)0)->{member}" for struct, listed in rows
+               for member in re.findall(r"`(.*?)`", listed) if listed.startswith("`")]
+    shown = subprocess.run(
+        ["gdb", "-nx", "-batch", *(f"-ex=whatis {each}" for each in members),
+         build.product(build.KERNEL)], text=True, capture_output=True)
+    assert members and (shown.stderr, shown.stdout.count("type = ")) == ("", len(members))
+
+
 def test_each_is_one_traceable_function_with_no_clone(boot):
     listed = in_tracefs(boot(), "cat available_filter_functions").split()
     assert sorted(name for name in listed if name.split(".")[0] in ARGUMENTS) == sorted(ARGUMENTS)
@@ -56,7 +68,7 @@ def test_an_ordinary_workload_calls_each(boot):
         echo 1 > events/task/enable; named-calls; echo 0 > events/task/enable
         echo 'made u8 field' > synthetic_events
         echo 0 > tracing_on; cat trace""")
-    assert set(re.findall(r": (\w+) <-", text)) == set(ARGUMENTS)
+    assert set(re.findall(r": (\w+) <-", text)) >= set(ARGUMENTS) - RARE
 
 
 def test_each_system_call_takes_the_path_that_it_takes_on_linux(boot):
@@ -71,6 +83,7 @@ def test_each_system_call_takes_the_path_that_it_takes_on_linux(boot):
         "read": ["vfs_read"], "pread64": ["vfs_read"],
         "fsync": ["vfs_fsync"], "fdatasync": ["vfs_fsync"], "mknod": ["vfs_create"],
         "unlink": ["vfs_unlink"], "unlinkat": ["vfs_unlink"], "symlink": ["vfs_symlink"],
+        "mkdir": ["vfs_mkdir"], "rmdir": ["vfs_rmdir"], "rename": ["vfs_rename"],
         "fork": ["kernel_clone", "wake_up_new_task"], "execve": ["vfs_open"],
     }
 

@@ -31,7 +31,8 @@ def test_a_glibc_program_works(guest, program, case):
 
 @pytest.mark.layer("posix", only=[
     "statx-agrees-with-stat", "flock-conflicts", "flock-excludes", "attributes-and-advice",
-    "unsharing", "clone3-arguments"])
+    "unsharing", "clone3-arguments", "memfd", "pidfd", "ids-for-files", "namespaces",
+    "syncing-a-range"])
 @pytest.mark.parametrize("case", case_names("call-cases"))
 def test_a_call_behaves_as_on_linux(guest, case):
     assert guest.run(f"call-cases {case}") == ("ok\n", 0)

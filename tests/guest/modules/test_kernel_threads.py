@@ -102,3 +102,11 @@ def test_a_module_stays_while_its_thread_will_not_stop(guest, before, command, e
     log = guest.check("echo 1 >/sys/module/threads/parameters/finish; rmmod threads && dmesg")
     assert log.count("threads: exit") == exits
     wait_until_all_is_gone(guest)
+
+
+def test_a_semaphore_admits_readers_or_one_writer(boot, tmp_path):
+    (tmp_path / "readers.c").write_text((PROJECT / "tests/guest/modules/readers.c").read_text())
+    result = tracekern("module", "readers.c", cwd=tmp_path, input="", text=True)
+    assert result.returncode == 0, result.stderr
+    guest = boot(files={"/root/readers.ko": (tmp_path / "readers.ko").read_bytes()}, cpus=2)
+    assert guest.run("insmod /root/readers.ko") == ("", 0)

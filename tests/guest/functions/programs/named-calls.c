@@ -3,6 +3,7 @@
 #include "../../programs/check.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -25,7 +26,8 @@ int main(void)
 	CHECK_FAILS(fsync(open("/tmp", O_PATH)), EBADF);
 	CHECK(!mknod("/tmp/made", S_IFREG | 0600, 0) && !mkdir("/tmp/folder", 0700));
 	CHECK(!unlink("/tmp/made") && !unlinkat(AT_FDCWD, "/tmp/opened", 0));
-	CHECK(!rmdir("/tmp/folder"));
+	CHECK(!rename("/tmp/folder", "/tmp/moved") && !rmdir("/tmp/moved"));
+	CHECK(!setgroups(0, NULL));
 	CHECK(!symlink("target", "/tmp/link") && !unlink("/tmp/link"));
 	CHECK(!mkdir(INSTANCE, 0700) && !rmdir(INSTANCE));
 	CHECK(!sched_yield() && !nanosleep(&(struct timespec){ .tv_nsec = 50000000 }, NULL));

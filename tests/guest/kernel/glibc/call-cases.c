@@ -4,8 +4,11 @@
 
 #include <fcntl.h>
 #include <linux/sched.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/file.h>
+#include <sys/fsuid.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -125,6 +128,78 @@ static void unsharing(void)
 	CHECK(getcwd(folder, sizeof(folder)) && !strcmp(folder, "/tmp"));
 }
 
+static bool links_to(const char *path, const char *expected)
+{
+	char text[64] = "";
+
+	return readlink(path, text, sizeof(text) - 1) > 0 && !strcmp(text, expected);
+}
+
+static void memfd(void)
+{
+	int fd = memfd_create("notes", MFD_CLOEXEC);
+	char name[251] = "", *mapped;
+	struct stat s;
+
+	CHECK(fcntl(fd, F_GETFD) == FD_CLOEXEC && write(fd, "hello", 5) == 5);
+	CHECK(!fstat(fd, &s) && S_ISREG(s.st_mode) && s.st_size == 5 && !s.st_nlink);
+	mapped = mmap(NULL, 5, PROT_READ, MAP_SHARED, fd, 0);
+	CHECK(mapped != MAP_FAILED && pwrite(fd, "j", 1, 0) == 1 && !strcmp(mapped, "jello"));
+	CHECK(dup2(fd, 20) == 20 && links_to("/proc/self/fd/20", "/memfd:notes (deleted)"));
+	CHECK(read(open("/proc/self/fd/20", O_RDONLY), name, 9) == 5 && !ftruncate(fd, 0));
+	memset(name, 'n', 249);
+	CHECK(memfd_create(name, 0) >= 0);
+	name[249] = 'n';
+	CHECK_FAILS(memfd_create(name, 0), EINVAL);
+	CHECK_FAILS(syscall(SYS_memfd_create, NULL, 0), EFAULT);
+}
+
+static void pidfd(void)
+{
+	struct pollfd ended = { .events = POLLIN };
+	pid_t child = fork();
+
+	while (!child)
+		pause();
+	ended.fd = (int)syscall(SYS_pidfd_open, child, 0);
+	CHECK(fcntl(ended.fd, F_GETFD) == FD_CLOEXEC && poll(&ended, 1, 0) == 0);
+	CHECK(!kill(child, SIGKILL) && poll(&ended, 1, -1) == 1 && ended.revents == POLLIN);
+	CHECK(waitpid(child, NULL, WNOHANG) == child && poll(&ended, 1, 0) == 1);
+	CHECK_FAILS(syscall(SYS_pidfd_open, child, 0), ESRCH);
+	CHECK_FAILS(syscall(SYS_pidfd_open, 0, 0), EINVAL);
+	CHECK_FAILS(syscall(SYS_pidfd_open, 1, 1), EINVAL);
+}
+
+static void ids_for_files(void)
+{
+	struct stat s;
+
+	CHECK(creat("/tmp/roots", 0600) >= 0 && setfsgid(8) == 0 && setfsuid(7) == 0 && !geteuid());
+	CHECK_FAILS(open("/tmp/roots", O_RDONLY), EACCES);
+	CHECK(!fstat(creat("/tmp/sevens", 0600), &s) && s.st_uid == 7 && s.st_gid == 8);
+	CHECK(setfsuid(0) == 7 && open("/tmp/sevens", O_RDONLY) >= 0);
+	CHECK(!setuid(9) && setfsuid(0) == 9 && setfsuid(-1) == 9);
+}
+
+static void namespaces(void)
+{
+	struct stat s;
+
+	CHECK(!stat("/proc/self/ns/pid", &s) && s.st_ino == 4026531836);
+	CHECK(!fstat(open("/proc/thread-self/ns/mnt", O_RDONLY), &s) && s.st_ino == 4026531841);
+	CHECK(links_to("/proc/1/ns/pid", "pid:[4026531836]"));
+}
+
+static void syncing_a_range(void)
+{
+	int fd = creat("/tmp/synced", 0600), ends[2];
+
+	CHECK(!sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE) && !pipe(ends));
+	CHECK_FAILS(sync_file_range(fd, -1, 0, 0), EINVAL);
+	CHECK_FAILS(sync_file_range(fd, 0, 0, 8), EINVAL);
+	CHECK_FAILS(sync_file_range(ends[0], 0, 0, 0), ESPIPE);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -134,6 +209,11 @@ int main(int argc, char **argv)
 		{ "unsharing", unsharing },
 		{ "clone3-arguments", clone3_arguments },
 		{ "attributes-and-advice", attributes_and_advice },
+		{ "memfd", memfd },
+		{ "pidfd", pidfd },
+		{ "ids-for-files", ids_for_files },
+		{ "namespaces", namespaces },
+		{ "syncing-a-range", syncing_a_range },
 	};
 
 	return run_case(argc, argv, cases, COUNT(cases));
