@@ -27,7 +27,7 @@ LIBRARIES = "/lib/x86_64-linux-gnu"
 PERL_LIBRARY = "/usr/lib/x86_64-linux-gnu/perl-base"
 
 # What the scripts call, beside BusyBox.
-PROGRAMS = ["bash", "gawk", "perf", "bpftrace", "file", "objdump", "ldconfig", "perl"]
+PROGRAMS = ["bash", "cat", "gawk", "perf", "bpftrace", "file", "objdump", "ldconfig", "perl"]
 FILES = ["/etc/ld.so.cache", "/usr/lib/file/magic.mgc", f"{LIBRARIES}/libssl.so.3",
          f"{LIBRARIES}/libcrypto.so.3", f"{LIBRARIES}/libpthread.so.0"]
 LINKS = {"bin/bash": "/usr/bin/bash", "usr/bin/env": "/bin/busybox", "usr/bin/which": "/bin/busybox",
