@@ -20,13 +20,26 @@ static bool is_known_type(u32 type)
 	       type == BPF_PROG_TYPE_KPROBE || type == BPF_PROG_TYPE_TRACING;
 }
 
+/* A descriptor of 0 stands for it too. No other BTF has a name. */
+static bool is_kernel_btf(int fd)
+{
+	struct bpf_object *object = fd ? bpf_object_from_fd(fd, &bpf_btf_kind) : NULL;
+	bool named;
+
+	if (!fd || IS_ERR(object))
+		return !fd;
+	named = *object->name;
+	bpf_object_put(object);
+	return named;
+}
+
 static bool is_known_target(const struct bpf_load_attr *attr)
 {
 	u32 type = attr->expected_attach_type;
 
 	if (attr->prog_type != BPF_PROG_TYPE_TRACING)
-		return !type && !attr->attach_btf_id;
-	return type != BPF_PERF_EVENT && bpf_link_ops_of(type);
+		return !type && !attr->attach_btf_id && !attr->attach_prog_fd;
+	return type != BPF_PERF_EVENT && bpf_link_ops_of(type) && is_kernel_btf((int)attr->attach_prog_fd);
 }
 
 static int check_request(const struct bpf_load_attr *attr)
@@ -39,7 +52,7 @@ static int check_request(const struct bpf_load_attr *attr)
 		return -EINVAL;
 	}
 	if (attr->prog_flags || attr->prog_ifindex || !is_known_target(attr) ||
-	    attr->attach_prog_fd || attr->core_relo_cnt || attr->func_info_cnt ||
+	    attr->core_relo_cnt || attr->func_info_cnt ||
 	    attr->line_info_cnt) {
 		syscall_unsupported("bpf: a program's flags, attach types and BTF");
 		return -EINVAL;

@@ -455,6 +455,7 @@ static void call_back(void)
 {
 	int index;
 
+	put(BPF_ST | BPF_MEM | BPF_DW, FP, 0, SPILL_SLOT, 0);
 	put(BPF_ST | BPF_MEM | BPF_W, FP, 0, SPILL_SLOT + 4, SCRATCH_SIZE - 1);
 	if (one_in(2))
 		put(BPF_ST | BPF_MEM | BPF_DW, FP, 0, SCRATCH, 0);
