@@ -3,7 +3,7 @@
 # make size     the lines of the base and of each layer
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
 # make test     the host tests and the guest tests
-# make torture  the same, with every stress test, model and fuzzer at its full size: hours
+# make torture  lint and test, with every analysis, stress test and fuzzer at full size: hours
 # make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
 # make tools-report  which of Debian's tracing tools work; TOOLS= shows the output of some
 # make lint     every static check; FILES= narrows it to some files or folders
@@ -69,6 +69,7 @@ test: dependencies
 	@$(PYTHON) tools/run_tests.py $(HOST_TESTS)
 
 torture:
+	@TRACEKERN_TORTURE=1 $(MAKE) lint
 	@TRACEKERN_TORTURE=1 $(MAKE) test
 
 tables: bootable

@@ -49,8 +49,9 @@ built = $(sort $(filter-out $(call patterns_of,$(ALL_LAYERS)),$(1)) \
 	$(filter-out $(LEFT_OUT),$(filter $(call patterns_of,$(BUILT_LAYERS)),$(1))))
 
 # A recipe that keeps a file's time, and so rebuilds nothing, unless a command's output is new.
-write_if_changed = mkdir -p $(@D) && { $(1); } >$@.new && \
-	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+# Two makes may run it at once.
+write_if_changed = mkdir -p $(@D) && new=$@.$$$$.new && { $(1); } >$$new && \
+	if cmp -s $$new $@; then rm $$new; else mv $$new $@; fi
 
 # For the tools and the tests: a line for each layer of the build, as NAME: NEEDS: PATHS.
 $(BUILD)/layers: FORCE

@@ -24,6 +24,11 @@ def layers_of(item):
     return needed
 
 
+def pytest_collection_modifyitems(items):
+    """The files that build things are the longest. They go first, so the workers end together."""
+    items.sort(key=lambda item: "/guest/" in item.nodeid)
+
+
 def pytest_runtest_setup(item):
     if missing := {name for name in layers_of(item) if name not in built_layers()}:
         pytest.skip(LEFT_OUT + " ".join(sorted(missing)))

@@ -6,7 +6,7 @@
 .PHONY: lint lint-all lint-format lint-compile lint-boundaries lint-python lint-shell
 
 FILES ?= $(filter-out build $(BUILD),$(wildcard *)) .ci
-LINT := $(BUILD)/lint
+LINT := $(BUILD)/lint$(if $(TRACEKERN_TORTURE),/full)
 LINT_FILES = $(patsubst ./%,%,$(sort $(shell find $(FILES) -name __pycache__ -prune -o -type f -print)))
 
 # Scripts without an extension are known by their first line.
@@ -38,9 +38,10 @@ lint-shell:
 
 lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c,$(LINT_FILES)))
 
-# clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's default budget of
-# paths for each function is five times this one, and takes minutes over the tree.
-TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000
+# clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's time goes into the
+# functions that use up its budget of steps, so only the full size has a large one.
+TIDY_STEPS := $(if $(TRACEKERN_TORTURE),45000,10000)
+TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
 # A probe must take all of its tracepoint's arguments, whichever it uses.
 MODULE_LINT_CFLAGS = $(KERNEL_CFLAGS) -Wno-unused-parameter -I$(<D) -DMODULE \
 	-DKBUILD_MODNAME='"lint"' -DMODULE_VERMAGIC='"lint"'

@@ -29,6 +29,7 @@ ALL_LAYERS = set(re.findall(r"call layer,(\w+)", (PROJECT / "layers.mk").read_te
 # waits for the host's scheduler, which can make a second's work take a minute.
 TIMEOUT = 240
 TORTURE = bool(os.environ.get("TRACEKERN_TORTURE"))  # whether to run at full size
+SIZE_SETTING = "TRACEKERN_TORTURE=1 " if TORTURE else ""  # before a command, tells it the same
 PANIC_REPORT_TIMEOUT = 5
 LOG_SHOWN = 12000
 OVMF = "/usr/share/ovmf/OVMF.fd"

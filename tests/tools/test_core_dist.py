@@ -25,9 +25,9 @@ COMPILERS = {"gcc": ["gcc"], "clang": ["clang"],
              "clang-arm64": ["clang", "--target=aarch64-none-elf", "-mgeneral-regs-only",
                              "-moutline-atomics"]}
 BUILDS = list(itertools.product(COMPILERS, ["-O0", "-O1", "-O2", "-O3", "-Os"], PARTS))
-QUICK_BUILDS = [("clang", "-O0", "NOTHING"), ("gcc-riscv", "-O0", "NOTHING"),
-                ("clang-arm64", "-O0", "NOTHING"), ("clang", "-O0", "HISTOGRAMS"),
-                ("gcc", "-O2", "TRIGGERS"), ("gcc", "-O0", "FILTERS")]
+# Each compiler once, and each choice of parts once.
+QUICK_BUILDS = [("clang-arm64", "-O0", "NOTHING"), ("gcc-riscv", "-O0", "HISTOGRAMS"),
+                ("gcc", "-O2", "TRIGGERS"), ("clang", "-O0", "FILTERS")]
 
 KERNEL = PROCESS + r"""
 static int run(void)

@@ -62,7 +62,7 @@ def copy_checkout(target):
     shutil.copytree(build.CHECKOUT, target, ignore=shutil.ignore_patterns(
         ".git", ".*_cache", "__pycache__", "build", os.path.basename(build.folder())))
     shutil.copytree(build.folder(), target / "build", ignore=shutil.ignore_patterns(
-        "lint", "host", "tests", "*.deb", "*.tar.gz"))
+        "lint", "host", "fuzz", "tests", "*.new", "*.deb", "*.tar.gz"))
     return give_to_user(target)
 
 

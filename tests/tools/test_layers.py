@@ -1,7 +1,12 @@
-"""The base alone, and each layer with only what it needs: built, booted and used."""
+"""The base alone, and each layer with only what it needs: built, booted and used.
+
+These builds are also the test of cross compiling, since a kernel takes long to build. Their host
+says that it is an arm64, and its compiler has other defaults than Debian's.
+"""
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -9,6 +14,7 @@ import pytest
 from command import report, tracekern
 from harness import ALL_LAYERS, PROJECT, TIMEOUT, TORTURE
 from tracefs import ROOT, marking, numbered
+from tracekern import build
 
 # For each layer: its system call, if it has one; its files and events; the layers that it needs.
 LAYERS = {
@@ -23,7 +29,9 @@ LAYERS = {
     "functions": (None, [f"{ROOT}/set_ftrace_filter", "/proc/sys/kernel/ftrace_enabled"], []),
     "probes": (None, [f"{ROOT}/kprobe_events"], ["analysis", "functions"]),
 }
-CHOICES = ["", *([*LAYERS, "net bpf"] if TORTURE else [])]
+CHOICES = ["", *([*LAYERS, "net bpf", " ".join(LAYERS)] if TORTURE else [])]
+DEFAULTS = ("-march=x86-64-v3 -fstack-protector-strong -fstack-clash-protection -fcf-protection "
+            "-D_FORTIFY_SOURCE=3 -Wformat -Wformat-security")
 
 CALL = r"""#include <errno.h>
 #include <stdio.h>
@@ -34,10 +42,21 @@ int main(void) { %s }
 """
 
 
-def make(*arguments):
+def make(*arguments, **variables):
     environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
-    return subprocess.run(["make", "--silent", "-j2", *arguments], cwd=PROJECT, env=environment,
-                          capture_output=True, text=True, timeout=4 * TIMEOUT)
+    return subprocess.run(["make", "--silent", "-j2", *arguments], cwd=PROJECT, text=True,
+                          env=environment | variables, capture_output=True, timeout=4 * TIMEOUT)
+
+
+@pytest.fixture(scope="module")
+def foreign_path(tmp_path_factory):
+    programs = tmp_path_factory.mktemp("foreign")
+    compiler = shutil.which("x86_64-linux-gnu-gcc")
+    for name, script in {"uname": "echo aarch64", "gcc": "exit 1", "musl-gcc": "exit 1",
+                         "x86_64-linux-gnu-gcc": f'exec {compiler} {DEFAULTS} "$@"'}.items():
+        (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+        (programs / name).chmod(0o755)
+    return f"{programs}:{os.environ['PATH']}"
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +66,10 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=CHOICES, ids=lambda choice: choice or "base")
-def built(request, folder):
+def built(request, folder, foreign_path):
     """The layers that the build must have, and a way to run the command on it."""
-    result = make(f"BUILD={folder}", f"LAYERS={request.param}", "bootable", "lint-boundaries")
+    result = make(f"BUILD={folder}", f"LAYERS={request.param}", "bootable", "lint-boundaries",
+                  PATH=foreign_path)
     assert result.returncode == 0, result.stderr
     chosen = request.param.split()
     environment = {**os.environ, "TRACEKERN_BUILD": str(folder)}
@@ -88,6 +108,13 @@ def test_the_readmes_first_example_runs(built):
     example = re.search(r"```sh guest\n(.*?)```", (PROJECT / "README.md").read_text(), re.S)[1]
     result = built[1]("run", input=example.encode())
     assert b"sched_process_exec: filename=/bin/cat" in result.stdout
+
+
+def test_it_runs_on_the_oldest_cpu(built, folder, boot):
+    guest = boot(cpu="qemu64", kernel=folder / build.KERNEL,
+                 initrd=(folder / build.INITRAMFS).read_bytes())
+    guest.check(f"echo 1 > {ROOT}/events/sched/sched_process_exec/enable")
+    assert "sched_process_exec: filename=/bin/cat" in guest.check(f"/bin/cat {ROOT}/trace")
 
 
 def test_a_recording_and_a_crash_give_their_traces(built, tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from c_cases import case_names
+from harness import SIZE_SETTING
 
 pytestmark = pytest.mark.layer("posix")
 
@@ -11,4 +12,4 @@ GUEST_OPTIONS = {"cpus": 4}
 
 @pytest.mark.parametrize("case", case_names("epoll-cases"))
 def test_epoll(guest, case):
-    assert guest.run(f"epoll-cases {case}") == ("ok\n", 0)
+    assert guest.run(f"{SIZE_SETTING}epoll-cases {case}") == ("ok\n", 0)

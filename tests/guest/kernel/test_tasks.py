@@ -4,7 +4,7 @@ The cases are in programs/{process,signal,thread,sched,cpu}-cases.c.
 """
 
 import pytest
-from harness import SharedGuest
+from harness import SIZE_SETTING, SharedGuest
 from memory import meminfo
 
 CASES = {
@@ -51,7 +51,7 @@ def machine(request):
     "names-and-randomness", "orphan-signal", "thread-cases", "nice-tasks-get-less"])
 @pytest.mark.parametrize("command", COMMANDS)
 def test_case(machine, command):
-    assert machine.get().run(command) == ("ok\n", 0)
+    assert machine.get().run(SIZE_SETTING + command) == ("ok\n", 0)
 
 
 def test_avx_registers_are_each_tasks_own(boot):

@@ -12,10 +12,9 @@ enum {
 	WAIT_BITSET = 9,
 	WAKE_BITSET = 10
 };
-enum {
-	THREADS = 4,
-	ROUNDS = 2000
-};
+
+#define THREADS 4
+#define ROUNDS (getenv("TRACEKERN_TORTURE") ? 2000 : 400)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t turn_changed = PTHREAD_COND_INITIALIZER;

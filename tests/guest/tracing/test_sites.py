@@ -61,6 +61,6 @@ def test_every_event_has_a_site_but_the_exits_of_calls_that_never_return(guest, 
 
 @pytest.mark.layer("posix")
 def test_every_cpu_follows_each_switch_under_load(boot):
-    rounds = 2000 if TORTURE else 200
+    rounds = 2000 if TORTURE else 50
     guest = boot(cpus=4)
     assert guest.check(f"toggle-race {rounds}", timeout=rounds) == f"{rounds} rounds on 4 CPUs\n"

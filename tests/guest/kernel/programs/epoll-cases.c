@@ -5,10 +5,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#define ROUNDS 3000
+#define ROUNDS (getenv("TRACEKERN_TORTURE") ? 3000 : 400)
 #define CHAIN_MAX 5
 
 static int control(int set, int op, int fd, uint32_t events)
@@ -177,7 +178,7 @@ static void ping_pong(void)
 	struct epoll_event event;
 	pid_t child = fork();
 
-	for (eventfd_t i = 1; i <= ROUNDS; i++) {
+	for (eventfd_t i = 1; i <= (eventfd_t)ROUNDS; i++) {
 		if (child) {
 			CHECK(!eventfd_write(ping, i) && take(pong) == i);
 			continue;
