@@ -81,7 +81,10 @@ void trace_image_reveal(struct trace_image *image)
 static bool is_needed(const struct trace_event *event)
 {
 	trace_for_each(binding, event->bindings) {
-		if (TRACE_WITH_TRIGGERS ? trace_triggers_need(binding) : binding->holds)
+		/* In a condition, clang -O0 would keep the call that is left out. */
+		bool needed = TRACE_WITH_TRIGGERS ? trace_triggers_need(binding) : binding->holds;
+
+		if (needed)
 			return true;
 	}
 	return false;
