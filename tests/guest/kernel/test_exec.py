@@ -156,7 +156,7 @@ def test_running_needs_execute_permission_only(guest):
     assert guest.run("exec-cases try-as-nobody /tmp/program") == ("", 43)
 
 
-@pytest.mark.layer("posix", only=["inheritance", "from-threads"])
+@pytest.mark.layer("posix", only=["from-threads"])
 @pytest.mark.parametrize("case", [
     "auxiliary-vector", "argument-limits", "inheritance", "from-threads", "no-arguments",
 ])

@@ -48,7 +48,7 @@ def machine(request):
 
 @pytest.mark.layer("posix", only=[
     "ids-and-permissions", "used-time-only-grows", "capabilities-follow-the-user",
-    "names-and-randomness", "orphan-signal", "thread-cases", "nice-tasks-get-less"])
+    "names-and-randomness", "thread-cases", "nice-tasks-get-less"])
 @pytest.mark.parametrize("command", COMMANDS)
 def test_case(machine, command):
     assert machine.get().run(SIZE_SETTING + command) == ("ok\n", 0)

@@ -22,7 +22,6 @@ def assert_in_order(text, patterns):
         position = match.end()
 
 
-@pytest.mark.layer("posix")
 def test_the_life_of_a_process(guest):
     (parent, child, _), text = trace(guest, "sched:* task:*", "task-events life")
     assert_in_order(text, [
