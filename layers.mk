@@ -40,7 +40,8 @@ BUILT_LAYERS := $(filter $(call with_needs,$(LAYERS)),$(ALL_LAYERS))
 patterns_of = $(foreach name,$(1),$(addsuffix %,$(paths_$(name))))
 
 # A layer's files that are of use only with some other layers, and are left out without those.
-only_with = $(if $(filter-out $(BUILT_LAYERS),$(1)),$(2))
+# They may use those layers too.
+only_with = $(eval JOINT_FILES += $(foreach name,$(1),$(addsuffix :$(name),$(2))))$(if $(filter-out $(BUILT_LAYERS),$(1)),$(2))
 LEFT_OUT := $(call only_with,modules probes,kernel/probes/registered.c samples/modules/kprobe-sample.c)
 LEFT_OUT += $(call only_with,bpf probes,kernel/bpf/function_link.c)
 

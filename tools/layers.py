@@ -1,7 +1,8 @@
 """Looks at a built kernel layer by layer. Usage: layers.py size|check BUILD
 
 size   prints the lines of the files that were compiled into each layer
-check  fails if an object uses a symbol across one of the design's boundaries
+check  fails if an object uses a symbol across one of the design's boundaries;
+       $JOINT_FILES has a word FILE:LAYER for each further layer that a file may use
 """
 
 import os
@@ -54,6 +55,12 @@ class Build:
         """A layer, and all that it may use."""
         return {BASE, name}.union(*map(self.below, self.layers[name].needs))
 
+    def may_use(self, source: str, owner: str) -> bool:
+        owners = set(self.layers_of(owner))
+        joint = os.environ.get("JOINT_FILES", "").split()
+        return (any(f"{source}:{name}" in joint for name in owners)
+                or all(self.below(name) & owners for name in self.layers_of(source)))
+
 
 def files_by_layer(build: Build) -> dict[str, set[str]]:
     """A header belongs to the first layer that includes it."""
@@ -102,7 +109,7 @@ def objection(build: Build, source: str, symbol: str, owner: str) -> str | None:
             return "the core uses only its port"
     elif symbol in PORT_MEMORY:
         return "the port's memory is the core's"
-    elif not all(build.below(name) & {*build.layers_of(owner)} for name in build.layers_of(source)):
+    elif not build.may_use(source, owner):
         return "a layer uses only the base and the layers that it needs"
     if (source.startswith("arch/") and not owner.startswith(("arch/", EVENTS, *LIBRARY))
             and not ENTRY_POINTS.fullmatch(symbol)):

@@ -27,7 +27,8 @@ lint-format:
 	$(if $(LINT_C),clang-format --dry-run --Werror $(LINT_C))
 
 lint-boundaries: $(BUILD)/tracekern.elf
-	CROSS_COMPILE='$(CROSS_COMPILE)' $(PYTHON) tools/layers.py check $(BUILD)
+	CROSS_COMPILE='$(CROSS_COMPILE)' JOINT_FILES='$(JOINT_FILES)' \
+		$(PYTHON) tools/layers.py check $(BUILD)
 
 lint-python:
 	$(if $(LINT_PYTHON),flake8 $(LINT_PYTHON))

@@ -39,7 +39,8 @@ static bool is_known_target(const struct bpf_load_attr *attr)
 
 	if (attr->prog_type != BPF_PROG_TYPE_TRACING)
 		return !type && !attr->attach_btf_id && !attr->attach_prog_fd;
-	return type != BPF_PERF_EVENT && bpf_link_ops_of(type) && is_kernel_btf((int)attr->attach_prog_fd);
+	return type != BPF_PERF_EVENT && bpf_link_ops_of(type) &&
+	       is_kernel_btf((int)attr->attach_prog_fd);
 }
 
 static int check_request(const struct bpf_load_attr *attr)
@@ -52,8 +53,7 @@ static int check_request(const struct bpf_load_attr *attr)
 		return -EINVAL;
 	}
 	if (attr->prog_flags || attr->prog_ifindex || !is_known_target(attr) ||
-	    attr->core_relo_cnt || attr->func_info_cnt ||
-	    attr->line_info_cnt) {
+	    attr->core_relo_cnt || attr->func_info_cnt || attr->line_info_cnt) {
 		syscall_unsupported("bpf: a program's flags, attach types and BTF");
 		return -EINVAL;
 	}

@@ -89,7 +89,7 @@ int verifier_exit(struct verifier *v);
 int verifier_call_helper(struct verifier *v, const struct bpf_insn *insn);
 
 /* call.c. Enters a function from v->at, with r1 to r5 as they are. */
-int verifier_enter(struct verifier *v, uint32_t function, uint32_t turn);
+int verifier_enter(struct verifier *v, uint32_t target, uint32_t turn);
 
 /* callback.c. At the helper's call, whose argument `reg` is the callback; and after its return. */
 int verifier_fork_callback(struct verifier *v, unsigned int reg, bool over_map);
