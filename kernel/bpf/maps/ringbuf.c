@@ -20,7 +20,8 @@
 #define CONTROL_PAGES 2
 #define LENGTH_MASK (BPF_RINGBUF_DISCARD_BIT - 1)
 
-struct ring_memory {
+/* Tools tell that there are ring buffers by finding this name in the BTF. */
+struct bpf_ringbuf {
 	u64 consumer __aligned(PAGE_SIZE); /* the process's */
 	u64 producer __aligned(PAGE_SIZE); /* write: the lock */
 	struct ringbuf *ring;		   /* immutable */
@@ -33,13 +34,13 @@ struct record {
 	char data[];
 };
 
-_Static_assert(sizeof(struct ring_memory) == CONTROL_PAGES * PAGE_SIZE, "the ring's layout");
+_Static_assert(sizeof(struct bpf_ringbuf) == CONTROL_PAGES * PAGE_SIZE, "the ring's layout");
 _Static_assert(sizeof(struct record) == BPF_RINGBUF_HDR_SZ, "a record's header");
 
 struct ringbuf {
 	struct bpf_map map;
 	struct vm_object *object;   /* immutable */
-	struct ring_memory *memory; /* immutable */
+	struct bpf_ringbuf *memory; /* immutable */
 	struct wait_queue readers;
 	struct deferred_wake wake;
 	struct bpf_lock lock;
@@ -184,7 +185,7 @@ void *bpf_ringbuf_reserve(struct bpf_map_shape *shape, u64 size, u64 flags)
 static void finish(void *data, u32 discard_bit, u64 flags)
 {
 	struct record *record = container_of(data, struct record, data);
-	const struct ring_memory *memory =
+	const struct bpf_ringbuf *memory =
 		(void *)(ALIGN_DOWN((unsigned long)record, PAGE_SIZE) - record->page * PAGE_SIZE);
 	struct ringbuf *ring = memory->ring;
 
