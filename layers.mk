@@ -43,7 +43,7 @@ patterns_of = $(foreach name,$(1),$(addsuffix %,$(paths_$(name))))
 # They may use those layers too.
 only_with = $(eval JOINT_FILES += $(foreach name,$(1),$(addsuffix :$(name),$(2))))$(if $(filter-out $(BUILT_LAYERS),$(1)),$(2))
 LEFT_OUT := $(call only_with,modules probes,kernel/probes/registered.c samples/modules/kprobe-sample.c)
-LEFT_OUT += $(call only_with,bpf probes,kernel/bpf/function_link.c)
+LEFT_OUT += $(call only_with,bpf probes,kernel/bpf/function_link.c kernel/bpf/btf/arguments.c)
 
 # Those of some files that are in this build.
 built = $(sort $(filter-out $(call patterns_of,$(ALL_LAYERS)),$(1)) \

@@ -66,6 +66,9 @@ struct bpf_code {
 	const struct bpf_map_shape *maps[BPF_MAPS_MAX];
 	uint32_t map_count;
 
+	/* Optional: writes the line of source that an instruction came from. */
+	void (*put_source)(const struct bpf_code *code, uint32_t at, struct trace_text *text);
+
 	/* The verifier's findings. The caller supplies `facts`, zeroed: one per instruction. */
 	struct bpf_fact *facts;
 	uint32_t context_used; /* it reads the context only below this offset */

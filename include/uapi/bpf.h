@@ -156,6 +156,7 @@ enum bpf_helper_id {
 struct bpf_map_create_attr {
 	uint32_t map_type, key_size, value_size, max_entries, map_flags, inner_map_fd, numa_node;
 	char map_name[BPF_OBJ_NAME_LEN];
+	uint32_t map_ifindex, btf_fd, btf_key_type_id, btf_value_type_id;
 };
 
 struct bpf_element_attr {
@@ -226,7 +227,23 @@ struct bpf_bind_attr {
 	uint32_t prog_fd, map_fd, flags;
 };
 
+struct bpf_btf_load_attr {
+	uint64_t btf, btf_log_buf;
+	uint32_t btf_size, btf_log_size, btf_log_level;
+};
+
+struct bpf_func_info {
+	uint32_t insn_off, type_id;
+};
+
+#define BPF_LINE_COLUMN_BITS 10
+
+struct bpf_line_info {
+	uint32_t insn_off, file_name_off, line_off, line_col;
+};
+
 union bpf_attr {
+	struct bpf_btf_load_attr btf;
 	struct bpf_map_create_attr map;
 	struct bpf_element_attr element;
 	struct bpf_load_attr load;
@@ -242,7 +259,7 @@ union bpf_attr {
 struct bpf_map_info {
 	uint32_t type, id, key_size, value_size, max_entries, map_flags;
 	char name[BPF_OBJ_NAME_LEN];
-	uint32_t unused[12];
+	uint32_t unused[6], btf_id, btf_key_type_id, btf_value_type_id, unused_too[3];
 };
 
 struct bpf_prog_info {

@@ -86,6 +86,8 @@ struct bpf_map {
 	struct bpf_map_shape shape;
 	struct bpf_object object;
 	const struct bpf_map_ops *ops; /* immutable */
+	struct bpf_object *btf;	       /* immutable; held, and NULL if it has no types */
+	u32 key_type, value_type;      /* immutable */
 	struct mutex lock;	       /* serialises freezing with the commands that write */
 	bool frozen;		       /* lock */
 	struct vm_object *mapped;      /* lock: what mmap has shown, if anything */

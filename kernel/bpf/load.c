@@ -53,8 +53,8 @@ static int check_request(const struct bpf_load_attr *attr)
 		return -EINVAL;
 	}
 	if (attr->prog_flags || attr->prog_ifindex || !is_known_target(attr) ||
-	    attr->core_relo_cnt || attr->func_info_cnt || attr->line_info_cnt) {
-		syscall_unsupported("bpf: a program's flags, attach types and BTF");
+	    attr->core_relo_cnt) {
+		syscall_unsupported("bpf: a program's flags, attach types and relocations");
 		return -EINVAL;
 	}
 	if ((attr->log_level & ~LOG_FLAGS_MASK) || !attr->log_buf != !attr->log_size ||
@@ -175,6 +175,11 @@ static int find_types(struct bpf_program *program, const struct bpf_load_attr *a
 	return program->code.type == BPF_PROG_TYPE_TRACING ? bpf_program_aim(program, log) : 0;
 }
 
+static void put_source(const struct bpf_code *code, u32 at, struct trace_text *text)
+{
+	bpf_source_put_line(&container_of(code, struct bpf_program, code)->source, at, text);
+}
+
 static int verify(struct bpf_program *program, struct bpf_insn *insns, const struct bpf_call *call)
 {
 	const struct bpf_load_attr *attr = &call->attr.load;
@@ -186,11 +191,14 @@ static int verify(struct bpf_program *program, struct bpf_insn *insns, const str
 
 	if (!log.text.data)
 		return -ENOMEM;
-	err = resolve_maps(code, insns, (const int __user *)attr->fd_array, &log);
+	code->put_source = put_source;
+	err = bpf_source_read(&program->source, attr, &log.text);
+	if (!err)
+		err = resolve_maps(code, insns, (const int __user *)attr->fd_array, &log);
 	if (!err && needs_types(code))
 		err = find_types(program, attr, &log.text);
 	if (!err)
-		err = bpf_verify(code, &log);
+		err = bpf_verify(code, &log) ?: bpf_source_check(&program->source, code, &log.text);
 	err = hand_over_log(attr, &log.text, err);
 	kfree(log.text.data);
 	return err;

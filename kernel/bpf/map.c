@@ -1,5 +1,6 @@
 /* A map of any kind: making one, its file, and freezing it. */
 #include "map.h"
+#include "btf/object.h"
 #include <kernel/poll.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
@@ -41,7 +42,7 @@ long bpf_map_create(const struct bpf_call *call)
 		syscall_unsupported("bpf: a flag that the map's type does not take");
 		return -EINVAL;
 	}
-	if (mode < 0 || (attr->map_flags & PROGRAM_FLAGS) == PROGRAM_FLAGS)
+	if (mode < 0 || attr->map_ifindex || (attr->map_flags & PROGRAM_FLAGS) == PROGRAM_FLAGS)
 		return -EINVAL;
 	map = kzalloc(ops->size);
 	if (!map)
@@ -57,7 +58,7 @@ long bpf_map_create(const struct bpf_call *call)
 		kfree(map);
 		return err;
 	}
-	err = ops->create(map);
+	err = ops->create(map) ?: bpf_map_take_types(map, attr);
 	if (!err)
 		return bpf_object_install(&map->object, mode);
 	bpf_object_put(&map->object);
@@ -69,12 +70,15 @@ static void destroy(struct bpf_object *object)
 	struct bpf_map *map = map_of(object);
 
 	map->ops->destroy(map);
+	if (map->btf)
+		bpf_object_put(map->btf);
 	kfree(map);
 }
 
 static int describe(struct bpf_object *object, void *bytes)
 {
-	const struct bpf_map_shape *shape = &map_of(object)->shape;
+	const struct bpf_map *map = map_of(object);
+	const struct bpf_map_shape *shape = &map->shape;
 	struct bpf_map_info *info = bytes;
 
 	*info = (struct bpf_map_info){ .type = shape->type,
@@ -82,7 +86,10 @@ static int describe(struct bpf_object *object, void *bytes)
 				       .key_size = shape->key_size,
 				       .value_size = shape->value_size,
 				       .max_entries = shape->max_entries,
-				       .map_flags = shape->flags };
+				       .map_flags = shape->flags,
+				       .btf_id = map->btf ? map->btf->id : 0,
+				       .btf_key_type_id = map->key_type,
+				       .btf_value_type_id = map->value_type };
 	memcpy(info->name, object->name, sizeof(info->name));
 	return 0;
 }

@@ -70,6 +70,7 @@ static void destroy(struct bpf_object *object)
 	}
 	for (u32 i = 0; i < program->code.map_count; i++)
 		bpf_object_put(&bpf_program_map(program, i)->object);
+	bpf_source_free(&program->source);
 	kfree(program->code.insns);
 	kfree(program);
 }
@@ -83,6 +84,19 @@ static int give(u64 destination, u32 *count, const void *items, u32 available, s
 	return destination ? copy_to_user((void __user *)destination, items,
 					  min(room, available) * size)
 			   : 0;
+}
+
+/* All of a program's functions are one symbol, and perf expects one function for each symbol. */
+static int describe_source(const struct bpf_source *source, struct bpf_prog_info *info)
+{
+	info->btf_id = source->btf ? source->btf->object.id : 0;
+	info->func_info_rec_size = source->function_count ? sizeof(*source->functions) : 0;
+	info->line_info_rec_size = source->line_count ? sizeof(*source->lines) : 0;
+	info->nr_jited_line_info = 0;
+	return give(info->func_info, &info->nr_func_info, source->functions,
+		    min(source->function_count, 1U), sizeof(*source->functions)) ||
+	       give(info->line_info, &info->nr_line_info, source->lines, source->line_count,
+		    sizeof(*source->lines));
 }
 
 static int describe(struct bpf_object *object, void *bytes)
@@ -102,11 +116,11 @@ static int describe(struct bpf_object *object, void *bytes)
 	info->recursion_misses = READ_ONCE(program->runner.skipped);
 	info->verified_insns = code->steps;
 	info->attach_btf_id = program->target.id;
-	info->nr_func_info = info->nr_line_info = info->nr_jited_line_info = 0;
 	for (u32 i = 0; i < code->map_count; i++)
 		map_ids[i] = bpf_program_map(program, i)->object.id;
 
-	if (give(info->map_ids, &info->nr_map_ids, map_ids, code->map_count, sizeof(u32)) ||
+	if (describe_source(&program->source, info) ||
+	    give(info->map_ids, &info->nr_map_ids, map_ids, code->map_count, sizeof(u32)) ||
 	    give(info->jited_prog_insns, &info->jited_prog_len, program->runner.entry,
 		 program->symbol.size, 1) ||
 	    give(info->xlated_prog_insns, &info->xlated_prog_len, code->insns,

@@ -3,6 +3,7 @@
 #define KERNEL_BPF_PROGRAM_H
 
 #include "bpf.h"
+#include "btf/object.h"
 #include <bpf/jit.h>
 #include <kernel/perf.h>
 #include <kernel/symbols.h>
@@ -20,6 +21,7 @@ struct bpf_program {
 	struct bpf_object object;
 	struct bpf_code code; /* it holds the maps */
 	struct bpf_target target;
+	struct bpf_source source;
 	u8 tag[BPF_TAG_SIZE];
 	u64 loaded_ns;
 	u32 uid;

@@ -1,5 +1,6 @@
 /* bpf(2): finding a command, and its attributes. */
 #include "bpf.h"
+#include "btf/object.h"
 #include <kernel/string.h>
 #include <kernel/syscall.h>
 #include <kernel/task.h>
@@ -23,6 +24,7 @@ static const struct command {
 	[BPF_LINK_CREATE] = { bpf_link_create, UP_TO(link) },
 	[BPF_LINK_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },
 	[BPF_LINK_GET_FD_BY_ID] = { bpf_fd_by_id, UP_TO(id) },
+	[BPF_BTF_LOAD] = { bpf_btf_load, UP_TO(btf.btf_log_level) },
 	[BPF_PROG_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },
 	[BPF_BTF_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },
 	[BPF_MAP_GET_NEXT_ID] = { bpf_next_id, UP_TO(id.next_id) },

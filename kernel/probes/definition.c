@@ -97,10 +97,7 @@ static int parse_arguments(struct probe_place *place, struct trace_span text,
 			return trace_filter_compile(place->record.tap.event, trace_trim(text),
 						    &place->record.filter, error);
 		}
-		err = place->count < PROBE_ARGUMENTS_MAX
-			      ? fetch_parse(place, word, error)
-			      : trace_fail(error, E2BIG, word.at,
-					   "A probe has at most 128 arguments");
+		err = fetch_parse(place, word, error);
 	}
 	return err;
 }
@@ -208,7 +205,7 @@ static int create(struct trace_span line, struct trace_error *error)
 		return trace_refuse(error, line.end + 1, "Expected a place to probe");
 	for (line = definition.arguments;
 	     count < PROBE_ARGUMENTS_MAX && trace_take_word(&line, &word);)
-		count++;
+		count += trace_span_is(word, FETCH_ALL_PARAMETERS) ? SIGNATURE_PARAMETERS_MAX : 1;
 	definition.place = kzalloc(sizeof(struct probe_place) + count * sizeof(struct fetch));
 	if (!definition.place)
 		return -ENOMEM;

@@ -8,6 +8,9 @@
 
 #define STACK_WORDS_MAX 2048
 
+#define NO_TYPES "BTF is not available or not supported"
+#define NO_PARAMETER "This variable is not found at this probe point"
+
 #define SIZES(letter, field, form)                                                \
 	{ letter "8", field "8", 1, form }, { letter "16", field "16", 2, form }, \
 		{ letter "32", field "32", 4, form },                             \
@@ -32,6 +35,7 @@ struct parser {
 	struct fetch *fetch;
 	const char *body; /* what fetch->text is a copy of */
 	struct trace_error *error;
+	struct typed_path path; /* its `type` is NULL unless the value's C type is known */
 };
 
 static const struct fetch_type *type_named(struct trace_span name)
@@ -99,6 +103,55 @@ static const struct trace_field *field_named(const struct probe_place *place,
 	return place->kind == PROBE_EVENT ? trace_event_field(place->record.tap.event, name) : NULL;
 }
 
+/* Goes on from a value of that type, which starts `at`, to its members. */
+static int follow_members(struct parser *parser, const struct type_source *source, u32 type,
+			  const char *at, struct trace_span members)
+{
+	struct typed_path *path = &parser->path;
+	int err = source->follow(type, members, path, parser->error);
+
+	for (unsigned i = 0; !err && i < path->reads; i++)
+		err = add_read(parser, at, path->offsets[i], false);
+	return err;
+}
+
+/* NAME[->MEMBER...] */
+static int parse_parameter(struct parser *parser, struct trace_span text)
+{
+	struct trace_span name = trace_take_while(&text, trace_is_name_character);
+	struct signature signature;
+	const struct type_source *source = place_signature(parser->place, &signature);
+
+	if (!source)
+		return trace_refuse(parser->error, name.at, NO_TYPES);
+	for (unsigned i = 0; i < signature.count; i++) {
+		if (!trace_span_is(name, signature.parameters[i].name))
+			continue;
+		if (from_argument(parser->place, parser->fetch, signature.parameters[i].word))
+			return trace_refuse(parser->error, name.at,
+					    "A return probe has only the arguments in registers");
+		return follow_members(parser, source, signature.parameters[i].type, name.at, text);
+	}
+	return trace_fail(parser->error, ENOENT, name.at, NO_PARAMETER);
+}
+
+/* $retval[->MEMBER...], which starts `at`. */
+static int parse_result(struct parser *parser, const char *at, struct trace_span members)
+{
+	struct signature signature;
+	const struct type_source *source;
+
+	if (!parser->place->at_return)
+		return trace_refuse(parser->error, at, "$retval is not available on probe");
+	from(parser->fetch, FROM_WORD, REGISTER_OF_RESULT);
+	source = place_signature(parser->place, &signature);
+	if (!source)
+		return trace_span_empty(members) ? 0 : trace_refuse(parser->error, at, NO_TYPES);
+	if (!signature.result)
+		return trace_fail(parser->error, ENOENT, at, "This function returns 'void' type");
+	return follow_members(parser, source, signature.result, at, members);
+}
+
 /* `name` follows the dollar sign. */
 static int parse_variable(struct parser *parser, struct trace_span name)
 {
@@ -118,11 +171,9 @@ static int parse_variable(struct parser *parser, struct trace_span name)
 		return trace_refuse(parser->error, name.at - 1, cause);
 	if (trace_span_is(name, "stack"))
 		return from(fetch, FROM_STACK, 0);
-	if (trace_span_is(name, "retval")) {
-		if (place->at_return)
-			return from(fetch, FROM_WORD, REGISTER_OF_RESULT);
-		cause = "$retval is not available on probe";
-	} else if (trace_take(&rest, "stack") && is_number(rest, 10, &number)) {
+	if (trace_span_is(trace_take_while(&rest, trace_is_name_character), "retval"))
+		return parse_result(parser, name.at - 1, rest);
+	if (rest = name, trace_take(&rest, "stack") && is_number(rest, 10, &number)) {
 		if (number <= STACK_WORDS_MAX)
 			return from(fetch, FROM_STACK_WORD, number * sizeof(long));
 		cause = "No stack has so many words";
@@ -211,11 +262,12 @@ static int parse_source(struct parser *parser, struct trace_span text)
 		return parse_address(parser, text);
 	if (trace_take(&text, "\\"))
 		return parse_constant(parser, text);
+	if (!trace_span_empty(text) && trace_is_name_character(*text.at) &&
+	    !trace_is_digit(*text.at))
+		return parse_parameter(parser, text);
 	return trace_refuse(
 		parser->error, text.at,
-		trace_span_is_name(text)
-			? "BTF is not available or not supported"
-			: "Expected $VARIABLE, %REGISTER, @ADDRESS, \\CONSTANT or +OFFSET(...)");
+		"Expected NAME, $VARIABLE, %REGISTER, @ADDRESS, \\CONSTANT or +OFFSET(...)");
 }
 
 /* The text's length bounds the recursion. */
@@ -240,6 +292,9 @@ static int parse_value(struct parser *parser,
 	err = parse_value(parser, text);
 	if (!err && parser->fetch->source >= FROM_COMM)
 		err = trace_refuse(parser->error, text.at, "A string is not an address");
+	if (!err && parser->path.bits)
+		err = trace_refuse(parser->error, text.at, "A bit field is not an address");
+	parser->path.type = NULL;
 	return err ?: add_read(parser, start, negative ? -offset : offset, user);
 }
 
@@ -291,6 +346,7 @@ static int read_name(struct parser *parser, const char *at, bool of_file)
 	int err = of_file ? add_read(parser, at, offsetof(struct file, f_path.dentry), false) : 0;
 	size_t name = offsetof(struct dentry, d_name.name);
 
+	parser->path.type = NULL;
 	parser->fetch->type = type_named(trace_span_of("string"));
 	return err ?: add_read(parser, at, name, false) ?: add_read(parser, at, 0, false);
 }
@@ -331,6 +387,27 @@ static const char *misfit(const struct probe_place *place, const struct fetch *f
 	return strings > PROBE_ARGUMENTS_MAX ? "A probe has at most 128 strings" : NULL;
 }
 
+/* Reconciles the fetch's type with the C type of its value, which starts `at`. */
+static int apply_c_type(struct parser *parser, const char *at)
+{
+	const struct typed_path *path = &parser->path;
+	struct fetch *fetch = parser->fetch;
+
+	if (path->bits) {
+		if (fetch->bits || fetch->count || fetch_is_string(fetch) ||
+		    path->shift + path->bits > 8 * fetch->type->size)
+			return trace_refuse(parser->error, at,
+					    "A bit field takes only an integer type that holds it");
+		fetch->bits = path->bits;
+		fetch->shift = path->shift;
+	}
+	if (fetch->type->form != FORM_STRING && fetch->type->form != FORM_USER_STRING)
+		return 0;
+	if (fetch->count || (!path->to_text_pointer && !path->to_text_array))
+		return trace_refuse(parser->error, at, "This type does not fit for string.");
+	return path->to_text_pointer ? add_read(parser, at, 0, false) : 0;
+}
+
 static int parse_body(struct parser *parser, struct trace_span body)
 {
 	struct fetch *fetch = parser->fetch;
@@ -346,11 +423,13 @@ static int parse_body(struct parser *parser, struct trace_span body)
 	err = parse_value(parser, value);
 	if (err)
 		return err;
-	fetch->type = type_named(trace_span_of(fetch->source >= FROM_COMM ? "string" : "x64"));
+	fetch->type = type_named(trace_span_of(fetch->source >= FROM_COMM ? "string" : parser->path.type ?: "x64"));
 	if (value.end < body.end) {
 		type.at = value.end + 1;
 		err = parse_type(parser, type);
 	}
+	if (!err && parser->path.type)
+		err = apply_c_type(parser, body.at);
 	cause = err ? NULL : misfit(parser->place, fetch);
 	return cause ? trace_refuse(parser->error, type.at, cause) : err;
 }
@@ -368,14 +447,27 @@ static bool name_is_taken(const struct probe_place *place, const char *name)
 	return !strncmp(name, "__probe_", strlen("__probe_"));
 }
 
-int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_error *error)
+/* A parameter alone, with or without a type, keeps its name. */
+static void give_default_name(struct fetch *fetch, struct trace_span body, unsigned number)
+{
+	struct trace_span name = trace_take_item(&body, ':');
+
+	if (trace_span_is_name(name) && trace_span_length(name) <= FETCH_NAME_MAX)
+		memcpy(fetch->name, name.at, trace_span_length(name));
+	else
+		snprintf(fetch->name, sizeof(fetch->name), "arg%u", number);
+}
+
+static int add_fetch(struct probe_place *place, struct trace_span word, struct trace_error *error)
 {
 	struct fetch *fetch = &place->fetches[place->count];
 	struct trace_span body = word, name;
 	int err;
 
+	if (place->count == PROBE_ARGUMENTS_MAX)
+		return trace_fail(error, E2BIG, word.at, "A probe has at most 128 arguments");
 	if (*word.at == '\\' || !trace_take_until(&body, '=', &name))
-		snprintf(fetch->name, sizeof(fetch->name), "arg%u", place->count + 1);
+		give_default_name(fetch, body, place->count + 1);
 	else if (trace_span_length(name) > FETCH_NAME_MAX)
 		return trace_refuse(error, word.at, "An argument's name has at most 32 characters");
 	else if (!trace_span_is_name(name) || trace_is_digit(*name.at))
@@ -390,7 +482,53 @@ int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_
 	if (trace_span_length(body) > FETCH_TEXT_MAX)
 		return trace_refuse(error, body.at, "An argument has at most 63 characters");
 	memcpy(fetch->text, body.at, trace_span_length(body));
-	err = parse_body(&(struct parser){ place, fetch, body.at, error }, body);
+	err = parse_body(
+		&(struct parser){ .place = place, .fetch = fetch, .body = body.at, .error = error },
+		body);
 	place->count += !err;
+	return err;
+}
+
+/* Adds NAME[:TYPE] in place of `word`, at which any error then points. */
+static int add_parameter(struct probe_place *place, const char *name, struct trace_span type,
+			 struct trace_span word, struct trace_error *error)
+{
+	char text[FETCH_TEXT_MAX + 2];
+	int err;
+
+	snprintf(text, sizeof(text), "%s%.*s", name, (int)trace_span_length(type), type.at);
+	err = add_fetch(place, trace_span_of(text), error);
+	if (err && error->at >= text + strlen(name) && !trace_span_empty(type))
+		error->at = type.at + (error->at - text - strlen(name));
+	else if (err)
+		error->at = word.at;
+	return err;
+}
+
+static bool is_not_colon(char character)
+{
+	return character != ':';
+}
+
+/* As on Linux, $arg* and an unnamed $argN become the parameters' names, where those are known. */
+int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_error *error)
+{
+	struct trace_span type = word, digits = trace_take_while(&type, is_not_colon);
+	bool all = trace_span_is(word, FETCH_ALL_PARAMETERS);
+	struct signature signature;
+	u64 number = 0;
+	int err = 0;
+
+	if (!all && !(trace_take(&digits, "$arg") && is_number(digits, 10, &number) && number))
+		return add_fetch(place, word, error);
+	if (!place_signature(place, &signature))
+		return all ? trace_refuse(error, word.at, NO_TYPES) : add_fetch(place, word, error);
+	if (number > signature.count)
+		return signature.variadic ? add_fetch(place, word, error)
+					  : trace_fail(error, ENOENT, word.at, NO_PARAMETER);
+	for (unsigned i = 0; !err && i < signature.count; i++) {
+		if (all || i + 1 == number)
+			err = add_parameter(place, signature.parameters[i].name, type, word, error);
+	}
 	return err;
 }

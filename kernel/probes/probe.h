@@ -9,6 +9,7 @@
 #include "kprobe.h"
 #include <kernel/list.h>
 #include <kernel/probes.h>
+#include <kernel/type_source.h>
 #include <trace/tap.h>
 #include <uapi/errno.h>
 
@@ -133,6 +134,13 @@ struct probe_hit {
 	uintptr_t stack;
 	uintptr_t addresses[2]; /* where it fired, and for a return, where that leads */
 };
+
+/* signature.c: gives whoever knows the signature of a located place, or NULL. */
+const struct type_source *place_signature(const struct probe_place *place,
+					  struct signature *signature);
+
+/* This word stands for every parameter, and so fills in up to SIGNATURE_PARAMETERS_MAX fetches. */
+#define FETCH_ALL_PARAMETERS "$arg*"
 
 /* fetch_parse.c: fills in the next of a place's fetches from [NAME=]FETCH[:TYPE]. */
 int fetch_parse(struct probe_place *place, struct trace_span word, struct trace_error *error);

@@ -164,3 +164,28 @@ BPF = Inputs(
               (MOVE, 2, 0, 0, 0), (CALL, 0, 0, 0, SUBMIT)) + RETURN_0,
         bpf((LOAD_WORD, 2, 1, 8, 0), (AND, 2, 0, 0, 7)) + RETURN_0 + b"\x0e",
     ])
+
+
+(INT, PTR, ARRAY, STRUCT, UNION, ENUM, FWD, TYPEDEF, VOLATILE, CONST, RESTRICT, FUNC, FUNC_PROTO,
+ VAR, DATASEC, FLOAT, DECL_TAG, TYPE_TAG, ENUM64) = (kind << 24 for kind in range(1, 20))
+KIND_FLAG = 1 << 31
+
+
+def btf(*types):
+    """Type 1 is an int. The strings are a, at 1, and b, at 3."""
+    words = b"".join(struct.pack(f"<{len(each)}I", *each) for each in [(1, INT, 4, 32), *types])
+    header = struct.pack("<HBB5I", 0xeb9f, 1, 0, 24, 0, len(words), len(words), 5)
+    return header + words + b"\0a\0b\0"
+
+
+BTF = Inputs(
+    words=[struct.pack("<I", word) for word in (*range(8), 32, 1 << 30, *range(INT, ENUM64, INT))],
+    seeds=[
+        btf((1, STRUCT | KIND_FLAG | 3, 24, 1, 1, 3 << 24, 0, 3, 64, 3, 4, 128),
+            (0, UNION | 2, 8, 1, 1, 0, 3, 5, 0), (0, PTR, 2), (0, ARRAY, 0, 1, 1, 2)),
+        btf((0, FUNC_PROTO | 2, 1, 1, 1, 0, 0), (1, FUNC, 2), (3, DECL_TAG, 3, 0), (1, VAR, 1, 0),
+            (1, DATASEC | 1, 8, 5, 4, 4)),
+        btf((1, ENUM | 1, 4, 1, 7), (0, ENUM64 | 1, 8, 1, 7, 7), (1, FWD, 0), (1, TYPEDEF, 2),
+            (0, VOLATILE, 5), (0, CONST, 6), (0, RESTRICT, 7), (1, TYPE_TAG, 8), (1, FLOAT, 8)),
+        btf((1, INT, 4, 2 << 16 | 5), (1, STRUCT | 2, 8, 1, 2, 1, 3, 1, 32)),
+    ])

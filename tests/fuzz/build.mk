@@ -10,6 +10,7 @@ FUZZ_TARGETS := $(FUZZ_MAINS:tests/fuzz/%.c=$(FUZZ_BUILD)/%)
 FUZZ_SUBJECTS := $(patsubst %,$(FUZZ_BUILD)/%.o,$(CORE_SOURCES) $(wildcard \
 	kernel/bpf/verifier/*.c kernel/bpf/prototypes.c kernel/lib/licence.c arch/x86_64/bpf/*.c \
 	user/dtrace/d_*.c kernel/process/exec_elf*.c fs/initramfs/*.c fs/ramfs/dir.c) \
+	$(addprefix kernel/bpf/btf/,check.c read.c) \
 	$(addprefix kernel/module/,image.c link.c parameters.c) \
 	$(wildcard kernel/probes/place*.c) arch/x86_64/probes/registers.c \
 	$(addprefix kernel/probes/,fetch_parse.c layout.c user/place.c) \

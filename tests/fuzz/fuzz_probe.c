@@ -6,6 +6,7 @@
 
 #define KERNEL_STRING_H /* the C library's header stands in for it */
 #define snprintf trace_snprintf
+#include "../../kernel/bpf/btf/arguments.c" /* NOLINT(bugprone-suspicious-include): follow() */
 #include "../../kernel/probes/definition.c" /* NOLINT(bugprone-suspicious-include): probes_init() */
 #include "../../kernel/probes/user/user.h"
 #include <kernel/path.h>
@@ -42,6 +43,44 @@ bool symbol_at(unsigned long address, struct trace_symbol *found)
 bool symbol_named(const char *name, struct trace_symbol *found)
 {
 	return !function_named(trace_span_of(name), &found->start);
+}
+
+/* It describes: struct node { struct node *next; char *text, bits : 3; } *one(struct node *node);
+ */
+const struct btf *btf_vmlinux(void)
+{
+	enum {
+		NODE = 1,
+		NEXT = 6,
+		TEXT = 11,
+		BITS = 16,
+		ONE = 21
+	};
+	static const u32 words[][12] = {
+		{ 0 },
+		{ NODE, 1U << 31 | BTF_KIND_STRUCT << 24 | 3, 24, NEXT, 2, 0, TEXT, 4, 64, BITS, 3,
+		  3 << 24 | 130 },
+		{ 0, BTF_KIND_PTR << 24, 1 },
+		{ 0, BTF_KIND_INT << 24, 1, 8 },
+		{ 0, BTF_KIND_PTR << 24, 3 },
+		{ 0, BTF_KIND_FUNC_PROTO << 24 | 1, 2, NODE, 2 },
+		{ ONE, BTF_KIND_FUNC << 24, 5 },
+	};
+	static const struct btf_type *types[ARRAY_SIZE(words)];
+	static struct btf btf = { NULL, "\0node\0next\0text\0bits\0one", types, 0 };
+
+	for (; btf.count < ARRAY_SIZE(words); btf.count++)
+		types[btf.count] = (const struct btf_type *)words[btf.count];
+	return &btf;
+}
+
+const struct type_source *place_signature(const struct probe_place *place,
+					  struct signature *signature)
+{
+	static const struct type_source source = { find_signature, follow };
+	bool is_one = place->kind <= PROBE_FPROBE && place->function.entry == FUNCTION_START;
+
+	return is_one && !find_signature("one", false, signature) ? &source : NULL;
 }
 
 int code_probe_aim(struct code_probe *probe, uintptr_t address, bool at_return, const char **cause)

@@ -31,6 +31,7 @@ TARGETS = {
     "initramfs": (binary_inputs.INITRAMFS, 2048, 6000),
     "elf": (binary_inputs.ELF, 2048, 40000),
     "module": (binary_inputs.MODULE, 4096, 20000),
+    "btf": (binary_inputs.BTF, 1024, 40000),
     "bpf": (binary_inputs.BPF, 4096, 6000),
 }
 

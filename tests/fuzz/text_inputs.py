@@ -77,13 +77,14 @@ PROBE = Inputs(
     words=r"""p: r: f: t: e: -: r8 it/ one two twin away:one _text +5 0x1040 %return %di %ax $arg1
         $arg9 $retval $stack $stack3 $comm $value @one+8 @0x10 +0( -8( +u0( \7 \"a" :u8 :s64 :x16
         :char :string :ustring :symbol :symstr :b4@4/32 :%pd :%pD [4] [64] /bin/sh:0x10 (0x20)
-        sample.first ~+~""".split() + [" if ", "~%2 "],
+        sample.first ~+~ $arg* node ->next ->text ->bits .bits""".split() + [" if ", "~%2 "],
     seeds=[
         r'p:it/a one path=+0($arg2):ustring %dx:b4@4/32 who=$comm \"text" @two+8:x16[4]',
         "r8:it/b two $retval:symbol +u0($arg2):char[3]\np 0x1005 -8($stack):u64[64]",
         "p:it/c one n=$stack3:symstr~+~p:it/c two+5 n=%ip:symstr~%2 p:it/c away:one n=%ax:symstr",
         "f:it/d one%return $retval\nf two $arg1:%pd\nt:it/e first $arg1:s32",
         "p:a one x=%di~e:it/f kprobes.a $x~e sample.first v=$value:u8 if value > 1",
+        "f:it/h one%return $arg* $retval->next->text:string node->bits +4(node->next):u8",
         "p:a one\np:a two\np:b two~-:a one~-:kprobes/b",
         "p:it/g /bin/sh:0x10(0x20) +0(%di):string[2]\nr /bin/sh:16 $retval",
     ],

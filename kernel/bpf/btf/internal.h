@@ -3,6 +3,7 @@
 #define KERNEL_BPF_BTF_INTERNAL_H
 
 #include <kernel/btf.h>
+#include <trace/text.h>
 
 /* The kernel's, in its image. */
 extern const struct btf_header __start_BTF;
@@ -18,5 +19,11 @@ size_t btf_record_size(const struct btf_type *type);
 
 /* Fills in `btf` for bytes whose types are whole. kfree() frees btf->types. */
 int btf_index(struct btf *btf, const struct btf_header *header);
+
+/*
+ * The same for any bytes, aligned to 4. If they are malformed, gives -EINVAL and says why. Free
+ * btf->types whatever the result.
+ */
+int btf_check(struct btf *btf, const void *bytes, size_t size, struct trace_text *log);
 
 #endif

@@ -88,6 +88,8 @@ void verifier_explain(struct verifier *v, const char *format, ...)
 	struct trace_text *text = &v->log->text;
 	va_list list;
 
+	if (v->code->put_source)
+		v->code->put_source(v->code, v->at, text);
 	put_instruction(v);
 	trace_putc(text, '\n');
 	va_start(list, format);

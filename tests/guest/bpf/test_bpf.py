@@ -41,7 +41,7 @@ def test_case(guest, case):
 def test_what_is_unsupported_is_named_in_the_log(guest):
     guest.check("bpf-maps bad-maps-are-refused && bpf-programs attributes-of-any-age-are-read")
     log = guest.check("dmesg")
-    for name in ("bpf: maps other than", "bpf: a flag", "bpf: command 18"):
+    for name in ("bpf: maps other than", "bpf: a flag", "bpf: command 6"):
         assert name in log
 
 

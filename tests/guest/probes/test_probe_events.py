@@ -102,6 +102,19 @@ def test_filters_histograms_instances_and_perf_need_nothing_more(boot):
     assert re.findall(r"sig: +(\d+) } hitcount: +(\d+)", text) == [("12", "1"), ("10", "2")]
 
 
+@pytest.mark.layer("bpf")
+def test_arguments_have_their_names_members_and_types(guest):
+    sent, returned = fired(guest, f"""r:it/r {KILL} $retval sig=regs->si
+        t:it/t signal_generate $arg1 to=task->comm:string up=task->real_parent->pid""", "kill -10 $$")
+    assert re.fullmatch(r't: \(\w+\) sig=10 to="sh" up=\d+', sent)
+    assert returned.endswith(f"<- {KILL}) arg1=0 sig=10")
+    opened = fired(guest, "f:it/f do_sys_openat2%return $retval dfd filename:string",
+                   "{ true </absent; } 2>&-")
+    assert opened[0].endswith('arg1=-2 dfd=-100 filename="/absent"')
+    assert run(guest, "echo 'f:a vfs_read $arg*' >dynamic_events; cat dynamic_events").startswith(
+        "f:fprobes/a vfs_read file=file buf=buf count=count")
+
+
 def test_a_long_string_is_cut_to_fit_and_stays_on_its_line(guest):
     line, = fired(guest, "p:it/open do_sys_openat2 a=+0($arg2):ustring b=+0($arg2):ustring",
                   "path=$(printf '\\n%03000d' 0); { true <\"$path\"; } 2>&-")[-2:-1]
@@ -112,8 +125,14 @@ def test_a_long_string_is_cut_to_fit_and_stays_on_its_line(guest):
     ("p:it ^ring_reserve_slowly", "Invalid probed address"), ("p:it ^0x1000", "Invalid probed"),
     ("p:it ^vfs_read+2", "not an instruction boundary"), ("p:it ^_sdata", "Invalid probed"),
     ("p:it vfs_read+5 ^$arg1", "Invalid argument number"), ("r:it vfs_read ^%bx", "A return probe"),
-    ("t:it kfree ^$arg3", "Invalid argument number"), ("p:it kfree %di:^x8[2]", "array"),
-    ("e:it ^eprobes.kept", "cannot attach to another")])
+    ("t:it kfree n=^$arg3", "Invalid argument number"), ("p:it kfree %di:^x8[2]", "array"),
+    ("e:it ^eprobes.kept", "cannot attach to another"), ("p:it vfs_read+5 ^count", "BTF is not"),
+    *(pytest.param(*case, marks=pytest.mark.layer("bpf")) for case in [
+        ("f:it vfs_read ^absent", "not found at"), ("t:it kfree ^$arg3", "not found at"),
+        ("f:it vfs_read $arg* ^$arg*", "already used"), ("r:it kfree ^$retval", "'void'"),
+        ("f:it vfs_read file->^absent", "field is not found"), ("p:it kfree $arg1:^int", "Unknown"),
+        ("f:it vfs_read count->^x", "not a pointer"), ("f:it vfs_read ^file:string", "not fit"),
+        ("t:it sched_switch next.^pid", "takes a dot")])])
 def test_a_refused_write_points_at_its_mistake_and_none_of_its_lines_counts(guest, line, cause):
     before, after, log = run(guest, f"""echo 'e:kept sched.sched_switch
         p:two vfs_read

@@ -24,7 +24,7 @@ SUM = subprocess.check_output(WORK, shell=True, text=True)
 def test_an_entry_and_a_return_probe_on_every_function_count_exactly(boot):
     output = boot(cpus=4).check_busybox(f"""cd {ROOT}; while read address name; do
             echo "p:p_${{name%%.*}}_$address 0x$address who=\\$comm"
-            echo "r:r_${{name%%.*}}_$address 0x$address \\$arg1 +0(\\$retval)"
+            echo "r:r_${{name%%.*}}_$address 0x$address first=\\$arg1 +0(%ax)"
         done <available_filter_functions_addrs >>kprobe_events
         wc -l <available_filter_functions; {BUSY}
         echo 1 >events/kprobes/enable; {KNOWN}; echo 0 >events/kprobes/enable

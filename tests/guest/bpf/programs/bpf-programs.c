@@ -3,6 +3,7 @@
 #include "../../programs/bpf-check.h"
 
 #define INSNS_MAX 65536
+#define OBJ_PIN 6 /* a command that is not supported */
 
 static void only_root_calls_bpf(void)
 {
@@ -24,7 +25,7 @@ static void attributes_of_any_age_are_read(void)
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, attr, PAGE + 1), E2BIG);
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, BAD_POINTER, 16), EFAULT);
 	CHECK_FAILS(bpf(-1, attr, 16), EINVAL);
-	CHECK_FAILS(bpf(BPF_BTF_LOAD, attr, 16), EINVAL);
+	CHECK_FAILS(bpf(OBJ_PIN, attr, 16), EINVAL);
 	attr[30] = 1;
 	CHECK_FAILS(bpf(BPF_MAP_CREATE, attr, PAGE), EINVAL);
 }
