@@ -9,7 +9,7 @@
 #define TRACE_SYSTEM exceptions
 
 /* clang-format off */
-DECLARE_EVENT_CLASS(page_fault,
+DECLARE_EVENT_CLASS(x86_exceptions,
 	TP_PROTO(unsigned long address, struct pt_regs *regs, unsigned long error_code),
 	TP_ARGS(address, regs, error_code),
 	TP_STRUCT__entry(
@@ -26,12 +26,12 @@ DECLARE_EVENT_CLASS(page_fault,
 		  (void *)__entry->address, (void *)__entry->ip, __entry->error_code)
 );
 
-DEFINE_EVENT(page_fault, page_fault_user,
+DEFINE_EVENT(x86_exceptions, page_fault_user,
 	TP_PROTO(unsigned long address, struct pt_regs *regs, unsigned long error_code),
 	TP_ARGS(address, regs, error_code)
 );
 
-DEFINE_EVENT(page_fault, page_fault_kernel,
+DEFINE_EVENT(x86_exceptions, page_fault_kernel,
 	TP_PROTO(unsigned long address, struct pt_regs *regs, unsigned long error_code),
 	TP_ARGS(address, regs, error_code)
 );

@@ -9,7 +9,7 @@
 
 /* clang-format off */
 
-DECLARE_EVENT_CLASS(irq_vector_class,
+DECLARE_EVENT_CLASS(x86_irq_vector,
 	TP_PROTO(int vector),
 	TP_ARGS(vector),
 	TP_STRUCT__entry(
@@ -21,8 +21,8 @@ DECLARE_EVENT_CLASS(irq_vector_class,
 	TP_printk("vector=%d", __entry->vector)
 );
 
-DEFINE_EVENT(irq_vector_class, local_timer_entry, TP_PROTO(int vector), TP_ARGS(vector));
-DEFINE_EVENT(irq_vector_class, local_timer_exit, TP_PROTO(int vector), TP_ARGS(vector));
+DEFINE_EVENT(x86_irq_vector, local_timer_entry, TP_PROTO(int vector), TP_ARGS(vector));
+DEFINE_EVENT(x86_irq_vector, local_timer_exit, TP_PROTO(int vector), TP_ARGS(vector));
 
 /* clang-format on */
 

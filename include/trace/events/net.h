@@ -9,7 +9,7 @@
 
 /* clang-format off */
 
-DECLARE_EVENT_CLASS(net_packet,
+DECLARE_EVENT_CLASS(net_dev_template,
 	TP_PROTO(void *packet, unsigned int length, const char *device),
 	TP_ARGS(packet, length, device),
 	TP_STRUCT__entry(
@@ -26,19 +26,19 @@ DECLARE_EVENT_CLASS(net_packet,
 );
 
 /* A packet is handed to a device. The length includes the link header. */
-DEFINE_EVENT(net_packet, net_dev_queue,
+DEFINE_EVENT(net_dev_template, net_dev_queue,
 	TP_PROTO(void *packet, unsigned int length, const char *device),
 	TP_ARGS(packet, length, device)
 );
 
 /* A device has received a packet, and has taken off the link header. */
-DEFINE_EVENT(net_packet, netif_rx,
+DEFINE_EVENT(net_dev_template, netif_rx,
 	TP_PROTO(void *packet, unsigned int length, const char *device),
 	TP_ARGS(packet, length, device)
 );
 
 /* A received packet goes up to the protocols. */
-DEFINE_EVENT(net_packet, netif_receive_skb,
+DEFINE_EVENT(net_dev_template, netif_receive_skb,
 	TP_PROTO(void *packet, unsigned int length, const char *device),
 	TP_ARGS(packet, length, device)
 );

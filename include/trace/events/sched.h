@@ -43,7 +43,7 @@ TRACE_EVENT(sched_switch,
 		__entry->next_comm, __entry->next_pid, __entry->next_prio)
 );
 
-DECLARE_EVENT_CLASS(sched_wake_class,
+DECLARE_EVENT_CLASS(sched_wakeup_template,
 	TP_PROTO(struct task_struct *task),
 	TP_ARGS(task),
 	TP_STRUCT__entry(
@@ -63,9 +63,9 @@ DECLARE_EVENT_CLASS(sched_wake_class,
 );
 
 /* A wake-up begins; the task is on its run queue; a new task is, for the first time. */
-DEFINE_EVENT(sched_wake_class, sched_waking, TP_PROTO(struct task_struct *task), TP_ARGS(task));
-DEFINE_EVENT(sched_wake_class, sched_wakeup, TP_PROTO(struct task_struct *task), TP_ARGS(task));
-DEFINE_EVENT(sched_wake_class, sched_wakeup_new, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wakeup_template, sched_waking, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wakeup_template, sched_wakeup, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wakeup_template, sched_wakeup_new, TP_PROTO(struct task_struct *task), TP_ARGS(task));
 
 TRACE_EVENT(sched_migrate_task,
 	TP_PROTO(struct task_struct *task, int dest_cpu),
@@ -124,7 +124,7 @@ TRACE_EVENT(sched_process_exec,
 		__get_str(filename), __entry->pid, __entry->old_pid)
 );
 
-DECLARE_EVENT_CLASS(sched_process_class,
+DECLARE_EVENT_CLASS(sched_process_template,
 	TP_PROTO(struct task_struct *task),
 	TP_ARGS(task),
 	TP_STRUCT__entry(
@@ -140,8 +140,8 @@ DECLARE_EVENT_CLASS(sched_process_class,
 	TP_printk("comm=%s pid=%d prio=%d", __entry->comm, __entry->pid, __entry->prio)
 );
 
-DEFINE_EVENT(sched_process_class, sched_process_exit, TP_PROTO(struct task_struct *task), TP_ARGS(task));
-DEFINE_EVENT(sched_process_class, sched_process_free, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_process_template, sched_process_exit, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_process_template, sched_process_free, TP_PROTO(struct task_struct *task), TP_ARGS(task));
 
 /* `pid` is the process or group that is waited for, or 0 for any child. */
 TRACE_EVENT(sched_process_wait,
