@@ -131,10 +131,8 @@ static struct inode *create(struct super_block *sb, const struct node *node)
 	struct inode *inode = inode_create(
 		sb, node->mode, node->follow ? &followed_ops : &named_ops, &node_file_ops);
 
-	if (inode) {
+	if (inode)
 		inode->private = (void *)node;
-		inode->i_size = node->size ? (s64)*node->size : 0;
-	}
 	return inode;
 }
 

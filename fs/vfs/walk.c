@@ -29,7 +29,7 @@ char *path_copy_from_user(const char __user *string)
 	return ERR_PTR(length < 0 ? length : -ENAMETOOLONG);
 }
 
-__linux_name struct filename *getname(const char __user *filename)
+static __linux_name struct filename *getname_flags(const char __user *filename)
 {
 	char *copy = path_copy_from_user(filename);
 	struct filename *name;
@@ -45,6 +45,11 @@ __linux_name struct filename *getname(const char __user *filename)
 	return name;
 }
 
+__linux_name struct filename *getname(const char __user *filename)
+{
+	return getname_flags(filename);
+}
+
 void putname(struct filename *name)
 {
 	kfree(name->name);
@@ -53,6 +58,8 @@ void putname(struct filename *name)
 
 void lookup_init(struct lookup *lookup, struct path_name name)
 {
+	struct filename *copy = name.kernel ? NULL : getname_flags(name.user);
+
 	lookup->found = (struct path){ 0 };
 	lookup->dir = (struct path){ 0 };
 	lookup->name[0] = '\0';
@@ -62,8 +69,9 @@ void lookup_init(struct lookup *lookup, struct path_name name)
 		lookup->text =
 			strnlen(name.kernel, PATH_MAX) < PATH_MAX ? NULL : ERR_PTR(-ENAMETOOLONG);
 	else
-		lookup->text = path_copy_from_user(name.user);
-	lookup->rest = name.kernel ?: lookup->text;
+		lookup->text = IS_ERR(copy) ? ERR_CAST(copy) : NULL;
+	lookup->copy = IS_ERR(copy) ? NULL : copy;
+	lookup->rest = lookup->copy ? copy->name : name.kernel;
 	lookup->links = 0;
 }
 
@@ -71,6 +79,8 @@ void lookup_release(struct lookup *lookup)
 {
 	path_put(&lookup->found);
 	path_put(&lookup->dir);
+	if (lookup->copy)
+		putname(lookup->copy);
 	if (!IS_ERR(lookup->text))
 		kfree(lookup->text);
 }

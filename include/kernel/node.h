@@ -15,8 +15,7 @@ struct node {
 	/* A file. store gets one whole write as a string, without a final newline. */
 	text_show_fn *show;
 	int (*store)(struct file *file, const char *value);
-	int number;	    /* of a NUMBER_FILE() */
-	const size_t *size; /* if it is fixed, and readers seek to learn it */
+	int number; /* of a NUMBER_FILE() */
 
 	/* A directory: a table, and then any entries that come and go. */
 	const struct node *children;

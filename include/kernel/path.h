@@ -35,8 +35,9 @@ struct lookup {
 
 	/* The walk's own. */
 	int dirfd;
-	char *text;	  /* its own copy, if any; or the ERR_PTR of a bad name */
-	const char *rest; /* of the name */
+	struct filename *copy; /* of a program's name */
+	char *text;	       /* its own copy, if any; or the ERR_PTR of a bad name */
+	const char *rest;      /* of the name */
 	unsigned links;
 };
 

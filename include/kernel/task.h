@@ -92,9 +92,10 @@ struct process {
 };
 
 struct sched_entity {
-	u64 sum_exec_runtime;  /* nanoseconds on a CPU */
-	s64 vruntime;	       /* the same, weighted by priority */
-	struct cfs_rq *cfs_rq; /* the run queue whose virtual time that is */
+	u64 sum_exec_runtime;	     /* nanoseconds on a CPU */
+	s64 vruntime;		     /* the same, weighted by priority */
+	struct list_head group_node; /* in its run queue, while it waits there */
+	struct cfs_rq *cfs_rq;	     /* the run queue whose virtual time that is */
 };
 
 /* Tools read members by name: one that has Linux's name must have Linux's meaning. */
@@ -129,7 +130,6 @@ struct task_struct {
 	unsigned long nvcsw, nivcsw; /* voluntary and involuntary context switches */
 	bool ticked_in_kernel;
 	u32 time_scale; /* the weight in se.vruntime */
-	struct list_head run_link;
 
 	/* tasks_lock */
 	struct list_head thread_node;

@@ -119,6 +119,11 @@ static int parse(struct definition *definition, struct trace_span head, struct t
 	err = place_locate(place, target, definition->name, error);
 	if (err == -ENOENT && place->kind <= PROBE_FPROBE)
 		return -EINVAL; /* as on Linux, whose PMU keeps ENOENT */
+	if (err ==
+	    -EILSEQ) { /* inside an instruction, which Linux reports after any bad argument */
+		place->function.moment = AT_INSTRUCTION;
+		return parse_arguments(place, definition->arguments, error) ?: err;
+	}
 	return err ?: parse_head(definition, head, error) ?: parse_arguments(place, definition->arguments, error);
 }
 

@@ -56,7 +56,7 @@ struct task_struct *task_alloc(void)
 	task->cred = &task->own_cred;
 	task->nsproxy = &init_nsproxy;
 	task->start_time = clock_ns();
-	INIT_LIST_HEAD(&task->run_link);
+	INIT_LIST_HEAD(&task->se.group_node);
 	INIT_LIST_HEAD(&task->thread_node);
 	INIT_LIST_HEAD(&task->pending.infos);
 	return task;

@@ -159,9 +159,9 @@ static bool pull_from(struct cfs_rq *queue)
 	bool pulled = false;
 
 	spin_lock(&queue->lock);
-	list_for_each_entry(task, &queue->waiting, run_link) {
+	list_for_each_entry(task, &queue->waiting, se.group_node) {
 		if (task->cpus_mask & CPU_BIT(cpu_id())) {
-			list_del(&task->run_link);
+			list_del(&task->se.group_node);
 			queue->nr_running--;
 			queue = migrate(queue, task, cpu_id());
 			enqueue(queue, task);

@@ -44,8 +44,9 @@ void run_queue_charge(struct cfs_rq *queue)
 
 	least = task->se.vruntime;
 	if (!list_empty(&queue->waiting))
-		least = min(least, list_first_entry(&queue->waiting, struct task_struct, run_link)
-					   ->se.vruntime);
+		least = min(least,
+			    list_first_entry(&queue->waiting, struct task_struct, se.group_node)
+				    ->se.vruntime);
 	queue->virtual_floor = max(queue->virtual_floor, least);
 }
 
@@ -55,9 +56,10 @@ void run_queue_insert(struct cfs_rq *queue, struct task_struct *task)
 	struct list_head *before = queue->waiting.prev;
 
 	while (before != &queue->waiting &&
-	       list_entry(before, struct task_struct, run_link)->se.vruntime > task->se.vruntime)
+	       list_entry(before, struct task_struct, se.group_node)->se.vruntime >
+		       task->se.vruntime)
 		before = before->prev;
-	list_add(&task->run_link, before);
+	list_add(&task->se.group_node, before);
 }
 
 void run_queue_request_resched(struct cfs_rq *queue)
@@ -74,12 +76,12 @@ static struct task_struct *take_next(struct cfs_rq *queue)
 {
 	while (!list_empty(&queue->waiting)) {
 		struct task_struct *task =
-			list_first_entry(&queue->waiting, struct task_struct, run_link);
+			list_first_entry(&queue->waiting, struct task_struct, se.group_node);
 
-		list_del(&task->run_link);
+		list_del(&task->se.group_node);
 		if (task->cpus_mask & CPU_BIT(cpu_id()))
 			return task;
-		list_add_tail(&task->run_link, &queue->evicted);
+		list_add_tail(&task->se.group_node, &queue->evicted);
 		queue->nr_running--;
 	}
 	return &idle_tasks[cpu_id()];
@@ -96,9 +98,9 @@ static __linux_name void finish_task_switch(struct task_struct *prev)
 	spin_unlock(&queue->lock);
 	while (!list_empty(&queue->evicted)) {
 		struct task_struct *task =
-			list_first_entry(&queue->evicted, struct task_struct, run_link);
+			list_first_entry(&queue->evicted, struct task_struct, se.group_node);
 
-		list_del(&task->run_link);
+		list_del(&task->se.group_node);
 		sched_place_evicted(task);
 	}
 	if (dead) {
@@ -215,7 +217,7 @@ void sched_yield(void)
 	spin_lock(&queue->lock);
 	if (!list_empty(&queue->waiting)) {
 		struct task_struct *next =
-			list_first_entry(&queue->waiting, struct task_struct, run_link);
+			list_first_entry(&queue->waiting, struct task_struct, se.group_node);
 
 		current->se.vruntime = max(current->se.vruntime, next->se.vruntime);
 	}
@@ -256,7 +258,7 @@ __linux_name void sched_tick(bool user)
 	else
 		queue->statistics.system_ns += TICK_NS;
 	if (!list_empty(&queue->waiting) &&
-	    list_first_entry(&queue->waiting, struct task_struct, run_link)->se.vruntime <
+	    list_first_entry(&queue->waiting, struct task_struct, se.group_node)->se.vruntime <
 		    task->se.vruntime)
 		run_queue_request_resched(queue);
 	spin_unlock(&queue->lock);

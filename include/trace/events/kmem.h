@@ -76,9 +76,9 @@ TRACE_EVENT(kfree,
 );
 
 TRACE_EVENT(kmem_cache_alloc,
-	TP_PROTO(unsigned long call_site, const void *ptr, struct kmem_cache *cache,
+	TP_PROTO(unsigned long call_site, const void *ptr, struct kmem_cache *s,
 		 unsigned int flags),
-	TP_ARGS(call_site, ptr, cache, flags),
+	TP_ARGS(call_site, ptr, s, flags),
 	TP_STRUCT__entry(
 		__field(unsigned long, call_site)
 		__field(const void *, ptr)
@@ -91,8 +91,8 @@ TRACE_EVENT(kmem_cache_alloc,
 	TP_fast_assign(
 		__entry->call_site = call_site;
 		__entry->ptr = ptr;
-		__entry->bytes_req = cache->object_size;
-		__entry->bytes_alloc = cache->size;
+		__entry->bytes_req = s->object_size;
+		__entry->bytes_alloc = s->size;
 		__entry->gfp_flags = kmem_gfp_flags(flags);
 		__entry->node = KMEM_NO_NODE;
 		__entry->accounted = false;

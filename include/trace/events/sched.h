@@ -44,8 +44,8 @@ TRACE_EVENT(sched_switch,
 );
 
 DECLARE_EVENT_CLASS(sched_wakeup_template,
-	TP_PROTO(struct task_struct *task),
-	TP_ARGS(task),
+	TP_PROTO(struct task_struct *p),
+	TP_ARGS(p),
 	TP_STRUCT__entry(
 		__array(char, comm, TASK_COMM_LEN)
 		__field(pid_t, pid)
@@ -53,19 +53,19 @@ DECLARE_EVENT_CLASS(sched_wakeup_template,
 		__field(int, target_cpu)
 	),
 	TP_fast_assign(
-		task_copy_comm(__entry->comm, task);
-		__entry->pid = task->pid;
-		__entry->prio = task->prio;
-		__entry->target_cpu = task->cpu;
+		task_copy_comm(__entry->comm, p);
+		__entry->pid = p->pid;
+		__entry->prio = p->prio;
+		__entry->target_cpu = p->cpu;
 	),
 	TP_printk("comm=%s pid=%d prio=%d target_cpu=%03d",
 		__entry->comm, __entry->pid, __entry->prio, __entry->target_cpu)
 );
 
 /* A wake-up begins; the task is on its run queue; a new task is, for the first time. */
-DEFINE_EVENT(sched_wakeup_template, sched_waking, TP_PROTO(struct task_struct *task), TP_ARGS(task));
-DEFINE_EVENT(sched_wakeup_template, sched_wakeup, TP_PROTO(struct task_struct *task), TP_ARGS(task));
-DEFINE_EVENT(sched_wakeup_template, sched_wakeup_new, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DEFINE_EVENT(sched_wakeup_template, sched_waking, TP_PROTO(struct task_struct *p), TP_ARGS(p));
+DEFINE_EVENT(sched_wakeup_template, sched_wakeup, TP_PROTO(struct task_struct *p), TP_ARGS(p));
+DEFINE_EVENT(sched_wakeup_template, sched_wakeup_new, TP_PROTO(struct task_struct *p), TP_ARGS(p));
 
 TRACE_EVENT(sched_migrate_task,
 	TP_PROTO(struct task_struct *task, int dest_cpu),

@@ -127,6 +127,7 @@ def test_a_long_string_is_cut_to_fit_and_stays_on_its_line(guest):
     ("p:it vfs_read+5 ^$arg1", "Invalid argument number"), ("r:it vfs_read ^%bx", "A return probe"),
     ("t:it kfree n=^$arg3", "Invalid argument number"), ("p:it kfree %di:^x8[2]", "array"),
     ("e:it ^eprobes.kept", "cannot attach to another"), ("p:it vfs_read+5 ^count", "BTF is not"),
+    ("p:it vfs_read+2 ^$arg*", "BTF is not"),
     *(pytest.param(*case, marks=pytest.mark.layer("bpf")) for case in [
         ("f:it vfs_read ^absent", "not found at"), ("t:it kfree ^$arg3", "not found at"),
         ("f:it vfs_read $arg* ^$arg*", "already used"), ("r:it kfree ^$retval", "'void'"),
