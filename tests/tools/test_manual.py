@@ -153,7 +153,8 @@ def test_the_functions_that_the_architecture_names_exist():
     symbols = subprocess.check_output(["readelf", "--string-dump=.debug_str", "--syms", "--wide",
                                        build.product(build.KERNEL)], text=True)
     named = re.findall(r"`([a-z_]\w*)\(", manual.prose("docs/architecture.md"))
-    assert named and set(named) <= set(re.findall(r"\w+", symbols))
+    # The linker keeps a string that ends another only as that one's tail.
+    assert named and [name for name in named if f"{name}\n" not in symbols] == []
 
 
 def test_the_readme_lists_every_page():
