@@ -90,6 +90,13 @@ def test_an_arm64_host_gets_the_cross_compiler_and_amd64s_musl(system):
         " gcc ", " gcc-x86-64-linux-gnu binutils-x86-64-linux-gnu musl-dev:amd64 ")]
 
 
+def test_only_the_bpf_layer_needs_pahole(system):
+    (system.bin / "pahole").unlink()
+    assert system.run("env", "LAYERS=net", "tools/install-deps", "run").returncode == 0
+    assert system.calls == [UPDATE, INSTALL]
+    assert "installing dwarves" in system.install().stderr
+
+
 def test_a_complete_system_is_left_alone(system):
     for program in RUN_PROGRAMS:
         system.mock(program, "")
