@@ -71,7 +71,7 @@ void lookup_init(struct lookup *lookup, struct path_name name)
 	else
 		lookup->text = IS_ERR(copy) ? ERR_CAST(copy) : NULL;
 	lookup->copy = IS_ERR(copy) ? NULL : copy;
-	lookup->rest = lookup->copy ? copy->name : name.kernel;
+	lookup->rest = lookup->copy ? copy->name : name.kernel ?: "";
 	lookup->links = 0;
 }
 

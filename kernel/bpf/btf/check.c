@@ -117,7 +117,7 @@ static const char *check_name(const struct checker *c, u32 offset, enum naming n
 			return "the name is too long";
 		/* Compilers put a dot in the names of functions' static variables. */
 		if (naming < TEXT && (trace_is_digit(*name) ||
-				       !(trace_is_name_character(name[i]) || name[i] == '.')))
+				      !(trace_is_name_character(name[i]) || name[i] == '.')))
 			return "the name is not an identifier";
 	}
 	return NULL;

@@ -22,7 +22,8 @@ def test_case(guest, case):
 
 
 def test_every_tracepoint_has_its_type(guest, header):
-    events = re.findall(r"(?m)^(?!syscalls:)\w+:(\w+)$", guest.check(f"cat {ROOT}/available_events"))
+    listed = guest.check(f"cat {ROOT}/available_events")
+    events = re.findall(r"(?m)^(?!syscalls:)\w+:(\w+)$", listed)
     assert events and set(events) <= set(re.findall(r"\(\*btf_trace_(\w+)\)\(void \*", header))
 
 

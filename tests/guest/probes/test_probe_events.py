@@ -105,7 +105,8 @@ def test_filters_histograms_instances_and_perf_need_nothing_more(boot):
 @pytest.mark.layer("bpf")
 def test_arguments_have_their_names_members_and_types(guest):
     sent, returned = fired(guest, f"""r:it/r {KILL} $retval sig=regs->si
-        t:it/t signal_generate $arg1 to=task->comm:string up=task->real_parent->pid""", "kill -10 $$")
+        t:it/t signal_generate $arg1 to=task->comm:string up=task->real_parent->pid""",
+                           "kill -10 $$")
     assert re.fullmatch(r't: \(\w+\) sig=10 to="sh" up=\d+', sent)
     assert returned.endswith(f"<- {KILL}) arg1=0 sig=10")
     opened = fired(guest, "f:it/f do_sys_openat2%return $retval dfd filename:string",
