@@ -19,7 +19,8 @@ struct bpf_map_shape {
 	enum bpf_map_type type;
 	uint32_t key_size, value_size, max_entries, flags;
 
-	/* Immutable. An array has CPU c's value i at values + i * stride + c * cpu_stride. */
+	/* Immutable. An array has CPU c's value i at values + i * stride + c * cpu_stride. A hash
+	 * sets only the last. */
 	char *values;
 	size_t stride, cpu_stride;
 

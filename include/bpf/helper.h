@@ -13,6 +13,7 @@ enum bpf_argument {
 	BPF_ARG_VALUE,	 /* readable memory of its value size */
 	BPF_ARG_READ,	 /* readable memory of the size that follows; NULL if that is 0 */
 	BPF_ARG_WRITE,	 /* the same, and the helper writes all of it, even when it fails */
+	BPF_ARG_STRING,	 /* terminated, at a known place in a constant map */
 	BPF_ARG_SIZE,	 /* not 0 */
 	BPF_ARG_SIZE_OR_0,
 	BPF_ARG_CONSTANT,    /* the size of a reservation */
@@ -38,6 +39,7 @@ struct bpf_helper {
 	enum bpf_result result;
 	enum bpf_argument arguments[BPF_ARGUMENTS];
 	uint32_t map_types;
+	bool takes_code; /* it gets the program's struct bpf_code in place of the context */
 	bool writes_map; /* refused for a map with BPF_F_RDONLY_PROG */
 	bool gpl_only;
 };

@@ -22,6 +22,11 @@ cpumask_t cpus_online(void);
  */
 void smp_call_others(cpumask_t cpus, void (*function)(void *), void *argument);
 
+/* A table: what else a CPU does in the interrupt for calls, which it may send to itself. */
+struct call_hook {
+	void (*function)(void);
+};
+
 /* For the architecture's start-up and interrupt code. */
 void smp_mark_online(void);
 void smp_handle_calls(void);

@@ -72,8 +72,10 @@ struct bpf_call {
 
 long bpf_map_create(const struct bpf_call *call);
 long bpf_map_element(const struct bpf_call *call); /* look-ups, updates, deletions and next keys */
+long bpf_map_batch(const struct bpf_call *call);
 long bpf_map_freeze(const struct bpf_call *call);
 long bpf_program_load(const struct bpf_call *call);
+long bpf_program_bind_map(const struct bpf_call *call);
 long bpf_program_test_run(const struct bpf_call *call);
 long bpf_raw_tracepoint_open(const struct bpf_call *call);
 long bpf_link_create(const struct bpf_call *call);

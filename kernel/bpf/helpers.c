@@ -1,5 +1,6 @@
 /* The table of helpers, and those that need no map. Context: probe. */
 #include "helpers.h"
+#include "program.h"
 #include <kernel/hash.h>
 #include <kernel/init.h>
 #include <kernel/random.h>
@@ -51,6 +52,18 @@ static long bpf_get_current_comm(char *buffer, u64 size)
 	memcpy(buffer, current->comm, length);
 	memset(buffer + length, 0, size - length);
 	return 0;
+}
+
+static u64 bpf_get_attach_cookie(const struct bpf_code *code)
+{
+	return container_of(code, struct bpf_program, code)->runner.cpus[cpu_id()].running->cookie;
+}
+
+static long bpf_strncmp(const char *string, u64 size, const char *constant)
+{
+	int order = strncmp(string, constant, size);
+
+	return (order > 0) - (order < 0);
 }
 
 /* SplitMix64 (Steele, Lea and Flood). Its state is a counter, so one addition is safe in an NMI. */
@@ -181,15 +194,21 @@ static const struct {
 	any_function *usual, *with_regs;
 } functions[] = {
 	HELPER(map_lookup_elem),
+	HELPER(map_lookup_percpu_elem),
 	HELPER(map_update_elem),
 	HELPER(map_delete_elem),
 	HELPER(ktime_get_ns),
 	HELPER_AS(ktime_get_boot_ns, bpf_ktime_get_ns), /* the machine never suspends */
+	HELPER_AS(ktime_get_tai_ns, realtime_ns),	/* nothing sets the offset between them */
 	HELPER(jiffies64),
 	HELPER(get_prandom_u32),
 	HELPER(get_smp_processor_id),
 	HELPER(get_numa_node_id),
 	HELPER(get_current_pid_tgid),
+	HELPER(current_task_under_cgroup),
+	HELPER(send_signal),
+	HELPER(send_signal_thread),
+	HELPER(get_attach_cookie),
 	HELPER(get_current_uid_gid),
 	HELPER(get_current_task),
 	HELPER(get_current_comm),
@@ -204,6 +223,8 @@ static const struct {
 	HELPER(probe_read_str),
 	HELPER(probe_read_user_str),
 	HELPER(probe_read_kernel_str),
+	HELPER(strncmp),
+	HELPER_AS(snprintf, bpf_snprintf), /* the name is a macro here */
 	HELPER(trace_printk),
 	HELPER(trace_vprintk),
 	HELPER_OF_REGS(perf_event_output, output_without_regs),

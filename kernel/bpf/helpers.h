@@ -15,6 +15,11 @@ long bpf_probe_read_user_str(char *buffer, u64 size, u64 address);
 long bpf_probe_read_kernel_str(char *buffer, u64 size, u64 address);
 long bpf_probe_read_str(char *buffer, u64 size, u64 address);
 
+long bpf_send_signal(u64 signal);
+long bpf_send_signal_thread(u64 signal);
+long bpf_current_task_under_cgroup(const struct bpf_map_shape *shape, u64 index);
+
+long bpf_snprintf(char *buffer, u64 size, const char *format, const u64 *values, u64 values_size);
 long bpf_trace_printk(const char *format, u64 size, u64 first, u64 second, u64 third);
 long bpf_trace_vprintk(const char *format, u64 size, const u64 *values, u64 values_size);
 

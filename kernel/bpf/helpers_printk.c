@@ -1,5 +1,5 @@
 /*
- * bpf_trace_printk() and bpf_trace_vprintk().
+ * bpf_trace_printk(), bpf_trace_vprintk() and bpf_snprintf().
  *
  * The format may lie in a map that another CPU is changing. So each conversion is copied as it is
  * checked, and only the copy reaches the formatter.
@@ -156,27 +156,54 @@ static int print_all(struct printing *printing)
 	return printing->format < printing->end ? 0 : -EINVAL;
 }
 
-long bpf_trace_vprintk(const char *format, u64 size, const u64 *values, u64 values_size)
+/* Gives the whole line's length. Unless that is an errno, the caller must clear `busy`. */
+static long print_line(struct scratch *scratch, const char *format, u64 size, const u64 *values,
+		       u64 values_size)
 {
-	struct scratch *scratch = &scratches[cpu_id()][context_level()];
 	struct printing printing = { format,
 				     format + size,
 				     values,
 				     values + values_size / sizeof(*values),
 				     trace_text_on(scratch->line, sizeof(scratch->line)),
 				     scratch->string };
-	int err;
 
 	if (values_size % sizeof(*values) || values_size > VALUES_MAX * sizeof(*values))
 		return -EINVAL;
 	if (scratch->busy)
 		return -EBUSY;
 	scratch->busy = true;
-	err = print_all(&printing);
-	if (!err)
-		trace_bpf_trace_printk(trace_text_string(&printing.line));
+	if (print_all(&printing)) {
+		scratch->busy = false;
+		return -EINVAL;
+	}
+	trace_text_string(&printing.line);
+	return (long)printing.line.length;
+}
+
+long bpf_snprintf(char *buffer, u64 size, const char *format, const u64 *values, u64 values_size)
+{
+	struct scratch *scratch = &scratches[cpu_id()][context_level()];
+	long length = print_line(scratch, format, strlen(format) + 1, values, values_size);
+
+	memset(buffer, 0, size);
+	if (length < 0)
+		return length;
+	if (size)
+		memcpy(buffer, scratch->line, min_t(u64, min_t(u64, size, LINE_SIZE) - 1, length));
 	scratch->busy = false;
-	return err ?: (long)printing.line.length;
+	return length + 1;
+}
+
+long bpf_trace_vprintk(const char *format, u64 size, const u64 *values, u64 values_size)
+{
+	struct scratch *scratch = &scratches[cpu_id()][context_level()];
+	long length = print_line(scratch, format, size, values, values_size);
+
+	if (length < 0)
+		return length;
+	trace_bpf_trace_printk(scratch->line);
+	scratch->busy = false;
+	return length;
 }
 
 long bpf_trace_printk(const char *format, u64 size, u64 first, u64 second, u64 third)

@@ -94,8 +94,29 @@ static int use_map(struct bpf_code *code, int fd)
 		bpf_object_put(object);
 		return index == BPF_MAPS_MAX ? -E2BIG : (int)index;
 	}
-	code->maps[code->map_count++] = &map->shape;
+	code->maps[index] = &map->shape;
+	__atomic_store_n(&code->map_count, index + 1, __ATOMIC_RELEASE);
 	return (int)index;
+}
+
+/* Makes a program hold a map that its instructions do not name. */
+long bpf_program_bind_map(const struct bpf_call *call)
+{
+	static struct mutex bind_lock;
+	const struct bpf_bind_attr *attr = &call->attr.bind;
+	struct bpf_object *object;
+	int index;
+
+	if (attr->flags)
+		return -EINVAL;
+	object = bpf_object_from_fd((int)attr->prog_fd, &bpf_program_kind);
+	if (IS_ERR(object))
+		return PTR_ERR(object);
+	mutex_lock(&bind_lock);
+	index = use_map(&container_of(object, struct bpf_program, object)->code, (int)attr->map_fd);
+	mutex_unlock(&bind_lock);
+	bpf_object_put(object);
+	return min(index, 0);
 }
 
 static int resolve_map(struct bpf_code *code, struct bpf_insn *insn, const int __user *fds)

@@ -18,6 +18,9 @@ static const struct bpf_map_ops *const types[] = {
 	[BPF_MAP_TYPE_PERCPU_HASH] = &bpf_percpu_hash_ops,
 	[BPF_MAP_TYPE_PERCPU_ARRAY] = &bpf_percpu_array_ops,
 	[BPF_MAP_TYPE_STACK_TRACE] = &bpf_stack_trace_ops,
+	[BPF_MAP_TYPE_CGROUP_ARRAY] = &bpf_cgroup_array_ops,
+	[BPF_MAP_TYPE_LRU_HASH] = &bpf_lru_hash_ops,
+	[BPF_MAP_TYPE_LRU_PERCPU_HASH] = &bpf_lru_percpu_hash_ops,
 	[BPF_MAP_TYPE_RINGBUF] = &bpf_ringbuf_ops,
 };
 
@@ -69,7 +72,8 @@ static void destroy(struct bpf_object *object)
 {
 	struct bpf_map *map = map_of(object);
 
-	map->ops->destroy(map);
+	if (map->ops->destroy)
+		map->ops->destroy(map);
 	if (map->btf)
 		bpf_object_put(map->btf);
 	kfree(map);

@@ -48,15 +48,14 @@ static int run_unless_frozen(struct bpf_map *map, const struct bpf_call *call, c
 /* Of what a command passes or gets besides its key: a value, the next key, or nothing. */
 static size_t data_size(const struct bpf_map *map, const struct access *access)
 {
-	size_t size = map->shape.value_size;
-
 	if (!access->has_value)
 		return access->reads ? map->shape.key_size : 0;
-	return map->ops->per_cpu ? ALIGN_UP(size, sizeof(u64)) * cpu_count : size;
+	return bpf_values_size(map);
 }
 
-static int transfer(struct bpf_map *map, const struct bpf_call *call, const struct access *access)
+int bpf_map_transfer(struct bpf_map *map, const struct bpf_call *call)
 {
+	const struct access *access = &accesses[call->command];
 	const struct bpf_element_attr *attr = &call->attr.element;
 	size_t key_room = ALIGN_UP((size_t)map->shape.key_size, sizeof(u64));
 	size_t size = data_size(map, access);
@@ -94,7 +93,7 @@ long bpf_map_element(const struct bpf_call *call)
 	else if ((access->reads && attr->flags) || (attr->key && !map->shape.key_size))
 		err = -EINVAL;
 	else
-		err = transfer(map, call, access);
+		err = bpf_map_transfer(map, call);
 	file_put(file);
 	return err;
 }
@@ -105,6 +104,13 @@ u64 bpf_map_lookup_elem(u64 map, u64 key, u64 r3 __maybe_unused, u64 r4 __maybe_
 			u64 r5 __maybe_unused)
 {
 	return (u64)bpf_map_of(map)->ops->lookup(bpf_map_of(map), (const void *)key);
+}
+
+u64 bpf_map_lookup_percpu_elem(u64 map, u64 key, u64 cpu, u64 r4, u64 r5)
+{
+	u64 own = (u32)cpu < cpu_count ? bpf_map_lookup_elem(map, key, 0, r4, r5) : 0;
+
+	return own ? own + ((s64)(u32)cpu - cpu_id()) * bpf_map_of(map)->shape.cpu_stride : 0;
 }
 
 u64 bpf_map_update_elem(u64 map, u64 key, u64 value, u64 flags, u64 r5 __maybe_unused)

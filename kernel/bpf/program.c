@@ -104,7 +104,7 @@ static int describe(struct bpf_object *object, void *bytes)
 	struct bpf_program *program = container_of(object, struct bpf_program, object);
 	const struct bpf_code *code = &program->code;
 	struct bpf_prog_info *info = bytes;
-	u32 map_ids[BPF_MAPS_MAX];
+	u32 map_ids[BPF_MAPS_MAX], map_count = __atomic_load_n(&code->map_count, __ATOMIC_ACQUIRE);
 
 	info->type = code->type;
 	info->id = object->id;
@@ -116,11 +116,11 @@ static int describe(struct bpf_object *object, void *bytes)
 	info->recursion_misses = READ_ONCE(program->runner.skipped);
 	info->verified_insns = code->steps;
 	info->attach_btf_id = program->target.id;
-	for (u32 i = 0; i < code->map_count; i++)
+	for (u32 i = 0; i < map_count; i++)
 		map_ids[i] = bpf_program_map(program, i)->object.id;
 
 	if (describe_source(&program->source, info) ||
-	    give(info->map_ids, &info->nr_map_ids, map_ids, code->map_count, sizeof(u32)) ||
+	    give(info->map_ids, &info->nr_map_ids, map_ids, map_count, sizeof(u32)) ||
 	    give(info->jited_prog_insns, &info->jited_prog_len, program->runner.entry,
 		 program->symbol.size, 1) ||
 	    give(info->xlated_prog_insns, &info->xlated_prog_len, code->insns,

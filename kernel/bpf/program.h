@@ -15,7 +15,7 @@ struct bpf_target {
 	const char *name; /* of the function or the tracepoint */
 };
 
-/* Immutable once it has a descriptor. */
+/* Immutable once it has a descriptor, except that maps can be added. */
 struct bpf_program {
 	struct perf_runner runner;
 	struct bpf_object object;

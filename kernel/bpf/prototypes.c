@@ -1,9 +1,12 @@
 /* What each helper takes and gives. The verifier checks every call against this. */
 #include <bpf/helper.h>
 
-#define KEYED_MAPS                                                                          \
-	(BPF_MAP_TYPE_BIT(HASH) | BPF_MAP_TYPE_BIT(ARRAY) | BPF_MAP_TYPE_BIT(PERCPU_HASH) | \
-	 BPF_MAP_TYPE_BIT(PERCPU_ARRAY))
+#define PER_CPU_MAPS                                                      \
+	(BPF_MAP_TYPE_BIT(PERCPU_HASH) | BPF_MAP_TYPE_BIT(PERCPU_ARRAY) | \
+	 BPF_MAP_TYPE_BIT(LRU_PERCPU_HASH))
+#define KEYED_MAPS                                                                       \
+	(BPF_MAP_TYPE_BIT(HASH) | BPF_MAP_TYPE_BIT(ARRAY) | BPF_MAP_TYPE_BIT(LRU_HASH) | \
+	 PER_CPU_MAPS)
 
 #define HELPER(function, gives, ...)                            \
 	[BPF_FUNC_##function] = { .name = "bpf_" #function,     \
@@ -17,6 +20,8 @@
 static const struct bpf_helper helpers[] = {
 	HELPER(map_lookup_elem, VALUE_OR_NULL, TAKES(BPF_ARG_MAP, BPF_ARG_KEY),
 	       .map_types = KEYED_MAPS),
+	HELPER(map_lookup_percpu_elem, VALUE_OR_NULL, TAKES(BPF_ARG_MAP, BPF_ARG_KEY, BPF_ARG_ANY),
+	       .map_types = PER_CPU_MAPS),
 	HELPER(map_update_elem, NUMBER, TAKES(BPF_ARG_MAP, BPF_ARG_KEY, BPF_ARG_VALUE, BPF_ARG_ANY),
 	       .map_types = KEYED_MAPS, .writes_map = true),
 	HELPER(map_delete_elem, NUMBER, TAKES(BPF_ARG_MAP, BPF_ARG_KEY), .map_types = KEYED_MAPS,
@@ -24,11 +29,17 @@ static const struct bpf_helper helpers[] = {
 
 	HELPER(ktime_get_ns, NUMBER),
 	HELPER(ktime_get_boot_ns, NUMBER),
+	HELPER(ktime_get_tai_ns, NUMBER),
 	HELPER(jiffies64, NUMBER),
 	HELPER(get_prandom_u32, NUMBER),
 	HELPER(get_smp_processor_id, NUMBER),
 	HELPER(get_numa_node_id, NUMBER),
 	HELPER(get_current_pid_tgid, NUMBER),
+	HELPER(current_task_under_cgroup, NUMBER, TAKES(BPF_ARG_MAP, BPF_ARG_ANY),
+	       .map_types = BPF_MAP_TYPE_BIT(CGROUP_ARRAY)),
+	HELPER(send_signal, NUMBER, TAKES(BPF_ARG_ANY)),
+	HELPER(send_signal_thread, NUMBER, TAKES(BPF_ARG_ANY)),
+	HELPER(get_attach_cookie, NUMBER, TAKES(BPF_ARG_CONTEXT), .takes_code = true),
 	HELPER(get_current_uid_gid, NUMBER),
 	HELPER(get_current_task, NUMBER, .gpl_only = true),
 	HELPER(get_current_comm, NUMBER, TAKES(BPF_ARG_WRITE, BPF_ARG_SIZE)),
@@ -48,6 +59,11 @@ static const struct bpf_helper helpers[] = {
 	PROBE_READ(probe_read_user_str, LENGTH),
 	PROBE_READ(probe_read_kernel_str, LENGTH),
 
+	HELPER(strncmp, NUMBER, TAKES(BPF_ARG_READ, BPF_ARG_SIZE, BPF_ARG_STRING)),
+	HELPER(snprintf, NUMBER,
+	       TAKES(BPF_ARG_WRITE, BPF_ARG_SIZE_OR_0, BPF_ARG_STRING, BPF_ARG_READ,
+		     BPF_ARG_SIZE_OR_0),
+	       .gpl_only = true),
 	HELPER(trace_printk, NUMBER, TAKES(BPF_ARG_READ, BPF_ARG_SIZE), .gpl_only = true),
 	HELPER(trace_vprintk, NUMBER,
 	       TAKES(BPF_ARG_READ, BPF_ARG_SIZE, BPF_ARG_READ, BPF_ARG_SIZE_OR_0),

@@ -4,6 +4,7 @@
 #include <kernel/preempt.h>
 #include <kernel/printk.h>
 #include <kernel/smp.h>
+#include <kernel/table.h>
 
 /* Each CPU has at most one call outstanding, so callers need no lock between them. */
 static struct call {
@@ -51,6 +52,8 @@ void smp_handle_calls(void)
 {
 	cpumask_t self = CPU_BIT(cpu_id());
 
+	table_for_each(hook, call_hook)
+		hook->function();
 	for_each_cpu(caller) {
 		struct call *call = &calls[caller];
 

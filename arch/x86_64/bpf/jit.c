@@ -113,6 +113,8 @@ static void call(struct jit *jit, const struct bpf_insn *insn)
 		jit->word.known = false;
 	} else if (!inline_helper(jit, insn)) {
 		jit_settle(jit, 1, BPF_ARGUMENTS);
+		if (bpf_helper_of(insn->imm)->takes_code)
+			x86_set(&jit->out, jit_registers[1], (uintptr_t)jit->code);
 		jit_call_helper(jit, insn->imm);
 		jit->word.known = false;
 	}

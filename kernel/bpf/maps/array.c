@@ -139,11 +139,25 @@ int bpf_map_next_index(struct bpf_map *map, const void *key, void *next)
 	return *(u32 *)next < map->shape.max_entries ? 0 : -ENOENT;
 }
 
+static long array_gather(struct bpf_map *map, struct bpf_batch *batch)
+{
+	u32 count = 0;
+
+	if (batch->position >= map->shape.max_entries)
+		return -ENOENT;
+	for (; count < batch->room && batch->position < map->shape.max_entries; count++) {
+		array_read(map, &batch->position, batch->values + count * bpf_values_size(map));
+		memcpy(batch->keys + count * sizeof(u32), &batch->position, sizeof(u32));
+		batch->position++;
+	}
+	return count ? (long)count : -ENOSPC;
+}
+
 #define ARRAY_OPS                                                                       \
 	.size = sizeof(struct array), .create = array_create, .destroy = array_destroy, \
 	.read = array_read, .write = array_write, .remove = array_remove,               \
-	.next_key = bpf_map_next_index, .lookup = array_lookup, .update = array_update, \
-	.delete = array_delete, .walk = array_walk
+	.next_key = bpf_map_next_index, .gather = array_gather, .lookup = array_lookup, \
+	.update = array_update, .delete = array_delete, .walk = array_walk
 
 const struct bpf_map_ops bpf_array_ops = {
 	ARRAY_OPS,

@@ -1,5 +1,5 @@
 /*
- * Hashes and per-CPU hashes: chains of elements from a pool that lives as long as the map.
+ * Hashes, also per-CPU and LRU ones: chains of elements from a pool that lives as long as the map.
  *
  * Changes take the map's lock, and each alters a chain by one store, so a chain is whole at every
  * instant and an NMI can search it. Searches take no lock. An element may leave its chain under a
@@ -10,6 +10,9 @@
  *
  * A pointer to a deleted value stays within the pool's values, which hold nothing of the map's own.
  * Elements are reused oldest first, so that it stays unchanged for as long as possible.
+ *
+ * A full LRU hash makes room by the clock algorithm, so that a look-up still takes no lock: a use
+ * gives an element credit, and a hand that goes round the pool takes it away.
  */
 #include "../map.h"
 #include "lock.h"
@@ -24,10 +27,20 @@
 #define ELEMENT_SIZE_MAX (4 * MiB)
 #define WORD sizeof(u64)
 
+#define CREDIT_NEW 1
+#define CREDIT_USED 2
+#define SWEEP_MAX 64 /* elements that one eviction looks at */
+
 struct element {
 	struct element *next; /* in its chain, or among the free */
 	char *value;	      /* CPU 0's; the same for every use of the element */
 	char key[];
+};
+
+/* The last word of an LRU hash's element. */
+struct usage_mark {
+	bool in_chain; /* lock */
+	u8 credit;     /* anyone; only a hint */
 };
 
 struct bucket {
@@ -45,12 +58,14 @@ struct hash {
 	char *elements, *values;
 	size_t element_size, pool_size;
 	struct bpf_values layout;
+	bool evicts;
 
 	struct bpf_lock lock; /* guards what follows */
 	char *key; /* of the update: the caller's may be in a value that another CPU is changing */
 	u32 count;
 	size_t touched; /* the elements from here on have never been used */
 	struct element *free, **free_end;
+	size_t hand; /* the next element that an eviction looks at */
 };
 
 static struct hash *hash_of(struct bpf_map *map)
@@ -63,9 +78,19 @@ static size_t bucket_count(const struct hash *hash)
 	return BIT(64 - hash->shift);
 }
 
+static struct element *element_at(const struct hash *hash, size_t index)
+{
+	return (struct element *)(hash->elements + index * hash->element_size);
+}
+
+static struct usage_mark *mark_of(const struct hash *hash, struct element *element)
+{
+	return (struct usage_mark *)((char *)element + hash->element_size - WORD);
+}
+
 static int hash_create(struct bpf_map *map)
 {
-	const struct bpf_map_shape *shape = &map->shape;
+	struct bpf_map_shape *shape = &map->shape;
 	struct hash *hash = hash_of(map);
 	size_t buckets_size, elements_size;
 
@@ -78,8 +103,10 @@ static int hash_create(struct bpf_map *map)
 
 	/* The spare elements let a full map replace a value. */
 	hash->pool_size = (size_t)shape->max_entries + cpu_count;
-	hash->element_size = sizeof(struct element) + ALIGN_UP(shape->key_size, WORD);
+	hash->element_size = sizeof(struct element) + ALIGN_UP(shape->key_size, WORD) +
+			     (hash->evicts ? WORD : 0);
 	hash->layout = bpf_values_layout(map, hash->pool_size);
+	shape->cpu_stride = hash->layout.cpu_stride;
 	hash->shift = __builtin_clzl((shape->max_entries - 1) | 1);
 	hash->free_end = &hash->free;
 	random_bytes(&hash->seed, sizeof(hash->seed));
@@ -94,6 +121,12 @@ static int hash_create(struct bpf_map *map)
 	hash->elements = (char *)hash->buckets + buckets_size;
 	hash->key = hash->elements + elements_size;
 	return 0;
+}
+
+static int lru_create(struct bpf_map *map)
+{
+	hash_of(map)->evicts = true;
+	return hash_create(map);
 }
 
 static void hash_destroy(struct bpf_map *map)
@@ -190,6 +223,20 @@ static void *hash_lookup(struct bpf_map *map, const void *key)
 	if (map->shape.key_size == sizeof(u32))
 		return lookup_sized(hash_of(map), key, sizeof(u32));
 	return lookup_any(hash_of(map), key);
+}
+
+static void *lru_lookup(struct bpf_map *map, const void *key)
+{
+	const struct hash *hash = hash_of(map);
+	size_t size = map->shape.key_size;
+	u64 sequence;
+	struct element *element = search(bucket_of(hash, key, size), key, size, &sequence);
+
+	if (!element)
+		return NULL;
+	if (READ_ONCE(mark_of(hash, element)->credit) != CREDIT_USED)
+		WRITE_ONCE(mark_of(hash, element)->credit, CREDIT_USED);
+	return element->value + cpu_id() * hash->layout.cpu_stride;
 }
 
 static int hash_read(struct bpf_map *map, const void *key, void *buffer)
@@ -310,7 +357,7 @@ static struct element *allocate(struct hash *hash)
 	struct element *element = hash->free;
 
 	if (hash->touched < hash->pool_size) {
-		element = (struct element *)(hash->elements + hash->touched * hash->element_size);
+		element = element_at(hash, hash->touched);
 		element->value = hash->values + hash->touched++ * hash->layout.stride;
 		return element;
 	}
@@ -332,6 +379,42 @@ static void unlink_element(struct hash *hash, struct bucket *bucket, struct elem
 	WRITE_ONCE(element->next, NULL);
 	*hash->free_end = element;
 	hash->free_end = &element->next;
+	if (hash->evicts)
+		mark_of(hash, element)->in_chain = false;
+}
+
+/* The first with no credit, or else the one that had least. Context: lock held, the map full. */
+static struct element *choose_victim(struct hash *hash)
+{
+	struct element *victim = NULL;
+	unsigned int least = UINT_MAX;
+
+	for (unsigned int seen = 0; least && seen < min_t(u32, hash->count, SWEEP_MAX);) {
+		struct element *element = element_at(hash, hash->hand);
+		struct usage_mark *mark = mark_of(hash, element);
+		u8 credit = READ_ONCE(mark->credit);
+
+		hash->hand = (hash->hand + 1) % hash->pool_size;
+		if (!mark->in_chain)
+			continue;
+		seen++;
+		WRITE_ONCE(mark->credit, credit ? credit - 1 : 0);
+		if (credit < least) {
+			least = credit;
+			victim = element;
+		}
+	}
+	return victim;
+}
+
+static void evict(struct hash *hash)
+{
+	struct element *victim = choose_victim(hash);
+	size_t size = hash->map.shape.key_size;
+	struct bucket *bucket = bucket_of(hash, victim->key, size);
+
+	unlink_element(hash, bucket, link_to(bucket, victim->key, size), victim->next);
+	hash->count--;
 }
 
 struct update {
@@ -357,6 +440,8 @@ static struct element *make_element(struct hash *hash, const struct update *upda
 
 	WRITE_ONCE(element->next, next);
 	memcpy(element->key, hash->key, hash->map.shape.key_size);
+	if (hash->evicts)
+		*mark_of(hash, element) = (struct usage_mark){ true, CREDIT_NEW };
 	set_value(hash, element, update);
 	if (hash->layout.cpu_stride && !update->every_cpu) {
 		for_each_cpu(cpu) {
@@ -378,11 +463,17 @@ static int update_locked(struct hash *hash, const struct update *update)
 	if (update->flags == (*link ? BPF_NOEXIST : BPF_EXIST))
 		return *link ? -EEXIST : -ENOENT;
 	if (!*link) {
-		if (hash->count == shape->max_entries)
-			return -E2BIG;
+		if (hash->count == shape->max_entries) {
+			if (!hash->evicts)
+				return -E2BIG;
+			evict(hash);
+			link = link_to(bucket, key, shape->key_size);
+		}
 		hash->count++;
 		__atomic_store_n(link, make_element(hash, update, NULL), __ATOMIC_RELEASE);
-	} else if (hash->layout.cpu_stride || shape->value_size == WORD) {
+		return 0;
+	}
+	if (hash->layout.cpu_stride || shape->value_size == WORD) {
 		set_value(hash, *link, update);
 	} else {
 		/*
@@ -390,6 +481,8 @@ static int update_locked(struct hash *hash, const struct update *update)
 		 */
 		unlink_element(hash, bucket, link, make_element(hash, update, (*link)->next));
 	}
+	if (hash->evicts)
+		WRITE_ONCE(mark_of(hash, *link)->credit, CREDIT_USED);
 	return 0;
 }
 
@@ -447,12 +540,56 @@ static long hash_delete(struct bpf_map *map, const void *key)
 	return hash_take(map, key, NULL);
 }
 
-#define HASH_OPS                                                                                   \
-	.size = sizeof(struct hash),                                                               \
-	.flags = BPF_F_NO_PREALLOC | BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG, .create = hash_create, \
-	.destroy = hash_destroy, .read = hash_read, .write = hash_write, .remove = hash_remove,    \
-	.take = hash_take, .next_key = hash_next_key, .lookup = hash_lookup,                       \
-	.update = hash_update, .delete = hash_delete, .walk = hash_walk
+/* Context: lock held. */
+static long gather_chain(struct hash *hash, struct bucket *bucket, const struct bpf_batch *batch)
+{
+	const struct bpf_map *map = &hash->map;
+	u32 count = 0;
+
+	for (struct element *element = bucket->first; element; element = element->next, count++) {
+		if (count == batch->room)
+			return -ENOSPC;
+		memcpy(batch->keys + (size_t)count * map->shape.key_size, element->key,
+		       map->shape.key_size);
+		bpf_values_read(map, batch->values + count * bpf_values_size(map), element->value,
+				hash->layout.cpu_stride);
+	}
+	for (; batch->removes && bucket->first; hash->count--)
+		unlink_element(hash, bucket, &bucket->first, bucket->first->next);
+	return count;
+}
+
+/* A group is a chain, so a walk meets once every key that stays, whatever else changes. */
+static long hash_gather(struct bpf_map *map, struct bpf_batch *batch)
+{
+	struct hash *hash = hash_of(map);
+	long count;
+
+	while (batch->position < bucket_count(hash) &&
+	       !follow(&hash->buckets[batch->position].first))
+		batch->position++;
+	if (batch->position >= bucket_count(hash))
+		return -ENOENT;
+	if (!bpf_trylock(&hash->lock))
+		return -EBUSY;
+	count = gather_chain(hash, &hash->buckets[batch->position], batch);
+	bpf_unlock(&hash->lock);
+	batch->position += count >= 0;
+	return count;
+}
+
+#define SHARED_OPS                                                                                \
+	.size = sizeof(struct hash), .destroy = hash_destroy, .read = hash_read,                  \
+	.write = hash_write, .remove = hash_remove, .take = hash_take, .next_key = hash_next_key, \
+	.gather = hash_gather, .update = hash_update, .delete = hash_delete, .walk = hash_walk
+#define HASH_OPS                                                  \
+	SHARED_OPS, .create = hash_create, .lookup = hash_lookup, \
+		    .flags = BPF_F_NO_PREALLOC | BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG
+#define LRU_OPS                                                 \
+	SHARED_OPS, .create = lru_create, .lookup = lru_lookup, \
+		    .flags = BPF_F_NO_COMMON_LRU | BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG
 
 const struct bpf_map_ops bpf_hash_ops = { HASH_OPS };
 const struct bpf_map_ops bpf_percpu_hash_ops = { HASH_OPS, .per_cpu = true };
+const struct bpf_map_ops bpf_lru_hash_ops = { LRU_OPS };
+const struct bpf_map_ops bpf_lru_percpu_hash_ops = { LRU_OPS, .per_cpu = true };

@@ -21,6 +21,11 @@ struct bpf_values bpf_values_layout(const struct bpf_map *map, u64 count)
 	return layout;
 }
 
+size_t bpf_values_size(const struct bpf_map *map)
+{
+	return map->ops->per_cpu ? padded_size(map) * cpu_count : map->shape.value_size;
+}
+
 void bpf_values_read(const struct bpf_map *map, void *buffer, const char *value, size_t cpu_stride)
 {
 	for (unsigned int cpu = 0; cpu < (cpu_stride ? cpu_count : 1); cpu++)

@@ -77,6 +77,23 @@ static int check_buffer(struct verifier *v, struct call *call, unsigned int reg,
 	return verifier_access(v, &access);
 }
 
+static int check_string(struct verifier *v, unsigned int reg)
+{
+	const struct value *value = register_of(v, reg);
+	const struct bpf_map_shape *map = value->kind == KIND_MAP_VALUE && !value->maybe_null
+						  ? v->code->maps[value->object]
+						  : NULL;
+
+	if (!map || !map->constant || map->type != BPF_MAP_TYPE_ARRAY || map->max_entries != 1 ||
+	    !number_is_constant(&value->number))
+		return refuse(v, EACCES, "r%u must point to a known place in read-only data", reg);
+	for (uint64_t at = value->number.ones; at < map->value_size; at++) {
+		if (!map->values[at])
+			return 0;
+	}
+	return refuse(v, EINVAL, "the string at r%u has no end", reg);
+}
+
 static int check_argument(struct verifier *v, struct call *call, unsigned int reg)
 {
 	enum bpf_argument argument = call->helper->arguments[reg - 1];
@@ -94,6 +111,8 @@ static int check_argument(struct verifier *v, struct call *call, unsigned int re
 	case BPF_ARG_KEY:
 	case BPF_ARG_VALUE:
 		return check_element(v, call, reg, argument == BPF_ARG_KEY);
+	case BPF_ARG_STRING:
+		return check_string(v, reg);
 	case BPF_ARG_SIZE:
 	case BPF_ARG_SIZE_OR_0:
 		return check_buffer(v, call, reg, argument == BPF_ARG_SIZE_OR_0);

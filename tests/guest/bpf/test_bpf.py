@@ -33,7 +33,8 @@ module_init(start); module_exit(stop); MODULE_LICENSE("GPL");
 """
 
 
-@pytest.mark.parametrize("case", program_cases("bpf-maps", "bpf-programs", "bpf-attach"))
+@pytest.mark.parametrize("case", program_cases("bpf-maps", "bpf-tool-maps", "bpf-programs",
+                                               "bpf-attach", "bpf-links"))
 def test_case(guest, case):
     assert guest.run(case) == ("ok\n", 0)
 

@@ -360,7 +360,8 @@ static void look_up(void)
 		put(BPF_JMP | BPF_JSET, 0, 0, 2, 1);
 		emit_imm64(g.program, 1, BPF_PSEUDO_MAP_IDX, MAP_PER_CPU); /* the largest values */
 	}
-	call(BPF_FUNC_map_lookup_elem);
+	call(map == MAP_PER_CPU && one_in(2) ? BPF_FUNC_map_lookup_percpu_elem
+					     : BPF_FUNC_map_lookup_elem);
 	use_result(mock_maps[map].value_size, false);
 }
 
@@ -484,6 +485,15 @@ static void enter_callback(void)
 	load(1, 2, CONTEXT_SLOT - SCRATCH, 8);
 }
 
+static void compare_string(void)
+{
+	point_into_frame(1, SCRATCH);
+	with_imm(BPF_MOV, 2, 1 + random_below(8));
+	emit_imm64(g.program, 3, BPF_PSEUDO_MAP_IDX_VALUE, MAP_CONSTANTS);
+	with_imm(BPF_ADD, 3, random_below(mock_maps[MAP_CONSTANTS].value_size));
+	call(BPF_FUNC_strncmp);
+}
+
 static void call_plain(void)
 {
 	if (g.function == FUNCTIONS_MAX - 1 || one_in(3)) {
@@ -506,7 +516,7 @@ static void block(void)
 		calculation,	calculation,	   branch,	   branch,     branch,
 		stack_access,	stack_access,	   pointer_access, call_plain, loop,
 		look_up,	read_into_scratch, update,	   reserve,    calculation,
-		pointer_access, pointer_loop,	   typed_access,   call_plain,
+		pointer_access, pointer_loop,	   typed_access,   call_plain, compare_string,
 	};
 
 	calculation();

@@ -253,6 +253,10 @@ static const struct bpf_map_shape *check_arguments(const struct bpf_helper *help
 		} else if (map && (kind == BPF_ARG_KEY || kind == BPF_ARG_VALUE)) {
 			touch_bytes(value, kind == BPF_ARG_KEY ? map->key_size : map->value_size,
 				    false);
+		} else if (kind == BPF_ARG_STRING) {
+			do {
+				touch_bytes(value, 1, false);
+			} while (*(const char *)value.bits++);
 		} else if (kind == BPF_ARG_READ || kind == BPF_ARG_WRITE) {
 			if (arguments[i + 1].bits)
 				touch_bytes(value, arguments[i + 1].bits, kind == BPF_ARG_WRITE);

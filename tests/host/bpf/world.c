@@ -199,6 +199,13 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 	if (id == BPF_FUNC_get_smp_processor_id)
 		return world.cpu;
 
+	if (id == BPF_FUNC_map_lookup_percpu_elem) {
+		uint64_t own =
+			arguments[2] < MOCK_CPUS ? look_up(map, (const void *)arguments[1]) : 0;
+
+		return own ? own + (arguments[2] - world.cpu) * map->cpu_stride : 0;
+	}
+
 	for (int i = 0; i < BPF_ARGUMENTS && helper->arguments[i]; i++) {
 		enum bpf_argument kind = helper->arguments[i];
 
@@ -211,7 +218,9 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 			size = arguments[i + 1];
 			for (uint64_t at = 0; at < size; at++)
 				*byte_at(arguments[i] + at) = absorb(at);
-		} else {
+		} else if (kind == BPF_ARG_STRING) {
+			absorb_bytes(arguments[i], strlen((const char *)arguments[i]));
+		} else if (!helper->takes_code) {
 			absorb(arguments[i]);
 		}
 	}
@@ -223,22 +232,27 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 }
 
 /* One or more of each shape of prototype. */
-#define MOCKED(each)                                                                             \
-	each(map_lookup_elem) each(map_update_elem) each(map_delete_elem) each(ktime_get_ns)     \
-		each(get_smp_processor_id) each(get_current_comm) each(probe_read_kernel)        \
-			each(probe_read_kernel_str) each(trace_vprintk) each(get_stack)          \
-				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit)  \
-					each(ringbuf_discard) each(loop) each(for_each_map_elem) \
-						each(get_current_task_btf) each(task_pt_regs)
+#define MOCKED(each)                                                                               \
+	each(map_lookup_elem) each(map_update_elem) each(map_delete_elem) each(ktime_get_ns)       \
+		each(get_smp_processor_id) each(get_current_comm) each(probe_read_kernel)          \
+			each(probe_read_kernel_str) each(trace_vprintk) each(get_stack)            \
+				each(ringbuf_output) each(ringbuf_reserve) each(ringbuf_submit)    \
+					each(ringbuf_discard) each(loop) each(for_each_map_elem)   \
+						each(get_current_task_btf) each(task_pt_regs)      \
+							each(map_lookup_percpu_elem) each(strncmp) \
+								each(snprintf)                     \
+									each(get_attach_cookie)
 
 /* The rest, which the generator does not call. */
-#define ALSO_MOCKED(each)                                                                         \
-	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32)          \
-		each(get_numa_node_id) each(get_current_pid_tgid) each(get_current_uid_gid)       \
-			each(get_current_task) each(probe_read) each(probe_read_user)             \
-				each(probe_read_str) each(probe_read_user_str) each(trace_printk) \
-					each(perf_event_output) each(get_stackid)                 \
-						each(ringbuf_query)
+#define ALSO_MOCKED(each)                                                                          \
+	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32)           \
+		each(get_numa_node_id) each(get_current_pid_tgid) each(get_current_uid_gid)        \
+			each(get_current_task) each(probe_read) each(probe_read_user)              \
+				each(probe_read_str) each(probe_read_user_str) each(trace_printk)  \
+					each(perf_event_output) each(get_stackid)                  \
+						each(ringbuf_query) each(ktime_get_tai_ns)         \
+							each(send_signal) each(send_signal_thread) \
+								each(current_task_under_cgroup)
 
 /* Compiled code aligns its stack as the kernel does, which is less than the host needs. */
 #define DEFINE_MOCK(name)                                                           \

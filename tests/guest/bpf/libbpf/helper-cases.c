@@ -260,6 +260,36 @@ static void stack_maps_are_checked_and_bounded(void)
 	CHECK(create_map(BPF_MAP_TYPE_STACK_TRACE, 4, 8, 0) == -EINVAL);
 }
 
+static void snprintf_cuts_and_pads(void)
+{
+	static char name[] = "name";
+
+	shared->values[0] = ADDRESS(name);
+	shared->values[1] = 0xab;
+	name[0] = 'N'; /* makes its page resident */
+	CHECK(RUN(format, 20, 16) == 10 && buffer_is("Name=00ab", 20));
+	CHECK(RUN(format, 4, 16) == 10 && buffer_is("Nam", 4));
+	CHECK(RUN(format, 0, 16) == 10 && buffer_is("", 0));
+	CHECK(RUN(format, 20, 8) == -EINVAL && buffer_is("", 20));
+}
+
+static void strncmp_orders_strings(void)
+{
+	strcpy(shared->buffer, "midday");
+	CHECK(RUN(compare, 4) == 0 && RUN(compare, 5) == -1);
+	strcpy(shared->buffer, "middle");
+	CHECK(RUN(compare, 100) == 0);
+	strcpy(shared->buffer, "middles");
+	CHECK(RUN(compare, 100) == 1);
+}
+
+static void tai_is_the_time_of_day(void)
+{
+	long before = time(NULL), seconds = RUN(tai_ns, 0) / 1000000000;
+
+	CHECK(before <= seconds && seconds <= time(NULL));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -271,6 +301,9 @@ int main(int argc, char **argv)
 		{ "bad-addresses-fail-and-give-zeros", bad_addresses_fail_and_give_zeros },
 		{ "printk-writes-to-the-trace", printk_writes_to_the_trace },
 		{ "bad-formats-are-refused", bad_formats_are_refused },
+		{ "snprintf-cuts-and-pads", snprintf_cuts_and_pads },
+		{ "strncmp-orders-strings", strncmp_orders_strings },
+		{ "tai-is-the-time-of-day", tai_is_the_time_of_day },
 		{ "printk-does-not-recurse", printk_does_not_recurse },
 		{ "kernel-stack-starts-at-the-site", kernel_stack_starts_at_the_site },
 		{ "sample-stack-starts-at-the-registers", sample_stack_starts_at_the_registers },

@@ -335,6 +335,23 @@ static void only_a_frozen_read_only_map_is_constant(void)
 	CHECK_FAILS(try_load(RAW, CODE(FROM_ARGUMENTS, UPDATE(rodata, BPF_ANY), EXIT)), EACCES);
 }
 
+static int try_comparing(int map, int offset)
+{
+	return try_load(RAW, CODE(STORE(DW, FP, KEY, 0), STACK(R1, KEY), ALU(MOV, R2, 8),
+				  VALUE(R3, map), ALU(ADD, R3, offset), CALL(strncmp), EXIT));
+}
+
+static void a_helpers_string_is_constant_and_ends(void)
+{
+	int rodata = create(ARRAY, 4, 8, 1, BPF_F_RDONLY_PROG);
+
+	CHECK(element(BPF_MAP_UPDATE_ELEM, rodata, &(u32){ 0 }, "abc\0defg", BPF_ANY) == 0);
+	CHECK_FAILS(try_comparing(rodata, 0), EACCES);
+	CHECK(freeze(rodata) == 0 && try_comparing(rodata, 0) >= 0);
+	CHECK_FAILS(try_comparing(rodata, 4), EINVAL);
+	CHECK_FAILS(try_comparing(rodata, -1), EINVAL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -352,6 +369,7 @@ int main(int argc, char **argv)
 		{ "each-cpu-has-its-own-value", each_cpu_has_its_own_value },
 		{ "a-new-key-is-zero-on-other-cpus", a_new_key_is_zero_on_other_cpus },
 		{ "a-mapping-shows-the-values", a_mapping_shows_the_values },
+		{ "a-helpers-string-is-constant-and-ends", a_helpers_string_is_constant_and_ends },
 		{ "freezing-shuts-out-every-writer", freezing_shuts_out_every_writer },
 		{ "only-a-frozen-read-only-map-is-constant",
 		  only_a_frozen_read_only_map_is_constant },

@@ -388,6 +388,7 @@ static void maps_and_programs(void)
 	board = (int)STEP(try_create(BPF_MAP_TYPE_ARRAY, 4, PAGE, 1, BPF_F_MMAPABLE));
 	events = (int)STEP(try_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 2, 0));
 	STEP(try_create(BPF_MAP_TYPE_PERCPU_HASH, 8, 8, 16, 0));
+	STEP(try_create(BPF_MAP_TYPE_LRU_HASH, 8, 8, 16, 0));
 	STEP(try_create(BPF_MAP_TYPE_PERCPU_ARRAY, 4, 8, 16, 0));
 	STEP(try_create(BPF_MAP_TYPE_STACK_TRACE, 4, 64, 16, 0));
 	STEP(try_create(BPF_MAP_TYPE_RINGBUF, 0, 0, PAGE, 0));

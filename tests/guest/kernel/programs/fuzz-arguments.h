@@ -176,7 +176,7 @@ static unsigned long root_argument(char kind)
 
 	switch (kind) {
 	case 'M':
-		return below(8) ?: BPF_MAP_TYPE_RINGBUF;
+		return below(BPF_MAP_TYPE_LRU_PERCPU_HASH + 1) ?: BPF_MAP_TYPE_RINGBUF;
 	case 'W':
 		return ONE_OF(4, 4, 8);
 	case 'T':

@@ -1,0 +1,124 @@
+/* BPF's links and their cookies, and programs that send signals. */
+#define _GNU_SOURCE
+#include "../../programs/bpf-check.h"
+
+#define ON_RECORD BPF_PROG_TYPE_TRACEPOINT
+#define KPROBE_MULTI 42
+#define UPROBE_MULTI 48
+
+static int try_link(int program, int event, u32 type, u64 cookie)
+{
+	struct bpf_link_attr attr = { program, event, type, .other_kinds = { cookie } };
+
+	return bpf(BPF_LINK_CREATE, &attr, sizeof(attr));
+}
+
+static int adder_of_cookies(u32 type, const struct board *board)
+{
+	return PROGRAM(type, CALL(get_attach_cookie), VALUE(R1, board->fd), ATOMIC_ADD(R1, 0, R0),
+		       RETURN(0));
+}
+
+static void each_link_has_its_cookie_until_it_is_closed(void)
+{
+	struct board board = make_board();
+	int program = adder_of_cookies(ON_RECORD, &board);
+	int kept = OPEN(tracepoint(FIRED), SELF, ANY, NO_GROUP);
+	int closed = OPEN(tracepoint(FIRED), SELF, ANY, NO_GROUP);
+	int first = try_link(program, kept, BPF_PERF_EVENT, 1);
+	int second = try_link(program, closed, BPF_PERF_EVENT, 1UL << 40);
+
+	close(closed);
+	fire(0);
+	CHECK(board.words[0] == (1UL << 40) + 1);
+	CHECK_FAILS(try_link(program, kept, BPF_PERF_EVENT, 0), EEXIST);
+	CHECK(close(first) == 0 && close(second) == 0);
+	fire(0);
+	CHECK(control(kept, PERF_EVENT_IOC_SET_BPF, program) == 0);
+	fire(0);
+	CHECK(board.words[0] == (1UL << 40) + 1);
+	CHECK(run(adder_of_cookies(RAW, &board), 0, 0) == 0 && board.words[0] == (1UL << 40) + 1);
+}
+
+static void links_are_listed_and_described(void)
+{
+	int program = PROGRAM(RAW, RETURN(0)), link = attach_raw("sys_enter", program), again;
+	char name[16];
+	struct bpf_link_info info = { .raw_tracepoint = { (u64)name, sizeof(name) } };
+
+	CHECK(describe(link, &info, sizeof(info)) == 0 && !strcmp(name, "sys_enter"));
+	CHECK(info.type == BPF_LINK_TYPE_RAW_TRACEPOINT && info.prog_id == object_id(program));
+	again = BPF(BPF_LINK_GET_FD_BY_ID, id, info.id);
+	CHECK(close(link) == 0 && close(program) == 0);
+	CHECK(next_id(BPF_LINK_GET_NEXT_ID, 0) == info.id);
+	CHECK(close(again) == 0 && !next_id(BPF_LINK_GET_NEXT_ID, 0) && no_objects());
+}
+
+/* libbpf takes EBADF for a descriptor of -1 to mean that the kind of link exists. */
+static void bad_links_are_refused(void)
+{
+	int program = PROGRAM(ON_RECORD, RETURN(0)), raw = PROGRAM(RAW, RETURN(0));
+	int event = OPEN(tracepoint(FIRED), SELF, ANY, NO_GROUP);
+
+	CHECK_FAILS(try_link(program, -1, BPF_PERF_EVENT, 0), EBADF);
+	CHECK_FAILS(try_link(program, -1, KPROBE_MULTI, 0), EINVAL);
+	CHECK_FAILS(try_link(program, -1, UPROBE_MULTI, 0), EINVAL);
+	CHECK_FAILS(try_link(raw, event, BPF_PERF_EVENT, 0), EINVAL);
+	CHECK_FAILS(try_link(event, event, BPF_PERF_EVENT, 0), EINVAL);
+	CHECK(close(program) == 0 && close(raw) == 0 && no_objects());
+}
+
+static volatile int signals;
+
+static void count_signal(int sig, siginfo_t *info, void *context)
+{
+	(void)context;
+	signals += sig == SIGUSR1 && info->si_code == SI_KERNEL;
+}
+
+static void a_signal_arrives_before_the_call_returns(void)
+{
+	int to_process = PROGRAM(RAW, LOAD(DW, R1, R1, 0), CALL(send_signal), EXIT);
+	int to_thread = PROGRAM(RAW, LOAD(DW, R1, R1, 0), CALL(send_signal_thread), EXIT);
+
+	handle(SIGUSR1, count_signal, 0);
+	for (int i = 1; i <= 100; i++)
+		CHECK(run(i % 2 ? to_process : to_thread, SIGUSR1, 0) == 0 && signals == i);
+	CHECK(run(to_process, 65, 0) == -EINVAL && run(to_process, -1, 0) == -EINVAL);
+	CHECK(run(to_process, 0, 0) == 0 && signals == 100);
+}
+
+/* Both fire with the scheduler's or the signals' lock held, and the second feeds itself. */
+static void signals_come_from_any_context(void)
+{
+	static const char *const tracepoints[] = { "sched_switch", "signal_generate" };
+	int program = PROGRAM(RAW, CALL(get_current_pid_tgid), ALU(RSH, R0, 32),
+			      JUMP(JNE, R0, getpid(), 2), ALU(MOV, R1, SIGUSR1), CALL(send_signal),
+			      RETURN(0));
+
+	handle(SIGUSR1, count_signal, 0);
+	for (size_t i = 0; i < COUNT(tracepoints); i++) {
+		int link = attach_raw(tracepoints[i], program);
+
+		signals = 0;
+		raise(SIGURG);
+		while (!signals)
+			usleep(1000);
+		close(link);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test_case cases[] = {
+		{ "each-link-has-its-cookie-until-it-is-closed",
+		  each_link_has_its_cookie_until_it_is_closed },
+		{ "links-are-listed-and-described", links_are_listed_and_described },
+		{ "bad-links-are-refused", bad_links_are_refused },
+		{ "a-signal-arrives-before-the-call-returns",
+		  a_signal_arrives_before_the_call_returns },
+		{ "signals-come-from-any-context", signals_come_from_any_context },
+	};
+
+	return run_case(argc, argv, cases, COUNT(cases));
+}
