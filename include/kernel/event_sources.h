@@ -26,6 +26,9 @@ struct probe_pmu {
 	bool (*owns)(struct trace_event *event);
 
 	bool in_programs; /* its probes fire in user code */
+
+	/* Optional, under the trace lock: at which function's entry or return it fires, or 0. */
+	unsigned long (*function_of)(struct trace_event *event);
 };
 
 /* A table, for a layer that changes programs' return addresses. Context: probe. */

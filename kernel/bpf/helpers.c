@@ -3,6 +3,7 @@
 #include "program.h"
 #include <kernel/hash.h>
 #include <kernel/init.h>
+#include <kernel/nsproxy.h>
 #include <kernel/random.h>
 #include <kernel/smp.h>
 #include <kernel/string.h>
@@ -35,6 +36,18 @@ static u64 bpf_get_current_pid_tgid(void)
 	return (u64)current->tgid << 32 | (u32)current->pid;
 }
 
+/* The one namespace is named as stat(2) shows /proc/self/ns/pid, a file that is on no device. */
+static long bpf_get_ns_current_pid_tgid(u64 device, u64 inode, void *buffer, u64 size)
+{
+	const u32 ids[] = { current->pid, current->tgid };
+
+	memset(buffer, 0, size);
+	if (device || inode != PID_NAMESPACE_INUM || size != sizeof(ids))
+		return -EINVAL;
+	memcpy(buffer, ids, sizeof(ids));
+	return 0;
+}
+
 static u64 bpf_get_current_uid_gid(void)
 {
 	return (u64)current->cred->gid.val << 32 | current->cred->uid.val;
@@ -54,9 +67,19 @@ static long bpf_get_current_comm(char *buffer, u64 size)
 	return 0;
 }
 
+static const struct perf_attachment *attachment_of(const struct bpf_code *code)
+{
+	return container_of(code, struct bpf_program, code)->runner.cpus[cpu_id()].running;
+}
+
 static u64 bpf_get_attach_cookie(const struct bpf_code *code)
 {
-	return container_of(code, struct bpf_program, code)->runner.cpus[cpu_id()].running->cookie;
+	return attachment_of(code)->cookie;
+}
+
+static u64 bpf_get_func_ip(const struct bpf_code *code)
+{
+	return attachment_of(code)->function;
 }
 
 static long bpf_strncmp(const char *string, u64 size, const char *constant)
@@ -205,10 +228,12 @@ static const struct {
 	HELPER(get_smp_processor_id),
 	HELPER(get_numa_node_id),
 	HELPER(get_current_pid_tgid),
+	HELPER(get_ns_current_pid_tgid),
 	HELPER(current_task_under_cgroup),
 	HELPER(send_signal),
 	HELPER(send_signal_thread),
 	HELPER(get_attach_cookie),
+	HELPER(get_func_ip),
 	HELPER(get_current_uid_gid),
 	HELPER(get_current_task),
 	HELPER(get_current_comm),

@@ -168,6 +168,8 @@ static int open_source(struct perf_event *event, struct trace_event *traced)
 		if (pmu->owns(traced))
 			source->pmu = pmu;
 	}
+	if (source->pmu && source->pmu->function_of)
+		event->attachment.function = source->pmu->function_of(traced);
 	trace_tap_init(&source->tap, traced, take_record);
 	if (source->pmu && source->pmu->in_programs) {
 		source->tap.handler = take_from_program;

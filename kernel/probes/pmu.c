@@ -110,8 +110,17 @@ static bool is_uprobe(struct trace_event *event)
 	return is_of_kind(event, PROBE_USER);
 }
 
-TABLE_ENTRY(probe_pmu) = { KPROBE_TYPE, create_unnamed, destroy_unnamed, is_kprobe, false };
-TABLE_ENTRY(probe_pmu) = { UPROBE_TYPE, create_unnamed, destroy_unnamed, is_uprobe, true };
+static unsigned long function_of(struct trace_event *event)
+{
+	const struct probe_place *place =
+		container_of(event, struct probe_event, dynamic.event)->places;
+
+	return place->next || place->function.moment == AT_INSTRUCTION ? 0 : place->function.entry;
+}
+
+TABLE_ENTRY(probe_pmu) = { KPROBE_TYPE, create_unnamed, destroy_unnamed,
+			   is_kprobe,	false,		function_of };
+TABLE_ENTRY(probe_pmu) = { UPROBE_TYPE, create_unnamed, destroy_unnamed, is_uprobe, true, NULL };
 
 static int show_retprobe(struct file *file __maybe_unused, struct text *text)
 {

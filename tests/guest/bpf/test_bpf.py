@@ -39,6 +39,13 @@ def test_case(guest, case):
     assert guest.run(case) == ("ok\n", 0)
 
 
+@pytest.mark.layer("probes")
+def test_kprobes_know_their_function(guest):
+    address = guest.check("grep -w __x64_sys_getpgid /proc/kallsyms").split()[0]
+    output = guest.check("bpf-links with-probes-kprobes-know-their-function")
+    assert output.split() == [address, address, "ok"]
+
+
 def test_what_is_unsupported_is_named_in_the_log(guest):
     guest.check("bpf-maps bad-maps-are-refused && bpf-programs attributes-of-any-age-are-read")
     log = guest.check("dmesg")

@@ -10,6 +10,7 @@ from tracekern import build
 
 GUEST_OPTIONS = {"files": {
     "/bin/trace-opens": Path(build.product("samples/bpf/trace-opens")),
+    "/bin/trace-exits": Path(build.product("samples/bpf/trace-exits")),
     "/bin/helper-cases": Path(build.product("tests/guest/bpf/libbpf/helper-cases"))}}
 
 OPENER = "sh -c 'cat /proc/version /no/such/file >/dev/null 2>&1; exit 3'"
@@ -30,6 +31,11 @@ def test_sample_follows_a_command_and_its_children(guest):
     assert opens(output)[-2:] == [("cat", "/proc/version", "ok"),
                                   ("cat", "/no/such/file", "No such file or directory")]
     assert re.search(r"^[1-9]\d+ system calls, 0 lost$", output, re.M)
+
+
+def test_sample_is_relocated_to_this_kernels_task(guest):
+    output = guest.check("trace-exits sh -c 'exit 3'")
+    assert re.fullmatch(r"status 3, signal 0, after [1-9]\d* us\n", output)
 
 
 def test_sample_is_configured_through_read_only_data(guest):

@@ -245,14 +245,14 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 
 /* The rest, which the generator does not call. */
 #define ALSO_MOCKED(each)                                                                          \
-	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32)           \
-		each(get_numa_node_id) each(get_current_pid_tgid) each(get_current_uid_gid)        \
-			each(get_current_task) each(probe_read) each(probe_read_user)              \
-				each(probe_read_str) each(probe_read_user_str) each(trace_printk)  \
-					each(perf_event_output) each(get_stackid)                  \
-						each(ringbuf_query) each(ktime_get_tai_ns)         \
-							each(send_signal) each(send_signal_thread) \
-								each(current_task_under_cgroup)
+	each(guarded_load) each(ktime_get_boot_ns) each(jiffies64) each(get_prandom_u32) each(     \
+		get_numa_node_id) each(get_current_pid_tgid) each(get_current_uid_gid)             \
+		each(get_current_task) each(probe_read) each(probe_read_user) each(probe_read_str) \
+			each(probe_read_user_str) each(trace_printk) each(perf_event_output)       \
+				each(get_stackid) each(ringbuf_query) each(ktime_get_tai_ns)       \
+					each(get_func_ip) each(get_ns_current_pid_tgid)            \
+						each(send_signal) each(send_signal_thread)         \
+							each(current_task_under_cgroup)
 
 /* Compiled code aligns its stack as the kernel does, which is less than the host needs. */
 #define DEFINE_MOCK(name)                                                           \

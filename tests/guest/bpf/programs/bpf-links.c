@@ -2,6 +2,8 @@
 #define _GNU_SOURCE
 #include "../../programs/bpf-check.h"
 
+#include <sys/stat.h>
+
 #define ON_RECORD BPF_PROG_TYPE_TRACEPOINT
 #define KPROBE_MULTI 42
 #define UPROBE_MULTI 48
@@ -68,6 +70,42 @@ static void bad_links_are_refused(void)
 	CHECK(close(program) == 0 && close(raw) == 0 && no_objects());
 }
 
+/* The PMU's type is in sysfs, and the lowest bit of `config` asks for the return. */
+static void kprobes_know_their_function(void)
+{
+	struct board board = make_board();
+	int program = PROGRAM(BPF_PROG_TYPE_KPROBE, CALL(get_func_ip), VALUE(R1, board.fd),
+			      STORE_X(DW, R1, 0, R0), RETURN(0));
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.config1 = (u64) "__x64_sys_getpgid" };
+	FILE *type = fopen("/sys/bus/event_source/devices/kprobe/type", "r");
+	char text[16];
+
+	CHECK(type && fgets(text, sizeof(text), type));
+	attr.type = strtoul(text, NULL, 10);
+	for (attr.config = 0; attr.config < 2; attr.config++) {
+		int event = attach(attr, ANY, 0, program);
+
+		board.words[0] = 0;
+		fire(0);
+		printf("%016lx\n", board.words[0]);
+		close(event);
+	}
+}
+
+static void the_pid_namespace_is_named_by_its_file(void)
+{
+	int program = PROGRAM(RAW, LOAD(DW, R2, R1, 8), LOAD(DW, R1, R1, 0), STACK(R3, KEY),
+			      ALU(MOV, R4, 8), CALL(get_ns_current_pid_tgid), JUMP(JNE, R0, 0, 1),
+			      LOAD(W, R0, FP, KEY + 4), EXIT);
+	struct stat file;
+
+	CHECK(stat("/proc/self/ns/pid", &file) == 0);
+	CHECK(run(program, file.st_dev, file.st_ino) == getpid());
+	CHECK(run(program, file.st_dev, file.st_ino + 1) == -EINVAL);
+	CHECK(run(program, file.st_dev + 1, file.st_ino) == -EINVAL);
+}
+
 static volatile int signals;
 
 static void count_signal(int sig, siginfo_t *info, void *context)
@@ -114,6 +152,9 @@ int main(int argc, char **argv)
 		{ "each-link-has-its-cookie-until-it-is-closed",
 		  each_link_has_its_cookie_until_it_is_closed },
 		{ "links-are-listed-and-described", links_are_listed_and_described },
+		{ "with-probes-kprobes-know-their-function", kprobes_know_their_function },
+		{ "the-pid-namespace-is-named-by-its-file",
+		  the_pid_namespace_is_named_by_its_file },
 		{ "bad-links-are-refused", bad_links_are_refused },
 		{ "a-signal-arrives-before-the-call-returns",
 		  a_signal_arrives_before_the_call_returns },
