@@ -84,9 +84,17 @@ EARLY_LINK = $(KERNEL_LD) $(KERNEL_LDFLAGS) $(KERNEL_OBJECTS) \
 $(KERNEL_BUILD)/first.elf: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/objects linker.ld
 	$(EARLY_LINK) --strip-debug --emit-relocs -o $@
 
+# pahole matches functions to symbols by name, so it could give one the prototype of a namesake
+# that was inlined away. Names that are defined twice are left out, by removing their symbols.
+FUNCTION_NAME := \w[^(=;]*[ *]\K\w+(?=\([^;]*$$)
+KERNEL_HEADERS = $(filter-out include/linux/%,$(filter %.h,$(call below,include arch kernel fs)))
+DEFINED_TWICE = { grep -hoP '^$(FUNCTION_NAME)' $(KERNEL_SOURCES); \
+	grep -hoP '^static $(FUNCTION_NAME)' $(KERNEL_HEADERS); } | sort | uniq -d
+
 # BTF holds no addresses, and lies just before the symbol table, so it moves nothing more.
 $(KERNEL_BUILD)/btf.o: $(KERNEL_OBJECTS) $(KERNEL_BUILD)/objects linker.ld
 	$(EARLY_LINK) -o $(@:.o=.elf)
+	$(KERNEL_OBJCOPY) $$($(DEFINED_TWICE) | sed 's/^/--strip-symbol=/') $(@:.o=.elf)
 	$(PAHOLE) --btf_gen_floats --skip_encoding_btf_vars --btf_encode_detached=$(@:.o=.bin) $(@:.o=.elf)
 	printf '.section .BTF, "a"\n.incbin "%s"\n' $(@:.o=.bin) | $(CROSS_COMPILE)as -o $@
 

@@ -9,6 +9,17 @@ from c_cases import program_cases
 from tracefs import ROOT
 from tracekern import build
 
+SHOW_PARAMETERS = """python
+for name, address in {addresses}.items():
+    block = gdb.block_for_pc(address)
+    if block.is_static:  # a copy of an identical function, for which GCC records no addresses
+        continue
+    while not block.superblock.is_static:
+        block = block.superblock
+    print(name, *sorted({{each.name for each in block if each.is_argument}}))
+end
+"""
+
 
 @pytest.fixture(scope="module")
 def header():
@@ -19,6 +30,23 @@ def header():
 @pytest.mark.parametrize("case", program_cases("bpf-btf"))
 def test_case(guest, case):
     assert guest.run(case) == ("ok\n", 0)
+
+
+def test_no_function_has_the_parameters_of_a_namesake(tmp_path):
+    kernel = build.product("tracekern.elf")
+    raw = subprocess.check_output(["/usr/sbin/bpftool", "btf", "dump", "file", kernel], text=True)
+    prototypes = dict(re.findall(r"(?m)^\[(\d+)\] FUNC_PROTO.*\n((?:\t.*\n)*)", raw))
+    described = {name: sorted(re.findall(r"'(\w+)'", prototypes[prototype]))
+                 for name, prototype in re.findall(r"FUNC '(\w+)' type_id=(\d+)", raw)}
+    addresses = {name: int(address, 16) for address, name in re.findall(
+        r"(?m)^(\w+) [tT] (\w+)$", subprocess.check_output(["nm", kernel], text=True))
+        if name in described}
+    (tmp_path / "script").write_text(SHOW_PARAMETERS.format(addresses=addresses))
+    shown = subprocess.check_output(["gdb", "-nx", "-batch", "-x", tmp_path / "script", kernel],
+                                    text=True)
+    built = {name: rest for name, *rest in map(str.split, shown.splitlines())}
+    assert "vfs_read" in built
+    assert {name: own for name, own in built.items() if own != described[name]} == {}
 
 
 def test_every_tracepoint_has_its_type(guest, header):
