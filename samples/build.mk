@@ -9,7 +9,7 @@ $(BUILD)/modules/%.ko: samples/modules/%.c $(wildcard samples/modules/*.h) $(SDK
 	@mkdir -p $(@D)
 	CROSS_COMPILE='$(CROSS_COMPILE)' $(PYTHON) tracekern module $< -o $@
 
-# `make bpf-samples` turns each samples/bpf/NAME.c and NAME.bpf.c into the static program
+# `make bpf-samples` turns each samples/bpf/NAME.c and NAME.bpf.c into the program
 # $(BUILD)/samples/bpf/NAME. The rules serve any such pair in the tree.
 
 BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
@@ -32,7 +32,8 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 
 LIBBPF_PROGRAMS := $(call libbpf_programs,samples/bpf) $(call libbpf_programs,tests/guest/bpf/libbpf)
 
+# Not static, since Debian 13's libelf.a lacks some of its own functions.
 $(LIBBPF_PROGRAMS): $(BUILD)/%: %.c $(BUILD)/%.skel.h
-	gcc $(LIBBPF_CFLAGS) -isystem $(@D) -MMD -MP -static -o $@ $< -lbpf -lelf -lz
+	gcc $(LIBBPF_CFLAGS) -isystem $(@D) -MMD -MP -o $@ $< -lbpf
 
 -include $(wildcard $(LIBBPF_PROGRAMS:%=%.d) $(LIBBPF_PROGRAMS:%=%.bpf.d))

@@ -89,7 +89,7 @@ long bpf_map_batch(const struct bpf_call *call)
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	map = container_of(file->private, struct bpf_map, object);
-	if ((reads && !(file->f_mode & FMODE_READ)) || (writes && !(file->f_mode & FMODE_WRITE)))
+	if ((reads && !file_readable(file)) || (writes && !file_writable(file)))
 		err = -EPERM;
 	else if (!map->ops->gather ||
 		 (writes && call->command != BPF_MAP_UPDATE_BATCH && !map->ops->take))

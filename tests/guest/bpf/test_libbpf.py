@@ -1,17 +1,14 @@
-"""Programs on Debian's libbpf: the sample, and the helpers' cases in libbpf/."""
+"""Programs on Debian's libbpf: the samples, and the helpers' cases in libbpf/."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from c_cases import case_names
 from tracekern import build
 
-GUEST_OPTIONS = {"files": {
-    "/bin/trace-opens": Path(build.product("samples/bpf/trace-opens")),
-    "/bin/trace-exits": Path(build.product("samples/bpf/trace-exits")),
-    "/bin/helper-cases": Path(build.product("tests/guest/bpf/libbpf/helper-cases"))}}
+GUEST_OPTIONS = {"programs": [build.product(path) for path in (
+    "samples/bpf/trace-opens", "samples/bpf/trace-exits", "tests/guest/bpf/libbpf/helper-cases")]}
 
 OPENER = "sh -c 'cat /proc/version /no/such/file >/dev/null 2>&1; exit 3'"
 

@@ -1,7 +1,5 @@
 """Scripts for the tracing directory that give a guest every kind of event, and fire each."""
 
-from pathlib import Path
-
 from command import build_module
 from harness import PROJECT
 from tracekern import build
@@ -24,7 +22,7 @@ taskset 1 taskset 2 ping -c 1 127.0.0.1 >/dev/null
 insmod /root/sample.ko; rmmod tracepoint_sample
 echo route 66 >/proc/trace-events-sample; echo plain >/proc/trace-events-sample
 echo four >/proc/numbers
-/root/helper-cases printk-does-not-recurse
+/bin/helper-cases printk-does-not-recurse
 echo a marker >trace_marker
 """
 
@@ -33,9 +31,13 @@ MAY_STAY_SILENT = {"contention_begin", "contention_end", "sys_exit_exit", "sys_e
                    "sys_exit_rt_sigreturn"}
 
 
+def programs():
+    return [build.product("tests/guest/bpf/libbpf/helper-cases")]
+
+
 def files(folder):
-    """What the scripts need in the guest."""
-    found = {"/root/helper-cases": Path(build.product("tests/guest/bpf/libbpf/helper-cases"))}
+    """What else the scripts need in the guest."""
+    found = {}
     for name, source in (("numbers", "tests/guest/modules/numbers.c"),
                          ("sample", "samples/modules/tracepoint-sample.c")):
         found[f"/root/{name}.ko"] = build_module(folder, PROJECT / source)

@@ -49,7 +49,7 @@ def outcome(tmp_path_factory):
     files = {**every_event.files(folder), "/root/fire": FIRE,
              "/root/poison.ko": build_module(folder,
                                              PROJECT / "tests/guest/tracing/modules/poison.c")}
-    guest = Guest(files=files, memory=256)
+    guest = Guest(files=files, programs=every_event.programs(), memory=256)
     try:
         guest.check_busybox(PREPARE)
         available = set(re.findall(r":(\w+)", guest.check(f"cat {ROOT}/available_events")))

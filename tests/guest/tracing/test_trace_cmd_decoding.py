@@ -82,7 +82,7 @@ def fetch(guest, command):
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    guest = Guest(programs=["trace-cmd"],
+    guest = Guest(programs=["trace-cmd", *every_event.programs()],
                   files=every_event.files(tmp_path_factory.mktemp("modules")))
     try:
         guest.check_busybox(ENABLE)
