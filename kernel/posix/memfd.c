@@ -1,5 +1,6 @@
 /* memfd_create: a file in memory that no directory lists. */
 #include <kernel/file_space.h>
+#include <kernel/init.h>
 #include <kernel/mount.h>
 #include <kernel/ramfs.h>
 #include <kernel/slab.h>
@@ -12,17 +13,25 @@
 
 #define PREFIX "memfd:"
 
-static struct mount *home; /* namespace_lock; in no tree */
+static struct mount *home; /* immutable; in no tree */
+
+static int memfd_init(void)
+{
+	int err;
+
+	mutex_lock(&namespace_lock);
+	err = mount_create(&tmpfs_type, "none", &home);
+	mutex_unlock(&namespace_lock);
+	return err;
+}
+initcall(memfd_init);
 
 /* Context: namespace_lock. */
 static int create(const char *name, struct file **file)
 {
-	int err = home ? 0 : mount_create(&tmpfs_type, "none", &home);
 	struct inode *inode;
 	char *copy;
 
-	if (err)
-		return err;
 	if (!file_space_has_room())
 		return -ENOSPC;
 	inode = ramfs_inode_create(home->sb, S_IFREG | S_IRWXUGO, NULL);

@@ -13,8 +13,8 @@ pytestmark = pytest.mark.layer("posix", "analysis")
 
 ROWS = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", manual.source("docs/function-names.md"), re.M)
 ARGUMENTS = {name.replace("NAME", "openat"): arguments for name, arguments in ROWS}
-RARE = set(re.findall(r"^\| `(\w+)`", manual.source("docs/function-names.md").split("rarer paths")[1],
-                      re.M))
+RARE = set(re.findall(r"^\| `(\w+)`",
+                      manual.source("docs/function-names.md").split("rarer paths")[1], re.M))
 
 SHOW_ARGUMENTS = """python
 for name in {names}:

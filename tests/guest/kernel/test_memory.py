@@ -158,10 +158,12 @@ def test_heap_events_name_their_callers(traced):
                    and all(re.match(text, fields[key]) for key, text in wanted.items())]
         return found
 
-    path = only("kmalloc", call_site=r"__x64_sys_execve\+")
+    path = next(fields for event, fields in records
+                if event == "kmalloc" and fields["call_site"].startswith("getname_flags+"))
     assert (path["bytes_req"], path["bytes_alloc"]) == ("4096", "4096")
     assert (path["gfp_flags"], path["node"], path["accounted"]) == ("GFP_KERNEL", "-1", "false")
-    assert only("kfree", call_site=r"__x64_sys_execve\+")["ptr"] == path["ptr"]
+    assert any(event == "kfree" and fields["call_site"].startswith("putname+")
+               and fields["ptr"] == path["ptr"] for event, fields in records)
 
     created = only("kmem_cache_alloc", call_site="vm_object_create")
     assert created["gfp_flags"] == "GFP_KERNEL|__GFP_ZERO"

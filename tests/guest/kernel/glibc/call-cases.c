@@ -159,8 +159,8 @@ static void pidfd(void)
 	struct pollfd ended = { .events = POLLIN };
 	pid_t child = fork();
 
-	while (!child)
-		pause();
+	if (!child)
+		_exit(pause());
 	ended.fd = (int)syscall(SYS_pidfd_open, child, 0);
 	CHECK(fcntl(ended.fd, F_GETFD) == FD_CLOEXEC && poll(&ended, 1, 0) == 0);
 	CHECK(!kill(child, SIGKILL) && poll(&ended, 1, -1) == 1 && ended.revents == POLLIN);
