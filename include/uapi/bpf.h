@@ -180,7 +180,8 @@ struct bpf_load_attr {
 	uint32_t func_info_cnt, line_info_rec_size;
 	uint64_t line_info;
 	uint32_t line_info_cnt, attach_btf_id, attach_prog_fd, core_relo_cnt;
-	uint64_t fd_array;
+	uint64_t fd_array, core_relos;
+	uint32_t core_relo_rec_size, log_true_size;
 };
 
 struct bpf_test_run_attr {

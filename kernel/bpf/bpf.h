@@ -68,6 +68,7 @@ struct bpf_call {
 	enum bpf_command command;
 	union bpf_attr attr;
 	union bpf_attr __user *source;
+	size_t source_size;
 };
 
 long bpf_map_create(const struct bpf_call *call);

@@ -159,11 +159,15 @@ static bool load_abandoned(void)
 }
 
 /* As on Linux, a log that was cut gives -ENOSPC, which clients answer with a larger buffer. */
-static int hand_over_log(const struct bpf_load_attr *attr, struct trace_text *text, int err)
+static int hand_over_log(const struct bpf_call *call, struct trace_text *text, int err)
 {
+	const struct bpf_load_attr *attr = &call->attr.load;
 	bool cut = text->length >= text->size;
 	const char *string;
 
+	if (attr->log_level && call->source_size >= sizeof(*attr) &&
+	    put_user((u32)text->length + 1, &call->source->load.log_true_size))
+		return -EFAULT;
 	if (!attr->log_buf)
 		return err;
 	string = trace_text_string(text);
@@ -220,7 +224,7 @@ static int verify(struct bpf_program *program, struct bpf_insn *insns, const str
 		err = find_types(program, attr, &log.text);
 	if (!err)
 		err = bpf_verify(code, &log) ?: bpf_source_check(&program->source, code, &log.text);
-	err = hand_over_log(attr, &log.text, err);
+	err = hand_over_log(call, &log.text, err);
 	kfree(log.text.data);
 	return err;
 }

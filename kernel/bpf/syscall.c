@@ -53,7 +53,7 @@ static long refuse(unsigned int number, const char *what)
 
 SYSCALL_DEFINE3(bpf, int, cmd, union bpf_attr __user *, uattr, unsigned int, size)
 {
-	struct bpf_call call = { .command = cmd, .source = uattr };
+	struct bpf_call call = { .command = cmd, .source = uattr, .source_size = size };
 	int err;
 
 	if (!capable(CAP_BPF))

@@ -55,6 +55,20 @@ static void bad_loads_are_refused(void)
 	CHECK(no_objects());
 }
 
+static void a_log_tells_its_true_size(void)
+{
+	struct bpf_load_attr attr = load_request(RAW, CODE(EXIT));
+	size_t size;
+
+	CHECK_FAILS(bpf(BPF_PROG_LOAD, &attr, offsetof(struct bpf_load_attr, log_true_size)),
+		    EACCES);
+	CHECK(!attr.log_true_size);
+	size = strlen(verifier_log) + 1;
+	attr.log_size = 2;
+	CHECK_FAILS(bpf(BPF_PROG_LOAD, &attr, sizeof(attr)), ENOSPC);
+	CHECK(attr.log_true_size == size);
+}
+
 static void programs_have_a_largest_size(void)
 {
 	static struct bpf_insn insns[INSNS_MAX + 1] = { ALU(MOV, R0, 0) };
@@ -166,6 +180,7 @@ int main(int argc, char **argv)
 		{ "only-root-calls-bpf", only_root_calls_bpf },
 		{ "attributes-of-any-age-are-read", attributes_of_any_age_are_read },
 		{ "bad-loads-are-refused", bad_loads_are_refused },
+		{ "a-log-tells-its-true-size", a_log_tells_its_true_size },
 		{ "programs-have-a-largest-size", programs_have_a_largest_size },
 		{ "unsafe-accesses-are-refused", unsafe_accesses_are_refused },
 		{ "unwritten-stack-reads-as-zero", unwritten_stack_reads_as_zero },
