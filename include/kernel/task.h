@@ -94,6 +94,7 @@ struct process {
 struct sched_entity {
 	u64 sum_exec_runtime;	     /* nanoseconds on a CPU */
 	s64 vruntime;		     /* the same, weighted by priority */
+	u64 exec_start;		     /* while it runs: when it was last charged */
 	struct list_head group_node; /* in its run queue, while it waits there */
 	struct cfs_rq *cfs_rq;	     /* the run queue whose virtual time that is */
 };

@@ -13,7 +13,6 @@ struct cfs_rq {
 	unsigned int nr_running;  /* those waiting, and the running one unless it is idle */
 	bool resched_requested;
 	s64 virtual_floor; /* follows the least virtual time here, and never goes back */
-	u64 accounted_ns;  /* when the running task was last charged */
 	struct sched_statistics statistics;
 } __aligned(64);
 

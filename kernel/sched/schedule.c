@@ -32,10 +32,10 @@ void set_current_state(unsigned int state)
 void run_queue_charge(struct cfs_rq *queue)
 {
 	struct task_struct *task = queue->running;
-	u64 now = max(clock_ns(), queue->accounted_ns), spent = now - queue->accounted_ns;
+	u64 now = max(clock_ns(), task->se.exec_start), spent = now - task->se.exec_start;
 	s64 least;
 
-	queue->accounted_ns = now;
+	task->se.exec_start = now;
 	if (task_is_idle(task))
 		return;
 	task->se.sum_exec_runtime += spent;
@@ -140,6 +140,7 @@ static void switch_tasks(bool preempted)
 	cpu_context_clear(CONTEXT_NEED_RESCHED);
 	if (next != previous) {
 		queue->running = next;
+		next->se.exec_start = previous->se.exec_start;
 		queue->statistics.switches++;
 		if (previous->on_rq)
 			previous->nivcsw++;
