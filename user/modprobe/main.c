@@ -48,13 +48,35 @@ static void read_directory(void)
 	strings_free(&entries);
 }
 
+/* Each line of modules.builtin is the path that a part of the system would have as a module. */
+static bool is_built_in(const char *name)
+{
+	char *path = path_join(directory, "modules.builtin"), *text;
+	struct buffer contents = { 0 };
+	bool found = false;
+
+	text = read_file(path, &contents) ? contents.data : NULL;
+	for (char *line; !found && (line = strsep(&text, "\n")) && *line;) {
+		char *listed = module_name(line);
+
+		found = strcmp(listed, name) == 0;
+		free(listed);
+	}
+	buffer_free(&contents);
+	free(path);
+	return found;
+}
+
 static struct module_file *find_or_report(const char *name)
 {
 	for (size_t i = 0; i < file_count; i++) {
 		if (strcmp(files[i].name, name) == 0)
 			return &files[i];
 	}
-	report("%s is not in %s", name, directory);
+	if (is_built_in(name))
+		report("%s is built in", name);
+	else
+		report("%s is not in %s", name, directory);
 	return NULL;
 }
 
@@ -125,7 +147,7 @@ static char *join_parameters(char **arguments)
 static bool load(const char *operand, char **arguments)
 {
 	char *name = module_name(operand), *parameters = join_parameters(arguments);
-	bool loaded = module_is_loaded(name);
+	bool loaded = module_is_loaded(name) || is_built_in(name);
 
 	if (!loaded) {
 		struct module_file *file = find_or_report(name);
