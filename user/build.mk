@@ -18,6 +18,8 @@ user_utilities := $(patsubst user/bin/%.c,%,$(filter user/bin/%,$(USER_SOURCES))
 user_folders := $(filter-out bin lib,$(patsubst user/%/,%,$(sort $(dir $(USER_SOURCES)))))
 user_programs := $(addprefix $(user_output)/,$(user_utilities) $(user_folders))
 user_modules := lib/modules/$(KERNEL_RELEASE)
+# What other systems load for dtrace's providers, so modprobe finds them built in.
+dtrace_modules := dtrace sdt systrace profile $(if $(filter probes,$(BUILT_LAYERS)),fbt)
 user_directories := bin dev etc $(user_modules) proc root sys tmp usr/bin
 
 $(USER_SOURCES:%.c=$(BUILD)/%.o): $(BUILD)/%.o: %.c user/build.mk
@@ -40,6 +42,11 @@ $(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts $(SAMPLE_MODULES
 	@install -m 755 $(filter-out %/init,$(user_programs)) $(BUILD)/root/bin
 	@install -m 755 $(user_output)/init $(BUILD)/root
 	@install -m 644 user/etc/hosts $(BUILD)/root/etc
+ifneq ($(filter dtrace,$(user_folders)),)
+	@install -d -m 755 $(BUILD)/root/usr/sbin
+	@ln -s ../../bin/dtrace $(BUILD)/root/usr/sbin
+	@printf 'kernel/dtrace/%s.ko\n' $(dtrace_modules) >$(BUILD)/root/$(user_modules)/modules.builtin
+endif
 	@for module in $(notdir $(SAMPLE_MODULES)); do \
 		$(KERNEL_OBJCOPY) --strip-debug $(BUILD)/modules/$$module \
 			$(BUILD)/root/$(user_modules)/$$module || exit; \

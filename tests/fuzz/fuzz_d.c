@@ -6,6 +6,7 @@
 #include "fuzz.h"
 #include <dtrace/d.h>
 #include <errno.h>
+#include <uapi/btf.h>
 
 #define PROGRAMS_MAX 4 /* a wildcard makes many that are alike */
 #define POLLS_MAX 64
@@ -23,6 +24,7 @@
 /* Enough system calls that a wildcard gets one program for all. */
 static const struct d_probe probes[] = {
 	TRACEPOINT("sched_switch", 4),
+	TRACEPOINT("signal_generate", 5),
 	TRACEPOINT("widest", BPF_RAW_ARGUMENTS_MAX),
 	SYSCALL("read", 0),
 	SYSCALL("write", 1),
@@ -38,7 +40,42 @@ static const struct d_probe probes[] = {
 	{ .kind = D_FUNCTION_RETURN, .parts = { "fbt", "kernel", "vfs_read", "return" } },
 };
 
+/* Each name has 16 bytes, so that its offset is easy to give. */
+#define NAME(index) ((index)*16)
+#define TYPE(name, kind, count, size) NAME(name), BTF_KIND_##kind << 24 | (count), (size)
+#define BIT_FIELDS (1U << 31)
+
+/* clang-format off */
+static const struct {
+	struct btf_header header;
+	uint32_t types[51];
+	char names[10][16];
+} btf = {
+	{ BTF_MAGIC, BTF_VERSION, 0, sizeof(btf.header), 0, sizeof(btf.types), sizeof(btf.types),
+	  sizeof(btf.names) },
+	{
+		TYPE(1, INT, 0, 4), BTF_INT_SIGNED << 24 | 32,
+		TYPE(2, INT, 0, 1), 8,
+		TYPE(0, ARRAY, 0, 0), 2, 1, 16,
+		TYPE(3, STRUCT, BIT_FIELDS | 4, 32),
+			NAME(4), 1, 0, NAME(5), 1, 3 << 24 | 37, NAME(6), 3, 64, NAME(7), 5, 192,
+		TYPE(0, PTR, 0, 4),
+		TYPE(0, FUNC_PROTO, 2, 1), 0, 5, 0, 1,
+		TYPE(8, FUNC, 0, 6),
+		TYPE(9, TYPEDEF, 0, 4),
+		TYPE(0, CONST, 0, 4),
+	},
+	{ "", "int", "char", "task_struct", "tgid", "flags", "comm", "real_parent", "vfs_read",
+	  "task_t" },
+};
+/* clang-format on */
+
 static unsigned int polls;
+
+static const void *read_btf(void)
+{
+	return &btf;
+}
 
 static int count_arguments(const struct d_probe *probe)
 {
@@ -106,20 +143,30 @@ static void load_and_run(const struct d_program *program, const struct bpf_map_s
 /* Whoever prints a record relies on this, and checks nothing. */
 static void check_format(const struct d_output *output)
 {
-	const struct d_field *field = output->fields, *end = field + output->field_count;
+	const struct d_tuple *keys =
+		output->action == D_PRINTA ? &output->aggregations[0]->keys : NULL;
+	const struct d_field *field = keys ? keys->fields : output->fields;
+	const struct d_field *end = field + (keys ? keys->count : output->field_count);
 
 	for (const char *at = output->format; (at = strchr(at, '%'));) {
 		struct d_conversion conversion;
+		int stars;
 
 		at = d_parse_conversion(at + 1, &conversion);
 		PROMISE(at);
 		if (conversion.letter == '%')
 			continue;
-		PROMISE(field < end);
-		PROMISE(field->type.kind == (conversion.letter == 's' ? D_STRING : D_INTEGER));
-		field++;
+		stars = (conversion.width == D_FROM_ARGUMENT) +
+			(conversion.precision == D_FROM_ARGUMENT);
+		PROMISE(keys ? !stars : !conversion.is_result);
+		if (conversion.is_result)
+			continue;
+		PROMISE(end - field > stars);
+		for (; stars; stars--)
+			PROMISE(field++->type.kind == D_INTEGER);
+		PROMISE(d_conversion_fits(&conversion, field++->type));
 	}
-	PROMISE(field == end);
+	PROMISE(keys || field == end);
 }
 
 static void try_script(const struct d_script *script)
@@ -146,6 +193,9 @@ static void try_script(const struct d_script *script)
 
 void fuzz(struct trace_span input)
 {
+	static const char *const arguments[] = { "fuzz", "-5", "execname", "\"a b\"",
+						 "read:entry" };
+	static const char *const settings[] = { "argref", "destructive" };
 	struct d_source source = { input.at, trace_span_length(input), D_NAME };
 	struct d_request request = { .sources = &source,
 				     .source_count = 1,
@@ -154,9 +204,11 @@ void fuzz(struct trace_span input)
 				     .syscall_argument_count = count_arguments,
 				     .own_pid = 2,
 				     .target_pid = 3,
-				     .buffer_size = 8192,
-				     .aggregation_entries = MOCK_ENTRIES,
-				     .variable_entries = MOCK_ENTRIES };
+				     .read_btf = read_btf,
+				     .settings = settings,
+				     .setting_count = TRACE_COUNT(settings),
+				     .arguments = arguments,
+				     .argument_count = TRACE_COUNT(arguments) };
 	struct d_diagnostic diagnostic = { 0 };
 	struct d_script *script = d_compile(&request, &diagnostic);
 

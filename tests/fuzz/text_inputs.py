@@ -105,7 +105,14 @@ D = Inputs(
         max( avg( quantize( @a[ (char) (short) (int) (long) (unsigned) (uint8_t) (uint64_t)
         (size_t) (char*) == != <= >= && || ^^ << >> += -= *= /= %= &= |= ^= <<= >>= ++ --
         /* */ // %d %s %a %c %-08.3llx 0x7fffffff 0x80000000 0xffffffffffffffff 1ULL '\\n'
-        "\\x41\\0" ?1:0""".split(),
+        "\\x41\\0" ?1:0 proc::: sched::: signal-send off-cpu args[0] args[1] curthread curpsinfo
+        ->tgid ->comm ->real_parent ->flags ->pr_pid ppid errno walltimestamp caller ENOENT $1 $$2
+        $3 $4 $9 inline typedef struct union enum self this string void task_t task_struct sizeof(
+        offsetof( if( else [0] copyin( alloca( strlen( strjoin( substr( index( rindex( strstr(
+        strchr( basename( dirname( toupper( lltostr( htonl( ustack( func( umod( printa( trunc(
+        clear( normalize( system( stddev( lquantize( llquantize( %@d %*s %k %Y %S""".split()
+    + [f"\n#pragma D option {option}\n"
+       for option in "zdefs defaultargs strsize=64 strsize=1k stackframes=127 aggrate=1ms".split()],
     seeds=[
         '#!/bin/dtrace -s\n#pragma D option quiet\nBEGIN { printf("%5d%%\\n", 1); exit(0) } END {}',
         'syscall::openat:entry /pid == $target/ { printf("%s %s", execname, copyinstr(arg1, 9)) }',
@@ -122,5 +129,19 @@ D = Inputs(
         'BEGIN { s = "a"; s = NULL; @k[s, 1] = sum(1) } tick:::tick-1 { @k[execname, 2] = sum(2) }',
         "END { @[stack(99)] = count(); " + "trace(stringof(0)); " * 15 + "}",
         "END {" + "".join(f"s{n} = execname; @a{n} = sum(self->v{n}++);" for n in range(30)) + "}",
+        "self int d; this char *p; uint8_t n, a[string, int]; inline string S = $$2; enum { A, B };"
+        "$4 { a[S, B]++; n -= $1; self->v[$2] = $3; self->d += self->v[S] < probefunc }",
+        "typedef struct p { short a; char s[4]; struct p *n; } p_t; p_t v[int]; "
+        "read:entry { this->p = (p_t *)copyin(arg1, sizeof(p_t)); this->p->s[3] = 0; "
+        "v[tid].a = this->p[1].n->a + offsetof(p_t, n); trace(this->p->s); trace(&this->p->n) }",
+        "vfs_read:entry { trace(args[0]->comm); trace((*curthread).flags + args[1] + ppid) }",
+        "signal-send, off-cpu /args[1]->pr_pid/ { @[args[1]->pr_fname, arg2] = stddev(errno) }",
+        'write:return { trace(strjoin(basename(execname), lltostr(index(execname, "a", errno)))) }',
+        "BEGIN { s = toupper(dirname(execname)); trace(strlen(s) + s[1]); substr(s, -2, 1) }",
+        'tick-1 { printa("%k %a %@d %@x", @a, @b); trunc(@a, 3); clear(@b); normalize(@b, 2) } '
+        "profile-97 { @a[ustack(2), func(arg0)] = lquantize(arg0, -4, 9, 2, cpu); "
+        "@b[ustack(2), sym(caller)] = llquantize(arg1, 10, 0, 3, 20) }",
+        'END { if (pid) { printf("%*s %Y", cpu, "", walltimestamp) } else if (gid) umod(ucaller); '
+        'uid ? @ = sum(ntohl(id)) : system("echo %d", rand()) }',
         "BEGIN { trace(" + "1 + (" * 40 + "pid" + ")" * 40 + ") }",
     ])

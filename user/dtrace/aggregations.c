@@ -1,10 +1,8 @@
-/* Reading aggregations out of their maps, and printing them in DTrace's layout. */
+/* The actions on aggregations, and their printing in DTrace's layout. */
 #include <dtrace/dtrace.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <lib/cli.h>
 #include <lib/memory.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,207 +10,217 @@
 #define STRING_WIDTH 50
 #define BAR_WIDTH 40
 
-/* One key of a map, over all CPUs. */
-struct entry {
-	char *key;
-	int64_t bucket;
-	struct d_tally tally;
+/* One tuple of keys, and its row in each aggregation that has it. */
+struct line {
+	const struct row *any, *cells[D_JOINED_MAX];
 };
 
-/* The entries that have the same keys in the script: one, or a distribution's buckets in order. */
-struct row {
-	const struct entry *entries;
-	size_t count;
-	__int128 value;
-};
+/* By each aggregation's map. */
+static int64_t divisors[D_MAPS_MAX];
+static bool printed[D_MAPS_MAX];
 
-static bool ask_map(enum bpf_command command, int map, const void *key, void *answer)
+static int64_t normalised(const struct d_aggregation *aggregation, int64_t value)
 {
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.element.map_fd = map;
-	attr.element.key = (uintptr_t)key;
-	attr.element.value = (uintptr_t)answer;
-	if (bpf(command, &attr) == 0)
-		return true;
-	if (errno != ENOENT)
-		die("cannot read an aggregation: %m");
-	return false;
+	return divisors[aggregation->map] ? value / divisors[aggregation->map] : value;
 }
 
-static void merge(struct d_tally *total, const struct d_tally *part, enum d_aggregator function)
+static void print_bucket_name(const struct d_aggregation *aggregation, int64_t bucket)
 {
-	total->count += part->count;
-	if (function != D_MIN && function != D_MAX)
-		total->value += part->value;
-	else if (total->value < part->value)
-		total->value = part->value;
-}
+	bool is_below = aggregation->ranges && !bucket;
+	bool is_above = aggregation->ranges && bucket == aggregation->last_bucket;
+	char name[sizeof(">= -9223372036854775808")];
 
-static size_t read_entries(const struct session *session, const struct d_aggregation *aggregation,
-			   struct entry *entries)
-{
-	const struct d_map *shape = &session->script->maps[aggregation->map];
-	int map = session->maps[aggregation->map], cpus = catalog_cpu_count();
-	struct d_tally *tallies = xzalloc(cpus * sizeof(*tallies));
-	char key[D_KEY_SIZE_MAX];
-	size_t count = 0;
-
-	while (count < shape->max_entries &&
-	       ask_map(BPF_MAP_GET_NEXT_KEY, map, count ? entries[count - 1].key : NULL, key) &&
-	       ask_map(BPF_MAP_LOOKUP_ELEM, map, key, tallies)) {
-		struct entry *entry = &entries[count++];
-
-		entry->key = memcpy(xzalloc(shape->key_size), key, shape->key_size);
-		memcpy(&entry->bucket, key + aggregation->bucket_offset, sizeof(entry->bucket));
-		for (int cpu = 0; cpu < cpus; cpu++)
-			merge(&entry->tally, &tallies[cpu], aggregation->function);
-	}
-	free(tallies);
-	return count;
-}
-
-static int compare_numbers(__int128 a, __int128 b)
-{
-	return (a > b) - (a < b);
-}
-
-static int compare_field(const struct d_field *field, const char *a, const char *b)
-{
-	if (field->type.kind != D_INTEGER)
-		return memcmp(a + field->offset, b + field->offset, field->type.size);
-	if (field->type.is_signed)
-		return compare_numbers((int64_t)field_integer(field, a),
-				       (int64_t)field_integer(field, b));
-	return compare_numbers(field_integer(field, a), field_integer(field, b));
-}
-
-static int compare_entries(const void *a, const void *b, void *context)
-{
-	const struct d_aggregation *aggregation = context;
-	const struct entry *left = a, *right = b;
-
-	for (size_t i = 0; i < aggregation->key_count; i++) {
-		int order = compare_field(&aggregation->keys[i], left->key, right->key);
-
-		if (order)
-			return order;
-	}
-	return compare_numbers(left->bucket, right->bucket);
-}
-
-/* The entries are in the order of their keys, which breaks ties. */
-static int compare_rows(const void *a, const void *b)
-{
-	const struct row *left = a, *right = b;
-	int order = compare_numbers(left->value, right->value);
-
-	return order ? order : compare_numbers(left->entries - right->entries, 0);
-}
-
-static int64_t bucket_value(int64_t bucket)
-{
-	uint64_t magnitude = bucket ? 1ULL << (llabs(bucket) - 1) : 0;
-
-	return (int64_t)(bucket < 0 ? -magnitude : magnitude);
-}
-
-static __int128 value_of(const struct entry *entry, enum d_aggregator function)
-{
-	const struct d_tally *tally = &entry->tally;
-
-	switch (function) {
-	case D_COUNT:
-		return tally->count;
-	case D_SUM:
-		return (int64_t)tally->value;
-	case D_MIN:
-		return (int64_t)(tally->value ^ D_MIN_MASK);
-	case D_MAX:
-		return (int64_t)(tally->value ^ D_MAX_MASK);
-	case D_AVG:
-		return tally->count ? (int64_t)tally->value / (int64_t)tally->count : 0;
-	default:
-		return (__int128)bucket_value(entry->bucket) * tally->count;
-	}
+	snprintf(name, sizeof(name), "%s%" PRId64,
+		 is_below   ? "< "
+		 : is_above ? ">= "
+			    : "",
+		 bucket_value(aggregation, bucket + is_below));
+	printf("%*s |", NUMBER_WIDTH, name);
 }
 
 /* It shows one empty bucket at each end. */
-static void print_distribution(const struct row *row)
+static void print_distribution(const struct d_aggregation *aggregation, const struct row *row)
 {
-	const struct entry *entry = row->entries, *last = entry + row->count - 1;
-	int64_t lowest = entry->bucket - (entry->bucket > -D_BUCKET_MAX);
-	int64_t highest = last->bucket + (last->bucket < D_BUCKET_MAX - 1);
-	uint64_t total = 0;
+	const struct entry *entry = NULL, *last = NULL;
+	int64_t lowest = aggregation->ranges ? 0 : -D_BUCKET_MAX;
+	int64_t highest = aggregation->ranges ? aggregation->last_bucket : D_BUCKET_MAX - 1;
+	unsigned __int128 total = 0;
 
-	for (size_t i = 0; i < row->count; i++)
-		total += row->entries[i].tally.count;
+	for (size_t i = 0; row && i < row->count; i++) {
+		if (!row->entries[i].tally.count)
+			continue;
+		last = &row->entries[i];
+		entry = entry ? entry : last;
+		total += (uint64_t)llabs((int64_t)last->tally.count);
+	}
 	printf("\n%*s  %s %-9s\n", NUMBER_WIDTH, "value",
 	       "------------- Distribution -------------", "count");
+	if (!entry)
+		return;
+	lowest = entry->end.bucket - (entry->end.bucket > lowest);
+	highest = last->end.bucket + (last->end.bucket < highest);
 	for (int64_t bucket = lowest; bucket <= highest; bucket++) {
-		uint64_t count =
-			entry <= last && entry->bucket == bucket ? entry++->tally.count : 0;
-		uint64_t length = total ? (count * BAR_WIDTH + total / 2) / total : 0;
+		int64_t count =
+			entry <= last && entry->end.bucket == bucket ? entry++->tally.count : 0;
+		uint64_t length = ((unsigned __int128)llabs(count) * BAR_WIDTH + total / 2) / total;
 
-		printf("%*" PRId64 " |", NUMBER_WIDTH, bucket_value(bucket));
+		print_bucket_name(aggregation, bucket);
 		for (uint64_t i = 0; i < BAR_WIDTH; i++)
 			putchar(i < length ? '@' : ' ');
-		printf(" %-9" PRIu64 "\n", count);
+		printf(" %-9" PRId64 "\n", normalised(aggregation, count));
 	}
 }
 
-static void print_row(const struct d_aggregation *aggregation, const struct row *row)
+/* `row` is NULL where a joined aggregation lacks the keys. */
+static void print_result(const struct d_aggregation *aggregation, const struct row *row,
+			 const struct d_conversion *conversion)
 {
-	for (size_t i = 0; i < aggregation->key_count; i++) {
-		const struct d_field *field = &aggregation->keys[i];
+	static const struct d_field field = {
+		.type = { .kind = D_INTEGER, .size = 8, .is_signed = true }
+	};
+	int64_t value = row ? normalised(aggregation, (int64_t)row->value) : 0;
 
-		if (field->type.kind == D_STACK) {
-			print_stack(field, row->entries->key);
-		} else if (field->type.kind == D_STRING) {
-			fputs("  ", stdout);
-			print_string(field, row->entries->key, STRING_WIDTH);
-		} else {
-			putchar(' ');
-			print_integer(field, row->entries->key, NUMBER_WIDTH);
-		}
-	}
-	if (aggregation->function == D_QUANTIZE)
-		print_distribution(row);
+	if (aggregation->function >= D_QUANTIZE)
+		print_distribution(aggregation, row);
+	else if (conversion)
+		print_conversion(stdout, conversion, &field, (const char *)&value);
 	else
-		printf(" %*" PRId64, NUMBER_WIDTH, (int64_t)row->value);
+		printf(" %*" PRId64, NUMBER_WIDTH, value);
+}
+
+static void print_plain_line(const struct d_output *output, const struct line *line)
+{
+	const struct d_tuple *keys = &line->any->aggregation->keys;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		bool is_integer = keys->fields[i].type.kind == D_INTEGER;
+
+		if (keys->fields[i].type.kind != D_STACK)
+			fputs(is_integer ? " " : "  ", stdout);
+		print_field(&keys->fields[i], line->any->entries->key,
+			    is_integer ? NUMBER_WIDTH : STRING_WIDTH);
+	}
+	for (size_t i = 0; i < output->aggregation_count; i++)
+		print_result(output->aggregations[i], line->cells[i], NULL);
 	putchar('\n');
 }
 
-static void print_aggregation(const struct session *session, struct d_aggregation *aggregation)
+/* Each %@ takes the next aggregation, and the last serves any more. */
+static void print_formatted_line(const struct d_output *output, const struct line *line)
 {
-	size_t capacity = session->script->maps[aggregation->map].max_entries;
-	struct entry *entries = xzalloc(capacity * sizeof(*entries));
-	size_t count = read_entries(session, aggregation, entries), row_count = 0;
-	struct row *rows = xzalloc((count + 1) * sizeof(*rows));
+	const struct d_field *key = line->any->aggregation->keys.fields;
+	struct d_conversion conversion;
+	size_t column = 0;
 
-	qsort_r(entries, count, sizeof(*entries), compare_entries, aggregation);
-	for (size_t i = 0; i < count; i++) {
-		if (!i ||
-		    memcmp(entries[i - 1].key, entries[i].key, aggregation->bucket_offset) != 0)
-			rows[row_count++].entries = &entries[i];
-		rows[row_count - 1].count++;
-		rows[row_count - 1].value += value_of(&entries[i], aggregation->function);
+	for (const char *at = output->format; (at = print_literal(stdout, at, &conversion));) {
+		if (!conversion.is_result) {
+			print_conversion(stdout, &conversion, key++, line->any->entries->key);
+			continue;
+		}
+		print_result(output->aggregations[column], line->cells[column], &conversion);
+		column += column + 1 < output->aggregation_count;
 	}
-	qsort(rows, row_count, sizeof(*rows), compare_rows);
+}
 
-	if (row_count)
+static int compare_by_keys(const void *a, const void *b)
+{
+	return rows_compare_keys(((const struct line *)a)->any, ((const struct line *)b)->any, 0);
+}
+
+static int compare_lines(const void *a, const void *b, void *context)
+{
+	const struct d_options *options = context;
+	const struct line *left = options->sort_reversed ? b : a;
+	const struct line *right = options->sort_reversed ? a : b;
+
+	for (size_t i = 0; i < D_JOINED_MAX && !options->sort_by_key; i++) {
+		size_t column = (options->sort_column + i) % D_JOINED_MAX;
+		__int128 first = left->cells[column] ? left->cells[column]->value : 0;
+		__int128 second = right->cells[column] ? right->cells[column]->value : 0;
+
+		if (first != second)
+			return first < second ? -1 : 1;
+	}
+	return rows_compare_keys(left->any, right->any, options->sort_key);
+}
+
+/* Takes lines of one cell each, and leaves one for each tuple of keys. */
+static size_t join(struct line *lines, size_t count)
+{
+	size_t kept = 0;
+
+	qsort(lines, count, sizeof(*lines), compare_by_keys);
+	for (size_t i = 0; i < count; i++) {
+		if (!kept || compare_by_keys(&lines[kept - 1], &lines[i])) {
+			lines[kept++] = lines[i];
+			continue;
+		}
+		for (size_t column = 0; column < D_JOINED_MAX; column++) {
+			if (lines[i].cells[column])
+				lines[kept - 1].cells[column] = lines[i].cells[column];
+		}
+	}
+	return kept;
+}
+
+static void print_joined(const struct d_options *options, const struct d_output *output)
+{
+	struct row *rows[D_JOINED_MAX];
+	struct line *lines = NULL;
+	size_t count = 0, row_count;
+
+	for (size_t column = 0; column < output->aggregation_count; column++) {
+		rows[column] = tallies_rows(output->aggregations[column], &row_count);
+		lines = xrealloc(lines, (count + row_count + 1) * sizeof(*lines));
+		for (size_t i = 0; i < row_count; i++, count++) {
+			lines[count] = (struct line){ .any = &rows[column][i] };
+			lines[count].cells[column] = lines[count].any;
+		}
+		printed[output->aggregations[column]->map] = true;
+	}
+	if (output->aggregation_count > 1)
+		count = join(lines, count);
+	qsort_r(lines, count, sizeof(*lines), compare_lines, (void *)options);
+	if (count && !output->format)
 		putchar('\n');
-	for (size_t i = 0; i < row_count; i++)
-		print_row(aggregation, &rows[i]);
 	for (size_t i = 0; i < count; i++)
-		free(entries[i].key);
-	free(rows);
-	free(entries);
+		(output->format ? print_formatted_line : print_plain_line)(output, &lines[i]);
+	for (size_t column = 0; column < output->aggregation_count; column++)
+		free(rows[column]);
+	free(lines);
+}
+
+void aggregations_act(const struct session *session, const struct d_output *output,
+		      const char *data)
+{
+	const struct d_aggregation *first = output->aggregations[0];
+	bool has_operand = output->field_count > output->aggregation_count;
+	int64_t operand = has_operand ? (int64_t)field_integer(&output->fields[1], data) : 0;
+
+	for (size_t i = 0; i < output->aggregation_count; i++)
+		tallies_update(session, output->aggregations[i],
+			       field_integer(&output->fields[i], data));
+	if (output->action == D_PRINTA)
+		print_joined(&session->script->options, output);
+	else if (output->action == D_TRUNC)
+		tallies_truncate(first, operand);
+	else if (output->action == D_CLEAR)
+		tallies_clear(first);
+	else if (has_operand && operand < 1)
+		report("cannot normalize %s by %" PRId64, first->name, operand);
+	else
+		divisors[first->map] = operand;
 }
 
 void aggregations_print(const struct session *session)
 {
-	for (struct d_aggregation *each = session->script->aggregations; each; each = each->next)
-		print_aggregation(session, each);
+	for (const struct d_aggregation *each = session->script->aggregations; each;
+	     each = each->next) {
+		if (printed[each->map])
+			continue;
+		tallies_update(session, each, UINT64_MAX);
+		print_joined(
+			&session->script->options,
+			&(struct d_output){ .aggregations = { each }, .aggregation_count = 1 });
+	}
 }

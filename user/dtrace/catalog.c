@@ -10,6 +10,7 @@
 #define TRACEPOINTS "/sys/kernel/debug/tracepoints"
 #define POSSIBLE_CPUS "/sys/devices/system/cpu/possible"
 #define KPROBE_TYPE "/sys/bus/event_source/devices/kprobe/type"
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define SYSCALL_ENTRY "syscalls:sys_enter_"
 
 #define SYSCALL_NAME(name, number) [number] = #name,
@@ -121,7 +122,7 @@ static void read_functions(void)
 
 static char *read_syscall_file(const struct d_probe *probe, bool all_syscalls, const char *file)
 {
-	const char *name = probe->parts[D_FUNCTION];
+	const char *name = probe->base->parts[D_FUNCTION];
 	const char *side = probe->kind == D_SYSCALL_ENTRY ? "enter" : "exit";
 	char *path, *text;
 
@@ -149,6 +150,13 @@ static int count_syscall_arguments(const struct d_probe *probe)
 	return count;
 }
 
+static const void *read_btf(void)
+{
+	struct buffer contents = { 0 };
+
+	return read_file(KERNEL_BTF, &contents) ? buffer_take(&contents) : NULL;
+}
+
 void catalog_read(struct d_request *request)
 {
 	bool listed = read_tracepoints();
@@ -167,6 +175,7 @@ void catalog_read(struct d_request *request)
 	request->probes = probes;
 	request->probe_count = probe_count;
 	request->syscall_argument_count = count_syscall_arguments;
+	request->read_btf = read_btf;
 }
 
 long catalog_event_id(const struct d_program *program)

@@ -40,9 +40,24 @@ char *d_copy_text(struct compiler *c, const char *text, size_t length)
 uint32_t d_add_map(struct compiler *c, struct d_position position, struct d_map map)
 {
 	if (c->script->map_count == D_MAPS_MAX)
-		d_fail(c, position, "too many aggregations and self-> variables");
+		d_fail(c, position, "too many aggregations, arrays and self-> variables");
 	c->script->maps[c->script->map_count] = map;
 	return c->script->map_count++;
+}
+
+static void apply_settings(struct compiler *c)
+{
+	for (size_t i = 0; i < c->request->setting_count; i++)
+		d_set_option(c, c->request->settings[i], (struct d_position){ 0 });
+}
+
+static void refuse_spare_arguments(struct compiler *c)
+{
+	size_t first = c->arguments_used + 1;
+
+	if (first < c->request->argument_count && !c->script->options.spare_arguments)
+		d_fail(c, (struct d_position){ 0 }, "extra argument '%s': the script has no $%zu",
+		       c->request->arguments[first], first);
 }
 
 static bool run_passes(struct compiler *c)
@@ -51,9 +66,13 @@ static bool run_passes(struct compiler *c)
 		return false;
 	c->script->map_count = D_FIXED_MAPS;
 	c->script->summaries = d_allocate(c, c->request->source_count * sizeof(struct d_summary));
+	d_default_options(c);
+	apply_settings(c);
 	d_gather_probes(c);
 	for (uint32_t i = 0; i < c->request->source_count; i++)
 		d_parse(c, i);
+	apply_settings(c);
+	refuse_spare_arguments(c);
 	d_check(c);
 	if (!c->request->match_only)
 		d_generate(c);

@@ -1,7 +1,7 @@
 /* The assembler: instructions, labels, scratch memory and a few common sequences. */
 #include <dtrace/d_emit.h>
 
-#define SCRATCH_SIZE_MAX 16384
+#define SCRATCH_SIZE_MAX 32000 /* so that every offset is in reach */
 
 void emit(struct generator *g, int code, enum reg dst, enum reg src, int offset, int32_t imm)
 {
@@ -91,6 +91,27 @@ void emit_fault(struct generator *g, enum d_fault_kind kind, struct d_position p
 	emit_set(g, BPF_W, SCRATCH, IN_FAULT(g, line), (int32_t)position.line);
 	emit_set(g, BPF_W, SCRATCH, IN_FAULT(g, column), (int32_t)position.column);
 	emit_goto(g, &g->fault);
+}
+
+/* The fault shares its place with the record's first field, so it is written only on failure. */
+void emit_read_check(struct generator *g, int address, struct d_position position)
+{
+	struct label fine = { 0 };
+
+	emit_jump(g, BPF_JSGE, R0, 0, &fine);
+	emit_copy(g, SCRATCH, IN_FAULT(g, address), SCRATCH, address, WORD);
+	emit_fault(g, D_BAD_ADDRESS, position);
+	place_label(g, &fine);
+}
+
+void emit_wrap(struct generator *g, struct d_type type)
+{
+	int excess = (WORD - (int)type.size) * 8;
+
+	if (type.kind != D_INTEGER || !excess)
+		return;
+	emit_alu(g, BPF_LSH, R0, excess);
+	emit_alu(g, type.is_signed ? BPF_ARSH : BPF_RSH, R0, excess);
 }
 
 int take_scratch(struct generator *g, int size)

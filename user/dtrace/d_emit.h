@@ -4,7 +4,7 @@
  * Strings, keys, records and intermediate values live in scratch memory, since BPF's stack is too
  * small. Each program has its own on each CPU, and the kernel never nests a program in itself.
  * A record is sent only when its clause is complete, so a fault has nothing to give back.
- * All jumps go forward.
+ * All jumps go forward, except in the search of a string.
  */
 #ifndef DTRACE_D_EMIT_H
 #define DTRACE_D_EMIT_H
@@ -39,7 +39,12 @@ struct generator {
 	int argument_count;
 	struct d_position position; /* what to blame for a limit */
 	int scratch_used, scratch_size;
-	int record;	    /* where in the scratch memory the clause's record is */
+	int record; /* where in the scratch memory the clause's record is */
+	int arena, arena_size,
+		clause_arena;	   /* where copyin() copies to, for all clauses and this */
+	bool wants_base_arguments; /* in a derived probe's own expressions */
+	const struct node *target; /* of the assignment in progress, whose key is made once */
+	int target_key;
 	struct label fault; /* the clause's; a jump there has filled in the record's fault */
 };
 
@@ -59,6 +64,10 @@ void emit_map_call(struct generator *g, enum bpf_helper_id helper, uint32_t map,
 void emit_drop(struct generator *g, enum d_drop kind);
 /* Abandons the clause. */
 void emit_fault(struct generator *g, enum d_fault_kind kind, struct d_position position);
+/* If the helper that has just run failed, abandons the clause over the address at `address`. */
+void emit_read_check(struct generator *g, int address, struct d_position position);
+/* Cuts R0 down to a type. */
+void emit_wrap(struct generator *g, struct d_type type);
 /* Scratch memory, which is given back by release_scratch() with all that was taken later. */
 int take_scratch(struct generator *g, int size);
 
@@ -69,10 +78,31 @@ void gen_condition(struct generator *g, const struct node *node);
 /* Stores a value of any type in the scratch memory, padded to `size`. */
 void gen_stored(struct generator *g, const struct node *node, int offset, int size);
 void gen_integer_builtin(struct generator *g, const struct node *node);
-void gen_integer_variable(struct generator *g, const struct variable *variable);
-void gen_string_variable(struct generator *g, const struct variable *variable, int offset);
-void gen_assignment(struct generator *g, const struct node *node);
+void gen_probe_index(struct generator *g);
+/* Evaluates one of a derived probe's expressions. */
+void gen_derived(struct generator *g, const char *text);
+void gen_integer_variable(struct generator *g, const struct node *node);
+void gen_string_variable(struct generator *g, const struct node *node, int offset);
+/* Leaves an integer in R0, for which `offset` is -1, and a string at `offset`. */
+void gen_assignment(struct generator *g, const struct node *node, int offset);
+void gen_keys(struct generator *g, const struct node *keys, const struct d_tuple *tuple,
+	      int offset);
 void gen_aggregate(struct generator *g, const struct node *node);
+void gen_cut(struct generator *g, const struct d_aggregation *aggregation);
+void gen_load(struct generator *g, const struct node *node);
+void gen_store(struct generator *g, const struct node *assignment);
+void gen_copy(struct generator *g, const struct node *call);
+void gen_string_call(struct generator *g, const struct node *call, int offset);
+void gen_integer_of_string(struct generator *g, const struct node *call);
+
+/* Stores a value in new scratch memory, with `spare` bytes of zeros after it. */
+static inline int gen_temporary(struct generator *g, const struct node *node, int spare)
+{
+	int size = (int)stored_size(node->type) + spare, offset = take_scratch(g, size);
+
+	gen_stored(g, node, offset, size);
+	return offset;
+}
 
 static inline void release_scratch(struct generator *g, int offset)
 {

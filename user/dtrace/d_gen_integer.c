@@ -24,22 +24,11 @@ static const struct operation {
 	{ TOKEN_UNEQUAL, BPF_JNE, BPF_JNE, true },
 };
 
-/* Cuts R0 down to a type. */
-static void wrap(struct generator *g, struct d_type type)
-{
-	int excess = (WORD - (int)type.size) * 8;
-
-	if (!excess)
-		return;
-	emit_alu(g, BPF_LSH, R0, excess);
-	emit_alu(g, type.is_signed ? BPF_ARSH : BPF_RSH, R0, excess);
-}
-
 static void gen_as(struct generator *g, const struct node *node, struct d_type type)
 {
 	gen_integer(g, node);
 	if (node->type.size != type.size || node->type.is_signed != type.is_signed)
-		wrap(g, type);
+		emit_wrap(g, type);
 }
 
 /* R0 = R0 op R1, as 0 or 1. */
@@ -64,7 +53,7 @@ void gen_condition(struct generator *g, const struct node *node)
 {
 	int size = (int)node->type.size, string;
 
-	if (node->type.kind == D_INTEGER) {
+	if (node->type.kind != D_STRING) {
 		gen_integer(g, node);
 		return;
 	}
@@ -74,22 +63,34 @@ void gen_condition(struct generator *g, const struct node *node)
 	release_scratch(g, string);
 }
 
-/* The shorter string's memory holds its NUL, so nothing beyond that needs comparing. */
+static const struct operation *find_operation(int token)
+{
+	const struct operation *operation = operations;
+
+	while (operation->token != token)
+		operation++;
+	return operation;
+}
+
+/*
+ * The first words that differ decide, once their first bytes are the most significant. The shorter
+ * string's memory holds its NUL, so nothing beyond that needs comparing.
+ */
 static void gen_string_comparison(struct generator *g, const struct node *node)
 {
-	int left_size = (int)node->left->type.size, right_size = (int)node->right->type.size;
-	int left = take_scratch(g, left_size), right = take_scratch(g, right_size);
+	int left = gen_temporary(g, node->left, 0), right = gen_temporary(g, node->right, 0);
+	struct label decided = { 0 };
 
-	gen_stored(g, node->left, left, left_size);
-	gen_stored(g, node->right, right, right_size);
-	emit_constant(g, R0, 0);
-	for (int i = 0; i < left_size && i < right_size; i += WORD) {
-		emit_load(g, R1, SCRATCH, left + i);
-		emit_load(g, R2, SCRATCH, right + i);
-		emit_alu_reg(g, BPF_XOR, R1, R2);
-		emit_alu_reg(g, BPF_OR, R0, R1);
+	for (uint32_t i = 0; i < node->left->type.size && i < node->right->type.size; i += WORD) {
+		if (i)
+			emit_jump_reg(g, BPF_JNE, R0, R1, &decided);
+		emit_load(g, R0, SCRATCH, left + (int)i);
+		emit_load(g, R1, SCRATCH, right + (int)i);
 	}
-	compare_with_zero(g, node->op == TOKEN_EQUAL ? BPF_JEQ : BPF_JNE);
+	place_label(g, &decided);
+	emit(g, BPF_ALU64 | BPF_END, R0, R0, 0, 64);
+	emit(g, BPF_ALU64 | BPF_END, R1, R0, 0, 64);
+	compare(g, find_operation(node->op)->if_unsigned);
 	release_scratch(g, left);
 }
 
@@ -118,22 +119,29 @@ static void gen_logical_xor(struct generator *g, const struct node *node)
 	release_scratch(g, saved);
 }
 
+/* An integer that is added to a pointer counts in its targets. */
+static void gen_operand(struct generator *g, const struct node *node, const struct node *operand,
+			struct d_type type)
+{
+	gen_as(g, operand, type);
+	if (is_pointer(node->type) && !is_pointer(operand->type))
+		emit_alu(g, BPF_MUL, R0, (int32_t)d_size_of(*node->type.target));
+}
+
 static void gen_arithmetic(struct generator *g, const struct node *node)
 {
-	const struct operation *operation = operations;
+	const struct operation *operation = find_operation(node->op);
 	int saved = take_scratch(g, WORD), op;
 	struct d_type type;
 	bool divides = node->op == '/' || node->op == '%';
 
-	while (operation->token != node->op)
-		operation++;
 	type = operation->compares ? d_common_type(node->left->type, node->right->type)
 				   : node->type;
 	op = type.is_signed ? operation->if_signed : operation->if_unsigned;
 
-	gen_as(g, node->left, type);
+	gen_operand(g, node, node->left, type);
 	emit_store(g, SCRATCH, saved, R0);
-	gen_as(g, node->right, type);
+	gen_operand(g, node, node->right, type);
 	emit_alu_reg(g, BPF_MOV, R1, R0);
 	emit_load(g, R0, SCRATCH, saved);
 	release_scratch(g, saved);
@@ -152,7 +160,10 @@ static void gen_arithmetic(struct generator *g, const struct node *node)
 	if (node->op == TOKEN_SHIFT_LEFT || node->op == TOKEN_SHIFT_RIGHT)
 		emit_alu(g, BPF_AND, R1, (int)type.size * 8 - 1);
 	emit(g, BPF_ALU64 | op | BPF_X, R0, R1, divides && type.is_signed, 0);
-	wrap(g, type);
+	if (node->op == '-' && is_pointer(node->left->type) && is_pointer(node->right->type))
+		emit(g, BPF_ALU64 | BPF_DIV | BPF_K, R0, R0, true,
+		     (int32_t)d_size_of(*node->left->type.target));
+	emit_wrap(g, type);
 }
 
 static void gen_binary(struct generator *g, const struct node *node)
@@ -176,7 +187,7 @@ static void gen_unary(struct generator *g, const struct node *node)
 		emit_alu(g, BPF_NEG, R0, 0);
 	else if (node->op == '~')
 		emit_alu(g, BPF_XOR, R0, -1);
-	wrap(g, node->type);
+	emit_wrap(g, node->type);
 }
 
 static void gen_choice(struct generator *g, const struct node *node)
@@ -197,10 +208,11 @@ void gen_integer(struct generator *g, const struct node *node)
 	switch (node->kind) {
 	case NODE_BUILTIN:
 		gen_integer_builtin(g, node);
-		wrap(g, node->type);
+		emit_wrap(g, node->type);
 		break;
 	case NODE_VARIABLE:
-		gen_integer_variable(g, node->variable);
+		gen_integer_variable(g, node);
+		emit_wrap(g, node->type);
 		break;
 	case NODE_CAST:
 		gen_as(g, node->left, node->type);
@@ -215,9 +227,29 @@ void gen_integer(struct generator *g, const struct node *node)
 		gen_choice(g, node);
 		break;
 	case NODE_ASSIGN:
-		gen_assignment(g, node);
+		gen_assignment(g, node, -1);
 		break;
-	default: /* only a number is left, since no function gives an integer */
+	case NODE_CALL:
+		if (node->op == FUNCTION_COPYIN || node->op == FUNCTION_ALLOCA)
+			gen_copy(g, node);
+		else
+			gen_integer_of_string(g, node);
+		break;
+	case NODE_AGGREGATION:
+		gen_cut(g, node->aggregation);
+		break;
+	case NODE_LOAD:
+		gen_load(g, node);
+		break;
+	case NODE_LET:
+		node->binding->offset = gen_temporary(g, node->left, 0);
+		gen_integer(g, node->right);
+		release_scratch(g, node->binding->offset);
+		break;
+	case NODE_BOUND:
+		emit_load(g, R0, SCRATCH, node->binding->offset);
+		break;
+	default:
 		emit_constant(g, R0, node->value);
 		break;
 	}

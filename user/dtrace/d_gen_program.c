@@ -42,10 +42,7 @@ static void send_record(struct generator *g, uint32_t clause, int size, bool urg
 
 	if ((probe->kind == D_TRACEPOINT || g->program->type == BPF_PROG_TYPE_KPROBE) && !urgent)
 		skip_if_own(g, done);
-	if (g->program->all_syscalls)
-		emit_load(g, R0, ROW, offsetof(struct d_syscall_row, probe));
-	else
-		emit_constant(g, R0, probe - g->compiler->script->probes);
+	gen_probe_index(g);
 	emit(g, BPF_STX | BPF_MEM | BPF_W, SCRATCH, R0, IN_RECORD(g, probe), 0);
 	emit_call(g, BPF_FUNC_get_smp_processor_id);
 	emit(g, BPF_STX | BPF_MEM | BPF_W, SCRATCH, R0, IN_RECORD(g, cpu), 0);
@@ -60,13 +57,30 @@ static void send_record(struct generator *g, uint32_t clause, int size, bool urg
 static void gen_output(struct generator *g, const struct node *call)
 {
 	const struct d_output *output = call->output;
-	const struct node *value = call->op == FUNCTION_STACK ? call : call->left;
+	const struct node *value = call->left;
 
 	if (output->format)
 		value = value->next;
 	for (size_t i = 0; i < output->field_count; i++, value = value->next)
 		gen_stored(g, value, g->record + (int)output->fields[i].offset,
 			   (int)stored_size(value->type));
+	if (output->guard)
+		emit_set(g, BPF_DW, SCRATCH, g->record + (int)output->guard, true);
+}
+
+static void gen_statements(struct generator *g, const struct node *node);
+
+static void gen_if(struct generator *g, const struct node *node)
+{
+	struct label otherwise = { 0 }, done = { 0 };
+
+	gen_condition(g, node->condition);
+	emit_jump(g, BPF_JEQ, R0, 0, &otherwise);
+	gen_statements(g, node->left);
+	emit_goto(g, &done);
+	place_label(g, &otherwise);
+	gen_statements(g, node->right);
+	place_label(g, &done);
 }
 
 static void gen_statement(struct generator *g, const struct node *node)
@@ -74,8 +88,12 @@ static void gen_statement(struct generator *g, const struct node *node)
 	g->position = node->position;
 	if (node->kind == NODE_AGGREGATE) {
 		gen_aggregate(g, node);
-	} else if (node->kind == NODE_ASSIGN) {
-		gen_assignment(g, node);
+	} else if (node->kind == NODE_IF) {
+		gen_if(g, node);
+	} else if (node->kind == NODE_CALL && node->op == FUNCTION_RAISE) {
+		gen_integer(g, node->left);
+		emit_alu_reg(g, BPF_MOV, R1, R0);
+		emit_call(g, BPF_FUNC_send_signal);
 	} else if (node->output) {
 		gen_output(g, node);
 	} else if (node->kind == NODE_CALL && node->op == FUNCTION_EXIT) {
@@ -87,9 +105,37 @@ static void gen_statement(struct generator *g, const struct node *node)
 	}
 }
 
+static void gen_statements(struct generator *g, const struct node *node)
+{
+	for (; node; node = node->next)
+		gen_statement(g, node);
+}
+
+/* If all of a clause's actions are under conditions, it records only when one has run. */
+static void gen_body(struct generator *g, uint32_t index, struct label *done)
+{
+	const struct clause *clause = &g->compiler->clauses[index];
+	const struct d_output *outputs = g->compiler->script->outputs[index];
+
+	for (const struct d_output *output = outputs; output; output = output->next) {
+		if (output->guard)
+			emit_zeros(g, g->record + (int)output->guard, WORD);
+	}
+	gen_statements(g, clause->statements);
+	if (clause->always_records || !outputs)
+		return;
+	emit_constant(g, R0, 0);
+	for (const struct d_output *output = outputs; output; output = output->next) {
+		emit_load(g, R1, SCRATCH, g->record + (int)output->guard);
+		emit_alu_reg(g, BPF_OR, R0, R1);
+	}
+	emit_jump(g, BPF_JEQ, R0, 0, done);
+}
+
 static void gen_clause(struct generator *g, uint32_t index, struct label *end)
 {
 	const struct clause *clause = &g->compiler->clauses[index];
+	const struct d_derivation *derived = g->program->probe->derived;
 	int size = (int)clause->record_size;
 	struct label done = { 0 };
 
@@ -101,12 +147,15 @@ static void gen_clause(struct generator *g, uint32_t index, struct label *end)
 		emit_alu(g, BPF_AND, R0, 1 << index % 8);
 		emit_jump(g, BPF_JEQ, R0, 0, &done);
 	}
+	if (derived && derived->condition) {
+		gen_derived(g, derived->condition);
+		emit_jump(g, BPF_JEQ, R0, 0, &done);
+	}
 	if (clause->predicate) {
 		gen_condition(g, clause->predicate);
 		emit_jump(g, BPF_JEQ, R0, 0, &done);
 	}
-	for (const struct node *node = clause->statements; node; node = node->next)
-		gen_statement(g, node);
+	gen_body(g, index, &done);
 	if (size) {
 		emit_set(g, BPF_W, SCRATCH, IN_RECORD(g, fault), D_NO_FAULT);
 		send_record(g, index, size, clause->exits, &done);
@@ -122,6 +171,7 @@ static void gen_clause(struct generator *g, uint32_t index, struct label *end)
 		emit_jump(g, BPF_JEQ, R0, D_STOPPED, end);
 	}
 	release_scratch(g, g->record);
+	g->clause_arena += (int)clause->arena_size;
 }
 
 /* Points `reg` at an array's element, whose index is in R0. */
@@ -138,7 +188,7 @@ static void find_element(struct generator *g, enum reg reg, uint32_t map, struct
 static bool can_share(const struct d_probe *probe, enum d_probe_kind kind)
 {
 	return is_syscall(kind) && probe->kind == kind && probe->matched && probe->syscall >= 0 &&
-	       probe->syscall < D_SYSCALL_LIMIT;
+	       probe->syscall < D_SYSCALL_LIMIT && !probe->derived;
 }
 
 /* Makes the table of all system calls, and marks the clauses that any of them has. */
@@ -187,6 +237,7 @@ static void gen_program(struct generator *g, size_t probe_index, bool all_syscal
 	*program = (struct d_program){ kinds[probe->kind].type, probe, all_syscalls, NULL, 0 };
 	g->program = program;
 	g->argument_count = count_arguments(c, program);
+	g->position = c->clauses[0].position;
 	g->count = 0;
 	g->scratch_used = 0;
 
@@ -206,8 +257,14 @@ static void gen_program(struct generator *g, size_t probe_index, bool all_syscal
 	find_element(g, SCRATCH, D_MAP_SCRATCH, &end);
 	emit_zeros(g, take_scratch(g, (int)c->locals_size), (int)c->locals_size);
 
+	g->arena_size = 0;
 	for (uint32_t i = 0; i < c->clause_count; i++) {
-		if (wanted[i] || c->clauses[i].probes[probe_index])
+		wanted[i] |= c->clauses[i].probes[probe_index];
+		g->arena_size += wanted[i] ? (int)c->clauses[i].arena_size : 0;
+	}
+	g->arena = g->clause_arena = take_scratch(g, g->arena_size);
+	for (uint32_t i = 0; i < c->clause_count; i++) {
+		if (wanted[i])
 			gen_clause(g, i, &end);
 	}
 	/* 0 would keep a system call from other users of perf. Timers and kprobes are ours. */
@@ -229,12 +286,13 @@ static void describe_fixed_maps(struct compiler *c, uint32_t scratch_size)
 					    .value_size = sizeof(struct d_state) + c->globals_size,
 					    .max_entries = 1,
 					    .flags = BPF_F_MMAPABLE };
+	/* With the option zdefs there may be no program, but a map cannot be empty. */
 	maps[D_MAP_SCRATCH] = (struct d_map){ .type = BPF_MAP_TYPE_PERCPU_ARRAY,
 					      .key_size = sizeof(uint32_t),
-					      .value_size = scratch_size,
-					      .max_entries = c->script->program_count };
+					      .value_size = scratch_size + WORD,
+					      .max_entries = c->script->program_count + 1 };
 	maps[D_MAP_OUTPUT] = (struct d_map){ .type = BPF_MAP_TYPE_RINGBUF,
-					     .max_entries = c->request->buffer_size };
+					     .max_entries = c->script->options.buffer_size };
 }
 
 void d_generate(struct compiler *c)

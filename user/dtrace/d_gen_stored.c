@@ -4,7 +4,7 @@
 
 static void store_text(struct generator *g, const char *text, int offset, int size)
 {
-	char padded[D_STRING_SIZE] = "";
+	char padded[D_STRING_SIZE_MAX] = "";
 
 	memcpy(padded, text, strnlen(text, size - 1));
 	for (int i = 0; i < size; i += WORD) {
@@ -29,44 +29,24 @@ static void gen_builtin(struct generator *g, const struct node *node, int offset
 	}
 }
 
-static void gen_string_read(struct generator *g, const struct node *call, int offset, int size)
+/* The helper pads a stack with zeros, also when it fails. */
+static void gen_code(struct generator *g, const struct node *node, int offset, int size)
 {
-	const struct node *limit = call->left->next;
-	int address = take_scratch(g, WORD);
-	struct label fine = { 0 };
-
-	gen_stored(g, call->left, address, WORD);
-	if (limit) {
-		struct label fits = { 0 };
-
-		gen_integer(g, limit);
-		emit_jump(g, BPF_JLT, R0, size, &fits);
-		emit_constant(g, R0, size - 1);
-		place_label(g, &fits);
-		emit_address(g, R2, R0, 1);
-	} else {
-		emit_constant(g, R2, size);
+	if (node->type.is_user) {
+		emit_call(g, BPF_FUNC_get_current_pid_tgid);
+		emit_alu(g, BPF_RSH, R0, 32);
+		emit_store(g, SCRATCH, offset, R0);
+		offset += WORD;
+		size -= WORD;
 	}
-	emit_zeros(g, offset, size);
-	emit_address(g, R1, SCRATCH, offset);
-	emit_load(g, R3, SCRATCH, address);
-	emit_call(g, call->op == FUNCTION_COPYINSTR ? BPF_FUNC_probe_read_user_str
-						    : BPF_FUNC_probe_read_kernel_str);
-	/* The fault shares its place with the record's first field, so it is written only now. */
-	emit_jump(g, BPF_JSGE, R0, 0, &fine);
-	emit_copy(g, SCRATCH, IN_FAULT(g, address), SCRATCH, address, WORD);
-	emit_fault(g, D_BAD_ADDRESS, call->position);
-	place_label(g, &fine);
-	release_scratch(g, address);
-}
-
-/* The helper pads with zeros, also when it fails. */
-static void gen_stack(struct generator *g, int offset, int size)
-{
+	if (node->type.kind == D_SYMBOL) {
+		gen_stored(g, node->left, offset, size);
+		return;
+	}
 	emit_alu_reg(g, BPF_MOV, R1, CONTEXT);
 	emit_address(g, R2, SCRATCH, offset);
 	emit_constant(g, R3, size);
-	emit_constant(g, R4, 0);
+	emit_constant(g, R4, node->type.is_user ? BPF_F_USER_STACK : 0);
 	emit_call(g, BPF_FUNC_get_stack);
 }
 
@@ -90,18 +70,32 @@ void gen_stored(struct generator *g, const struct node *node, int offset, int si
 	if (node->type.kind == D_INTEGER) {
 		gen_integer(g, node);
 		emit_store(g, SCRATCH, offset, R0);
-	} else if (node->type.kind == D_STACK) {
-		gen_stack(g, offset, own_size);
+	} else if (node->type.kind != D_STRING) {
+		gen_code(g, node, offset, own_size);
 	} else if (node->kind == NODE_STRING) {
 		store_text(g, node->text, offset, own_size);
 	} else if (node->kind == NODE_BUILTIN) {
 		gen_builtin(g, node, offset, own_size);
 	} else if (node->kind == NODE_VARIABLE) {
-		gen_string_variable(g, node->variable, offset);
+		gen_string_variable(g, node, offset);
 	} else if (node->kind == NODE_CHOICE) {
 		gen_choice(g, node, offset, own_size);
+	} else if (node->kind == NODE_ASSIGN) {
+		gen_assignment(g, node, offset);
+	} else if (node->kind == NODE_LET) {
+		node->binding->offset = gen_temporary(g, node->left, 0);
+		gen_stored(g, node->right, offset, own_size);
+		release_scratch(g, node->binding->offset);
+	} else if (node->kind == NODE_BOUND) {
+		emit_copy(g, SCRATCH, offset, SCRATCH, node->binding->offset, own_size);
 	} else {
-		gen_string_read(g, node, offset, own_size);
+		gen_string_call(g, node, offset);
 	}
 	emit_zeros(g, offset + own_size, size - own_size);
+}
+
+void gen_keys(struct generator *g, const struct node *keys, const struct d_tuple *tuple, int offset)
+{
+	for (const struct d_field *field = tuple->fields; keys; keys = keys->next, field++)
+		gen_stored(g, keys, offset + (int)field->offset, (int)stored_size(field->type));
 }

@@ -57,6 +57,8 @@ static bool take(struct lexer *lexer, const char *text)
 
 static struct d_position here(const struct lexer *lexer)
 {
+	if (lexer->in_library)
+		return lexer->blamed;
 	return (struct d_position){ lexer->source, lexer->line, lexer->at - lexer->line_start + 1 };
 }
 
@@ -74,21 +76,40 @@ static void skip_line(struct lexer *lexer)
 		lexer->at++;
 }
 
+/* The next word of a directive; empty at the end of its line. */
+static const char *directive_word(struct compiler *c, struct d_position *position)
+{
+	struct lexer *lexer = &c->lexer;
+	const char *start;
+
+	while (is_among(peek(lexer), " \t\r"))
+		lexer->at++;
+	*position = here(lexer);
+	for (start = lexer->at; isgraph(peek(lexer)) && !is_among(peek(lexer), "/;");)
+		lexer->at++;
+	return d_copy_text(c, start, lexer->at - start);
+}
+
+/* As in C, a pragma that is not D's own is for someone else. */
 static void read_directive(struct compiler *c)
 {
-	static const char *const words[] = { "#", "pragma", "D", "option", "quiet" };
-	struct lexer *lexer = &c->lexer;
-	struct d_position start = here(lexer);
-	bool known = true;
+	struct d_position start = here(&c->lexer), position;
+	const char *word;
 
-	for (size_t i = 0; known && i < COUNT_OF(words); i++) {
-		known = take(lexer, words[i]);
-		while (is_among(peek(lexer), " \t\r"))
-			lexer->at++;
+	c->lexer.at++;
+	word = directive_word(c, &position);
+	if (strcmp(word, "pragma") != 0 && strcmp(word, "ident") != 0)
+		d_fail(c, start, "#%s is not supported: there is no C preprocessor", word);
+	if (strcmp(directive_word(c, &position), "D") != 0) {
+		skip_line(&c->lexer);
+		return;
 	}
-	if (!known || isalnum(peek(lexer)))
-		d_fail(c, start, "the only directive is #pragma D option quiet");
-	c->script->quiet = true;
+	word = directive_word(c, &position);
+	if (strcmp(word, "option") != 0)
+		d_fail(c, position, "#pragma D %s is not supported", word);
+	word = directive_word(c, &position);
+	d_set_option(c, d_substitute_macros(c, word, position), position);
+	take(&c->lexer, ";");
 }
 
 static void skip_space(struct compiler *c)
@@ -145,7 +166,7 @@ static void read_number(struct compiler *c, struct token *token)
 	is_long |= token->value > (is_unsigned || base != 10 ? UINT32_MAX : INT32_MAX);
 	is_unsigned |= token->value > (is_long ? INT64_MAX : INT32_MAX);
 	token->kind = TOKEN_NUMBER;
-	token->type = (struct d_type){ D_INTEGER, is_long ? 8 : 4, !is_unsigned };
+	token->type = (struct d_type)INTEGER(is_long ? 8 : 4, !is_unsigned);
 }
 
 /* Reads one character between quotes, which may be an escape. */
@@ -172,7 +193,7 @@ static char read_quoted(struct compiler *c)
 
 static void read_string(struct compiler *c, struct token *token)
 {
-	char text[4 * D_STRING_SIZE]; /* a format may be longer than a value */
+	char text[D_STRING_SIZE_MAX];
 	size_t length = 0;
 
 	while (!take(&c->lexer, "\"")) {
@@ -195,22 +216,16 @@ static void read_word(struct compiler *c, struct token *token)
 {
 	struct lexer *lexer = &c->lexer;
 
-	do
+	if (!take(lexer, "$$"))
 		lexer->at++;
-	while (isalnum(peek(lexer)) || peek(lexer) == '_');
+	while (isalnum(peek(lexer)) || peek(lexer) == '_')
+		lexer->at++;
 	token->text = d_copy_text(c, token->start, lexer->at - token->start);
 	token->kind = *token->text == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
-	if (strcmp(token->text, "NULL") == 0) {
+	if (strcmp(token->text, "NULL") == 0)
 		set_int(token, 0);
-	} else if (strcmp(token->text, "$pid") == 0) {
-		set_int(token, c->request->own_pid);
-	} else if (strcmp(token->text, "$target") == 0) {
-		if (!c->request->target_pid)
-			d_fail(c, token->position, "$target needs a command, given by -c");
-		set_int(token, c->request->target_pid);
-	} else if (*token->text == '$') {
-		d_fail(c, token->position, "unknown macro %s", token->text);
-	}
+	else if (*token->text == '$')
+		d_read_macro(c, token);
 }
 
 static void read_operator(struct compiler *c, struct token *token)
@@ -261,24 +276,25 @@ const char *d_lex_description(struct compiler *c)
 	const char *start = c->token.start, *description;
 
 	lexer->at = start;
-	while (isalnum(peek(lexer)) || is_among(peek(lexer), "_-:.*?[]!"))
+	while (isalnum(peek(lexer)) || is_among(peek(lexer), "_-:.*?[]!$"))
 		lexer->at++;
 	if (lexer->at == start)
 		d_unexpected(c, "a probe description");
-	description = d_copy_text(c, start, lexer->at - start);
+	description =
+		d_substitute_macros(c, d_copy_text(c, start, lexer->at - start), c->token.position);
 	d_advance(c);
 	return description;
 }
 
-bool d_slash_ends_predicate(struct compiler *c)
+int d_peek(struct compiler *c)
 {
 	struct lexer saved = c->lexer;
-	bool ends;
+	int next;
 
 	skip_space(c);
-	ends = c->lexer.at == c->lexer.end || peek(&c->lexer) == '{';
+	next = peek(&c->lexer);
 	c->lexer = saved;
-	return ends;
+	return next;
 }
 
 void d_unexpected(struct compiler *c, const char *wanted)
@@ -297,6 +313,16 @@ bool d_accept(struct compiler *c, int kind)
 		return false;
 	d_advance(c);
 	return true;
+}
+
+bool d_at_word(const struct compiler *c, const char *word)
+{
+	return c->token.kind == TOKEN_NAME && strcmp(c->token.text, word) == 0;
+}
+
+bool d_accept_word(struct compiler *c, const char *word)
+{
+	return d_at_word(c, word) && d_accept(c, TOKEN_NAME);
 }
 
 void d_expect(struct compiler *c, int kind, const char *wanted)

@@ -10,32 +10,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define READ_INTERVAL_MS 100
-#define BUFFER_SIZE_MIN 8192
-#define OPTION_VALUE_MAX (1L << 30)
+#define SECOND 1000000000ULL
 
-const char synopsis[] =
-	"[-lq] [-c COMMAND] [-x OPTION=VALUE]... {-n CLAUSES | -P PROVIDER | -s FILE}...";
+const char synopsis[] = "[-eFlqwZ] [-c COMMAND | -p PID] [-o FILE] [-x OPTION[=VALUE]]... "
+			"{-n|-f|-m|-P CLAUSES | -s FILE}... [ARGUMENT]...";
 
-static struct d_request request = {
-	.buffer_size = 256 << 10,
-	.aggregation_entries = 4096,
-	.variable_entries = 1024,
-};
+/* The letters that stand for options, and those that say which part a description ends with. */
+static const char flag_letters[] = "qFwZ", part_letters[] = "Pmfn";
+static const char *const flag_options[] = { "quiet", "flowindent", "destructive", "zdefs" };
 
-static const struct {
-	const char *prefix;
-	uint32_t *value;
-} tunables[] = {
-	{ "bufsize=", &request.buffer_size },
-	{ "aggentries=", &request.aggregation_entries },
-	{ "dynvarentries=", &request.variable_entries },
-};
-
+static struct d_request request;
 static struct d_source *sources;
 static const char **paths; /* of each source, or NULL if it was an argument */
-static const char *command;
-static bool quiet;
+static const char *command, *process, *output_path;
+static bool quiet, compile_only;
 static struct session session;
 
 static void add_source(const char *path, const char *text, size_t length, enum d_part last_part)
@@ -56,58 +44,81 @@ static void add_file(const char *path)
 	add_source(path, buffer_string(&text), text.length, D_NAME);
 }
 
-static uint32_t parse_size(const char *setting, const char *text)
+/* All that follows the path in "#!/usr/sbin/dtrace -q -s" arrives as one argument. */
+static void split_first_argument(int *argc, char ***argv)
 {
-	char *end;
-	long value = strtol(text, &end, 10);
-	long unit = strcasecmp(end, "k") == 0 ? 1 << 10 : strcasecmp(end, "m") == 0 ? 1 << 20 : 1;
+	char *first = *argc > 2 ? (*argv)[1] : "", *last = strrchr(first, ' ');
+	struct strings words = { 0 };
 
-	if ((unit == 1 && *end) || value < 1 || value > OPTION_VALUE_MAX / unit)
-		die("-x %s: expected a number from 1 to 1024m", setting);
-	return value * unit;
-}
-
-static void set_tunable(const char *setting)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(tunables); i++) {
-		size_t length = strlen(tunables[i].prefix);
-
-		if (strncmp(setting, tunables[i].prefix, length) == 0) {
-			*tunables[i].value = parse_size(setting, setting + length);
-			return;
-		}
-	}
-	die("-x %s: the options are bufsize=, aggentries= and dynvarentries=", setting);
+	if (*first != '-' || !last || last[1] != '-' || last[strlen(last) - 1] != 's')
+		return;
+	strings_add(&words, (*argv)[0]);
+	for (char *word = strtok(first, " \t"); word; word = strtok(NULL, " \t"))
+		strings_add(&words, word);
+	for (int i = 2; i < *argc; i++)
+		strings_add(&words, (*argv)[i]);
+	*argc = (int)words.count;
+	*argv = words.items;
 }
 
 static void parse_options(int argc, char **argv)
 {
-	uint32_t buffer_size = BUFFER_SIZE_MIN;
+	struct strings settings = { 0 };
 
+	split_first_argument(&argc, &argv);
 	request.sources = sources = xzalloc(argc * sizeof(*sources));
 	paths = xzalloc(argc * sizeof(*paths));
-	for (int option; (option = next_option(argc, argv, "c:ln:P:qs:x:")) != -1;) {
-		if (option == 'c' && command)
-			die("there can be only one -c");
+	for (int option; (option = next_option(argc, argv, "c:ef:Flm:n:o:p:P:qs:wx:Z")) != -1;) {
+		const char *flag = strchr(flag_letters, option);
+
+		if ((option == 'c' || option == 'p') && (command || process))
+			die("there can be only one -c or -p");
 		else if (option == 'c')
 			command = optarg;
+		else if (option == 'p')
+			process = optarg;
+		else if (option == 'o')
+			output_path = optarg;
+		else if (option == 'e')
+			compile_only = true;
 		else if (option == 'l')
 			request.match_only = true;
-		else if (option == 'q')
-			quiet = true;
 		else if (option == 's')
 			add_file(optarg);
-		else if (option == 'x')
-			set_tunable(optarg);
+		else if (option == 'x' || flag)
+			strings_add(&settings,
+				    xstrdup(flag ? flag_options[flag - flag_letters] : optarg));
 		else
 			add_source(NULL, optarg, strlen(optarg),
-				   option == 'P' ? D_PROVIDER : D_NAME);
+				   strchr(part_letters, option) - part_letters);
 	}
-	if (optind < argc || (!request.source_count && !request.match_only))
+	if (!request.source_count && (!request.match_only || optind < argc))
 		die_usage();
-	while (buffer_size < request.buffer_size)
-		buffer_size *= 2;
-	request.buffer_size = buffer_size;
+	request.settings = (const char *const *)settings.items;
+	request.setting_count = settings.count;
+	argv[optind - 1] = xstrdup(paths[0] ? paths[0] : argv[0]);
+	request.arguments = (const char *const *)argv + optind - 1;
+	request.argument_count = argc - optind + 1;
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static void describe_surroundings(void)
+{
+	request.own_pid = getpid();
+	request.parent_pid = getppid();
+	request.uid = getuid();
+	request.gid = getgid();
+	request.boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	if (command || process)
+		request.target_pid = command ? target_create(command) : target_watch(process);
+	catalog_read(&request);
 }
 
 /* Shows the line, with a caret under the mistake. */
@@ -197,7 +208,7 @@ static void follow(void)
 		if (target_has_ended(quiet))
 			break;
 		if (!busy && is_running())
-			poll(&output, 1, READ_INTERVAL_MS);
+			poll(&output, 1, (int)session.script->options.read_interval_ms);
 	}
 }
 
@@ -206,7 +217,9 @@ static int run(const struct d_script *script)
 	uint64_t starting = D_STARTING, misses;
 
 	session_load(&session, script);
-	records_open(&session, quiet);
+	records_open(&session);
+	if (script->names_user_code)
+		mappings_watch();
 	catch_signals();
 	session_attach(&session);
 	session_fire(&session, D_BEGIN);
@@ -241,19 +254,18 @@ int main(int argc, char **argv)
 	int status = EXIT_SUCCESS;
 
 	parse_options(argc, argv);
-	request.own_pid = getpid();
-	if (command)
-		request.target_pid = target_create(command);
-	catalog_read(&request);
+	describe_surroundings();
 	script = d_compile(&request, &diagnostic);
 	if (!script)
 		die_of(&diagnostic);
-	quiet |= script->quiet;
+	quiet = script->options.quiet;
+	if (output_path && !freopen(output_path, "a", stdout))
+		die("%s: %m", output_path);
 
 	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	if (request.match_only)
 		list_probes(script);
-	else
+	else if (!compile_only)
 		status = run(script);
 	flush_output();
 	d_free(script);

@@ -1,12 +1,16 @@
 /* Values as text. */
+#include <ctype.h>
 #include <dtrace/dtrace.h>
 #include <inttypes.h>
 #include <lib/memory.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define STACK_INDENT 14
+#define STAR_MAX 1024
+#define SECOND 1000000000
 
 char *probe_full_name(const struct d_probe *probe)
 {
@@ -22,39 +26,67 @@ uint64_t field_integer(const struct d_field *field, const char *data)
 	return value;
 }
 
-void print_integer(const struct d_field *field, const char *data, int width)
+/* The addresses of a stack or a symbol, and whose they are. */
+static const uint64_t *code_of(const struct d_field *field, const char *data, pid_t *pid)
 {
-	printf(field->type.is_signed ? "%*" PRId64 : "%*" PRIu64, width,
-	       field_integer(field, data));
+	const uint64_t *words = (const uint64_t *)(data + field->offset);
+
+	*pid = field->type.is_user ? (pid_t)*words++ : KERNEL_PID;
+	return words;
 }
 
-void print_string(const struct d_field *field, const char *data, int width)
+static void print_stack(FILE *stream, const struct d_field *field, const char *data)
 {
-	printf("%-*.*s", width, (int)field->type.size, data + field->offset);
-}
+	size_t count = field->type.size / sizeof(uint64_t) - field->type.is_user;
+	pid_t pid;
+	const uint64_t *frames = code_of(field, data, &pid);
 
-void print_stack(const struct d_field *field, const char *data)
-{
-	const uint64_t *frames = (const uint64_t *)(data + field->offset);
+	fputc('\n', stream);
+	for (size_t i = 0; i < count && frames[i]; i++) {
+		char *name = symbol_name(pid, frames[i], D_TO_OFFSET);
 
-	putchar('\n');
-	for (size_t i = 0; i < field->type.size / sizeof(*frames) && frames[i]; i++) {
-		char *name = symbol_name(frames[i]);
-
-		printf("%*s%s\n", STACK_INDENT, "", name);
+		fprintf(stream, "%*s%s\n", STACK_INDENT, "", name);
 		free(name);
 	}
 }
 
-static void print_text(const struct d_conversion *conversion, const char *text, size_t length)
+static void print_text(FILE *stream, const struct d_conversion *conversion, const char *text,
+		       size_t length)
 {
 	if (conversion->precision >= 0 && (size_t)conversion->precision < length)
 		length = conversion->precision;
-	printf(strchr(conversion->flags, '-') ? "%-*.*s" : "%*.*s", conversion->width, (int)length,
-	       text);
+	fprintf(stream, strchr(conversion->flags, '-') ? "%-*.*s" : "%*.*s", conversion->width,
+		(int)length, text);
 }
 
-static void print_number(const struct d_conversion *conversion, struct d_type type, uint64_t value)
+static char *date_text(int64_t ns)
+{
+	time_t seconds = ns / SECOND;
+	char text[64];
+
+	strftime(text, sizeof(text), "%Y %b %e %H:%M:%S", localtime(&seconds));
+	return xstrdup(text);
+}
+
+static char *escaped_text(const char *text, size_t size)
+{
+	static const char specials[] = "\a\b\f\n\r\t\v\\\"", letters[] = "abfnrtv\\\"";
+	struct buffer result = { 0 };
+
+	for (size_t i = 0; i < size && text[i]; i++) {
+		const char *special = strchr(specials, text[i]);
+
+		if (special)
+			buffer_printf(&result, "\\%c", letters[special - specials]);
+		else
+			buffer_printf(&result, isprint((unsigned char)text[i]) ? "%c" : "\\%03o",
+				      (unsigned char)text[i]);
+	}
+	return buffer_take(&result);
+}
+
+static void print_number(FILE *stream, const struct d_conversion *conversion, struct d_type type,
+			 uint64_t value)
 {
 	char letter = conversion->letter, format[sizeof(conversion->flags) + sizeof("%*.*lld")];
 
@@ -64,43 +96,80 @@ static void print_number(const struct d_conversion *conversion, struct d_type ty
 		value &= (1ULL << type.size * 8) - 1;
 	snprintf(format, sizeof(format), "%%%s*.*ll%c", conversion->flags,
 		 letter == 'p' ? 'x' : letter);
-	printf(format, conversion->width, conversion->precision, (unsigned long long)value);
+	fprintf(stream, format, conversion->width, conversion->precision,
+		(unsigned long long)value);
 }
 
-static void print_conversion(const struct d_conversion *conversion, const struct d_field *field,
-			     const char *data)
+void print_conversion(FILE *stream, const struct d_conversion *conversion,
+		      const struct d_field *field, const char *data)
 {
 	const char *bytes = data + field->offset;
+	char letter = conversion->letter, *text = NULL;
+	pid_t pid;
 
-	if (conversion->letter == 's') {
-		print_text(conversion, bytes, field->type.size);
-	} else if (conversion->letter == 'c') {
-		print_text(conversion, bytes, 1);
-	} else if (conversion->letter == 'a') {
-		char *name = symbol_name(field_integer(field, data));
+	if (field->type.kind == D_SYMBOL || letter == 'a') {
+		uint64_t address = *code_of(field, data, &pid);
 
-		print_text(conversion, name, strlen(name));
-		free(name);
+		text = symbol_name(pid, address, field->type.detail);
+	} else if (letter == 'Y') {
+		text = date_text((int64_t)field_integer(field, data));
+	} else if (letter == 'S') {
+		text = escaped_text(bytes, field->type.size);
+	} else if (letter == 'k') {
+		print_stack(stream, field, data);
+	} else if (letter == 's' || letter == 'c') {
+		print_text(stream, conversion, bytes, letter == 's' ? field->type.size : 1);
 	} else {
-		print_number(conversion, field->type, field_integer(field, data));
+		print_number(stream, conversion, field->type, field_integer(field, data));
 	}
+	if (text)
+		print_text(stream, conversion, text, strlen(text));
+	free(text);
 }
 
-void print_formatted(const struct d_output *output, const char *data)
+void print_field(const struct d_field *field, const char *data, int width)
 {
-	const struct d_field *field = output->fields;
+	struct d_conversion conversion = { "-", width, -1, false, 's' };
 
-	for (const char *at = output->format; *at;) {
-		struct d_conversion conversion;
+	if (field->type.kind == D_INTEGER)
+		conversion = (struct d_conversion){ "", width, -1, false, 'd' };
+	else if (field->type.kind == D_STACK)
+		conversion.letter = 'k';
+	print_conversion(stdout, &conversion, field, data);
+}
 
-		if (*at != '%') {
-			putchar(*at++);
+const char *print_literal(FILE *stream, const char *format, struct d_conversion *conversion)
+{
+	while (*format) {
+		if (*format != '%') {
+			fputc(*format++, stream);
 			continue;
 		}
-		at = d_parse_conversion(at + 1, &conversion);
-		if (conversion.letter == '%')
-			putchar('%');
-		else
-			print_conversion(&conversion, field++, data);
+		format = d_parse_conversion(format + 1, conversion);
+		if (conversion->letter != '%')
+			return format;
+		fputc('%', stream);
+	}
+	return NULL;
+}
+
+static int star_value(const struct d_field *field, const char *data)
+{
+	int value = (int)field_integer(field, data);
+
+	return value > STAR_MAX ? STAR_MAX : value < -STAR_MAX ? -STAR_MAX : value;
+}
+
+void print_formatted(FILE *stream, const struct d_output *output, const char *data)
+{
+	const struct d_field *field = output->fields;
+	struct d_conversion conversion;
+
+	for (const char *at = output->format; (at = print_literal(stream, at, &conversion));) {
+		if (conversion.width == D_FROM_ARGUMENT)
+			conversion.width = star_value(field++, data);
+		if (conversion.precision == D_FROM_ARGUMENT)
+			conversion.precision = star_value(field++, data);
+		print_conversion(stream, &conversion, field++, data);
 	}
 }

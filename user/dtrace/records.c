@@ -5,9 +5,12 @@
 #include <lib/io.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #define TRACED_STRING_WIDTH 33
+#define FLOW_WIDTH 40
+#define FLOW_STEP 2
 
 static const char *const drop_names[D_DROP_KINDS][2] = {
 	[D_DROP_RECORD] = { "drop", "bufsize" },
@@ -22,15 +25,16 @@ static struct {
 	const char *data; /* mapped twice in a row, so no record wraps */
 	size_t size;
 	bool quiet, headed;
+	int indent; /* for flowindent */
 	uint64_t reported[D_DROP_KINDS];
 } reader;
 
-void records_open(const struct session *session, bool quiet)
+void records_open(const struct session *session)
 {
 	size_t page = getpagesize();
 
 	reader.session = session;
-	reader.quiet = quiet;
+	reader.quiet = session->script->options.quiet;
 	reader.size = session->script->maps[D_MAP_OUTPUT].max_entries;
 	reader.consumed =
 		session_map_memory(session, D_MAP_OUTPUT, 0, page, PROT_READ | PROT_WRITE);
@@ -56,15 +60,50 @@ static void report_fault(const struct d_record *record, const struct d_probe *pr
 
 static void print_traced(const struct d_field *field, const char *data)
 {
-	if (field->type.kind == D_STACK) {
-		print_stack(field, data);
-	} else if (field->type.kind == D_STRING) {
-		fputs(reader.quiet ? "" : "  ", stdout);
-		print_string(field, data, reader.quiet ? 0 : TRACED_STRING_WIDTH);
-	} else {
-		fputs(reader.quiet ? "" : " ", stdout);
-		print_integer(field, data, reader.quiet ? 0 : 2 * (int)field->type.size);
-	}
+	bool is_integer = field->type.kind == D_INTEGER;
+	int width = is_integer ? 2 * (int)field->type.size : TRACED_STRING_WIDTH;
+
+	if (!reader.quiet && field->type.kind != D_STACK)
+		fputs(is_integer ? " " : "  ", stdout);
+	print_field(field, data, reader.quiet ? 0 : width);
+}
+
+static void run_command(const struct d_output *output, const char *data)
+{
+	char *command;
+	size_t length;
+	FILE *stream = open_memstream(&command, &length);
+
+	if (!stream)
+		die("out of memory");
+	print_formatted(stream, output, data);
+	fclose(stream);
+	flush_output();
+	if (system(command) < 0)
+		report("cannot run %s: %m", command);
+	free(command);
+}
+
+static void print_flow(const struct d_record *record, const struct d_probe *probe)
+{
+	bool enters = strcmp(probe->parts[D_NAME], "entry") == 0;
+	bool returns = strcmp(probe->parts[D_NAME], "return") == 0;
+	bool is_syscall = probe->kind == D_SYSCALL_ENTRY || probe->kind == D_SYSCALL_RETURN;
+	const char *arrow = is_syscall ? (enters ? "=>" : "<=") : (enters ? "->" : "<-");
+	char name[2 * D_NAME_SIZE + 4];
+
+	if (!reader.headed)
+		printf("%3s %s\n", "CPU", "FUNCTION");
+	reader.headed = true;
+	reader.indent -= returns && reader.indent ? FLOW_STEP : 0;
+	if (enters || returns)
+		snprintf(name, sizeof(name), "%s %s", arrow, probe->parts[D_FUNCTION]);
+	else
+		snprintf(name, sizeof(name), " | %s:%s", probe->parts[D_FUNCTION],
+			 probe->parts[D_NAME]);
+	printf("%3u  %*s%-*s ", record->cpu, reader.indent, "",
+	       reader.indent < FLOW_WIDTH ? FLOW_WIDTH - reader.indent : 0, name);
+	reader.indent += enters ? FLOW_STEP : 0;
 }
 
 static void print_probe(const struct d_record *record, const struct d_probe *probe)
@@ -88,14 +127,22 @@ static void print_record(const char *data)
 		report_fault(record, probe);
 		return;
 	}
-	if (!reader.quiet)
+	if (!reader.quiet && script->options.flow_indent)
+		print_flow(record, probe);
+	else if (!reader.quiet)
 		print_probe(record, probe);
 	for (const struct d_output *output = script->outputs[record->clause]; output;
 	     output = output->next) {
-		if (output->format)
-			print_formatted(output, data);
-		else
+		if (output->guard && !*(const uint64_t *)(data + output->guard))
+			continue;
+		if (output->action == D_TRACE)
 			print_traced(output->fields, data);
+		else if (output->action == D_PRINTF)
+			print_formatted(stdout, output, data);
+		else if (output->action == D_SYSTEM)
+			run_command(output, data);
+		else
+			aggregations_act(reader.session, output, data);
 	}
 	if (!reader.quiet)
 		putchar('\n');
@@ -119,6 +166,7 @@ bool records_drain(void)
 {
 	uint64_t start = *reader.consumed, end = __atomic_load_n(reader.produced, __ATOMIC_ACQUIRE);
 
+	mappings_update();
 	for (uint64_t at = start; at < end;) {
 		const char *header = reader.data + at % reader.size;
 		uint32_t length = __atomic_load_n((const uint32_t *)header, __ATOMIC_ACQUIRE);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <lib/cli.h>
 #include <lib/memory.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -151,7 +152,7 @@ static void attach(struct session *session, const struct d_program *program, int
 	if (probe->kind == D_TRACEPOINT) {
 		keep_attachment(session, program,
 				BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint,
-				    .name = (uintptr_t)probe->parts[D_NAME], .prog_fd = fd));
+				    .name = (uintptr_t)probe->base->parts[D_NAME], .prog_fd = fd));
 		return;
 	}
 	/* A program on one CPU's tracepoint or kprobe fires on all, but a timer only on its own. */
@@ -178,6 +179,22 @@ void session_detach(struct session *session)
 {
 	while (session->attachment_count)
 		close(session->attachments[--session->attachment_count]);
+}
+
+/* A program cannot be preempted, so none is halfway on a CPU while this process runs there. */
+void session_wait_for_programs(const struct session *session)
+{
+	int cpus = session->attachment_count ? catalog_cpu_count() : 0;
+	cpu_set_t allowed, one;
+
+	if (cpus < 2 || sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return;
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		sched_setaffinity(0, sizeof(one), &one); /* fails for one that is offline */
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
 void session_fire(const struct session *session, enum d_probe_kind kind)

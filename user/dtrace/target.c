@@ -1,7 +1,9 @@
 /* The command of -c. Its process exists before the script is compiled, which needs its ID. */
 #include <dtrace/dtrace.h>
+#include <errno.h>
 #include <lib/cli.h>
 #include <lib/io.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +11,7 @@
 
 #define BLANKS " \t\n"
 
-static pid_t target;
+static pid_t target, watched;
 
 /* Blanks part the words, except between quotes. Nothing else is special. */
 static void split_words(const char *command, struct strings *words)
@@ -80,6 +82,15 @@ pid_t target_create(const char *command)
 	return target;
 }
 
+pid_t target_watch(const char *text)
+{
+	long pid = count_argument(text);
+
+	if (!pid || pid > INT_MAX || kill((pid_t)pid, 0) < 0)
+		die("there is no process %s", text);
+	return watched = (pid_t)pid;
+}
+
 void target_release(void)
 {
 	if (target)
@@ -90,6 +101,11 @@ bool target_has_ended(bool quiet)
 {
 	int status;
 
+	if (watched && kill(watched, 0) < 0 && errno == ESRCH) {
+		if (!quiet)
+			report("pid %d has exited", watched);
+		return true;
+	}
 	if (!target || waitpid(target, &status, WNOHANG) != target)
 		return false;
 	if (!quiet && WIFSIGNALED(status))

@@ -152,9 +152,69 @@ def test_assigning_zero_makes_room_for_another_thread(guest, value, drops):
     ("END { @ = count(); @ = sum(1) }", 24, "already aggregates"),
     ("END { @[1] = count(); @ = count() }", 23, "had 1 key"), ("END { $target }", 7, "-c"),
     ("END { " + "~" * 120 + "1 }", 106, "nested too deeply"),
+    ("io:::start", 1, "no provider io"), ("END { speculation() }", 7, "speculation is not supp"),
+    ("#pragma D option bufpolicy=ring", 18, "'bufpolicy' is not supported"),
+    ("END { curthread->t_pri }", 18, "task_struct has no member t_pri"),
+    ("END { args[0] }", 7, "END has no args[0]"), ("END { $1 }", 7, "$1 is not given"),
+    ("END { printa(@a) }", 7, "nothing assigns it"), ('END { system("") }', 7, "needs -w"),
 ])
 def test_mistake_gets_its_place_and_cause(guest, script, column, cause):
     output, status = guest.run(f"dtrace -n '{script}'")
     message, line, caret = output.splitlines()
     assert status == 1 and message.startswith(f"dtrace: line 1, column {column}: ")
     assert cause in message and (line, caret) == (f"  {script}", " " * (column + 1) + "^")
+
+
+def test_string_functions(guest):
+    cases = {
+        'strjoin("ab", execname)': "abdtrace", 'substr("abcdef", 2)': "cdef",
+        'substr("abcdef", -4, 2)': "cd", 'substr("abcdef", 1, -2)': "bcd", 'substr("ab", 5)': "",
+        'strstr("a long haystack", "haystack")': "haystack", 'strchr("a.b.c", 46)': ".b.c",
+        'basename("/usr/lib//")': "lib", 'basename("/")': "/", 'dirname("/usr//lib/")': "/usr",
+        'dirname("lib")': ".", 'dirname("/lib")': "/", 'toupper("`az{@1")': "`AZ{@1",
+        'tolower("@AZ[")': "@az[", "lltostr(0)": "0", "lltostr(1L << 63)": str(-2**63),
+        'strlen("abc")': "3", 'index("abab", "b")': "1", 'index("abab", "b", 2)': "3",
+        'rindex("abab", "ab")': "2", 'index("ab", "abc")': "-1", "execname[1]": "116",
+        '"ab" < "b" && "abcdefghj" > "abcdefghi"': "1", "htonl(0x01020304)": str(0x04030201),
+    }
+    output = begin(guest, "; ".join(f'trace({call}); trace("\\n")' for call in cases))
+    assert dict(zip(cases, output.splitlines())) == cases
+
+
+def test_arrays_and_declared_types(guest):
+    output = quiet(guest, "uint8_t small; self string name[int]; BEGIN { small = 255; "
+                   'a["x", 1] = 5; a[execname, i++] += 2; self->name[3] = "three"; '
+                   'printf("%d ", small++); printf("%d %d %d %d %d %s %s.", small, a["x", 1], '
+                   'a["dtrace", 0], a["x", 2], i, self->name[3], self->name[4]); exit(0) }')
+    assert output == "255 0 5 2 0 1 three ."
+
+
+def test_actions_see_exactly_what_came_before_them(guest):
+    show = 'printa("%s=%@d,%@d ", @a, @b); trace("| ")'
+    output = begin(guest, f'@a["x"] = sum(8); @a["y"] = sum(2); @b["z"] = max(4); {show}; '
+                   f'trunc(@a, 1); clear(@b); @a["x"] = sum(2); normalize(@a, 5); {show}; '
+                   f'trunc(@a); denormalize(@a); @a["w"] = sum(7); @b["z"] = max(-1); {show}')
+    assert output == "z=0,4 y=2,0 x=8,0 | z=0,0 x=2,0 | z=0,-1 w=7,0 | "
+
+
+def test_deviation_of_large_values(guest):
+    assert begin(guest, "@ = stddev(3L << 40); @ = stddev(-5L << 40)").split() == [str(4 << 40)]
+
+
+def test_macro_arguments(guest):
+    script = 'printf("%d %s %s %d%s.", $1 + 1, $$2, $3, $4, $$5)'
+    assert begin(guest, script, "-x defaultargs -- -3 7 execname") == "-2 7 dtrace 0."
+    assert guest.run("dtrace -n BEGIN a") == (
+        "dtrace: extra argument 'a': the script has no $1\n", 1)
+
+
+def test_raise_signals_the_current_process(guest):
+    output = guest.check("dtrace -wn 'syscall::nanosleep:entry /pid == $target/ "
+                         "{ raise(SIGTERM) }' -c 'sleep 1000'")
+    assert "terminated by signal 15" in output
+
+
+def test_only_copies_can_be_written(guest):
+    output = quiet(guest, "BEGIN { this->p = (int *)alloca(8); this->p[1] = 7; trace(this->p[1]) } "
+                   "BEGIN { curthread->pid = 0 } BEGIN { this->p[9] = 0 } BEGIN { exit(0) }")
+    assert output.startswith("7") and output.count("invalid address") == 2
