@@ -63,6 +63,7 @@ static size_t logarithmic_ranges(struct compiler *c, const struct node *list,
 	int64_t low = parameter(c, &list, "low magnitude", 0, RANGES_MAX - 1);
 	int64_t high = parameter(c, &list, "high magnitude", low, RANGES_MAX - 1);
 	int64_t steps = parameter(c, &list, "number of steps", factor, BUCKETS_MAX), from = 1;
+	size_t count = 0;
 
 	for (int64_t magnitude = 0; magnitude <= high; magnitude++, from *= factor) {
 		int64_t step;
@@ -74,15 +75,15 @@ static size_t logarithmic_ranges(struct compiler *c, const struct node *list,
 		step = from * factor > steps ? from * factor / steps : 1;
 		if (steps % factor || from % step)
 			d_fail(c, position, "the steps must divide the factor's powers evenly");
-		ranges[magnitude - low] = (struct d_range){ from, from * factor, step, 0 };
+		ranges[count++] = (struct d_range){ from, from * factor, step, 0 };
 	}
-	return high - low + 1;
+	return count;
 }
 
 static void check_ranges(struct compiler *c, const struct node *call,
 			 struct d_aggregation *aggregation)
 {
-	struct d_range ranges[RANGES_MAX] = { 0 };
+	struct d_range ranges[RANGES_MAX];
 	size_t count = aggregation->function == D_LQUANTIZE
 			       ? linear_ranges(c, call->left->next, ranges)
 			       : logarithmic_ranges(c, call->left->next, ranges);
