@@ -309,11 +309,9 @@ _Static_assert(offsetof(struct bpf_load_attr, fd_array) == 120, "bpf_attr");
 _Static_assert(sizeof(struct bpf_map_info) == 88, "bpf_map_info");
 _Static_assert(sizeof(struct bpf_prog_info) == 232, "bpf_prog_info");
 
-/* The context of a PERF_EVENT program. */
-struct bpf_perf_event_data {
-	uint64_t regs[21]; /* struct pt_regs */
-	uint64_t sample_period, addr;
-};
+/* The contexts of KPROBE and PERF_EVENT programs: struct pt_regs, and that with two more words. */
+#define BPF_REGS_SIZE 168
+#define BPF_PERF_EVENT_DATA_SIZE (BPF_REGS_SIZE + 16)
 
 #define BPF_RAW_ARGUMENTS_MAX 12
 

@@ -2,8 +2,15 @@
 #include "perf.h"
 #include <kernel/string.h>
 
-_Static_assert(sizeof(struct pt_regs) == sizeof(((struct bpf_perf_event_data *)0)->regs),
-	       "pt_regs");
+/* Programs relocate against these members' types. */
+struct bpf_perf_event_data {
+	struct pt_regs regs;
+	u64 sample_period, addr;
+};
+
+_Static_assert(sizeof(struct pt_regs) == BPF_REGS_SIZE &&
+		       sizeof(struct bpf_perf_event_data) == BPF_PERF_EVENT_DATA_SIZE,
+	       "a program's context");
 
 const struct perf_programs *perf_programs;
 
@@ -105,7 +112,7 @@ static __noinline bool program_wants(const struct perf_event *event, struct perf
 				      .bp = *(unsigned long *)__builtin_frame_address(0),
 				      .cs = KERNEL_CS };
 
-	memcpy(context.regs, hit->regs ?: &here, sizeof(context.regs));
+	memcpy(&context.regs, hit->regs ?: &here, sizeof(context.regs));
 	return perf_run_at(program, &event->attachment, &context);
 }
 

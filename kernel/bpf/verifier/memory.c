@@ -23,10 +23,9 @@ static struct bounds context_bounds(const struct bpf_code *code)
 	case BPF_PROG_TYPE_RAW_TRACEPOINT:
 		return (struct bounds){ 0, BPF_RAW_ARGUMENTS_MAX * sizeof(uint64_t), true, false };
 	case BPF_PROG_TYPE_PERF_EVENT:
-		return (struct bounds){ 0, sizeof(struct bpf_perf_event_data), true, false };
-	case BPF_PROG_TYPE_KPROBE: /* the registers alone */
-		return (struct bounds){ 0, offsetof(struct bpf_perf_event_data, sample_period),
-					true, false };
+		return (struct bounds){ 0, BPF_PERF_EVENT_DATA_SIZE, true, false };
+	case BPF_PROG_TYPE_KPROBE:
+		return (struct bounds){ 0, BPF_REGS_SIZE, true, false };
 	default:
 		return (struct bounds){ 0 };
 	}

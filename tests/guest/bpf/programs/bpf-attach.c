@@ -52,9 +52,8 @@ static void clock_programs_see_the_registers(void)
 		MARK = 0x1234567
 	};
 	struct board board = make_board();
-	int program = PROGRAM(
-		ON_SAMPLE, ONLY_IF(CS, USER_CS), ONLY_IF(R15, MARK), KEEP(board, 1, RIP),
-		KEEP(board, 0, offsetof(struct bpf_perf_event_data, sample_period)), RETURN(0));
+	int program = PROGRAM(ON_SAMPLE, ONLY_IF(CS, USER_CS), ONLY_IF(R15, MARK),
+			      KEEP(board, 1, RIP), KEEP(board, 0, BPF_REGS_SIZE), RETURN(0));
 	u64 start, end;
 
 	attach(cpu_clock(MILLISECOND), SELF, ANY, program);
