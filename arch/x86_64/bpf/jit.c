@@ -113,7 +113,7 @@ static void call(struct jit *jit, const struct bpf_insn *insn)
 		jit->word.known = false;
 	} else if (!inline_helper(jit, insn)) {
 		jit_settle(jit, 1, BPF_ARGUMENTS);
-		if (bpf_helper_of(insn->imm)->takes_code)
+		if (jit->code->facts[insn - jit->code->insns].passes_code)
 			x86_set(&jit->out, jit_registers[1], (uintptr_t)jit->code);
 		jit_call_helper(jit, insn->imm);
 		jit->word.known = false;
