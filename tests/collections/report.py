@@ -50,9 +50,17 @@ class Tool(NamedTuple):
         return bool(re.search(self.sign.replace("HISTOGRAM", HISTOGRAM), output, re.MULTILINE))
 
 
+def files_of(*packages: str) -> list[str]:
+    return subprocess.check_output(["dpkg", "--listfiles", *packages], text=True).split("\n")
+
+
 def shipped(package: str) -> dict[str, str]:
-    paths = subprocess.check_output(["dpkg", "--listfiles", package], text=True).split("\n")
-    return {Path(path).name: path for path in paths if path.startswith("/usr/sbin/")}
+    return {Path(path).name: path for path in files_of(package) if path.startswith("/usr/sbin/")}
+
+
+def headers() -> list[str]:
+    """Those that Debian's bpftrace depends on."""
+    return [path for path in files_of("libc6-dev", "linux-libc-dev") if path.endswith(".h")]
 
 
 def read_tools() -> list[Tool]:
@@ -75,7 +83,7 @@ def read_tools() -> list[Tool]:
 
 def make_root(root: Path, tools: list[Tool]) -> list[str]:
     """Lays out the files that are not programs, and gives boot's options for all."""
-    for name in FILES:
+    for name in FILES + headers():
         (root / name[1:]).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(name, root / name[1:])
     for name, target in LINKS.items():

@@ -12,6 +12,8 @@
 
 #define STEP_US 330000 /* out of step with tools that poll every 100 ms */
 #define STEPS_MAX 400
+#define QUIET_STEPS 2
+#define PATIENCE_STEPS 45 /* before another Ctrl-C */
 
 /* Seconds of CPU time that were not idle. */
 static double busy_time(void)
@@ -27,14 +29,14 @@ static double busy_time(void)
 	return up * (double)sysconf(_SC_NPROCESSORS_ONLN) - strtod(idle, NULL);
 }
 
+/* For several steps in a row, since a tool may sleep while the kernel attaches it. */
 static void wait_for_quiet(void)
 {
-	for (int step = 0; step < STEPS_MAX; step++) {
+	for (int step = 0, quiet = 0; step < STEPS_MAX && quiet < QUIET_STEPS; step++) {
 		double before = busy_time();
 
 		usleep(STEP_US);
-		if (busy_time() - before < STEP_US / 2e6)
-			return;
+		quiet = busy_time() - before < STEP_US / 2e6 ? quiet + 1 : 0;
 	}
 }
 
@@ -63,12 +65,13 @@ int main(int argc, char **argv)
 	if (waitpid(tool, NULL, WNOHANG))
 		return 0;
 	waitpid(start(argv[2], false), NULL, 0);
-	for (int tries = 0; tries < 10; tries++) {
-		wait_for_quiet();
+	wait_for_quiet();
+	for (int step = 0; step < 3 * PATIENCE_STEPS; step++) {
 		if (waitpid(tool, NULL, WNOHANG))
 			return 0;
-		if (tries % 3 == 0)
+		if (step % PATIENCE_STEPS == 0)
 			kill(-tool, SIGINT);
+		usleep(STEP_US);
 	}
 	kill(-tool, SIGKILL);
 	return 1;
