@@ -190,7 +190,7 @@ TABLE_ENTRY(module_hooks) = { .unloading = module_unloading };
 
 static __notrace void run(struct pt_regs *regs)
 {
-	code_probes_run(regs->ip, AT_INSTRUCTION, regs);
+	code_probes_run(regs->ip - 1, AT_INSTRUCTION, regs);
 }
 
 /* Interrupts are off, so whatever is due waits for the next. */
@@ -200,7 +200,6 @@ static __notrace bool on_breakpoint(struct pt_regs *regs)
 
 	if (!site)
 		return false;
-	regs->ip--;
 	preempt_disable();
 	probe_call_from_trap(regs, run);
 	preempt_enable_no_resched();

@@ -11,7 +11,10 @@
 #define BUCKETS 1024
 
 /* By `moment`. Write: control; read: probe context. */
-static struct code_probe *buckets[AT_INSTRUCTION + 1][BUCKETS];
+static struct bucket {
+	struct code_probe *first;
+	struct code_probe *alone; /* the same, or NULL if there are more */
+} buckets[AT_INSTRUCTION + 1][BUCKETS];
 static struct ftrace_client clients[AT_INSTRUCTION];
 static unsigned attached[AT_INSTRUCTION]; /* control: by `moment` */
 
@@ -20,7 +23,7 @@ static unsigned attached[AT_INSTRUCTION]; /* control: by `moment` */
 static bool in_handler[MAX_CPUS][2 * CONTEXT_NMI] __aligned(64);
 
 /* Functions are aligned to 16 bytes. */
-static struct code_probe **bucket_of(uintptr_t entry, enum probe_moment moment)
+static struct bucket *bucket_of(uintptr_t entry, enum probe_moment moment)
 {
 	return &buckets[moment][entry / 16 % BUCKETS];
 }
@@ -32,9 +35,9 @@ static struct code_probe *first_from(struct code_probe *probe, uintptr_t entry)
 	return probe;
 }
 
-#define for_each_probe(probe, entry, moment)                                      \
-	for (struct code_probe *probe =                                           \
-		     first_from(trace_acquire(*bucket_of(entry, moment)), entry); \
+#define for_each_probe(probe, entry, moment)                                            \
+	for (struct code_probe *probe =                                                 \
+		     first_from(trace_acquire(bucket_of(entry, moment)->first), entry); \
 	     probe; probe = first_from(trace_acquire(probe->next), entry))
 
 static bool *handling(void)
@@ -71,11 +74,10 @@ __notrace __noinline void code_probes_run(uintptr_t entry, enum probe_moment mom
 /* The same. Most probes are alone in their bucket, and with no loop, few registers need saving. */
 static void run(uintptr_t entry, enum probe_moment moment, const struct pt_regs *regs)
 {
-	struct code_probe *probe = trace_acquire(*bucket_of(entry, moment));
+	struct code_probe *probe = trace_acquire(bucket_of(entry, moment)->alone);
 	bool *busy = handling();
 
-	if (unlikely(*busy || !probe || trace_load(probe->entry) != entry ||
-		     trace_load(probe->next))) {
+	if (unlikely(*busy || !probe || trace_load(probe->entry) != entry)) {
 		code_probes_run(entry, moment, regs);
 		return;
 	}
@@ -120,7 +122,7 @@ static __notrace void leave(uintptr_t value, struct ftrace_frame *frame,
 
 static bool wants(const struct ftrace_client *client, uintptr_t entry)
 {
-	return first_from(*bucket_of(entry, client - clients), entry);
+	return first_from(bucket_of(entry, client - clients)->first, entry);
 }
 
 static struct ftrace_client wrapper = { .enter = probe_save_registers };
@@ -141,9 +143,16 @@ static int count_user(const struct code_probe *probe, int change)
 	return err;
 }
 
+static void set_link(struct bucket *bucket, struct code_probe **link, struct code_probe *probe)
+{
+	trace_publish(*link, probe);
+	trace_publish(bucket->alone, bucket->first && !bucket->first->next ? bucket->first : NULL);
+}
+
 int code_probe_attach(struct code_probe *probe)
 {
-	struct code_probe **link = bucket_of(probe->entry, probe->moment);
+	struct bucket *bucket = bucket_of(probe->entry, probe->moment);
+	struct code_probe **link = &bucket->first;
 	int err = count_user(probe, 1);
 
 	if (err)
@@ -151,17 +160,18 @@ int code_probe_attach(struct code_probe *probe)
 	while (*link)
 		link = &(*link)->next;
 	probe->next = NULL;
-	trace_publish(*link, probe);
+	set_link(bucket, link, probe);
 	return 0;
 }
 
 void code_probe_detach(struct code_probe *probe)
 {
-	struct code_probe **link = bucket_of(probe->entry, probe->moment);
+	struct bucket *bucket = bucket_of(probe->entry, probe->moment);
+	struct code_probe **link = &bucket->first;
 
 	while (*link != probe)
 		link = &(*link)->next;
-	trace_publish(*link, probe->next);
+	set_link(bucket, link, probe->next);
 	count_user(probe, -1);
 }
 

@@ -1,6 +1,8 @@
 # Each NAME.c in a programs/ folder is one static program, which the harness puts on the guest's PATH.
 
 GUEST_TEST_CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -pthread -idirafter include
+# Every boot of a test unpacks them all.
+GUEST_TEST_LDFLAGS := -static -Wl,--strip-debug
 GUEST_TEST_SOURCES := $(wildcard tests/guest/programs/*.c tests/guest/*/programs/*.c)
 GUEST_TEST_HEADERS := $(wildcard tests/guest/programs/*.h tests/guest/*/programs/*.h)
 GUEST_TEST_PROGRAMS := $(addprefix $(BUILD)/guest-programs/,$(basename $(notdir $(GUEST_TEST_SOURCES))))
@@ -10,16 +12,16 @@ guest-programs: $(GUEST_TEST_PROGRAMS)
 $(foreach source,$(GUEST_TEST_SOURCES), \
 	$(eval $(BUILD)/guest-programs/$(basename $(notdir $(source))): $(source)))
 
-$(GUEST_TEST_PROGRAMS): $(GUEST_TEST_HEADERS)
+$(GUEST_TEST_PROGRAMS): $(GUEST_TEST_HEADERS) tests/guest/build.mk
 	@mkdir -p $(@D)
-	musl-gcc $(GUEST_TEST_CFLAGS) -static -o $@ $(filter %.c,$^)
+	musl-gcc $(GUEST_TEST_CFLAGS) $(GUEST_TEST_LDFLAGS) -o $@ $(filter %.c,$^)
 
 # tests/guest/tracing/ring-torture/ is one more, of several files.
 guest-programs: $(BUILD)/guest-programs/ring-torture
 
 $(BUILD)/guest-programs/ring-torture: $(wildcard tests/guest/tracing/ring-torture/*) tests/guest/programs/tracefs.h
 	@mkdir -p $(@D)
-	musl-gcc $(GUEST_TEST_CFLAGS) -static -o $@ $(filter %.c,$^)
+	musl-gcc $(GUEST_TEST_CFLAGS) $(GUEST_TEST_LDFLAGS) -o $@ $(filter %.c,$^)
 
 # tests/guest/kernel/glibc/ is linked dynamically, against the host's glibc.
 GLIBC_PROGRAMS := $(BUILD)/glibc-programs

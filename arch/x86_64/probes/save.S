@@ -12,6 +12,7 @@ function probe_save_registers
 	pushfq
 	push $KERNEL_CS
 	push %rdi
+	incq (%rsp) /* as after a breakpoint: tools that run on Linux take 1 off */
 	push $-1
 	.irp saved, -24, -32, -40
 	push \saved(%rsi)

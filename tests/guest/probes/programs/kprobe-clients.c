@@ -111,7 +111,7 @@ static void an_address_counts_until_it_is_closed(void)
 	int named = attach(kprobe(FUNCTION, 0, 0), ANY, 0, copier(board)), counter;
 
 	fire(0);
-	counter = OPEN(kprobe(NULL, board.words[WORD(rip)], 0), SELF, ANY, NO_GROUP);
+	counter = OPEN(kprobe(NULL, board.words[WORD(rip)] - 1, 0), SELF, ANY, NO_GROUP);
 	CHECK(close(named) == 0);
 	board.words[WORD(rip)] = 0;
 	fire_times(5);
