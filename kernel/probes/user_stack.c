@@ -1,4 +1,5 @@
 /* options/userstacktrace and its record, ftrace:user_stack. */
+#include "../trace/event_internal.h"
 #include <kernel/debugfs.h>
 #include <kernel/init.h>
 #include <kernel/printk.h>
@@ -61,7 +62,7 @@ static struct trace_event user_stack_event = {
 /* trace-cmd takes the next id for Linux's block tracer, so no event that has records may get it. */
 static struct trace_event placeholder = {
 	.system = "ftrace",
-	.name = "blktrace",
+	.name = "unlisted",
 	.class = &user_stack_class,
 	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL | TRACE_EVENT_NO_TRIGGERS,
 	.hidden = true,
@@ -95,7 +96,7 @@ static int user_stack_init(void)
 	KASSERT(option + 1 < TRACE_OPTIONS_MAX);
 	trace_option_names[option] = "userstacktrace";
 	trace_sequel = (struct trace_sequel){ 1u << option, record_user_stack };
-	err = trace_event_register(&user_stack_event) ?: trace_event_register(&placeholder) ?: trace_event_keep_format(&user_stack_event);
+	err = trace_event_register(&user_stack_event) ?: trace_event_take_id(&placeholder, trace_event_ids.unused) ?: trace_event_keep_format(&user_stack_event);
 	trace_port_unlock();
 	return err;
 }
