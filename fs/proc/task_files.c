@@ -8,7 +8,6 @@
 #include <kernel/tty.h>
 #include <trace/parse.h>
 
-#define PRIORITY_OF_NICE_0 20
 #define STAT_SIGNALS 0x7fffffffUL /* stat has room for only the classic signals */
 
 int show_subject(struct file *file, struct text *text,
@@ -47,14 +46,15 @@ static int show_stat(const struct subject *subject, struct text *text)
 	text_printf(text, "%ld %ld %ld %ld %d %d %u 0 %ld ", ns_to_clock_ticks(info->usage.user_ns),
 		    ns_to_clock_ticks(info->usage.system_ns),
 		    ns_to_clock_ticks(info->children_user_ns),
-		    ns_to_clock_ticks(info->children_system_ns), PRIORITY_OF_NICE_0 + info->nice,
+		    ns_to_clock_ticks(info->children_system_ns), info->prio - MAX_RT_PRIO,
 		    info->nice, info->threads, ns_to_clock_ticks(info->start_ns));
 	text_printf(text, "%lu %lu %lu %lu %lu %lu 0 0 ", usage.mapped_pages * PAGE_SIZE,
 		    usage.resident_pages, ULONG_MAX, layout.start_code, layout.end_code,
 		    layout.start_stack);
-	text_printf(text, "%lu %lu %lu %lu 0 0 0 %d %u 0 0 0 0 0 ", info->pending & STAT_SIGNALS,
+	text_printf(text, "%lu %lu %lu %lu 0 0 0 %d %u %u %u 0 0 0 ", info->pending & STAT_SIGNALS,
 		    info->blocked & STAT_SIGNALS, info->ignored & STAT_SIGNALS,
-		    info->caught & STAT_SIGNALS, info->pid == info->tgid ? SIGCHLD : -1, info->cpu);
+		    info->caught & STAT_SIGNALS, info->pid == info->tgid ? SIGCHLD : -1, info->cpu,
+		    info->rt_priority, info->policy);
 	text_printf(text, "%lu %lu %lu %lu %lu %lu %lu 0\n", layout.start_data, layout.end_data,
 		    layout.start_brk, layout.arg_start, layout.arg_end, layout.env_start,
 		    layout.env_end);

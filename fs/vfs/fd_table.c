@@ -126,7 +126,9 @@ size_t fd_table_footprint(struct task_struct *task)
 	spin_lock(&task->alloc_lock);
 	while (task->files && !mutex_trylock(&task->files->lock)) {
 		spin_unlock(&task->alloc_lock);
-		sched_yield();
+		/* A yield would not let a holder of lower priority run. */
+		set_current_state(TASK_UNINTERRUPTIBLE);
+		sched_sleep(clock_ns() + NSEC_PER_MSEC);
 		spin_lock(&task->alloc_lock);
 	}
 	if (task->files) {

@@ -23,7 +23,11 @@
 
 #define NICE_MIN (-20)
 #define NICE_MAX 19
+/* getpriority and RLIMIT_NICE count from 40, the most favoured, down to 1. */
+#define NICE_TO_RANK(nice) (NICE_MAX + 1 - (nice))
 #define PRIO_OF_NICE_0 120
+#define MAX_RT_PRIO 100 /* a real-time task's `prio` is below this */
+#define RR_SLICE_TICKS (HZ / 10)
 
 struct task_struct;
 
@@ -74,13 +78,18 @@ void synchronize_rcu(void);
 int sched_set_affinity(struct task_struct *task, cpumask_t allowed);
 void sched_set_nice(struct task_struct *task, int nice);
 
+/* `rt_priority` is 1 to 99 for SCHED_FIFO and SCHED_RR, and otherwise 0. In the posix layer. */
+void sched_set_policy(struct task_struct *task, unsigned int policy, unsigned int rt_priority);
+
 /* Brings task->se.sum_exec_runtime up to date. */
 void sched_account(struct task_struct *task);
 
 struct sched_statistics {
 	u64 user_ns, system_ns, idle_ns;
+	u64 iowait_ns; /* the part of idle_ns during which `in_iowait` was not 0 */
 	u64 switches;
 	unsigned int runnable;
+	unsigned int uninterruptible, in_iowait; /* the tasks that went to sleep so on this CPU */
 };
 
 void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics);

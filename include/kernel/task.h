@@ -94,9 +94,15 @@ struct process {
 struct sched_entity {
 	u64 sum_exec_runtime;	     /* nanoseconds on a CPU */
 	s64 vruntime;		     /* the same, weighted by priority */
-	u64 exec_start;		     /* while it runs: when it was last charged */
-	struct list_head group_node; /* in its run queue, while it waits there */
+	u64 exec_start;		     /* when it was last charged, or left the CPU */
+	struct list_head group_node; /* in one of its run queue's lists */
 	struct cfs_rq *cfs_rq;	     /* the run queue whose virtual time that is */
+};
+
+struct sched_info {
+	unsigned long pcount; /* turns on a CPU */
+	u64 run_delay;	      /* nanoseconds spent waiting for them */
+	u64 last_queued;      /* while it waits: since when */
 };
 
 /* Tools read members by name: one that has Linux's name must have Linux's meaning. */
@@ -124,7 +130,14 @@ struct task_struct {
 	/* The scheduler's: the lock of the run queue of `cpu`. */
 	unsigned int cpu;
 	bool on_rq; /* queued or running */
-	int prio;
+	int prio;   /* the lower runs first: 99 - rt_priority if real-time, or else static_prio */
+	int static_prio;	  /* 120 + niceness */
+	unsigned int policy;	  /* SCHED_* */
+	unsigned int rt_priority; /* 1 to 99 if real-time, or else 0 */
+	unsigned int slice_ticks; /* how much of its turn a SCHED_RR task has used */
+	bool sched_reset_on_fork;
+	bool in_iowait; /* write: the task itself, around a sleep */
+	struct sched_info sched_info;
 	cpumask_t cpus_mask;
 	struct sched_entity se;
 	u64 utime, stime; /* se.sum_exec_runtime, split by the mode that the latest tick found */
@@ -159,6 +172,14 @@ struct task_struct {
 };
 
 #define current cpu_current_task()
+
+/* wait_event() for a disk: the sleep counts as I/O wait, in /proc/stat and sched_stat_iowait. */
+#define io_wait_event(queue, condition)       \
+	do {                                  \
+		current->in_iowait = true;    \
+		wait_event(queue, condition); \
+		current->in_iowait = false;   \
+	} while (0)
 
 /* There are no user namespaces, so `ns` is NULL. Gives 0 or -EPERM. */
 struct user_namespace;
@@ -219,7 +240,8 @@ struct task_info {
 	char state; /* R, S, D, T or Z */
 	unsigned int flags;
 	int pid, tgid, ppid, pgid, sid;
-	int nice;
+	int nice, prio;
+	unsigned int policy, rt_priority;
 	unsigned int cpu, threads;
 	cpumask_t affinity;
 	struct tty *tty;

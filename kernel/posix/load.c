@@ -7,21 +7,22 @@
 #include <kernel/task.h>
 #include <kernel/time.h>
 
-#define LOAD_PERIOD_NS (5 * NSEC_PER_SEC)
+/* The extra tick keeps the samples out of step with work that comes every few seconds. */
+#define LOAD_PERIOD_NS (5 * NSEC_PER_SEC + TICK_NS)
 
 /* Tools read `avenrun` by its address, and know it to be in fractions of this. */
 #define AVENRUN_ONE 2048
 
 unsigned long avenrun[3]; /* written by CPU 0's tick */
 
-static unsigned int count_runnable(void)
+static unsigned int count_tasks(bool uninterruptible_too)
 {
 	struct sched_statistics one;
 	unsigned int count = 0;
 
 	for_each_cpu(cpu) {
 		sched_get_statistics(cpu, &one);
-		count += one.runnable;
+		count += one.runnable + (uninterruptible_too ? one.uninterruptible : 0);
 	}
 	return count;
 }
@@ -36,7 +37,7 @@ static void update_load(void)
 	if (cpu_id() != 0 || clock_ns() < next_update)
 		return;
 	next_update += LOAD_PERIOD_NS;
-	target = (unsigned long)count_runnable() * AVENRUN_ONE;
+	target = (unsigned long)count_tasks(true) * AVENRUN_ONE;
 	for (size_t i = 0; i < ARRAY_SIZE(decay); i++) {
 		unsigned long sum = avenrun[i] * decay[i] + target * (AVENRUN_ONE - decay[i]);
 
@@ -64,7 +65,7 @@ static int loadavg_show(struct file *file __maybe_unused, struct text *text)
 	for (size_t i = 0; i < ARRAY_SIZE(load); i++)
 		text_printf(text, "%lu.%02lu ", load[i] / LOAD_ONE,
 			    load[i] % LOAD_ONE * 100 / LOAD_ONE);
-	text_printf(text, "%u/%u %d\n", count_runnable(), tasks.tasks, tasks.last_pid);
+	text_printf(text, "%u/%u %d\n", count_tasks(false), tasks.tasks, tasks.last_pid);
 	return 0;
 }
 

@@ -28,6 +28,8 @@ static struct sched_statistics all_cpus(void)
 		sum.user_ns += one.user_ns;
 		sum.system_ns += one.system_ns;
 		sum.idle_ns += one.idle_ns;
+		sum.iowait_ns += one.iowait_ns;
+		sum.in_iowait += one.in_iowait;
 		sum.switches += one.switches;
 		sum.runnable += one.runnable;
 	}
@@ -36,8 +38,10 @@ static struct sched_statistics all_cpus(void)
 
 static void show_cpu_times(struct text *text, const struct sched_statistics *times)
 {
-	text_printf(text, " %ld 0 %ld %ld 0 0 0 0 0 0\n", ns_to_clock_ticks(times->user_ns),
-		    ns_to_clock_ticks(times->system_ns), ns_to_clock_ticks(times->idle_ns));
+	text_printf(text, " %ld 0 %ld %ld %ld 0 0 0 0 0\n", ns_to_clock_ticks(times->user_ns),
+		    ns_to_clock_ticks(times->system_ns),
+		    ns_to_clock_ticks(times->idle_ns - times->iowait_ns),
+		    ns_to_clock_ticks(times->iowait_ns));
 }
 
 static int stat_show(struct file *file __maybe_unused, struct text *text)
@@ -55,6 +59,7 @@ static int stat_show(struct file *file __maybe_unused, struct text *text)
 	task_get_statistics(&tasks);
 	text_printf(text, "ctxt %lu\nbtime %lu\nprocesses %lu\nprocs_running %u\n", sum.switches,
 		    (realtime_ns() - clock_ns()) / NSEC_PER_SEC, tasks.forks, sum.runnable);
+	text_printf(text, "procs_blocked %u\n", sum.in_iowait);
 	return 0;
 }
 

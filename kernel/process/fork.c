@@ -256,7 +256,6 @@ struct task_struct *task_create_kernel(void (*first)(void), const char *name)
 	limits_init(task->process);
 	arch_thread_init(task, first);
 	sched_fork(0, task);
-	sched_set_nice(task, 0);
 
 	flags = spin_lock_irqsave(&tasks_lock);
 	err = task_publish(task);

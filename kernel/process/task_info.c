@@ -44,7 +44,10 @@ void task_get_info(struct task_struct *task, bool whole_process, struct task_inf
 								    : process_parent(process)->pid,
 		.pgid = process->pgid,
 		.sid = process->sid,
-		.nice = task->prio - PRIO_OF_NICE_0,
+		.nice = task->static_prio - PRIO_OF_NICE_0,
+		.prio = task->prio,
+		.policy = task->policy,
+		.rt_priority = task->rt_priority,
 		.cpu = READ_ONCE(task->cpu),
 		.threads = process->live_threads +
 			   (process->reaped || process_leader(process)->exit_state),

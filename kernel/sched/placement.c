@@ -4,6 +4,10 @@
  * No two queues are ever locked together. A task on the move is runnable and on no list, which
  * keeps wakers and balancers away from it. Affinity is enforced where a task is picked to run, so
  * a change of it that races with a move is merely acted on a moment later.
+ *
+ * A real-time task does not wait while a CPU that it may use runs something less urgent. Each
+ * change of a real-time list is followed by a pass through the scheduler on that CPU, which ends in
+ * sched_spread_realtime(). That also mends a choice of CPU that a race has made wrong.
  */
 #include "run_queue.h"
 
@@ -15,22 +19,11 @@
 /* How far ahead of the running task it must be to preempt it. */
 #define PREEMPT_LEAD_NS ((s64)NSEC_PER_MSEC)
 
-static unsigned int queue_length(unsigned int cpu)
+/* How busy a CPU is: first by its most urgent real-time task, and then by its number of tasks. */
+static unsigned int queue_load(unsigned int cpu)
 {
-	return READ_ONCE(run_queues[cpu].nr_running);
-}
-
-/* Context: interrupts off. */
-static struct cfs_rq *lock_queue_of(const struct task_struct *task)
-{
-	for (;;) {
-		unsigned int cpu = READ_ONCE(task->cpu);
-
-		spin_lock(&run_queues[cpu].lock);
-		if (READ_ONCE(task->cpu) == cpu)
-			return &run_queues[cpu];
-		spin_unlock(&run_queues[cpu].lock);
-	}
+	return READ_ONCE(run_queues[cpu].realtime_level) * PID_MAX +
+	       READ_ONCE(run_queues[cpu].nr_running);
 }
 
 /* The least busy CPU that is allowed; of equals, the one that the task last ran on. */
@@ -38,14 +31,14 @@ static unsigned int choose_cpu(const struct task_struct *task)
 {
 	cpumask_t allowed = READ_ONCE(task->cpus_mask);
 	unsigned int best = task->cpu;
-	unsigned int best_length = allowed & CPU_BIT(best) ? queue_length(best) : UINT_MAX;
+	unsigned int best_load = allowed & CPU_BIT(best) ? queue_load(best) : UINT_MAX;
 
-	for (unsigned int cpu = 0; cpu < cpu_count && best_length; cpu++) {
-		unsigned int length = queue_length(cpu);
+	for (unsigned int cpu = 0; cpu < cpu_count && best_load; cpu++) {
+		unsigned int load = queue_load(cpu);
 
-		if ((allowed & CPU_BIT(cpu)) && length < best_length) {
+		if ((allowed & CPU_BIT(cpu)) && load < best_load) {
 			best = cpu;
-			best_length = length;
+			best_load = load;
 		}
 	}
 	return best;
@@ -74,45 +67,78 @@ static struct cfs_rq *migrate(struct cfs_rq *queue, struct task_struct *task, un
 
 static void enqueue(struct cfs_rq *queue, struct task_struct *task)
 {
+	const struct task_struct *running = queue->running;
+
 	run_queue_charge(queue);
+	queue->nr_running++;
+	if (unlikely(task->rt_priority)) {
+		realtime_insert(queue, task, false);
+		run_queue_request_resched(queue);
+		return;
+	}
 	task->se.vruntime = max(task->se.vruntime, queue->virtual_floor - SLEEPER_CREDIT_NS);
 	run_queue_insert(queue, task);
-	queue->nr_running++;
-	if (task_is_idle(queue->running) ||
-	    task->se.vruntime + PREEMPT_LEAD_NS < queue->running->se.vruntime)
+	if (task_is_idle(running) ||
+	    (running->rt_priority ? queue->throttled
+				  : task->se.vruntime + PREEMPT_LEAD_NS < running->se.vruntime))
 		run_queue_request_resched(queue);
 }
 
-/* The task may be changing its own state at this moment, if it has not yet left the CPU. */
-static bool claim_wake_up(struct task_struct *task, unsigned int states)
+/* For a task that has just been queued, after a sleep in `state`, or for the first time. */
+static void begin_wait(struct cfs_rq *queue, struct task_struct *task, unsigned int state)
+{
+	u64 now = queue->running->se.exec_start, slept;
+
+	task->sched_info.last_queued = now;
+	if (likely(!READ_ONCE(sched_schedstats)))
+		return;
+	slept = now - min(now, task->se.exec_start);
+	if (state & TASK_INTERRUPTIBLE)
+		trace_sched_stat_sleep(task, slept);
+	if ((state & TASK_UNINTERRUPTIBLE) && task->in_iowait)
+		trace_sched_stat_iowait(task, slept);
+	if (state & TASK_UNINTERRUPTIBLE)
+		trace_sched_stat_blocked(task, slept);
+}
+
+/*
+ * Gives the state that it ended, or 0. The task may be changing its own state at this moment, if it
+ * has not yet left the CPU.
+ */
+static unsigned int claim_wake_up(struct task_struct *task, unsigned int states)
 {
 	unsigned int state = READ_ONCE(task->__state);
 
 	while (state & states) {
 		if (__atomic_compare_exchange_n(&task->__state, &state, TASK_RUNNING, false,
 						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-			return true;
+			return state;
 	}
-	return false;
+	return 0;
 }
 
 __linux_name bool try_to_wake_up(struct task_struct *p, unsigned int state)
 {
 	unsigned long flags = irq_save();
 	struct cfs_rq *queue = lock_queue_of(p);
-	bool woken = claim_wake_up(p, state);
+	unsigned int ended = claim_wake_up(p, state);
 
-	if (woken) {
+	if (ended) {
 		trace_sched_waking(p);
 		if (!p->on_rq) {
 			p->on_rq = true;
+			if (ended & TASK_UNINTERRUPTIBLE) {
+				queue->statistics.uninterruptible--;
+				queue->statistics.in_iowait -= p->in_iowait;
+			}
 			queue = migrate(queue, p, choose_cpu(p));
 			enqueue(queue, p);
+			begin_wait(queue, p, ended);
 		}
 		trace_sched_wakeup(p);
 	}
 	spin_unlock_irqrestore(&queue->lock, flags);
-	return woken;
+	return ended;
 }
 
 /* A child starts where its parent stands, so forking gains no time. */
@@ -120,14 +146,23 @@ __linux_name void sched_fork(unsigned long clone_flags __maybe_unused, struct ta
 {
 	unsigned long flags = irq_save();
 	struct cfs_rq *queue = lock_queue_of(current);
+	int nice = READ_ONCE(current->static_prio) - PRIO_OF_NICE_0;
 
 	run_queue_charge(queue);
 	p->cpu = current->cpu;
 	p->se.cfs_rq = queue;
 	p->se.vruntime = current->se.vruntime;
 	p->cpus_mask = p->flags & PF_KTHREAD ? CPU_BIT(cpu_count) - 1 : current->cpus_mask;
-	p->prio = current->prio;
-	p->time_scale = current->time_scale;
+	if (p->flags & PF_KTHREAD) {
+		sched_set_nice(p, 0);
+	} else if (current->sched_reset_on_fork) {
+		sched_set_nice(p, current->rt_priority ? 0 : max(nice, 0));
+	} else {
+		p->policy = current->policy;
+		p->rt_priority = current->rt_priority;
+		p->prio = current->prio;
+		sched_set_nice(p, nice);
+	}
 	p->on_rq = true;
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
@@ -141,6 +176,7 @@ __linux_name void wake_up_new_task(struct task_struct *p)
 	spin_unlock(&queue->lock);
 	queue = lock_queue_of(p);
 	enqueue(queue, p);
+	begin_wait(queue, p, TASK_NEW);
 	trace_sched_wakeup_new(p);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
@@ -173,15 +209,52 @@ static bool pull_from(struct cfs_rq *queue)
 	return pulled;
 }
 
-/* Takes one task from a CPU that has at least two more than this one. */
+/* Moves one waiting real-time task to a CPU where it comes first, if there is such a pair. */
+static bool push_from(struct cfs_rq *queue)
+{
+	struct task_struct *task;
+	bool pushed = false;
+
+	spin_lock(&queue->lock);
+	list_for_each_entry(task, &queue->realtime, se.group_node) {
+		unsigned int cpu = choose_cpu(task);
+
+		if (task != queue->running && task != first_task(&queue->realtime) &&
+		    READ_ONCE(run_queues[cpu].realtime_level) < task->rt_priority) {
+			realtime_remove(queue, task);
+			queue->nr_running--;
+			queue = migrate(queue, task, cpu);
+			enqueue(queue, task);
+			pushed = true;
+			break;
+		}
+	}
+	spin_unlock(&queue->lock);
+	return pushed;
+}
+
+void sched_spread_realtime(void)
+{
+	/* Of two CPUs that change their lists at once, at least one sees the other's change. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	for_each_cpu(cpu) {
+		struct cfs_rq *queue = &run_queues[cpu];
+
+		while (READ_ONCE(queue->realtime_level) && READ_ONCE(queue->nr_running) > 1 &&
+		       push_from(queue))
+			continue;
+	}
+}
+
+/* Takes one normal task from a CPU that has at least two more, or more urgent real-time work. */
 void sched_balance(void)
 {
-	unsigned int self = cpu_id(), threshold = queue_length(self) + 2;
+	unsigned int self = cpu_id(), threshold = queue_load(self) + 2;
 
 	for (unsigned int step = 1; step < cpu_count; step++) {
 		unsigned int cpu = (self + step) % cpu_count;
 
-		if (queue_length(cpu) >= threshold && pull_from(&run_queues[cpu]))
+		if (queue_load(cpu) >= threshold && pull_from(&run_queues[cpu]))
 			return;
 	}
 }
@@ -197,7 +270,8 @@ int sched_set_affinity(struct task_struct *task, cpumask_t allowed)
 	flags = irq_save();
 	queue = lock_queue_of(task);
 	WRITE_ONCE(task->cpus_mask, allowed);
-	if (queue->running == task && !(allowed & CPU_BIT(task->cpu)))
+	queue->realtime_changed |= task->rt_priority != 0;
+	if (task->rt_priority || (queue->running == task && !(allowed & CPU_BIT(task->cpu))))
 		run_queue_request_resched(queue);
 	spin_unlock_irqrestore(&queue->lock, flags);
 	return 0;

@@ -1,6 +1,7 @@
 /*
  * The scheduler's core: each CPU runs, of the tasks on its queue, the one that has had the least
- * time, weighted by priority. placement.c decides which queue a task is on.
+ * time, weighted by niceness, unless it has a real-time task (realtime.c). placement.c decides
+ * which queue a task is on.
  *
  * - A queue's lock is held across a context switch, and released by the task switched to. So a
  *   task that is seen off the CPU under that lock has finished with its stack.
@@ -21,6 +22,7 @@
 #define TIME_SCALE_ONE 1024
 
 struct cfs_rq run_queues[MAX_CPUS];
+bool sched_schedstats;
 
 static struct task_struct idle_tasks[MAX_CPUS];
 
@@ -40,13 +42,16 @@ void run_queue_charge(struct cfs_rq *queue)
 		return;
 	task->se.sum_exec_runtime += spent;
 	*(task->ticked_in_kernel ? &task->stime : &task->utime) += spent;
+	trace_sched_stat_runtime(task, spent);
+	if (unlikely(task->rt_priority)) {
+		queue->realtime_ns += spent;
+		return;
+	}
 	task->se.vruntime += (s64)(spent * task->time_scale / TIME_SCALE_ONE);
 
 	least = task->se.vruntime;
 	if (!list_empty(&queue->waiting))
-		least = min(least,
-			    list_first_entry(&queue->waiting, struct task_struct, se.group_node)
-				    ->se.vruntime);
+		least = min(least, first_task(&queue->waiting)->se.vruntime);
 	queue->virtual_floor = max(queue->virtual_floor, least);
 }
 
@@ -74,17 +79,56 @@ void run_queue_request_resched(struct cfs_rq *queue)
 
 static struct task_struct *take_next(struct cfs_rq *queue)
 {
-	while (!list_empty(&queue->waiting)) {
-		struct task_struct *task =
-			list_first_entry(&queue->waiting, struct task_struct, se.group_node);
+	for (;;) {
+		struct task_struct *task;
 
-		list_del(&task->se.group_node);
-		if (task->cpus_mask & CPU_BIT(cpu_id()))
-			return task;
+		if (unlikely(queue->realtime_level) &&
+		    (!queue->throttled || list_empty(&queue->waiting))) {
+			task = first_task(&queue->realtime);
+			if (task->cpus_mask & CPU_BIT(cpu_id()))
+				return task;
+			realtime_remove(queue, task);
+		} else if (!list_empty(&queue->waiting)) {
+			task = first_task(&queue->waiting);
+			list_del(&task->se.group_node);
+			if (task->cpus_mask & CPU_BIT(cpu_id()))
+				return task;
+		} else {
+			return &idle_tasks[cpu_id()];
+		}
 		list_add_tail(&task->se.group_node, &queue->evicted);
 		queue->nr_running--;
 	}
-	return &idle_tasks[cpu_id()];
+}
+
+static void dequeue(struct cfs_rq *queue, struct task_struct *task, unsigned int state)
+{
+	task->on_rq = false;
+	queue->nr_running--;
+	if (unlikely(task->rt_priority))
+		realtime_remove(queue, task);
+	if (state & TASK_UNINTERRUPTIBLE) {
+		queue->statistics.uninterruptible++;
+		queue->statistics.in_iowait += task->in_iowait;
+	}
+}
+
+/* One task's wait for the CPU ends, and the other's may begin. */
+static void count_switch(struct task_struct *previous, struct task_struct *next, u64 now)
+{
+	u64 waited = now - min(now, next->sched_info.last_queued);
+
+	next->se.exec_start = now;
+	if (previous->on_rq) {
+		previous->nivcsw++;
+		previous->sched_info.last_queued = now;
+	} else {
+		previous->nvcsw++;
+	}
+	next->sched_info.pcount++;
+	next->sched_info.run_delay += waited;
+	if (trace_sched_stat_wait_enabled() && READ_ONCE(sched_schedstats) && !task_is_idle(next))
+		trace_sched_stat_wait(next, waited);
 }
 
 /* Releases the queue's lock, and deals with what could not be done on the previous stack. */
@@ -92,17 +136,20 @@ static __linux_name void finish_task_switch(struct task_struct *prev)
 {
 	struct cfs_rq *queue = this_run_queue();
 	bool dead = !prev->on_rq && (prev->__state & (TASK_DEAD | TASK_ZOMBIE));
+	bool spread = queue->realtime_changed;
 
+	queue->realtime_changed = false;
 	if (tasks_are_watched() && prev != current)
 		task_hooks_call(switch_in);
 	spin_unlock(&queue->lock);
 	while (!list_empty(&queue->evicted)) {
-		struct task_struct *task =
-			list_first_entry(&queue->evicted, struct task_struct, se.group_node);
+		struct task_struct *task = first_task(&queue->evicted);
 
 		list_del(&task->se.group_node);
 		sched_place_evicted(task);
 	}
+	if (unlikely(spread))
+		sched_spread_realtime();
 	if (dead) {
 		vfree_atomic(prev->stack);
 		prev->stack = NULL;
@@ -128,24 +175,18 @@ static void switch_tasks(bool preempted)
 	spin_lock(&queue->lock);
 	run_queue_charge(queue);
 	state = READ_ONCE(previous->__state);
-	if (!preempted && state != TASK_RUNNING) {
-		previous->on_rq = false;
-		queue->nr_running--;
-	} else if (!task_is_idle(previous)) {
+	if (!preempted && state != TASK_RUNNING)
+		dequeue(queue, previous, state);
+	else if (!task_is_idle(previous) && !previous->rt_priority)
 		run_queue_insert(queue, previous);
-	}
 
 	next = take_next(queue);
 	queue->resched_requested = false;
 	cpu_context_clear(CONTEXT_NEED_RESCHED);
 	if (next != previous) {
 		queue->running = next;
-		next->se.exec_start = previous->se.exec_start;
 		queue->statistics.switches++;
-		if (previous->on_rq)
-			previous->nivcsw++;
-		else
-			previous->nvcsw++;
+		count_switch(previous, next, previous->se.exec_start);
 		trace_sched_switch(preempted, previous, next, state);
 		if (tasks_are_watched())
 			task_hooks_call(switch_out);
@@ -216,12 +257,11 @@ void sched_yield(void)
 	irq_disable();
 	queue = this_run_queue();
 	spin_lock(&queue->lock);
-	if (!list_empty(&queue->waiting)) {
-		struct task_struct *next =
-			list_first_entry(&queue->waiting, struct task_struct, se.group_node);
-
-		current->se.vruntime = max(current->se.vruntime, next->se.vruntime);
-	}
+	if (current->rt_priority)
+		realtime_end_turn(queue, current);
+	else if (!list_empty(&queue->waiting))
+		current->se.vruntime =
+			max(current->se.vruntime, first_task(&queue->waiting)->se.vruntime);
 	spin_unlock(&queue->lock);
 	schedule();
 	irq_enable();
@@ -258,9 +298,11 @@ __linux_name void sched_tick(bool user)
 		queue->statistics.user_ns += TICK_NS;
 	else
 		queue->statistics.system_ns += TICK_NS;
-	if (!list_empty(&queue->waiting) &&
-	    list_first_entry(&queue->waiting, struct task_struct, se.group_node)->se.vruntime <
-		    task->se.vruntime)
+	if (task_is_idle(task) && queue->statistics.in_iowait)
+		queue->statistics.iowait_ns += TICK_NS;
+	realtime_tick(queue);
+	if (!task->rt_priority && !list_empty(&queue->waiting) &&
+	    first_task(&queue->waiting)->se.vruntime < task->se.vruntime)
 		run_queue_request_resched(queue);
 	spin_unlock(&queue->lock);
 
@@ -277,7 +319,10 @@ void sched_get_statistics(unsigned int cpu, struct sched_statistics *statistics)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-/* Each step of niceness makes a task's time count a quarter more. */
+/*
+ * Each step of niceness makes a task's time count a quarter more.
+ * Context: tasks_lock, which keeps the policy still, unless nobody else knows the task yet.
+ */
 void sched_set_nice(struct task_struct *task, int nice)
 {
 	u64 scale = (u64)TIME_SCALE_ONE << 16;
@@ -287,7 +332,9 @@ void sched_set_nice(struct task_struct *task, int nice)
 	for (int step = 0; step > nice; step--)
 		scale = scale * 4 / 5;
 	WRITE_ONCE(task->time_scale, scale >> 16);
-	WRITE_ONCE(task->prio, PRIO_OF_NICE_0 + nice);
+	WRITE_ONCE(task->static_prio, PRIO_OF_NICE_0 + nice);
+	if (!task->rt_priority)
+		WRITE_ONCE(task->prio, task->static_prio);
 }
 
 struct task_struct *sched_idle_task(unsigned int cpu)
@@ -312,6 +359,7 @@ static void init_cpu(unsigned int cpu)
 	queue->running = idle;
 	INIT_LIST_HEAD(&queue->waiting);
 	INIT_LIST_HEAD(&queue->evicted);
+	INIT_LIST_HEAD(&queue->realtime);
 	cpu_locals[cpu].task = idle;
 }
 

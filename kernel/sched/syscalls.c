@@ -5,9 +5,6 @@
 
 struct getcpu_cache;
 
-/* getpriority and RLIMIT_NICE count from 40, the most favoured, down to 1. */
-#define NICE_TO_RANK(nice) (NICE_MAX + 1 - (nice))
-
 SYSCALL_DEFINE0(sched_yield)
 {
 	sched_yield();
@@ -98,14 +95,14 @@ static int visit_selected(int which, int who,
 
 static int best_rank(struct task_struct *task, int nice __maybe_unused, int result)
 {
-	return max(result, NICE_TO_RANK(task->prio - PRIO_OF_NICE_0));
+	return max(result, NICE_TO_RANK(task->static_prio - PRIO_OF_NICE_0));
 }
 
 static int renice(struct task_struct *task, int nice, int result)
 {
 	if (!cred_may_schedule(current->cred, task->cred))
 		return -EPERM;
-	if (nice < task->prio - PRIO_OF_NICE_0 &&
+	if (nice < task->static_prio - PRIO_OF_NICE_0 &&
 	    (unsigned long)NICE_TO_RANK(nice) > task->process->limits[RLIMIT_NICE].rlim_cur &&
 	    !capable(CAP_SYS_NICE))
 		return -EACCES;

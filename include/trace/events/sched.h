@@ -88,6 +88,47 @@ TRACE_EVENT(sched_migrate_task,
 		__entry->comm, __entry->pid, __entry->prio, __entry->orig_cpu, __entry->dest_cpu)
 );
 
+/* A task is charged for the time that it has run since it was last charged. */
+TRACE_EVENT(sched_stat_runtime,
+	TP_PROTO(struct task_struct *tsk, u64 runtime),
+	TP_ARGS(tsk, runtime),
+	TP_STRUCT__entry(
+		__array(char, comm, TASK_COMM_LEN)
+		__field(pid_t, pid)
+		__field(u64, runtime)
+	),
+	TP_fast_assign(
+		task_copy_comm(__entry->comm, tsk);
+		__entry->pid = tsk->pid;
+		__entry->runtime = runtime;
+	),
+	TP_printk("comm=%s pid=%d runtime=%llu [ns]",
+		__entry->comm, __entry->pid, (unsigned long long)__entry->runtime)
+);
+
+DECLARE_EVENT_CLASS(sched_stat_template,
+	TP_PROTO(struct task_struct *tsk, u64 delay),
+	TP_ARGS(tsk, delay),
+	TP_STRUCT__entry(
+		__array(char, comm, TASK_COMM_LEN)
+		__field(pid_t, pid)
+		__field(u64, delay)
+	),
+	TP_fast_assign(
+		task_copy_comm(__entry->comm, tsk);
+		__entry->pid = tsk->pid;
+		__entry->delay = delay;
+	),
+	TP_printk("comm=%s pid=%d delay=%llu [ns]",
+		__entry->comm, __entry->pid, (unsigned long long)__entry->delay)
+);
+
+/* The end of a wait for a CPU; of a sleep in state S; of one in D; of one in D for a disk. */
+DEFINE_EVENT(sched_stat_template, sched_stat_wait, TP_PROTO(struct task_struct *tsk, u64 delay), TP_ARGS(tsk, delay));
+DEFINE_EVENT(sched_stat_template, sched_stat_sleep, TP_PROTO(struct task_struct *tsk, u64 delay), TP_ARGS(tsk, delay));
+DEFINE_EVENT(sched_stat_template, sched_stat_blocked, TP_PROTO(struct task_struct *tsk, u64 delay), TP_ARGS(tsk, delay));
+DEFINE_EVENT(sched_stat_template, sched_stat_iowait, TP_PROTO(struct task_struct *tsk, u64 delay), TP_ARGS(tsk, delay));
+
 TRACE_EVENT(sched_process_fork,
 	TP_PROTO(struct task_struct *parent, struct task_struct *child),
 	TP_ARGS(parent, child),
