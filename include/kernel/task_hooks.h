@@ -30,6 +30,8 @@ struct task_hooks {
 	void (*switch_in)(void);
 };
 
+struct task_struct *sched_next_task(void); /* Context: switch_out */
+
 extern unsigned int task_watchers; /* atomic: how many layers need the frequent hooks now */
 
 static inline bool tasks_are_watched(void)

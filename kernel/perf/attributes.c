@@ -6,7 +6,9 @@
 #define SAMPLE_TYPES                                                                     \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |        \
 	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | \
-	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_IDENTIFIER)
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_IDENTIFIER |              \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC |         \
+	 PERF_SAMPLE_REGS_INTR)
 #define READ_FORMATS                                                                        \
 	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | \
 	 PERF_FORMAT_GROUP | PERF_FORMAT_LOST)
@@ -44,22 +46,34 @@ static bool is_known_clock(int clock)
 	       clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_BOOTTIME;
 }
 
+static int check_machine_state(const struct perf_event_attr *attr)
+{
+	u64 type = attr->sample_type;
+
+	if ((type & PERF_SAMPLE_REGS_USER) && !perf_regs_are_known(attr->sample_regs_user))
+		return -EINVAL;
+	if ((type & PERF_SAMPLE_REGS_INTR) && !perf_regs_are_known(attr->sample_regs_intr))
+		return -EINVAL;
+	if ((type & PERF_SAMPLE_STACK_USER) && (attr->sample_stack_user > PERF_RECORD_SIZE_MAX ||
+						attr->sample_stack_user % sizeof(u64)))
+		return -EINVAL;
+	return 0;
+}
+
 static int check_samples(const struct perf_event_attr *attr)
 {
 	u64 unknown = attr->sample_type & ~SAMPLE_TYPES;
 
 	REFUSE_IF(unknown & PERF_SAMPLE_BRANCH_STACK, -EOPNOTSUPP, "PERF_SAMPLE_BRANCH_STACK");
 	REFUSE_IF(unknown & PERF_SAMPLE_READ, -EINVAL, "PERF_SAMPLE_READ");
-	REFUSE_IF(unknown & PERF_SAMPLE_REGS_USER, -EINVAL, "PERF_SAMPLE_REGS_USER");
-	REFUSE_IF(unknown & PERF_SAMPLE_STACK_USER, -EINVAL, "PERF_SAMPLE_STACK_USER");
-	REFUSE_IF(unknown, -EINVAL, "a sample_type from PERF_SAMPLE_WEIGHT on");
+	REFUSE_IF(unknown, -EINVAL, "PERF_SAMPLE_WEIGHT, or a later sample_type");
 	REFUSE_IF(attr->read_format & ~READ_FORMATS, -EINVAL, "an unknown read_format");
 	REFUSE_IF(attr->use_clockid && !is_known_clock(attr->clockid), -EINVAL, "that clockid");
 	REFUSE_IF(attr->sample_max_stack > PERF_STACK_MAX, -EOVERFLOW,
 		  "so large a sample_max_stack");
 	REFUSE_IF(attr->freq && attr->sample_freq > PERF_SAMPLE_RATE_MAX, -EINVAL,
 		  "a sample_freq above perf_event_max_sample_rate");
-	return attr->sample_period > LONG_MAX ? -EINVAL : 0;
+	return attr->sample_period > LONG_MAX ? -EINVAL : check_machine_state(attr);
 }
 
 /*
@@ -70,8 +84,6 @@ static int check_features(const struct perf_event_attr *attr)
 {
 	REFUSE_FIELD(inherit_stat);
 	REFUSE_FIELD(exclude_host);
-	REFUSE_FIELD(context_switch);
-	REFUSE_FIELD(write_backward);
 	REFUSE_FIELD(namespaces);
 	REFUSE_FIELD(aux_output);
 	REFUSE_FIELD(aux_sample_size);

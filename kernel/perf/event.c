@@ -106,6 +106,7 @@ static struct perf_event *perf_event_create(const struct perf_event_attr *attr,
 		WRITE_ONCE(perf_epoch, perf_epoch + 1);
 	__atomic_add_fetch(&perf_events_open, 1, __ATOMIC_SEQ_CST);
 	__atomic_add_fetch(&task_watchers, 1, __ATOMIC_SEQ_CST);
+	perf_switches_join(event);
 
 	err = leader ? check_leader(leader, event, task) : 0;
 	if (!err && leader)
@@ -146,6 +147,7 @@ void perf_event_destroy(struct perf_event *event)
 	list_for_each_entry(member, &event->members, link)
 		perf_member_unlink(member);
 	perf_source_leave(event);
+	perf_switches_leave(event);
 	list_for_each_entry_safe(member, next, &event->members, link)
 		kfree(member);
 	perf_ring_put(event->ring);

@@ -22,7 +22,8 @@
 #include <uapi/perf_event.h>
 
 #define PERF_ANY_CPU (-1)
-#define PERF_SAMPLE_RATE_MAX 10000 /* of a clock, in a second */
+#define PERF_SAMPLE_RATE_MAX 10000  /* of a clock, in a second */
+#define PERF_RECORD_SIZE_MAX 0xfff8 /* the most whole words that a header can count */
 
 /* A task's part. */
 struct perf_task {
@@ -95,6 +96,7 @@ struct perf_event {
 	struct trace_filter *filter;
 	struct perf_ring *ring;
 	struct perf_event *next_of_source;
+	struct perf_event *next_for_switches;
 
 	u64 lost;		     /* atomic */
 	struct perf_runner *program; /* write: perf_lock; read: any. Held, unless by a link. */
@@ -211,6 +213,7 @@ void perf_software_hit(enum perf_software_id id, const struct perf_hit *hit);
 bool perf_is_excluded(const struct perf_event *event, const struct perf_hit *hit);
 bool perf_write_sample(struct perf_event *event, const struct perf_hit *hit, u64 period);
 
+/* Part of a record. It is zeros for NULL, and for an address in the program that cannot be read. */
 struct perf_piece {
 	const void *bytes;
 	size_t size;
@@ -224,6 +227,30 @@ bool perf_write_note(struct perf_event *event, u32 type, u16 misc, struct perf_p
 
 /* What attr.sample_id_all appends to a record. Gives its size. */
 size_t perf_identity(const struct perf_event *event, u64 words[PERF_IDENTITY_WORDS]);
+
+/* machine_state.c: the registers and the stack in a sample. */
+#define PERF_REGS_WORDS (1 + PERF_REG_X86_64_MAX)
+#define PERF_STACK_PIECES 4
+
+bool perf_regs_are_known(u64 mask);
+
+/* `regs` may be NULL. Gives the word after them. Context: probe. */
+u64 *perf_put_regs(const struct pt_regs *regs, u64 mask, u64 *word);
+
+/*
+ * Describes up to `wanted` bytes of the stack at `regs`, which may be NULL, in at most `room` bytes
+ * of a record. The pieces point into `sizes`. Context: probe.
+ */
+void perf_describe_stack(const struct pt_regs *regs, size_t wanted, size_t room, u64 sizes[2],
+			 struct perf_piece pieces[PERF_STACK_PIECES]);
+
+/* switches.c. Context: perf_lock. After leaving, no CPU is using the event for a switch. */
+void perf_switches_join(struct perf_event *event);
+void perf_switches_leave(struct perf_event *event);
+
+/* Context: the scheduler, while the current task's members are in their slots. */
+void perf_note_switch_out(void);
+void perf_note_switch_in(void);
 
 /* ring.c. Context: perf_lock. */
 extern struct wait_queue perf_readers;

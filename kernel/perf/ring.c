@@ -4,12 +4,17 @@
  * The program can write anything to the control page, so the kernel keeps its own head, and reads
  * only data_tail there. A wrong tail costs that program its records, and nothing else.
  *
+ * A backward ring puts each record below the one before, so a reader can start at the newest
+ * however much has been overwritten. Positions here count bytes written; such a ring's control page
+ * has them negated.
+ *
  * Events that share a ring share a CPU or a task, and a writer has interrupts off. So it finds the
  * ring taken only from an NMI, or when it reports on another task; it then counts a loss.
  */
 #include "perf.h"
 #include <kernel/slab.h>
 #include <kernel/string.h>
+#include <kernel/uaccess.h>
 #include <kernel/vm_object.h>
 #include <uapi/mman.h>
 
@@ -20,6 +25,7 @@ struct perf_ring {
 	size_t size; /* of the data */
 	size_t watermark;
 	bool overwrites; /* it is mapped read-only, so there is no tail */
+	bool backward;
 
 	unsigned int users; /* perf_lock: events */
 	bool paused;	    /* write: perf_lock */
@@ -97,6 +103,7 @@ struct vm_object *perf_ring_map(struct perf_event *event, const struct map_reque
 		if (!ring)
 			return ERR_PTR(-ENOMEM);
 		ring->overwrites = !(request->prot & PROT_WRITE);
+		ring->backward = event->attr.write_backward;
 		ring->watermark = ring->size / 2;
 		if (event->attr.watermark && event->attr.wakeup_watermark)
 			ring->watermark = min_t(size_t, event->attr.wakeup_watermark, ring->size);
@@ -119,7 +126,8 @@ int perf_ring_redirect(struct perf_event *event, const struct perf_event *target
 {
 	struct perf_ring *old = event->ring, *ring = target ? target->ring : NULL;
 
-	if (target && (target == event || !ring || target->cpu != event->cpu))
+	if (target && (target == event || !ring || target->cpu != event->cpu ||
+		       ring->backward != event->attr.write_backward))
 		return -EINVAL;
 	if (target && event->cpu == PERF_ANY_CPU &&
 	    (target->owner != event->owner || event->attr.inherit))
@@ -135,9 +143,22 @@ int perf_ring_redirect(struct perf_event *event, const struct perf_event *target
 	return 0;
 }
 
+/* Once it is paused, no record is half written over the oldest ones. */
 void perf_ring_pause(struct perf_ring *ring, bool paused)
 {
 	WRITE_ONCE(ring->paused, paused);
+	if (paused)
+		synchronize_rcu();
+}
+
+static u64 directed(const struct perf_ring *ring, u64 position)
+{
+	return ring->backward ? -position : position;
+}
+
+static u64 tail_of(const struct perf_ring *ring)
+{
+	return directed(ring, trace_acquire(ring->control->data_tail));
 }
 
 /* Whether records from before the last wake-up are still unread. */
@@ -146,29 +167,40 @@ bool perf_ring_has_news(struct perf_ring *ring)
 	u64 woken_at = trace_acquire(ring->woken_at), seen = ring->polled_at;
 
 	if (!ring->overwrites)
-		return (s64)(woken_at - READ_ONCE(ring->control->data_tail)) > 0;
+		return (s64)(woken_at - tail_of(ring)) > 0;
 	ring->polled_at = woken_at;
 	return woken_at != seen;
 }
 
 static bool has_room(const struct perf_ring *ring, size_t size)
 {
-	u64 used = ring->overwrites ? 0 : ring->head - trace_acquire(ring->control->data_tail);
+	u64 used = ring->overwrites ? 0 : ring->head - tail_of(ring);
 
 	return !READ_ONCE(ring->paused) && used <= ring->size && size < ring->size - used;
 }
 
-static void put(struct perf_ring *ring, const void *bytes, size_t size)
+/* Gives where the record starts. */
+static u64 claim(struct perf_ring *ring, size_t size)
 {
-	while (size) {
-		size_t at = ring->head & (ring->size - 1);
-		size_t step = min(size, PAGE_SIZE - PAGE_OFFSET(at));
+	ring->head += size;
+	return ring->backward ? -ring->head : ring->head - size;
+}
 
-		memcpy(ring->pages[at / PAGE_SIZE] + PAGE_OFFSET(at), bytes, step);
-		bytes = (const char *)bytes + step;
-		size -= step;
-		ring->head += step;
+/* Gives where the piece ends. */
+static __always_inline u64 put(struct perf_ring *ring, u64 at, struct perf_piece piece)
+{
+	for (size_t done = 0, step; done < piece.size; done += step, at += step) {
+		char *to = ring->pages[(at & (ring->size - 1)) / PAGE_SIZE] + PAGE_OFFSET(at);
+		const char *from = (const char *)piece.bytes;
+
+		step = min(piece.size - done, PAGE_SIZE - PAGE_OFFSET(at));
+		if ((unsigned long)from >= USER_END)
+			memcpy(to, from + done, step);
+		else if (!from ||
+			 copy_from_user_nofault(to, (const char __user *)from + done, step))
+			memset(to, 0, step);
 	}
+	return at;
 }
 
 struct lost_record {
@@ -193,7 +225,7 @@ static bool make_room(struct perf_ring *ring, const struct perf_event *event, si
 		return false;
 	lost.id = event->id;
 	lost.count = __atomic_exchange_n(&ring->unreported, 0, __ATOMIC_RELAXED);
-	put(ring, &lost, lost.header.size);
+	put(ring, claim(ring, lost.header.size), (struct perf_piece){ &lost, lost.header.size });
 	return true;
 }
 
@@ -209,9 +241,9 @@ static void wake(struct perf_ring *ring)
 static bool append(struct perf_ring *ring, const struct perf_event *event,
 		   struct perf_event_header header, const struct perf_piece *pieces, size_t count)
 {
-	static const u64 zeros;
 	u32 wake_after = event->attr.watermark ? 0 : event->attr.wakeup_events;
 	size_t size = sizeof(header);
+	u64 at;
 
 	for (size_t i = 0; i < count; i++)
 		size += pieces[i].size;
@@ -220,11 +252,11 @@ static bool append(struct perf_ring *ring, const struct perf_event *event,
 		wake(ring);
 		return false;
 	}
-	put(ring, &header, sizeof(header));
+	at = put(ring, claim(ring, header.size), (struct perf_piece){ &header, sizeof(header) });
 	for (size_t i = 0; i < count; i++)
-		put(ring, pieces[i].bytes, pieces[i].size);
-	put(ring, &zeros, header.size - size);
-	trace_publish(ring->control->data_head, ring->head);
+		at = put(ring, at, pieces[i]);
+	put(ring, at, (struct perf_piece){ NULL, header.size - size });
+	trace_publish(ring->control->data_head, directed(ring, ring->head));
 
 	ring->samples_since += header.type == PERF_RECORD_SAMPLE;
 	if (ring->head - ring->woken_at > ring->watermark ||

@@ -95,6 +95,7 @@ static void occupy_own(void)
 TRACE_ENTRANCE void perf_switch_out(void)
 {
 	perf_software_hit(PERF_COUNT_SW_CONTEXT_SWITCHES, &(struct perf_hit){ 0 });
+	perf_note_switch_out();
 	vacate_own();
 	task_local(current, perf_task).left_cpu = cpu_id();
 	task_local(current, perf_task).left_epoch = READ_ONCE(perf_epoch);
@@ -103,6 +104,7 @@ TRACE_ENTRANCE void perf_switch_out(void)
 TRACE_ENTRANCE void perf_switch_in(void)
 {
 	occupy_own();
+	perf_note_switch_in();
 	if (task_local(current, perf_task).left_epoch == READ_ONCE(perf_epoch) &&
 	    task_local(current, perf_task).left_cpu != cpu_id())
 		perf_software_hit(PERF_COUNT_SW_CPU_MIGRATIONS, &(struct perf_hit){ 0 });

@@ -164,6 +164,11 @@ void sched_finish_switch(struct task_struct *previous)
 	preempt_enable_no_resched();
 }
 
+struct task_struct *sched_next_task(void)
+{
+	return this_run_queue()->running;
+}
+
 /* Context: interrupts off, and preemption disabled exactly once. */
 static void switch_tasks(bool preempted)
 {

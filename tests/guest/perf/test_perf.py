@@ -67,6 +67,25 @@ def test_call_chains_have_kernel_symbols(guest):
     assert "nanosleep" in report
 
 
+def test_a_sleep_has_the_programs_stack_and_switch_records(guest):
+    """`perf stat` is the program, since BusyBox has no tables to unwind by."""
+    output = perf(guest, f"""
+        perf record -q --switch-events --call-graph dwarf -e sched:sched_switch \\
+            perf stat -o counted -e task-clock {SLEEPER}
+        perf script --show-switch-events --no-inline""")
+    assert re.search(r" schedule\+.*\n(.+kallsyms.+\n)*.+libc.+\n(.+/perf\)\n){3}", output)
+    assert re.search(r"sleep .* PERF_RECORD_SWITCH OUT *$", output, re.M)
+
+
+def test_overwriting_keeps_the_newest(guest):
+    output = perf(guest, f"""
+        perf record -q --overwrite -m 1 -e signal:signal_generate {NOT_CHLD} taskset 1 sh -c \\
+            'i=0; while [ $((i += 1)) -le 200 ]; do kill -URG $$; done; kill -WINCH $$'
+        perf script -F trace""")
+    *older, newest = re.findall(r"sig=(\d+)", output)
+    assert newest == "28" and set(older) == {"23"} and len(older) < 100
+
+
 @pytest.mark.parametrize("event", ["-e cpu-clock", ""])
 def test_clock_profiles_the_kernel(guest, event):
     report = perf(guest, f"""

@@ -20,7 +20,7 @@ def test_unsupported_attributes_are_named_in_the_log(guest):
     guest.check("perf-misuse unsupported-attributes-are-refused")
     log = guest.check("dmesg")
     for name in ("hardware", "PERF_SAMPLE_BRANCH_STACK", "PERF_SAMPLE_READ", "IOC_REFRESH",
-                 "write_backward", "namespaces", "build_id", "cgroup", "text_poke"):
+                 "namespaces", "build_id", "cgroup", "text_poke"):
         assert name in log
 
 

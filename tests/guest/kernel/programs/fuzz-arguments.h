@@ -124,6 +124,12 @@ static void *some_event(void)
 	attr.config = below(attr.type == PERF_TYPE_SOFTWARE ? 12 : 400);
 	attr.sample_period = ONE_OF(0, 1000000, -1UL >> 1);
 	attr.sample_type = below(2) << below(12) | below(2) << below(20);
+	if (!below(4))
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr.sample_regs_user = attr.sample_regs_intr = ONE_OF(0xff0fff, 1UL << below(26));
+	attr.sample_stack_user = ONE_OF(0, 8, 512, 8192, 0xfff8, 0xffff);
+	attr.context_switch = !below(4);
+	attr.write_backward = !below(4);
 	attr.inherit = !below(4);
 	attr.disabled = !below(4);
 	return &attr;
@@ -191,7 +197,7 @@ static unsigned long root_argument(char kind)
 	case 'I':
 		return ONE_OF(PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_RESET,
 			      PERF_EVENT_IOC_SET_OUTPUT, PERF_EVENT_IOC_SET_FILTER,
-			      PERF_EVENT_IOC_SET_BPF);
+			      PERF_EVENT_IOC_SET_BPF, PERF_EVENT_IOC_PAUSE_OUTPUT);
 	case 'F':
 		return (size_t)tracing_files[below(COUNT(tracing_files))];
 	case 'w':

@@ -38,6 +38,17 @@ static void bad_requests_are_refused(void)
 	CHECK_REFUSED(attr.type = 9999, ENOENT);
 	CHECK_REFUSED(attr.reserved_flags = 1, EINVAL);
 	CHECK_REFUSED(attr.sample_type = 1UL << 40, EINVAL);
+	CHECK_REFUSED(attr.sample_type = PERF_SAMPLE_REGS_USER, EINVAL);
+	CHECK_REFUSED((attr.sample_type = PERF_SAMPLE_REGS_USER,
+		       attr.sample_regs_user = 1 << PERF_REG_X86_DS),
+		      EINVAL);
+	CHECK_REFUSED((attr.sample_type = PERF_SAMPLE_REGS_INTR,
+		       attr.sample_regs_intr = 1 << PERF_REG_X86_64_MAX),
+		      EINVAL);
+	CHECK_REFUSED((attr.sample_type = PERF_SAMPLE_STACK_USER, attr.sample_stack_user = 12),
+		      EINVAL);
+	CHECK_REFUSED((attr.sample_type = PERF_SAMPLE_STACK_USER, attr.sample_stack_user = 1 << 16),
+		      EINVAL);
 	CHECK_REFUSED(attr.read_format = 1UL << 40, EINVAL);
 	CHECK_REFUSED(attr.sample_period = 1UL << 63, EINVAL);
 	CHECK_REFUSED((attr.freq = 1, attr.sample_freq = 10000000), EINVAL);
@@ -70,7 +81,6 @@ static void unsupported_attributes_are_refused(void)
 	CHECK_REFUSED(attr.sample_type = PERF_SAMPLE_READ, EINVAL);
 	CHECK_FAILS(control(OPEN(sampling(0), SELF, ANY, NO_GROUP), PERF_EVENT_IOC_REFRESH, 1),
 		    EINVAL);
-	CHECK_REFUSED(attr.write_backward = 1, EINVAL);
 	CHECK_REFUSED(attr.namespaces = 1, EINVAL);
 	CHECK_REFUSED(attr.build_id = 1, EINVAL);
 	CHECK_REFUSED(attr.cgroup = 1, EINVAL);
@@ -123,6 +133,7 @@ static struct perf_event_attr everything(struct perf_event_attr attr, u64 period
 {
 	attr.sample_period = period;
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+	attr.context_switch = 1;
 	attr.inherit = attr.comm = attr.task = attr.mmap = attr.sample_id_all = 1;
 	return attr;
 }

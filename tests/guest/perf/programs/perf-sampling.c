@@ -232,6 +232,170 @@ static void paused_ring_loses_records(void)
 	CHECK(tally.samples == 1 && tally.lost == 3);
 }
 
+static struct perf_event_attr backward(void)
+{
+	struct perf_event_attr attr = sampling(PERF_SAMPLE_RAW);
+
+	attr.write_backward = 1;
+	return attr;
+}
+
+static void backward_ring_starts_at_the_newest(void)
+{
+	struct ring ring = { .fd = OPEN(backward(), SELF, ANY, NO_GROUP), .size = PAGE };
+	struct record record;
+	u64 size;
+
+	ring.page = mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, ring.fd, 0);
+	CHECK(ring.page != MAP_FAILED);
+	fire(0);
+	size = -ring.page->data_head;
+	fire_times(1000);
+	CHECK(control(ring.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1) == 0);
+	fire(0);
+	CHECK(-ring.page->data_head == 1001 * size);
+	for (u64 age = 0; age < PAGE / size; age++) {
+		copy_from_ring(&ring, ring.page->data_head + age * size, &record, size);
+		CHECK(record.header.size == size && fired_value(record.bytes) == 999 - (long)age);
+	}
+	CHECK_FAILS(
+		control(OPEN(sampling(0), SELF, ANY, NO_GROUP), PERF_EVENT_IOC_SET_OUTPUT, ring.fd),
+		EINVAL);
+}
+
+static void writable_backward_ring_stops_at_its_tail(void)
+{
+	struct ring ring = own_ring(backward(), 1);
+	struct record record;
+	u64 full, kept;
+
+	fire_times(1000);
+	full = ring.page->data_head;
+	copy_from_ring(&ring, full, &record, sizeof(record.header));
+	kept = -full / record.header.size;
+	CHECK(kept == (PAGE - 1) / record.header.size);
+	ring.page->data_tail = full;
+	fire(77);
+	copy_from_ring(&ring, ring.page->data_head, &record, full - ring.page->data_head);
+	CHECK(fired_value(record.bytes) == 77);
+	copy_from_ring(&ring, ring.page->data_head + record.header.size, &record, 3 * sizeof(u64));
+	CHECK(record.header.type == PERF_RECORD_LOST && record.words[1] == 1000 - kept);
+}
+
+static void fire_with_stack_at(void *stack, long value)
+{
+	long number = SYS_getpgid;
+
+	__asm__ volatile("xchg %%rbx, %%rsp; syscall; xchg %%rbx, %%rsp"
+			 : "+a"(number)
+			 : "b"(stack), "D"(value)
+			 : "rcx", "r11", "memory");
+}
+
+static void sample_has_registers_and_stack(void)
+{
+	struct perf_event_attr attr = sampling(PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER |
+					       PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC);
+	u64 *page =
+		mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	u64 *end = page + PAGE / sizeof(u64);
+	struct {
+		u64 abi, di, sp, size, stack[4], copied, source;
+	} back;
+	struct record record;
+	struct ring ring, largest;
+
+	CHECK(page != MAP_FAILED && munmap(end, PAGE) == 0);
+	for (int i = 1; i <= 5; i++)
+		end[-i] = i;
+	attr.sample_regs_user = 1 << PERF_REG_X86_DI | 1 << PERF_REG_X86_SP;
+	attr.sample_stack_user = sizeof(back.stack);
+	ring = own_ring(attr, 1);
+	for (u64 left = 0; left <= 5; left++) {
+		fire_with_stack_at(end - left, 4321);
+		CHECK(take(&ring, &record));
+		CHECK(record.header.size ==
+		      sizeof(record.header) + sizeof(u32) + record.halves[0] + sizeof(back));
+		memcpy(&back, record.bytes + sizeof(u32) + record.halves[0], sizeof(back));
+		CHECK(back.abi == PERF_SAMPLE_REGS_ABI_64 && back.di == 4321);
+		CHECK(back.sp == (u64)(end - left) && back.size == sizeof(back.stack));
+		CHECK(back.copied == (left < 4 ? left : 4) * sizeof(u64) &&
+		      back.source == PERF_MEM_NA);
+		for (u64 i = 0; i < 4; i++)
+			CHECK(back.stack[i] == (i < left ? left - i : 0));
+	}
+
+	attr.sample_stack_user = 0xfff8;
+	largest = own_ring(attr, 32);
+	fire(0);
+	CHECK(largest.page->data_head == 0xfff8);
+}
+
+static void fault_has_its_address_and_registers(void)
+{
+	struct perf_event_attr attr = software(PERF_COUNT_SW_PAGE_FAULTS);
+	char *page = mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct record record;
+	struct ring ring;
+
+	attr.sample_period = 1;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_INTR;
+	attr.sample_regs_intr = 1 << PERF_REG_X86_DX | 1 << PERF_REG_X86_IP;
+	ring = own_ring(attr, 1);
+	__asm__ volatile("movb $1, 5(%0)" : : "d"(page) : "memory");
+	do
+		CHECK(take(&ring, &record));
+	while (record.words[1] != (u64)page + 5);
+	CHECK(record.words[2] == PERF_SAMPLE_REGS_ABI_64 && record.words[3] == (u64)page);
+	CHECK(record.words[4] == record.words[0]);
+}
+
+static void spin(void)
+{
+	for (;;)
+		continue;
+}
+
+/* Shares a CPU with a task that never sleeps, until it has both slept and been preempted. */
+static void switches_are_recorded(void)
+{
+	const u16 slept = PERF_RECORD_MISC_SWITCH_OUT,
+		  preempted = slept | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	struct perf_event_attr attr = software(PERF_COUNT_SW_DUMMY);
+	bool has_slept = false, was_preempted = false, to_rival = false, from_rival = false;
+	struct record out, in;
+	struct ring own, wide;
+	u32 rival, self = getpid();
+
+	attr.context_switch = attr.sample_id_all = 1;
+	attr.sample_type = PERF_SAMPLE_TID;
+	pin(0, 1);
+	rival = spawn(spin);
+	wide = map_ring(OPEN(attr, ANY, 1, NO_GROUP), 16);
+	own = own_ring(attr, 4);
+	while (!has_slept || !was_preempted || !to_rival || !from_rival) {
+		if (!has_slept)
+			usleep(1000);
+		while (take(&own, &out)) {
+			CHECK(out.header.type == PERF_RECORD_SWITCH && out.halves[1] == self);
+			CHECK(take(&own, &in) && in.header.type == PERF_RECORD_SWITCH &&
+			      !in.header.misc);
+			CHECK(out.header.misc == slept || out.header.misc == preempted);
+			has_slept |= out.header.misc == slept;
+			was_preempted |= out.header.misc == preempted;
+		}
+		while (take(&wide, &out)) {
+			CHECK(out.header.type == PERF_RECORD_SWITCH_CPU_WIDE && take(&wide, &in));
+			CHECK(out.words[0] == in.words[1] && out.words[1] == in.words[0]);
+			CHECK(!in.header.misc &&
+			      (out.halves[3] != rival || out.header.misc == preempted));
+			to_rival |= out.halves[1] == rival;
+			from_rival |= out.halves[3] == rival;
+		}
+	}
+	kill_and_reap(rival);
+}
+
 static void rename_and_exec(void)
 {
 	CHECK(prctl(PR_SET_NAME, "renamed") == 0);
@@ -337,6 +501,12 @@ int main(int argc, char **argv)
 		{ "exit-hangs-up", exit_hangs_up },
 		{ "events-share-a-ring", events_share_a_ring },
 		{ "paused-ring-loses-records", paused_ring_loses_records },
+		{ "backward-ring-starts-at-the-newest", backward_ring_starts_at_the_newest },
+		{ "writable-backward-ring-stops-at-its-tail",
+		  writable_backward_ring_stops_at_its_tail },
+		{ "sample-has-registers-and-stack", sample_has_registers_and_stack },
+		{ "fault-has-its-address-and-registers", fault_has_its_address_and_registers },
+		{ "switches-are-recorded", switches_are_recorded },
 		{ "life-of-a-child-is-recorded", life_of_a_child_is_recorded },
 		{ "only-code-mappings-are-recorded", only_code_mappings_are_recorded },
 		{ "clock-samples-both-modes", clock_samples_both_modes },
