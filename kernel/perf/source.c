@@ -140,8 +140,13 @@ static void take_from_program(const struct trace_binding *tap, const void *recor
 	const struct perf_hit hit = { .regs = task_regs(current), .raw = record, .raw_size = size };
 	struct perf_event *event = container_of(tap, struct perf_source, tap)->events;
 	bool watches = !event->owner || event->tgid == current->tgid || is_counting(event);
+	struct perf_runner *program = trace_acquire(event->program);
+	struct perf_attachment here = { .cookie = event->attachment.cookie };
 
-	if (watches && passes(event, hit.regs)) {
+	/* The probed address differs between processes, and is the first field of the record. */
+	__builtin_memcpy(&here.function, (const struct trace_entry *)record + 1,
+			 sizeof(here.function));
+	if (watches && (!program || perf_run_at(program, &here, hit.regs))) {
 		unsigned long flags = irq_save();
 
 		hit_event(event, &hit);

@@ -21,6 +21,8 @@ REMOVE = "echo 0 >events/enable; echo >uprobe_events; echo >trace"
 @pytest.mark.parametrize("case", [
     *program_cases("uprobe-cases"),
     pytest.param("uprobe-cases with-bpf-an-event-on-a-task-runs-only-in-its-process",
+                 marks=pytest.mark.layer("bpf")),
+    pytest.param("uprobe-cases with-bpf-a-program-learns-the-probed-address",
                  marks=pytest.mark.layer("bpf"))])
 def test_case(guest, case):
     result = guest.run(case)

@@ -376,6 +376,22 @@ static void with_bpf_an_event_on_a_task_runs_only_in_its_process(void)
 	CHECK(close(event) == 0 && users == 5);
 }
 
+static void with_bpf_a_program_learns_the_probed_address(void)
+{
+	struct board board = make_board();
+	int program =
+		loaded(try_load(BPF_PROG_TYPE_KPROBE, CODE(CALL(get_func_ip), VALUE(R1, board.fd),
+							   STORE_X(DW, R1, 0, R0), RETURN(0))),
+		       __LINE__);
+
+	for (u64 at_return = 0; at_return < 2; at_return++) {
+		int event = attach(uprobe(twice, at_return), SELF, ANY, program);
+
+		board.words[0] = 0;
+		CHECK(twice(21) == 42 && board.words[0] == (u64)twice && close(event) == 0);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -399,6 +415,8 @@ int main(int argc, char **argv)
 		{ "with-two-users", with_two_users },
 		{ "what-cannot-be-displaced-is-refused-when-it-is-enabled",
 		  what_cannot_be_displaced_is_refused_when_it_is_enabled },
+		{ "with-bpf-a-program-learns-the-probed-address",
+		  with_bpf_a_program_learns_the_probed_address },
 		{ "with-bpf-an-event-on-a-task-runs-only-in-its-process",
 		  with_bpf_an_event_on_a_task_runs_only_in_its_process },
 	};
