@@ -14,6 +14,9 @@ void tracing_tick(void);
 /* A task was created or renamed. Context: any. */
 void tracing_task_named(int pid, const char *comm);
 
+/* Saves the names that were missed while record-cmd was off. Context: task. */
+void tracing_name_all_tasks(void);
+
 /* Context: task, before the child runs. */
 void tracing_task_forked(int parent_pid, int child_pid, int child_tgid);
 

@@ -12,6 +12,12 @@ enum trace_option {
 	TRACE_OPTION_EVENT_FORK,
 	TRACE_OPTION_STACKTRACE,
 	TRACE_OPTION_PAUSE_ON_TRACE,
+	TRACE_OPTION_CONTEXT_INFO,
+	TRACE_OPTION_IRQ_INFO,
+	TRACE_OPTION_RECORD_TGID,
+	TRACE_OPTION_SYM_OFFSET,
+	TRACE_OPTION_MARKERS,	    /* these two are for the kernel to heed */
+	TRACE_OPTION_RECORD_CMD,    /* only the first instance's counts */
 	TRACE_OPTION_FUNCTION_FORK, /* the first of those that function tracing adds */
 	TRACE_OPTIONS_MAX = 32,
 };
@@ -67,6 +73,8 @@ void trace_pause(struct trace_instance *instance, int cpus, bool pause);
 void trace_set_cpus(struct trace_instance *instance, uint64_t mask);
 uint64_t trace_cpus(const struct trace_instance *instance);
 
+/* Adds an option, which is on or off at first in every instance. Returns its number. */
+enum trace_option trace_option_add(const char *name, bool on);
 void trace_set_option(struct trace_instance *instance, enum trace_option option, bool on);
 
 static inline bool trace_has_option(const struct trace_instance *instance, enum trace_option option)

@@ -5,6 +5,7 @@
 #include <trace/text.h>
 
 #define TRACE_NAME_SIZE 16
+#define TRACE_NAME_UNKNOWN "<...>"
 
 struct trace_name {
 	int32_t pid;
@@ -22,6 +23,7 @@ void trace_name_save(int32_t pid, const char *name);
 /* Says which process a thread belongs to, once its name is saved. */
 void trace_name_save_process(int32_t pid, int32_t process);
 const char *trace_name_of(int32_t pid);
+int32_t trace_process_of(int32_t pid); /* or 0 */
 
 /* The text of `saved_cmdlines`. */
 void trace_names_show(struct trace_text *text);

@@ -10,10 +10,11 @@
 /* Nanoseconds, as seconds to six places. */
 void trace_put_seconds(struct trace_text *text, uint64_t ns);
 
-void trace_print_header(struct trace_text *text, struct ring_counts counts);
+void trace_print_header(struct trace_text *text, const struct trace_instance *instance,
+			struct ring_counts counts);
 void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus);
-void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
-			const struct ring_record *record);
+void trace_print_record(struct trace_text *text, const struct trace_instance *instance,
+			unsigned cpu, const struct ring_record *record);
 
 /* The parts of that, for a tracer with a layout of its own. */
 void trace_print_loss(struct trace_text *text, unsigned cpu, const struct ring_record *record);

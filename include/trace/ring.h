@@ -33,8 +33,10 @@ struct ring_page_header {
 
 #define RING_TYPE_BITS 5 /* a record's first word: delta << RING_TYPE_BITS | type */
 #define RING_DELTA_BITS 27
+#define RING_TIME_BITS 59      /* of an absolute time; the rest are those of its page's time */
 #define RING_TYPE_LONG 0       /* the next word is 4 + the size */
 #define RING_TYPE_SHORT_MAX 28 /* 1 to 28: the size in words */
+#define RING_TYPE_EXTEND 30    /* no record: a long delta, laid out as the next */
 #define RING_TYPE_TIME 31      /* no record: absolute time, its high bits in the next word */
 #define RING_WORD 4
 

@@ -13,9 +13,11 @@ struct trace_text {
 	char *data;
 	size_t size;
 	size_t length;
-	bool escape;	/* %s escapes control characters */
-	bool strict;	/* markers are escaped too; Linux's files show them as written */
-	bool may_fault; /* %s may be given an address that cannot be read */
+	bool escape;	    /* %s escapes control characters */
+	bool strict;	    /* markers are escaped too; Linux's files show them as written */
+	bool may_fault;	    /* %s may be given an address that cannot be read */
+	bool offsets;	    /* %ps prints as %pS */
+	size_t record_size; /* of the record that a reader is printing */
 };
 
 static inline struct trace_text trace_text_on(char *data, size_t size)

@@ -36,6 +36,7 @@ typedef long __kernel_old_time_t;
 #define CLOCK_REALTIME_COARSE 5
 #define CLOCK_MONOTONIC_COARSE 6
 #define CLOCK_BOOTTIME 7
+#define CLOCK_TAI 11
 
 #define TIMER_ABSTIME 1
 

@@ -2,7 +2,6 @@
 #include "../trace/event_internal.h"
 #include <kernel/debugfs.h>
 #include <kernel/init.h>
-#include <kernel/printk.h>
 #include <kernel/symbols.h>
 #include <kernel/task.h>
 #include <trace/record.h>
@@ -88,14 +87,11 @@ static void record_user_stack(struct trace_instance *instance)
 
 static int user_stack_init(void)
 {
-	int option = 0, err;
+	int err;
 
 	trace_port_lock();
-	while (trace_option_names[option])
-		option++;
-	KASSERT(option + 1 < TRACE_OPTIONS_MAX);
-	trace_option_names[option] = "userstacktrace";
-	trace_sequel = (struct trace_sequel){ 1u << option, record_user_stack };
+	trace_sequel = (struct trace_sequel){ 1u << trace_option_add("userstacktrace", false),
+					      record_user_stack };
 	err = trace_event_register(&user_stack_event) ?: trace_event_take_id(&placeholder, trace_event_ids.unused) ?: trace_event_keep_format(&user_stack_event);
 	trace_port_unlock();
 	return err;

@@ -13,7 +13,7 @@
 
 static u64 realtime_offset; /* atomic: from clock_ns() */
 
-u64 realtime_ns(void)
+__notrace u64 realtime_ns(void)
 {
 	return clock_ns() + READ_ONCE(realtime_offset);
 }
@@ -72,6 +72,7 @@ static int read_clock(clockid_t clock, u64 *ns)
 	switch (clock) {
 	case CLOCK_REALTIME:
 	case CLOCK_REALTIME_COARSE:
+	case CLOCK_TAI:
 		*ns = realtime_ns();
 		return 0;
 	case CLOCK_MONOTONIC:

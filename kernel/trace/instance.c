@@ -15,7 +15,16 @@ const char *trace_option_names[TRACE_OPTIONS_MAX] = {
 	[TRACE_OPTION_EVENT_FORK] = "event-fork",
 	[TRACE_OPTION_STACKTRACE] = "stacktrace",
 	[TRACE_OPTION_PAUSE_ON_TRACE] = "pause-on-trace",
+	[TRACE_OPTION_CONTEXT_INFO] = "context-info",
+	[TRACE_OPTION_IRQ_INFO] = "irq-info",
+	[TRACE_OPTION_RECORD_TGID] = "record-tgid",
+	[TRACE_OPTION_SYM_OFFSET] = "sym-offset",
+	[TRACE_OPTION_MARKERS] = "markers",
+	[TRACE_OPTION_RECORD_CMD] = "record-cmd",
 };
+
+static uint32_t default_options = 1u << TRACE_OPTION_CONTEXT_INFO | 1u << TRACE_OPTION_IRQ_INFO |
+				  1u << TRACE_OPTION_MARKERS | 1u << TRACE_OPTION_RECORD_CMD;
 
 /* The instance must be out of every probe's reach. */
 static void instance_free(struct trace_instance *instance)
@@ -55,6 +64,7 @@ static int instance_fill(struct trace_instance *instance, const char *name, uint
 	instance->tracer = &trace_nop_tracer;
 	instance->clock = &trace_clock_local;
 	instance->page_size = RING_PAGE_MIN;
+	instance->options = default_options;
 	trace_set_option(instance, TRACE_OPTION_OVERWRITE, true);
 	if (TRACE_WITH_FUNCTIONS && ftrace_instance_create(instance))
 		return -TRACE_ENOMEM;
@@ -165,6 +175,21 @@ uint64_t trace_cpus(const struct trace_instance *instance)
 			mask |= 1ull << cpu;
 	}
 	return mask;
+}
+
+enum trace_option trace_option_add(const char *name, bool on)
+{
+	enum trace_option option = 0;
+
+	while (trace_option_names[option])
+		option++;
+	if (option + 1 == TRACE_OPTIONS_MAX)
+		__builtin_trap();
+	trace_option_names[option] = name;
+	default_options |= (uint32_t)on << option;
+	trace_for_each(instance, trace_instances)
+		trace_set_option(instance, option, on);
+	return option;
 }
 
 void trace_set_option(struct trace_instance *instance, enum trace_option option, bool on)

@@ -37,8 +37,13 @@ const char *trace_name_of(int32_t pid)
 	if (!pid)
 		return "<idle>";
 	if (!trace_names.count || trace_acquire(entry_for(pid)->pid) != pid)
-		return "<...>";
+		return TRACE_NAME_UNKNOWN;
 	return entry_for(pid)->name;
+}
+
+int32_t trace_process_of(int32_t pid)
+{
+	return trace_names.count && entry_for(pid)->pid == pid ? entry_for(pid)->process : 0;
 }
 
 void trace_names_show(struct trace_text *text)
@@ -46,7 +51,7 @@ void trace_names_show(struct trace_text *text)
 	for (size_t i = 0; i < trace_names.count; i++) {
 		const struct trace_name *entry = &trace_names.entries[i];
 
-		if (!trace_acquire(entry->pid))
+		if (!trace_acquire(entry->pid) || !trace_strcmp(entry->name, TRACE_NAME_UNKNOWN))
 			continue;
 		trace_printf(text, "%d ", entry->pid);
 		trace_put_escaped(text, entry->name, TRACE_NAME_SIZE);

@@ -3,9 +3,11 @@
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/printk.h>
+#include <kernel/process.h>
 #include <kernel/recovery.h>
 #include <kernel/smp.h>
 #include <kernel/symbols.h>
+#include <kernel/time.h>
 #include <kernel/tracing.h>
 #include <trace/enable.h>
 #include <trace/names.h>
@@ -24,14 +26,25 @@ static __notrace uint64_t read_tsc(void)
 	return rdtsc();
 }
 
-static const struct trace_clock mono_clock = { "mono", NULL,
-					       true }; /* the port's is CLOCK_MONOTONIC */
-static const struct trace_clock tsc_counter = { "x86-tsc", read_tsc, false };
+static __notrace uint64_t read_uptime(void)
+{
+	return clock_ns() / (NSEC_PER_SEC / USER_HZ);
+}
 
+#define CLOCK(name, read, in_ns) (&(const struct trace_clock){ name, read, in_ns })
+
+/* Nothing slews or suspends the port's clock, and perf uses it too, so it has four more names. */
+/* clang-format off */
 static const struct trace_clock *const clocks[] = {
 	&trace_clock_local, &trace_clock_global, &trace_clock_counter,
-	&mono_clock,	    &tsc_counter,	 NULL,
+	CLOCK("uptime", read_uptime, false),
+	CLOCK("perf", NULL, true), CLOCK("mono", NULL, true),
+	CLOCK("mono_raw", NULL, true), CLOCK("boot", NULL, true),
+	CLOCK("tai", realtime_ns, true), /* no leap seconds are ever set */
+	CLOCK("x86-tsc", read_tsc, false),
+	NULL,
 };
+/* clang-format on */
 
 /* Events that are about a second task, which a pid list lets through as well. */
 static const struct {
@@ -127,7 +140,23 @@ void tracing_init(void)
 
 void tracing_task_named(int pid, const char *comm)
 {
-	trace_name_save(pid, comm);
+	bool wanted =
+		!trace_instances || trace_has_option(trace_instances, TRACE_OPTION_RECORD_CMD);
+
+	trace_name_save(pid, wanted ? comm : TRACE_NAME_UNKNOWN);
+}
+
+void tracing_name_all_tasks(void)
+{
+	for (int pid = 1; pid < TRACE_PID_LIMIT; pid++) {
+		struct task_struct *task;
+
+		spin_lock_irq(&tasks_lock);
+		task = task_lookup(pid);
+		if (task)
+			tracing_task_named(pid, task->comm);
+		spin_unlock_irq(&tasks_lock);
+	}
 }
 
 void tracing_task_forked(int parent_pid, int child_pid, int child_tgid)

@@ -22,7 +22,7 @@ CALL_EVENTS = ("function", "funcgraph_entry", "funcgraph_exit")
 INDENT_MAX = 64
 TRACE_CMD_SECONDS = 20
 COMMON_FIELDS = struct.Struct("<Hxxi")  # the event's id and the pid
-COUNTING_CLOCKS = ("counter", "x86-tsc")
+COUNTING_CLOCKS = ("counter", "uptime", "x86-tsc")
 ADDRESS_FIELDS = ("ip", "parent_ip", "func", "call_site", "__probe_ip", "__probe_func",
                   "__probe_ret_ip")
 

@@ -15,7 +15,7 @@ WORD = 4
 TWO_WORDS = struct.Struct("<II")
 TYPE_BITS, DELTA_BITS = 5, 27
 TIME_RANGE = 1 << DELTA_BITS + 32  # of an absolute time stamp
-TYPE_LONG, TYPE_SHORT_MAX, TYPE_TIME = 0, 28, 31
+TYPE_LONG, TYPE_SHORT_MAX, TYPE_EXTEND, TYPE_TIME = 0, 28, 30, 31
 
 
 class Record(NamedTuple):
@@ -38,8 +38,10 @@ class Span(NamedTuple):
                 raise damaged("a page ends within a record")
             first, second = TWO_WORDS.unpack_from(self.data, at)
             delta, kind = divmod(first, 1 << TYPE_BITS)
-            if kind == TYPE_TIME:
-                time = second << DELTA_BITS | delta
+            if kind >= TYPE_EXTEND:
+                if kind == TYPE_TIME:
+                    time -= time % TIME_RANGE
+                time += second << DELTA_BITS | delta
                 at += TWO_WORDS.size
                 continue
             start = at + (TWO_WORDS.size if kind == TYPE_LONG else WORD)
@@ -93,9 +95,9 @@ def pack(spans: Iterable[Span], page_size: int) -> Iterator[bytes]:
     first, body = Span(0, b""), bytearray()
     for span in spans:
         length = len(body) + TWO_WORDS.size + len(span.data)
-        if body and not span.lost and room(length, first.lost) <= page_size:
-            high, low = divmod(span.time % TIME_RANGE, 1 << DELTA_BITS)
-            body += TWO_WORDS.pack(low << TYPE_BITS | TYPE_TIME, high) + span.data
+        if (body and not span.lost and room(length, first.lost) <= page_size
+                and span.time // TIME_RANGE == first.time // TIME_RANGE):
+            body += _stamp(TYPE_TIME, span.time % TIME_RANGE) + span.data
             continue
         if body:
             yield _page(first, body, page_size)
@@ -104,7 +106,29 @@ def pack(spans: Iterable[Span], page_size: int) -> Iterator[bytes]:
         yield _page(first, body, page_size)
 
 
+def _stamp(kind: int, time: int) -> bytes:
+    high, low = divmod(time, 1 << DELTA_BITS)
+    return TWO_WORDS.pack(low << TYPE_BITS | kind, high)
+
+
+def _make_relative(time: int, body: bytearray) -> None:
+    """Turns absolute time stamps into deltas: libtraceevent drops a wider time's top bits."""
+    at = 0
+    for record in Span(time, bytes(body)).records():
+        stamps = []
+        while (first := TWO_WORDS.unpack_from(body, at)[0]) % (1 << TYPE_BITS) >= TYPE_EXTEND:
+            stamps.append(at)
+            at += TWO_WORDS.size
+        if stamps and 0 <= record.time - time < TIME_RANGE:
+            body[stamps[0]:at] = (_stamp(TYPE_EXTEND, 0) * (len(stamps) - 1)
+                                  + _stamp(TYPE_EXTEND, record.time - time))
+            body[at:at + WORD] = (first % (1 << TYPE_BITS)).to_bytes(WORD, "little")
+        time, at = record.time, record.end
+
+
 def _page(first: Span, body: bytearray, page_size: int) -> bytes:
+    if first.time >= TIME_RANGE:
+        _make_relative(first.time, body)
     flags, count = (PAGE_LOST | PAGE_LOST_COUNTED, LOST_COUNT.pack(first.lost)) \
         if first.lost else (0, b"")
     return (PAGE_HEADER.pack(first.time, len(body) | flags) + body + count).ljust(page_size, b"\0")

@@ -1,10 +1,27 @@
 /* `trace_options` and options/. */
 #include "tracing.h"
+#include <kernel/tracing.h>
+
+/* There is one table of names, and so one record-cmd. */
+static bool is_set(const struct debugfs_entry *entry, enum trace_option option)
+{
+	return trace_has_option(
+		option == TRACE_OPTION_RECORD_CMD ? trace_instances : entry->instance, option);
+}
+
+static void set(const struct debugfs_entry *entry, enum trace_option option, bool on)
+{
+	bool names = option == TRACE_OPTION_RECORD_CMD, missed = names && !is_set(entry, option);
+
+	trace_set_option(names ? trace_instances : entry->instance, option, on);
+	if (missed && on)
+		tracing_name_all_tasks();
+}
 
 void trace_options_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
 	for (int option = 0; trace_option_names[option]; option++)
-		trace_printf(text, "%s%s\n", trace_has_option(entry->instance, option) ? "" : "no",
+		trace_printf(text, "%s%s\n", is_set(entry, option) ? "" : "no",
 			     trace_option_names[option]);
 }
 
@@ -16,7 +33,7 @@ int trace_options_store(const struct debugfs_entry *entry, struct trace_span com
 
 	for (int option = 0; trace_option_names[option]; option++) {
 		if (trace_span_is(name, trace_option_names[option])) {
-			trace_set_option(entry->instance, option, on);
+			set(entry, option, on);
 			return 0;
 		}
 	}
@@ -25,7 +42,7 @@ int trace_options_store(const struct debugfs_entry *entry, struct trace_span com
 
 static void option_show(const struct debugfs_entry *entry, struct trace_text *text)
 {
-	trace_printf(text, "%d\n", trace_has_option(entry->instance, entry->index));
+	trace_printf(text, "%d\n", is_set(entry, entry->index));
 }
 
 static int option_store(const struct debugfs_entry *entry, struct trace_span command,
@@ -35,7 +52,7 @@ static int option_store(const struct debugfs_entry *entry, struct trace_span com
 	int err = trace_parse_switch(command, &on, error);
 
 	if (!err)
-		trace_set_option(entry->instance, entry->index, on);
+		set(entry, entry->index, on);
 	return err;
 }
 

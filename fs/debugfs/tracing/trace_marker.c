@@ -44,6 +44,8 @@ static long tracing_mark_write(struct file *file, struct io *io, s64 *pos __mayb
 {
 	char bytes[MARKER_ON_STACK];
 
+	if (unlikely(!trace_has_option(debugfs_entry_of(file)->instance, TRACE_OPTION_MARKERS)))
+		return -EINVAL;
 	if (unlikely(READ_ONCE(ring_follower)))
 		hosttrace_keep_up(debugfs_entry_of(file)->instance);
 	if (unlikely(io->size > sizeof(bytes)))

@@ -123,7 +123,7 @@ static void print(struct trace_text *text, struct trace_reader *reader, unsigned
 		alone = (struct call_record){ call->common, call->ip, 0 };
 		shown.data = &alone;
 	}
-	trace_print_record(text, reader->instance->clock, cpu, &shown);
+	trace_print_record(text, reader->instance, cpu, &shown);
 }
 
 struct trace_tracer ftrace_function_tracer = {

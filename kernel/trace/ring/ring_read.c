@@ -82,9 +82,11 @@ bool ring_cursor_decode(const struct ring_cursor *cursor, const struct ring *rin
 		uint32_t header = trace_load(words[at++]);
 		size_t count = header & ((1u << RING_TYPE_BITS) - 1);
 
-		if (count == RING_TYPE_TIME) {
-			time = (uint64_t)trace_load(words[at++]) << RING_DELTA_BITS |
-			       header >> RING_TYPE_BITS;
+		if (count >= RING_TYPE_EXTEND) {
+			if (count == RING_TYPE_TIME)
+				time = time >> RING_TIME_BITS << RING_TIME_BITS;
+			time += (uint64_t)trace_load(words[at++]) << RING_DELTA_BITS |
+				header >> RING_TYPE_BITS;
 			continue;
 		}
 		if (count == RING_TYPE_LONG)

@@ -72,12 +72,16 @@ static bool open_page(struct ring *ring, uint64_t position, uint32_t index, size
 	return true;
 }
 
-static char *put_time(char *at, uint64_t now)
+/* Some readers take an absolute time for all of it, so a wider one is a delta where it can be. */
+static char *put_time(const struct ring *ring, char *at, uint64_t now, bool follows)
 {
+	bool extend = now >> RING_TIME_BITS && follows && now >= ring->last.time;
+	uint64_t time = extend ? now - ring->last.time : now;
 	ring_word *word = (void *)at;
 
-	trace_store(word[0], (uint32_t)now << RING_TYPE_BITS | RING_TYPE_TIME);
-	trace_store(word[1], (uint32_t)(now >> RING_DELTA_BITS));
+	trace_store(word[0], (uint32_t)time << RING_TYPE_BITS |
+				     (extend ? RING_TYPE_EXTEND : RING_TYPE_TIME));
+	trace_store(word[1], (uint32_t)(time >> RING_DELTA_BITS));
 	return at + RING_TIME_LENGTH;
 }
 
@@ -113,12 +117,14 @@ TRACE_NOTRACE void *ring_reserve_slowly(struct ring *ring, size_t size, ring_clo
 		uint64_t now = clock ? clock() : trace_port_clock();
 		uint64_t delta = now - ring->last.time;
 		/* Only the outermost writer can know the time of the record before its own. */
-		bool relative = ring->depth == 1 && position == ring->last.position &&
-				delta < 1u << RING_DELTA_BITS;
+		bool follows = ring->depth == 1 && position == ring->last.position;
+		bool relative = follows && delta < 1u << RING_DELTA_BITS;
 		size_t room = length + (relative ? 0 : RING_TIME_LENGTH);
 
 		if (!(position & RING_CLOSED) &&
-		    position_offset(position) + room <= ring_capacity(ring)) {
+		    position_offset(position) + room <= ring_capacity(ring) &&
+		    (relative ||
+		     !((now ^ trace_load(ring_header(ring, index)->time)) >> RING_TIME_BITS))) {
 			char *at = ring_records(ring, index) + position_offset(position);
 			uint64_t after = position + RING_ONE_RECORD + room;
 
@@ -126,7 +132,8 @@ TRACE_NOTRACE void *ring_reserve_slowly(struct ring *ring, size_t size, ring_clo
 				continue;
 			if (relative)
 				return start_record(ring, at, size, after, now, (uint32_t)delta);
-			return start_record(ring, put_time(at, now), size, after, now, 0);
+			return start_record(ring, put_time(ring, at, now, follows), size, after,
+					    now, 0);
 		}
 
 		index = claim_page(ring, ring->pages[index].sequence + 1);

@@ -11,7 +11,8 @@
 #define ESCAPED_NAME_MAX (4 * TRACE_NAME_SIZE)
 
 /* The most that comes before the event's name in a line. */
-#define PREFIX_MAX (ESCAPED_NAME_MAX + sizeof("-4294967295 [000] ..... : ") + SECONDS_MAX)
+#define PREFIX_MAX \
+	(ESCAPED_NAME_MAX + sizeof("-4294967295 (4294967295) [000] ..... : ") + SECONDS_MAX)
 
 static char *write_seconds(char *out, uint64_t ns)
 {
@@ -32,21 +33,28 @@ void trace_put_seconds(struct trace_text *text, uint64_t ns)
 	trace_put(text, bytes, (size_t)(write_seconds(bytes, ns) - bytes));
 }
 
-void trace_print_header(struct trace_text *text, struct ring_counts counts)
+void trace_print_header(struct trace_text *text, const struct trace_instance *instance,
+			struct ring_counts counts)
 {
-	trace_printf(text,
-		     "# entries-in-buffer/entries-written: %llu/%llu   #P:%u\n"
-		     "#\n"
-		     "#                                _-----=> irqs-off/BH-disabled\n"
-		     "#                               / _----=> need-resched\n"
-		     "#                              | / _---=> hardirq/softirq\n"
-		     "#                              || / _--=> preempt-depth\n"
-		     "#                              ||| / _-=> migrate-disable\n"
-		     "#                              |||| /     delay\n"
-		     "#           TASK-PID     CPU#  |||||  TIMESTAMP  FUNCTION\n"
-		     "#              | |         |   |||||     |         |\n",
+	static const char *const legend[] = {
+		"  _-----=> irqs-off/BH-disabled", " / _----=> need-resched",
+		"| / _---=> hardirq/softirq",	   "|| / _--=> preempt-depth",
+		"||| / _-=> migrate-disable",	   "|||| /     delay",
+	};
+	bool tgid = trace_has_option(instance, TRACE_OPTION_RECORD_TGID);
+	const char *flags = trace_has_option(instance, TRACE_OPTION_IRQ_INFO) ? "|||||" : "";
+
+	if (!trace_has_option(instance, TRACE_OPTION_CONTEXT_INFO))
+		return;
+	trace_printf(text, "# entries-in-buffer/entries-written: %llu/%llu   #P:%u\n#\n",
 		     (unsigned long long)counts.held,
 		     (unsigned long long)counts.held + counts.overwritten, trace_port_cpu_count());
+	for (size_t i = 0; *flags && i < TRACE_COUNT(legend); i++)
+		trace_printf(text, "#%*s%s\n", tgid ? 40 : 30, "", legend[i]);
+	trace_printf(text,
+		     "#           TASK-PID     %sCPU#  %1s  TIMESTAMP  FUNCTION\n"
+		     "#              | |         %s|   %1s     |         |\n",
+		     tgid ? "  TGID    " : "", flags, tgid ? "  |       " : "", flags);
 }
 
 void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus)
@@ -103,9 +111,19 @@ static char *write_flags(char *out, const struct trace_entry *entry)
 	return WRITE_LITERAL(out, ". ");
 }
 
+static __attribute__((__noinline__)) char *write_process(char *out, int32_t pid)
+{
+	int32_t process = trace_process_of(pid);
+
+	if (!process)
+		return WRITE_LITERAL(out, " (-------)");
+	out = trace_write_decimal(WRITE_LITERAL(out, " ("), (uint32_t)process, 7, ' ');
+	return WRITE_LITERAL(out, ")");
+}
+
 _Static_assert(TRACE_CPU_LIMIT <= 100, "a CPU's number is a zero and two digits");
 
-static void put_prefix(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
+static void put_prefix(struct trace_text *text, const struct trace_instance *instance, unsigned cpu,
 		       const struct ring_record *record)
 {
 	const struct trace_entry *entry = record->data;
@@ -113,10 +131,14 @@ static void put_prefix(struct trace_text *text, const struct trace_clock *clock,
 	char *start = text->length + PREFIX_MAX <= text->size ? text->data + text->length : spare;
 	char *out = write_pid(write_name(start, trace_name_of(entry->pid)), entry->pid);
 
-	out = trace_write_pair(WRITE_LITERAL(out, " [0"), cpu);
-	out = write_flags(WRITE_LITERAL(out, "] "), entry);
-	out = clock->in_ns ? write_seconds(out, record->time)
-			   : trace_write_decimal(out, record->time, 12, ' ');
+	if (trace_unlikely(trace_has_option(instance, TRACE_OPTION_RECORD_TGID)))
+		out = write_process(out, entry->pid);
+	out = WRITE_LITERAL(trace_write_pair(WRITE_LITERAL(out, " [0"), cpu), "] ");
+	out = trace_likely(trace_has_option(instance, TRACE_OPTION_IRQ_INFO))
+		      ? write_flags(out, entry)
+		      : WRITE_LITERAL(out, " ");
+	out = instance->clock->in_ns ? write_seconds(out, record->time)
+				     : trace_write_decimal(out, record->time, 12, ' ');
 	out = WRITE_LITERAL(out, ": ");
 	if (start == spare)
 		trace_put(text, spare, (size_t)(out - spare));
@@ -133,6 +155,7 @@ void trace_print_event(struct trace_text *text, const struct trace_entry *entry)
 		return;
 	}
 	if (!(event->flags & TRACE_EVENT_UNLABELLED)) {
+		text->offsets = false; /* sym-offset leaves an event's own format as it is */
 		trace_puts(text, event->name);
 		trace_putc(text, ':');
 		trace_putc(text, ' ');
@@ -161,11 +184,13 @@ void trace_end_line(struct trace_text *text)
 	trace_putc(text, '\n');
 }
 
-void trace_print_record(struct trace_text *text, const struct trace_clock *clock, unsigned cpu,
-			const struct ring_record *record)
+void trace_print_record(struct trace_text *text, const struct trace_instance *instance,
+			unsigned cpu, const struct ring_record *record)
 {
 	trace_print_loss(text, cpu, record);
-	put_prefix(text, clock, cpu, record);
+	if (trace_likely(trace_has_option(instance, TRACE_OPTION_CONTEXT_INFO)))
+		put_prefix(text, instance, cpu, record);
+	text->offsets = trace_has_option(instance, TRACE_OPTION_SYM_OFFSET);
 	trace_print_event(text, record->data);
 	trace_end_line(text);
 }

@@ -215,7 +215,7 @@ static const char *put_pointer(struct trace_text *text, struct conversion *conve
 			       const char *format, const void *pointer)
 {
 	if (*format == 's' || *format == 'S') {
-		conversion->alternate = *format == 'S';
+		conversion->alternate = *format == 'S' || text->offsets;
 		put_aligned(text, conversion, put_symbol, pointer);
 		return format + 1;
 	}

@@ -48,7 +48,7 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 	else if (reader->instance->tracer->header)
 		reader->instance->tracer->header(text, reader->instance);
 	else
-		trace_print_header(text, counts);
+		trace_print_header(text, reader->instance, counts);
 }
 
 static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record, void *copy)
@@ -138,10 +138,11 @@ bool trace_reader_next(struct trace_reader *reader, struct trace_text *text)
 
 	if (cpu == NO_CPU)
 		return false;
+	text->record_size = record.size;
 	if (reader->instance->tracer->print)
 		reader->instance->tracer->print(text, reader, (unsigned)cpu, &record);
 	else
-		trace_print_record(text, reader->instance->clock, (unsigned)cpu, &record);
+		trace_print_record(text, reader->instance, (unsigned)cpu, &record);
 	return true;
 }
 
