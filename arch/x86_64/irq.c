@@ -11,7 +11,8 @@
 #include <trace/events/irq_vectors.h>
 
 static struct spinlock irq_lock;
-static const struct irqaction *irq_handlers[IRQ_COUNT]; /* write: irq_lock, before routing */
+const struct irqaction *irq_handlers[IRQ_COUNT]; /* write: irq_lock, before routing */
+u32 interrupt_counts[MAX_CPUS][VECTOR_COUNT];
 
 int irq_register(unsigned int irq, const struct irqaction *handler)
 {
@@ -54,6 +55,7 @@ static void handle_device(unsigned int irq)
 /* Kept out of line, so that the way to text_patch_poll() has no tracepoint sites. */
 static __noinline void handle_interrupt(unsigned int vector, const struct pt_regs *regs)
 {
+	interrupt_counts[cpu_id()][vector]++;
 	switch (vector) {
 	case VECTOR_TIMER:
 		trace_local_timer_entry(VECTOR_TIMER);

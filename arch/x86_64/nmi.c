@@ -21,6 +21,7 @@ static __noinline void handle_nmi(struct pt_regs *regs)
 {
 	struct nmi_handler *handler = __atomic_load_n(&nmi_handlers, __ATOMIC_ACQUIRE);
 
+	interrupt_counts[cpu_id()][VECTOR_NMI]++;
 	if (!handler)
 		pr_warn("NMI on CPU %u at %pS", cpu_id(), (void *)regs->ip);
 	for (; handler; handler = __atomic_load_n(&handler->next, __ATOMIC_ACQUIRE))

@@ -1,4 +1,4 @@
-/* Walks the chain of frame pointers. It reads only this CPU's and this task's stacks. */
+/* Walks the chain of frame pointers. It reads only this CPU's stacks and the walked task's. */
 #include "x86.h"
 
 #include <kernel/symbols.h>
@@ -10,23 +10,30 @@ static bool on_stack(const void *stack, unsigned long address, size_t size)
 	return stack && address - (unsigned long)stack <= KERNEL_STACK_SIZE - size;
 }
 
-static bool readable(unsigned long address, size_t size)
+static bool readable(const struct task_struct *task, unsigned long address, size_t size)
 {
-	return (current && on_stack(current->stack, address, size)) ||
+	return (task && on_stack(task->stack, address, size)) ||
 	       cpu_on_special_stack(address, size) || on_stack(boot_stack, address, size);
 }
 
-__notrace unsigned long return_address_at(const unsigned long *slot)
+static __always_inline unsigned long address_in(const struct task_struct *task,
+						const unsigned long *slot)
 {
 	unsigned long address = *slot;
 
 	table_for_each(hook, return_hook)
-		address = hook->real_address(slot);
+		address = hook->real_address(task, slot);
 	return address;
+}
+
+__notrace unsigned long return_address_at(const unsigned long *slot)
+{
+	return address_in(current, slot);
 }
 
 /* A walk's position: either the pt_regs that an interrupt saved, or a frame. */
 struct walk {
+	const struct task_struct *task;
 	const struct pt_regs *regs;
 	unsigned long at;
 	const unsigned long *slot; /* of the last address given */
@@ -41,29 +48,45 @@ static __notrace __noinline unsigned long next_address(struct walk *walk)
 
 	if (walk->one_more) {
 		walk->one_more = false;
-		return return_address_at(++walk->slot);
+		return address_in(walk->task, ++walk->slot);
 	}
 	if (!regs && (walk->at & FRAME_IS_REGS)) {
-		if (!readable(walk->at - FRAME_IS_REGS, sizeof(*regs)))
+		if (!readable(walk->task, walk->at - FRAME_IS_REGS, sizeof(*regs)))
 			return 0;
 		regs = (const struct pt_regs *)(walk->at - FRAME_IS_REGS);
 	}
 	if (regs) {
-		*walk = (struct walk){ .at = regs->bp, .slot = &regs->ip };
+		*walk = (struct walk){ .task = walk->task, .at = regs->bp, .slot = &regs->ip };
 		return user_mode(regs) ? 0 : regs->ip;
 	}
 	walk->one_more = walk->at & FRAME_IS_ENTRY;
-	if (!readable((unsigned long)frame, sizeof(*frame) + walk->one_more * sizeof(long)))
+	if (!readable(walk->task, (unsigned long)frame,
+		      sizeof(*frame) + walk->one_more * sizeof(long)))
 		return 0;
 	walk->at = frame->next;
 	walk->slot = &frame->return_address;
-	return return_address_at(walk->slot);
+	return address_in(walk->task, walk->slot);
 }
 
 __noinline unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *addresses,
 					 unsigned int capacity)
 {
-	struct walk walk = { .regs = regs, .at = (unsigned long)__builtin_frame_address(0) };
+	struct walk walk = { .task = current,
+			     .regs = regs,
+			     .at = (unsigned long)__builtin_frame_address(0) };
+	unsigned int count = 0;
+
+	while (count < capacity && (addresses[count] = next_address(&walk)))
+		count++;
+	return count;
+}
+
+/* The last two words that a switch leaves on the stack have the form of a frame. */
+unsigned int stack_trace_save_task(const struct task_struct *task, unsigned long *addresses,
+				   unsigned int capacity)
+{
+	struct walk walk = { .task = task,
+			     .at = task->thread.sp + offsetof(struct switch_frame, bp) };
 	unsigned int count = 0;
 
 	while (count < capacity && (addresses[count] = next_address(&walk)))
@@ -74,7 +97,7 @@ __noinline unsigned int stack_trace_save(const struct pt_regs *regs, unsigned lo
 __notrace unsigned int stack_trace_save_probed(unsigned long *addresses, unsigned long *places,
 					       unsigned int capacity)
 {
-	struct walk walk = { .at = (unsigned long)__builtin_frame_address(0) };
+	struct walk walk = { .task = current, .at = (unsigned long)__builtin_frame_address(0) };
 	unsigned long address = next_address(&walk);
 	unsigned int count = 0;
 

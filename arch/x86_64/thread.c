@@ -15,11 +15,6 @@
 #define ARCH_SET_FS 0x1002
 #define ARCH_GET_FS 0x1003
 
-/* What switch_stacks() leaves on a stack. */
-struct switch_frame {
-	unsigned long r15, r14, r13, r12, bx, bp, ip;
-};
-
 static const struct fpu_state initial_fpu = {
 	.control = X87_DEFAULT_CONTROL,
 	.mxcsr = MXCSR_DEFAULT,

@@ -81,9 +81,19 @@ bool aml_find_power_off(const u8 *aml, const u8 *end, u8 types[2]);
 
 void cpu_init(unsigned int cpu);
 void cpu_set_stack_top(unsigned long top);
+
+/* irq.c. Each CPU writes its own counts. */
+extern const struct irqaction *irq_handlers[IRQ_COUNT];
+extern u32 interrupt_counts[MAX_CPUS][VECTOR_COUNT];
+
 /* What a frame pointer points to. */
 struct frame {
 	unsigned long next, return_address;
+};
+
+/* What switch_stacks() leaves on a stack. */
+struct switch_frame {
+	unsigned long r15, r14, r13, r12, bx, bp, ip;
 };
 
 /* Whether the range lies in one of this CPU's stacks for NMIs, double faults and debug traps. */

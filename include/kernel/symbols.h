@@ -37,6 +37,7 @@ bool symbol_named(const char *name, struct trace_symbol *found);
 bool symbol_is_trace_entrance(unsigned long return_address);
 
 struct pt_regs;
+struct task_struct;
 
 /*
  * Stores the return addresses on the kernel stack, innermost first, and gives their number. It
@@ -53,9 +54,18 @@ unsigned int stack_trace_save(const struct pt_regs *regs, unsigned long *address
 unsigned int stack_trace_save_probed(unsigned long *addresses, unsigned long *places,
 				     unsigned int capacity);
 
-/* A layer that replaces return addresses on the current task's stack says here what they were. */
+/* The same for a task that is off the CPU, and that the caller keeps off it. */
+unsigned int stack_trace_save_task(const struct task_struct *task, unsigned long *addresses,
+				   unsigned int capacity);
+
+/* The same for any task, but nothing for one that runs on another CPU. In the posix layer. */
+unsigned int sched_save_stack(const struct task_struct *task, unsigned long *addresses,
+			      unsigned int capacity, bool *asleep);
+
+/* A layer that replaces return addresses on a task's stack says here what they were. */
 struct return_hook {
-	unsigned long (*real_address)(const unsigned long *slot); /* it is __notrace */
+	/* It is __notrace. */
+	unsigned long (*real_address)(const struct task_struct *task, const unsigned long *slot);
 };
 
 /* The same for the current task's program, as far as its frame pointers and resident pages go. */

@@ -111,6 +111,9 @@ void ftrace_return(uintptr_t value);
 /* The real return address for a slot of the current task's stack. Context: any. */
 uintptr_t ftrace_caller(const uintptr_t *slot);
 
+/* The same for the task that has these returns, which must stay off the CPU meanwhile. */
+uintptr_t ftrace_caller_in(const struct ftrace_returns *returns, const uintptr_t *slot);
+
 /* The current task leaves its CPU, and takes one again. */
 void ftrace_switch_out(void);
 void ftrace_switch_in(void);

@@ -103,4 +103,10 @@ TRACE_NOTRACE unsigned trace_port_stack_places(uintptr_t *frames, uintptr_t *pla
 	return stack_trace_save_probed(frames, places, capacity);
 }
 
-TABLE_ENTRY(return_hook) = { ftrace_caller };
+static __notrace unsigned long real_address(const struct task_struct *task,
+					    const unsigned long *slot)
+{
+	return ftrace_caller_in(READ_ONCE(task_local(task, trace_port_task_returns)), slot);
+}
+
+TABLE_ENTRY(return_hook) = { real_address };

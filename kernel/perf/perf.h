@@ -78,8 +78,9 @@ struct perf_slot {
 struct perf_source {
 	struct trace_binding tap;    /* of a tracepoint */
 	const struct probe_pmu *pmu; /* immutable: of a probe that has registers, or NULL */
-	struct perf_event *events;   /* write: perf_lock; read: probe context */
-	struct perf_source *next;    /* perf_lock */
+	size_t weight_offset; /* immutable: of the u64 in a record that a hit counts as, or 0 */
+	struct perf_event *events; /* write: perf_lock; read: probe context */
+	struct perf_source *next;  /* perf_lock */
 };
 
 struct perf_event {

@@ -12,9 +12,10 @@ static struct perf_source software_sources[PERF_COUNT_SW_MAX];
 static struct perf_source *tracepoint_sources; /* perf_lock */
 
 /* How many hits the sample of this one stands for, or 0 if it is not to be sampled. */
-static u64 hits_to_report(const struct perf_event *event, struct perf_member *member, u64 period)
+static u64 hits_to_report(const struct perf_event *event, struct perf_member *member, u64 period,
+			  u64 weight)
 {
-	u64 hits = __atomic_add_fetch(&member->unsampled, 1, __ATOMIC_RELAXED);
+	u64 hits = __atomic_add_fetch(&member->unsampled, weight, __ATOMIC_RELAXED);
 
 	if (event->attr.freq) {
 		u64 now = clock_ns();
@@ -37,16 +38,24 @@ static bool is_wanted(const struct perf_event *event, const struct perf_hit *hit
 	       (!filter || trace_filter_match(filter, hit->raw, hit->raw_size));
 }
 
+static u64 weight_of(const struct perf_event *event, const struct perf_hit *hit)
+{
+	size_t offset = hit->raw ? event->source->weight_offset : 0;
+
+	return offset ? *(const u64 *)((const char *)hit->raw + offset) : 1;
+}
+
 /* With interrupts off, so that the member stays in its slot. */
 static void hit_event(struct perf_event *event, const struct perf_hit *hit)
 {
 	struct perf_slot *slot = &event->slots[cpu_id()];
-	u64 period = READ_ONCE(event->period), hits;
+	u64 period = READ_ONCE(event->period), weight, hits;
 
 	if (!slot->counting || !is_wanted(event, hit))
 		return;
-	__atomic_add_fetch(&slot->hits, 1, __ATOMIC_RELAXED);
-	hits = period ? hits_to_report(event, slot->member, period) : 0;
+	weight = weight_of(event, hit);
+	__atomic_add_fetch(&slot->hits, weight, __ATOMIC_RELAXED);
+	hits = period ? hits_to_report(event, slot->member, period, weight) : 0;
 	if (hits)
 		perf_take_sample(event, hit, hits);
 }
@@ -161,6 +170,25 @@ static void join(struct perf_source *source, struct perf_event *event)
 	trace_publish(source->events, event);
 }
 
+/* As on Linux, these events count nanoseconds, not hits, and a sample's period is that time. */
+static const struct {
+	const char *event, *field;
+} sched_weights[] = {
+	{ "sched_stat_runtime", "runtime" }, { "sched_stat_wait", "delay" },
+	{ "sched_stat_sleep", "delay" },     { "sched_stat_blocked", "delay" },
+	{ "sched_stat_iowait", "delay" },
+};
+
+static size_t find_weight(const struct trace_event *traced)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sched_weights); i++) {
+		if (traced == trace_event_named("sched", sched_weights[i].event))
+			return trace_event_field(traced, trace_span_of(sched_weights[i].field))
+				->offset;
+	}
+	return 0;
+}
+
 /* Context: the trace lock. */
 static int open_source(struct perf_event *event, struct trace_event *traced)
 {
@@ -175,6 +203,7 @@ static int open_source(struct perf_event *event, struct trace_event *traced)
 	}
 	if (source->pmu && source->pmu->function_of)
 		event->attachment.function = source->pmu->function_of(traced);
+	source->weight_offset = find_weight(traced);
 	trace_tap_init(&source->tap, traced, take_record);
 	if (source->pmu && source->pmu->in_programs) {
 		source->tap.handler = take_from_program;

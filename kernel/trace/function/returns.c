@@ -23,10 +23,9 @@ TRACE_NOTRACE void ftrace_return(uintptr_t value)
 /* A function that aligns its stack keeps a copy of its return address, a little below the slot. */
 #define COPY_DISTANCE_MAX 4096
 
-TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
+TRACE_NOTRACE uintptr_t ftrace_caller_in(const struct ftrace_returns *returns,
+					 const uintptr_t *slot)
 {
-	const struct ftrace_returns *returns = trace_port_returns();
-
 	if (*slot != (uintptr_t)trace_port_return_trampoline || !returns)
 		return *slot;
 	for (const struct ftrace_frame *frame = returns->top; frame > returns->frames; frame--) {
@@ -35,6 +34,11 @@ TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
 			return frame->caller;
 	}
 	return *slot;
+}
+
+TRACE_NOTRACE uintptr_t ftrace_caller(const uintptr_t *slot)
+{
+	return ftrace_caller_in(trace_port_returns(), slot);
 }
 
 void ftrace_switch_out(void)

@@ -164,3 +164,11 @@ def test_ending_one_user_of_a_tracepoint_leaves_the_others(guest, listener, orde
         grep -c netif_rx: {ROOT}/trace; dmesg | grep -c 'heard a packet'""")
     assert output.split() == [
         str(2 * (order.split().index(user) + 1)) for user in ("perf", "tracefs", "module")]
+
+
+def test_a_run_time_sample_weighs_its_nanoseconds(guest):
+    output = perf(guest, """
+        perf record -q -e sched:sched_stat_runtime sleep 0.01
+        perf script -F period,trace""")
+    samples = re.findall(r"^ *(\d+) comm=.* runtime=(\d+) ", output, re.M)
+    assert samples and all(period == runtime for period, runtime in samples)
