@@ -33,10 +33,11 @@ static unsigned int choose_cpu(const struct task_struct *task)
 	unsigned int best = task->cpu;
 	unsigned int best_load = allowed & CPU_BIT(best) ? queue_load(best) : UINT_MAX;
 
-	for (unsigned int cpu = 0; cpu < cpu_count && best_load; cpu++) {
-		unsigned int load = queue_load(cpu);
+	for (cpumask_t others = allowed & ~CPU_BIT(best); others && best_load;
+	     others &= others - 1) {
+		unsigned int cpu = __builtin_ctz(others), load = queue_load(cpu);
 
-		if ((allowed & CPU_BIT(cpu)) && load < best_load) {
+		if (load < best_load) {
 			best = cpu;
 			best_load = load;
 		}
@@ -54,7 +55,8 @@ static void assign_cpu(struct task_struct *task, unsigned int cpu)
 }
 
 /* For a task that is on no list. Trades the lock of its old queue for that of its new one. */
-static struct cfs_rq *migrate(struct cfs_rq *queue, struct task_struct *task, unsigned int cpu)
+static __always_inline struct cfs_rq *migrate(struct cfs_rq *queue, struct task_struct *task,
+					      unsigned int cpu)
 {
 	if (cpu == task->cpu)
 		return queue;

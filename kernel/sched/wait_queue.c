@@ -71,17 +71,21 @@ int sched_sleep(u64 deadline)
 {
 	unsigned int state = READ_ONCE(current->__state);
 	int err = reason_not_to_sleep(state, deadline);
-	struct sleeper sleeper = { .task = current };
 
 	if (err || state == TASK_RUNNING) {
 		set_current_state(TASK_RUNNING);
 		return err;
 	}
 	KASSERT(preemptible());
-	timer_init(&sleeper.timer, wake_sleeper);
-	if (deadline != NO_DEADLINE)
+	if (deadline == NO_DEADLINE) {
+		schedule();
+	} else {
+		struct sleeper sleeper = { .task = current };
+
+		timer_init(&sleeper.timer, wake_sleeper);
 		timer_start(&sleeper.timer, deadline);
-	schedule();
-	timer_cancel(&sleeper.timer);
+		schedule();
+		timer_cancel(&sleeper.timer);
+	}
 	return reason_not_to_sleep(state, deadline);
 }
