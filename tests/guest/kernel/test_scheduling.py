@@ -30,15 +30,13 @@ def test_the_real_time_share_is_a_setting(boot):
     assert guest.run("realtime-cases a-runaway-takes-all") == ("ok\n", 0)
 
 
-def test_events_and_stat_show_the_priority(guest):
+def test_events_show_the_priority(guest):
     output = guest.check_busybox(f"""
         echo 1 >{ROOT}/events/sched/sched_process_exit/enable
         realtime-cases priority-is-strict
         cat {ROOT}/trace""")
     assert re.findall(r"comm=realtime-cases pid=\d+ prio=(\d+)", output)[:4] == [
         "69", "79", "79", "89"]
-    stat = guest.check_busybox("chrt -r 42 cat /proc/self/stat").split()
-    assert (stat[17], stat[18], stat[39], stat[40]) == ("-43", "0", "42", "2")
 
 
 def stat_events(guest, script):

@@ -71,8 +71,15 @@ static void reap_all(void)
 
 static void is_round_robin(void)
 {
+	FILE *stat = fopen("/proc/self/stat", "r");
 	struct timespec turn;
+	long fields[42] = { 0 }; /* numbered as in proc(5) */
 
+	CHECK(stat && fscanf(stat, "%*d %*s %*c") == 0);
+	for (size_t i = 4; i < COUNT(fields); i++)
+		CHECK(fscanf(stat, "%ld", &fields[i]) == 1);
+	CHECK(fclose(stat) == 0);
+	CHECK(fields[18] == -8 && fields[19] == -5 && fields[40] == 7 && fields[41] == SCHED_RR);
 	CHECK(has_policy(SCHED_RR, 7) && sched_rr_get_interval(0, &turn) == 0);
 	CHECK(turn.tv_sec == 0 && turn.tv_nsec == 100000000);
 }
