@@ -1,9 +1,10 @@
 /* /proc/interrupts: a row for each device that has a handler, and for the CPUs' own interrupts. */
 #include "x86.h"
 
+#include <kernel/cpuinfo.h>
 #include <kernel/irq.h>
-#include <kernel/node.h>
 #include <kernel/smp.h>
+#include <kernel/text.h>
 
 static const struct {
 	unsigned int vector;
@@ -21,7 +22,7 @@ static void show_counts(struct text *text, unsigned int vector)
 		text_printf(text, " %10u", READ_ONCE(interrupt_counts[cpu][vector]));
 }
 
-static int interrupts_show(struct file *file __maybe_unused, struct text *text)
+void interrupts_describe(struct text *text)
 {
 	text_printf(text, "%11s", "");
 	for_each_cpu(cpu)
@@ -42,7 +43,4 @@ static int interrupts_show(struct file *file __maybe_unused, struct text *text)
 		show_counts(text, local_interrupts[i].vector);
 		text_printf(text, "   %s\n", local_interrupts[i].description);
 	}
-	return 0;
 }
-
-NODE_ADD(proc_root, "interrupts", S_IFREG | 0444, .show = interrupts_show);

@@ -12,4 +12,7 @@ struct cpu_place {
 
 struct cpu_place cpu_place(unsigned int cpu);
 
+/* The text of /proc/interrupts. */
+void interrupts_describe(struct text *text);
+
 #endif

@@ -13,6 +13,12 @@ static int cpuinfo_show(struct file *file __maybe_unused, struct text *text)
 	return 0;
 }
 
+static int interrupts_show(struct file *file __maybe_unused, struct text *text)
+{
+	interrupts_describe(text);
+	return 0;
+}
+
 /* Writes value / unit with two decimals, and a separator. */
 static void show_fraction(struct text *text, u64 value, u64 unit, char separator)
 {
@@ -71,5 +77,6 @@ static int uptime_show(struct file *file __maybe_unused, struct text *text)
 }
 
 NODE_ADD(proc_root, "cpuinfo", S_IFREG | 0444, .show = cpuinfo_show);
+NODE_ADD(proc_root, "interrupts", S_IFREG | 0444, .show = interrupts_show);
 NODE_ADD(proc_root, "stat", S_IFREG | 0444, .show = stat_show);
 NODE_ADD(proc_root, "uptime", S_IFREG | 0444, .show = uptime_show);

@@ -19,7 +19,8 @@ struct attributes {
 
 static volatile struct {
 	char order[16];
-	int length, running, cpu, turns, last;
+	int length, running, cpu, turns;
+	char last;
 	bool stop;
 } * shared;
 
