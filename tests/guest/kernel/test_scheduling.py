@@ -92,3 +92,12 @@ def test_interrupts_are_counted_by_cpu(guest):
     before, after = counts(), counts()
     assert after["Local timer interrupts"] > before["Local timer interrupts"]
     assert after["ttyS0"] > before["ttyS0"]
+
+
+def test_a_wait_in_vfork_is_blocked_time_but_not_for_a_disk(boot):
+    trace = boot(cpus=1).check_busybox(f"""
+        echo 1 >{SETTINGS}/sched_schedstats; cd {ROOT}
+        echo sched_stat_blocked sched_stat_iowait >set_event
+        busybox time true 2>/dev/null; cat trace""")
+    assert re.search(r"sched_stat_blocked: comm=busybox pid=\d+ delay=[1-9]", trace)
+    assert "sched_stat_iowait" not in trace
