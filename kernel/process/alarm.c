@@ -11,7 +11,7 @@ struct alarm_setting {
 	u64 value, interval;
 };
 
-static void alarm_expired(struct timer *timer)
+static void it_real_fn(struct timer *timer)
 {
 	struct process *process = container_of(timer, struct process, alarm);
 	struct interval_timer *real = &process->timers[ITIMER_REAL];
@@ -28,7 +28,7 @@ static void alarm_expired(struct timer *timer)
 
 void alarm_init(struct process *process)
 {
-	timer_init(&process->alarm, alarm_expired);
+	timer_init(&process->alarm, it_real_fn);
 }
 
 static void set_deadline(struct process *process, int which, u64 deadline)

@@ -51,7 +51,7 @@ void wait_entry_init(struct wait_entry *entry)
 	entry->data = current;
 }
 
-static void wake_sleeper(struct timer *timer)
+static void hrtimer_wakeup(struct timer *timer)
 {
 	sched_wake(container_of(timer, struct sleeper, timer)->task);
 }
@@ -82,7 +82,7 @@ int sched_sleep(u64 deadline)
 	} else {
 		struct sleeper sleeper = { .task = current };
 
-		timer_init(&sleeper.timer, wake_sleeper);
+		timer_init(&sleeper.timer, hrtimer_wakeup);
 		timer_start(&sleeper.timer, deadline);
 		schedule();
 		timer_cancel(&sleeper.timer);

@@ -13,7 +13,7 @@ static unsigned int cancel_in_queue(struct timer_queue *queue, const void *start
 
 		list_for_each_entry_safe(timer, next, &queue->timers, link) {
 			if (lies_in(timer, start, size) || lies_in(timer->expire, start, size)) {
-				list_del(&timer->link);
+				timer_dequeue(timer);
 				count++;
 			}
 		}

@@ -139,9 +139,7 @@ SYSCALL_DEFINE1(time, __kernel_old_time_t __user *, tloc)
 
 u64 realtime_to_deadline(u64 realtime)
 {
-	u64 now = realtime_ns();
-
-	return clock_ns() + (realtime > now ? realtime - now : 0);
+	return max_t(s64, realtime - READ_ONCE(realtime_offset), 0);
 }
 
 static long resume_sleep(const struct restart *restart);

@@ -11,6 +11,7 @@
 #include <kernel/sched.h>
 #include <kernel/task.h>
 #include <kernel/tracing.h>
+#include <trace/events/timer.h>
 
 /* Leaves time between interrupts for tasks to run, whatever timers they ask for. */
 #define MIN_DELAY_NS (20 * NSEC_PER_USEC)
@@ -44,6 +45,15 @@ void timer_init(struct timer *timer, void (*expire)(struct timer *timer))
 {
 	*timer = (struct timer){ .expire = expire };
 	INIT_LIST_HEAD(&timer->link);
+	trace_hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED);
+}
+
+/* As on Linux, a timer that expires shows as cancelled first. */
+void timer_dequeue(struct timer *timer)
+{
+	if (!list_empty(&timer->link))
+		trace_hrtimer_cancel(timer);
+	list_del(&timer->link);
 }
 
 void timer_start(struct timer *timer, u64 deadline)
@@ -55,6 +65,7 @@ void timer_start(struct timer *timer, u64 deadline)
 	spin_lock(&queue->lock);
 	timer->queue = queue;
 	timer->deadline = deadline;
+	trace_hrtimer_start(timer, HRTIMER_MODE_ABS_PINNED);
 	list_for_each_entry(later, &queue->timers, link) {
 		if (later->deadline > deadline)
 			break;
@@ -72,7 +83,7 @@ void timer_stop(struct timer *timer)
 	if (!timer->queue)
 		return;
 	flags = spin_lock_irqsave(&timer->queue->lock);
-	list_del(&timer->link);
+	timer_dequeue(timer);
 	spin_unlock_irqrestore(&timer->queue->lock, flags);
 }
 
@@ -85,7 +96,7 @@ void timer_cancel(struct timer *timer)
 	while (running) {
 		unsigned long flags = spin_lock_irqsave(&queue->lock);
 
-		list_del(&timer->link);
+		timer_dequeue(timer);
 		running = __atomic_load_n(&timer->running, __ATOMIC_ACQUIRE);
 		spin_unlock_irqrestore(&queue->lock, flags);
 		cpu_relax();
@@ -117,12 +128,14 @@ void timers_interrupt(const struct pt_regs *regs)
 
 	spin_lock(&queue->lock);
 	while ((timer = first_timer(queue)) && timer->deadline <= now) {
-		list_del(&timer->link);
+		timer_dequeue(timer);
 		__atomic_add_fetch(&timer->running, 1, __ATOMIC_RELAXED);
 		queue->expiring = timer;
 		queue->function = timer->expire;
 		spin_unlock(&queue->lock);
+		trace_hrtimer_expire_entry(timer, &now);
 		timer->expire(timer);
+		trace_hrtimer_expire_exit(timer);
 		spin_lock(&queue->lock);
 		if (queue->expiring)
 			__atomic_sub_fetch(&timer->running, 1, __ATOMIC_RELEASE);

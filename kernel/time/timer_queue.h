@@ -18,4 +18,6 @@ struct timer_queue {
 
 extern struct timer_queue timer_queues[MAX_CPUS];
 
+void timer_dequeue(struct timer *timer); /* if it is pending. Context: its queue's lock */
+
 #endif
