@@ -6,10 +6,13 @@
 #include <uapi/fcntl.h>
 
 #define AF_UNSPEC 0
+#define AF_UNIX 1
 #define AF_INET 2
 
+#define SOCK_STREAM 1
 #define SOCK_DGRAM 2
 #define SOCK_RAW 3
+#define SOCK_SEQPACKET 5
 #define SOCK_TYPE_LIMIT 11 /* every type is below this */
 #define SOCK_NONBLOCK O_NONBLOCK
 #define SOCK_CLOEXEC O_CLOEXEC
@@ -22,7 +25,9 @@
 #define MSG_PEEK 0x0002
 #define MSG_TRUNC 0x0020
 #define MSG_DONTWAIT 0x0040
+#define MSG_WAITALL 0x0100
 #define MSG_ERRQUEUE 0x2000
+#define MSG_NOSIGNAL 0x4000
 #define MSG_MORE 0x8000
 
 #define SOL_SOCKET 1
@@ -44,6 +49,11 @@
 struct sockaddr {
 	u16 sa_family;
 	char sa_data[14];
+};
+
+struct sockaddr_un {
+	u16 sun_family;
+	char sun_path[108];
 };
 
 struct user_msghdr {

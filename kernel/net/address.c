@@ -1,4 +1,4 @@
-/* The two ends of a socket: binding, connecting, and which packets they admit. */
+/* The two ends of an AF_INET socket: binding, connecting, and which packets they admit. */
 #include "socket.h"
 
 static struct endpoint endpoint_of(const struct sockaddr_in *name)
@@ -6,13 +6,15 @@ static struct endpoint endpoint_of(const struct sockaddr_in *name)
 	return (struct endpoint){ ntohl(name->sin_addr), ntohs(name->sin_port) };
 }
 
-int socket_bind(struct socket *socket, const struct sockaddr_in *name)
+int inet_bind(struct socket *socket, const struct socket_name *name)
 {
-	struct endpoint local = endpoint_of(name);
+	struct endpoint local = endpoint_of(&name->inet);
 	int err;
 
+	if (name->length < (int)sizeof(name->inet))
+		return -EINVAL;
 	/* A name of all zeroes is taken for the wildcard, as on Linux. */
-	if (name->sin_family != AF_INET && (name->sin_family != AF_UNSPEC || name->sin_addr))
+	if (name->family != AF_INET && (name->family != AF_UNSPEC || name->inet.sin_addr))
 		return -EAFNOSUPPORT;
 	if (local.address != INADDR_ANY && !ip_is_local(local.address))
 		return -EADDRNOTAVAIL;
@@ -74,14 +76,18 @@ static void disconnect(struct socket *socket)
 		socket->protocol->unbind(socket);
 }
 
-int socket_connect(struct socket *socket, const struct sockaddr_in *name)
+int inet_connect(struct socket *socket, const struct socket_name *name,
+		 bool may_wait __maybe_unused)
 {
 	int err = 0;
 
+	/* To disconnect, the family alone is enough. */
+	if (name->family != AF_UNSPEC && name->length < (int)sizeof(name->inet))
+		return -EINVAL;
 	mutex_lock(&net_lock);
-	if (name->sin_family == AF_INET)
-		err = connect(socket, endpoint_of(name));
-	else if (name->sin_family == AF_UNSPEC)
+	if (name->family == AF_INET)
+		err = connect(socket, endpoint_of(&name->inet));
+	else if (name->family == AF_UNSPEC)
 		disconnect(socket);
 	else
 		err = -EAFNOSUPPORT;
@@ -89,14 +95,14 @@ int socket_connect(struct socket *socket, const struct sockaddr_in *name)
 	return err;
 }
 
-int socket_get_name(struct socket *socket, bool of_peer, struct sockaddr_in *name)
+int inet_get_name(struct socket *socket, bool of_peer, struct socket_name *name)
 {
 	struct endpoint endpoint;
 
 	mutex_lock(&net_lock);
 	endpoint = of_peer ? socket->peer : socket->local;
 	mutex_unlock(&net_lock);
-	*name = endpoint_to_sockaddr(endpoint);
+	*name = (struct socket_name){ sizeof(name->inet), .inet = endpoint_to_sockaddr(endpoint) };
 	return of_peer && !endpoint.port ? -ENOTCONN : 0;
 }
 

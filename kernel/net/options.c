@@ -153,6 +153,8 @@ int socket_set_option(struct socket *socket, int level, int name, const void __u
 	mutex_lock(&net_lock);
 	if (level == SOL_SOCKET)
 		err = set_socket_option(socket, name, &copy);
+	else if (socket->family->number != AF_INET)
+		err = -EOPNOTSUPP;
 	else if (level == IPPROTO_IP)
 		err = set_ip_option(socket, name, &copy);
 	else
@@ -180,9 +182,9 @@ static int get_socket_option(struct socket *socket, int name, struct option_valu
 
 	switch (name) {
 	case SO_DOMAIN:
-		return give_number(value, AF_INET);
+		return give_number(value, socket->family->number);
 	case SO_TYPE:
-		return give_number(value, socket->protocol->type);
+		return give_number(value, socket->type);
 	case SO_PROTOCOL:
 		return give_number(value, socket->ip_protocol);
 	case SO_ERROR:
@@ -240,7 +242,7 @@ int socket_get_option(struct socket *socket, int level, int name, void __user *v
 	mutex_lock(&net_lock);
 	if (level == SOL_SOCKET)
 		err = get_socket_option(socket, name, &copy);
-	else if (level == IPPROTO_IP)
+	else if (level == IPPROTO_IP && socket->family->number == AF_INET)
 		err = get_ip_option(&socket->options, name, &copy);
 	else
 		err = -EOPNOTSUPP;

@@ -7,29 +7,53 @@
  */
 #include "socket.h"
 
+#include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/poll.h>
 
 #define MEMORY_SHARE 16 /* one part in this many */
 
-static size_t all_queued; /* net_lock */
+static size_t memory_share; /* immutable once init runs */
+static size_t all_queued;   /* net_lock */
 
-static size_t shared_limit(void)
+size_t socket_memory_share(void)
 {
-	static size_t limit; /* net_lock */
+	return memory_share;
+}
+
+static int measure_share(void)
+{
 	struct mem_totals totals;
 
-	if (!limit) {
-		mem_get_totals(&totals);
-		limit = totals.total * PAGE_SIZE / MEMORY_SHARE;
-	}
-	return limit;
+	mem_get_totals(&totals);
+	memory_share = totals.total * PAGE_SIZE / MEMORY_SHARE;
+	return 0;
+}
+initcall(measure_share);
+
+bool socket_has_news(const struct socket *socket)
+{
+	return READ_ONCE(socket->queued) || READ_ONCE(socket->error) ||
+	       READ_ONCE(socket->read_shut);
+}
+
+unsigned socket_poll_input(const struct socket *socket)
+{
+	unsigned state = 0;
+
+	if (READ_ONCE(socket->queued))
+		state |= POLL_READABLE;
+	if (READ_ONCE(socket->error))
+		state |= POLLERR;
+	if (READ_ONCE(socket->read_shut))
+		state |= POLL_READABLE | POLLRDHUP | (READ_ONCE(socket->write_shut) ? POLLHUP : 0);
+	return state;
 }
 
 /* The last packet may overshoot, or one larger than the limit could never be received. */
 static bool has_room(const struct socket *socket, const struct packet *packet)
 {
-	if (all_queued >= shared_limit())
+	if (all_queued >= memory_share)
 		return !socket->queued && packet->footprint <= PAGE_SIZE;
 	return socket->queued < (unsigned)socket->options.receive_buffer;
 }

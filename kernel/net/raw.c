@@ -52,7 +52,6 @@ static int raw_send(struct socket *socket, struct packet *packet, const struct f
 }
 
 const struct protocol raw_protocol = {
-	.type = SOCK_RAW,
 	.open = raw_open,
 	.bind = raw_bind,
 	.send = raw_send,

@@ -1,8 +1,10 @@
 /* The socket system calls: descriptors, and arguments in user memory. */
 #include "socket.h"
 
+#include <kernel/fd_table.h>
 #include <kernel/syscall.h>
-#include <kernel/task.h>
+
+#define SOCK_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 
 /* Evaluates `call`, which may use `file`, if the descriptor is a socket's. */
 #define with_socket(fd, file, call)                      \
@@ -30,66 +32,71 @@ static struct file *socket_file_get(int fd)
 	return ERR_PTR(err);
 }
 
-static int name_from_user(struct sockaddr_in *name, const void __user *source, int length)
+/* The rest of the name is zeroes. */
+static int name_from_user(struct socket_name *name, const void __user *source, int length)
 {
-	if (length < (int)sizeof(*name) || length > SOCKADDR_MAX)
+	if (length < 0 || length > SOCKADDR_MAX)
 		return -EINVAL;
-	return copy_from_user(name, source, sizeof(*name));
+	*name = (struct socket_name){ length, .bytes = "" };
+	return copy_from_user(name->bytes, source, length);
 }
 
 /* Stores as much as fits, and the whole length. A NULL name has length 0. */
-static int name_to_user(const struct sockaddr_in *name, void __user *destination,
+static int name_to_user(const struct socket_name *name, void __user *destination,
 			int __user *length)
 {
-	int size = name ? sizeof(*name) : 0, room;
+	int size = name ? name->length : 0, room;
 
 	if (get_user(room, length))
 		return -EFAULT;
 	if (room < 0)
 		return -EINVAL;
-	if (name && copy_to_user(destination, name, min(room, size)))
+	if (name && copy_to_user(destination, name->bytes, min(room, size)))
 		return -EFAULT;
 	return put_user(size, length);
 }
 
-/* Returns the protocol for the arguments of socket(2), or an error. */
-static const struct protocol *choose_protocol(int family, int type, int number)
+/* `type` has no flags. AF_INET checks the rest itself. */
+static int check_kind(int family, int type, int protocol)
 {
-	type &= ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (type < 0 || type >= SOCK_TYPE_LIMIT)
-		return ERR_PTR(-EINVAL);
-	if (family != AF_INET)
-		return ERR_PTR(-EAFNOSUPPORT);
-	if (number < 0 || number > IPPROTO_RAW)
-		return ERR_PTR(-EINVAL);
-	switch (type) {
-	case SOCK_DGRAM:
-		return !number || number == IPPROTO_UDP ? &udp_protocol : ERR_PTR(-EPROTONOSUPPORT);
-	case SOCK_RAW:
-		if (!number)
-			return ERR_PTR(-EPROTONOSUPPORT);
-		return capable(CAP_NET_RAW) ? &raw_protocol : ERR_PTR(-EPERM);
-	default:
-		syscall_unsupported("socket: types other than SOCK_DGRAM and SOCK_RAW");
-		return ERR_PTR(-ESOCKTNOSUPPORT);
-	}
+		return -EINVAL;
+	if (family != AF_UNIX)
+		return family == AF_INET ? 0 : -EAFNOSUPPORT;
+	if (protocol && protocol != AF_UNIX)
+		return -EPROTONOSUPPORT;
+	if (type != SOCK_STREAM && type != SOCK_DGRAM && type != SOCK_SEQPACKET)
+		return -ESOCKTNOSUPPORT;
+	return 0;
 }
 
 SYSCALL_DEFINE3(socket, int, family, int, type, int, protocol)
 {
-	const struct protocol *chosen = choose_protocol(family, type, protocol);
+	int kind = type & ~SOCK_FLAGS, err = check_kind(family, kind, protocol);
 
-	if (IS_ERR(chosen))
-		return PTR_ERR(chosen);
-	return socket_create(chosen, protocol ? protocol : IPPROTO_UDP, type);
+	if (err)
+		return err;
+	return family == AF_UNIX ? local_create(kind, type) : inet_create(kind, protocol, type);
+}
+
+SYSCALL_DEFINE4(socketpair, int, family, int, type, int, protocol, int __user *, usockvec)
+{
+	int kind = type & ~SOCK_FLAGS, err = check_kind(family, kind, protocol), fds[2];
+
+	if (!err)
+		err = family == AF_UNIX ? local_create_pair(kind, type, fds) : -EOPNOTSUPP;
+	if (err || !copy_to_user(usockvec, fds, sizeof(fds)))
+		return err;
+	fd_close(fds[0]);
+	fd_close(fds[1]);
+	return -EFAULT;
 }
 
 static int bind_name(struct socket *socket, const void __user *source, int length)
 {
-	struct sockaddr_in name;
-	int err = name_from_user(&name, source, length);
+	struct socket_name name;
 
-	return err ? err : socket_bind(socket, &name);
+	return name_from_user(&name, source, length) ?: socket->family->bind(socket, &name);
 }
 
 SYSCALL_DEFINE3(bind, int, fd, struct sockaddr __user *, umyaddr, int, addrlen)
@@ -97,30 +104,58 @@ SYSCALL_DEFINE3(bind, int, fd, struct sockaddr __user *, umyaddr, int, addrlen)
 	return with_socket(fd, file, bind_name(file->private, umyaddr, addrlen));
 }
 
-static int connect_name(struct socket *socket, const struct sockaddr __user *source, int length)
+static int connect_name(struct file *file, const void __user *source, int length)
 {
-	struct sockaddr_in name = { 0 };
-	int err;
+	struct socket *socket = file->private;
+	struct socket_name name;
 
-	/* To disconnect, the family alone is enough. */
-	if (length < (int)sizeof(name.sin_family) || length > SOCKADDR_MAX)
+	if (length < (int)sizeof(name.family))
 		return -EINVAL;
-	err = get_user(name.sin_family, &source->sa_family);
-	if (!err && name.sin_family != AF_UNSPEC)
-		err = name_from_user(&name, source, length);
-	return err ? err : socket_connect(socket, &name);
+	return name_from_user(&name, source, length)
+		       ?: socket->family->connect(socket, &name, !(file->f_flags & O_NONBLOCK));
 }
 
 SYSCALL_DEFINE3(connect, int, fd, struct sockaddr __user *, uservaddr, int, addrlen)
 {
-	return with_socket(fd, file, connect_name(file->private, uservaddr, addrlen));
+	return with_socket(fd, file, connect_name(file, uservaddr, addrlen));
+}
+
+SYSCALL_DEFINE2(listen, int, fd, int, backlog)
+{
+	return with_socket(fd, file, local_listen(file->private, backlog));
+}
+
+static int accept_connection(struct file *file, void __user *name, int __user *length, int flags)
+{
+	struct socket_name peer;
+	int fd, err;
+
+	if (flags & ~SOCK_FLAGS)
+		return -EINVAL;
+	fd = local_accept(file->private, !(file->f_flags & O_NONBLOCK), flags, &peer);
+	err = fd >= 0 && name ? name_to_user(&peer, name, length) : 0;
+	if (err)
+		fd_close(fd);
+	return err ? err : fd;
+}
+
+SYSCALL_DEFINE3(accept, int, fd, struct sockaddr __user *, upeer_sockaddr, int __user *,
+		upeer_addrlen)
+{
+	return with_socket(fd, file, accept_connection(file, upeer_sockaddr, upeer_addrlen, 0));
+}
+
+SYSCALL_DEFINE4(accept4, int, fd, struct sockaddr __user *, upeer_sockaddr, int __user *,
+		upeer_addrlen, int, flags)
+{
+	return with_socket(fd, file, accept_connection(file, upeer_sockaddr, upeer_addrlen, flags));
 }
 
 static int get_name(struct socket *socket, bool of_peer, void __user *destination,
 		    int __user *length)
 {
-	struct sockaddr_in name;
-	int err = socket_get_name(socket, of_peer, &name);
+	struct socket_name name;
+	int err = socket->family->get_name(socket, of_peer, &name);
 
 	return err ? err : name_to_user(&name, destination, length);
 }
@@ -234,9 +269,16 @@ SYSCALL_DEFINE3(recvmsg, int, fd, struct user_msghdr __user *, msg, unsigned int
 	return with_socket(fd, file, receive_message(file, msg, flags));
 }
 
+static int shut_down(struct socket *socket, int how)
+{
+	if (how != SHUT_RD && how != SHUT_WR && how != SHUT_RDWR)
+		return -EINVAL;
+	return socket->family->shutdown(socket, how);
+}
+
 SYSCALL_DEFINE2(shutdown, int, fd, int, how)
 {
-	return with_socket(fd, file, socket_shutdown(file->private, how));
+	return with_socket(fd, file, shut_down(file->private, how));
 }
 
 SYSCALL_DEFINE5(setsockopt, int, fd, int, level, int, optname, char __user *, optval, int, optlen)

@@ -183,7 +183,6 @@ void udp_report_error(const struct ip_header *ip, const struct udp_header *udp, 
 }
 
 const struct protocol udp_protocol = {
-	.type = SOCK_DGRAM,
 	.uses_ports = true,
 	.bind = udp_bind,
 	.unbind = udp_unbind,

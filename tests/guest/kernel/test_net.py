@@ -1,4 +1,4 @@
-"""The loopback network. The cases are in programs/net-udp.c and programs/net-raw.c."""
+"""The loopback network. The cases are in programs/net-*.c."""
 
 import re
 
@@ -37,9 +37,15 @@ def test_raw_sockets(guest, case):
 
 
 @pytest.mark.layer("posix")
+@pytest.mark.parametrize("case", case_names("net-local"))
+def test_local_sockets(guest, case):
+    assert guest.run(f"net-local {case}") == ("ok\n", 0)
+
+
+@pytest.mark.layer("posix")
 def test_packets_and_sockets_leak_no_memory(guest):
     load = ("net-udp churn && net-udp hoarding && net-udp broadcast"
-            " && ping -q -c 200 -i 0 -s 2000 localhost")
+            " && net-local hoarding && ping -q -c 200 -i 0 -s 2000 localhost")
     guest.check(load)
     before = meminfo(guest)
     guest.check(load)
