@@ -20,7 +20,7 @@ user_programs := $(addprefix $(user_output)/,$(user_utilities) $(user_folders))
 user_modules := lib/modules/$(KERNEL_RELEASE)
 # What other systems load for dtrace's providers, so modprobe finds them built in.
 dtrace_modules := dtrace sdt systrace profile $(if $(filter probes,$(BUILT_LAYERS)),fbt)
-user_directories := bin dev etc $(user_modules) proc root sys tmp usr/bin
+user_directories := bin dev etc $(user_modules) proc root sys tmp usr/bin var var/tmp
 
 $(USER_SOURCES:%.c=$(BUILD)/%.o): $(BUILD)/%.o: %.c user/build.mk
 	@mkdir -p $(@D)
@@ -38,9 +38,10 @@ $(BUILD)/root.stamp: $(user_programs) user/bin/. user/etc/hosts $(SAMPLE_MODULES
 		$(BUILD)/layers
 	@rm -rf $(BUILD)/root
 	@install -d -m 755 $(BUILD)/root $(addprefix $(BUILD)/root/,$(user_directories))
-	@chmod 1777 $(BUILD)/root/tmp
+	@chmod 1777 $(BUILD)/root/tmp $(BUILD)/root/var/tmp
 	@install -m 755 $(filter-out %/init,$(user_programs)) $(BUILD)/root/bin
 	@install -m 755 $(user_output)/init $(BUILD)/root
+	@ln -s ../../bin/env $(BUILD)/root/usr/bin
 	@install -m 644 user/etc/hosts $(BUILD)/root/etc
 ifneq ($(filter dtrace,$(user_folders)),)
 	@install -d -m 755 $(BUILD)/root/usr/sbin

@@ -61,6 +61,7 @@ static int create_instance(void)
 		return err;
 	dev_root = mount->sb->root;
 	mount_put(mount);
+	err = dev_root->ops->mkdir(dev_root, "shm", S_IFDIR | S_ISVTX | S_IRWXUGO);
 	for (size_t i = 0; i < ARRAY_SIZE(links) && !err; i++)
 		err = dev_root->ops->create(dev_root, links[i].name, S_IFLNK | S_IRWXUGO, 0,
 					    links[i].target);

@@ -41,7 +41,13 @@ static long file_control(struct file *file, unsigned fd, unsigned command, unsig
 	case F_SETPIPE_SZ:
 		return file->ops == &pipe_ops ? pipe_fcntl(file, command, arg) : -EBADF;
 	default:
-		syscall_unsupported("fcntl: locks, leases, owners and seals");
+		table_for_each(hooks, descriptor_hooks) {
+			long result = hooks->control(file, fd, command, arg);
+
+			if (result != -ENOSYS)
+				return result;
+		}
+		syscall_unsupported("fcntl: a command, such as those for leases, owners and seals");
 		return -EINVAL;
 	}
 }

@@ -242,6 +242,13 @@ int fd_install(struct file *file, bool close_on_exec)
 	return fd_install_from(file, 0, close_on_exec);
 }
 
+static void put_closed(struct file *file)
+{
+	table_for_each(hooks, descriptor_hooks)
+		hooks->closed(file);
+	file_put(file);
+}
+
 int fd_close(unsigned fd)
 {
 	struct fd_table *table = current->files;
@@ -256,7 +263,7 @@ int fd_close(unsigned fd)
 	mutex_unlock(&table->lock);
 	if (!file)
 		return -EBADF;
-	file_put(file);
+	put_closed(file);
 	return 0;
 }
 
@@ -324,7 +331,7 @@ static int duplicate_onto(unsigned old_fd, unsigned new_fd, bool close_on_exec)
 	}
 	mutex_unlock(&table->lock);
 	if (replaced)
-		file_put(replaced);
+		put_closed(replaced);
 	return err ? err : (int)new_fd;
 }
 

@@ -31,6 +31,14 @@ struct borrowed_file {
 	bool referenced;
 };
 
+/* TABLE_ENTRY(descriptor_hooks), with both. Context: task, holding no lock. */
+struct descriptor_hooks {
+	/* For a command of fcntl that the base lacks. Returns -ENOSYS if it does too. */
+	long (*control)(struct file *file, unsigned fd, unsigned command, unsigned long arg);
+	/* The current task has closed or replaced a descriptor, but not by exiting. */
+	void (*closed)(struct file *file);
+};
+
 struct fd_table *fd_table_create(void);
 /* Returns a reference to another task's table, or NULL if it has exited. */
 struct fd_table *fd_table_of(struct task_struct *task);

@@ -21,6 +21,7 @@ struct task_hooks {
 	void (*leaving_memory)(void); /* in exit or execve, while user memory is still there */
 	void (*tid_cleared)(u32 __user *word); /* next, for CLONE_CHILD_CLEARTID */
 	void (*exiting)(void);
+	void (*process_ending)(void);		 /* in its last thread, before its parent is told */
 	void (*freed)(struct task_struct *task); /* Context: any but a probe's */
 
 	/* The frequent ones, called only while task_watchers is not 0. */

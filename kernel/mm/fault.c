@@ -125,6 +125,16 @@ int fault_in(struct mm_struct *mm, const struct vma *vma, unsigned long address,
 	return 0; /* another thread got here first */
 }
 
+int vma_populate(struct mm_struct *mm, const struct vma *vma)
+{
+	bool write = (vma->prot & PROT_WRITE) && !vma->shared;
+	int err = 0;
+
+	for (unsigned long at = vma->start; vma->prot && at < vma->end && !err; at += PAGE_SIZE)
+		err = fatal_signal_pending() ? -EINTR : fault_in(mm, vma, at, write);
+	return err;
+}
+
 static bool grow_stack(struct mm_struct *mm, struct vma *stack, unsigned long address)
 {
 	const struct vma *below = vma_previous(mm, stack);

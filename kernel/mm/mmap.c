@@ -55,16 +55,6 @@ long mmap_place(struct mm_struct *mm, unsigned long hint, size_t size, unsigned 
 	return found ? (long)found : -ENOMEM;
 }
 
-/* Stops at the first page that cannot be mapped. The program gets the error when it touches it. */
-static void populate(struct mm_struct *mm, const struct vma *vma)
-{
-	bool write = (vma->prot & PROT_WRITE) && !vma->shared;
-
-	for (unsigned long address = vma->start; address < vma->end; address += PAGE_SIZE)
-		if (fault_in(mm, vma, address, write) || fatal_signal_pending())
-			return;
-}
-
 /* Maps @model, which has everything but its addresses. */
 static long map(struct vma *model, unsigned long hint, size_t size, unsigned long flags)
 {
@@ -77,6 +67,7 @@ static long map(struct vma *model, unsigned long hint, size_t size, unsigned lon
 	mm_lock(mm);
 	result = mmap_place(mm, hint, size, flags);
 	if (result >= 0) {
+		model->locked |= mm->locks_future;
 		model->start = result;
 		model->end = result + size;
 		result = vma_check_limits(mm, model, 0) ?: vma_map(mm, model);
@@ -84,8 +75,8 @@ static long map(struct vma *model, unsigned long hint, size_t size, unsigned lon
 	if (result >= 0) {
 		if (flags & MAP_FIXED)
 			entries_prune(mm, model->start, model->end);
-		if ((flags & (MAP_POPULATE | MAP_LOCKED)) && model->prot != PROT_NONE)
-			populate(mm, model);
+		if ((flags & MAP_POPULATE) || model->locked)
+			vma_populate(mm, model); /* the program meets any error at the page */
 		vma_merge(mm, model->start, model->end);
 	}
 	mm_unlock(mm);
@@ -210,6 +201,7 @@ static bool move_break(struct mm_struct *mm, unsigned long brk)
 		.end = PAGE_ALIGN(brk),
 		.prot = PROT_READ | PROT_WRITE,
 		.max_prot = PROT_ALL,
+		.locked = mm->locks_future,
 	};
 	size_t growth = heap.end - heap.start;
 
@@ -220,6 +212,8 @@ static bool move_break(struct mm_struct *mm, unsigned long brk)
 	if (mmap_is_beyond_ram(growth) || !mmap_has_room(mm, heap.start, growth + PAGE_SIZE) ||
 	    vma_check_limits(mm, &heap, 0) || vma_map(mm, &heap))
 		return false;
+	if (heap.locked)
+		vma_populate(mm, &heap);
 	vma_merge(mm, heap.start, heap.end);
 	return true;
 }

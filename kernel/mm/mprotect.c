@@ -37,6 +37,8 @@ static int protect(struct mm_struct *mm, unsigned long start, unsigned long end,
 			continue;
 		vma->prot = prot;
 		entries_protect(mm, vma);
+		if (vma->locked)
+			vma_populate(mm, vma);
 	}
 	vma_merge(mm, start, end);
 	return 0;

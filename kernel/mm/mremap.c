@@ -143,6 +143,8 @@ SYSCALL_DEFINE5(mremap, unsigned long, addr, unsigned long, old_len, unsigned lo
 	}
 	mm_lock(mm);
 	result = remap_locked(mm, &remap);
+	if (result >= 0 && remap.new_size > remap.old_size && vma_find(mm, result)->locked)
+		vma_populate(mm, vma_find(mm, result));
 	mm_unlock(mm);
 	if (result >= 0)
 		task_hooks_call(refilled, result, result + remap.new_size);

@@ -40,7 +40,7 @@ struct vma {
 	u8 max_prot; /* what mprotect() may ask for */
 	bool shared;
 	bool grows_down;
-	bool locked;		  /* by MAP_LOCKED; nothing is swapped, so it is only counted */
+	bool locked;		  /* its pages are mapped ahead of their use */
 	struct vm_object *object; /* NULL for private anonymous memory */
 	unsigned long index;	  /* the object's page at `start` */
 	struct file *file;	  /* NULL for anonymous memory */
@@ -68,6 +68,7 @@ struct mm_struct {
 	unsigned long hiwater_vm; /* the largest that it has been before shrinking */
 	unsigned long resident;	  /* entries, but for those of the zero page */
 	unsigned long brk;
+	bool locks_future; /* new regions are locked */
 };
 
 static inline void mm_lock(struct mm_struct *mm)
@@ -141,6 +142,9 @@ void fault_init(void);
 
 /* Maps the page at @address, whatever the region's protection. Returns 0, -ENOMEM or -ENXIO. */
 int fault_in(struct mm_struct *mm, const struct vma *vma, unsigned long address, bool write);
+
+/* Maps all that a program may touch, up to the first page that fails. Returns as fault_in(). */
+int vma_populate(struct mm_struct *mm, const struct vma *vma);
 
 /* Maps those pages of the region's object, within a range, that cost no memory to map. */
 void fault_in_resident(struct mm_struct *mm, const struct vma *vma, unsigned long start,

@@ -164,6 +164,7 @@ static void end_process(struct process *process)
 
 	spin_unlock_irq(&tasks_lock);
 	timer_cancel(&process->alarm);
+	task_hooks_call(process_ending);
 	if (process->sid == process->pid)
 		tty_session_exit(process->sid);
 	spin_lock_irq(&tasks_lock);

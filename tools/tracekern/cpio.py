@@ -1,6 +1,7 @@
 """Writes cpio archives in the "newc" format, which the kernel unpacks into its root.
 
-Owners and times are all zero, so the same tree always gives the same bytes.
+Owners are zero, and so are times unless they are asked for, so the same tree always gives the
+same bytes.
 """
 
 import mmap
@@ -36,8 +37,8 @@ class Archive:
     def add_directory(self, name: str, mode: int = 0o755) -> None:
         self._add(name, stat.S_IFDIR | mode, b"")
 
-    def add_file(self, name: str, content: Piece, mode: int = 0o644) -> None:
-        self._add(name, stat.S_IFREG | mode, content)
+    def add_file(self, name: str, content: Piece, mode: int = 0o644, mtime: int = 0) -> None:
+        self._add(name, stat.S_IFREG | mode, content, mtime)
 
     def add_symlink(self, name: str, target: str) -> None:
         self._add(name, stat.S_IFLNK | 0o777, os.fsencode(target))
@@ -78,12 +79,12 @@ class Archive:
                 else:
                     self.add_file(name, file.read(), mode)
 
-    def _add(self, name: str, mode: int, content: Piece) -> None:
+    def _add(self, name: str, mode: int, content: Piece, mtime: int = 0) -> None:
         self._entries += 1
         self.unpacked_size += NODE_SIZE + len(content) + -len(content) % PAGE_SIZE
         path = os.fsencode(name.lstrip("/")) + b"\0"
         header = {
-            "inode": self._entries, "mode": mode, "uid": 0, "gid": 0, "links": 1, "mtime": 0,
+            "inode": self._entries, "mode": mode, "uid": 0, "gid": 0, "links": 1, "mtime": mtime,
             "size": len(content), "major": 0, "minor": 0, "rmajor": 0, "rminor": 0,
             "name size": len(path), "checksum": 0,
         }

@@ -4,10 +4,12 @@ Every file keeps the path under which the host's dynamic linker finds it, so tha
 finds it too, whether by default, through its cache or relative to the program.
 """
 
+import contextlib
 import os
 import re
 import subprocess
 from collections.abc import Iterable
+from pathlib import Path
 
 from .cpio import Archive
 from .errors import Failure
@@ -21,7 +23,7 @@ GUEST_APPLETS = "/usr/bin"  # later on it, so BusyBox only adds the commands tha
 SYSTEM_PATH = ["/usr/local/sbin", "/usr/sbin", "/sbin"]
 
 # Debian's packages, where the program's own name does not tell.
-PACKAGES = {"perf": "linux-perf"}
+PACKAGES = {"perf": "linux-perf", "cyclictest": "rt-tests", "hackbench": "rt-tests"}
 
 TERMINFO = [f"{folder}/terminfo/v/vt100" for folder in ("/lib", "/usr/share")]
 
@@ -35,6 +37,10 @@ COMPANIONS = {
                       "/usr/lib64/traceevent/plugins"],
     "perf": ["/usr/share/doc/perf-tip/tips.txt"],
 }
+
+# Python finds its library from its own path, which ends in its version.
+PYTHON = re.compile(r"(.*)/bin/(python3\.\d+)")
+PYTHON_EXTRAS = re.compile(r"config-.*|test|site-packages|idlelib")
 
 ACCOUNTS = {"/etc/passwd": b"root:x:0:0:root:/root:/bin/sh\n", "/etc/group": b"root:x:0:\n"}
 
@@ -51,6 +57,8 @@ def add_programs(archive: Archive, names: Iterable[str]) -> int:
         if commands.setdefault(command := os.path.basename(name), program) != program:
             raise Failure(f"cannot add both {commands[command]} and {program} as {command}")
     files = {file for program in commands.values() for file in (program, *_libraries(program))}
+    for program in set(commands.values()):
+        files |= _add_python_library(archive, program)
     files |= {companion for file in files for companion in _companions(file)}
     if busybox := commands.get("busybox"):  # First, since later entries replace earlier ones.
         for applet in _applets(busybox):
@@ -98,6 +106,22 @@ def _libraries(program: str) -> list[str]:
         raise Failure(f"{program} needs {missing[1]}, which is not installed on this machine")
     paths = re.findall(r"^\t(?:.* => )?(/.*) \(0x\w+\)$", text, re.MULTILINE)
     return [os.path.normpath(path) for path in paths]
+
+
+def _add_python_library(archive: Archive, program: str) -> set[str]:
+    """If the program is Python, add its standard library. Returns the libraries that this needs."""
+    needed: set[str] = set()
+    if not (python := PYTHON.fullmatch(program)):
+        return needed
+    for folder, folders, names in os.walk(f"{python[1]}/lib/{python[2]}"):
+        folders[:] = sorted(name for name in folders if not PYTHON_EXTRAS.fullmatch(name))
+        for file in filter(Path.is_file, (Path(folder, name) for name in sorted(names))):
+            # Python would compile a module again if its time were not the one in its cache.
+            archive.add_file(str(file), file.read_bytes(), mtime=int(file.stat().st_mtime))
+            if file.suffix == ".so":
+                with contextlib.suppress(Failure):  # It cannot be imported on the host either.
+                    needed.update(_libraries(str(file)))
+    return needed
 
 
 def _companions(file: str) -> Iterable[str]:

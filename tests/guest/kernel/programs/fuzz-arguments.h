@@ -1,4 +1,4 @@
-/* The awkward values that syscall-fuzz passes. Every socket address is 127.0.0.1. */
+/* The awkward values that syscall-fuzz passes. Every socket address is 127.0.0.1 or local. */
 #ifndef FUZZ_ARGUMENTS_H
 #define FUZZ_ARGUMENTS_H
 
@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <uapi/bpf.h>
 #include <uapi/perf_event.h>
 
@@ -139,12 +140,25 @@ static unsigned long argument(char kind);
 
 static void *some_address(void)
 {
+	static const struct sockaddr_un local[] = { { AF_UNIX, "a" }, { AF_UNIX, "\0a" } };
 	static __thread struct sockaddr_in address;
 
+	if (!below(3))
+		return (void *)&local[below(COUNT(local))];
 	address.sin_family = below(8) ? AF_INET : below(12);
 	address.sin_port = htons(below(8) ? FIRST_PORT + below(4) : below(2));
 	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	return &address;
+}
+
+static void *some_lock(void)
+{
+	static __thread struct flock lock;
+
+	lock = (struct flock){ .l_type = (short)below(3), .l_whence = (short)below(3) };
+	lock.l_start = (off_t)argument('n');
+	lock.l_len = (off_t)(argument('n') - below(9));
+	return &lock;
 }
 
 static void *some_vectors(void)
@@ -229,11 +243,12 @@ static unsigned long socket_argument(char kind)
 {
 	switch (kind) {
 	case 'Y':
-		return below(8) ? AF_INET : below(12);
+		return below(8) ? ONE_OF(AF_INET, AF_UNIX) : below(12);
 	case 'y':
-		return ONE_OF(SOCK_DGRAM, SOCK_DGRAM | SOCK_NONBLOCK, SOCK_RAW, SOCK_STREAM);
+		return ONE_OF(SOCK_DGRAM, SOCK_DGRAM | SOCK_NONBLOCK, SOCK_RAW, SOCK_STREAM,
+			      SOCK_SEQPACKET);
 	case 'R':
-		return ONE_OF(0, IPPROTO_ICMP, IPPROTO_UDP);
+		return ONE_OF(0, 0, IPPROTO_ICMP, IPPROTO_UDP);
 	case 'A':
 		return (size_t)some_address();
 	case 'L':
@@ -311,6 +326,10 @@ static unsigned long argument(char kind)
 		return below(4) | (below(2) << below(24)) | (below(2) << below(10)) | below(2) << 4;
 	case 'n':
 		return below(2) ? below(9) : below(40);
+	case 'g':
+		return ONE_OF(F_GETLK, F_OFD_GETLK) + below(3);
+	case 'h':
+		return (size_t)some_lock();
 	case 'i':
 		return ONE_OF(TCGETS + below(48), FIONREAD, FIOCLEX, SIOCGIFNAME + below(52));
 	default:

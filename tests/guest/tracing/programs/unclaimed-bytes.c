@@ -10,6 +10,7 @@
 #include "../../programs/perf-check.h"
 #include "../../programs/tracefs.h"
 #include <glob.h>
+#include <sys/resource.h>
 
 #define ID_LIMIT 1024
 #define FIELDS_MAX 16
@@ -169,6 +170,8 @@ int main(int argc, char **argv)
 	struct ring rings[2];
 	glob_t formats;
 
+	/* Each event takes a descriptor for each CPU. */
+	CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4UL * ID_LIMIT, 4UL * ID_LIMIT }) == 0);
 	enter_tracefs();
 	CHECK(argc > 1 && count_cpus() == COUNT(rings));
 	CHECK(glob("events/*/*/format", 0, NULL, &formats) == 0);
