@@ -28,6 +28,8 @@ $(call layer,functions,,kernel/functions/ arch/x86_64/functions/ fs/debugfs/func
 	$(addprefix kernel/trace/,function/ filter/glob.c trigger/snapshot_hold.c text/parse_names.c))
 $(call layer,probes,functions analysis,kernel/probes/ arch/x86_64/probes/ fs/debugfs/probes/ \
 	kernel/trace/tap.c kernel/mm/vmalloc_code.c arch/x86_64/stack_trace_user.c $(EVENT_SOURCES))
+$(call layer,block,,kernel/block/ include/kernel/block.h include/uapi/block.h \
+	include/trace/events/block.h kernel/posix/sync.c)
 
 LAYERS ?= $(ALL_LAYERS)
 

@@ -1,4 +1,4 @@
-/* The list of character devices, and devtmpfs, which has a node for each. */
+/* The list of devices, and devtmpfs, which has a node for each. */
 #include <kernel/device.h>
 #include <kernel/mount.h>
 #include <kernel/printk.h>
@@ -28,24 +28,30 @@ static const struct {
 	{ "stderr", "/proc/self/fd/2" },
 };
 
-const struct device *device_find(unsigned number)
+static const struct device *find_number(bool is_disk, unsigned number)
 {
 	for (size_t i = 0; i < device_count; i++) {
-		if (devices[i]->number == number)
+		if (devices[i]->number == number && S_ISBLK(devices[i]->mode) == is_disk)
 			return devices[i];
 	}
 	return NULL;
 }
 
+const struct device *device_find(const struct inode *node)
+{
+	return find_number(S_ISBLK(node->i_mode), dev_unpack(node->i_rdev));
+}
+
 void device_register(const struct device *device)
 {
+	bool is_disk = S_ISBLK(device->mode);
 	int err;
 
-	KASSERT(device_count < MAX_DEVICES && !device_find(device->number));
+	KASSERT(device_count < MAX_DEVICES && !find_number(is_disk, device->number));
 	devices[device_count++] = device;
 	mutex_lock(&namespace_lock);
-	err = dev_root->ops->create(dev_root, device->name, S_IFCHR | device->mode, device->number,
-				    NULL);
+	err = dev_root->ops->create(dev_root, device->name, device->mode | (is_disk ? 0 : S_IFCHR),
+				    device->number, NULL);
 	mutex_unlock(&namespace_lock);
 	if (err)
 		panic("cannot make /dev/%s: error %d", device->name, err);

@@ -29,7 +29,7 @@ static int may_open(const struct path *path, unsigned flags)
 		return -ELOOP;
 	if (S_ISDIR(mode) && (wanted & MAY_WRITE || flags & O_CREAT))
 		return -EISDIR;
-	if (S_ISCHR(mode) && path->mount->flags & MS_NODEV)
+	if ((S_ISCHR(mode) || S_ISBLK(mode)) && path->mount->flags & MS_NODEV)
 		return -EACCES;
 	return path_permission(path, wanted);
 }
@@ -64,7 +64,8 @@ static const struct file_ops *choose_ops(const struct inode *inode, struct file 
 	case S_IFIFO:
 		return &pipe_ops;
 	case S_IFCHR:
-		device = device_find(dev_unpack(inode->i_rdev));
+	case S_IFBLK:
+		device = device_find(inode);
 		file->private = (void *)device;
 		return device ? device->fops : NULL;
 	default:

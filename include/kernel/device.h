@@ -1,4 +1,4 @@
-/* Character devices. */
+/* Devices that have a node in /dev. */
 #ifndef KERNEL_DEVICE_H
 #define KERNEL_DEVICE_H
 
@@ -16,7 +16,7 @@
 struct device {
 	const char *name; /* in /dev */
 	unsigned number;  /* from MKDEV() */
-	unsigned mode;	  /* permission bits */
+	unsigned mode;	  /* permission bits, and S_IFBLK for a disk */
 	const struct file_ops *fops;
 };
 
@@ -25,7 +25,8 @@ struct device {
  * file->private until its operations store something else there. Context: an initcall.
  */
 void device_register(const struct device *device);
-const struct device *device_find(unsigned number);
+/* The device that a node stands for, or NULL. */
+const struct device *device_find(const struct inode *node);
 
 int devtmpfs_init(void);
 

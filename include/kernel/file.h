@@ -56,6 +56,8 @@ struct file_ops {
 	struct vm_object *(*mmap)(struct file *file, struct map_request *request);
 	/* The mapping that mmap agreed to could not be made. */
 	void (*mmap_failed)(struct file *file);
+	/* Makes what was written durable. A file in memory needs none. */
+	int (*fsync)(struct file *file);
 	/* Its bytes may be cut anywhere, so splice and sendfile may call read and write. */
 	bool is_stream;
 	/*

@@ -1,12 +1,14 @@
-/* The calls that would steer a disk's cache. With no disk, they only check their arguments. */
+/* fsync, and the calls that would steer a cache. Without one, those only check their arguments. */
 #include <kernel/fd_table.h>
 #include <kernel/syscall.h>
 
 #define SYNC_FILE_RANGE_FLAGS 0x7 /* wait before, write, wait after */
 
-/* Every filesystem lives in memory, so a write is as durable as it gets once it returns. */
+/* Every filesystem lives in memory, so only a disk has anything to flush. */
 static __linux_name int vfs_fsync(struct file *file, int datasync __maybe_unused)
 {
+	if (file->ops->fsync)
+		return file->ops->fsync(file);
 	return S_ISREG(file->f_inode->i_mode) || S_ISDIR(file->f_inode->i_mode) ? 0 : -EINVAL;
 }
 
@@ -43,7 +45,8 @@ SYSCALL_DEFINE4(sync_file_range, int, fd, loff_t, offset, loff_t, nbytes, unsign
 	else if (flags & ~SYNC_FILE_RANGE_FLAGS || offset < 0 || nbytes < 0 ||
 		 __builtin_add_overflow(offset, nbytes, &end))
 		err = -EINVAL;
-	else if (!S_ISREG(file->f_inode->i_mode) && !S_ISDIR(file->f_inode->i_mode))
+	else if (!S_ISREG(file->f_inode->i_mode) && !S_ISDIR(file->f_inode->i_mode) &&
+		 !S_ISBLK(file->f_inode->i_mode))
 		err = -ESPIPE;
 	file_put(file);
 	return err;
@@ -59,7 +62,7 @@ SYSCALL_DEFINE0(sync)
 	return 0;
 }
 
-/* Every file is wholly in memory, so good advice changes nothing. */
+/* A file is wholly in memory and a disk not at all, so good advice changes nothing. */
 SYSCALL_DEFINE4(fadvise64, int, fd, loff_t, offset, size_t, len, int, advice)
 {
 	struct file *file = fd_get(fd);

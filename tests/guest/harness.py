@@ -65,6 +65,12 @@ def archive(files):
     return result.finish()
 
 
+def blank_disk():
+    """QEMU's arguments for a /dev/vda of 8 MiB, whose writes go to a file that QEMU removes."""
+    return ["-drive", "id=disk,if=virtio,file.driver=null-co,file.size=8M,file.read-zeroes=on,"
+                      "format=raw,snapshot=on"]
+
+
 @cache
 def built_layers():
     return {line.partition(":")[0] for line in build.read_product("layers").decode().splitlines()}

@@ -34,6 +34,9 @@ EVENTS = {
     "ftrace:funcgraph_exit": {"unsigned long func": "Q", "int depth": "i",
                               "unsigned long long calltime": "Q",
                               "unsigned long long rettime": "Q"},
+    **{f"block:block_rq_{step}": {"dev_t dev": "I", "unsigned int nr_sector": "I",
+                                  "sector_t sector": "Q", "char rwbs[8]": "8s", "int error": "i"}
+       for step in ("insert", "issue", "requeue", "complete")},
 }
 IDS = {event.partition(":")[2]: (number, "".join(fields.values()))
        for number, (event, fields) in enumerate(EVENTS.items(), 1)}

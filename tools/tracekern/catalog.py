@@ -36,6 +36,7 @@ def _ask_guest(options: Options, script: str) -> list[str]:
     plain = copy.copy(options)
     plain.cpus, plain.memory, plain.append = 1, None, ""
     plain.iso = plain.gdb = plain.deterministic = False
+    plain.disk = plain.disk_iops = None
     plain.copy, plain.programs, plain.fetch = [], [], []
     with open(memory_file("names"), "rb") as listing:
         with execute.prepare(plain, ["sh", "-c", f"cd /sys/kernel/tracing; {script}"]) as qemu:

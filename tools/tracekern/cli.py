@@ -13,7 +13,8 @@ from .execute import execute
 from .interact import interact
 from .module import build_module
 from .options import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
-from .values import cpu_count, depth, kibibytes, mebibytes, one_line, program_names, seconds, tagged
+from .values import (cpu_count, depth, kibibytes, mebibytes, one_line, program_names, request_rate,
+                     seconds, tagged)
 
 STATUSES = f"""\
 exit status: the command's own, or {UsageError.status} for bad arguments, {Stopped.status} if the \
@@ -50,6 +51,10 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
                         "libraries; repeatable")
     parser.add_argument("--append", default="", metavar="TEXT",
                         help="add to the kernel's command line, such as 'trace_event=sched:*'")
+    parser.add_argument("--disk", metavar="FILE",
+                        help="attach a file of whole 512-byte sectors as /dev/vda")
+    parser.add_argument("--disk-iops", type=request_rate, metavar="N",
+                        help="slow that disk down to so many reads and writes a second")
     parser.add_argument("--iso", action="store_true", help="boot the ISO, through GRUB")
     parser.add_argument("--gdb", action="store_true",
                         help="wait for GDB on a loopback port before booting")

@@ -30,6 +30,8 @@ def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: boo
     """`settings` are files for the guest's init, by their names in SETTINGS_DIRECTORY."""
     if options.crash_file:  # The default is not checked: a read-only folder must not stop a run.
         check_writable(options.crash_file)
+    if options.disk_iops and options.disk is None:
+        raise UsageError("--disk-iops needs --disk")
     if options.fetch:
         settings = {**settings, os.path.basename(FETCH_SCRIPT): _fetch_script(options.fetch)}
     machine = Machine(cpus=_cpus(options), memory=options.memory or DEFAULT_MEMORY, iso=options.iso)
@@ -52,6 +54,9 @@ def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: boo
 
 
 def start(qemu: Qemu, options: Options) -> None:
+    if options.disk is not None:
+        from . import disk
+        disk.attach(qemu, options.disk, options.disk_iops)
     port = _add_gdb_server(qemu) if options.gdb else None
     if options.deterministic:
         qemu.add_arguments(*DETERMINISTIC_ARGUMENTS)
@@ -85,8 +90,9 @@ def _cpus(options: Options) -> int:
         return options.cpus or DEFAULT_CPUS
     if options.cpus not in (None, 1):
         raise UsageError("--deterministic has one CPU: leave --cpus out")
-    if options.iso:
-        raise UsageError("--deterministic cannot have --iso: a disk takes the host's time to read")
+    if options.iso or options.disk is not None:
+        raise UsageError(f"--deterministic cannot have {'--iso' if options.iso else '--disk'}: "
+                         "a disk takes the host's time to read")
     return 1
 
 

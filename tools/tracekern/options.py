@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 CPUS = range(1, 16 + 1)
 MEMORY = range(64, 8192 + 1)  # MiB
+DISK_IOPS = range(1, 1_000_000 + 1)
 DEFAULT_CPUS = 2
 DEFAULT_MEMORY = 256
 DEFAULT_CRASH_FILE = "crash.dat"
@@ -19,6 +20,8 @@ class Options:
     copy: list[str]
     programs: list[str]
     append: str
+    disk: str | None
+    disk_iops: int | None
     iso: bool
     gdb: bool
     crash_file: str | None

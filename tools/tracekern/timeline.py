@@ -13,6 +13,7 @@ from collections.abc import Callable
 from itertools import count
 
 from .calls import Call, Caller, Graph, Graphs
+from .disk_requests import Requests
 from .libtrace import Address, Record, Recording, Value
 from .markers import PID_LIMIT, Marker, parse_marker
 from .merge import merge
@@ -23,6 +24,7 @@ from .trace_json import END_MISSING, START_MISSING, Document, Slice, Track
 # Made-up identifiers lie above every real one, and each further clock has a range of its own.
 MARKER_TIDS = PID_LIMIT
 CPUS_PID = 2 * PID_LIMIT
+DISK_PIDS = CPUS_PID + PID_LIMIT // 2
 GRAPH_TIDS = 3 * PID_LIMIT
 CLOCK_PIDS = 4 * PID_LIMIT
 
@@ -71,6 +73,7 @@ class Timeline:
         self._tasks = Tasks(recording)
         self._graphs = Graphs(recording, self._new_graph)
         self._graph_tids = count(GRAPH_TIDS)
+        self._requests = Requests(document, base + DISK_PIDS, label)
         self._syscall_names = syscall_names(recording)
         self._cpus = [Cpu(self._track(CPUS_PID, CPUS_PID + 1 + number))
                       for number in range(recording.cpus)]
@@ -99,6 +102,8 @@ class Timeline:
         self._tasks.learn(record)
         thread = self._thread(pid)
 
+        if record.system == "block":  # Its instant, below, shows the task that it fired in.
+            self._requests.add(record, self._now)
         if self._graphs.add(record):
             pass
         elif following is not None:
@@ -128,6 +133,7 @@ class Timeline:
             self._abandon(cpu.track, cpu.last if cpu.leaving is None else self._now)
             cpu.track.name(f"CPU {number}")
         self._graphs.finish()
+        self._requests.abandon(self._now)
         for pid, thread in self._threads.items():
             self._retire(thread, self._tasks.name(pid))
         for key in list(self._unfinished):
@@ -201,6 +207,7 @@ class Timeline:
 
     def _loss(self, record: Record, cpu: Cpu) -> None:
         self._abandon(cpu.track, cpu.last)
+        self._requests.abandon(self._now if cpu.last is None else cpu.last)
         cpu.running = cpu.leaving = None
         # An exit after the gap need not belong to the entry before it.
         for thread in self._threads.values():

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 
-from .options import CPUS, MEMORY
+from .options import CPUS, DISK_IOPS, MEMORY
 
 MAX_TIMEOUT = 365 * 24 * 3600
 MAX_BUFFER_KIB = MEMORY[-1] << 10
@@ -13,6 +13,13 @@ MIB_PER_UNIT = {"m": 1, "g": 1024}
 def cpu_count(text: str) -> int:
     if not text.isdecimal() or int(text) not in CPUS:
         raise argparse.ArgumentTypeError(f"expected {CPUS[0]} to {CPUS[-1]}, not {text!r}")
+    return int(text)
+
+
+def request_rate(text: str) -> int:
+    if not text.isdecimal() or int(text) not in DISK_IOPS:
+        raise argparse.ArgumentTypeError(
+            f"expected {DISK_IOPS[0]} to {DISK_IOPS[-1]} requests a second, not {text!r}")
     return int(text)
 
 

@@ -9,7 +9,7 @@ import manual
 from tracefs import in_tracefs
 from tracekern import build
 
-pytestmark = pytest.mark.layer("posix", "analysis")
+pytestmark = pytest.mark.layer("posix", "analysis", "block")
 
 ROWS = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", manual.source("docs/function-names.md"), re.M)
 ARGUMENTS = {name.replace("NAME", "openat"): arguments for name, arguments in ROWS}

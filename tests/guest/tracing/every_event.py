@@ -23,6 +23,7 @@ insmod /root/sample.ko; rmmod tracepoint_sample
 echo route 66 >/proc/trace-events-sample; echo plain >/proc/trace-events-sample
 echo four >/proc/numbers
 /bin/helper-cases printk-does-not-recurse
+[ ! -e /dev/vda ] || head -c 1 /dev/vda >/dev/null
 echo a marker >trace_marker
 """
 

@@ -6,7 +6,7 @@ import pytest
 
 import every_event
 from command import build_module
-from harness import APPLETS, PROJECT, Guest
+from harness import APPLETS, PROJECT, Guest, blank_disk
 from tracefs import ROOT
 
 pytestmark = pytest.mark.layer("bpf", "modules", "net")
@@ -49,7 +49,8 @@ def outcome(tmp_path_factory):
     files = {**every_event.files(folder), "/root/fire": FIRE,
              "/root/poison.ko": build_module(folder,
                                              PROJECT / "tests/guest/tracing/modules/poison.c")}
-    guest = Guest(files=files, programs=every_event.programs(), memory=256)
+    guest = Guest(files=files, programs=every_event.programs(), memory=256,
+                  qemu_arguments=blank_disk())
     try:
         guest.check_busybox(PREPARE)
         available = set(re.findall(r":(\w+)", guest.check(f"cat {ROOT}/available_events")))

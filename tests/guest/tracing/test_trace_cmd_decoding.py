@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 import every_event
-from harness import Guest
+from harness import Guest, blank_disk
 from tracefs import ROOT
 
 pytestmark = pytest.mark.layer("bpf", "modules", "net")
@@ -82,7 +82,7 @@ def fetch(guest, command):
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    guest = Guest(programs=["trace-cmd", *every_event.programs()],
+    guest = Guest(programs=["trace-cmd", *every_event.programs()], qemu_arguments=blank_disk(),
                   files=every_event.files(tmp_path_factory.mktemp("modules")))
     try:
         guest.check_busybox(ENABLE)
