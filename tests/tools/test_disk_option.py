@@ -52,8 +52,8 @@ def test_an_unfit_file_is_refused(disk, tmp_path):
     os.mkfifo(tmp_path / "fifo")
     with open(disk, "r+b") as held:
         fcntl.lockf(held, fcntl.LOCK_EX)
-        for name, reason in {"absent": "No such file", "empty": "it is empty", disk.name: "using it",
-                             "odd": "513 bytes are not whole sectors",
+        for name, reason in {"absent": "No such file", "empty": "it is empty",
+                             "odd": "513 bytes are not whole sectors", disk.name: "using it",
                              "fifo": "not a regular file"}.items():
             assert_one_line(tracekern("exec", "--disk", name, "true", cwd=tmp_path), 125, reason)
     assert_one_line(tracekern("exec", "--disk-iops", 5, "true"), 2, "needs --disk")
@@ -70,7 +70,8 @@ def test_requests_are_slices_that_may_overlap(tmp_path):
         event(7, "complete", b"WS", 0), event(8, "complete", b"R", 0),
         event(9, "issue", b"FF", 0, 0), event(10, "complete", b"FF", 2**64 - 1, 0),
         event(11, "complete", b"WS", 0, 0), event(12, "issue", b"FWS", 8),
-        event(13, "requeue", b"FWS", 8), event(14, "issue", b"FWS", 8), event(15, "insert", b"R", 9))
+        event(13, "requeue", b"FWS", 8), event(14, "issue", b"FWS", 8),
+        event(15, "insert", b"R", 9))
     path = write_recording(tmp_path, [first, page(event(20, "complete", b"WS", 8), lost=3)])
     assert requests(exported(path)) == [
         ("flush", 9, 10), ("queued write", 2, 3), ("read", 1, 1, "start"), ("read", 4, 6),

@@ -13,7 +13,7 @@ import manual
 from harness import ALL_LAYERS, TIMEOUT
 from manual import PAGES, PROJECT, Block
 from package.parsers import arguments, subcommands
-from tracekern import build, cli
+from tracekern import build, cli, disk
 
 CONTINUATION_PROMPT = r"\n[^\n]*> "
 MARKED = [page for page in PAGES if page != "docs/porting.md"]  # test_core_dist.py follows that
@@ -62,6 +62,9 @@ class Reader:
             "cpus": options.cpus or 2, "memory": options.memory, "programs": options.programs,
             "append": f"quiet {options.append}",
             "files": {f"/root/{Path(path).name}": self._folder / path for path in options.copy}}
+        if options.disk:
+            self._machine["qemu_arguments"] = disk.qemu_arguments(str(self._folder / options.disk),
+                                                                  options.disk_iops)
         if self._guest:
             self._guest.close()
             self._guest = None

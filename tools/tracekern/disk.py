@@ -17,14 +17,18 @@ def attach(qemu: Qemu, path: str, iops: int | None) -> None:
     qemu.inherit(descriptor)
     if reason := _unfitness(descriptor, writable):
         raise Failure(f"cannot use {path} as a disk: {reason}")
+    qemu.add_arguments(*qemu_arguments(f"/dev/fd/{descriptor}", iops, writable))
+
+
+def qemu_arguments(name: str, iops: int | None, writable: bool = True) -> list[str]:
     # Without werror, QEMU would pause the guest when the host's file system is full.
-    drive = f"id=disk,if=none,format=raw,file=/dev/fd/{descriptor},cache=writeback,werror=report"
+    drive = f"id=disk,if=none,format=raw,file={name},cache=writeback,werror=report"
     if not writable:
         drive += ",readonly=on"
     if iops:
         drive += f",throttling.iops-total={iops}"
     # QEMU would merge neighbouring requests, and throttle them as one.
-    qemu.add_arguments("-drive", drive, "-device", "virtio-blk-pci,drive=disk,request-merging=off")
+    return ["-drive", drive, "-device", "virtio-blk-pci,drive=disk,request-merging=off"]
 
 
 def _open(path: str) -> tuple[int, bool]:

@@ -165,7 +165,8 @@ class Qemu:
             # The kernel drives only legacy devices, so this one does not become /dev/vda.
             # Its place in the boot order makes it GRUB's hd0, also beside --disk.
             self.add_arguments("-drive", f"id=override,if=none,readonly=on,format=raw,file={disk}",
-                               "-device", "virtio-blk-pci,drive=override,disable-legacy=on,bootindex=1")
+                               "-device",
+                               "virtio-blk-pci,drive=override,disable-legacy=on,bootindex=1")
 
     def _share_path(self, path: str) -> str:
         """Name a file for QEMU, whose options give commas and spaces in a path a meaning."""

@@ -1,4 +1,4 @@
-/* Requests to the disk. No request has a priority or a command, so `ioprio` is 0 and `cmd` empty. */
+/* Requests to the disk. None has a priority or a command, so `ioprio` is 0 and `cmd` empty. */
 #ifndef TRACE_EVENTS_BLOCK_H
 #define TRACE_EVENTS_BLOCK_H
 
