@@ -68,7 +68,7 @@ def archive(files):
 def blank_disk():
     """QEMU's arguments for a /dev/vda of 8 MiB, whose writes go to a file that QEMU removes."""
     return ["-drive", "id=disk,if=virtio,file.driver=null-co,file.size=8M,file.read-zeroes=on,"
-                      "format=raw,snapshot=on"]
+                      "file.latency-ns=1000000,format=raw,snapshot=on"]
 
 
 @cache

@@ -6,6 +6,7 @@ from tracekern import build
 
 DEFINE = """
 /bin/modprobe trace-events-sample; insmod /root/numbers.ko
+echo 1 >/proc/sys/kernel/sched_schedstats
 echo 'sizes u8 a; s8 b; u16 c; s16 d; u32 e; s32 f; u64 g; s64 h' >>synthetic_events
 echo 'texts char fixed[16]; char loose[]; long stack[]' >>synthetic_events
 echo 'hist:keys=a:onmatch(numbers.every_size).sizes(a,b,c,d,e,f,g,h)' \
@@ -23,7 +24,7 @@ insmod /root/sample.ko; rmmod tracepoint_sample
 echo route 66 >/proc/trace-events-sample; echo plain >/proc/trace-events-sample
 echo four >/proc/numbers
 /bin/helper-cases printk-does-not-recurse
-[ ! -e /dev/vda ] || head -c 1 /dev/vda >/dev/null
+[ ! -e /dev/vda ] || dd if=/dev/vda of=/dev/null count=50
 echo a marker >trace_marker
 """
 
