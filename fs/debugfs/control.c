@@ -26,7 +26,7 @@ static int control_open(struct file *file)
 	struct trace_error error = { 0 };
 	int err;
 
-	if ((file_readable(file) && !(file->f_inode->i_mode & 0400)) ||
+	if ((file_readable(file) && !(debugfs_node_mode(entry->node) & 0400)) ||
 	    (file_writable(file) && !entry->node->store))
 		return -EACCES;
 	err = debugfs_lock_and_pin(file);

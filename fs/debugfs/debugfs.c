@@ -13,22 +13,13 @@ struct debugfs_visit {
 	bool done;
 };
 
-/* What an inode holds: its entry, and enough to tell if its event or instance has been removed. */
-struct stored_entry {
-	struct debugfs_entry entry;
-	u64 instance_serial, event_serial;
-	u16 event_id;
-	char system[];
-};
-
 static const struct inode_ops entry_ops;
-static struct filesystem tracefs;
+const struct tracefs_owners *tracefs_owners;
 
 /* Tools check that debugfs's tracing/ is a tracefs, as it is on Linux by being mounted there. */
 static struct super_block embedded_tracefs = { .type = &tracefs };
 
-/* Only root has rights, at every level, so a directory that root left open gives nothing away. */
-static unsigned node_mode(const struct debugfs_node *node)
+unsigned debugfs_node_mode(const struct debugfs_node *node)
 {
 	bool readable = node->ops ? node->ops->read != NULL : node->show || node->try_show;
 	bool writable = node->ops ? node->ops->write != NULL : node->store != NULL;
@@ -47,7 +38,8 @@ bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
 		      const struct debugfs_entry *child)
 {
 	if (!visit->name) {
-		visit->done = !dir_emit_at(visit->cursor, key, name, node_mode(child->node), 0);
+		visit->done =
+			!dir_emit_at(visit->cursor, key, name, debugfs_node_mode(child->node), 0);
 	} else if (!strcmp(name, visit->name)) {
 		visit->found = *child;
 		visit->done = true;
@@ -98,7 +90,7 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 		directory->node->list(directory, visit);
 }
 
-static bool still_exists(const struct stored_entry *stored)
+bool debugfs_still_exists(const struct debugfs_inode *stored)
 {
 	const struct trace_event *event = trace_event_by_id(stored->event_id);
 
@@ -114,7 +106,7 @@ static bool still_exists(const struct stored_entry *stored)
 int debugfs_lock(const struct inode *inode)
 {
 	trace_port_lock();
-	if (still_exists(inode->private))
+	if (debugfs_still_exists(inode->private))
 		return 0;
 	trace_port_unlock();
 	return -ENODEV;
@@ -135,14 +127,14 @@ void debugfs_unpin(const struct file *file)
 }
 
 /* Context: the trace lock, or an entry that cannot be removed. */
-static struct stored_entry *store_entry(const struct debugfs_entry *entry)
+static struct debugfs_inode *store_entry(const struct debugfs_entry *entry)
 {
 	size_t system_size = entry->system ? strlen(entry->system) + 1 : 0;
-	struct stored_entry *stored = kmalloc(sizeof(*stored) + system_size);
+	struct debugfs_inode *stored = kmalloc(sizeof(*stored) + system_size);
 
 	if (!stored)
 		return NULL;
-	*stored = (struct stored_entry){
+	*stored = (struct debugfs_inode){
 		.entry = *entry,
 		.instance_serial = entry->instance->serial,
 		.event_serial = entry->event ? entry->event->serial : 0,
@@ -157,19 +149,21 @@ static int make_inode(struct super_block *sb, const struct debugfs_entry *entry,
 		      struct inode **made)
 {
 	const struct debugfs_node *node = entry->node;
-	struct stored_entry *stored = store_entry(entry);
+	struct debugfs_inode *stored = store_entry(entry);
 
 	if (!stored)
 		return -ENOMEM;
 	if (node->children == tracefs_root && sb->type != &tracefs)
 		sb = &embedded_tracefs;
-	*made = inode_create(sb, node_mode(node), &entry_ops,
+	*made = inode_create(sb, debugfs_node_mode(node), &entry_ops,
 			     node->ops ? node->ops : &debugfs_control_ops);
 	if (!*made) {
 		kfree(stored);
 		return -ENOMEM;
 	}
 	(*made)->private = stored;
+	if (tracefs_owners && sb->type == &tracefs)
+		tracefs_owners->inode_made(*made);
 	return 0;
 }
 
@@ -206,6 +200,8 @@ static int entry_mkdir(struct inode *dir, const char *name, unsigned mode)
 	if (err)
 		return err;
 	err = entry->node->mkdir(name);
+	if (!err && tracefs_owners)
+		err = tracefs_owners->instance_made(dir);
 	trace_port_unlock();
 	return err;
 }
@@ -225,6 +221,8 @@ static int entry_rmdir(struct inode *dir, const char *name, struct inode *victim
 
 static void entry_release(struct inode *inode)
 {
+	if (tracefs_owners && inode->i_sb->type == &tracefs)
+		tracefs_owners->inode_released(inode);
 	kfree(inode->private);
 }
 
@@ -270,7 +268,7 @@ static struct filesystem debugfs = {
 	.fill = fill_debugfs,
 };
 
-static struct filesystem tracefs = {
+struct filesystem tracefs = {
 	.name = "tracefs",
 	.magic = TRACEFS_MAGIC,
 	.single = true,

@@ -52,6 +52,8 @@ static int change_path(struct path *path, const struct change *change)
 	mutex_lock(&inode->lock);
 	if (path->mount->flags & MS_RDONLY)
 		err = -EROFS;
+	else if (inode->i_sb->type->change)
+		err = inode->i_sb->type->change(inode, change);
 	else
 		err = inode->i_sb->type->stores_inodes ? change->apply(inode, change) : -EPERM;
 	if (!err)
@@ -81,7 +83,7 @@ int change_fd(unsigned fd, const struct change *change)
 	return err ? err : change_path(&path, change);
 }
 
-#define MODE_CHANGE(new_mode) (&(struct change){ .apply = apply_mode, .mode = (new_mode) })
+#define MODE_CHANGE(new_mode) (&(struct change){ apply_mode, CHANGE_MODE, .mode = (new_mode) })
 
 SYSCALL_DEFINE2(chmod, const char __user *, filename, umode_t, mode)
 {

@@ -7,6 +7,11 @@
 
 struct change {
 	int (*apply)(struct inode *inode, const struct change *change);
+	enum {
+		CHANGE_TIMES,
+		CHANGE_MODE,
+		CHANGE_OWNER
+	} kind;
 	unsigned mode;
 	u32 uid, gid;
 	struct timespec times[2]; /* of access and of modification */

@@ -22,7 +22,7 @@ static int apply_owner(struct inode *inode, const struct change *change)
 }
 
 #define OWNER_CHANGE(user, group) \
-	(&(struct change){ .apply = apply_owner, .uid = (user), .gid = (group) })
+	(&(struct change){ apply_owner, CHANGE_OWNER, .uid = (user), .gid = (group) })
 
 SYSCALL_DEFINE3(chown, const char __user *, filename, uid_t, user, gid_t, group)
 {

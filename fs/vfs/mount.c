@@ -172,7 +172,18 @@ static bool is_mount_root(const struct path *path)
 	return path->inode == path->mount->sb->root && is_attached(path->mount);
 }
 
-static int attach(struct path point, const char *type_name, const char *source, unsigned flags)
+static int set_options(const struct filesystem *type, const char *options)
+{
+	if (!options || !*options)
+		return 0;
+	if (type->set_options)
+		return type->set_options(options);
+	syscall_unsupported("mount: filesystem options");
+	return -EINVAL;
+}
+
+static int attach(struct path point, const char *type_name, const char *source, unsigned flags,
+		  const char *options)
 {
 	struct filesystem *type = filesystem_find(type_name);
 	struct mount *mount;
@@ -192,6 +203,11 @@ static int attach(struct path point, const char *type_name, const char *source, 
 	err = mount_create(type, source, &mount);
 	if (err)
 		return err;
+	err = set_options(type, options);
+	if (err) {
+		mount_put(mount);
+		return err;
+	}
 	mount->flags = flags;
 	mount->point = path_get(point.mount, point.inode);
 	list_add_tail(&mount->link, &mnt_ns.mounts);
@@ -199,7 +215,7 @@ static int attach(struct path point, const char *type_name, const char *source, 
 }
 
 static int mount_new(const struct path *point, const char __user *type, const char __user *source,
-		     unsigned flags)
+		     unsigned flags, const char *options)
 {
 	char *type_name, *source_name = NULL;
 	int err;
@@ -216,22 +232,22 @@ static int mount_new(const struct path *point, const char __user *type, const ch
 		return (int)PTR_ERR(source_name);
 	}
 	mutex_lock(&namespace_lock);
-	err = attach(*point, type_name, source_name ? source_name : "none", flags);
+	err = attach(*point, type_name, source_name ? source_name : "none", flags, options);
 	mutex_unlock(&namespace_lock);
 	kfree(source_name);
 	kfree(type_name);
 	return err;
 }
 
-static int remount(const struct path *path, unsigned flags)
+static int remount(const struct path *path, unsigned flags, const char *options)
 {
 	int err = -EINVAL;
 
 	mutex_lock(&namespace_lock);
-	if (is_mount_root(path)) {
+	if (is_mount_root(path))
+		err = set_options(path->mount->sb->type, options);
+	if (!err)
 		WRITE_ONCE(path->mount->flags, flags);
-		err = 0;
-	}
 	mutex_unlock(&namespace_lock);
 	return err;
 }
@@ -239,7 +255,7 @@ static int remount(const struct path *path, unsigned flags)
 SYSCALL_DEFINE5(mount, char __user *, dev_name, char __user *, dir_name, char __user *, type,
 		unsigned long, flags, void __user *, data)
 {
-	char first_option = '\0';
+	char *options;
 	struct path path;
 	int err;
 
@@ -251,20 +267,17 @@ SYSCALL_DEFINE5(mount, char __user *, dev_name, char __user *, dir_name, char __
 		syscall_unsupported("mount: binding, moving and propagation");
 		return -EINVAL;
 	}
-	if (data && copy_from_user(&first_option, data, 1))
-		return -EFAULT;
-	if (first_option) {
-		syscall_unsupported("mount: filesystem options");
-		return -EINVAL;
-	}
+	options = data ? path_copy_from_user(data) : NULL;
+	if (IS_ERR(options))
+		return PTR_ERR(options);
 	err = path_resolve(USER_PATH(AT_FDCWD, dir_name), LOOKUP_FOLLOW, &path);
-	if (err)
-		return err;
-	if (flags & MS_REMOUNT)
-		err = remount(&path, flags & KEPT_FLAGS);
-	else
-		err = mount_new(&path, type, dev_name, flags & KEPT_FLAGS);
-	path_put(&path);
+	if (!err) {
+		err = flags & MS_REMOUNT
+			      ? remount(&path, flags & KEPT_FLAGS, options)
+			      : mount_new(&path, type, dev_name, flags & KEPT_FLAGS, options);
+		path_put(&path);
+	}
+	kfree(options);
 	return err;
 }
 
@@ -333,11 +346,14 @@ int mounts_show(struct file *file __maybe_unused, struct text *text)
 			continue;
 		show_field(text, mount->source);
 		show_field(text, name);
-		text_printf(text, "%s %s%s%s%s 0 0\n", mount->sb->type->name,
+		text_printf(text, "%s %s%s%s%s", mount->sb->type->name,
 			    mount->flags & MS_RDONLY ? "ro" : "rw",
 			    mount->flags & MS_NOSUID ? ",nosuid" : "",
 			    mount->flags & MS_NODEV ? ",nodev" : "",
 			    mount->flags & MS_NOEXEC ? ",noexec" : "");
+		if (mount->sb->type->show_options)
+			mount->sb->type->show_options(text);
+		text_puts(text, " 0 0\n");
 	}
 	mutex_unlock(&namespace_lock);
 	kfree(name);

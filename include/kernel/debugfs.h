@@ -57,6 +57,32 @@ struct debugfs_node {
 	bool (*exists)(const struct debugfs_entry *entry);
 };
 
+/* What an inode holds: its entry, and enough to tell if its event or instance has been removed. */
+struct debugfs_inode {
+	struct debugfs_entry entry;
+	u64 instance_serial, event_serial;
+	u16 event_id;
+	struct inode *inode; /* these two are for tracefs_owners */
+	struct list_head link;
+	char system[];
+};
+
+/* Context: the trace lock. */
+bool debugfs_still_exists(const struct debugfs_inode *stored);
+
+/* Only root has rights, at every level, so a directory that root left open gives nothing away. */
+unsigned debugfs_node_mode(const struct debugfs_node *node);
+
+/* A layer may set this at start-up, to give tracefs's inodes other owners and modes. */
+extern const struct tracefs_owners {
+	void (*inode_made)(struct inode *inode); /* namespace_lock */
+	int (*instance_made)(
+		struct inode *instances); /* and the trace lock; a failure removes it */
+	void (*inode_released)(struct inode *inode);
+} * tracefs_owners;
+
+extern struct filesystem tracefs;
+
 /* A further entry of a directory, which is known by its table of children. */
 struct added_debugfs_node {
 	const struct debugfs_node *directory;

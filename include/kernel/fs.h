@@ -17,11 +17,13 @@
 #include <uapi/fcntl.h>
 #include <uapi/stat.h>
 
+struct change;
 struct dir_cursor;
 struct file_ops;
 struct inode;
 struct mount;
 struct pipe;
+struct text;
 struct vm_object;
 
 /* A place in the tree. Holds a reference to both members. */
@@ -140,6 +142,12 @@ struct filesystem {
 	int (*fill)(struct super_block *sb);
 	/* Optional: empties an instance that is no longer mounted or used. */
 	void (*destroy)(struct super_block *sb);
+
+	/* Optional, and under namespace_lock: chmod and chown, if it stores no inodes. */
+	int (*change)(struct inode *inode, const struct change *change);
+	/* Likewise, for one that is single: takes mount's options, all or none, and lists them. */
+	int (*set_options)(const char *options);
+	void (*show_options)(struct text *text);
 
 	/* The VFS's own; namespace_lock. */
 	struct list_head link;

@@ -21,6 +21,7 @@ LAYERS = {
     "analysis": (None, [f"{ROOT}/synthetic_events", f"{ROOT}/events/sched/filter"], []),
     "posix": ("eventfd2", ["/dev/kmsg", "/sys/devices", "/proc/loadavg", "/proc/1/maps",
                            "/proc/1/status", "/proc/cpuinfo"], []),
+    "capture": (None, [f"{ROOT}/saved_tgids", f"{ROOT}/events/ftrace/raw_data"], ["posix"]),
     "net": ("socket", ["/proc/net", f"{ROOT}/events/net", "/bin/ping"], []),
     "modules": ("init_module", ["/proc/modules", "/sys/module", "/bin/insmod"], []),
     "perf": ("perf_event_open", ["/sys/bus", "/proc/sys/kernel/perf_event_paranoid"],

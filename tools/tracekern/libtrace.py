@@ -257,6 +257,8 @@ class Recording:
                     size, element = 0, self._library.tep_get_long_size(self._tep)
                 if size == 0:
                     flags |= ARRAY | (STRING if text(raw.type) == "char" else 0)
+                    if (system, text(event.name)) == ("ftrace", "raw_data"):
+                        flags &= ~STRING  # Its chars are any bytes.
                 elif "char" not in text(raw.type):
                     flags &= ~STRING  # The library takes arrays of u8 for text too.
                 constant = raw.type == b"const char *" and system not in ("ftrace", "syscalls")

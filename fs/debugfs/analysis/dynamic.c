@@ -2,6 +2,7 @@
 #include "../tracing/tracing.h"
 #include <kernel/init.h>
 #include <kernel/string.h>
+#include <kernel/task.h>
 #include <trace/synth.h>
 
 static void dynamic_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
@@ -9,16 +10,26 @@ static void dynamic_show(const struct debugfs_entry *entry __maybe_unused, struc
 	trace_dynamic_show(text);
 }
 
+/* A probe can read any memory, so the right to write this file is not enough to define one. */
+static int run_unprivileged(struct trace_span line, struct trace_error *error)
+{
+	if (*line.at != 's' && *line.at != '-')
+		return trace_fail(error, EPERM, NULL, "Only root defines probes");
+	return trace_dynamic_run(&trace_synth_kind, line, error);
+}
+
 static int dynamic_store(const struct debugfs_entry *entry __maybe_unused,
 			 struct trace_span command, struct trace_error *error)
 {
+	if (!capable(CAP_SYS_ADMIN))
+		return trace_dynamic_request(command, run_unprivileged, error);
 	return trace_dynamic_write(command, error);
 }
 
 static int dynamic_truncate(const struct debugfs_entry *entry __maybe_unused,
 			    struct trace_error *error)
 {
-	return trace_dynamic_remove_all(NULL, error);
+	return trace_dynamic_remove_all(capable(CAP_SYS_ADMIN) ? NULL : &trace_synth_kind, error);
 }
 
 DEBUGFS_ADD(tracefs_root, "dynamic_events", .show = dynamic_show, .store = dynamic_store,

@@ -1,6 +1,7 @@
 /* The files of kprobes and uprobes. The other kinds of probe have only `dynamic_events`. */
 #include <kernel/debugfs.h>
 #include <kernel/probes.h>
+#include <kernel/task.h>
 
 static const struct trace_dynamic_kind *kind_of(const struct debugfs_entry *entry)
 {
@@ -15,15 +16,24 @@ static void events_show(const struct debugfs_entry *entry, struct trace_text *te
 	}
 }
 
+/* A probe can read any memory, so the right to write these files is not enough. */
+static int check_root(struct trace_error *error)
+{
+	return capable(CAP_SYS_ADMIN) ? 0
+				      : trace_fail(error, EPERM, NULL, "Only root defines probes");
+}
+
 static int events_store(const struct debugfs_entry *entry, struct trace_span command,
 			struct trace_error *error)
 {
-	return (entry->index ? uprobe_events_write : kprobe_events_write)(command, error);
+	return check_root(error)
+		       ?: (entry->index ? uprobe_events_write : kprobe_events_write)(command,
+										     error);
 }
 
 static int events_truncate(const struct debugfs_entry *entry, struct trace_error *error)
 {
-	return trace_dynamic_remove_all(kind_of(entry), error);
+	return check_root(error) ?: trace_dynamic_remove_all(kind_of(entry), error);
 }
 
 static void profile_show(const struct debugfs_entry *entry, struct trace_text *text)

@@ -9,10 +9,14 @@
 static __noinline long refuse_marker(const struct file *file, const char *bytes, size_t length)
 {
 	struct trace_error error = { .cause = "Tracing is off; see tracing_on" };
+	bool allowed = trace_has_option(file->private, TRACE_OPTION_MARKERS);
 
-	if (trace_is_recording(debugfs_entry_of(file)->instance))
+	if (!allowed)
+		error.cause = "Markers are off; see options/markers";
+	else if (trace_is_recording(file->private))
 		error.cause = "The buffer is full, paused, changing or outside tracing_cpumask";
-	return debugfs_refuse(file, -EBADF, (struct trace_span){ bytes, bytes + length }, &error);
+	return debugfs_refuse(file, allowed ? -EBADF : -EINVAL,
+			      (struct trace_span){ bytes, bytes + length }, &error);
 }
 
 /* Records show this function's name, and tools look for it. */
@@ -23,10 +27,14 @@ static __always_inline long write_through(char *bytes, size_t length, const stru
 					  struct io *io)
 {
 	long result = io_copy_in(io, bytes, length);
+	struct trace_instance *instance = file->private;
 
-	if (likely(!result))
-		result = trace_marker_write(debugfs_entry_of(file)->instance,
-					    (uintptr_t)tracing_mark_write, bytes, length);
+	if (unlikely(result))
+		return result;
+	/* A plain read, which is one instruction less; either value of a changing bit will do. */
+	if (unlikely(!(instance->options & 1u << TRACE_OPTION_MARKERS)))
+		return refuse_marker(file, bytes, length);
+	result = trace_marker_write(instance, (uintptr_t)tracing_mark_write, bytes, length);
 	return unlikely(result == -EBADF) ? refuse_marker(file, bytes, length) : result;
 }
 
@@ -44,8 +52,6 @@ static long tracing_mark_write(struct file *file, struct io *io, s64 *pos __mayb
 {
 	char bytes[MARKER_ON_STACK];
 
-	if (unlikely(!trace_has_option(debugfs_entry_of(file)->instance, TRACE_OPTION_MARKERS)))
-		return -EINVAL;
 	if (unlikely(READ_ONCE(ring_follower)))
 		hosttrace_keep_up(debugfs_entry_of(file)->instance);
 	if (unlikely(io->size > sizeof(bytes)))
@@ -53,17 +59,18 @@ static long tracing_mark_write(struct file *file, struct io *io, s64 *pos __mayb
 	return write_through(bytes, io->size, file, io);
 }
 
-static int marker_open(struct file *file)
+int tracefs_open_for_writing(struct file *file)
 {
 	int err = file_writable(file) ? debugfs_lock_and_pin(file) : -EACCES;
 
 	if (!err)
 		trace_port_unlock();
+	file->private = debugfs_entry_of(file)->instance;
 	return err;
 }
 
 const struct file_ops trace_marker_ops = {
-	.open = marker_open,
+	.open = tracefs_open_for_writing,
 	.release = debugfs_control_release,
 	.write = tracing_mark_write,
 };

@@ -42,6 +42,9 @@ tracing_show readme_show;
 /* snapshot.c */
 tracing_store snapshot_store;
 
+/* trace_marker.c: for a file that is only written. Pins its instance, which becomes `private`. */
+int tracefs_open_for_writing(struct file *file);
+
 extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
 	trace_marker_ops;
 

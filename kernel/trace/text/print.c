@@ -75,13 +75,17 @@ void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus
 static char *write_name(char *out, const char *name)
 {
 	char columns[NAME_COLUMNS + ESCAPED_NAME_MAX], *own = columns + NAME_COLUMNS;
-	struct trace_text escaped = trace_text_on(own, ESCAPED_NAME_MAX);
 	size_t length = 0;
 
 	__builtin_memset(columns, ' ', NAME_COLUMNS);
-	while (length < TRACE_NAME_SIZE && !trace_is_control(own[length] = name[length]))
-		length++;
+#pragma GCC unroll 16
+	for (; length < TRACE_NAME_SIZE; length++) {
+		if (trace_is_control(own[length] = name[length]))
+			break;
+	}
 	if (length == TRACE_NAME_SIZE || own[length]) {
+		struct trace_text escaped = trace_text_on(own, ESCAPED_NAME_MAX);
+
 		trace_put_escaped(&escaped, name, TRACE_NAME_SIZE);
 		length = escaped.length;
 	}
