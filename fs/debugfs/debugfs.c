@@ -72,18 +72,28 @@ static void visit_node(const struct debugfs_entry *directory, const struct debug
 
 	child.node = node;
 	child.index = node->index;
-	if (!visit->done && (!node->exists || node->exists(&child)))
+	if (!node->exists || node->exists(&child))
 		debugfs_offer(visit, node->name, &child);
+}
+
+/* A search passes over most nodes by their first letter. */
+static bool may_want(const struct debugfs_visit *visit, const struct debugfs_node *node)
+{
+	return !visit->name || *visit->name == *node->name;
 }
 
 static void visit_directory(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
 	const struct debugfs_node *children = directory->node->children;
 
-	for (const struct debugfs_node *node = children; node && node->name; node++)
-		visit_node(directory, node, visit);
+	for (const struct debugfs_node *node = children; node && node->name; node++) {
+		if (may_want(visit, node))
+			visit_node(directory, node, visit);
+		if (visit->done)
+			return;
+	}
 	table_for_each(added, added_debugfs_node) {
-		if (added->directory == children)
+		if (added->directory == children && !visit->done && may_want(visit, &added->node))
 			visit_node(directory, &added->node, visit);
 	}
 	if (!visit->done && directory->node->list)

@@ -49,6 +49,7 @@ static const struct {
 	[MODE] = { "mode=", 8, S_IALLUGO, TOP_MODE },
 };
 static u32 mounted[ATTRIBUTES] = { [MODE] = TOP_MODE };
+static bool remounted;
 
 static DEFINE_MUTEX(inodes_lock);
 static LIST_HEAD(inodes); /* inodes_lock */
@@ -211,7 +212,8 @@ static void inode_made(struct inode *inode)
 {
 	struct debugfs_inode *file = inode->private;
 
-	update(inode);
+	if (grant_count || remounted)
+		update(inode);
 	file->inode = inode;
 	mutex_lock(&inodes_lock);
 	list_add_tail(&file->link, &inodes);
@@ -320,6 +322,7 @@ static int set_options(const char *options)
 	}
 	for (int i = 0; i < ATTRIBUTES; i++)
 		mounted[i] = values[i] == UNSET ? mounted[i] : values[i];
+	remounted = true;
 	for (size_t i = 0; i < ARRAY_SIZE(buckets); i++) {
 		trace_for_each(grant, buckets[i])
 			forget_changes(grant, values);

@@ -71,8 +71,8 @@ def test_names_are_saved_only_with_record_cmd_and_processes_always(guest):
         sh -c 'echo $$; echo @; cat ../../saved_cmdlines; echo @
             echo 1 >{ROOT}/options/record-cmd; cat ../../saved_cmdlines; :'
         echo @; cat ../../saved_tgids ../../printk_formats; echo @
-        for size in 0 8192 32769; do echo $size 2>/dev/null >../../saved_cmdlines_size; echo $?; done
-        cat ../../saved_cmdlines_size""")
+        for size in 0 8192 32769; do echo $size 2>/dev/null >../../saved_cmdlines_size; echo $?
+        done; cat ../../saved_cmdlines_size""")
     assert f"\n{int(pid)} " not in unnamed and f"\n{int(pid)} sh\n" in named
     assert {"1 1", f"{int(pid)} {int(pid)}"} <= set(processes.splitlines())
     assert sizes.split() == ["1", "0", "1", "32768"]
