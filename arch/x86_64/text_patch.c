@@ -114,9 +114,14 @@ __notrace void text_patch_write(void *address, const void *bytes, size_t length)
 	text_patch_cost.writes++;
 	for (size_t done = 0, part; done < length; done += part) {
 		unsigned long at = (unsigned long)address + done;
+		void *to = (void *)paging_translate(at);
 
 		part = min(length - done, PAGE_SIZE - PAGE_OFFSET(at));
-		memcpy((void *)paging_translate(at), (const char *)bytes + done, part);
+		/* A whole site is by far the commonest, and takes two moves rather than a call. */
+		if (part == SITE_SIZE)
+			__builtin_memcpy(to, (const char *)bytes + done, SITE_SIZE);
+		else
+			memcpy(to, (const char *)bytes + done, part);
 	}
 }
 
