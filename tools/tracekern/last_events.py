@@ -100,7 +100,9 @@ def _ask_trace_cmd(description: Description, instances: list[Buffers]) -> Iterat
     of a record from a newline within one.
     """
     tag = os.urandom(16).hex()
-    nothing = Buffers("", instances[0].clock, [[] for _ in instances[0].cpus])
+    # trace-cmd would take uptime's ticks for nanoseconds, and show them all as 0.
+    clock = "counter" if instances[0].clock == "uptime" else instances[0].clock
+    nothing = Buffers("", clock, [[] for _ in instances[0].cpus])
     tagged = [each._replace(name=f"{tag}{index:04}") for index, each in enumerate(instances)]
     try:
         with open(memory_file("last-events"), "wb") as file:
