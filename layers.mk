@@ -31,6 +31,7 @@ $(call layer,probes,functions analysis,kernel/probes/ arch/x86_64/probes/ fs/deb
 	kernel/trace/tap.c kernel/mm/vmalloc_code.c arch/x86_64/stack_trace_user.c $(EVENT_SOURCES))
 $(call layer,block,,kernel/block/ include/kernel/block.h include/uapi/block.h \
 	include/trace/events/block.h kernel/posix/sync.c)
+$(call layer,latency,functions,kernel/latency/ arch/x86_64/latency/ fs/debugfs/latency/)
 
 LAYERS ?= $(ALL_LAYERS)
 
@@ -47,6 +48,7 @@ patterns_of = $(foreach name,$(1),$(addsuffix %,$(paths_$(name))))
 # They may use those layers too.
 only_with = $(eval JOINT_FILES += $(foreach name,$(1),$(addsuffix :$(name),$(2))))$(if $(filter-out $(BUILT_LAYERS),$(1)),$(2))
 LEFT_OUT := $(call only_with,modules probes,kernel/probes/registered.c samples/modules/kprobe-sample.c)
+LEFT_OUT += $(call only_with,modules latency,kernel/latency/exports.c)
 LEFT_OUT += $(call only_with,bpf probes,kernel/bpf/function_link.c kernel/bpf/btf/arguments.c)
 
 # Those of some files that are in this build.

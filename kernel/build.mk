@@ -19,7 +19,8 @@ KERNEL_CODE_FLAGS := -std=gnu11 -O2 -g -ffreestanding $(KERNEL_INCLUDES:%=-I%) \
 	-fno-asynchronous-unwind-tables \
 	-fno-omit-frame-pointer -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-common \
 	-DTRACE_WITH_FILTERS=$(if $(filter analysis,$(BUILT_LAYERS)),1,0) \
-	-DTRACE_WITH_FUNCTIONS=$(if $(filter functions,$(BUILT_LAYERS)),1,0) $(KERNEL_DEFINES)
+	-DTRACE_WITH_FUNCTIONS=$(if $(filter functions,$(BUILT_LAYERS)),1,0) \
+	$(if $(filter latency,$(BUILT_LAYERS)),-DWITH_IRQ_SITES) $(KERNEL_DEFINES)
 KERNEL_CFLAGS := $(KERNEL_CODE_FLAGS) -Wall -Wextra -Werror
 
 # The entry code aligns stacks to 8 bytes. A frame of at most half a page cannot step over a
@@ -31,7 +32,7 @@ KERNEL_STACK_FLAGS := -mpreferred-stack-boundary=3 -Wframe-larger-than=2048
 ENTRY_FLAGS := $(if $(filter functions,$(BUILT_LAYERS)),-pg -mfentry -mnop-mcount -mrecord-mcount \
 	-fno-optimize-sibling-calls)
 UNTRACED := kernel/trace/% include/trace/% kernel/functions/% kernel/probes/% arch/x86_64/probes/% \
-	kernel/lib/string.c
+	kernel/latency/% kernel/lib/string.c
 # BTF is made from the debugging information, which otherwise has only the types that code uses.
 ALL_TYPES := include/trace/events/% kernel/bpf/btf/names.c
 KERNEL_GCC_FLAGS = $(KERNEL_CFLAGS) $(KERNEL_STACK_FLAGS) -MMD -MP \

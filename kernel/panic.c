@@ -57,7 +57,7 @@ static __noreturn void vpanic(const struct pt_regs *regs, const char *format, va
 {
 	char message[LOG_TEXT_MAX];
 
-	irq_disable();
+	raw_irq_disable();
 	tracing_stop();
 	vsnprintf(message, sizeof(message), format, arguments);
 	claim_panic(message);

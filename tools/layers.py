@@ -21,6 +21,9 @@ EVENTS = "include/trace/events/"
 PORT = re.compile(r"trace_port_\w+|mem(cpy|move|set|cmp)|tsc_clock|sched_preempt")
 PORT_MEMORY = {"trace_port_alloc", "trace_port_free"}
 
+# What WITH_IRQ_SITES plants wherever interrupts go off or on.
+IRQ_SITES = re.compile(r"irq_site_(off|on)|__tracepoint_irq_(dis|en)able")
+
 # What arch/ may call above itself: the library, and then the entry points that are there for it.
 LIBRARY = ("kernel/lib/", "kernel/trace/", "kernel/tracing/syscall_events.c", "kernel/printk.c",
            "kernel/panic.c", "kernel/symbols.c",
@@ -109,7 +112,7 @@ def objection(build: Build, source: str, symbol: str, owner: str) -> str | None:
             return "the core uses only its port"
     elif symbol in PORT_MEMORY:
         return "the port's memory is the core's"
-    elif not build.may_use(source, owner):
+    elif not build.may_use(source, owner) and not IRQ_SITES.fullmatch(symbol):
         return "a layer uses only the base and the layers that it needs"
     if (source.startswith("arch/") and not owner.startswith(("arch/", EVENTS, *LIBRARY))
             and not ENTRY_POINTS.fullmatch(symbol)):

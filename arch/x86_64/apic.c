@@ -105,7 +105,7 @@ __notrace void apic_end_of_interrupt(void)
 
 static void send_command_by_memory(unsigned int cpu, u32 command)
 {
-	unsigned long flags = irq_save();
+	unsigned long flags = raw_irq_save();
 	/*
 	 * An NMI may send an IPI between another sender's two writes, so restore the destination.
 	 */
@@ -116,7 +116,7 @@ static void send_command_by_memory(unsigned int cpu, u32 command)
 	while (lapic_read(LAPIC_COMMAND) & DELIVERY_PENDING)
 		cpu_relax();
 	lapic_write(LAPIC_DESTINATION, interrupted_destination);
-	irq_restore(flags);
+	raw_irq_restore(flags);
 }
 
 static void send_command(unsigned int cpu, u32 command)

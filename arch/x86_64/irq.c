@@ -80,6 +80,7 @@ __notrace void irq_dispatch(unsigned int vector, struct pt_regs *regs)
 		apic_end_of_interrupt();
 		text_patch_poll();
 	} else if (vector >= VECTOR_IRQ_BASE && vector != VECTOR_SPURIOUS) {
+		irq_note_off(RFLAGS_IF);
 		cpu_context_set(CONTEXT_HARDIRQ);
 		handle_interrupt(vector, regs);
 		apic_end_of_interrupt();
@@ -88,5 +89,6 @@ __notrace void irq_dispatch(unsigned int vector, struct pt_regs *regs)
 		/* The way back to user mode reschedules by itself. */
 		if (preempt_due() && !user_mode(regs))
 			sched_preempt_from_interrupt();
+		irq_note_on(regs);
 	}
 }

@@ -143,7 +143,7 @@ void machine_triple_fault(void)
 {
 	static const u8 empty_idt_pointer[sizeof(u16) + sizeof(u64)];
 
-	irq_disable();
+	raw_irq_disable();
 	__asm__ volatile("lidt %0; ud2" : : "m"(empty_idt_pointer));
 	__builtin_unreachable();
 }

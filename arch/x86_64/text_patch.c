@@ -5,7 +5,8 @@
  * stays in hold(), where only VECTOR_HOLD can reach it, and serialises before it leaves. That meets
  * Intel's and AMD's rules for cross-modified code, and keeps QEMU from reusing a stale translation.
  *
- * - Neither this file nor the way into it (entry.S, trap_dispatch, irq_dispatch) has a site.
+ * - Neither a CPU that takes part nor its way here (entry.S, trap_dispatch, irq_dispatch) passes
+ *   a site.
  * - A CPU that takes part puts off any NMI, and sends it to itself again afterwards.
  * - A CPU that spins for a lock with interrupts off polls for the request, because the lock's
  *   holder may be held already.

@@ -76,6 +76,7 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 	unsigned long address = vector == VECTOR_PAGE_FAULT ? read_cr2() : 0;
 	int code = exception->code;
 
+	irq_note_off(regs->flags);
 	if (user_mode(regs)) {
 		current->thread.trap_nr = vector;
 		current->thread.error_code = error_code;
@@ -84,6 +85,7 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 	if (vector == VECTOR_PAGE_FAULT) {
 		if (!mm_page_fault(regs, address, error_code))
 			panic_at(regs, "page fault at %#lx, error code %#lx", address, error_code);
+		irq_note_on(regs);
 		return;
 	}
 	if (!exception->name)
@@ -94,6 +96,7 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 	if (!code)
 		code = floating_point_code(vector);
 	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->ip);
+	irq_note_on(regs);
 }
 
 __notrace void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
@@ -133,6 +136,7 @@ void prepare_user_return(void)
 			signal_deliver();
 			irq_disable();
 		}
+		irq_note_on(task_regs(current));
 	}
 }
 
@@ -140,14 +144,16 @@ void syscall_enter(struct pt_regs *regs)
 {
 	long result;
 
-	irq_enable();
+	raw_irq_enable();
 	result = syscall_dispatch(regs);
 	regs->ax = result;
 	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
 		signal_deliver();
-	irq_disable();
-	if (has_user_work())
+	raw_irq_disable();
+	if (has_user_work()) {
+		irq_note_off(RFLAGS_IF);
 		prepare_user_return();
+	}
 }
 
 void arch_restart_syscall(const struct sigaction *action)

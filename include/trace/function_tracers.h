@@ -3,6 +3,7 @@
 #define TRACE_FUNCTION_TRACERS_H
 
 #include <trace/function.h>
+#include <trace/reader.h>
 
 /* Functions, by address. Where a set restricts something, NULL is no restriction. */
 struct ftrace_set;
@@ -33,6 +34,12 @@ int ftrace_set_write(struct ftrace_set **set, bool replace, struct trace_instanc
 		     struct trace_span text, struct trace_error *error);
 void ftrace_set_show(struct trace_text *text, const struct ftrace_set *set);
 void ftrace_commands_show(struct trace_text *text, const struct trace_instance *instance);
+
+/* For any tracer that records calls: whether the filters admit one, its record, and the text. */
+bool ftrace_instance_wants(const struct ftrace_instance *state, uintptr_t entry);
+bool ftrace_record_call(struct trace_instance *instance, uintptr_t entry, uintptr_t caller);
+void ftrace_print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
+		  const struct ring_record *record);
 
 /* The name, and the module in brackets. */
 void ftrace_show_function(struct trace_text *text, struct ftrace_table *table,

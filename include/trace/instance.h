@@ -44,6 +44,7 @@ struct trace_instance {
 	uint32_t options;      /* a bit for each enum trace_option */
 	unsigned wake_percent; /* how full a ring must be for `poll` on its pages */
 	bool snapshot_ready;
+	uint64_t max_latency_ns; /* atomic: for a tracer that keeps the worst case */
 	struct trace_pids *pids[TRACE_PID_LISTS];
 	struct trace_instance *next;
 

@@ -23,11 +23,22 @@ struct trace_reader {
 	int cpus;
 	enum trace_reading reading;
 	uint64_t started; /* the CPUs that have given a record */
+	uint64_t origin;  /* for trace_layout: the time that it counts from, or 0 */
 	struct ring *rings[TRACE_CPU_LIMIT];
 	struct ring_iterator iterators[TRACE_CPU_LIMIT];
 	struct trace_reader_graph graphs[TRACE_WITH_FUNCTIONS ? TRACE_CPU_LIMIT : 0];
 	uint64_t copy[TRACE_RECORD_MAX / sizeof(uint64_t)];
 };
+
+/* A layer's layout, in place of the usual one, for an instance that has its option. Set at start.
+ */
+extern struct trace_layout {
+	uint32_t option_mask;
+	void (*header)(struct trace_text *text, const struct trace_instance *instance,
+		       struct ring_counts counts);
+	void (*print)(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
+		      const struct ring_record *record);
+} trace_layout;
 
 /* A reader that does not consume stops at the records that exist now. No reader needs closing. */
 void trace_reader_open(struct trace_reader *reader, struct trace_instance *instance, int cpus,
@@ -38,6 +49,10 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 
 /* Appends the next record's text, or returns false if there is none. */
 bool trace_reader_next(struct trace_reader *reader, struct trace_text *text);
+
+/* Appends a record's line, as it is without a tracer. */
+void trace_reader_print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
+			const struct ring_record *record);
 
 /* For a tracer's `print`: a CPU's next record, which replaces the one being printed; and past it.
  */

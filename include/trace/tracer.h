@@ -15,6 +15,10 @@ struct trace_tracer {
 	void (*stop)(struct trace_instance *instance);	 /* it records no more on return */
 	void (*update)(struct trace_instance *instance); /* an option or a pid list has changed */
 
+	/* It keeps what `trace` shows in the snapshot, which it has to itself. This aims a reader.
+	 */
+	void (*show_kept)(struct trace_reader *reader);
+
 	/* Its own layout, for the top of `trace` and for every record. */
 	void (*header)(struct trace_text *text, const struct trace_instance *instance);
 	void (*print)(struct trace_text *text, struct trace_reader *reader, unsigned cpu,

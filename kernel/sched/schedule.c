@@ -162,6 +162,7 @@ void sched_finish_switch(struct task_struct *previous)
 {
 	finish_task_switch(previous);
 	preempt_enable_no_resched();
+	irq_note_on(NULL);
 }
 
 struct task_struct *sched_next_task(void)
@@ -284,7 +285,9 @@ void sched_idle_loop(void)
 			continue;
 		}
 		trace_cpu_idle(CPU_IDLE_HALT, cpu);
+		irq_note_on(NULL);
 		cpu_wait_for_interrupt();
+		irq_note_off(RFLAGS_IF);
 		trace_cpu_idle(CPU_IDLE_EXIT, cpu);
 	}
 }

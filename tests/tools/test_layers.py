@@ -30,6 +30,7 @@ LAYERS = {
     "functions": (None, [f"{ROOT}/set_ftrace_filter", "/proc/sys/kernel/ftrace_enabled"], []),
     "probes": (None, [f"{ROOT}/kprobe_events"], ["analysis", "functions"]),
     "block": (None, ["/proc/diskstats", f"{ROOT}/events/block"], []),
+    "latency": (None, [f"{ROOT}/tracing_max_latency"], ["functions"]),
 }
 CHOICES = ["", *([*LAYERS, "net bpf", " ".join(LAYERS)] if TORTURE else [])]
 DEFAULTS = ("-march=x86-64-v3 -fstack-protector-strong -fstack-clash-protection -fcf-protection "

@@ -1,6 +1,7 @@
 /* What writing to `snapshot` does. It reads as `trace` does. */
 #include "tracing.h"
 #include <trace/snapshot.h>
+#include <trace/tracer.h>
 
 enum {
 	SNAPSHOT_FREE,
@@ -15,6 +16,8 @@ int snapshot_store(const struct debugfs_entry *entry, struct trace_span command,
 
 	if (err)
 		return err;
+	if (entry->instance->tracer->show_kept)
+		return trace_fail(error, EBUSY, NULL, "The current tracer uses the snapshot");
 	if (value == SNAPSHOT_FREE) {
 		if (entry->cpu != TRACE_ALL_CPUS)
 			return trace_refuse(error, NULL, "Only all CPUs' snapshots can be freed");

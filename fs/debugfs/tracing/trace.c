@@ -1,6 +1,8 @@
 /* `trace` and `snapshot`: the records that were held at opening, as text, leaving them in place. */
 #include "tracing.h"
 #include <kernel/slab.h>
+#include <trace/snapshot.h>
+#include <trace/tracer.h>
 
 struct listing {
 	bool pauses;		    /* immutable: recording is paused while the file is open */
@@ -15,6 +17,8 @@ static void start_listing(struct listing *listing, const struct debugfs_entry *e
 	struct trace_text header = trace_text_on(lines->bytes, sizeof(lines->bytes));
 
 	trace_reader_open(&lines->reader, entry->instance, entry->cpu, entry->index);
+	if (entry->instance->tracer->show_kept)
+		entry->instance->tracer->show_kept(&lines->reader);
 	trace_reader_header(&lines->reader, &header);
 	lines->start = 0;
 	lines->end = header.length;
@@ -32,8 +36,11 @@ static int trace_open(struct file *file)
 		kfree(listing);
 		return err;
 	}
-	if (live && file_writable(file) && (file->f_flags & O_TRUNC))
+	if (live && file_writable(file) && (file->f_flags & O_TRUNC)) {
 		trace_clear(entry->instance, entry->cpu);
+		if (entry->instance->tracer->show_kept)
+			trace_snapshot_clear(entry->instance, entry->cpu);
+	}
 	if (listing) {
 		listing->pauses =
 			live && trace_has_option(entry->instance, TRACE_OPTION_PAUSE_ON_TRACE);

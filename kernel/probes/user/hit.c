@@ -138,7 +138,7 @@ static __noinline const struct target *look_up(struct pt_regs *regs, unsigned lo
 	struct known *entry;
 	int err = 0;
 
-	irq_enable();
+	raw_irq_enable();
 	mm_lock(current->mm);
 	target = is_own ? (struct target){ 0 } : target_at(address, &err);
 	if (err == -ENOMEM) {
@@ -222,7 +222,7 @@ static bool on_breakpoint(struct pt_regs *regs)
 
 	if (target) {
 		preempt_disable();
-		irq_enable();
+		raw_irq_enable();
 	} else {
 		target = look_up(regs, address);
 	}
@@ -240,7 +240,7 @@ static bool on_breakpoint(struct pt_regs *regs)
 	regs->ip = next ?: address + 1;
 	if (awaited)
 		await_return(address, (unsigned long __user *)regs->sp);
-	irq_disable();
+	raw_irq_disable();
 	return next;
 }
 

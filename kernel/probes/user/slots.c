@@ -34,12 +34,12 @@ const struct slot *return_slot_at(unsigned long address)
 
 unsigned long slot_real_caller(unsigned long address)
 {
-	unsigned long flags = irq_save();
+	unsigned long flags = raw_irq_save();
 	const struct slot *slot;
 
 	for (int depth = 0; depth < DEPTH_MAX && (slot = return_slot_at(address)); depth++)
 		address = slot->caller;
-	irq_restore(flags);
+	raw_irq_restore(flags);
 	return address;
 }
 

@@ -43,19 +43,26 @@ TRACE_INLINE void fill(void *record, uintptr_t entry, uintptr_t caller)
 	trace_port_describe(record, ftrace_call_event.id);
 }
 
+TRACE_NOTRACE bool ftrace_record_call(struct trace_instance *instance, uintptr_t entry,
+				      uintptr_t caller)
+{
+	struct trace_slot room =
+		trace_record_reserve(instance->functions->calls, sizeof(struct call_record));
+
+	if (room.record) {
+		fill(room.record, entry, caller);
+		ring_commit(room.ring);
+	}
+	return room.record;
+}
+
 FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftrace_client *client)
 {
 	struct trace_instance *instance = STATE(client)->instance;
-	struct trace_slot room;
 
-	if (!trace_pid_passes(instance, TRACE_PIDS_FUNCTION_ONLY, trace_port_pid()))
-		return;
-	room = trace_record_reserve(STATE(client)->calls, sizeof(struct call_record));
-	if (!room.record)
-		return;
-	fill(room.record, entry, ftrace_caller(slot));
-	ring_commit(room.ring);
-	if (ftrace_has_option(instance, FTRACE_STACKS))
+	if (trace_pid_passes(instance, TRACE_PIDS_FUNCTION_ONLY, trace_port_pid()) &&
+	    ftrace_record_call(instance, entry, ftrace_caller(slot)) &&
+	    ftrace_has_option(instance, FTRACE_STACKS))
 		trace_record_stack(instance);
 }
 
@@ -111,7 +118,7 @@ static void stop(struct trace_instance *instance)
 	ftrace_stop(&instance->functions->function);
 }
 
-static void print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
+void ftrace_print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
 		  const struct ring_record *record)
 {
 	const struct call_record *call = record->data;
@@ -123,7 +130,7 @@ static void print(struct trace_text *text, struct trace_reader *reader, unsigned
 		alone = (struct call_record){ call->common, call->ip, 0 };
 		shown.data = &alone;
 	}
-	trace_print_record(text, reader->instance, cpu, &shown);
+	trace_reader_print(text, reader, cpu, &shown);
 }
 
 struct trace_tracer ftrace_function_tracer = {
@@ -132,5 +139,5 @@ struct trace_tracer ftrace_function_tracer = {
 	.start = start,
 	.stop = stop,
 	.update = update,
-	.print = print,
+	.print = ftrace_print,
 };

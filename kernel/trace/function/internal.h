@@ -137,7 +137,6 @@ extern struct trace_event ftrace_call_event, ftrace_entry_event, ftrace_exit_eve
 extern struct trace_tracer ftrace_function_tracer, ftrace_graph_tracer;
 
 /* What both tracers share. */
-bool ftrace_instance_wants(const struct ftrace_instance *state, uintptr_t entry);
 bool ftrace_has_pids(const struct trace_instance *instance);
 
 void ftrace_graph_header(struct trace_text *text, const struct trace_instance *instance);

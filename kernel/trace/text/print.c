@@ -103,7 +103,7 @@ static char *write_pid(char *out, int32_t pid)
 	return end > least_end ? end : least_end;
 }
 
-static char *write_flags(char *out, const struct trace_entry *entry)
+TRACE_INLINE char *write_flags(char *out, const struct trace_entry *entry)
 {
 	unsigned flags = entry->flags;
 	bool hardirq = flags & TRACE_FLAG_HARDIRQ;
@@ -123,6 +123,13 @@ static __attribute__((__noinline__)) char *write_process(char *out, int32_t pid)
 		return WRITE_LITERAL(out, " (-------)");
 	out = trace_write_decimal(WRITE_LITERAL(out, " ("), (uint32_t)process, 7, ' ');
 	return WRITE_LITERAL(out, ")");
+}
+
+void trace_put_flags(struct trace_text *text, const struct trace_entry *entry)
+{
+	char bytes[sizeof("..... ")];
+
+	trace_put(text, bytes, (size_t)(write_flags(bytes, entry) - bytes));
 }
 
 _Static_assert(TRACE_CPU_LIMIT <= 100, "a CPU's number is a zero and two digits");

@@ -6,6 +6,8 @@
 
 #define NO_CPU (-1)
 
+struct trace_layout trace_layout;
+
 /* A snapshot may swap a CPU's rings at any time, so the reader keeps the one that it chose. */
 static struct ring *choose_ring(const struct trace_reader *reader, unsigned cpu)
 {
@@ -28,6 +30,7 @@ void trace_reader_open(struct trace_reader *reader, struct trace_instance *insta
 	reader->instance = instance;
 	reader->cpus = cpus;
 	reader->reading = reading;
+	reader->origin = 0;
 	__builtin_memset(reader->graphs, 0, sizeof(reader->graphs));
 	trace_for_each_cpu(cpu, cpus)
 		reader->rings[cpu] = choose_ring(reader, cpu);
@@ -47,6 +50,8 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 					  reader->cpus);
 	else if (reader->instance->tracer->header)
 		reader->instance->tracer->header(text, reader->instance);
+	else if (trace_load(reader->instance->options) & trace_layout.option_mask)
+		trace_layout.header(text, reader->instance, counts);
 	else
 		trace_print_header(text, reader->instance, counts);
 }
@@ -131,6 +136,15 @@ static int take(struct trace_reader *reader, struct ring_record *record)
 	}
 }
 
+void trace_reader_print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
+			const struct ring_record *record)
+{
+	if (trace_load(reader->instance->options) & trace_layout.option_mask)
+		trace_layout.print(text, reader, cpu, record);
+	else
+		trace_print_record(text, reader->instance, cpu, record);
+}
+
 bool trace_reader_next(struct trace_reader *reader, struct trace_text *text)
 {
 	struct ring_record record;
@@ -142,7 +156,7 @@ bool trace_reader_next(struct trace_reader *reader, struct trace_text *text)
 	if (reader->instance->tracer->print)
 		reader->instance->tracer->print(text, reader, (unsigned)cpu, &record);
 	else
-		trace_print_record(text, reader->instance, (unsigned)cpu, &record);
+		trace_reader_print(text, reader, (unsigned)cpu, &record);
 	return true;
 }
 

@@ -38,7 +38,8 @@ def jump(site, target):
 
 
 def test_every_site_of_an_event_goes_from_nop_to_jmp_and_back(guest, sites):
-    name = max(sites, key=lambda name: len(sites[name]))
+    name = max(sorted(set(sites) - {"irq_disable", "irq_enable"}),  # which are no events
+               key=lambda name: len(sites[name]))
     assert len(sites[name]) > 1
     bystander, _ = sites["sys_enter_getppid"][0]
 

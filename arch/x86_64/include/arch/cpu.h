@@ -48,7 +48,8 @@
 
 #ifndef __ASSEMBLER__
 
-#include <kernel/types.h>
+#include <arch/site.h>
+#include <kernel/compiler.h>
 
 /* Immutable once the boot CPU has set itself up, which is before mm_init(). */
 struct cpu_features {
@@ -133,12 +134,14 @@ static inline __attribute__((noreturn)) void cpu_halt_forever(void)
 		__asm__ volatile("cli; hlt");
 }
 
-static inline void irq_enable(void)
+/* The raw_ forms have no site. They are for probes, patching, and sections of a few instructions.
+ */
+static inline void raw_irq_enable(void)
 {
 	__asm__ volatile("sti" : : : "memory");
 }
 
-static inline void irq_disable(void)
+static inline void raw_irq_disable(void)
 {
 	__asm__ volatile("cli" : : : "memory");
 }
@@ -156,16 +159,48 @@ static inline bool irqs_disabled(void)
 	return !(read_rflags() & RFLAGS_IF);
 }
 
-/* Turns interrupts off; the result is for irq_restore(). */
-static inline unsigned long irq_save(void)
+/* Turns interrupts off; the result is for raw_irq_restore(). */
+static inline unsigned long raw_irq_save(void)
 {
 	unsigned long flags = read_rflags();
 
-	irq_disable();
+	raw_irq_disable();
 	return flags;
 }
 
-static inline void irq_restore(unsigned long flags)
+static inline void raw_irq_restore(unsigned long flags)
+{
+	if (flags & RFLAGS_IF)
+		raw_irq_enable();
+}
+
+/* Interrupts have just gone off, if `flags` had them on. */
+#define irq_note_off(flags) IRQ_SITE(irq_disable, irq_site_off, flags)
+
+/* They are about to come on; or, with `regs`, may do so by the return from a trap. */
+#define irq_note_on(regs) IRQ_SITE(irq_enable, irq_site_on, regs)
+
+static __always_inline void irq_enable(void)
+{
+	irq_note_on(NULL);
+	raw_irq_enable();
+}
+
+static __always_inline void irq_disable(void)
+{
+	raw_irq_disable();
+	irq_note_off(RFLAGS_IF);
+}
+
+static __always_inline unsigned long irq_save(void)
+{
+	unsigned long flags = raw_irq_save();
+
+	irq_note_off(flags);
+	return flags;
+}
+
+static __always_inline void irq_restore(unsigned long flags)
 {
 	if (flags & RFLAGS_IF)
 		irq_enable();

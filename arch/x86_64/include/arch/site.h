@@ -23,6 +23,25 @@
 		     ".quad 1b, %l[" #target "], %c0\n"		\
 		     ".popsection"				\
 		     : : "i"(tracepoint) : : target)
+
+/*
+ * A site that costs its function no register: it jumps to a stub, which calls `thunk` with the
+ * argument on the stack, and with the end of the site as the return address.
+ */
+#if defined(WITH_IRQ_SITES) && !defined(TRACE_WITHOUT_SITES)
+#define IRQ_SITE(tracepoint, thunk, argument)				\
+	__asm__ volatile inline("1: .byte " SITE_QUOTE(SITE_NOP) "\n"	\
+			 "2: .subsection 1\n"				\
+			 "3: pushq %0; pushq $2b; jmp " #thunk "\n"	\
+			 ".previous\n"					\
+			 ".pushsection __jump_table, \"a\"\n"		\
+			 ".balign 8\n"					\
+			 ".quad 1b, 3b, __tracepoint_" #tracepoint "\n"	\
+			 ".popsection"					\
+			 : : "rme"((unsigned long)(argument)) : "memory", "cc")
+#else
+#define IRQ_SITE(tracepoint, thunk, argument) ((void)(argument))
+#endif
 /* clang-format on */
 
 #endif
