@@ -1,6 +1,6 @@
 /*
- * A task that opens /proc/planted-sleep sleeps. One that opens /proc/planted-wake wakes it, and then
- * keeps the CPU for `delay` microseconds.
+ * A task that opens /proc/planted-sleep sleeps. One that opens /proc/planted-wake wakes it, and
+ * then keeps the CPU for `delay` microseconds.
  */
 #include <linux/delay.h>
 #include <linux/module.h>
