@@ -3,6 +3,8 @@
 #
 # make [CORE=DIR] [OUT=DIR]  builds OUT/kernel.elf
 # make run                   boots it, which prints its trace and leaves its RAM in OUT/ram
+#
+# CFLAGS=-DNUMBERED=20000 makes it record far more than its rings hold: see main.c.
 
 CORE ?= ../../build/tracekern-core
 OUT ?= ../../build/riscv

@@ -34,6 +34,18 @@ TRACE_EVENT(tick,
 	),
 	TP_printk("count=%u pc=%lx", __entry->count, __entry->pc)
 );
+
+TRACE_EVENT(numbered,
+	TP_PROTO(unsigned int number),
+	TP_ARGS(number),
+	TP_STRUCT__entry(
+		__field(unsigned int, number)
+	),
+	TP_fast_assign(
+		__entry->number = number;
+	),
+	TP_printk("number=%u", __entry->number)
+);
 /* clang-format on */
 
 #endif

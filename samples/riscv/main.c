@@ -1,6 +1,9 @@
 /*
  * Both harts record their work, and their timers interrupt them to record ticks. The rings keep the
  * newest records, which hart 0 prints before it powers off.
+ *
+ * Built with -DNUMBERED=COUNT, each hart instead records that many events, numbered from 0, one
+ * every PACE_NS. With -DSTAY=1 the machine stays on at the end.
  */
 #define CREATE_TRACE_POINTS
 #include "events.h"
@@ -15,6 +18,16 @@
 #define RING_KIB 8
 #define TICKS 100
 #define LINE_SIZE 768 /* for the header; a record's line is shorter */
+
+#ifndef NUMBERED
+#define NUMBERED 0
+#endif
+#ifndef PACE_NS
+#define PACE_NS 50000
+#endif
+#ifndef STAY
+#define STAY 0
+#endif
 
 extern struct trace_arena arena;
 
@@ -74,7 +87,18 @@ bool on_tick(uintptr_t pc)
 	return count < TICKS;
 }
 
-static void work(void)
+static void record_numbers(unsigned count)
+{
+	for (unsigned number = 0; number < count; number++) {
+		uint64_t due = trace_port_clock() + PACE_NS;
+
+		trace_numbered(number);
+		while (trace_port_clock() < due)
+			;
+	}
+}
+
+static void record_collatz(void)
 {
 	unsigned start = 0;
 
@@ -86,6 +110,14 @@ static void work(void)
 			number = number % 2 ? 3 * number + 1 : number / 2;
 		trace_collatz(start, steps);
 	} while (trace_load(ticks[trace_port_cpu()]) < TICKS);
+}
+
+static void work(void)
+{
+	if (NUMBERED)
+		record_numbers(NUMBERED);
+	else
+		record_collatz();
 	__atomic_fetch_add(&done, 1, __ATOMIC_RELEASE);
 }
 
@@ -112,5 +144,7 @@ void main(void)
 	while (trace_acquire(done) < HARTS)
 		;
 	print_trace(&text);
+	while (STAY)
+		__asm__ volatile("wfi");
 	power_off(true);
 }
