@@ -43,8 +43,8 @@ def test_irqsoff_keeps_the_longest_section_with_its_calls_and_stack(guest):
 
 def test_the_maximum_and_the_threshold_choose_what_is_kept(guest):
     text = run(guest, """echo irqsoff >current_tracer; echo 4000 >tracing_max_latency; echo >trace
-        plant 3000; cat trace; echo 1000 >tracing_thresh; plant 3000; plant 2000; plant 500; cat trace
-        echo 0 >tracing_on; plant 6000; cat trace; echo >trace; cat trace""")
+        plant 3000; cat trace; echo 1000 >tracing_thresh; plant 3000; plant 2000; plant 500
+        cat trace; echo 0 >tracing_on; plant 6000; cat trace; echo >trace; cat trace""")
     empty, kept, unchanged, cleared = text.split("# tracer: irqsoff\n#\n")[1:]
     assert (empty, cleared.strip()) == ("", "")
     assert latency(kept) == latency(unchanged)
@@ -64,7 +64,7 @@ def test_idling_and_user_mode_do_not_count_as_interrupts_off(guest):
 
 
 def test_wakeup_rt_measures_a_planted_wait_and_shows_what_ran(boot, tmp_path):
-    module = build_module(tmp_path, Path(__file__).parent / "planted-wait.c")
+    module = build_module(tmp_path, Path(__file__).parent / "modules/planted-wait.c")
     guest = boot(**GUEST_OPTIONS, programs=["/usr/bin/chrt"],
                  files={"/root/planted-wait.ko": module.read_bytes()})
     text = run(guest, """/bin/insmod /root/planted-wait.ko delay=20000
