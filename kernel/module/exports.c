@@ -11,6 +11,7 @@
 #include <kernel/uaccess.h>
 #include <kernel/vmalloc.h>
 #include <linux/rwsem.h>
+#include <linux/timer.h>
 #include <trace/tracepoint.h>
 
 /* GCC calls this for __builtin_popcount(), since not every x86_64 has the instruction. */
@@ -67,6 +68,7 @@ static const struct exported_symbol exports[] = {
 	/* Time and CPUs */
 	EXPORT(realtime_ns), EXPORT(timer_init), EXPORT(timer_start), EXPORT(timer_stop),
 	EXPORT(timer_cancel), EXPORT(cpu_count), EXPORT(smp_call_others), EXPORT(random_bytes),
+	EXPORT(mod_timer), EXPORT(timer_delete_sync), EXPORT(timer_list_init), EXPORT(timer_list_run),
 
 	/* NMIs */
 	EXPORT(nmi_register), EXPORT(nmi_unregister), EXPORT(nmi_send),

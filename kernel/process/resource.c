@@ -1,7 +1,7 @@
 /*
  * What processes have used, and may use. Every limit is kept and inherited, and is enforced where
- * its resource is given out. There are no core dumps, message queues or real-time tasks to limit,
- * and RLIMIT_RSS and RLIMIT_LOCKS have no effect on Linux either.
+ * its resource is given out. There are no core dumps or message queues to limit, RLIMIT_RTTIME is
+ * only kept, and RLIMIT_RSS and RLIMIT_LOCKS have no effect on Linux either.
  */
 #include <kernel/process.h>
 #include <kernel/syscall.h>

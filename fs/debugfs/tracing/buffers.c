@@ -165,20 +165,19 @@ static void totals_show(const struct debugfs_entry *entry, struct trace_text *te
 		     counts.discarded);
 }
 
-static const struct debugfs_node cpu_files[] = {
+const struct debugfs_node tracefs_cpu[] = {
 	{ "buffer_size_kb", .show = buffer_size_show, .store = buffer_size_store },
 	{ "snapshot", TRACE_READ_SNAPSHOT, .ops = &snapshot_ops, .store = snapshot_store },
 	{ "stats", .show = stats_show },
 	{ "totals", .show = totals_show },
 	{ "trace", TRACE_READ_LIVE, .ops = &trace_ops },
 	{ "trace_pipe", .ops = &trace_pipe_ops },
-	{ "trace_pipe_raw", .ops = &trace_pipe_raw_ops },
 	{ 0 },
 };
 
 void per_cpu_list(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
-	static const struct debugfs_node cpu_node = { .children = cpu_files };
+	static const struct debugfs_node cpu_node = { .children = tracefs_cpu };
 
 	debugfs_offer_cpus(directory, visit, "cpu", &cpu_node);
 }

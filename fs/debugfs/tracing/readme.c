@@ -42,7 +42,6 @@ static const char readme[] =
 	"  error_log\t\t- Why the last few writes were refused; opening it with > clears it\n"
 	"\n"
 	"  per_cpu/cpu<N>/\t- trace, trace_pipe, snapshot and buffer_size_kb for one CPU, and:\n"
-	"    trace_pipe_raw\t- Binary pages, consumed as they are read\n"
 	"    stats\t\t- Counts since the last clear\n"
 	"    totals\t\t- Counts since the buffer was made\n"
 	"\n"

@@ -45,8 +45,9 @@ tracing_store snapshot_store;
 /* trace_marker.c: for a file that is only written. Pins its instance, which becomes `private`. */
 int tracefs_open_for_writing(struct file *file);
 
-extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_pipe_raw_ops,
-	trace_marker_ops;
+extern const struct file_ops trace_ops, snapshot_ops, trace_pipe_ops, trace_marker_ops;
+
+extern const struct debugfs_node tracefs_cpu[]; /* per_cpu/cpuN */
 
 /* Formatted text that has not been read yet, so that reads of any size give the same bytes. */
 #define TRACING_LINES_BATCH (8 * KiB)

@@ -7,7 +7,7 @@ import pytest
 from command import build_module
 from tracefs import ROOT
 
-pytestmark = pytest.mark.layer("functions")
+pytestmark = pytest.mark.layer("capture", "functions")
 
 RECURSION = r"""
 #include <linux/module.h>

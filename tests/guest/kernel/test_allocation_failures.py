@@ -9,7 +9,7 @@ from harness import TIMEOUT, TORTURE
 from tracefs import ROOT
 from tracekern import build
 
-pytestmark = pytest.mark.layer("bpf")
+pytestmark = pytest.mark.layer("bpf", "capture")
 
 GUEST_OPTIONS = {
     "files": {"/root/script": "#!/bin/true\n",

@@ -1,5 +1,8 @@
-/* A write to /proc/numbers fires an event with a negative number in a field of each size. */
+/* A write to /proc/numbers fires an event with a negative number in a field of each size, and those
+ * of a timer. */
 #include <kernel/module.h>
+#include <linux/delay.h>
+#include <linux/timer.h>
 #include <trace/tracepoint.h>
 
 #undef TRACE_SYSTEM
@@ -30,9 +33,21 @@ TRACE_EVENT(every_size,
 );
 /* clang-format on */
 
+static struct timer_list timer;
+
+static void expire(struct timer_list *expired)
+{
+	mod_timer(expired, jiffies + 60 * HZ);
+}
+
 static long numbers_write(struct file *file, struct io *io, s64 *pos)
 {
 	trace_every_size(-(long)io->size);
+	timer_setup(&timer, expire, 0);
+	mod_timer(&timer, jiffies);
+	while (READ_ONCE(timer.expires) < jiffies + HZ)
+		msleep(1);
+	timer_delete_sync(&timer);
 	return (long)io->size;
 }
 

@@ -14,7 +14,7 @@ LIMITS = {
 }
 
 
-@pytest.mark.layer("analysis", "bpf", "probes")
+@pytest.mark.layer("analysis", "bpf", "capture", "probes")
 def test_no_hot_path_has_grown_by_a_tenth(boot):
     guest = boot(cpus=1, qemu_arguments=["-icount", "shift=0,sleep=off"],
                  files={"/root/tracebench": build.read_product("bench/tracebench")})

@@ -9,7 +9,7 @@ from command import build_module
 from harness import APPLETS, PROJECT, Guest, blank_disk
 from tracefs import ROOT
 
-pytestmark = pytest.mark.layer("bpf", "modules", "net")
+pytestmark = pytest.mark.layer("bpf", "capture", "modules", "net")
 
 # `direct` builds records in its ring. A pid list makes `scratch` build them elsewhere and copy
 # them, as filters and triggers do.

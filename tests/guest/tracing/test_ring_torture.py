@@ -11,7 +11,7 @@ import pytest
 from command import build_module
 from harness import PROJECT, TORTURE
 
-pytestmark = pytest.mark.layer("analysis", "modules", "posix")
+pytestmark = pytest.mark.layer("analysis", "modules", "capture")
 
 MODULE = PROJECT / "tests/guest/tracing/modules/ring-torture.c"
 EVENTS = 100_000_000 if TORTURE else 1_000_000

@@ -6,7 +6,7 @@ import pytest
 
 from tracefs import ROOT, numbers
 
-pytestmark = pytest.mark.layer("analysis", "posix")
+pytestmark = pytest.mark.layer("analysis", "capture")
 
 # `record` does not wait for its recorders to start, and one that is stopped first saves nothing.
 # So a short command begins with `. /ready`, which waits for them to sleep, and runs no program.

@@ -11,7 +11,7 @@ import every_event
 from harness import Guest, blank_disk
 from tracefs import ROOT
 
-pytestmark = pytest.mark.layer("bpf", "modules", "net")
+pytestmark = pytest.mark.layer("bpf", "capture", "modules", "net")
 
 ENABLE = f"""set -e; cd {ROOT}
 {every_event.DEFINE}

@@ -75,6 +75,7 @@ def test_trace_pipe_gives_the_text_of_trace_at_any_read_size(guest):
         assert pipe == trace and len(marks(pipe)) == 150
 
 
+@pytest.mark.layer("capture")
 @pytest.mark.parametrize("size", [4096, 512])
 def test_raw_pages_carry_the_records_and_the_count_of_those_lost(guest, size):
     data = base64.b64decode(in_tracefs(guest, f"""echo 8 >buffer_size_kb

@@ -99,6 +99,7 @@ def test_each_clock_orders_records_across_cpus(guest, clock):
     assert (clock in ("counter", "x86-tsc")) != bool(re.search(r"\d\.\d{6}: ", output))
 
 
+@pytest.mark.layer("capture")
 def test_poll_on_pages_waits_for_buffer_percent(guest):
     assert in_tracefs(guest, """echo 16 >buffer_size_kb; echo 100 >buffer_percent
         ready() { read -t 0 <per_cpu/cpu0/trace_pipe_raw; echo $?; }

@@ -1,5 +1,5 @@
 /* `trace_pipe_raw`: one CPU's records as whole pages in Linux's layout, consumed by reading. */
-#include "tracing.h"
+#include "../tracing/tracing.h"
 #include <kernel/slab.h>
 #include <kernel/string.h>
 
@@ -200,11 +200,17 @@ static unsigned raw_poll(struct file *file, struct poll_table *table)
 	return tracing_watch_poll(&pipe->enough, table);
 }
 
-const struct file_ops trace_pipe_raw_ops = {
+static const struct file_ops trace_pipe_raw_ops = {
 	.open = raw_open,
 	.release = raw_release,
 	.read = raw_read,
 	.poll = raw_poll,
 	.splice_unit = raw_splice_unit,
 	.splice_read = raw_splice_read,
+};
+
+DEBUGFS_ADD(tracefs_cpu, "trace_pipe_raw", .ops = &trace_pipe_raw_ops);
+
+TABLE_ENTRY(tracefs_help) = {
+	"\n  per_cpu/cpuN/trace_pipe_raw - Binary pages, consumed as they are read\n", NULL
 };
