@@ -1,8 +1,8 @@
 """Draws some tracks of a timeline. Usage: draw_timeline.py TRACE.json CATEGORY NAME TRACK...
 
-The input is `tracekern export`'s, and the output is SVG. The picture spans the longest slice of that
-category whose name starts with NAME, and a quarter more on each side. A TRACK is a thread's or a
-CPU's name, or the category of slices that belong to none and may overlap.
+The input is `tracekern export`'s, and the output is SVG. The picture spans the longest slice of
+that category whose name starts with NAME, and a little more. A TRACK is a thread's or a CPU's
+name, or the category of slices that belong to none and may overlap.
 """
 
 import json
@@ -30,7 +30,7 @@ def slices_in(path: str) -> list[Slice]:
         events = json.load(file)["traceEvents"]
     tracks = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
     ends = {str(each["id2"]): each["ts"] for each in events if each["ph"] == "e"}
-    found = [Slice(each["ts"], each["ts"] + each["dur"], each["name"], each["cat"],
+    found = [Slice(each["ts"], round(each["ts"] + each["dur"], 3), each["name"], each["cat"],
                    tracks.get(each["tid"], "")) for each in events if each["ph"] == "X"]
     found += [Slice(each["ts"], ends[str(each["id2"])], each["name"], each["cat"], each["cat"])
               for each in events if each["ph"] == "b"]
@@ -50,7 +50,7 @@ def in_rows(slices: list[Slice]) -> list[list[Slice]]:
 
 def draw(slices: list[Slice], subject: Slice, tracks: list[str]) -> Iterator[str]:
     length = subject.end - subject.start
-    start, end = subject.start - length / 4, subject.end + length / 4
+    start, end = subject.start - length / 20, subject.end + length / 20
     scale = (WIDTH - LABELS - MARGIN) / (end - start)
     rows = [(track if not depth else "", row) for track in tracks for depth, row in enumerate(
         in_rows([each for each in slices

@@ -1,4 +1,4 @@
-"""Runs Debian's collections of tracing tools, here and on Linux, and rewrites docs/tools.md's table.
+"""Runs Debian's collections of tracing tools, here and on Linux, for the table of docs/tools.md.
 
 Usage: report.py [PATTERN]
 
@@ -30,8 +30,8 @@ PERL_LIBRARY = "/usr/lib/x86_64-linux-gnu/perl-base"
 PROGRAMS = ["bash", "cat", "gawk", "perf", "bpftrace", "file", "objdump", "ldconfig", "perl"]
 FILES = ["/etc/ld.so.cache", "/usr/lib/file/magic.mgc", f"{LIBRARIES}/libssl.so.3",
          f"{LIBRARIES}/libcrypto.so.3", f"{LIBRARIES}/libpthread.so.0"]
-LINKS = {"bin/bash": "/usr/bin/bash", "usr/bin/env": "/bin/busybox", "usr/bin/which": "/bin/busybox",
-         "usr/share/misc/magic.mgc": "/usr/lib/file/magic.mgc"}
+LINKS = {"bin/bash": "/usr/bin/bash", "usr/bin/env": "/bin/busybox",
+         "usr/bin/which": "/bin/busybox", "usr/share/misc/magic.mgc": "/usr/lib/file/magic.mgc"}
 
 
 class Tool(NamedTuple):

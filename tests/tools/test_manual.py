@@ -139,7 +139,7 @@ def test_every_tracing_file_and_utility_is_described(guest):
                         "tracing/per_cpu/cpu0/* tracing/events/sched/sched_switch/*").split()
     assert {Path(path).name for path in files} <= words_in_code(
         "docs/tracing.md", "docs/filters.md", "docs/triggers.md", "docs/histograms.md",
-        "docs/functions.md", "docs/probes.md")
+        "docs/functions.md", "docs/probes.md", "docs/latency-tracers.md")
     assert set(guest.check("ls -1 /bin").split()) <= words_in_code("docs/shell.md")
 
 

@@ -1,11 +1,13 @@
 """The latency tracers against planted delays, in a guest whose clock counts instructions."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from command import build_module
+from harness import PROJECT, TIMEOUT
 from tracefs import in_tracefs
 
 pytestmark = pytest.mark.layer("modules", "posix", "analysis")
@@ -75,6 +77,28 @@ def test_wakeup_rt_measures_a_planted_wait_and_shows_what_ran(boot, tmp_path):
     assert re.search(r"task: sh-\d+ \(uid:0 nice:0 policy:1 rt_prio:80\)", text)
     assert re.search(r"(?s):120:R   \+ \[000\] +(\d+): 19:R sh\n.* => try_to_wake_up\n"
                      r".*local_timer_entry.*sched_tick <-.*:120:R ==> \[000\] +\1: 19:R sh\n", text)
+
+
+@pytest.mark.layer("perf")
+def test_a_tracer_a_histogram_and_perf_sched_agree_on_a_planted_wait(tmp_path):
+    module = build_module(tmp_path, Path(__file__).parent / "modules/planted-wait.c")
+    script = """insmod planted-wait.ko delay=20000; T=/sys/kernel/tracing; E=$T/events
+        echo 'waited u64 ns' >$T/synthetic_events
+        echo 'hist:keys=pid:woken=common_timestamp if prio < 100' >$E/sched/sched_wakeup/trigger
+        ACTION='onmatch(sched.sched_wakeup).waited($ns)'
+        echo 'hist:keys=next_pid:ns=common_timestamp-$woken:'$ACTION >$E/sched/sched_switch/trigger
+        echo hist:keys=ns:sort=ns >$E/synthetic/waited/trigger; echo wakeup_rt >$T/current_tracer
+        perf sched record -q sh -c 'chrt -f 80 sh -c ": </proc/planted-sleep" &
+            : </proc/planted-wake; wait'
+        echo tracer $(cat $T/tracing_max_latency); cat $E/synthetic/waited/hist
+        perf sched timehist"""
+    output = subprocess.check_output(
+        [PROJECT / "tracekern", "exec", "--deterministic", "--timeout", str(TIMEOUT), "--with",
+         "chrt,perf", "--copy", module, script], text=True)
+    for pattern, microseconds in ((r"tracer (\d+)", 1), (r"\{ ns: +(\d+)", 0.001),
+                                  (r"sh\[\d+\] +\S+ +([\d.]+)", 1000)):
+        longest = max(map(float, re.findall(pattern, output))) * microseconds
+        assert longest == pytest.approx(20000, rel=0.01), output
 
 
 def test_wakeup_rt_follows_no_ordinary_task(guest):
