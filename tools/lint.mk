@@ -11,9 +11,9 @@ LINT_FILES = $(patsubst ./%,%,$(sort $(shell find $(FILES) -name __pycache__ -pr
 
 # Scripts without an extension are known by their first line.
 lint_scripts = $(shell awk 'FNR == 1 { if (/^\#!.*$(1)/) print FILENAME; nextfile }' \
-	$(filter-out %.c %.h %.py,$(LINT_FILES)) </dev/null)
+	$(filter-out %.c %.cpp %.h %.py,$(LINT_FILES)) </dev/null)
 
-LINT_C = $(filter %.c %.h,$(LINT_FILES))
+LINT_C = $(filter %.c %.cpp %.h,$(LINT_FILES))
 LINT_PYTHON = $(strip $(filter %.py,$(LINT_FILES)) $(call lint_scripts,python))
 LINT_TYPED_PYTHON = $(filter-out tests/%,$(LINT_PYTHON))
 LINT_SHELL = $(call lint_scripts,[\/ ](ba)?sh)
@@ -37,7 +37,7 @@ lint-python:
 lint-shell:
 	$(if $(LINT_SHELL),shellcheck $(LINT_SHELL))
 
-lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c,$(LINT_FILES)))
+lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c %.cpp,$(LINT_FILES)))
 
 # clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's time goes into the
 # functions that use up its budget of steps, so only the full size has a large one.
@@ -87,11 +87,14 @@ $(LINT)/samples/riscv/%: LINT_CC = riscv64-unknown-elf-gcc
 $(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv
 $(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
 
-$(LINT)/%.c.ok: %.c .clang-tidy tools/lint.mk
+$(LINT)/%.cpp.ok: LINT_CC = $(CROSS_COMPILE)g++
+$(LINT)/%.cpp.ok: LINT_CFLAGS = -std=c++17 -ffreestanding -fno-exceptions -fno-rtti -Iinclude -I$(<D)
+
+$(LINT)/%.ok: % .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
 	$(LINT_CC) -Wall -Wextra -Werror $(LINT_CFLAGS) -fsyntax-only \
 		-MMD -MP -MT $@ -MF $(@:.ok=.d) $<
 	clang-tidy --quiet $< -- $(LINT_CFLAGS) $(TIDY_FLAGS) $(TIDY_INCLUDES)
 	touch $@
 
--include $(if $(wildcard $(LINT)),$(shell find $(LINT) -name '*.c.d'))
+-include $(if $(wildcard $(LINT)),$(shell find $(LINT) -name '*.c.d' -o -name '*.cpp.d'))

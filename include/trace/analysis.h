@@ -3,6 +3,7 @@
 #define TRACE_ANALYSIS_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* One firing of an event. The record is aligned to 8 bytes. */
 struct trace_hit {
@@ -30,4 +31,5 @@ bool trace_triggers_any_late(const struct trace_binding *binding);
 /* Removes all the triggers of an instance that is going. */
 void trace_triggers_release(struct trace_instance *instance);
 
+TRACE_END_C
 #endif

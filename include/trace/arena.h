@@ -59,7 +59,7 @@ static inline void *trace_arena_alloc(struct trace_arena *arena, size_t size)
 		if (arena->peak < (size_t)(arena->top - arena->start) * unit)
 			arena->peak = (size_t)(arena->top - arena->start) * unit;
 	} else if (block->units > units) {
-		block[units] = (struct trace_arena_unit){ .units = block->units - units };
+		block[units] = (struct trace_arena_unit){ block->units - units, false };
 	}
 	*block = (struct trace_arena_unit){ .units = units, .taken = true };
 	return __builtin_memset(block + 1, 0, size);

@@ -44,9 +44,9 @@
 		found_;                                                      \
 	})
 
-#define TRACE_EXCHANGE_IF(word, expected, desired)                                              \
-	__builtin_choose_expr(sizeof(word) == 8, TRACE_EXCLUSIVE("x", word, expected, desired), \
-			      TRACE_EXCLUSIVE("w", word, expected, desired))
+#define TRACE_EXCHANGE_IF(word, expected, desired)                         \
+	(sizeof(word) == 8 ? TRACE_EXCLUSIVE("x", word, expected, desired) \
+			   : TRACE_EXCLUSIVE("w", word, expected, desired))
 
 #endif
 
@@ -69,6 +69,18 @@ static inline void trace_store_64(void *word, uint64_t value)
 		;
 }
 
+#ifdef __cplusplus
+
+#define TRACE_IS_64(word) (sizeof(word) == sizeof(uint64_t))
+#define TRACE_LOAD(word, order)                                                                  \
+	(TRACE_IS_64(word) ? (__typeof__(__atomic_load_n(&(word), order)))trace_load_64(&(word)) \
+			   : __atomic_load_n(&(word), order))
+#define TRACE_STORE(word, value, order)                                 \
+	(TRACE_IS_64(word) ? trace_store_64(&(word), (uint64_t)(value)) \
+			   : __atomic_store_n(&(word), value, order))
+
+#else
+
 /* clang-format off */
 #define TRACE_IF_64(word, then, otherwise) _Generic((word), uint64_t: (then), default: (otherwise))
 /* clang-format on */
@@ -79,6 +91,7 @@ static inline void trace_store_64(void *word, uint64_t value)
 	TRACE_IF_64(word, trace_store_64(&(word), TRACE_IF_64(word, value, 0)), \
 		    __atomic_store_n(&(word), value, order))
 
+#endif
 #endif
 
 #endif

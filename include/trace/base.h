@@ -2,11 +2,17 @@
 #ifndef TRACE_BASE_H
 #define TRACE_BASE_H
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <trace/atomic.h>
 #include <trace/version.h>
+
+#ifdef __cplusplus
+#include <trace/cxx.h>
+#else
+#define TRACE_BEGIN_C
+#define TRACE_END_C
+#define TRACE_CLASS class
+#endif
 
 /* Returned negated. The values are Linux's, so a kernel with its ABI passes them straight on. */
 enum {

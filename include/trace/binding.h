@@ -3,6 +3,7 @@
 #define TRACE_BINDING_H
 
 #include <trace/event.h>
+TRACE_BEGIN_C
 
 /* Why a record takes the slow path: it is built in scratch space and given to a handler. */
 #define TRACE_SLOW_PIDS 0x01
@@ -51,4 +52,5 @@ struct trace_binding {
 struct trace_binding *trace_binding_of(const struct trace_instance *instance,
 				       const struct trace_event *event);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_BUFFER_H
 
 #include <trace/ring_read.h>
+TRACE_BEGIN_C
 
 struct trace_instance;
 
@@ -58,4 +59,5 @@ struct ring_counts trace_count(const struct trace_instance *instance, int cpus);
 /* The counts since the instance was made, with the snapshot's. */
 struct ring_counts trace_count_lifetime(const struct trace_instance *instance, unsigned cpu);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_CLOCK_H
 
 #include <trace/ring.h>
+TRACE_BEGIN_C
 
 struct trace_clock {
 	const char *name;
@@ -21,4 +22,5 @@ static inline uint64_t trace_clock_read(const struct trace_clock *clock)
 	return clock->read ? clock->read() : trace_port_clock();
 }
 
+TRACE_END_C
 #endif

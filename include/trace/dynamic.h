@@ -3,6 +3,7 @@
 #define TRACE_DYNAMIC_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* The first member of what a kind keeps for an event. Control. */
 struct trace_dynamic {
@@ -87,4 +88,5 @@ static inline struct trace_dynamic *trace_dynamic_of(struct trace_event *event)
 	return event && (event->flags & TRACE_EVENT_DYNAMIC) ? (struct trace_dynamic *)event : NULL;
 }
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_ENABLE_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 int trace_enable_event(struct trace_binding *binding, bool on);
 
@@ -33,4 +34,5 @@ void trace_change_add(struct trace_change *change, struct trace_binding *binding
 /* Applies the change, or drops it if `err` is not 0. Returns the first error. */
 int trace_change_finish(struct trace_change *change, int err);
 
+TRACE_END_C
 #endif

@@ -4,6 +4,7 @@
 
 #include <trace/parse.h>
 #include <trace/text.h>
+TRACE_BEGIN_C
 
 #define TRACE_ERROR_LOG_ENTRIES 8
 
@@ -18,4 +19,5 @@ void trace_error_log_add(struct trace_error_log *log, const char *where, struct 
 void trace_error_log_show(struct trace_text *text, const struct trace_error_log *log);
 void trace_error_log_clear(struct trace_error_log *log);
 
+TRACE_END_C
 #endif

@@ -5,6 +5,7 @@
 #include <trace/parse.h>
 #include <trace/probe.h>
 #include <trace/text.h>
+TRACE_BEGIN_C
 
 enum trace_field_kind {
 	TRACE_FIELD_SCALAR,
@@ -40,13 +41,13 @@ struct trace_event_class {
 #define TRACE_EVENT_DYNAMIC 0x10  /* it starts a struct trace_dynamic */
 
 struct trace_event {
-	const char *system;		       /* immutable */
-	const char *name;		       /* immutable */
-	const struct trace_event_class *class; /* fixed while registered */
-	struct tracepoint *tracepoint;	       /* immutable; NULL if the core writes it */
-	uint16_t flags;			       /* immutable */
-	uint16_t id;			       /* fixed while registered */
-	uint64_t serial;		       /* fixed while registered; never given to another */
+	const char *system;			     /* immutable */
+	const char *name;			     /* immutable */
+	const struct trace_event_class *TRACE_CLASS; /* fixed while registered */
+	struct tracepoint *tracepoint;		     /* immutable; NULL if the core writes it */
+	uint16_t flags;				     /* immutable */
+	uint16_t id;				     /* fixed while registered */
+	uint64_t serial;    /* fixed while registered; never given to another */
 	uint16_t other_pid; /* set at start-up: offset of a second pid that pid lists test, or 0 */
 	char *format; /* control: the format file, kept for recovery once it may have records */
 	bool hidden;  /* control: its image is coming or going, so it cannot be found */
@@ -58,7 +59,7 @@ struct trace_event {
 
 /* An event as the macros leave it in `__trace_events`. */
 struct trace_definition {
-	const struct trace_event_class *(*class)(void);
+	const struct trace_event_class *(*TRACE_CLASS)(void);
 	struct trace_event event;
 };
 
@@ -103,4 +104,5 @@ int trace_event_keep_format(struct trace_event *event);
 void trace_show_page_layout(struct trace_text *text, uint32_t page_size);
 void trace_show_record_layout(struct trace_text *text);
 
+TRACE_END_C
 #endif

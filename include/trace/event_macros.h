@@ -53,13 +53,15 @@
 	trace_copy_string((char *)REC + __offset_##name, __source_##name, __length_##name)
 
 /* Plain char counts as unsigned, as it does in Linux's formats. */
+#ifndef __cplusplus
 #define TRACE_IS_SIGNED(type)							\
 	_Generic((type)0, signed char: 1, short: 1, int: 1, long: 1, long long: 1, default: 0)
+#endif
 
 #define TRACE_DESCRIBE(field_kind, element, type_name, field_name, member, elements) \
-	{ .type = type_name, .name = field_name, .kind = TRACE_FIELD_##field_kind, \
-	  .offset = offsetof(__record_t, member), .size = sizeof(((__record_t *)0)->member), \
-	  .count = (elements), .is_signed = TRACE_IS_SIGNED(element) }
+	{ .type = type_name, .name = field_name, .offset = offsetof(__record_t, member), \
+	  .size = sizeof(((__record_t *)0)->member), .count = (elements),	\
+	  .kind = TRACE_FIELD_##field_kind, .is_signed = TRACE_IS_SIGNED(element) }
 
 /*
  * TRACE_GATHER(PART, fields) is that part of every field. A macro cannot expand to itself, so two
@@ -111,26 +113,28 @@
 		trace_record_zero(REC, sizeof(*REC));				\
 		{ TRACE_UNWRAP assign; }					\
 	}									\
-	static void trace_write_##class(void *__binding TRACE_AFTER_DATA(proto, args)) \
+	static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
 	{									\
+		struct trace_binding *__binding = (struct trace_binding *)__data; \
 		const size_t __size = sizeof(trace_record_##class##_t);		\
 		TRACE_SMALL_RECORD(__small);					\
 		struct trace_slot __slot = trace_record_begin_raw(__binding, __size, &__small); \
 										\
 		if (!__slot.record)						\
 			return;							\
-		trace_fill_##class(__slot.record TRACE_AFTER_DATA(args, args));	\
+		trace_fill_##class((trace_record_##class##_t *)__slot.record TRACE_AFTER_DATA(args, args)); \
 		trace_record_end(__binding, __slot, __size);			\
 	}
 
 #define TRACE_MAKE_SIZED_PROBE(class, proto, args, fields, assign)		\
-	static void trace_write_##class(void *__binding TRACE_AFTER_DATA(proto, args)) \
+	static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
 	{									\
+		struct trace_binding *__binding = (struct trace_binding *)__data; \
 		size_t __size = sizeof(trace_record_##class##_t);		\
 		TRACE_GATHER(SIZING, fields)					\
 		TRACE_SMALL_RECORD(__small);				\
 		struct trace_slot __slot = trace_record_begin(__binding, __size, &__small); \
-		trace_record_##class##_t *REC = __slot.record;			\
+		trace_record_##class##_t *REC = (trace_record_##class##_t *)__slot.record; \
 										\
 		if (!REC)							\
 			return;							\
@@ -150,10 +154,10 @@
 	static void trace_print_##class(struct trace_text *__text,		\
 					const struct trace_event *__event, const void *__record) \
 	{									\
-		const trace_record_##class##_t *REC __attribute__((__unused__)) = __record; \
+		const trace_record_##class##_t *REC = (const trace_record_##class##_t *)__record; \
 		TRACE_PRINT_SCRATCH;						\
 										\
-		(void)__event;							\
+		(void)__event, (void)REC;					\
 		trace_printf(__text, TRACE_UNWRAP printk);			\
 	}
 
@@ -176,19 +180,19 @@
 
 /* Lists an event in `__trace_events`, where trace_init() finds it. */
 #define TRACE_LIST_EVENT(system_name, event_name, class_function, event_flags)	\
-	TRACE_IN_SECTION("__trace_events")					\
+	TRACE_BEGIN_C TRACE_IN_SECTION("__trace_events")			\
 	static struct trace_definition __trace_event_##event_name = {		\
-		.class = class_function,					\
-		.event = { .system = system_name, .name = #event_name, .flags = event_flags, \
-			   .tracepoint = &__tracepoint_##event_name },		\
-	}
+		.TRACE_CLASS = class_function,					\
+		.event = { .system = system_name, .name = #event_name,		\
+			   .tracepoint = &__tracepoint_##event_name, .flags = event_flags }, \
+	}; TRACE_END_C extern struct tracepoint __tracepoint_##event_name
 
 #define DECLARE_EVENT_CLASS(class, proto, args, fields, assign, printk)		\
-	TRACE_IF_CREATING(							\
+	TRACE_IF_CREATING(TRACE_BEGIN_C						\
 		TRACE_MAKE_RECORD(class, fields)			\
 		TRACE_MAKE_PROBE(class, proto, args, fields, assign)		\
 		TRACE_MAKE_PRINTER(class, printk)				\
-		TRACE_MAKE_CLASS(class, fields, printk))		\
+		TRACE_MAKE_CLASS(class, fields, printk) TRACE_END_C)		\
 	typedef void trace_class_##class##_t(void *__data TRACE_AFTER_DATA(proto, args))
 
 #define DEFINE_EVENT(class_name, event_name, proto, args)			\

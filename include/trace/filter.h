@@ -3,6 +3,7 @@
 #define TRACE_FILTER_H
 
 #include <trace/analysis.h>
+TRACE_BEGIN_C
 
 #define TRACE_FILTER_TEXT_MAX 4095
 #define TRACE_FILTER_DEPTH_MAX 64   /* of brackets */
@@ -27,4 +28,5 @@ int trace_system_filter_set(struct trace_instance *instance, const char *system,
 void trace_system_filter_show(struct trace_text *text, const struct trace_instance *instance,
 			      const char *system);
 
+TRACE_END_C
 #endif

@@ -9,6 +9,7 @@
 
 #include <trace/image.h>
 #include <trace/tracer.h>
+TRACE_BEGIN_C
 
 #define FTRACE_CLIENTS_MAX 32
 #define FTRACE_FRAMES_MAX 160
@@ -118,4 +119,5 @@ uintptr_t ftrace_caller_in(const struct ftrace_returns *returns, const uintptr_t
 void ftrace_switch_out(void);
 void ftrace_switch_in(void);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_FUNCTION_FRAMES_H
 
 #include <trace/function_port.h>
+TRACE_BEGIN_C
 
 /* Whether the current task has room for a frame. If not, the call is counted. */
 TRACE_INLINE bool ftrace_has_room(struct ftrace_returns *returns)
@@ -46,4 +47,5 @@ TRACE_INLINE void ftrace_pop(struct ftrace_returns *returns, struct ftrace_frame
 	returns->top = frame - 1;
 }
 
+TRACE_END_C
 #endif

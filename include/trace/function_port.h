@@ -6,6 +6,7 @@
 
 /* It may define any of the hooks as `static inline`. */
 #include <trace_port_functions.h>
+TRACE_BEGIN_C
 
 /*
  * Makes each function's entry a call to the trampoline if it has clients, and else a NOP, by the
@@ -36,4 +37,5 @@ size_t trace_port_stack_used(uintptr_t address);
 /* As trace_port_stack(), with the address at which each of the frames' is stored. */
 unsigned trace_port_stack_places(uintptr_t *frames, uintptr_t *places, unsigned capacity);
 
+TRACE_END_C
 #endif

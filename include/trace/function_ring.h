@@ -6,6 +6,7 @@
 #define TRACE_FUNCTION_RING_H
 
 #include <trace/buffer.h>
+TRACE_BEGIN_C
 
 /* Fails unless the buffer is simply recording, and the caller is its outermost writer. */
 TRACE_INLINE bool ftrace_enter_ring(const struct trace_buffer *buffer, struct ring **ring)
@@ -28,4 +29,5 @@ TRACE_INLINE void ftrace_commit_fast(struct ring *ring)
 		ring_commit_slowly(ring);
 }
 
+TRACE_END_C
 #endif

@@ -4,6 +4,7 @@
 
 #include <trace/function.h>
 #include <trace/reader.h>
+TRACE_BEGIN_C
 
 /* Functions, by address. Where a set restricts something, NULL is no restriction. */
 struct ftrace_set;
@@ -56,4 +57,5 @@ int ftrace_stack_set(bool on);
 bool ftrace_stack_is_on(void);
 void ftrace_stack_show(struct trace_text *text);
 
+TRACE_END_C
 #endif

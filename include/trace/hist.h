@@ -3,6 +3,7 @@
 #define TRACE_HIST_H
 
 #include <trace/trigger.h>
+TRACE_BEGIN_C
 
 extern const struct trace_trigger_type trace_hist_trigger;
 
@@ -15,4 +16,5 @@ int trace_hist_show(struct trace_text *text, const struct trace_binding *binding
 /* Pauses or resumes all of a binding's histograms. Context: probe. */
 void trace_hist_pause_all(struct trace_binding *binding, bool paused);
 
+TRACE_END_C
 #endif

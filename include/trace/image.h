@@ -10,6 +10,7 @@
 #define TRACE_IMAGE_H
 
 #include <trace/unit.h>
+TRACE_BEGIN_C
 
 struct trace_image {
 	struct trace_unit sections; /* immutable */
@@ -37,4 +38,5 @@ int trace_image_retire(struct trace_image *image, const char **culprit);
 /* Removes its events. Others' probes of its tracepoints go back to waiting for that name. */
 void trace_image_remove(struct trace_image *image);
 
+TRACE_END_C
 #endif

@@ -6,6 +6,7 @@
 #include <trace/buffer.h>
 #include <trace/clock.h>
 #include <trace/error_log.h>
+TRACE_BEGIN_C
 
 enum trace_option {
 	TRACE_OPTION_OVERWRITE,
@@ -92,4 +93,5 @@ static inline uint64_t trace_now(const struct trace_instance *instance)
 	return trace_clock_read(trace_acquire(instance->clock));
 }
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_MARKER_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* The longest text: 4096 bytes, or what TRACE_RECORD_MAX leaves after the fields. */
 #define TRACE_MARKER_MAX (TRACE_RECORD_MAX - 32 < 4096 ? TRACE_RECORD_MAX - 32 : 4096)
@@ -14,4 +15,5 @@
 long trace_marker_write(struct trace_instance *instance, uintptr_t ip, const char *bytes,
 			size_t length);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_NAMES_H
 
 #include <trace/text.h>
+TRACE_BEGIN_C
 
 #define TRACE_NAME_SIZE 16
 #define TRACE_NAME_UNKNOWN "<...>"
@@ -28,4 +29,5 @@ int32_t trace_process_of(int32_t pid); /* or 0 */
 /* The text of `saved_cmdlines`. */
 void trace_names_show(struct trace_text *text);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_PARSE_H
 
 #include <trace/base.h>
+TRACE_BEGIN_C
 
 /* A piece of a command. Parsing takes from its front, so it is also the cursor. */
 struct trace_span {
@@ -107,4 +108,5 @@ int trace_parse_switch(struct trace_span text, bool *on, struct trace_error *err
 /* A terminated copy from trace_port_alloc(), or NULL. */
 char *trace_span_copy(struct trace_span span);
 
+TRACE_END_C
 #endif

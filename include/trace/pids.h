@@ -3,6 +3,7 @@
 #define TRACE_PIDS_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 #define TRACE_PID_LIMIT 32768
 
@@ -20,4 +21,5 @@ bool trace_pid_passes(const struct trace_instance *instance, enum trace_pid_list
 void trace_pids_forked(int32_t parent, int32_t child);
 void trace_pids_freed(int32_t pid);
 
+TRACE_END_C
 #endif

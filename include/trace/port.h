@@ -10,6 +10,7 @@
 #define TRACE_PORT_H
 
 #include <trace/base.h>
+TRACE_BEGIN_C
 
 /* The start of every record. */
 struct trace_entry {
@@ -142,4 +143,5 @@ const char *trace_port_syscall_name(long number);
 void trace_port_patch(const struct trace_site *first, const struct trace_site *end);
 #endif
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_PRINT_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* Room for the text of any record. One with a long string of control characters is cut. */
 #define TRACE_LINE_MAX 8192
@@ -23,4 +24,5 @@ void trace_print_event(struct trace_text *text, const struct trace_entry *entry)
 void trace_print_marker_text(struct trace_text *text, const void *record);
 void trace_end_line(struct trace_text *text);
 
+TRACE_END_C
 #endif

@@ -9,6 +9,7 @@
 #define TRACE_PRINT_MACROS_H
 
 #include <trace/event.h>
+TRACE_BEGIN_C
 
 #define TRACE_PRINT_SCRATCH_SIZE 512
 
@@ -53,7 +54,7 @@ static inline void *(__get_dynamic_array)(const void *record, uint32_t location)
 
 static inline char *(__get_str)(const void *record, uint32_t location)
 {
-	return (__get_dynamic_array)(record, location);
+	return (char *)(__get_dynamic_array)(record, location);
 }
 
 static inline unsigned (__get_dynamic_array_len)(const void *record, uint32_t location)
@@ -78,4 +79,5 @@ const char *(__print_hex_str)(const void *bytes, size_t length, struct trace_tex
 const char *(__print_array)(const void *array, size_t count, size_t size,
 			    struct trace_text *scratch);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_PROBE_H
 
 #include <trace/port.h>
+TRACE_BEGIN_C
 
 /* A guarded probe is skipped while this many are running on its CPU, one inside the other. */
 #define TRACE_PROBE_DEPTH_MAX 8
@@ -92,4 +93,5 @@ void tracepoint_stop(struct tracepoint *tracepoint);
 struct trace_probe *trace_probe_enter(const struct tracepoint *tracepoint);
 struct trace_probe *trace_probe_leave(const struct trace_probe *probe);
 
+TRACE_END_C
 #endif

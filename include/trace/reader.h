@@ -3,6 +3,7 @@
 #define TRACE_READER_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 enum trace_reading {
 	TRACE_READ_LIVE,     /* the records that there are now, leaving them in place */
@@ -62,4 +63,5 @@ void trace_reader_pass(struct trace_reader *reader, unsigned cpu, const struct r
 /* Skips to the last `count` records. The reader must not consume, and writers must be stopped. */
 void trace_reader_seek_last(struct trace_reader *reader, unsigned count);
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_RECORD_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 struct trace_slot {
 	void *record;	   /* NULL if there is nothing to write */
@@ -45,7 +46,7 @@ TRACE_INLINE struct trace_slot trace_record_begin_raw(struct trace_binding *bind
 		slot.record = ring_reserve(slot.ring, size);
 	}
 	if (trace_likely(slot.record))
-		trace_port_describe(slot.record, binding->id);
+		trace_port_describe((struct trace_entry *)slot.record, binding->id);
 	return slot;
 }
 
@@ -53,7 +54,7 @@ TRACE_INLINE struct trace_slot trace_record_begin_raw(struct trace_binding *bind
 TRACE_INLINE void trace_record_zero(void *start, size_t size)
 {
 	typedef uint64_t double_word __attribute__((__may_alias__, __aligned__(RING_WORD)));
-	char *record = start;
+	char *record = (char *)start;
 	size_t end = ring_words(size) * RING_WORD, at = sizeof(struct trace_entry);
 
 	if (!__builtin_constant_p(end) || end > sizeof(struct trace_small_record)) {
@@ -123,4 +124,5 @@ TRACE_INLINE void trace_copy_string(char *to, const char *from, size_t size)
 	to[size - 1] = '\0';
 }
 
+TRACE_END_C
 #endif

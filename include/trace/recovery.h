@@ -3,6 +3,7 @@
 #define TRACE_RECOVERY_H
 
 #include <trace/base.h>
+TRACE_BEGIN_C
 
 #define TRACE_RECOVERY_MAGIC "tracekern rescue"
 #define TRACE_RECOVERY_VERSION 1
@@ -16,4 +17,5 @@ void trace_recovery_init(void);
  */
 bool trace_recovery_add(const char *name, uint64_t value);
 
+TRACE_END_C
 #endif

@@ -6,6 +6,7 @@
 #define TRACE_REGISTRATION_H
 
 #include <trace/probe.h>
+TRACE_BEGIN_C
 
 struct trace_registration {
 	struct trace_probe probe;
@@ -26,4 +27,5 @@ void trace_registration_remove(struct trace_registration *registration);
 /* Whether two of what TRACE_PROTOTYPE() makes differ only in white space and parameters' names. */
 bool trace_prototypes_agree(const char *a, const char *b);
 
+TRACE_END_C
 #endif

@@ -21,6 +21,7 @@
 #define TRACE_RING_H
 
 #include <trace/port.h>
+TRACE_BEGIN_C
 
 /* Linux's page and record layouts, as events/header_page and events/header_event give them. */
 struct ring_page_header {
@@ -147,7 +148,7 @@ TRACE_INLINE size_t ring_length(size_t size)
 /* Writes a record's header, which an iterator may be reading, and returns where its bytes go. */
 TRACE_INLINE void *ring_put_header(void *at, size_t size, uint32_t delta)
 {
-	ring_word *word = at;
+	ring_word *word = (ring_word *)at;
 
 	if (ring_words(size) <= RING_TYPE_SHORT_MAX) {
 		trace_store(word[0], delta << RING_TYPE_BITS | (uint32_t)ring_words(size));
@@ -237,4 +238,5 @@ TRACE_INLINE void ring_commit(struct ring *ring)
 	ring_commit_slowly(ring);
 }
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_RING_READ_H
 
 #include <trace/ring.h>
+TRACE_BEGIN_C
 
 #define RING_SLOTS_MIN 2
 #define RING_SLOTS_MAX ((1u << RING_INDEX_BITS) - 2)
@@ -104,4 +105,5 @@ uint64_t ring_backlog(const struct ring *ring);
  */
 extern void (*ring_follower)(struct ring *ring, bool last);
 
+TRACE_END_C
 #endif

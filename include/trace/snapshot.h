@@ -3,6 +3,7 @@
 #define TRACE_SNAPSHOT_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* Gives the spare rings memory, if they have none. */
 int trace_snapshot_allocate(struct trace_instance *instance);
@@ -24,4 +25,5 @@ static inline bool trace_snapshot_is_allocated(const struct trace_instance *inst
 	return trace_spare_ring(&instance->buffers[0])->data;
 }
 
+TRACE_END_C
 #endif

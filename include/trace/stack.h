@@ -3,6 +3,7 @@
 #define TRACE_STACK_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* The most frames: 48, or what TRACE_RECORD_MAX leaves after the fields. */
 #define TRACE_STACK_DEPTH (TRACE_RECORD_MAX / 8 - 2 < 48 ? TRACE_RECORD_MAX / 8 - 2 : 48)
@@ -18,4 +19,5 @@ extern struct trace_sequel {
 	void (*record)(struct trace_instance *instance); /* context: probe */
 } trace_sequel;
 
+TRACE_END_C
 #endif

@@ -3,6 +3,7 @@
 #define TRACE_SYNTH_H
 
 #include <trace/dynamic.h>
+TRACE_BEGIN_C
 
 #define TRACE_SYNTH_FIELDS_MAX 64
 #define TRACE_SYNTH_STRING_MAX 256 /* with its NUL */
@@ -33,4 +34,5 @@ extern struct trace_dynamic_kind trace_synth_kind;
 int trace_synth_write(struct trace_span text, struct trace_error *error);
 void trace_synth_show(struct trace_text *text);
 
+TRACE_END_C
 #endif

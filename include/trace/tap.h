@@ -6,6 +6,7 @@
 #define TRACE_TAP_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 /* The event of that id, if it can be tapped; or NULL. */
 struct trace_event *trace_tappable_event(uint64_t id);
@@ -33,4 +34,5 @@ void trace_raw_tap_init(struct trace_raw_tap *tap, struct tracepoint *tracepoint
 /* Opens a tap that was initialised, and perhaps given another probe to run before its event's. */
 int trace_tap_attach(struct trace_binding *tap);
 
+TRACE_END_C
 #endif

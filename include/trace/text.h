@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <trace/base.h>
+TRACE_BEGIN_C
 
 /*
  * Text being built; it has no terminating NUL. What does not fit is cut but still counted in
@@ -78,4 +79,5 @@ TRACE_PRINTF(2, 0) void trace_vprintf(struct trace_text *text, const char *forma
 TRACE_PRINTF(3, 4) int trace_snprintf(char *buffer, size_t size, const char *format, ...);
 TRACE_PRINTF(3, 0) int trace_vsnprintf(char *buffer, size_t size, const char *format, va_list list);
 
+TRACE_END_C
 #endif

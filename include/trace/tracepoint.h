@@ -102,8 +102,9 @@ jumped:                                                 \
 	__trace_raw_probe_##name(void *__tap TRACE_AFTER_DATA(proto, args))		\
 	{									\
 		const uint64_t __words[] = { TRACE_WORDS args };		\
+		const struct trace_raw_tap *__raw = (const struct trace_raw_tap *)__tap; \
 										\
-		((const struct trace_raw_tap *)__tap)->take(__tap, __words);	\
+		__raw->take(__raw, __words);					\
 	}
 
 /* The parameters and their names, as text. */
@@ -115,7 +116,7 @@ jumped:                                                 \
  * The calls stay out of line so that a disabled site costs its function no registers.
  */
 #define DECLARE_TRACE(name, proto, args)					\
-	extern struct tracepoint __tracepoint_##name;				\
+	TRACE_BEGIN_C extern struct tracepoint __tracepoint_##name; TRACE_END_C	\
 	typedef void trace_probe_##name##_t(void *__data TRACE_AFTER_DATA(proto, args)); \
 	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
 		TRACE_PROTOTYPE(proto, args);					\
@@ -149,8 +150,9 @@ jumped:                                                 \
 	__attribute__((__section__(section), __used__, __aligned__(sizeof(void *))))
 
 #define TRACE_LIST_TRACEPOINT(tracepoint_name, ...)				\
-	TRACE_IN_SECTION("__tracepoints")					\
-	struct tracepoint __tracepoint_##tracepoint_name = { .name = #tracepoint_name, __VA_ARGS__ }
+	TRACE_BEGIN_C TRACE_IN_SECTION("__tracepoints")				\
+	struct tracepoint __tracepoint_##tracepoint_name = { .name = #tracepoint_name, __VA_ARGS__ }; \
+	TRACE_END_C extern struct tracepoint __tracepoint_##tracepoint_name
 
 /* Once for each declared tracepoint. Its prototype and arguments may follow, as on Linux. */
 #define DEFINE_TRACE(name, ...)							\

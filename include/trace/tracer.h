@@ -3,6 +3,7 @@
 #define TRACE_TRACER_H
 
 #include <trace/instance.h>
+TRACE_BEGIN_C
 
 struct trace_image;
 struct trace_reader;
@@ -42,4 +43,5 @@ void ftrace_image_remove(const struct trace_image *image);
 int ftrace_instance_create(struct trace_instance *instance);
 void ftrace_instance_destroy(struct trace_instance *instance);
 
+TRACE_END_C
 #endif

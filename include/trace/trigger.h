@@ -3,6 +3,7 @@
 #define TRACE_TRIGGER_H
 
 #include <trace/filter.h>
+TRACE_BEGIN_C
 
 /* One line written to a `trigger` file: [!]NAME[:ARGUMENTS][ if FILTER]. */
 struct trace_trigger_command {
@@ -77,4 +78,5 @@ int trace_trigger_link(struct trace_trigger *trigger);
 /* When this returns, no CPU is in it. */
 void trace_trigger_unlink(struct trace_trigger *trigger);
 
+TRACE_END_C
 #endif

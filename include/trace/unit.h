@@ -3,6 +3,7 @@
 #define TRACE_UNIT_H
 
 #include <trace/event.h>
+TRACE_BEGIN_C
 
 /* The sections of one link. Each pair is a start and an end. */
 struct trace_unit {
@@ -22,7 +23,7 @@ TRACE_SECTION_BOUNDS(struct trace_definition, __trace_events);
 TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
 #define TRACE_SITES_OF_IMAGE .sites = __start___jump_table, .sites_end = __stop___jump_table
 #else
-#define TRACE_SITES_OF_IMAGE
+#define TRACE_SITES_OF_IMAGE .sites = NULL, .sites_end = NULL
 #endif
 
 /* The initialiser for the kernel's own sections. */
@@ -30,7 +31,7 @@ TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
 	{                                                                                      \
 		.tracepoints = __start___tracepoints, .tracepoints_end = __stop___tracepoints, \
 		.events = __start___trace_events, .events_end = __stop___trace_events,         \
-		TRACE_SITES_OF_IMAGE                                                           \
+		TRACE_SITES_OF_IMAGE, .entries = NULL, .entries_end = NULL                     \
 	}
 
 /*
@@ -39,4 +40,5 @@ TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
  */
 int trace_init(const struct trace_unit *kernel);
 
+TRACE_END_C
 #endif

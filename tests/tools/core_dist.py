@@ -83,7 +83,7 @@ def guide_blocks(dist, language):
 
 def run(folder, *command, timeout=BUILD_TIMEOUT):
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
     return result.stdout
 
 

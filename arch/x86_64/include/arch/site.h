@@ -13,12 +13,13 @@
 
 /*
  * Emits the NOP and a struct trace_site. The label is numeric, so that the compiler may copy the
- * statement as it inlines and unrolls, and each copy is listed.
+ * statement as it inlines and unrolls, and each copy is listed. With "?", the entry is
+ * dropped along with a duplicate of a C++ inline function.
  */
 /* clang-format off */
 #define ARCH_SITE(tracepoint, target)				\
 	__asm__ goto("1: .byte " SITE_QUOTE(SITE_NOP) "\n"	\
-		     ".pushsection __jump_table, \"a\"\n"	\
+		     ".pushsection __jump_table, \"a?\"\n"	\
 		     ".balign 8\n"				\
 		     ".quad 1b, %l[" #target "], %c0\n"		\
 		     ".popsection"				\
