@@ -5,7 +5,7 @@ CORE_DIST := $(BUILD)/tracekern-core
 
 # It is made afresh, so that no file outlives its source. The copies keep their times.
 # What every port compiles lies directly in src/, and each folder there is optional.
-# function/ is apart, since it needs more of a port.
+# function/ is apart, since it needs more of a port, and ready/ since it makes events.
 core-dist:
 	rm -rf $(CORE_DIST)
 	mkdir -p $(CORE_DIST)/include/trace
@@ -16,5 +16,7 @@ core-dist:
 		sed 's|^#include "\.\./|#include "|' $$file >$${file#*/} && \
 		touch -r $$file $${file#*/} || exit; \
 	done && rm -r ring text
+	cp -pR ports/ready $(CORE_DIST)
+	mv $(CORE_DIST)/src/printk/* $(CORE_DIST)/ready && rmdir $(CORE_DIST)/src/printk
 	mv $(CORE_DIST)/src/function $(CORE_DIST)
 	sed -i 's|^#include "\.\./|&src/|' $(CORE_DIST)/function/*

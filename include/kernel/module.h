@@ -7,6 +7,7 @@
 
 #include <kernel/module_param.h>
 #include <kernel/printk.h>
+#include <trace/printk.h>
 
 #define MODULE_NAME_LEN 56
 

@@ -32,7 +32,7 @@ struct trace_text;
 void tracing_show_patch_cost(struct trace_text *text);
 
 /* Writes a line of up to 255 bytes to the top-level trace buffer. Context: any. */
-void trace_printk(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void(trace_printk)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* For a panic: stops recording; and, once the other CPUs have stopped, prints the last records. */
 void tracing_stop(void);

@@ -90,7 +90,7 @@ static const struct exported_symbol exports[] = {
 	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt), EXPORT(return_address_at),
 	EXPORT(__print_hex), EXPORT(__print_hex_str), EXPORT(__print_array),
 	EXPORT(__popcountdi2), EXPORT(_raw_spin_lock),
-	EXPORT(log_printf), EXPORT(spin_lock_contended), EXPORT(wait_entry_init),
+	EXPORT(trace_printk_at), EXPORT(log_printf), EXPORT(spin_lock_contended), EXPORT(wait_entry_init),
 };
 
 /* clang-format on */

@@ -1,21 +1,15 @@
-/* A module's own lines in the trace. */
-#include <kernel/compiler.h>
-#include <kernel/tracing.h>
-#include <trace/instance.h>
-#include <trace/marker.h>
-#include <trace/print.h>
-#include <trace/text.h>
+/* Starts trace_printk(), by which a module writes its own lines in the trace. */
+#include <kernel/init.h>
+#include <trace/port.h>
+#include <trace/printk.h>
 
-#define PRINTK_LINE_MAX 256
-
-TRACE_ENTRANCE void trace_printk(const char *format, ...)
+static int trace_printk_start(void)
 {
-	char line[PRINTK_LINE_MAX];
-	va_list arguments;
-	size_t length;
+	int err;
 
-	va_start(arguments, format);
-	length = trace_vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	trace_marker_write(trace_instances, RETURN_ADDRESS(), line, min(length, sizeof(line) - 1));
+	trace_port_lock();
+	err = trace_printk_init();
+	trace_port_unlock();
+	return err;
 }
+initcall(trace_printk_start);

@@ -101,7 +101,7 @@ def assert_kernel_traces(core):
 
 def test_the_folder_holds_only_the_core_its_licence_and_its_guide(dist):
     assert {path.name for path in dist.iterdir()} == {"LICENSE", "porting.md", "include", "src",
-                                                      "function"}
+                                                      "function", "ready"}
     assert {path.suffix for path in dist.glob("*/**/*") if path.is_file()} == {".c", ".h"}
     assert [path.name for path in dist.glob("include/**")] == ["include", "trace"]
     assert "](" not in (dist / "porting.md").read_text(), "a link would lead out of the folder"

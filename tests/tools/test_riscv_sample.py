@@ -17,7 +17,7 @@ HARTS = ["first", "second"]
 TICKS = 100
 RAM_START = 0x80000000
 STACK_SIZE = 4096
-RAM_LIMIT_KIB = 70
+RAM_LIMIT_KIB = 71
 REPORT_LINE = re.compile(r"^ *(\w+)-(\d+) +\[(\d+)\] +([\d.]+): (\w+): +(.*)$", re.MULTILINE)
 
 

@@ -177,6 +177,8 @@ class Recording:
         self.tsc_hz = int(rate[1]) if (rate := re.search(r"\ntsc_hz (\d+)", notes)) else 0
         self.processes = {int(pid): int(process)
                           for pid, process in re.findall(r"\ntgid (\d+) (\d+)", notes)}
+        self.syscall_names = {int(number): name
+                              for number, name in re.findall(r"\nsyscall (\d+) (.+)", notes)}
         self._clocks = {name: clock for clock, name in re.findall(r"\nclock (\S+) (.+)", notes)}
         self.instances = [self._instance(b"", self._handle)] + [
             self._instance(library.tracecmd_buffer_instance_name(self._handle, index),

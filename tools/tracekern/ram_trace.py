@@ -15,6 +15,7 @@ MAX_EVENTS = 1 << 16
 MAX_FORMAT = 1 << 18  # A probe's print format names each element of its arrays.
 MAX_NAMES = 1 << 22
 MAX_SYMBOLS = 1 << 20
+MAX_SYSCALLS = 1 << 16
 TASK_NAME_SIZE = 16
 SYMBOL = struct.Struct("<QII")
 SYMBOL_LETTER_SHIFT = 24
@@ -50,6 +51,10 @@ class RamTrace:
         self._description.tsc_hz = image.header.get("x86_64.tsc_hz", 0)
         with self._optional("symbols"):
             self._add_symbols()
+        with self._optional("trace_printk's formats"):
+            self._add_printk_formats()
+        with self._optional("the names of system calls"):
+            self._add_syscall_names()
 
     def description(self) -> Description:
         return self._description
@@ -120,6 +125,27 @@ class RamTrace:
                 at += process_offset
                 if (process := int.from_bytes(table[at:at + 4], "little")) not in (0, pid):
                     self._description.processes[pid] = process
+
+    def _add_printk_formats(self) -> None:
+        image = self._image
+        if "printk.size" not in image.header:
+            return
+        address = image.entry("printk.formats")
+        size = int.from_bytes(image.read(image.entry("printk.size"), 4), "little")
+        if size > image.size:
+            raise damaged(f"its formats take {size} bytes")
+        for text in image.read(address, size).split(b"\0")[:-1]:
+            if text:
+                self._description.printk_formats[address] = text
+            address += len(text) + 1
+
+    def _add_syscall_names(self) -> None:
+        image = self._image
+        if "syscalls.count" not in image.header:
+            return
+        for number in range(image.count("syscalls.count", MAX_SYSCALLS)):
+            if name := image.pointer(image.entry("syscalls") + number * image.pointer_size):
+                self._description.syscall_names[number] = image.name(name)
 
     def _add_symbols(self) -> None:
         image = self._image

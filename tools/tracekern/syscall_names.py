@@ -13,7 +13,9 @@ NAMES = {number: MANUAL_NAMES.get(name, name) for name, number in syscall_number
 
 
 def syscall_names(recording: Recording) -> dict[int, str]:
-    """None for another kernel or architecture, whose numbers mean other calls."""
+    """Another kernel's or architecture's numbers mean other calls: it has only its own names."""
+    if recording.syscall_names:
+        return recording.syscall_names
     if words := recording.uname.split():
         return NAMES if (words[0], words[-1]) == ("Linux", "x86_64") else {}
     return NAMES if recording.symbol(SYSCALL_ENTRY) == "syscall_entry" else {}

@@ -56,6 +56,8 @@ class Description:
     uname: str = ""  # system, host, release and machine
     tsc_hz: int = 0
     processes: dict[int, int] = field(default_factory=dict)  # of threads that are not the first
+    printk_formats: dict[int, bytes] = field(default_factory=dict)  # by address, with no escapes
+    syscall_names: dict[int, str] = field(default_factory=dict)  # if they are the kernel's own
 
 
 class Instance(NamedTuple):
@@ -121,8 +123,13 @@ def _preamble(description: Description) -> bytes:
         struct.pack("<I", len(systems)),
         *(system.encode() + b"\0" + _formats(formats) for system, formats in systems.items()),
         _sized("<I", symbols.encode()),
-        _sized("<I", b""),  # trace_printk's formats: records carry their own text
+        _sized("<I", b"".join(b'0x%x : "%s"\n' % (address, _escaped(text))
+                              for address, text in description.printk_formats.items())),
         _sized("<Q", names)])
+
+
+def _escaped(text: bytes) -> bytes:
+    return text.replace(b"\n", b"\\n").replace(b"\t", b"\\t").replace(b'"', b'\\"')
 
 
 def _write_buffers(file: BinaryIO, page_size: int, clock: str, cpus: Sequence[Pages]) -> None:
@@ -150,7 +157,8 @@ def _version(description: Description, instances: Sequence[Instance]) -> bytes:
     threads = [f"tgid {pid} {process}" for pid, process in sorted(description.processes.items())]
     # libtracecmd gives every instance of a version 6 file the first one's clock.
     clocks = [f"clock {each.clock} {each.name}" for each in instances]
-    return "\n".join(["tracekern", *rate, *clocks, *threads]).encode()
+    calls = [f"syscall {number} {name}" for number, name in description.syscall_names.items()]
+    return "\n".join(["tracekern", *rate, *clocks, *threads, *calls]).encode()
 
 
 def _clock_file(clock: str) -> bytes:

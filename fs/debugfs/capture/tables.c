@@ -1,5 +1,6 @@
 /* The tables with which a tool decodes binary pages, beside `saved_cmdlines`. */
 #include <kernel/debugfs.h>
+#include <trace/legend.h>
 #include <trace/names.h>
 
 static void size_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
@@ -30,10 +31,9 @@ static void tgids_show(const struct debugfs_entry *entry __maybe_unused, struct 
 	}
 }
 
-/* It would list the strings that records give by address. Ours carry their text, so it is empty. */
-static void formats_show(const struct debugfs_entry *entry __maybe_unused,
-			 struct trace_text *text __maybe_unused)
+static void formats_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
 {
+	trace_show_printk_formats(text);
 }
 
 DEBUGFS_ADD(tracefs_root, "saved_cmdlines_size", .show = size_show, .store = size_store,

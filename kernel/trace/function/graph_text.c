@@ -1,6 +1,7 @@
 /* A call graph as text, in Linux's layout. A call with nothing inside it takes one line. */
 #include "../event_internal.h"
 #include "internal.h"
+#include <trace/legend.h>
 #include <trace/marker.h>
 #include <trace/names.h>
 #include <trace/print.h>
@@ -161,10 +162,14 @@ static void put_return(const struct line *line, const struct ftrace_exit_record 
 
 static void put_comment(const struct line *line, const struct trace_entry *entry, int depth)
 {
+	const struct trace_event *event = trace_event_by_id(entry->type);
+
 	put_columns(line, NULL, depth > 1 ? depth : 0);
 	trace_puts(line->text, "/* ");
 	if (entry->type == trace_marker_event.id)
 		trace_print_marker_text(line->text, entry);
+	else if (event && event->flags & TRACE_EVENT_MESSAGE)
+		((const struct trace_message_event *)event)->print_message(line->text, entry);
 	else
 		trace_print_event(line->text, entry);
 	trace_puts(line->text, " */");

@@ -147,6 +147,7 @@ static struct ring sample_all(int cpu)
 		const char *name = events[attr.config].name;
 
 		if (*name && strcmp(name, "print") != 0 && strcmp(name, "raw_data") != 0 &&
+		    strcmp(name, "bprint") != 0 && strcmp(name, "bputs") != 0 &&
 		    strcmp(name, "wakeup") != 0 && strcmp(name, "context_switch") != 0 &&
 		    !strstr(name, "_stack") && strncmp(name, "func", strlen("func")) != 0)
 			CHECK(!control(OPEN(attr, ANY, cpu, NO_GROUP), PERF_EVENT_IOC_SET_OUTPUT,
