@@ -27,7 +27,8 @@ programs see, after the `common_` ones. The tracepoint's arguments are what a
 [module's probe](modules.md#probes), a `RAW_TRACEPOINT` program and [dtrace](dtrace.md) get.
 Each [system call](syscalls.md) has two more events. `ftrace:print` is the record of
 `trace_marker`, `ftrace:kernel_stack` that of `stacktrace` and `ftrace:user_stack` that of
-`userstacktrace`; no tracepoint fires them.
+`userstacktrace`. `ftrace:bprint` and `ftrace:bputs` are those of `trace_printk`.
+No tracepoint fires them.
 """
 
 SYSCALLS_INTRODUCTION = """

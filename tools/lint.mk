@@ -83,7 +83,7 @@ $(MODULE_LINT): LINT_CC = $(CROSS_COMPILE)gcc
 $(MODULE_LINT): LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
 $(MODULE_LINT): TIDY_INCLUDES =
 
-$(LINT)/samples/riscv/%: LINT_CC = riscv64-unknown-elf-gcc
+$(LINT)/samples/riscv/% $(LINT)/tests/tools/first_page/%: LINT_CC = riscv64-unknown-elf-gcc
 $(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv
 $(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
 

@@ -29,10 +29,10 @@ TRACE_PRINTF(2, 3) void trace_printk_at(struct trace_printk_site *site, const ch
 #define trace_printk(format, ...)                                           \
 	({                                                                  \
 		enum {                                                      \
-			__is_literal = __builtin_constant_p(format)         \
+			__trace_kept = __builtin_constant_p(format)         \
 		};                                                          \
 		static struct trace_printk_site __site;                     \
-		if (__is_literal)                                           \
+		if (__trace_kept)                                           \
 			trace_printk_at(&__site, format, ##__VA_ARGS__);    \
 		else                                                        \
 			(trace_printk)(format, ##__VA_ARGS__);              \

@@ -76,9 +76,13 @@ def make_core_dist(build):
     return build / "tracekern-core"
 
 
+def blocks(text, language):
+    return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", text, re.MULTILINE)
+
+
 def guide_blocks(dist, language):
-    return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (dist / "porting.md").read_text(),
-                      re.MULTILINE)
+    """Those from the whole port on: the first page is another port."""
+    return blocks((dist / "porting.md").read_text().split("\n## A whole port")[1], language)
 
 
 def run(folder, *command, timeout=BUILD_TIMEOUT):
