@@ -88,7 +88,9 @@ $(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isam
 $(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
 
 $(LINT)/%.cpp.ok: LINT_CC = $(CROSS_COMPILE)g++
-$(LINT)/%.cpp.ok: LINT_CFLAGS = -std=c++17 -ffreestanding -fno-exceptions -fno-rtti -Iinclude -I$(<D)
+$(LINT)/%.cpp.ok: LINT_CFLAGS = -std=c++17 -ffreestanding -fno-exceptions -fno-rtti -Iinclude -I$(<D) \
+	$(LINT_TARGET)
+$(LINT)/samples/i386/%: LINT_TARGET = -m32 -march=i686
 
 $(LINT)/%.ok: % .clang-tidy tools/lint.mk
 	mkdir -p $(@D)

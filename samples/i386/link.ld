@@ -1,0 +1,15 @@
+/* A multiboot loader puts the file at 1 MiB and zeroes .bss. Nothing here needs a constructor. */
+ENTRY(start)
+
+SECTIONS {
+	. = 1M;
+	.text : { KEEP(*(.multiboot)) *(.text .text.*) }
+	.rodata : { *(.rodata .rodata.*) }
+	.data : { *(.data .data.*) }
+
+	/* The core's tables. The linker marks their bounds with __start_NAME and __stop_NAME. */
+	__tracepoints : { KEEP(*(__tracepoints)) }
+	__trace_events : { KEEP(*(__trace_events)) }
+
+	.bss : { *(.bss .bss.*) }
+}
