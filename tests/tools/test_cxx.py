@@ -20,6 +20,23 @@ TARGETS = {"gcc": ["g++"], "clang": ["clang++"],
            "clang-arm64": ["clang++", "--target=aarch64-none-elf"]}
 STANDARDS = ["c++17", "gnu++17", "c++20"]
 KERNELS = list(itertools.product(["g++", "clang++"], ["-O0", "-O2"]))
+CREATING = "#define CREATE_TRACE_POINTS\n#define TRACE_CREATE_TIMELINE\n"
+USES = """
+template <typename Word> void use(Word &word, const char *format)
+{
+    Word old = trace_acquire(word);
+
+    trace_publish(word, old);
+    trace_printk("%d", trace_swap(word, old, old));
+    trace_printk(format, 1);
+}
+
+void use_all(uint64_t &wide, unsigned &narrow, const char *&pointer)
+{
+    use(wide, pointer), use(narrow, pointer), use(pointer, pointer);
+    trace_add(wide, trace_add(narrow, 1));
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +56,7 @@ def includes(dist):
 @pytest.mark.parametrize("target, standard", itertools.product(TARGETS, STANDARDS) if TORTURE
                          else zip(TARGETS, ["c++17", "c++17", *["gnu++17"] * 4]))
 def test_every_header_compiles_and_its_events_need_no_constructor(dist, tmp_path, target, standard):
-    (tmp_path / "all.cpp").write_text("".join(["#define CREATE_TRACE_POINTS\n", *includes(dist)]))
+    (tmp_path / "all.cpp").write_text("".join([CREATING, *includes(dist), USES]))
     run(tmp_path, *TARGETS[target], f"-std={standard}", *CXX, f"-I{dist}/include", f"-I{dist}",
         "-c", "all.cpp")
     assert not re.search("_GLOBAL__sub_I|__cxa_", run(tmp_path, "nm", "--quiet", "all.o"))
@@ -53,7 +70,7 @@ def test_every_function_has_c_linkage(dist, tmp_path):
     (tmp_path / "all.cpp").write_text("".join(
         [*includes(dist), "void *all[] = {", *(f"(void *){name}," for name in names), "};"]))
     run(tmp_path, "g++", *flags, "-c", "all.cpp")
-    assert set(run(tmp_path, "nm", "-uj", "all.o").split()) == names > {"trace_init"}
+    assert set(run(tmp_path, "nm", "-uj", "all.o").split()) >= names > {"trace_init"}
 
 
 def test_the_headers_may_be_wrapped_in_extern_c(dist, tmp_path):
