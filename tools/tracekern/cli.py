@@ -169,6 +169,24 @@ def recover_image(options: Options) -> int:
     return recover(options)
 
 
+def attach(options: Options) -> int:
+    from .attach import attach
+    return attach(options)
+
+
+def add_attach_command(subcommands: "argparse._SubParsersAction[Parser]") -> None:
+    parser = subcommands.add_parser(
+        "attach", help="record a running guest through the file behind its RAM",
+        description="Follows any QEMU guest that has the tracing core, by reading the file of its "
+        "memory-backend-file,share=on. Ctrl-C ends the recording and keeps it.")
+    parser.add_argument("image", metavar="RAMFILE")
+    parser.add_argument("-o", "--output", metavar="FILE",
+                        help="default: trace.dat, and an earlier one is moved aside")
+    parser.add_argument("--timeout", type=seconds, dest="duration", metavar="SECONDS",
+                        help="end the recording after this long (default: no limit)")
+    parser.set_defaults(action=attach, timeout=None)
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="tracekern",
                     description="Boots tracekern in QEMU, and builds modules for it.")
@@ -190,6 +208,7 @@ def make_parser() -> argparse.ArgumentParser:
     exec_.add_argument("command", metavar="'COMMAND'", help="a script for the guest's shell")
     exec_.set_defaults(action=execute)
     add_recording_commands(subcommands)
+    add_attach_command(subcommands)
 
     recover = subcommands.add_parser(
         "recover", help="take the trace out of an image of RAM",

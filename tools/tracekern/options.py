@@ -26,6 +26,7 @@ class Options:
     gdb: bool
     crash_file: str | None
     image: str
+    duration: float | None
     fetch: list[str]
     deterministic: bool
     command: str

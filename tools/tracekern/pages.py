@@ -16,6 +16,7 @@ TWO_WORDS = struct.Struct("<II")
 TYPE_BITS, DELTA_BITS = 5, 27
 TIME_RANGE = 1 << DELTA_BITS + 32  # of an absolute time stamp
 TYPE_LONG, TYPE_SHORT_MAX, TYPE_EXTEND, TYPE_TIME = 0, 28, 30, 31
+EVENT_IDS = 1 << 16  # A record starts with its event's id.
 
 
 class Record(NamedTuple):
@@ -50,6 +51,29 @@ class Span(NamedTuple):
                 raise damaged("a record has an impossible length")
             time = (time + delta) % (1 << 64)
             yield Record(time, self.data[start:at], at)
+
+    def census(self) -> tuple[int, set[int]]:
+        """How many records there are, and their events' ids. Much faster than records()."""
+        if len(self.data) % WORD:
+            raise damaged("a page ends within a record")
+        words = struct.unpack(f"<{len(self.data) // WORD}I", self.data)
+        firsts, at, end, mask = [], 0, len(words), (1 << TYPE_BITS) - 1
+        while at + 1 < end:
+            kind = words[at] & mask
+            if TYPE_LONG < kind <= TYPE_SHORT_MAX:
+                firsts.append(words[at + 1])
+                at += 1 + kind
+            elif kind >= TYPE_EXTEND:
+                at += 2
+            elif kind == TYPE_LONG and words[at + 1] > WORD and not words[at + 1] % WORD \
+                    and at + 2 < end:
+                firsts.append(words[at + 2])
+                at += 1 + words[at + 1] // WORD
+            else:
+                break
+        if at != end:
+            raise damaged("a record has an impossible length")
+        return len(firsts), {first % EVENT_IDS for first in set(firsts)}
 
     def after(self, record: Record) -> "Span":
         return Span(record.time, self.data[record.end:])

@@ -5,19 +5,20 @@ limit, so a damaged image raises BadImage after a bounded amount of work.
 """
 
 import errno
-import mmap
 import os
+import stat
 import struct
+import weakref
 from collections.abc import Iterator
 
-from .errors import Failure
+from .errors import Failure, UsageError
 
 MAGIC = b"tracekern rescue"
 VERSION = 1
 PAGE = 4096
 HEADER = struct.Struct("<16sIIQ")
 ENTRY = struct.Struct("<32sQ")
-SCAN_STEP = 4 << 20
+SCAN_STEP = 256 << 10
 
 MAX_CPUS = 1024
 MAX_NAME = 512
@@ -40,21 +41,39 @@ def damaged(what: str) -> BadImage:
 
 
 class RamImage:
-    """Maps an open file, which the caller may then close. A running guest's changes show."""
+    """Reads an open file, which the caller may then close. A running guest's changes show.
+
+    The file is not mapped, since a mapping would end this process if the file were cut short.
+    """
 
     def __init__(self, descriptor: int) -> None:
         self.size = os.fstat(descriptor).st_size
         refusal = BadImage("not an image of tracekern's RAM: it has no recovery header")
         if self.size < PAGE:
             raise refusal
-        self._data = mmap.mmap(descriptor, self.size, access=mmap.ACCESS_READ)
-        for start in self._find_magic(descriptor):
+        self._descriptor = os.dup(descriptor)
+        close = weakref.finalize(self, os.close, self._descriptor)
+        for start in self._find_magic():
             try:
                 self._adopt_header(start)
                 return
             except BadImage as error:  # Perhaps only a stray copy.
                 refusal = error
+        close()
         raise refusal
+
+    def refresh(self) -> bool:
+        """Follow a running guest's header and page tables. False if the header has gone."""
+        page = os.pread(self._descriptor, PAGE, self._header_start)
+        if len(page) < PAGE or not page.startswith(MAGIC):
+            return False
+        self.forget_mappings()
+        if page != self._header_page:
+            self._adopt_header(self._header_start)
+        return True
+
+    def forget_mappings(self) -> None:
+        self._frames: dict[int, int] = {}
 
     def entry(self, name: str) -> int:
         if name not in self.header:
@@ -109,23 +128,24 @@ class RamImage:
             node = self.pointer(node, link)
         return nodes
 
-    def _find_magic(self, descriptor: int) -> Iterator[int]:
-        for start, end in _extents(descriptor, self.size - self.size % PAGE):
+    def _find_magic(self) -> Iterator[int]:
+        for start, end in _extents(self._descriptor, self.size - self.size % PAGE):
             for step in range(start - start % PAGE, end, SCAN_STEP):
-                initials = self._data[step:min(step + SCAN_STEP, end):PAGE]
-                for index, initial in enumerate(initials):
-                    at = step + index * PAGE
-                    if initial == MAGIC[0] and self._data[at:at + len(MAGIC)] == MAGIC:
-                        yield at
+                data = os.pread(self._descriptor, min(SCAN_STEP, end - step), step)
+                initials, index = data[::PAGE], -1
+                while (index := initials.find(MAGIC[0], index + 1)) >= 0:
+                    if data.startswith(MAGIC, index * PAGE):
+                        yield step + index * PAGE
 
     def _adopt_header(self, start: int) -> None:
-        _, version, count, address = HEADER.unpack_from(self._data, start)
+        page = self._read_file(start, PAGE)
+        _, version, count, address = HEADER.unpack_from(page)
         if version != VERSION:
             raise BadImage(f"its recovery header has version {version}, and this release reads "
                            f"only version {VERSION}")
         if HEADER.size + count * ENTRY.size > PAGE or address % PAGE:
             raise damaged("its header is malformed")
-        entries = ENTRY.iter_unpack(self._read_file(start + HEADER.size, count * ENTRY.size))
+        entries = ENTRY.iter_unpack(page[HEADER.size:HEADER.size + count * ENTRY.size])
         self.header: dict[str, int] = {name.rstrip(b"\0").decode("latin-1"): value
                                        for name, value in entries}
         self.pointer_size = self.entry("pointer.size")
@@ -134,8 +154,11 @@ class RamImage:
             raise damaged("its header is malformed")
         self._linear_offset: int = address - start
         self._omitted = self._measure_omitted_hole()
+        self.forget_mappings()
         if self._locate(address) != start:
             raise damaged("its header is not where it says")
+        self._header_start: int = start
+        self._header_page: bytes = page
 
     def _measure_omitted_hole(self) -> int:
         """A memory backend's file goes straight on from the low RAM to that above 4 GiB."""
@@ -149,12 +172,18 @@ class RamImage:
 
     def _locate(self, address: int) -> int:
         """The offset in the file of a virtual address."""
-        table = self.header.get("x86_64.page_table")
-        if table is None:
+        if "x86_64.page_table" not in self.header:
             mapped = address - self.header.get("direct_map.start", 0)
             if 0 <= mapped < self.header.get("direct_map.size", 0):
-                return mapped
-            return address - self._linear_offset
+                return self._offset_of(mapped)
+            return self._offset_of(address - self._linear_offset)
+        page, offset = divmod(address, PAGE)
+        if page not in self._frames:
+            self._frames[page] = self._walk_page_table(address) - offset
+        return self._frames[page] + offset
+
+    def _walk_page_table(self, address: int) -> int:
+        table = self.entry("x86_64.page_table")
         for shift in LEVEL_SHIFTS:
             slot = self._offset_of(table) + (address >> shift) % TABLE_ENTRIES * 8
             entry = int.from_bytes(self._read_file(slot, 8), "little")
@@ -169,13 +198,24 @@ class RamImage:
         return physical - self._omitted if physical >= HIGH_RAM else physical
 
     def _read_file(self, offset: int, size: int) -> bytes:
-        if not 0 <= offset <= self.size - size:
-            raise BadImage(f"the image is truncated or damaged: it has no offset {offset:#x}")
-        return self._data[offset:offset + size]
+        if 0 <= offset <= self.size - size:
+            if len(data := os.pread(self._descriptor, size, offset)) == size:
+                return data
+        raise BadImage(f"the image is truncated or damaged: it has no offset {offset:#x}")
+
+
+def open_ram_file(path: str, output: str | None) -> int:
+    """A descriptor, which the caller closes."""
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise BadImage("not a regular file")
+    if output and os.path.exists(output) and os.path.samestat(status, os.stat(output)):
+        raise UsageError(f"the output would replace the image {path}")
+    return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
 
 
 def _extents(descriptor: int, size: int) -> Iterator[tuple[int, int]]:
-    """The parts of a file that are not holes. Touching a memory file's hole would fill it."""
+    """The parts of a file that are not holes."""
     end = 0
     while end < size:
         try:

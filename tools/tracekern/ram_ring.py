@@ -20,6 +20,10 @@ NUMBER_RANGE = 1 << 64
 COUNTERS = {"overrun": "overwritten", "dropped events": "dropped", "read events": "read"}
 
 
+def position_records(position: int) -> int:
+    return position % (1 << POSITION_INDEX_SHIFT) >> POSITION_RECORDS_SHIFT
+
+
 class Page(NamedTuple):
     """A page with all its committed records, whether or not a reader has taken them."""
 
@@ -92,7 +96,7 @@ class Ring:
 
     def _span(self, extent: Extent) -> Span:
         span = Span(extent.time, self._image.read(extent.address, extent.length), extent.lost)
-        if sum(1 for _ in span.records()) != extent.records:
+        if span.census()[0] != extent.records:
             raise damaged("a page does not hold the records that it counts")
         return span
 
@@ -110,8 +114,7 @@ class Ring:
             start = self._data + index * page_size
             if length > page_size - PAGE_HEADER.size:
                 raise damaged(f"a page's records take {length} bytes")
-            yield Page(sequence, self._image.number(start),
-                       end % (1 << POSITION_INDEX_SHIFT) >> POSITION_RECORDS_SHIFT,
+            yield Page(sequence, self._image.number(start), position_records(end),
                        self._about(index, "records_before"), self._about(index, "dropped_before"),
                        start + PAGE_HEADER.size, length)
 
@@ -123,7 +126,7 @@ class Ring:
                 if start > length:
                     raise damaged(f"a page's records run from {start} to {length}")
                 address, length = address + start, length - start
-                records = sum(1 for _ in Span(time, self._image.read(address, length)).records())
+                records = Span(time, self._image.read(address, length)).census()[0]
             else:
                 lost += max(stored + dropped - number, 0)
                 number = stored + dropped

@@ -7,9 +7,10 @@ is taken from its RAM.
 import os
 
 from . import catalog, execute, signals
-from .buffers import statistics, write_buffers
+from .buffers import write_buffers
 from .errors import Failure, UsageError
 from .escape import printable
+from .ledger import tally
 from .options import Options
 from .output import Occupied, Output, stream_beside
 from .progress import Progress, say
@@ -17,7 +18,7 @@ from .qemu import Qemu
 from .ram_image import RamImage
 from .ram_trace import RamTrace
 from .selection import boot_arguments, recorder_command
-from .spool import Channel, Spool
+from .spool import Channel, Spool, spool_folder
 from .streamed import Recording, unloaded_symbols
 from .streams import STDERR
 from .tracedat import unfitness
@@ -33,7 +34,7 @@ def record(options: Options) -> int:
         if options.boot:
             options.append = f"{boot_arguments(options)} {options.append}"
         with execute.prepare(options, command) as qemu, \
-                Spool(qemu, _spool_folder(path), path) as spool:
+                Spool(qemu, spool_folder(path), path) as spool:
             outcome = _run(qemu, options, spool, stream_beside(file))
             outcome = _check_recorded(spool, outcome)
             image = RamImage(qemu.ram)
@@ -48,19 +49,12 @@ def record(options: Options) -> int:
         say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
     for omission in trace.omissions:
         say(os.fsencode(f"tracekern: {path}: {omission}\n"))
-    counts = statistics([track for instance in instances for track in instance.tracks()])
-    kept, lost = counts["read events"], counts["overrun"] + counts["dropped events"]
-    advice = "; a larger -b would lose fewer" if counts["overrun"] else ""
-    say(os.fsencode(f"tracekern: {path}: {kept:,} event{'s' * (kept != 1)} kept, "
-                    f"{lost:,} lost{advice}\n"))
+    counts, overrun = tally(instances)
+    advice = "; a larger -b would lose fewer" if overrun else ""
+    say(os.fsencode(f"tracekern: {path}: {counts}{advice}\n"))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
-
-
-def _spool_folder(path: str) -> str | None:
-    is_device = os.path.exists(path) and not os.path.isfile(path)
-    return None if is_device else os.path.dirname(os.path.realpath(path))
 
 
 def _run(qemu: Qemu, options: Options, spool: Spool, stdout: int) -> int | BaseException:

@@ -1,13 +1,12 @@
 """`tracekern recover`, and the same rescue from the RAM of a guest that has just crashed."""
 
 import os
-import stat
 
-from .errors import Failure, UsageError
+from .errors import Failure
 from .last_events import last_events
 from .options import DEFAULT_CRASH_FILE, Options
 from .output import Occupied, Output, stream_beside
-from .ram_image import BadImage, RamImage
+from .ram_image import BadImage, RamImage, open_ram_file
 from .ram_trace import RamTrace
 from .streams import STDERR, write_all
 
@@ -53,13 +52,8 @@ def _output(named: str | None) -> Output:
 
 
 def _open_image(path: str, output: str | None) -> RamImage:
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # A pipe must not keep us waiting.
+    descriptor = open_ram_file(path, output)
     try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise BadImage("not a regular file")
-        if output and os.path.exists(output) and os.path.samestat(status, os.stat(output)):
-            raise UsageError(f"the output would replace the image {path}")
         return RamImage(descriptor)
     finally:
         os.close(descriptor)

@@ -56,6 +56,15 @@ def interruptible(timeout: float | None) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
+def note_signals() -> list[int]:
+    """From now on, a fatal signal is only added to the list, for work that stops between steps."""
+    noted: list[int] = []
+    for number in FATAL:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, frame: noted.append(number))
+    return noted
+
+
 def finish_undisturbed() -> None:
     """From now on, neither a signal nor the time limit keeps the work from being saved."""
     for number in *FATAL, signal.SIGALRM:

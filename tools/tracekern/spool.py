@@ -38,6 +38,11 @@ class Frame(NamedTuple):
     length: int
 
 
+def spool_folder(path: str) -> str | None:
+    is_device = os.path.exists(path) and not os.path.isfile(path)
+    return None if is_device else os.path.dirname(os.path.realpath(path))
+
+
 class Spool:
     """`folder` should be that of `destination`, since /tmp may be small or in memory."""
 
