@@ -17,7 +17,7 @@ from command import report, tracekern
 from harness import TORTURE
 from tracefs import ROOT, marking, numbered
 from tracekern.last_events import last_events
-from tracekern.ram_image import PAGE, BadImage, RamImage
+from tracekern.ram_image import ENTRY, HEADER, MAGIC, PAGE, BadImage, RamImage
 from tracekern.ram_trace import RamTrace
 
 MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 40000 if TORTURE else 40))
@@ -127,6 +127,21 @@ def test_a_ring_above_4_gib_is_found_with_or_without_the_hole(boot, tmp_path, wi
     assert tracekern("recover", "ram", cwd=tmp_path).returncode == 0
     assert numbered(report(tmp_path / "crash.dat"), 1) == list(range(1, 501))
     (tmp_path / "ram").unlink()
+
+
+@pytest.mark.parametrize("direct_map", [None, 0xffff800000000000])
+def test_a_higher_half_kernel_with_no_page_table_is_read_across_the_hole(tmp_path, direct_map):
+    base, entries = 0xfffffff000000000, {"pointer.size": 8, "cpus": 1, "ram.hole": 3 * GIB,
+                                         "ram.end": 5 * GIB}
+    if direct_map:
+        entries |= {"direct_map.start": direct_map, "direct_map.size": 5 * GIB}
+    with open(tmp_path / "ram", "w+b") as file:
+        file.truncate(4 * GIB)
+        os.pwrite(file.fileno(), HEADER.pack(MAGIC, 1, len(entries), base + MIB) + b"".join(
+            ENTRY.pack(name.encode(), value) for name, value in entries.items()), MIB)
+        os.pwrite(file.fileno(), b"lowhigh", 3 * GIB - 3)
+        ram, start = RamImage(file.fileno()), direct_map or base
+    assert (ram.read(start + 3 * GIB - 3, 3), ram.read(start + 4 * GIB, 4)) == (b"low", b"high")
 
 
 def test_a_failed_write_keeps_the_old_file(image, tmp_path):

@@ -18,7 +18,6 @@ VERSION = 1
 PAGE = 4096
 HEADER = struct.Struct("<16sIIQ")
 ENTRY = struct.Struct("<32sQ")
-SCAN_STEP = 256 << 10
 
 MAX_CPUS = 1024
 MAX_NAME = 512
@@ -129,13 +128,11 @@ class RamImage:
         return nodes
 
     def _find_magic(self) -> Iterator[int]:
+        """Lazily, and only at the start of each page that the guest has touched."""
         for start, end in _extents(self._descriptor, self.size - self.size % PAGE):
-            for step in range(start - start % PAGE, end, SCAN_STEP):
-                data = os.pread(self._descriptor, min(SCAN_STEP, end - step), step)
-                initials, index = data[::PAGE], -1
-                while (index := initials.find(MAGIC[0], index + 1)) >= 0:
-                    if data.startswith(MAGIC, index * PAGE):
-                        yield step + index * PAGE
+            for at in range(start - start % PAGE, end, PAGE):
+                if os.pread(self._descriptor, len(MAGIC), at) == MAGIC:
+                    yield at
 
     def _adopt_header(self, start: int) -> None:
         page = self._read_file(start, PAGE)
