@@ -153,6 +153,10 @@ class User:
         self.tracekern("record", "-e", "sched:*", "-o", "my trace.dat", "--", "sh", "-c", MARK)
         assert MARKER in self.report("my trace.dat")
 
+    def use_attach(self):
+        self.tracekern("attach", self.ram, "--timeout", "0.01", "-o", "my live.dat")
+        assert MARKER in self.report("my live.dat")
+
     def use_export(self):
         self.tracekern("export", self.recording, "-o", "my trace.json")
         assert MARKER in str(json.loads((self.folder / "my trace.json").read_text()))
