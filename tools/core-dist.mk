@@ -16,6 +16,7 @@ core-dist:
 		sed 's|^#include "\.\./|#include "|' $$file >$${file#*/} && \
 		touch -r $$file $${file#*/} || exit; \
 	done && rm -r ring text
+	cp -pR ports/frames $(CORE_DIST)/src
 	cp -pR ports/ready $(CORE_DIST)
 	mv $(CORE_DIST)/src/printk/* $(CORE_DIST)/ready && rmdir $(CORE_DIST)/src/printk
 	mv $(CORE_DIST)/src/function $(CORE_DIST)

@@ -87,6 +87,8 @@ $(LINT)/samples/riscv/% $(LINT)/tests/tools/first_page/%: LINT_CC = riscv64-unkn
 $(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv
 $(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
 
+$(LINT)/tests/tools/frames/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude
+
 $(LINT)/%.cpp.ok: LINT_CC = $(CROSS_COMPILE)g++
 $(LINT)/%.cpp.ok: LINT_CFLAGS = -std=c++17 -ffreestanding -fno-exceptions -fno-rtti -Iinclude -I$(<D) \
 	$(LINT_TARGET)

@@ -15,8 +15,8 @@ FLAGS := -m32 -march=i686 -mgeneral-regs-only -Os -g -Wall -Wextra -Werror -ffre
 	-nostdlib -fno-pie -fno-stack-protector -fcf-protection=none \
 	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -I. -I$(CORE)/include
 
-# The core is C. Its optional parts are the folders under src/, which trace_port_inline.h leaves out.
-CORE_SOURCES := $(wildcard $(CORE)/src/*.c $(CORE)/ready/*.c)
+# The core is C. Its optional parts are the folders under src/; trace_port_inline.h leaves most out.
+CORE_SOURCES := $(wildcard $(CORE)/src/*.c $(CORE)/src/frames/*.c $(CORE)/ready/*.c)
 SOURCES := start.S $(wildcard *.cpp)
 HEADERS := $(wildcard *.h $(CORE)/src/*.h) $(CORE)/include/trace/port.h \
 	$(wildcard $(CORE)/include/trace/*.h)

@@ -4,11 +4,13 @@
  *
  * Built with -DNUMBERED=COUNT, it instead records that many events, numbered from 0, one every
  * PACE_NS. With -DSTAY=1 the machine stays on at the end.
+ * With -DFRAMES=1, it sends the records over the console, for `tracekern decode`.
  */
 #define CREATE_TRACE_POINTS
 #include "events.h"
 #include "machine.h"
 #include "tasks.h"
+#include <trace/frames.h>
 #include <trace/ready.h>
 
 #ifndef NUMBERED
@@ -17,12 +19,18 @@
 #ifndef PACE_NS
 #define PACE_NS 50000
 #endif
+#ifndef FRAMES
+#define FRAMES 0
+#endif
 #ifndef STAY
 #define STAY 0
 #endif
 
 constexpr unsigned ring_kib = NUMBERED != 0 ? 8 : 64;
 constexpr unsigned rounds = 5, busy_ticks = 4, rest_ticks = 3;
+
+/* No other task is in the core's control code while this one sends, so it takes no lock. */
+static trace_frames frames;
 
 void Search::step()
 {
@@ -61,6 +69,8 @@ static void record_numbers(unsigned count)
 		uint64_t due = machine::clock_ns() + PACE_NS;
 
 		trace_numbered(number);
+		if (FRAMES && number % 4 == 0)
+			trace_frames_send(&frames, TRACE_FRAME_LINE);
 		while (machine::clock_ns() < due)
 			;
 	}
@@ -71,6 +81,8 @@ void kernel_main()
 	machine::start();
 	if (trace_start(ring_kib))
 		machine::power_off(false);
+	if (FRAMES)
+		trace_frames_start(&frames, trace_instances, machine::console_write);
 	if (NUMBERED != 0) {
 		record_numbers(NUMBERED);
 	} else {
@@ -78,6 +90,8 @@ void kernel_main()
 		tasks::spawn("greeter", greet);
 		tasks::run();
 	}
+	if (FRAMES)
+		trace_frames_finish(&frames);
 	trace_dump(machine::console_write);
 	while (STAY)
 		asm volatile("hlt");

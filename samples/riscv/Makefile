@@ -14,8 +14,8 @@ FLAGS := -std=gnu11 -Os -g -Wall -Wextra -Werror -ffreestanding -nostdlib \
 	-march=rv64imac_zicsr -mabi=lp64 -mcmodel=medany -ffunction-sections -fdata-sections \
 	-Wl,--gc-sections,--no-warn-rwx-segments -I. -I$(CORE)/include
 
-# The optional parts are the folders under src/, and trace_port_inline.h leaves them out.
-SOURCES := start.S $(wildcard *.c $(CORE)/src/*.c)
+# The optional parts are the folders under src/, and trace_port_inline.h leaves most out.
+SOURCES := start.S $(wildcard *.c $(CORE)/src/*.c $(CORE)/src/frames/*.c)
 HEADERS := $(wildcard *.h $(CORE)/src/*.h) $(CORE)/include/trace/port.h \
 	$(wildcard $(CORE)/include/trace/*.h)
 

@@ -4,12 +4,14 @@
  *
  * Built with -DNUMBERED=COUNT, each hart instead records that many events, numbered from 0, one
  * every PACE_NS. With -DSTAY=1 the machine stays on at the end.
+ * With -DFRAMES=1, hart 0 sends the records over the console meanwhile, for `tracekern decode`.
  */
 #define CREATE_TRACE_POINTS
 #include "events.h"
 #include "machine.h"
 #include <trace/arena.h>
 #include <trace/enable.h>
+#include <trace/frames.h>
 #include <trace/names.h>
 #include <trace/reader.h>
 #include <trace/recovery.h>
@@ -25,6 +27,9 @@
 #ifndef PACE_NS
 #define PACE_NS 50000
 #endif
+#ifndef FRAMES
+#define FRAMES 0
+#endif
 #ifndef STAY
 #define STAY 0
 #endif
@@ -34,6 +39,17 @@ extern struct trace_arena arena;
 static struct trace_instance *instance;
 static unsigned ticks[HARTS]; /* atomic: each hart's own, and its interrupt's */
 static unsigned ready, done;  /* atomic */
+
+static struct trace_frames frames;
+
+static void send_frames(void)
+{
+	if (!FRAMES || trace_port_cpu() != 0)
+		return;
+	trace_port_lock();
+	trace_frames_send(&frames, TRACE_FRAME_LINE);
+	trace_port_unlock();
+}
 
 static void print(struct trace_text *text)
 {
@@ -59,6 +75,8 @@ static int start_tracing(void)
 		err = trace_enable_system(instance, "sample", true);
 	if (!err)
 		trace_recovery_init();
+	if (!err && FRAMES)
+		trace_frames_start(&frames, instance, console_write);
 	trace_port_unlock();
 	return err;
 }
@@ -93,6 +111,8 @@ static void record_numbers(unsigned count)
 		uint64_t due = trace_port_clock() + PACE_NS;
 
 		trace_numbered(number);
+		if (number % 4 == 0)
+			send_frames();
 		while (trace_port_clock() < due)
 			;
 	}
@@ -143,6 +163,8 @@ void main(void)
 	work();
 	while (trace_acquire(done) < HARTS)
 		;
+	if (FRAMES)
+		trace_frames_finish(&frames);
 	print_trace(&text);
 	while (STAY)
 		__asm__ volatile("wfi");

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from captures import assert_survives_damage
 from command import report, tracekern
 from core_dist import make, make_core_dist
 from harness import PROJECT
@@ -80,3 +81,8 @@ def test_numbered_events_are_kept_or_counted(boot):
     lost = int(re.search(r"\[(\d+) EVENTS DROPPED\]", text)[1])
     assert re.findall(r"number=(\d+)", text) == [*map(str, range(lost, NUMBERED))]
     assert NUMBERED / 2 < lost < NUMBERED
+
+
+def test_its_serial_capture_is_decoded_through_damage(boot, tmp_path):
+    console, _ = boot("sent.dat", f"-DNUMBERED={NUMBERED} -DFRAMES=1")
+    assert_survives_damage(tmp_path, console.encode(), NUMBERED)

@@ -169,6 +169,10 @@ class User:
         assert MARKER in self.tracekern("view", self.recording, DISPLAY="unused",
                                         PATH=f"{viewer.parent}:{PATH}")
 
+    def use_decode(self):
+        self.tracekern("decode", Path(__file__).parent / "data/version1.capture", "-o", "my.dat")
+        assert "number=0" in self.report("my.dat")
+
     def use_recover(self):
         self.tracekern("recover", self.ram, "-o", "my crash.dat")
         assert MARKER in self.report("my crash.dat")

@@ -145,6 +145,22 @@ def export(options: Options) -> int:
     return export(options.recording, options.output, options.format)
 
 
+def decode(options: Options) -> int:
+    from .decode import decode
+    return decode(options)
+
+
+def add_decode_command(subcommands: "argparse._SubParsersAction[Parser]") -> None:
+    decoder = subcommands.add_parser(
+        "decode", help="turn a capture of a serial line into a trace.dat",
+        description="Finds the frames that a kernel with the tracing core sent, among any other "
+        "text, and counts the events that are missing. Ctrl-C ends the input and keeps the trace.")
+    decoder.add_argument("capture", metavar="FILE", help="the capture, or - for standard input")
+    decoder.add_argument("-o", "--output", metavar="FILE",
+                         help="default: trace.dat, and an earlier one is moved aside")
+    decoder.set_defaults(action=decode, timeout=None)
+
+
 def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> None:
     viewer = subcommands.add_parser(
         "view", help="open a recording in KernelShark",
@@ -228,4 +244,5 @@ def make_parser() -> argparse.ArgumentParser:
                         help="default: the first FILE.ko, in the current directory")
     module.set_defaults(action=build_module, timeout=None)
     add_viewing_commands(subcommands)
+    add_decode_command(subcommands)
     return parser

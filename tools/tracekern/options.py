@@ -44,6 +44,7 @@ class Options:
     patterns: list[str]
     list_functions: bool
     recording: str
+    capture: str
     format: str
     sources: list[str]
     output: str | None
