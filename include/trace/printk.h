@@ -25,12 +25,19 @@ int trace_printk_init(void);
 TRACE_PRINTF(1, 2) void(trace_printk)(const char *format, ...);
 TRACE_PRINTF(2, 3) void trace_printk_at(struct trace_printk_site *site, const char *format, ...);
 
-/* An enumerator is settled before inlining, which could give one site several constant formats. */
+/* It must be settled before inlining, which could give one site several constant formats. */
+#ifdef __cplusplus
+#define TRACE_CONSTANT(name, value) constexpr bool name = (value)
+#else
+#define TRACE_CONSTANT(name, value) \
+	enum {                      \
+		name = (value)      \
+	}
+#endif
+
 #define trace_printk(format, ...)                                           \
 	({                                                                  \
-		enum {                                                      \
-			__trace_kept = __builtin_constant_p(format)         \
-		};                                                          \
+		TRACE_CONSTANT(__trace_kept, __builtin_constant_p(format)); \
 		static struct trace_printk_site __site;                     \
 		if (__trace_kept)                                           \
 			trace_printk_at(&__site, format, ##__VA_ARGS__);    \
