@@ -18,9 +18,9 @@ class Decoded(NamedTuple):
     report: str
 
 
-def decoded(folder, capture):
+def decoded(folder, capture, status=0):
     result = tracekern("decode", "-", "-o", "trace.dat", input=capture, cwd=folder)
-    assert (result.returncode, result.stdout) == (0, b""), result.stderr
+    assert (result.returncode, result.stdout) == (status, b""), result.stderr
     return Decoded(result.stderr.decode(), *counts(result.stderr), report(folder / "trace.dat"))
 
 

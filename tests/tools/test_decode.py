@@ -1,7 +1,6 @@
 """`tracekern decode`, on what the core's sender wrote and on what lines and terminals do to it."""
 
 import base64
-import io
 import os
 import pty
 import random
@@ -11,6 +10,7 @@ import subprocess
 import tempfile
 import tracemalloc
 import zlib
+from contextlib import closing
 
 import pytest
 
@@ -21,6 +21,7 @@ from harness import PROJECT, TIMEOUT, TORTURE
 from tracekern.buffers import statistics, write_buffers
 from tracekern.decode import Decoder
 from tracekern.frames import CONTINUED, UNFINISHED, Kind
+from tracekern.span_file import SpanFile
 
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
 WRITTEN = 2 * 3000  # by frames/sender.c
@@ -70,12 +71,18 @@ def capture(captures):
     return captures[64]
 
 
+@pytest.fixture
+def spans(tmp_path):
+    with closing(SpanFile(tmp_path / "trace.dat")) as file:
+        yield file
+
+
 def written_by(capture, piece_size=1 << 16):
     """The trace.dat and its counts, without a process."""
-    decoder, file = Decoder(io.BytesIO()), tempfile.TemporaryFile()
-    for start in range(0, len(capture), piece_size):
-        decoder.feed(capture[start:start + piece_size])
-    with file:
+    with tempfile.TemporaryFile() as file, closing(SpanFile(os.devnull)) as spans:
+        decoder = Decoder(spans)
+        for start in range(0, len(capture), piece_size):
+            decoder.feed(capture[start:start + piece_size])
         write_buffers(file, decoder.trace.description(), [decoder.trace.buffers()])
         file.seek(0)
         return file.read(), statistics(decoder.trace.buffers().tracks())
@@ -125,6 +132,14 @@ def test_printk_formats_and_the_names_of_system_calls_come_too(senders, tmp_path
         (b"1", b"fork"), (b"2", b"sbrk")]
 
 
+def test_a_quiet_kernel_describes_its_records_once_more_and_then_sends_nothing(senders, tmp_path):
+    seconds = subprocess.check_output([senders[64]], input=b"1", timeout=TIMEOUT).split(b"second\n")
+    assert [index for index, sent in enumerate(seconds) if sent] == [0, 2]
+    trace = decoded(tmp_path, seconds[2])
+    assert (trace.kept, trace.lost) == (0, 6)
+    assert b"name: bputs" in (tmp_path / "trace.dat").read_bytes()
+
+
 def test_the_riscv_sample_is_decoded_through_damage(dist, tmp_path):
     console = make("-C", PROJECT / "samples/riscv", f"CORE={dist}", f"OUT={tmp_path}",
                    "CFLAGS=-DNUMBERED=2000 -DFRAMES=1", "run")
@@ -171,7 +186,7 @@ def test_records_whose_format_never_came_are_kept_and_named(tmp_path):
 
 def test_a_restart_ends_the_trace_and_the_advice_gives_the_next_boot(captures, tmp_path):
     first = captures[64][:100_000]
-    trace = decoded(tmp_path, first + captures[32])
+    trace = decoded(tmp_path, first + captures[32], 122)
     assert trace.report == decoded(tmp_path, first).report
     start, = re.findall(r"restarted.*tail -c \+(\d+) FILE", trace.said)
     assert int(start) - 1 == len(first) + captures[32].index(b"{")
@@ -179,7 +194,7 @@ def test_a_restart_ends_the_trace_and_the_advice_gives_the_next_boot(captures, t
 
 def test_another_boot_is_noticed_even_if_its_first_frames_are_missing(tmp_path):
     trace = decoded(tmp_path, frame(Kind.RECORDS, 0, numbers(0, 0, 0, 5) + RECORD)
-                    + frame(Kind.RECORDS, 9, numbers(0, 7, 7, 6) + RECORD, stream=b"ID"))
+                    + frame(Kind.RECORDS, 9, numbers(0, 7, 7, 6) + RECORD, stream=b"ID"), 122)
     assert "restarted" in trace.said and (trace.kept, trace.lost) == (1, 0)
 
 
@@ -208,7 +223,7 @@ def test_ctrl_c_keeps_what_came_from_a_terminal(capture, tmp_path):
         process.send_signal(signal.SIGINT)
         kept, lost = counts(process.communicate(timeout=TIMEOUT)[1])
     os.close(port)
-    assert (process.returncode, kept + lost) == (-signal.SIGINT, WRITTEN)
+    assert (process.returncode, kept + lost) == (0, WRITTEN)
     assert events_in(report(tmp_path / "trace.dat")) == kept
 
 
@@ -219,27 +234,26 @@ def test_ctrl_c_keeps_what_came_from_a_terminal(capture, tmp_path):
     (Kind.RECORDS, numbers(0, 1, 1, 1 << 64) + RECORD), (Kind.TOTALS, numbers(0, 1 << 63, 0)),
     (Kind.MACHINE, numbers(65) + b"local\0"), (Kind.FORMAT, b"test\0no format\0"),
     (Kind.SYMBOL, numbers(1, 1) + b"two\nlines\0\0"), (Kind.TASK, numbers(1, 1) + b"endless")])
-def test_a_message_that_cannot_be_true_counts_as_damage(kind, payload):
-    decoder = Decoder(io.BytesIO())
+def test_a_message_that_cannot_be_true_counts_as_damage(spans, kind, payload):
+    decoder = Decoder(spans)
     decoder.feed(frame(Kind.RECORDS, 0, numbers(0, 0, 0, 5) + RECORD) + frame(kind, 1, payload))
     counted = statistics(decoder.trace.buffers().tracks())
     assert (decoder.stream.damaged, counted["read events"], counted.total()) == (1, 1, 1)
 
 
-def test_memory_does_not_grow_with_the_capture(tmp_path):
-    with open(tmp_path / "spill", "w+b") as spill:
-        decoder = Decoder(spill)
-        tracemalloc.start()
-        for index in range(2000):
-            decoder.feed(frame(Kind.RECORDS, index, numbers(0, 2 * index, index, 5) + RECORD))
-        held = tracemalloc.get_traced_memory()[0]
-        for index in range(2000, 4000):
-            decoder.feed(frame(Kind.FORMAT | UNFINISHED | CONTINUED * (index > 2000), index,
-                               bytes(1000)))
-        for piece in [b"{tk1:"] + [b"A" * 10_000] * 200:
-            decoder.feed(piece)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+def test_memory_does_not_grow_with_the_capture(spans):
+    decoder = Decoder(spans)
+    tracemalloc.start()
+    for index in range(2000):
+        decoder.feed(frame(Kind.RECORDS, index, numbers(0, 2 * index, index, 5) + RECORD))
+    held = tracemalloc.get_traced_memory()[0]
+    for index in range(2000, 4000):
+        decoder.feed(frame(Kind.FORMAT | UNFINISHED | CONTINUED * (index > 2000), index,
+                           bytes(1000)))
+    for piece in [b"{tk1:"] + [b"A" * 10_000] * 200:
+        decoder.feed(piece)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
     assert held < 30_000 and peak < 500_000
 
 

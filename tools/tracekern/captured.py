@@ -4,17 +4,14 @@ Records wait in a temporary file, since their formats may come later. Each messa
 how many its ring had written and sent before it, so a jump is a loss, and shows whose it was.
 """
 
-import os
 import re
-import struct
 from collections import Counter
-from collections.abc import Iterator
-from typing import IO
 
 from .buffers import PAGE_MIN, Buffers
 from .frames import Fields, Kind, Malformed
 from .pages import Span, room
 from .ram_image import BadImage
+from .span_file import Chain, SpanFile
 from .tracedat import Description, Symbol
 
 CPUS_MAX = 64
@@ -30,59 +27,34 @@ DESCRIPTIONS_MAX, DESCRIPTION_OVERHEAD = 64 << 20, 512
 # A reader takes an address for part of the symbol before it, so a gap needs a name too.
 GAP_NAME = "[unknown]"
 
-SPILLED = struct.Struct("<QQQI")  # where the ring's next is, time, lost, length
-LINK = struct.Struct("<Q")
 
+class CapturedRing(Chain):
+    """What the kernel never sent counts as overwritten, and what the capture lacks as dropped."""
 
-class CapturedRing:
-    """Its spans are a linked list in the spill file, so memory does not grow with them."""
-
-    def __init__(self, spill: IO[bytes]) -> None:
-        self.room = self.kept = 0
-        self._spill = spill
-        self._first = self._last = self._spans = 0
+    def __init__(self, file: SpanFile) -> None:
+        super().__init__(file)
         self._next = self._written = self._sent = 0
 
-    def add(self, span: Span, records: int, number: int, sent: int) -> None:
+    def add_records(self, span: Span, records: int, number: int, sent: int) -> None:
         if number < self._next or sent > number:
             raise Malformed
-        lost = number - self._next
-        place = self._spill.seek(0, os.SEEK_END)
-        self._spill.write(SPILLED.pack(0, span.time, lost, len(span.data)) + span.data)
-        if self._spans:
-            self._spill.seek(self._last)
-            self._spill.write(LINK.pack(place))
-        else:
-            self._first = place
-        self._last = place
-        self._spans += 1
-        self._next = number + records
-        self.kept += records
-        self.room = max(self.room, room(len(span.data), lost))
+        lost, self._next = number - self._next, number + records
+        self.room = max(self.room, room(self.add(span.data, span.time, lost), lost))
+        self.records += records
         self.count(self._next, sent + records)
 
     def count(self, written: int, sent: int) -> None:
         if sent > written:
             raise Malformed
-        self._written, self._sent = max(self._written, written), max(self._sent, sent, self.kept)
-
-    def spans(self) -> Iterator[Span]:
-        place = self._first
-        for _ in range(self._spans):
-            self._spill.seek(place)
-            place, time, lost, length = SPILLED.unpack(self._spill.read(SPILLED.size))
-            yield Span(time, self._spill.read(length), lost)
-
-    def statistics(self) -> dict[str, int]:
-        return {"entries": 0, "overrun": self._written - self._sent,
-                "dropped events": self._sent - self.kept, "read events": self.kept}
+        self._written, self._sent = max(self._written, written), max(self._sent, sent, self.records)
+        self.overwritten, self.dropped = self._written - self._sent, self._sent - self.records
 
 
 class Captured:
-    def __init__(self, spill: IO[bytes]) -> None:
+    def __init__(self, file: SpanFile) -> None:
         self.ended = False
         self.overflowed = False
-        self._rings = [CapturedRing(spill) for _ in range(2 * CPUS_MAX)]
+        self._rings = [CapturedRing(file) for _ in range(2 * CPUS_MAX)]
         self._cpus, self._clock = 1, "local"
         self._uses: Counter[int] = Counter()
         self._room = DESCRIPTIONS_MAX
@@ -161,7 +133,7 @@ class Captured:
         else:
             span = Span(fields.number(), fields.rest)
             events = _events_of(span)
-            self._rings[index].add(span, len(events), written, sent)
+            self._rings[index].add_records(span, len(events), written, sent)
             self._uses.update(events)
             self.ended = False
         self._cpus = max(self._cpus, index // 2 + 1)

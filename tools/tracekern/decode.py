@@ -5,19 +5,19 @@ import os
 import select
 import shlex
 import signal
-import tempfile
 from collections.abc import Iterator
-from typing import IO
+from contextlib import closing, suppress
 
 from . import signals
 from .buffers import statistics, write_buffers
 from .captured import Captured
-from .errors import Failure, UsageError
+from .errors import Failure, Stopped, UsageError
 from .frames import Frame, Malformed, Scanner, Stream
+from .ledger import tally
 from .options import Options
 from .output import Occupied, Output
 from .progress import say
-from .spool import spool_folder
+from .span_file import SpanFile
 from .streams import STDIN
 from .tracedat import unfitness
 
@@ -27,12 +27,12 @@ PIECE_SIZE = 1 << 16
 class Decoder:
     """Follows the first boot that has records, up to the frame at `restart`."""
 
-    def __init__(self, spill: IO[bytes]) -> None:
+    def __init__(self, spans: SpanFile) -> None:
         self.scanner = Scanner()
         self.stream: Stream | None = None
-        self.trace = Captured(spill)
+        self.trace = Captured(spans)
         self.restart: int | None = None
-        self._spill = spill
+        self._spans = spans
 
     def feed(self, piece: bytes) -> None:
         for frame in self.scanner.feed(piece):
@@ -44,7 +44,7 @@ class Decoder:
             if self.trace.has_records():
                 self.restart = frame.offset
                 return
-            self.stream, self.trace = Stream(frame), Captured(self._spill)
+            self.stream, self.trace = Stream(frame), Captured(self._spans)
         try:
             if message := self.stream.add(frame):
                 self.trace.add(*message)
@@ -57,16 +57,16 @@ def decode(options: Options) -> int:
     descriptor = _open_capture(options.capture, path)
     name = "standard input" if options.capture == "-" else options.capture
     output = Output(path, Occupied.REPLACE if options.output else Occupied.MOVE_ASIDE)
-    with output.open() as file:
+    with output.open() as file, closing(SpanFile(path)) as spans:
         if reason := unfitness(file):
             raise Failure(f"cannot write {path}: a trace.dat cannot go to {reason}")
-        with tempfile.TemporaryFile(dir=spool_folder(path)) as spill:
-            decoder = Decoder(spill)
-            signalled = _read(descriptor, name, decoder)
-            if not decoder.stream:
-                raise signalled or Failure(f"{name}: {decoder.scanner.why_nothing()}")
-            buffers = decoder.trace.buffers()
-            write_buffers(file, decoder.trace.description(), [buffers])
+        decoder = Decoder(spans)
+        with suppress(signals.Signalled):
+            _read(descriptor, name, decoder)
+        if not decoder.stream:
+            raise Failure(f"{name}: {decoder.scanner.why_nothing()}")
+        buffers = decoder.trace.buffers()
+        write_buffers(file, decoder.trace.description(), [buffers])
     if output.moved_to:
         say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
     for remark in _remarks(decoder, decoder.stream, options.capture):
@@ -74,11 +74,8 @@ def decode(options: Options) -> int:
     counts = statistics(buffers.tracks())
     unsent, missing = counts["overrun"], counts["dropped events"]
     causes = f" ({unsent:,} not sent, {missing:,} not captured)" if unsent or missing else ""
-    say(os.fsencode(f"tracekern: {path}: {_counted(counts['read events'], 'event')} kept, "
-                    f"{unsent + missing:,} lost{causes}\n"))
-    if signalled:
-        raise signalled
-    return 0
+    say(os.fsencode(f"tracekern: {path}: {tally([buffers])[0]}{causes}\n"))
+    return 0 if decoder.restart is None else Stopped.status
 
 
 def _open_capture(capture: str, output: str) -> int:
@@ -88,7 +85,7 @@ def _open_capture(capture: str, output: str) -> int:
     return descriptor
 
 
-def _read(descriptor: int, name: str, decoder: Decoder) -> signals.Signalled | None:
+def _read(descriptor: int, name: str, decoder: Decoder) -> None:
     """Up to the end, a restart or a signal, which may only come between two pieces."""
     is_terminal = os.isatty(descriptor)
     try:
@@ -101,11 +98,8 @@ def _read(descriptor: int, name: str, decoder: Decoder) -> signals.Signalled | N
                 decoder.feed(piece)
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    except signals.Signalled as signalled:
-        return signalled
     finally:
         signals.finish_undisturbed()
-    return None
 
 
 def _read_piece(descriptor: int, name: str, is_terminal: bool) -> bytes:
@@ -128,7 +122,7 @@ def _remarks(decoder: Decoder, stream: Stream, capture: str) -> Iterator[str]:
         yield "it has more formats, names and symbols than can be kept"
     if decoder.restart is not None:
         source = "FILE" if capture == "-" else shlex.quote(capture)
-        yield ("the kernel restarted, and only its first boot was decoded; for the next: "
+        yield ("the kernel restarted, and the trace ends there; for the next boot: "
                f"tail -c +{decoder.restart + 1} {source} | tracekern decode -")
     elif not decoder.trace.ended:
         yield "it ends before trace_frames_finish(), so the last events may be uncounted"

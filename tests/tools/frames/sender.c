@@ -1,7 +1,7 @@
 /*
  * A kernel that is really a process, for test_decode.py: two CPUs, symbols, tasks and a clock that
  * repeats. It writes EVENTS events on each CPU, and then panics in the middle of a line. Or it
- * writes only what needs the legend.
+ * writes only what needs the legend, and falls quiet.
  */
 #define CREATE_TRACE_POINTS
 #include <trace/arena.h>
@@ -18,6 +18,7 @@
 #define BURST_START 1000 /* nothing is sent from here */
 #define BURST_END 2000
 #define SYMBOLS 700 /* more than the sender remembers */
+#define SECOND 1000000000ull
 #define TEXT 0x80000000ul
 
 #undef TRACE_SYSTEM
@@ -113,7 +114,10 @@ static int send_legend(struct trace_instance *instance)
 		trace_sys_exit(number, 0);
 	trace_printk("\"%s\" is %ld\n", "depth", -5l);
 	trace_printk("plain\n");
-	trace_frames_finish(&frames);
+	for (; now < 10 * SECOND; now += SECOND) {
+		trace_frames_send(&frames, SIZE_MAX);
+		console_write("second\n", 7);
+	}
 	return 0;
 }
 
@@ -137,7 +141,7 @@ int send_everything(bool only_legend)
 		pid = (int32_t)(1 + number / 1000);
 		trace_snprintf(name, sizeof(name), "task%d", pid);
 		trace_name_save(pid, name);
-		now = (number + 1) * 1000000ull + (number > 2500 ? 1000000000 : 0);
+		now = (number + 1) * 1000000ull + (number > 2500 ? SECOND : 0);
 		for (cpu = 0; cpu < 2; cpu++)
 			trace_numbered(number, number % 100 == 7 ? text : "");
 		cpu = 0;
