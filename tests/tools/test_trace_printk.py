@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -9,6 +10,9 @@ import pytest
 from command import build_module, report, tracekern
 from core_dist import DIVISION, PROCESS, make_core_dist, run
 from harness import PROJECT, TIMEOUT
+from tracekern.last_events import last_events
+from tracekern.ram_image import RamImage
+from tracekern.ram_trace import RamTrace
 
 # A call's arguments, the record that it makes, and its text.
 LINES = [
@@ -64,6 +68,7 @@ static int run(void)
 class Traced(NamedTuple):
     own: str
     reported: str
+    ram: Path
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +90,7 @@ def traced(request, dist, tmp_path_factory):
     (folder / "ram").write_bytes(ram)
     result = tracekern("recover", "ram", "-o", "trace.dat", cwd=folder)
     assert result.returncode == 0 and b"missing" not in result.stderr, result.stderr
-    return Traced(own.decode(), report(folder / "trace.dat"))
+    return Traced(own.decode(), report(folder / "trace.dat"), folder / "ram")
 
 
 def test_the_kernel_prints_each_line_as_it_was_at_the_call(traced):
@@ -96,6 +101,15 @@ def test_the_kernel_prints_each_line_as_it_was_at_the_call(traced):
 def test_trace_cmd_prints_the_same_from_records_that_put_the_formatting_off(traced):
     assert re.findall(r"\d: (\w+): +0x\w+: (.*)", traced.reported) == 2 * [
         (record, text) for _, record, text in LINES]
+
+
+def test_a_crashs_last_lines_have_the_text_without_trace_cmd_too(traced, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("tracekern.last_events.EVENTS_PER_CPU", len(LINES))
+    with traced.ram.open() as ram:
+        shown = last_events(RamTrace(RamImage(ram.fileno())))
+    assert re.findall(r"(?:bprint|bputs): 0x\w+: (.*)", shown) == [
+        text.replace("\t", r"\t") for _, record, text in LINES if record != "print"]
 
 
 MODULE = r"""#include <kernel/module.h>

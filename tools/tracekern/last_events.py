@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .buffers import Buffers, write_buffers
 from .escape import escape
 from .memory_file import memory_file
+from .messages import message
 from .pages import Span, merge, room
 from .ram_ring import Ring
 from .ram_trace import RamTrace
@@ -22,6 +23,7 @@ CALL_EVENTS = ("function", "funcgraph_entry", "funcgraph_exit")
 INDENT_MAX = 64
 TRACE_CMD_SECONDS = 20
 COMMON_FIELDS = struct.Struct("<Hxxi")  # the event's id and the pid
+MESSAGE_FIELDS = struct.Struct("<8xQQ")  # of bprint and bputs: the caller and the format
 COUNTING_CLOCKS = ("counter", "uptime", "x86-tsc")
 ADDRESS_FIELDS = ("ip", "parent_ip", "func", "call_site", "__probe_ip", "__probe_func",
                   "__probe_ret_ip")
@@ -143,6 +145,7 @@ class Decoder:
 
     def __init__(self, description: Description) -> None:
         self._names = {0: b"<idle>", **description.task_names}
+        self._printk_formats = description.printk_formats
         self._symbols = sorted(description.symbols)
         self._events = {int(title[2]): (_text(title[1]), _fields(text))
                         for formats in description.formats.values() for text in formats
@@ -157,7 +160,15 @@ class Decoder:
         event_id, pid = COMMON_FIELDS.unpack_from(record.ljust(COMMON_FIELDS.size, b"\0"))
         name, fields = self._events.get(event_id, (f"event {event_id}", []))
         values = {field.name: self._value(field, record) for field in fields}
-        return f"{_text(self._names.get(pid, b'<...>'))}-{pid}", _event_text(name, values)
+        return (f"{_text(self._names.get(pid, b'<...>'))}-{pid}",
+                self._message(name, record) or _event_text(name, values))
+
+    def _message(self, name: str, record: bytes) -> str | None:
+        caller, address = MESSAGE_FIELDS.unpack_from(record.ljust(MESSAGE_FIELDS.size, b"\0"))
+        if name not in ("bprint", "bputs") or address not in self._printk_formats:
+            return None
+        text = message(self._printk_formats[address], record[MESSAGE_FIELDS.size:], self._symbol)
+        return f"{name}: {self._symbol(caller)}: {_text(text)}"
 
     def _value(self, field: Field, record: bytes) -> str:
         data = record[field.offset:field.offset + field.size if field.size else None]
