@@ -14,7 +14,7 @@ $(call layer,posix,,kernel/posix/ $(addprefix kernel/mm/,madvise.c mlock.c mrema
 	$(addprefix fs/proc/,task_memory.c task_namespaces.c task_status.c) fs/vfs/chown.c \
 	kernel/sched/policy.c kernel/sched/task_stack.c fs/proc/task_sched.c arch/x86_64/irq_counts.c \
 	fs/pipe/splice.c fs/poll/select.c arch/x86_64/topology.c arch/x86_64/cpuinfo.c)
-$(call layer,capture,posix,fs/debugfs/capture/ kernel/trace/legend.c)
+$(call layer,capture,posix,fs/debugfs/capture/ kernel/trace/legend.c kernel/trace/ring/ring_span.c)
 $(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h \
 	include/trace/events/timer_list.h $(LOADED_CODE) \

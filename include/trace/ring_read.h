@@ -25,17 +25,11 @@ struct ring_counts ring_count(const struct ring *ring);
 struct ring_counts ring_count_since_clear(const struct ring *ring);
 void ring_counts_add(struct ring_counts *sum, struct ring_counts more);
 
-/* The share of its slots that hold records. Context: any; a hint without the lock. */
-unsigned ring_percent_full(const struct ring *ring);
-
 /* The room that held records take; an estimate while writers run. */
 size_t ring_held_bytes(const struct ring *ring);
 
 /* Whether ring_peek() may find a record. Context: any; a hint without the lock. */
 bool ring_has_records(const struct ring *ring);
-
-/* Whether ring_peek_span() may find a finished span. Context: any; a hint without the lock. */
-bool ring_has_finished_page(const struct ring *ring);
 
 struct ring_record {
 	const void *data;
@@ -48,19 +42,6 @@ struct ring_record {
 /* The oldest record. It stays in place, and stays the oldest, until it is consumed. */
 bool ring_peek(struct ring *ring, struct ring_record *record);
 void ring_consume(struct ring *ring, const struct ring_record *record);
-
-/* The oldest records that lie together, as the parts of a page in Linux's layout. */
-struct ring_span {
-	struct ring_page_header header;
-	const void *data;
-	size_t length;
-	uint64_t lost; /* if not 0, it goes after the data, and the page has room for it */
-	bool finished; /* writers have left its page */
-	struct ring_cursor after;
-};
-
-bool ring_peek_span(struct ring *ring, struct ring_span *span);
-void ring_consume_span(struct ring *ring, const struct ring_span *span);
 
 /* Reads without consuming, up to the last record that was committed when it was opened. */
 struct ring_iterator {

@@ -1,6 +1,7 @@
 /* The ring alone. Every record carries its number and a pattern, so tears and gaps show. */
 #include "support.h"
 #include <pthread.h>
+#include <trace/ring_span.h>
 
 #define PAGE 4096
 #define SMALL 16

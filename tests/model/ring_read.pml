@@ -1,6 +1,6 @@
 /*
- * The reader: ring_read.c, ring_iterate.c and ring_count.c. Readers hold a lock, so there is one at
- * a time, and `reader` and `reader_page` need no steps of their own.
+ * The reader: ring_read.c, ring_span.c, ring_iterate.c and ring_count.c. Readers hold a lock, so
+ * there is one at a time, and `reader` and `reader_page` need no steps of their own.
  */
 
 #define cell_at(index) pages[index].cells[at]

@@ -2,6 +2,7 @@
 #include "../tracing/tracing.h"
 #include <kernel/slab.h>
 #include <kernel/string.h>
+#include <trace/ring_span.h>
 
 /*
  * As on Linux, `read` waits for any record, and `poll` for the share that buffer_percent names.

@@ -47,15 +47,6 @@ void ring_counts_add(struct ring_counts *sum, struct ring_counts more)
 	sum->discarded += more.discarded;
 }
 
-unsigned ring_percent_full(const struct ring *ring)
-{
-	uint64_t taken = trace_load(ring->reader.sequence);
-	uint64_t begun = trace_load(ring->commit_sequence) - taken;
-	uint32_t slots = trace_load(ring->slot_count);
-
-	return begun >= slots ? 100 : (unsigned)(begun * 100 / slots);
-}
-
 size_t ring_held_bytes(const struct ring *ring)
 {
 	uint64_t slot;

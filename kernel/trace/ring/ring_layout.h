@@ -122,6 +122,11 @@ static inline void ring_set_reader(struct ring *ring, const struct ring_cursor *
 	trace_store(ring->reader.offset, cursor->offset);
 }
 
+static inline bool reader_page_is_finished(const struct ring *ring)
+{
+	return trace_acquire(ring->commit_sequence) > ring->reader.sequence;
+}
+
 /* Moves to the end of the reader's page, which `commit` must have left. */
 void ring_cursor_skip_page(struct ring_cursor *cursor, const struct ring *ring);
 

@@ -18,6 +18,7 @@
 #include <trace/enable.h>
 #include <trace/filter.h>
 #include <trace/reader.h>
+#include <trace/ring_span.h>
 #include <trace/snapshot.h>
 #include <trace/tracepoint.h>
 #include <trace/unit.h>
