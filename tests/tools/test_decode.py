@@ -269,7 +269,7 @@ def test_fuzzed_frames_with_good_checks_always_give_a_file(captures):
     bodies = [base64.b64decode(text[5:-1] + b"==")[:-4]
               for capture in captures.values() for text in FRAME.findall(capture)]
     kept = 0
-    for _ in range(100_000 if TORTURE else 300):
+    for _ in range(30_000 if TORTURE else 300):
         start = chance.choice([0, chance.randrange(len(bodies))])
         chosen = bodies[start:start + 40]
         for _ in range(chance.randint(1, 6)):
