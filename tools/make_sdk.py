@@ -14,6 +14,15 @@ from pathlib import Path
 
 HASH_DIGITS = 16
 
+# A module may include the kernel's events in the middle of defining its own.
+AROUND_KERNEL_EVENTS = b"""#pragma push_macro("TRACE_SYSTEM")
+#pragma push_macro("CREATE_TRACE_POINTS")
+#undef CREATE_TRACE_POINTS
+#line 1
+%s#pragma pop_macro("CREATE_TRACE_POINTS")
+#pragma pop_macro("TRACE_SYSTEM")
+"""
+
 
 def read_headers(folders: list[Path]) -> dict[str, bytes]:
     """Each header by the name that includes it. As for the compiler, the first folder wins."""
@@ -37,7 +46,7 @@ def main(sdk: Path, kernel_source: Path, release: str, flags: list[str]) -> None
     for name, text in headers.items():
         copy = sdk / "include" / name
         copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(text)
+        copy.write_bytes(AROUND_KERNEL_EVENTS % text if name.startswith("trace/events/") else text)
     (sdk / "cflags").write_text("\n".join([*flags, f"-DMODULE_VERMAGIC={vermagic}", ""]))
     kernel_source.parent.mkdir(parents=True, exist_ok=True)
     kernel_source.write_text(f"const char module_vermagic[] = {vermagic};\n")

@@ -1,6 +1,6 @@
 /*
  * Loadable modules. With <trace/tracepoint.h> and the events' headers, this is all that a module
- * includes. It must never include an events header: a module may have CREATE_TRACE_POINTS defined.
+ * includes.
  */
 #ifndef KERNEL_MODULE_H
 #define KERNEL_MODULE_H

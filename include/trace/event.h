@@ -9,8 +9,9 @@ TRACE_BEGIN_C
 
 enum trace_field_kind {
 	TRACE_FIELD_SCALAR,
-	TRACE_FIELD_ARRAY,   /* of `count` elements; with 0, it runs to the record's end */
-	TRACE_FIELD_DYNAMIC, /* a location: length << 16 | offset in the record */
+	TRACE_FIELD_ARRAY,    /* of `count` elements; with 0, it runs to the record's end */
+	TRACE_FIELD_DYNAMIC,  /* a location: length << 16 | offset in the record */
+	TRACE_FIELD_RELATIVE, /* the same, with the offset from the field's end */
 };
 
 struct trace_field {

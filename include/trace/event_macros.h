@@ -196,7 +196,7 @@
 	typedef void trace_class_##class##_t(void *__data TRACE_AFTER_DATA(proto, args))
 
 #define DEFINE_EVENT(class_name, event_name, proto, args)			\
-	DECLARE_TRACE(event_name, proto, args);					\
+	TRACE_DECLARE_IF(event_name, proto, args, true);			\
 	TRACE_IF_CREATING(							\
 		DEFINE_TRACE(event_name);					\
 		TRACE_LIST_EVENT(TRACE_QUOTE(TRACE_SYSTEM), event_name, trace_class_##class_name, 0);) \

@@ -6,7 +6,8 @@
 
 static inline bool trace_field_is_number(const struct trace_field *field)
 {
-	return field->kind == TRACE_FIELD_SCALAR && field->size <= sizeof(uint64_t);
+	return field->kind == TRACE_FIELD_SCALAR && field->size <= sizeof(uint64_t) &&
+	       !(field->size & (field->size - 1));
 }
 
 /* An array of char, fixed or dynamic. */
@@ -46,10 +47,11 @@ static inline struct trace_span trace_field_bytes(const struct trace_field *fiel
 	size_t offset = field->offset;
 	size_t length = field->size ? field->size : size - offset;
 
-	if (field->kind == TRACE_FIELD_DYNAMIC) {
+	if (field->kind >= TRACE_FIELD_DYNAMIC) {
 		uint64_t location = TRACE_READ_AS(uint32_t, (const char *)record + offset);
 
-		offset = location & 0xffff;
+		offset = (location & 0xffff) +
+			 (field->kind == TRACE_FIELD_RELATIVE ? offset + field->size : 0);
 		length = location >> 16;
 	}
 	return (struct trace_span){ (const char *)record + offset,

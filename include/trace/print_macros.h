@@ -39,7 +39,7 @@ struct trace_value_name {
 
 #define TRACE_C_ONLY_PIECES \
 	"REC, REC->__data_loc_", TRACE_QUOTE(TRACE_TABLE_START) " ", " " TRACE_QUOTE(TRACE_TABLE_END), \
-	", &__scratch"
+	", &__scratch", "&REC->__rel_loc_"
 
 /* The buffer in which the helpers build the strings that they return. */
 #define TRACE_PRINT_SCRATCH						\

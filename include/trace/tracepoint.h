@@ -115,7 +115,8 @@ jumped:                                                 \
  * register_trace_NAME() and unregister_trace_NAME(), as <trace/registration.h> describes them.
  * The calls stay out of line so that a disabled site costs its function no registers.
  */
-#define DECLARE_TRACE(name, proto, args)					\
+#define DECLARE_TRACE(name, proto, args) TRACE_DECLARE_IF(name, proto, args, true)
+#define TRACE_DECLARE_IF(name, proto, args, condition)				\
 	TRACE_BEGIN_C extern struct tracepoint __tracepoint_##name; TRACE_END_C	\
 	typedef void trace_probe_##name##_t(void *__data TRACE_AFTER_DATA(proto, args)); \
 	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
@@ -129,7 +130,7 @@ jumped:                                                 \
 	}									\
 	TRACE_INLINE __attribute__((__unused__)) void trace_##name proto	\
 	{									\
-		if (trace_##name##_enabled())					\
+		if (trace_##name##_enabled() && (condition))			\
 			__trace_fire_##name args;				\
 	}									\
 	TRACE_INLINE __attribute__((__unused__)) int				\

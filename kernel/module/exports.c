@@ -10,9 +10,11 @@
 #include <kernel/tracing.h>
 #include <kernel/uaccess.h>
 #include <kernel/vmalloc.h>
+#include <linux/proc_fs.h>
 #include <linux/rwsem.h>
+#include <linux/seq_file.h>
 #include <linux/timer.h>
-#include <trace/tracepoint.h>
+#include <linux/tracepoint.h>
 
 /* GCC calls this for __builtin_popcount(), since not every x86_64 has the instruction. */
 static int __popcountdi2(u64 bits)
@@ -79,6 +81,8 @@ static const struct exported_symbol exports[] = {
 	/* Files in /proc */
 	EXPORT(proc_create), EXPORT(proc_remove), EXPORT(file_llseek), EXPORT(io_gather),
 	EXPORT(text_read), EXPORT(text_append), EXPORT(text_puts), EXPORT(text_printf),
+	EXPORT(proc_create_data), EXPORT(proc_create_single_data), EXPORT(remove_proc_entry),
+	EXPORT(pde_data), EXPORT(single_open), EXPORT(single_release), EXPORT(seq_read),
 
 	/* Modules */
 	EXPORT(try_module_get), EXPORT(module_put),
@@ -89,6 +93,7 @@ static const struct exported_symbol exports[] = {
 	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),
 	EXPORT(__print_symbolic), EXPORT(tsc_clock), EXPORT(sched_preempt), EXPORT(return_address_at),
 	EXPORT(__print_hex), EXPORT(__print_hex_str), EXPORT(__print_array),
+	EXPORT(tracepoint_hooks_start), EXPORT(tracepoint_hooks_stop), EXPORT(tracepoint_hooks_apply),
 	EXPORT(__popcountdi2), EXPORT(_raw_spin_lock),
 	EXPORT(trace_printk_at), EXPORT(log_printf), EXPORT(spin_lock_contended), EXPORT(wait_entry_init),
 };

@@ -6,6 +6,7 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/vmalloc.h>
+#include <linux/tracepoint.h>
 #include <uapi/errno.h>
 
 #define TRACEPOINT_PREFIX "__tracepoint_"
@@ -166,6 +167,7 @@ static int find_tables(struct loaded_module *module, const struct image *image)
 		  FIND_TABLE("__param", module->parameters, false) ?:
 		  FIND_TABLE("__tracepoints", module->trace.sections.tracepoints, true) ?:
 		  FIND_TABLE("__trace_events", module->trace.sections.events, true) ?:
+		  FIND_TABLE("__trace_constants", module->constants, false) ?:
 		  FIND_TABLE("__jump_table", module->trace.sections.sites, false) ?:
 		  FIND_TABLE("__mcount_loc", module->trace.sections.entries, false) ?:
 		  FIND_TABLE("__trace_entrances", entrances, false);

@@ -23,8 +23,10 @@ static DEFINE_MUTEX(load_lock);
 static void warn_of_mismatches(const struct loaded_module *module)
 {
 	trace_for_each(registration, trace_registrations) {
-		if (!registration->tracepoint &&
-		    module_contains(module, tracepoint_find(trace_span_of(registration->name))))
+		const struct tracepoint *found = tracepoint_find(trace_span_of(registration->name));
+
+		if (!registration->tracepoint && module_contains(module, found) &&
+		    !trace_prototypes_agree(found->prototype, registration->prototype))
 			pr_warn("%s: probe %ps expects another prototype of %s, and goes on waiting",
 				module->module.name, (void *)registration->probe.function,
 				registration->name);
@@ -37,7 +39,7 @@ static int join_tracer(struct loaded_module *module)
 	int err;
 
 	trace_port_lock();
-	err = trace_image_add(&module->trace, &culprit);
+	err = module_apply_constants(module) ?: trace_image_add(&module->trace, &culprit);
 	if (!err) {
 		symbols_add(&module->symbols);
 		warn_of_mismatches(module);
@@ -63,6 +65,7 @@ static void leave_tracer(struct loaded_module *module)
 static void destroy(struct loaded_module *module)
 {
 	module_parameters_free(module);
+	module_free_classes(module);
 	module_unlink(module);
 	kfree(module);
 }
@@ -82,8 +85,10 @@ static int withdraw(struct loaded_module *module)
 				     "it stays in memory, since its thread still runs");
 	}
 	module_remove_leftovers(module);
-	kthreads_free_in(module->memory, module->size); /* a timer may have been waking them */
 	leave_tracer(module);
+	/* Only now: a timer may have been waking them, and an event's last function may stop one.
+	 */
+	kthreads_free_in(module->memory, module->size);
 	trace_module_free(&module->module);
 	module_unlist(module);
 	destroy(module);

@@ -28,6 +28,8 @@ struct loaded_module {
 	const struct exported_symbol *exports, *exports_end;
 	const struct module_parameter *parameters, *parameters_end;
 	struct parameter_string *strings; /* module_list_lock: the values of charp parameters */
+	const struct trace_constant *constants, *constants_end;
+	struct class_copy *classes;
 	struct trace_image trace;
 	struct symbol_set symbols;
 
@@ -75,6 +77,10 @@ bool module_stop_uses(struct loaded_module *module);
 /* link.c. Gives a module its name, memory and tables from a file, and undoes that, also in part. */
 int module_link(struct loaded_module *module, const void *file, size_t size);
 void module_unlink(struct loaded_module *module);
+
+/* event_constants.c. Before its events are added, and after they are removed. */
+int module_apply_constants(struct loaded_module *module);
+void module_free_classes(struct loaded_module *module);
 
 /* leftovers.c. Removes its files in /proc, NMI handlers, probes and timers, with a warning. */
 void module_remove_leftovers(const struct loaded_module *module);

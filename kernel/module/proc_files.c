@@ -12,6 +12,7 @@
 #include <kernel/slab.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
+#include <linux/proc_fs.h>
 
 #define DEFAULT_MODE 0444
 
@@ -26,6 +27,7 @@ struct entry {
 	struct file_ops ops;
 	int (*open)(struct file *file);
 	void (*release)(struct file *file);
+	struct proc_dir_entry public;
 	char name[];
 };
 
@@ -143,10 +145,22 @@ static bool is_valid_name(const char *name)
 }
 
 /* A table on the stack or the heap belongs to the module whose code it names. */
-static struct module *owner_of(const struct file_ops *ops)
+static struct module *owner_of(const struct file_ops *ops, const struct proc_dir_entry *public)
 {
-	const void *addresses[] = { ops,	 ops->open, ops->release, ops->read, ops->write,
-				    ops->llseek, ops->poll, ops->ioctl,	  ops->mmap };
+	const void *addresses[] = { ops,
+				    ops->open,
+				    ops->release,
+				    ops->read,
+				    ops->write,
+				    ops->llseek,
+				    ops->poll,
+				    ops->ioctl,
+				    ops->mmap,
+				    public->show,
+				    public->ops.proc_open,
+				    public->ops.proc_read,
+				    public->ops.proc_write,
+				    public->ops.proc_release };
 	struct module *owner = NULL;
 
 	for (size_t i = 0; !owner && i < ARRAY_SIZE(addresses); i++)
@@ -154,27 +168,31 @@ static struct module *owner_of(const struct file_ops *ops)
 	return owner;
 }
 
-int proc_create(const char *name, unsigned mode, const struct file_ops *ops)
+struct proc_dir_entry *proc_add(unsigned mode, const struct file_ops *ops,
+				const struct proc_dir_entry *public)
 {
+	const char *name = public->name;
 	size_t name_size = strlen(name) + 1;
 	struct entry *entry, **link;
 
 	if (!is_valid_name(name))
-		return -EINVAL;
+		return ERR_PTR(-EINVAL);
 	if (node_find(proc_root, name))
-		return -EEXIST;
+		return ERR_PTR(-EEXIST);
 	entry = kmalloc(sizeof(*entry) + name_size);
 	if (!entry)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	*entry = (struct entry){
 		.listed = true,
 		.refs = 1,
 		.mode = S_IFREG | (mode & S_IRWXUGO ? mode & S_IRWXUGO : DEFAULT_MODE),
-		.owner = owner_of(ops),
+		.owner = owner_of(ops, public),
 		.ops = *ops,
 		.open = ops->open,
 		.release = ops->release,
+		.public = *public,
 	};
+	entry->public.name = entry->name;
 	entry->ops.open = entry_open;
 	entry->ops.release = entry_release;
 	memcpy(entry->name, name, name_size);
@@ -184,12 +202,25 @@ int proc_create(const char *name, unsigned mode, const struct file_ops *ops)
 	if (*link) {
 		mutex_unlock(&entries_lock);
 		kfree(entry);
-		return -EEXIST;
+		return ERR_PTR(-EEXIST);
 	}
 	entry->key = ++last_key;
 	*link = entry;
 	mutex_unlock(&entries_lock);
-	return 0;
+	return &entry->public;
+}
+
+int proc_create(const char *name, unsigned mode, const struct file_ops *ops)
+{
+	struct proc_dir_entry *added =
+		proc_add(mode, ops, &(struct proc_dir_entry){ .name = name });
+
+	return IS_ERR(added) ? (int)PTR_ERR(added) : 0;
+}
+
+const struct proc_dir_entry *proc_entry_of(const struct inode *inode)
+{
+	return &((const struct entry *)inode->private)->public;
 }
 
 void proc_remove(const char *name)

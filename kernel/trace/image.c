@@ -11,7 +11,8 @@ static int add_event(struct trace_definition *definition)
 	struct trace_event *event = &definition->event;
 	int err;
 
-	event->class = definition->class();
+	if (!event->class) /* else the loader has given it an amended copy */
+		event->class = definition->class();
 	event->hidden = true;
 	err = trace_event_named(event->system, event->name) ? -TRACE_EEXIST
 							    : trace_event_prepare(event);

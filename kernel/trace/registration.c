@@ -70,11 +70,16 @@ static bool suits(const struct tracepoint *tracepoint, const char *prototype)
 	return tracepoint->prototype && trace_prototypes_agree(tracepoint->prototype, prototype);
 }
 
-static void attach(struct trace_registration *registration, struct tracepoint *tracepoint)
+/* If the tracepoint refuses to start, the probe goes on waiting. */
+static int attach(struct trace_registration *registration, struct tracepoint *tracepoint)
 {
+	int err = tracepoint_start(tracepoint);
+
+	if (err)
+		return err;
 	registration->tracepoint = tracepoint;
-	tracepoint_start(tracepoint); /* One that has a prototype has sites. */
 	tracepoint_attach(tracepoint, &registration->probe);
+	return 0;
 }
 
 static void detach(struct trace_registration *registration)
@@ -120,6 +125,7 @@ static int add(const struct trace_registration *wanted)
 	struct trace_registration **link =
 		find(wanted->name, wanted->probe.function, wanted->probe.data);
 	struct tracepoint *tracepoint = tracepoint_find(trace_span_of(wanted->name));
+	int err;
 
 	if (*link)
 		return -TRACE_EEXIST;
@@ -129,10 +135,13 @@ static int add(const struct trace_registration *wanted)
 	if (!*link)
 		return -TRACE_ENOMEM;
 	**link = *wanted;
-	if (tracepoint)
-		attach(*link, tracepoint);
+	err = tracepoint ? attach(*link, tracepoint) : 0;
+	if (err) {
+		trace_port_free(*link);
+		*link = NULL;
+	}
 	tracepoint_apply();
-	return 0;
+	return err;
 }
 
 int tracepoint_register(const char *name, const char *prototype, trace_function *function,

@@ -173,14 +173,16 @@ class Decoder:
     def _value(self, field: Field, record: bytes) -> str:
         data = record[field.offset:field.offset + field.size if field.size else None]
         number = int.from_bytes(data, "little", signed=field.signed)
-        if field.type.startswith(b"__data_loc"):
+        if field.type.startswith((b"__data_loc", b"__rel_loc")):
             length, start = divmod(int.from_bytes(data[:4], "little"), 1 << 16)
+            if field.type.startswith(b"__rel_loc"):
+                start += field.offset + field.size
             data = record[start:start + length]
         elif not field.is_array and 0 < field.size <= 8:
             if field.name in ADDRESS_FIELDS:
                 return self._symbol(number)
             return f"{number:#x}" if b"*" in field.type else str(number)
-        if re.fullmatch(rb"(__data_loc |const )*char(\[\])?", field.type):
+        if re.fullmatch(rb"(__data_loc |__rel_loc |const )*char(\[\])?", field.type):
             return _text(data.partition(b"\0")[0]).removesuffix("\n")
         return "{%s}" % data.hex(" ")
 

@@ -16,6 +16,12 @@ static bool in_set(uint64_t cpus, uint64_t cpu)
 	return cpu < TRACE_CPU_LIMIT && (cpus >> cpu & 1);
 }
 
+/* A cpumask has 64 bits. */
+static uint64_t mask_in(const struct trace_field *field, const void *record, size_t size)
+{
+	return TRACE_READ_AS(uint64_t, trace_field_bytes(field, record, size).at);
+}
+
 /* The string ends at a NUL, or after `limit` bytes. */
 static bool fits(const struct filter_pattern *pattern, const char *string, size_t limit)
 {
@@ -66,6 +72,10 @@ static bool passes(const struct filter_test *test, const void *record, size_t si
 		return in_set(test->cpus, trace_port_cpu());
 	case FILTER_FIELD_IN_SET:
 		return in_set(test->cpus, trace_field_number(test->field, record));
+	case FILTER_MASK_MEETS:
+		return mask_in(test->field, record, size) & test->cpus;
+	case FILTER_MASK_EQUALS:
+		return mask_in(test->field, record, size) == test->cpus;
 	case FILTER_COMM:
 		return string_passes(test, trace_port_task_name(), SIZE_MAX);
 	case FILTER_STRING:

@@ -19,6 +19,8 @@ enum filter_kind {
 	FILTER_CPU,	      /* this CPU's number is in `range` */
 	FILTER_CPU_IN_SET,    /* it is one of `cpus` */
 	FILTER_FIELD_IN_SET,  /* `field` is one of `cpus` */
+	FILTER_MASK_MEETS,    /* the cpumask in `field` has one of `cpus` */
+	FILTER_MASK_EQUALS,   /* it has just those */
 	FILTER_COMM,	      /* the current task's name fits `pattern` */
 	FILTER_STRING,	      /* the string in `field` does */
 	FILTER_KERNEL_STRING, /* the string that `field` points to does */

@@ -224,10 +224,12 @@ static int take_function(struct term *term)
 /* What follows the word CPUS. */
 static int take_cpus(struct term *term)
 {
+	bool is_mask = term->field->kind >= TRACE_FIELD_DYNAMIC &&
+		       !trace_strcmp(term->field->type, "cpumask_t");
 	struct trace_span list;
 	uint64_t cpus;
 
-	if (is_text(term->field) || !trace_field_is_number(term->field) ||
+	if (is_text(term->field) || !(is_mask || trace_field_is_number(term->field)) ||
 	    (term->relation != ANY_BIT && !is_equality(term->relation)))
 		return refuse(term, term->value, illegal_operation);
 	if (!trace_take(term->cursor, "{"))
@@ -239,9 +241,14 @@ static int take_cpus(struct term *term)
 		return refuse(term, list.end, "Invalid cpulist");
 
 	/* One number never equals a set of several. */
-	if (term->relation != ANY_BIT && (cpus & (cpus - 1)))
+	if (!is_mask && term->relation != ANY_BIT && (cpus & (cpus - 1)))
 		cpus = 0;
-	term->test->kind = term->field == &cpu_field ? FILTER_CPU_IN_SET : FILTER_FIELD_IN_SET;
+	if (is_mask)
+		term->test->kind =
+			term->relation == ANY_BIT ? FILTER_MASK_MEETS : FILTER_MASK_EQUALS;
+	else
+		term->test->kind =
+			term->field == &cpu_field ? FILTER_CPU_IN_SET : FILTER_FIELD_IN_SET;
 	term->test->cpus = cpus;
 	term->inverted = term->relation == NOT_EQUAL;
 	return 0;

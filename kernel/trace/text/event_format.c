@@ -5,8 +5,13 @@
 
 static void show_field(struct trace_text *text, const struct trace_field *field)
 {
+	const char *brackets = trace_strcmp(field->type, "cpumask_t") ? "[]" : "";
+
 	if (field->kind == TRACE_FIELD_DYNAMIC)
-		trace_printf(text, "\tfield:__data_loc %s[] %s", field->type, field->name);
+		trace_printf(text, "\tfield:__data_loc %s%s %s", field->type, brackets,
+			     field->name);
+	else if (field->kind == TRACE_FIELD_RELATIVE)
+		trace_printf(text, "\tfield:__rel_loc %s %s%s", field->type, field->name, brackets);
 	else
 		trace_printf(text, "\tfield:%s %s", field->type, field->name);
 	if (field->kind == TRACE_FIELD_ARRAY)

@@ -1,0 +1,1 @@
+#include <uapi/errno.h>
