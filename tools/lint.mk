@@ -84,15 +84,22 @@ $(MODULE_LINT): LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
 $(MODULE_LINT): TIDY_INCLUDES =
 
 $(LINT)/samples/riscv/% $(LINT)/tests/tools/first_page/%: LINT_CC = riscv64-unknown-elf-gcc
-$(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv
+$(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv -Iports/arch
 $(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
 
 $(LINT)/tests/tools/frames/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude
 
+# The ready files for other kernels' architectures, and the kernel that tests them.
+$(LINT)/ports/arch/% $(LINT)/tests/tools/patched_kernel/%: LINT_CFLAGS = -std=gnu11 -ffreestanding \
+	-fno-pie -Wno-unused-parameter -DTRACE_WITH_FUNCTIONS=1 -DTRACE_UNTRACED -Iinclude -Iports/arch \
+	-Itests/tools/patched_kernel
+$(LINT)/ports/arch/riscv.c.ok: LINT_CC = riscv64-unknown-elf-gcc
+$(LINT)/ports/arch/riscv.c.ok: TIDY_INCLUDES = --target=riscv64-unknown-elf
+
 $(LINT)/%.cpp.ok: LINT_CC = $(CROSS_COMPILE)g++
 $(LINT)/%.cpp.ok: LINT_CFLAGS = -std=c++17 -ffreestanding -fno-exceptions -fno-rtti -Iinclude -I$(<D) \
 	$(LINT_TARGET)
-$(LINT)/samples/i386/%: LINT_TARGET = -m32 -march=i686
+$(LINT)/samples/i386/%: LINT_TARGET = -m32 -march=i686 -fno-pie -Iports/arch
 
 $(LINT)/%.ok: % .clang-tidy tools/lint.mk
 	mkdir -p $(@D)

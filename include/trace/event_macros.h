@@ -107,13 +107,13 @@
  * it in a function that is always inlined.
  */
 #define TRACE_MAKE_FIXED_PROBE(class, proto, args, fields, assign)		\
-	static inline void trace_fill_##class(trace_record_##class##_t *__restrict REC \
+	TRACE_UNLISTED static inline void trace_fill_##class(trace_record_##class##_t *__restrict REC \
 					     TRACE_AFTER_DATA(proto, args))	\
 	{									\
 		trace_record_zero(REC, sizeof(*REC));				\
 		{ TRACE_UNWRAP assign; }					\
 	}									\
-	static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
+	TRACE_UNLISTED static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		struct trace_binding *__binding = (struct trace_binding *)__data; \
 		const size_t __size = sizeof(trace_record_##class##_t);		\
@@ -127,7 +127,7 @@
 	}
 
 #define TRACE_MAKE_SIZED_PROBE(class, proto, args, fields, assign)		\
-	static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
+	TRACE_UNLISTED static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		struct trace_binding *__binding = (struct trace_binding *)__data; \
 		size_t __size = sizeof(trace_record_##class##_t);		\

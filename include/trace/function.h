@@ -18,6 +18,7 @@ struct ftrace_function {
 	uintptr_t entry;  /* immutable: the address of its NOP */
 	uint32_t clients; /* write: control; read: probe context. A bit for each that wants it */
 	bool marked;	  /* control: while a set is being made */
+	bool shunned;	  /* atomic: for a port to note that the tracer itself calls it */
 	const char *name; /* control: see ftrace_name() */
 };
 

@@ -14,6 +14,14 @@ TRACE_BEGIN_C
  */
 void trace_port_patch_entries(void);
 
+#ifdef TRACE_PORT_ENTRIES
+/*
+ * For a port that defines that as the section of entries, in place of __mcount_loc: makes a new
+ * table's entries ready to patch, and removes any that must not be traced. Context: control.
+ */
+int trace_port_prepare_entries(struct ftrace_table *table);
+#endif
+
 /* Returning here calls ftrace_return(), and then returns to what that has left in the slot. */
 void trace_port_return_trampoline(void);
 

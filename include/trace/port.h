@@ -49,12 +49,15 @@ struct trace_site {
 #define TRACE_ENTRANCE \
 	__attribute__((__section__("__trace_entrances"), __noinline__, __no_instrument_function__))
 #else
-#define TRACE_ENTRANCE __attribute__((__noinline__))
+#define TRACE_ENTRANCE TRACE_UNLISTED __attribute__((__noinline__))
 #endif
 
 /* Marks all that a function tracer runs. A port that has one keeps these from being traced. */
 #ifndef TRACE_NOTRACE
 #define TRACE_NOTRACE
+#endif
+#ifndef TRACE_UNLISTED /* marks an event's own functions, which need no function entry */
+#define TRACE_UNLISTED
 #endif
 
 /* The next six are on the write path. Context: any. */
@@ -91,10 +94,7 @@ void trace_port_unlock(void);
  */
 void trace_port_wait_for_probes(void);
 
-/*
- * Zeroed memory, aligned for any type, or NULL. Freeing NULL does nothing. A kernel with no heap
- * can use <trace/arena.h>.
- */
+/* Zeroed memory, aligned for any type, or NULL, which may be freed. See <trace/arena.h>. */
 void *trace_port_alloc(size_t size);
 void trace_port_free(void *memory);
 

@@ -5,6 +5,7 @@
 # make run                   boots it, which prints its trace and leaves its RAM in OUT/ram
 #
 # CFLAGS=-DNUMBERED=20000 makes it record far more than its ring holds: see main.cpp.
+# GRAPH=1 makes it record a call graph too, and needs an OUT of its own.
 
 CORE ?= ../../build/tracekern-core
 OUT ?= ../../build/i386
@@ -13,10 +14,18 @@ I386_CXX ?= x86_64-linux-gnu-g++
 
 FLAGS := -m32 -march=i686 -mgeneral-regs-only -Os -g -Wall -Wextra -Werror -ffreestanding \
 	-nostdlib -fno-pie -fno-stack-protector -fcf-protection=none \
-	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -I. -I$(CORE)/include
+	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -I. -I$(CORE)/include \
+	-I$(CORE)/arch
+
+ifdef GRAPH
+FLAGS += -fpatchable-function-entry=5 -DTRACE_WITH_FUNCTIONS=1
+FUNCTIONS := $(wildcard $(CORE)/function/*.c) $(CORE)/src/filter/glob.c \
+	$(CORE)/src/trigger/snapshot_hold.c
+endif
 
 # The core is C. Its optional parts are the folders under src/; trace_port_inline.h leaves most out.
-CORE_SOURCES := $(wildcard $(CORE)/src/*.c $(CORE)/src/frames/*.c $(CORE)/ready/*.c)
+CORE_SOURCES := $(wildcard $(CORE)/src/*.c $(CORE)/src/frames/*.c $(CORE)/ready/*.c) \
+	$(CORE)/arch/x86.c $(FUNCTIONS)
 SOURCES := start.S $(wildcard *.cpp)
 HEADERS := $(wildcard *.h $(CORE)/src/*.h) $(CORE)/include/trace/port.h \
 	$(wildcard $(CORE)/include/trace/*.h)

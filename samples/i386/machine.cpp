@@ -1,4 +1,5 @@
 #include "machine.h"
+#include <trace/port.h>
 
 namespace
 {
@@ -48,12 +49,12 @@ void set_gate(int vector, void (*entry)())
 			  uint16_t(address >> 16) };
 }
 
-[[gnu::naked]] void spurious_entry()
+[[gnu::naked]] TRACE_NOTRACE void spurious_entry()
 {
 	asm("iret");
 }
 
-void fault_entry()
+TRACE_NOTRACE void fault_entry()
 {
 	machine::power_off(false);
 }

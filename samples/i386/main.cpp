@@ -12,6 +12,7 @@
 #include "tasks.h"
 #include <trace/frames.h>
 #include <trace/ready.h>
+#include <trace/tracer.h>
 
 #ifndef NUMBERED
 #define NUMBERED 0
@@ -76,10 +77,19 @@ static void record_numbers(unsigned count)
 	}
 }
 
+static int start_graph()
+{
+	trace_port_lock();
+	int err = trace_set_tracer(trace_instances,
+				   trace_tracer_find(trace_span_of("function_graph")));
+	trace_port_unlock();
+	return err;
+}
+
 void kernel_main()
 {
 	machine::start();
-	if (trace_start(ring_kib))
+	if (trace_start(ring_kib) || (TRACE_WITH_FUNCTIONS && start_graph()))
 		machine::power_off(false);
 	if (FRAMES)
 		trace_frames_start(&frames, trace_instances, machine::console_write);
@@ -90,6 +100,7 @@ void kernel_main()
 		tasks::spawn("greeter", greet);
 		tasks::run();
 	}
+	trace_stop();
 	if (FRAMES)
 		trace_frames_finish(&frames);
 	trace_dump(machine::console_write);

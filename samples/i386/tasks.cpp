@@ -1,6 +1,7 @@
 /* The scheduler, and the calls that give a viewer its tracks. It runs with interrupts off. */
 #include "tasks.h"
 #include "machine.h"
+#include <trace/function.h>
 #include <trace/ready.h>
 
 int tasks::current;
@@ -26,6 +27,9 @@ struct Task {
 	unsigned wake_at;
 	void *stack_pointer;
 	uintptr_t stack[stack_words];
+#if TRACE_WITH_FUNCTIONS
+	ftrace_returns returns;
+#endif
 } table[task_limit]; /* by pid */
 
 int count = 1, alive;
@@ -74,6 +78,13 @@ void wake(int pid)
 	table[pid].state = TRACE_TASK_RUNNABLE;
 }
 } // namespace
+
+#if TRACE_WITH_FUNCTIONS
+ftrace_returns *trace_port_current_returns()
+{
+	return &table[current].returns;
+}
+#endif
 
 void on_timer()
 {

@@ -11,6 +11,8 @@ SECTIONS {
 	/* The core's tables. The linker marks their bounds with __start_NAME and __stop_NAME. */
 	__tracepoints : { KEEP(*(__tracepoints)) }
 	__trace_events : { KEEP(*(__trace_events)) }
+	__jump_table : { KEEP(*(__jump_table)) }
+	__patchable_function_entries : { KEEP(*(__patchable_function_entries)) }
 
 	.bss : { *(SORT_BY_ALIGNMENT(.bss*)) *(.sbss .sbss.*) }
 }

@@ -1,4 +1,5 @@
 #include "machine.h"
+#include <trace/port.h>
 
 #define FINISHER ((volatile uint32_t *)0x100000)
 #define FINISHER_PASS 0x5555
@@ -47,7 +48,8 @@ static void drop_reservation(void)
 	__asm__ volatile("sc.d zero, zero, %0" : "=A"(scratch));
 }
 
-static __attribute__((__interrupt__("machine"), __aligned__(4))) void trap(void)
+/* It has no caller whose registers a function entry could use. */
+static TRACE_NOTRACE __attribute__((__interrupt__("machine"), __aligned__(4))) void trap(void)
 {
 	unsigned long hart = csr_read(mhartid);
 

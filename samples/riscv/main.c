@@ -15,6 +15,7 @@
 #include <trace/names.h>
 #include <trace/reader.h>
 #include <trace/recovery.h>
+#include <trace/tracer.h>
 #include <trace/unit.h>
 
 #define RING_KIB 8
@@ -73,6 +74,9 @@ static int start_tracing(void)
 		err = trace_instance_create("", RING_KIB, &instance);
 	if (!err)
 		err = trace_enable_system(instance, "sample", true);
+	if (!err && TRACE_WITH_FUNCTIONS)
+		err = trace_set_tracer(instance,
+				       trace_tracer_find(trace_span_of("function_graph")));
 	if (!err)
 		trace_recovery_init();
 	if (!err && FRAMES)
@@ -87,6 +91,7 @@ static void print_trace(struct trace_text *text)
 	struct trace_reader reader;
 
 	trace_port_lock();
+	trace_set_recording(instance, false); /* or a graph would have the printing too */
 	trace_reader_open(&reader, instance, TRACE_ALL_CPUS, TRACE_READ_LIVE);
 	trace_reader_header(&reader, text);
 	do
@@ -141,15 +146,17 @@ static void work(void)
 	__atomic_fetch_add(&done, 1, __ATOMIC_RELEASE);
 }
 
-void main(void)
+/* Hart 1 waits here, in code that is never patched, while hart 0 starts tracing. */
+TRACE_NOTRACE void main(void)
 {
 	char line[LINE_SIZE];
 	struct trace_text text = trace_text_on(line, sizeof(line));
 	int err;
 
-	if (trace_port_cpu() != 0) {
+	if (csr_read(mhartid) != 0) {
 		while (!trace_acquire(ready))
 			;
+		trace_patch_join();
 		work();
 		return;
 	}

@@ -1,4 +1,4 @@
-/* The core's port to a kernel with one task on each hart, and no heap, symbols or patching. */
+/* The core's port to a kernel with one task on each hart, and no heap or symbols. */
 #include "machine.h"
 #include <trace/arena.h>
 #include <trace/port.h>
@@ -6,7 +6,7 @@
 #define EXIT (1ul << 16)
 static uint64_t probing[HARTS]; /* atomic: EXIT for each outermost exit, plus the depth */
 static int locked;		/* atomic */
-TRACE_DEFINE_ARENA(arena, 30 * 1024);
+TRACE_DEFINE_ARENA(arena, (TRACE_WITH_FUNCTIONS ? 128 : 30) * 1024);
 
 /* Either the probe sees what a waiter wrote before its own fence, or the waiter sees the probe. */
 void trace_port_probe_enter(void)

@@ -4,3 +4,5 @@
 #define TRACE_EVENT_LIMIT 16
 #define TRACE_RECORD_MAX 128
 #define TRACE_ASIDE_SIZE 0
+#define TRACE_RISCV_MACHINE_MODE 1
+#include <trace_arch.h>

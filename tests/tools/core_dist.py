@@ -8,6 +8,7 @@ import subprocess
 from harness import PROJECT
 
 BUILD_TIMEOUT = 900
+EM_RISCV = 243
 
 # The guide's reader: a kernel that is really a Linux process, with no C library.
 PROCESS = r"""
@@ -99,3 +100,24 @@ def follow_guide(dist, tmp_path, kernel):
     (folder / "kernel.c").write_text(kernel)
     shutil.copy(PROJECT / "samples/riscv/string.c", folder)
     return folder
+
+
+def instructions_at_sites(elf):
+    """The size and the mnemonic of what objdump finds at each site of __jump_table."""
+    header = elf.read_bytes()[:20]
+    word, tools = 4 * header[4], "riscv64-unknown-elf-" if header[18] == EM_RISCV else ""
+    run(elf.parent, f"{tools}objcopy", "-Obinary", "-j__jump_table", elf, "sites")
+    table = (elf.parent / "sites").read_bytes()
+    code = {int(address, 16): (len(data.replace(" ", "")) // 2, mnemonic.strip())
+            for address, data, mnemonic in re.findall(
+                r"(?m)^ *(\w+):\t([\w ]+)\t((?:[a-z]\w*\b ?)+)",
+                run(elf.parent, f"{tools}objdump", "-d", elf))}
+    return [code[int.from_bytes(table[at:at + word], "little")]
+            for at in range(0, len(table), 3 * word)]
+
+
+def call_graph(report, cpu):
+    """One CPU's graph in trace-cmd's report of the first instance, with the events inside it."""
+    lines = re.findall(rf"(?m)^ +\S+-\d+ +\[{cpu:03}\] +[\d.]+: (\w+): +(.*)", report)
+    return "".join((text.partition("|  ")[2] if event.startswith("funcgraph_")
+                    else f"{event}: {text}") + "\n" for event, text in lines)

@@ -101,7 +101,8 @@ def assert_kernel_traces(core):
 
 def test_the_folder_holds_only_the_core_its_licence_and_its_guide(dist):
     assert {path.name for path in dist.iterdir()} == {"LICENSE", "porting.md", "include", "src",
-                                                      "function", "ready"}
+                                                      "function", "ready", "arch",
+                                                      "porting-fast.md"}
     assert {path.suffix for path in dist.glob("*/**/*") if path.is_file()} == {".c", ".h"}
     assert [path.name for path in dist.glob("include/**")] == ["include", "trace"]
     assert "](" not in (dist / "porting.md").read_text(), "a link would lead out of the folder"
@@ -115,6 +116,7 @@ def test_function_tracing_needs_only_the_files_and_hooks_that_the_guide_names(co
         "-I.", "-Iinclude", "-r", "-o", "all.o", *files)
     added = re.findall(r"(?m)^\w.*\b(trace_port_\w+)\(",
                        (core / "include/trace/function_port.h").read_text())
+    added.remove("trace_port_prepare_entries")  # only with TRACE_PORT_ENTRIES
     assert {*added} <= undefined(core, ["all.o"]) <= {
         *hooks(core), *added, *LIBRARY, "__start___mcount_loc", "__stop___mcount_loc"}
 

@@ -7,7 +7,7 @@ import pytest
 
 from captures import assert_survives_damage
 from command import report, tracekern
-from core_dist import make, make_core_dist
+from core_dist import call_graph, instructions_at_sites, make, make_core_dist
 from harness import PROJECT
 from recordings import exported, slices
 from tracefs import records
@@ -86,3 +86,27 @@ def test_numbered_events_are_kept_or_counted(boot):
 def test_its_serial_capture_is_decoded_through_damage(boot, tmp_path):
     console, _ = boot("sent.dat", f"-DNUMBERED={NUMBERED} -DFRAMES=1")
     assert_survives_damage(tmp_path, console.encode(), NUMBERED)
+
+
+def test_decode_takes_names_from_its_elf(boot, tmp_path):
+    console, path = boot("named.dat", "-DFRAMES=1")
+    (tmp_path / "capture").write_text(console)
+    tracekern("decode", "capture", "--elf", path.parent / "kernel.elf", cwd=tmp_path)
+    assert re.search(r"bprint: +greet: hello 0", report(tmp_path / "trace.dat"))
+
+
+def test_a_disabled_tracepoint_is_one_nop(tasks):
+    assert set(instructions_at_sites(tasks[1].parent / "kernel.elf")) == {(5, "nopl")}
+
+
+def test_its_call_graph_has_cxx_names_and_follows_a_task_through_its_sleep(tasks, tmp_path):
+    build = tasks[1].parent
+    make("-C", build / "sample", f"CORE={build}/tracekern-core", f"OUT={tmp_path}", "GRAPH=1",
+         "run")
+    assert tracekern("recover", "ram", "--elf", "kernel.elf", "-o", "trace.dat",
+                     cwd=tmp_path).returncode == 0
+    own = "".join(line for line in report(tmp_path / "trace.dat").splitlines(keepends=True)
+                  if re.search(r"primes-1 .* funcgraph_", line))
+    graph = call_graph(own, cpu=0)
+    assert re.search(r"(?m)^( +)tasks::sleep\(\) \{\n\1  on_syscall\(\) \{\n\1    schedule\(\)"
+                     r"(;| \{\n\1    \})\n\1  \}\n", graph)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from command import report, tracekern
-from core_dist import make, make_core_dist
+from core_dist import call_graph, instructions_at_sites, make, make_core_dist
 from harness import PROJECT, TORTURE
 from tracefs import records
 
@@ -127,3 +127,17 @@ def test_an_image_that_lacks_its_start_is_refused(run, tmp_path):
     result = tracekern("recover", "ram", cwd=tmp_path)
     assert (result.returncode, result.stderr.count(b"\n")) == (125, 1)
     assert b"truncated" in result.stderr
+
+
+def test_a_disabled_tracepoint_is_one_nop(sample, run):
+    assert set(instructions_at_sites(sample[1] / "kernel.elf")) == {(4, "nop")}
+
+
+def test_each_harts_call_graph_has_its_interrupts_and_ends_its_work(sample, tmp_path):
+    make(*sample[0], f"OUT={tmp_path}", "GRAPH=1", "run")
+    assert tracekern("recover", "ram", "--elf", "kernel.elf", "-o", "trace.dat",
+                     cwd=tmp_path).returncode == 0
+    for hart in range(len(HARTS)):
+        graph = call_graph(report(tmp_path / "trace.dat"), hart)
+        assert re.search(rf"(?m)^( +)on_tick\(\) {{\ntick: count={TICKS} pc=\w+\n\1}}$", graph)
+        assert "\n}\n" in graph and not re.search(r"ring_|trace_(port_[cdp]|fire|write)", graph)

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from . import signals
 from .buffers import write_buffers
+from .elf_symbols import read_symbols
 from .errors import Failure
 from .ledger import tally
 from .options import Options
@@ -29,6 +30,7 @@ SETTLE_WAIT = 2.0  # at the end, for a backlog or for a ring that is being chang
 
 def attach(options: Options) -> int:
     path = options.output or "trace.dat"
+    symbols = read_symbols(options.elf) if options.elf else None
     deadline = time.monotonic() + (options.duration or math.inf)
     output = Output(path, Occupied.REPLACE if options.output else Occupied.MOVE_ASIDE)
     with output.open() as file, closing(SpanFile(path)) as spans:
@@ -44,7 +46,9 @@ def attach(options: Options) -> int:
             if os.isatty(STDERR):
                 say(ERASE_LINE)
         instances = follower.finish()
-        write_buffers(file, follower.names.description(), instances)
+        description = follower.names.description()
+        description.symbols = symbols or description.symbols
+        write_buffers(file, description, instances)
     notes = [f"the earlier {path} is now {output.moved_to}"] if output.moved_to else []
     if ending:
         notes.append(f"{options.image}: {ending}; the recording ends there")

@@ -158,6 +158,7 @@ def add_decode_command(subcommands: "argparse._SubParsersAction[Parser]") -> Non
     decoder.add_argument("capture", metavar="FILE", help="the capture, or - for standard input")
     decoder.add_argument("-o", "--output", metavar="FILE",
                          help="default: trace.dat, and an earlier one is moved aside")
+    add_elf_option(decoder)
     decoder.set_defaults(action=decode, timeout=None)
 
 
@@ -180,6 +181,11 @@ def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> N
                             help="the recording (default: %(default)s)")
 
 
+def add_elf_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--elf", metavar="FILE",
+                        help="name functions from the kernel's ELF file, not from its own table")
+
+
 def recover_image(options: Options) -> int:
     from .recover import recover
     return recover(options)
@@ -200,6 +206,7 @@ def add_attach_command(subcommands: "argparse._SubParsersAction[Parser]") -> Non
                         help="default: trace.dat, and an earlier one is moved aside")
     parser.add_argument("--timeout", type=seconds, dest="duration", metavar="SECONDS",
                         help="end the recording after this long (default: no limit)")
+    add_elf_option(parser)
     parser.set_defaults(action=attach, timeout=None)
 
 
@@ -233,6 +240,7 @@ def make_parser() -> argparse.ArgumentParser:
     recover.add_argument("image", metavar="IMAGE")
     recover.add_argument("-o", "--output", metavar="FILE",
                          help=f"default: {DEFAULT_CRASH_FILE}, or the next free name")
+    add_elf_option(recover)
     recover.set_defaults(action=recover_image, timeout=None)
 
     module = subcommands.add_parser(

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from . import signals
 from .buffers import statistics, write_buffers
 from .captured import Captured
+from .elf_symbols import read_symbols
 from .errors import Failure, Stopped, UsageError
 from .frames import Frame, Malformed, Scanner, Stream
 from .ledger import tally
@@ -54,6 +55,7 @@ class Decoder:
 
 def decode(options: Options) -> int:
     path = options.output or "trace.dat"
+    symbols = read_symbols(options.elf) if options.elf else None
     descriptor = _open_capture(options.capture, path)
     name = "standard input" if options.capture == "-" else options.capture
     output = Output(path, Occupied.REPLACE if options.output else Occupied.MOVE_ASIDE)
@@ -66,7 +68,9 @@ def decode(options: Options) -> int:
         if not decoder.stream:
             raise Failure(f"{name}: {decoder.scanner.why_nothing()}")
         buffers = decoder.trace.buffers()
-        write_buffers(file, decoder.trace.description(), [buffers])
+        description = decoder.trace.description()
+        description.symbols = symbols or description.symbols
+        write_buffers(file, description, [buffers])
     if output.moved_to:
         say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
     for remark in _remarks(decoder, decoder.stream, options.capture):

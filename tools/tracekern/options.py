@@ -48,3 +48,4 @@ class Options:
     format: str
     sources: list[str]
     output: str | None
+    elf: str | None

@@ -2,6 +2,7 @@
 
 import os
 
+from .elf_symbols import read_symbols
 from .errors import Failure
 from .last_events import last_events
 from .options import DEFAULT_CRASH_FILE, Options
@@ -15,6 +16,8 @@ def recover(options: Options) -> int:
     output = _output(options.output)
     try:
         trace = RamTrace(_open_image(options.image, options.output))
+        if options.elf:
+            trace.description().symbols = read_symbols(options.elf)
         with output.open() as file:
             trace.write(file)
             stdout = stream_beside(file)

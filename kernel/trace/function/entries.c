@@ -178,6 +178,7 @@ int ftrace_image_add(const struct trace_image *image)
 	const char *entries = image->sections.entries;
 	size_t count = (size_t)(image->sections.entries_end - entries) / sizeof(uintptr_t);
 	struct ftrace_table *table;
+	int err = 0;
 
 	if (!count)
 		return 0;
@@ -190,9 +191,14 @@ int ftrace_image_add(const struct trace_image *image)
 		__builtin_memcpy(&table->functions[i].entry, entries + i * sizeof(uintptr_t),
 				 sizeof(uintptr_t));
 	sort_entries(table->functions, count);
-	if (ftrace_profile_add(table)) {
+#ifdef TRACE_PORT_ENTRIES
+	err = trace_port_prepare_entries(table);
+#endif
+	err = err ?: ftrace_profile_add(table);
+	if (err || !table->count) {
+		trace_port_free(table->stats);
 		trace_port_free(table);
-		return -TRACE_ENOMEM;
+		return err;
 	}
 	trace_publish(*link_to(NULL), table);
 	if (started)

@@ -1,7 +1,13 @@
 /* Starting function tracing, and what each instance has of it. */
 #include "internal.h"
 
-TRACE_SECTION_BOUNDS(const char, __mcount_loc);
+#ifndef TRACE_PORT_ENTRIES
+#define TRACE_PORT_ENTRIES __mcount_loc
+#endif
+#define FIRST_ENTRY TRACE_PASTE(__start_, TRACE_PORT_ENTRIES)
+#define END_OF_ENTRIES TRACE_PASTE(__stop_, TRACE_PORT_ENTRIES)
+
+extern const char FIRST_ENTRY[], END_OF_ENTRIES[];
 
 struct ftrace_settings ftrace_settings;
 
@@ -34,8 +40,8 @@ int ftrace_init(void)
 					       &ftrace_exit_event };
 	int err;
 
-	trace_images->sections.entries = __start___mcount_loc;
-	trace_images->sections.entries_end = __stop___mcount_loc;
+	trace_images->sections.entries = FIRST_ENTRY;
+	trace_images->sections.entries_end = END_OF_ENTRIES;
 	err = ftrace_image_add(trace_images);
 	for (size_t i = 0; i < TRACE_COUNT(events); i++)
 		err = err ?: trace_event_register(events[i]) ?: trace_event_keep_format(events[i]);
