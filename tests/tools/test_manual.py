@@ -16,7 +16,8 @@ from package.parsers import arguments, subcommands
 from tracekern import build, cli, disk
 
 CONTINUATION_PROMPT = r"\n[^\n]*> "
-MARKED = [page for page in PAGES if page != "docs/porting.md"]  # test_core_dist.py follows that
+# The porting guide ships with the core, whose own tests follow it.
+MARKED = [page for page in PAGES if not page.startswith("docs/porting")]
 RUNNABLE = [pytest.param(page, marks=pytest.mark.layer(*manual.layers(page))) for page in PAGES
             if any(block.mark in ("sh host", "sh guest") for block in manual.blocks(page))]
 
@@ -123,7 +124,9 @@ def test_links_and_anchors_lead_somewhere(page):
 def test_the_sources_that_a_page_names_exist(page):
     named = re.findall(r"`((?:arch|fs|include|iso|kernel|samples|tests|tools|user)/[\w./*-]*)`",
                        manual.prose(page))
-    missing = [path for path in named if not any(PROJECT.glob(path.rstrip("/")))]
+    roots = [PROJECT] if page in MARKED else [PROJECT, PROJECT / "ports"]
+    missing = [path for path in named
+               if not any(any(root.glob(path.rstrip("/"))) for root in roots)]
     assert [path for path in missing if "NAME" not in path] == []
 
 
