@@ -48,7 +48,7 @@ TRACE_BEGIN_C
 #define DEFINE_EVENT_PRINT(class_name, name, proto, args, printk)		\
 	TRACE_IF_CREATING(							\
 		typedef trace_record_##class_name##_t trace_record_reprinted_##name##_t; \
-		TRACE_MAKE_PRINTER(reprinted_##name, printk)			\
+		TRACE_BEGIN_C TRACE_MAKE_PRINTER(reprinted_##name, printk) TRACE_END_C \
 		static const struct trace_event_class *trace_class_reprinted_##name(void) \
 		{								\
 			static struct trace_event_class description;		\

@@ -103,5 +103,7 @@ def test_events_fire_from_merged_functions_and_match_those_made_in_c(dist, core,
     assert outputs[0] == outputs[1]
     assert "field:Kind kind;\toffset:8;\tsize:1;\tsigned:1;" in outputs[0]
     assert [record.text for record in records(outputs[0])] == [
-        "submit: kind=-1 sector=7", "word: hello he 68 65", "submit: kind=0 sector=9",
-        "empty: nothing", *["plain: 1 minus one A {0x0,0x7}"] * 2]
+        "submit: kind=read sector=0x7", "word: hello he 68 65", "reprinted: one {0x61}",
+        "extras: 3 <42> 00000000,00000005 <%d> 00000000,00000005",
+        "submit: kind=0x0 sector=urgent|0x1", "empty: nothing",
+        *["plain: 1 minus one A {0x0,0x7}"] * 2]

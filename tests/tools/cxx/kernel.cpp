@@ -50,12 +50,24 @@ void trace_port_patch(const trace_site *, const trace_site *)
 	}
 }
 
+static void say(unsigned long bits, const char *format, ...)
+{
+	va_list list;
+
+	va_start(list, format);
+	trace_extras(bits, format, &list);
+	va_end(list);
+}
+
 static void fire()
 {
 	Scope<1> scope;
 
 	disk::Request{ disk::Kind::read, 7 }.submit();
 	trace_word("hello", 2);
+	trace_reprinted("a", 1);
+	say(0, "unmet");
+	say(5, "<%d>", 42);
 	fire_elsewhere();
 }
 

@@ -14,6 +14,8 @@ enum class Kind : int8_t {
 	write
 };
 
+constexpr unsigned urgent = 1 << 3;
+
 struct Request {
 	Kind kind;
 	unsigned sector;
@@ -33,7 +35,8 @@ TRACE_EVENT(submit,
 		__entry->kind = request.kind;
 		__entry->sector = request.sector;
 	),
-	TP_printk("kind=%d sector=%u", (int)__entry->kind, __entry->sector)
+	TP_printk("kind=%s sector=%s", __print_symbolic((int)__entry->kind, { (int)Kind::read, "read" }),
+		  __print_flags(__entry->sector, "|", { urgent, "urgent" }))
 );
 /* clang-format on */
 

@@ -2,10 +2,14 @@
 #ifndef SHARED_H
 #define SHARED_H
 
-#include <trace/tracepoint.h>
+#include <trace/event_extras.h>
 
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM shared
+
+struct point {
+	short x, y;
+};
 
 /* clang-format off */
 TRACE_EVENT(plain,
@@ -53,6 +57,33 @@ DEFINE_EVENT(sized, word, TP_PROTO(const char *text, size_t length), TP_ARGS(tex
 
 TRACE_EVENT(empty, TP_PROTO(void), TP_ARGS(), TP_STRUCT__entry(), TP_fast_assign(),
 	TP_printk("%s", "nothing")
+);
+
+DEFINE_EVENT_PRINT(sized, reprinted, TP_PROTO(const char *text, size_t length), TP_ARGS(text, length),
+	TP_printk("%s %s", __print_symbolic(__get_dynamic_array_len(bytes), { -1, "?" }, { 1, "one" }),
+		  __print_dynamic_array(bytes, 1))
+);
+
+TRACE_EVENT_CONDITION(extras,
+	TP_PROTO(unsigned long bits, const char *format, va_list *list),
+	TP_ARGS(bits, format, list),
+	TP_CONDITION(bits),
+	TP_STRUCT__entry(
+		__field_struct(struct point, point)
+		__vstring(message, format, list)
+		__bitmask(mask, 8)
+		__rel_string(format, format)
+		__rel_cpumask(cpus)
+	),
+	TP_fast_assign(
+		__entry->point.y = 3;
+		__assign_vstr(message, format, list);
+		__assign_bitmask(mask, &bits, 8);
+		__assign_rel_str(format);
+		__assign_rel_cpumask(cpus, &bits);
+	),
+	TP_printk("%d %s %s %s %s", __entry->point.y, __get_str(message), __get_bitmask(mask),
+		  __get_rel_str(format), __get_rel_cpumask(cpus))
 );
 /* clang-format on */
 
