@@ -5,6 +5,8 @@
 #ifndef TRACE_CONFIG_H
 #define TRACE_CONFIG_H
 
+#include <trace/base.h>
+
 /* With 0, leave out the folders filter/, trigger/, and hist/ with synth/. */
 #ifndef TRACE_WITH_FILTERS
 #define TRACE_WITH_FILTERS 1

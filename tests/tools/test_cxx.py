@@ -62,6 +62,13 @@ def test_every_header_compiles_and_its_events_need_no_constructor(dist, tmp_path
     assert not re.search("_GLOBAL__sub_I|__cxa_", run(tmp_path, "nm", "--quiet", "all.o"))
 
 
+def test_each_header_stands_alone(dist, tmp_path):
+    for number, line in enumerate(includes(dist)):
+        (tmp_path / f"{number}.cpp").write_text(line)
+    run(tmp_path, "g++", "-std=c++17", *CXX, f"-I{dist}/include", f"-I{dist}", "-fsyntax-only",
+        *tmp_path.glob("*.cpp"))
+
+
 def test_every_function_has_c_linkage(dist, tmp_path):
     flags = [*STRICT, f"-I{dist}/include", f"-I{dist}"]
     (tmp_path / "all.c").write_text("".join(includes(dist)))
