@@ -74,21 +74,27 @@ static __noinline void handle_interrupt(unsigned int vector, const struct pt_reg
 	}
 }
 
+/* Apart from irq_dispatch(), which may have no site. */
+static __notrace __noinline void serve_interrupt(unsigned int vector, struct pt_regs *regs)
+{
+	irq_note_off(RFLAGS_IF);
+	cpu_context_set(CONTEXT_HARDIRQ);
+	handle_interrupt(vector, regs);
+	apic_end_of_interrupt();
+	cpu_context_clear(CONTEXT_HARDIRQ);
+
+	/* The way back to user mode reschedules by itself. */
+	if (preempt_due() && !user_mode(regs))
+		sched_preempt_from_interrupt();
+	irq_note_on(regs);
+}
+
 __notrace void irq_dispatch(unsigned int vector, struct pt_regs *regs)
 {
 	if (vector == VECTOR_HOLD) {
 		apic_end_of_interrupt();
 		text_patch_poll();
 	} else if (vector >= VECTOR_IRQ_BASE && vector != VECTOR_SPURIOUS) {
-		irq_note_off(RFLAGS_IF);
-		cpu_context_set(CONTEXT_HARDIRQ);
-		handle_interrupt(vector, regs);
-		apic_end_of_interrupt();
-		cpu_context_clear(CONTEXT_HARDIRQ);
-
-		/* The way back to user mode reschedules by itself. */
-		if (preempt_due() && !user_mode(regs))
-			sched_preempt_from_interrupt();
-		irq_note_on(regs);
+		serve_interrupt(vector, regs);
 	}
 }

@@ -92,11 +92,20 @@ static void interrupt_held_cpus(void)
 		apic_send(__builtin_ctz(left), VECTOR_HOLD);
 }
 
+/* Both have a site, so they run only while this CPU takes no part. */
+static __notrace __noinline void shut_out_interrupts(bool shut)
+{
+	if (shut)
+		patcher_flags = irq_save();
+	else
+		irq_restore(patcher_flags);
+}
+
 __notrace void text_patch_begin(void)
 {
 	u64 began;
 
-	patcher_flags = irq_save();
+	shut_out_interrupts(true);
 	began = clock_ns();
 	join(cpu_id());
 	held_cpus = cpus_online() & ~CPU_BIT(cpu_id());
@@ -144,5 +153,5 @@ __notrace void text_patch_end(void)
 	__atomic_add_fetch(&batches_done, 1, __ATOMIC_SEQ_CST);
 	interrupt_held_cpus();
 	leave(cpu_id());
-	irq_restore(patcher_flags);
+	shut_out_interrupts(false);
 }

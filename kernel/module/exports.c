@@ -70,7 +70,7 @@ static const struct exported_symbol exports[] = {
 	/* Time and CPUs */
 	EXPORT(realtime_ns), EXPORT(timer_init), EXPORT(timer_start), EXPORT(timer_stop),
 	EXPORT(timer_cancel), EXPORT(cpu_count), EXPORT(smp_call_others), EXPORT(random_bytes),
-	EXPORT(mod_timer), EXPORT(timer_delete_sync), EXPORT(timer_list_init), EXPORT(timer_list_run),
+	EXPORT(mod_timer), EXPORT(timer_delete_sync),
 
 	/* NMIs */
 	EXPORT(nmi_register), EXPORT(nmi_unregister), EXPORT(nmi_send),
@@ -88,6 +88,7 @@ static const struct exported_symbol exports[] = {
 	EXPORT(try_module_get), EXPORT(module_put),
 
 	/* Internal: what macros, inline functions and the compiler call. The manual omits these. */
+	EXPORT(timer_list_init), EXPORT(timer_list_run),
 	EXPORT(trace_probe_enter), EXPORT(trace_probe_leave), EXPORT(trace_record_begin_slowly),
 	EXPORT(trace_scratch_pop), EXPORT(ring_reserve_slowly),
 	EXPORT(ring_commit_slowly), EXPORT(trace_printf), EXPORT(__print_flags),

@@ -29,7 +29,11 @@ static const struct named_text variables[] = {
 	{ "curcpu", "(cpuinfo_t *)cpu" },
 	{ "cwd", "curthread->fs ? _path(&curthread->fs->cwd) : \"<none>\"" },
 	{ "ppid", "curpsinfo->pr_ppid" },
-	{ "vtimestamp", "_larger(" RUN_TIME_BASE ", " RUN_TIME_BASE ") + timestamp" },
+	/* A switch has already charged the task that leaves, and the time since is the next one's.
+	 */
+	{ "vtimestamp",
+	  "curthread->se.cfs_rq->running != curthread ? curthread->se.sum_exec_runtime"
+	  " : _larger(" RUN_TIME_BASE ", " RUN_TIME_BASE ") + timestamp" },
 	{ NULL, NULL },
 };
 

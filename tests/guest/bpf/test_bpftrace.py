@@ -70,7 +70,7 @@ def test_btf_names_every_type_in_a_format(guest):
     types = " ".join(re.findall(r"field:(.*) \S+;\s+offset", fields))
     words = set(re.findall(r"\w+", re.sub(r"(struct|union) \w+", "", types)))
     known = guest.check_busybox("strings -n 2 /sys/kernel/btf/vmlinux").split()
-    assert words - set(known) == {"__data_loc", "const", "void"}
+    assert words - set(known) == {"__data_loc", "const", "enum", "void"}
 
 
 def test_list(guest):

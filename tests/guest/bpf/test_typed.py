@@ -1,14 +1,11 @@
 """Programs with typed pointers, and callbacks: the cases of libbpf/typed-cases.c."""
 
-from pathlib import Path
-
 import pytest
 
 from c_cases import case_names
 from tracekern import build
 
-GUEST_OPTIONS = {"files": {
-    "/bin/typed-cases": Path(build.product("tests/guest/bpf/libbpf/typed-cases"))}}
+GUEST_OPTIONS = {"programs": [build.product("tests/guest/bpf/libbpf/typed-cases")]}
 
 
 @pytest.mark.layer("probes", only=["functions"])
