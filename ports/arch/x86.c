@@ -4,7 +4,6 @@
 #define ARCH_ENTRY_SIZE 5
 #define CALL 0xe8
 #define JMP 0xe9
-#define SHORT_NOP 0x90
 #define FLAGS_IF 0x200
 #define CR0_WP 0x10000ul
 
@@ -85,18 +84,19 @@ static void arch_site_write(uintptr_t code, uintptr_t target)
 
 TRACE_HIDDEN void ftrace_arch_trampoline(void);
 
-/* Whether the compiler left five NOPs there, or one of five bytes with any displacement. */
+/* Whether it has five bytes of NOPs, as GCC or clang writes them. */
 static bool arch_entry_is_fresh(uintptr_t entry)
 {
-	static const uint8_t long_nop[] = { 0x0f, 0x1f, 0x44, 0x00 };
-	const uint8_t *code = (const uint8_t *)entry;
-	bool all_short = true, one_long = true;
+	static const uint8_t forms[][ARCH_ENTRY_SIZE] = { { 0x90, 0x90, 0x90, 0x90, 0x90 },
+							  { 0x66, 0x90, 0x66, 0x90, 0x90 },
+							  { 0x0f, 0x1f, 0x44, 0x00, 0x00 },
+							  { 0x0f, 0x1f, 0x44, 0x00, 0x08 } };
 
-	for (size_t i = 0; i < sizeof(nop); i++) {
-		all_short &= code[i] == SHORT_NOP;
-		one_long &= i == sizeof(long_nop) || code[i] == long_nop[i];
+	for (size_t i = 0; i < TRACE_COUNT(forms); i++) {
+		if (!__builtin_memcmp((const void *)entry, forms[i], ARCH_ENTRY_SIZE))
+			return true;
 	}
-	return all_short || one_long;
+	return false;
 }
 
 static bool arch_entry_is_on(uintptr_t entry)

@@ -139,6 +139,16 @@ def test_a_file_that_gives_no_names_is_refused_in_one_line(kernel, tmp_path):
         assert reason in result.stderr and [path.name for path in tmp_path.iterdir()] == ["bad"]
 
 
+def test_the_pages_examples_compile(dist, tmp_path):
+    blocks = re.findall(r"(?ms)^```c .*?\n(.*?)^```",
+                        (PROJECT / "docs/porting-fast.md").read_text())
+    (tmp_path / "examples.c").write_text("".join(blocks))
+    run(tmp_path, *BUILDS["x86_64"], "-Wall", "-Werror", "-DTRACE_WITH_FUNCTIONS=1", f"-I{KERNEL}",
+        f"-I{dist}/include", f"-I{dist}/arch", "-c", "examples.c")
+    assert {"graph_start", "trace_port_current_returns"} <= {
+        *run(tmp_path, "nm", "examples.o").split()}
+
+
 if TORTURE:
     @pytest.mark.parametrize("name", QUICK_BUILDS)
     def test_entries_that_are_too_short_are_refused(dist, tmp_path, name):

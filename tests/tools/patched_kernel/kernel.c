@@ -109,6 +109,7 @@ CALLED struct large large(long first)
 
 CALLED uint64_t wide(uint64_t number)
 {
+	__asm__ volatile(""); /* or clang works the call out by itself */
 	return ~number;
 }
 
@@ -218,7 +219,7 @@ CALLED void yield(void)
 
 CALLED void second_task(void)
 {
-	wide(0);
+	check(wide(0) == UINT64_MAX, WRONG_RESULT);
 	yield();
 	check(false, WRONG_RESULT);
 }
