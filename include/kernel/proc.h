@@ -16,9 +16,9 @@ void proc_remove(const char *name);
 struct module;
 struct proc_dir_entry;
 
-/* What both forms of proc_create() come to. It gives its copy of `entry`, or an ERR_PTR. */
+/* What both forms of proc_create() come to. It gives its copy of `details`, or an ERR_PTR. */
 struct proc_dir_entry *proc_add(unsigned mode, const struct file_ops *ops,
-				const struct proc_dir_entry *entry);
+				const struct proc_dir_entry *details);
 const struct proc_dir_entry *proc_entry_of(const struct inode *inode);
 
 /* Removes the files whose `ops` lie in a module that is going, with a warning for each. */

@@ -27,7 +27,7 @@ struct entry {
 	struct file_ops ops;
 	int (*open)(struct file *file);
 	void (*release)(struct file *file);
-	struct proc_dir_entry public;
+	struct proc_dir_entry details;
 	char name[];
 };
 
@@ -145,7 +145,7 @@ static bool is_valid_name(const char *name)
 }
 
 /* A table on the stack or the heap belongs to the module whose code it names. */
-static struct module *owner_of(const struct file_ops *ops, const struct proc_dir_entry *public)
+static struct module *owner_of(const struct file_ops *ops, const struct proc_dir_entry *details)
 {
 	const void *addresses[] = { ops,
 				    ops->open,
@@ -156,11 +156,11 @@ static struct module *owner_of(const struct file_ops *ops, const struct proc_dir
 				    ops->poll,
 				    ops->ioctl,
 				    ops->mmap,
-				    public->show,
-				    public->ops.proc_open,
-				    public->ops.proc_read,
-				    public->ops.proc_write,
-				    public->ops.proc_release };
+				    details->show,
+				    details->ops.proc_open,
+				    details->ops.proc_read,
+				    details->ops.proc_write,
+				    details->ops.proc_release };
 	struct module *owner = NULL;
 
 	for (size_t i = 0; !owner && i < ARRAY_SIZE(addresses); i++)
@@ -169,9 +169,9 @@ static struct module *owner_of(const struct file_ops *ops, const struct proc_dir
 }
 
 struct proc_dir_entry *proc_add(unsigned mode, const struct file_ops *ops,
-				const struct proc_dir_entry *public)
+				const struct proc_dir_entry *details)
 {
-	const char *name = public->name;
+	const char *name = details->name;
 	size_t name_size = strlen(name) + 1;
 	struct entry *entry, **link;
 
@@ -186,13 +186,13 @@ struct proc_dir_entry *proc_add(unsigned mode, const struct file_ops *ops,
 		.listed = true,
 		.refs = 1,
 		.mode = S_IFREG | (mode & S_IRWXUGO ? mode & S_IRWXUGO : DEFAULT_MODE),
-		.owner = owner_of(ops, public),
+		.owner = owner_of(ops, details),
 		.ops = *ops,
 		.open = ops->open,
 		.release = ops->release,
-		.public = *public,
+		.details = *details,
 	};
-	entry->public.name = entry->name;
+	entry->details.name = entry->name;
 	entry->ops.open = entry_open;
 	entry->ops.release = entry_release;
 	memcpy(entry->name, name, name_size);
@@ -207,7 +207,7 @@ struct proc_dir_entry *proc_add(unsigned mode, const struct file_ops *ops,
 	entry->key = ++last_key;
 	*link = entry;
 	mutex_unlock(&entries_lock);
-	return &entry->public;
+	return &entry->details;
 }
 
 int proc_create(const char *name, unsigned mode, const struct file_ops *ops)
@@ -220,7 +220,7 @@ int proc_create(const char *name, unsigned mode, const struct file_ops *ops)
 
 const struct proc_dir_entry *proc_entry_of(const struct inode *inode)
 {
-	return &((const struct entry *)inode->private)->public;
+	return &((const struct entry *)inode->private)->details;
 }
 
 void proc_remove(const char *name)

@@ -102,7 +102,8 @@ def test_the_samples_formats_text_and_functions(boot):
     assert texts(guest) == [
         "parcel_odd: number=1 state=PARCEL_WAITING grams={0x10,0x20}",
         "parcel_brief: #1 sent",
-        "depot_note: parcel 1 for Newcastle-upon-Tyne bits=00000000,00000003 cpus=00000000,00000003",
+        "depot_note: parcel 1 for Newcastle-upon-Tyne "
+        "bits=00000000,00000003 cpus=00000000,00000003",
         "depot_label: town=Newcastle-upon-Tyne code=0a ff cpus=00000000,00000001 due=2.000000042",
         r"depot_scan: \n00000000: 654e 6377 7361 6c74 2d65 7075 6e6f 542d  Newcastle-upon-T"
         r"\n00000010: 79 6e 65" + " " * 41 + r"yne\n",
@@ -137,7 +138,8 @@ def test_filters_and_histograms_read_the_new_fields(boot):
 
 def test_headers_in_linuxs_style_are_read_again_for_what_is_left(boot, tmp_path):
     (tmp_path / "trace/events").mkdir(parents=True)
-    for name, text in {"trace/events/subsys.h": SUBSYS_H, "late.h": LATE_H, "late.c": LATE_C}.items():
+    sources = {"trace/events/subsys.h": SUBSYS_H, "late.h": LATE_H, "late.c": LATE_C}
+    for name, text in sources.items():
         (tmp_path / name).write_text(text)
     guest = boot(files={"/root/late.ko": build_module(tmp_path, "late.c").read_bytes()})
     guest.check(f"insmod /root/late.ko; echo late:late_event >{ROOT}/set_event")
