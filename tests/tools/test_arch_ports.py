@@ -117,8 +117,9 @@ def test_a_second_tracer_sees_real_callers_and_the_functions_own_flags(recording
     calls = re.findall(r"(?m)^calls:.* 0(\S{4,5}) .* function: +(\w+) <-- (\w+)",
                        run(recording.parent, "trace-cmd", "report", "-l", "-O", "parent",
                            "-O", "ftrace:indent=0", recording))
-    assert {("weigh", "work"), ("large", "work"), ("wide", "work"), ("wide", "second_task")} <= {
+    assert {("weigh", "work"), ("large", "work"), ("wide", "second_task")} <= {
         (function, caller) for _, function, caller in calls}
+    assert not any("trampoline" in caller for _, _, caller in calls)  # as after a tail call
     assert {flags.strip(".") for flags, _, _ in calls} == {""}
 
 
