@@ -1,4 +1,5 @@
 /* Process groups and sessions. Each is just a number that its members have in common. */
+#include <kernel/printk.h>
 #include <kernel/process.h>
 #include <kernel/syscall.h>
 
@@ -86,6 +87,7 @@ static int move_to_group(int pid, int pgid)
 {
 	struct process *self = current->process, *process = process_lookup(pid), *member;
 
+	KASSERT(self);
 	if (!process || (process != self && process_parent(process) != self))
 		return -ESRCH;
 	if (pid && pid != process->pid)
