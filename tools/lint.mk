@@ -10,7 +10,7 @@ LINT := $(BUILD)/lint$(if $(TRACEKERN_TORTURE),/full)
 LINT_FILES = $(patsubst ./%,%,$(sort $(shell find $(FILES) -name __pycache__ -prune -o -type f -print)))
 
 # Scripts without an extension are known by their first line.
-lint_scripts = $(shell awk 'FNR == 1 { if (/^\#!.*$(1)/) print FILENAME; nextfile }' \
+lint_scripts = $(shell awk 'FNR == 1 { if (/^.!.*$(1)/) print FILENAME; nextfile }' \
 	$(filter-out %.c %.cpp %.h %.py,$(LINT_FILES)) </dev/null)
 
 LINT_C = $(filter %.c %.cpp %.h,$(LINT_FILES))
@@ -84,10 +84,13 @@ $(MODULE_LINT): LINT_CFLAGS = $(MODULE_LINT_CFLAGS)
 $(MODULE_LINT): TIDY_INCLUDES =
 
 $(LINT)/samples/riscv/% $(LINT)/tests/tools/first_page/%: LINT_CC = riscv64-unknown-elf-gcc
-$(LINT)/samples/riscv/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv -Iports/arch
-$(LINT)/samples/riscv/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
+$(LINT)/samples/riscv/% $(LINT)/tests/tools/first_page/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude -Isamples/riscv -Iports/arch
+$(LINT)/samples/riscv/% $(LINT)/tests/tools/first_page/%: TIDY_INCLUDES = --target=riscv64-unknown-elf
 
-$(LINT)/tests/tools/frames/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude
+$(LINT)/tests/tools/frames/% $(LINT)/ports/ready/%: LINT_CFLAGS = -std=gnu11 -ffreestanding -Iinclude
+
+$(LINT)/tests/collections/%: LINT_CC = gcc
+$(LINT)/tests/collections/%: LINT_CFLAGS = $(GUEST_TEST_CFLAGS)
 
 # The ready files for other kernels' architectures, and the kernel that tests them.
 $(LINT)/ports/arch/% $(LINT)/tests/tools/patched_kernel/%: LINT_CFLAGS = -std=gnu11 -ffreestanding \

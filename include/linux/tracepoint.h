@@ -42,8 +42,8 @@ void tracepoint_hooks_apply(void);
 
 #define DEFINE_TRACE_FN(name, on_first, on_last, ...)				\
 	static struct tracepoint_hooks __trace_hooks_##name = {			\
-		{ .start = tracepoint_hooks_start, .stop = tracepoint_hooks_stop, \
-		  .apply = tracepoint_hooks_apply },				\
+		{ tracepoint_hooks_start, tracepoint_hooks_stop,		\
+		  tracepoint_hooks_apply, false, NULL },			\
 		on_first, on_last						\
 	};									\
 	TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name,	\

@@ -35,7 +35,7 @@ TRACE_INLINE void ftrace_describe(struct trace_entry *entry, uint16_t type)
 		entry->flags &= (uint8_t)~TRACE_FLAG_IRQS_OFF;
 }
 
-TRACE_INLINE int32_t trace_port_pid(void)
+TRACE_INLINE int32_t ftrace_pid(void)
 {
 	struct trace_entry entry;
 
@@ -52,6 +52,7 @@ TRACE_INLINE bool trace_port_in_interrupt(void)
 }
 
 #define trace_port_describe ftrace_describe
+#define trace_port_pid ftrace_pid /* a port need not have the one of <trace/ready.h> */
 
 TRACE_END_C
 #endif

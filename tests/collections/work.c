@@ -80,7 +80,7 @@ static void crowd(void)
 
 static void ids(void)
 {
-	setuid(1234);
+	_exit(setuid(1234));
 }
 
 static void *thread_main(void *unused)
