@@ -68,10 +68,7 @@ void arch_program_timer(u64 delay)
 {
 	u64 count = delay * timer_scale >> TIMER_SCALE_SHIFT;
 
-	/*
-	 * Fire late by more than the calibration's error, since an early interrupt would need a
-	 * second.
-	 */
+	/* Late by more than the calibration's error: an early interrupt would need another. */
 	apic_timer_start(count + count / 512 + 1);
 }
 

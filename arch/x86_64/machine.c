@@ -39,6 +39,16 @@ void arch_init(void)
 		cpu_features.smep ? " SMEP" : "", cpu_features.smap ? " SMAP" : "");
 }
 
+static void check_tsc_in_step(void)
+{
+	static u64 latest; /* atomic: the last reading of any CPU, which none may be behind */
+	u64 seen = __atomic_exchange_n(&latest, rdtsc(), __ATOMIC_SEQ_CST);
+
+	cpuid(0); /* or the next reading could be taken before the exchange */
+	if (rdtsc() < seen)
+		panic("the CPUs' time stamp counters are out of step: boot with one CPU");
+}
+
 void other_cpu_main(void)
 {
 	unsigned int cpu = 0;
@@ -47,6 +57,7 @@ void other_cpu_main(void)
 		cpu++;
 	cpu_init(cpu);
 	apic_init_cpu();
+	check_tsc_in_step();
 	smp_mark_online();
 	sched_idle_loop();
 }
@@ -66,6 +77,7 @@ void arch_start_other_cpus(void)
 		apic_send_init(cpu);
 	}
 
+	check_tsc_in_step();
 	while (cpus_online() != all) {
 		u64 retry = clock_ns() + STARTUP_RETRY_NS;
 
@@ -78,6 +90,7 @@ void arch_start_other_cpus(void)
 		while (cpus_online() != all && clock_ns() < retry)
 			cpu_relax();
 	}
+	check_tsc_in_step();
 }
 
 void arch_enter_idle(void)
