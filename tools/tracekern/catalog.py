@@ -35,6 +35,7 @@ def _available_functions(options: Options) -> list[str]:
 def _ask_guest(options: Options, script: str) -> list[str]:
     plain = copy.copy(options)
     plain.cpus, plain.memory, plain.append = 1, None, ""
+    plain.accel, plain.cpu = "tcg", None
     plain.iso = plain.gdb = plain.deterministic = False
     plain.disk = plain.disk_iops = None
     plain.copy, plain.programs, plain.fetch = [], [], []

@@ -35,6 +35,11 @@ class Parser(argparse.ArgumentParser):
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpus", type=cpu_count, metavar="N",
                         help=f"{CPUS[0]} to {CPUS[-1]} (default: {DEFAULT_CPUS})")
+    parser.add_argument("--accel", choices=("tcg", "kvm"), default="tcg",
+                        help="emulate the CPUs, or run them on the host's (default: tcg)")
+    parser.add_argument("--cpu", type=one_line, metavar="MODEL",
+                        help="a CPU model of QEMU's, such as max (default: qemu64 with "
+                        "x86-64-v3, or host under KVM)")
     parser.add_argument("--memory", type=mebibytes, metavar="MIB",
                         help=f"{MEMORY[0]} to {MEMORY[-1]}, or with M or G "
                         f"(default: {DEFAULT_MEMORY}, and more to fit --with)")

@@ -35,6 +35,8 @@ def describe_machine(options: Options, settings: dict[str, bytes], *, quiet: boo
     if options.fetch:
         settings = {**settings, os.path.basename(FETCH_SCRIPT): _fetch_script(options.fetch)}
     machine = Machine(cpus=_cpus(options), memory=options.memory or DEFAULT_MEMORY, iso=options.iso)
+    if options.accel != "tcg" or options.cpu is not None:
+        _choose_processor(machine, options)
     append = ["quiet"] if quiet else []
     if settings or options.copy or options.programs:
         archive = Archive()
@@ -94,6 +96,16 @@ def _cpus(options: Options) -> int:
         raise UsageError(f"--deterministic cannot have {'--iso' if options.iso else '--disk'}: "
                          "a disk takes the host's time to read")
     return 1
+
+
+def _choose_processor(machine: Machine, options: Options) -> None:
+    from . import processor
+    if options.accel == "kvm" and options.deterministic:
+        raise UsageError("--deterministic cannot have --accel kvm: "
+                         "only the emulator counts instructions")
+    machine.accel = options.accel
+    machine.cpu_model = "host" if options.cpu is None else options.cpu
+    processor.check(machine)
 
 
 def _fetch_script(paths: list[str]) -> bytes:

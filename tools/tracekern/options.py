@@ -14,6 +14,8 @@ class Options:
     """A subcommand has only the members that its parser sets."""
 
     action: Callable[["Options"], int]
+    accel: str
+    cpu: str | None
     cpus: int | None
     memory: int | None
     timeout: float | None

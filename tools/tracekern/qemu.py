@@ -36,7 +36,8 @@ class Machine:
 
     def __init__(self, *, cpus: int, memory: int, cpu_model: str = CPU_MODEL, iso: bool = False,
                  append: str = "", initramfs: list[Piece] | None = None,
-                 kernel: str | None = None) -> None:
+                 kernel: str | None = None, accel: str = "tcg") -> None:
+        self.accel = accel
         self.cpus = cpus
         self.memory = memory
         self.cpu_model = cpu_model
@@ -61,12 +62,13 @@ class Qemu:
         self._inherited += [self._console_stdin, self._console_stdout]
         self._owned += [self.console_input, self.console_output]
         self.monitor = Monitor()
+        parallel = machine.accel == "tcg" and machine.cpus > 1  # one CPU may use -icount
         self._arguments = [
             PROGRAM, "-nodefaults", "-no-user-config", "-no-reboot",
             "-machine", "pc,smm=off,vmport=off,memory-backend=ram",
             "-chardev", f"socket,id=monitor,fd={self.inherit(self.monitor.qemu_end)}",
             "-mon", "chardev=monitor,mode=control",
-            "-accel", "tcg,thread=multi" if machine.cpus > 1 else "tcg",  # one CPU may use -icount
+            "-accel", "tcg,thread=multi" if parallel else machine.accel,
             "-cpu", machine.cpu_model, "-smp", str(machine.cpus), "-m", str(machine.memory),
             "-nic", "none", "-display", "none",
             "-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
@@ -107,7 +109,7 @@ class Qemu:
                 stderr=self._stderr, pass_fds=self._inherited, start_new_session=True,
                 preexec_fn=partial(signals.die_with, os.getpid()))
         except FileNotFoundError:
-            raise Failure(f"{PROGRAM} is not installed (Debian: qemu-system-x86)") from None
+            raise not_installed() from None
         _close_all(self._inherited)
 
     def wait(self) -> int:
@@ -181,6 +183,10 @@ class Qemu:
     def _own(self, descriptor: int) -> int:
         self._owned.append(descriptor)
         return descriptor
+
+
+def not_installed() -> Failure:
+    return Failure(f"{PROGRAM} is not installed (Debian: qemu-system-x86)")
 
 
 def _override_disk(machine: Machine) -> bytes:
