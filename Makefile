@@ -4,6 +4,7 @@
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
 # make test     the host tests and the guest tests
 # make torture  lint and test, with every analysis, stress test and fuzzer at full size: hours
+# make torture-PART  one part of that; docs/testing.md names them
 # make bench    what tracing costs, beside Linux; PARTS= chooses some of the measurements
 # make tools-report  which of Debian's tracing tools work; TOOLS= shows the output of some
 # make lint     every static check; FILES= narrows it to some files or folders
@@ -69,8 +70,16 @@ test: dependencies
 	@$(PYTHON) tools/run_tests.py $(HOST_TESTS)
 
 torture:
+	@parts=$$($(PYTHON) tools/torture_parts.py) || exit; failed=; \
+	for part in lint $$parts; do $(MAKE) torture-$$part || failed="$$failed $$part"; done; \
+	echo "parts that failed:$${failed:- none}"; [ -z "$$failed" ]
+
+torture-lint: FORCE
 	@TRACEKERN_TORTURE=1 $(MAKE) lint
-	@TRACEKERN_TORTURE=1 $(MAKE) test
+
+torture-%: dependencies
+	@TRACEKERN_TORTURE=1 $(MAKE) --silent $(PARALLEL) test-build
+	@TRACEKERN_TORTURE=1 $(PYTHON) tools/run_tests.py --part $* $(HOST_TESTS)
 
 tables: bootable
 	$(if $(filter-out $(BUILT_LAYERS),$(ALL_LAYERS)),$(error make tables needs every layer))

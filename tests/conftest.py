@@ -10,6 +10,7 @@ import pytest
 
 from harness import ALL_LAYERS, Guest, SharedGuest, built_layers
 from run_tests import LEFT_OUT
+from torture_parts import PARTS, part_of
 
 
 def layers_of(item):
@@ -24,8 +25,14 @@ def layers_of(item):
     return needed
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--part", choices=list(PARTS), help="only this part of make torture")
+
+
+def pytest_collection_modifyitems(config, items):
     """The files that build things are the longest. They go first, so the workers end together."""
+    if part := config.getoption("part"):
+        items[:] = [item for item in items if part_of(item.nodeid) == part]
     items.sort(key=lambda item: "/guest/" in item.nodeid)
 
 

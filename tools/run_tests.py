@@ -1,10 +1,11 @@
-"""Runs the host tests and the guest tests. Usage: run_tests.py CMOCKA_PROGRAM...
+"""Runs the host tests and the guest tests. Usage: run_tests.py [--part NAME] CMOCKA_PROGRAM...
 
 The last line counts both. It is also written to the file that $TRACEKERN_SUMMARY names, if any.
 A test that was announced and gave no result counts as failed. One that was skipped is named above
 that line, and those that need a layer which is not built are counted there.
 """
 
+import argparse
 import os
 import re
 import subprocess
@@ -14,6 +15,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
+
+from torture_parts import HOST_PART, PARTS
 
 HOST_TEST_TIMEOUT = 7200 if os.environ.get("TRACEKERN_TORTURE") else 600
 WORKERS = 2
@@ -58,23 +61,31 @@ def outcome(case: ElementTree.Element) -> str:
     return "skipped"
 
 
-def run_guest_tests() -> Counter[str]:
-    listing = subprocess.run([*PYTEST, "--collect-only"], stdin=subprocess.DEVNULL,
+def run_guest_tests(part: str | None) -> Counter[str]:
+    pytest = [*PYTEST, f"--part={part}"] if part else PYTEST
+    # A file's tests share a guest, and so a worker. The fuzzers share only their file.
+    spread = "load" if part and part.startswith("fuzz-") else "loadfile"
+    listing = subprocess.run([*pytest, "--collect-only"], stdin=subprocess.DEVNULL,
                              stdout=subprocess.PIPE, text=True).stdout
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.xml")
         status = subprocess.call(
-            [*PYTEST, f"-n{WORKERS}", "--dist=loadfile", "--max-worker-restart=0",
+            [*pytest, f"-n{WORKERS}", f"--dist={spread}", "--max-worker-restart=0",
              f"--junitxml={report}", f"--basetemp={scratch}/tmp"], stdin=subprocess.DEVNULL)
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else ()
         outcomes = Counter(outcome(case) for case in cases if case.get("name"))
     return tally(len(re.findall(r"^\S+\.py::", listing, re.MULTILINE)), status, **outcomes)
 
 
-def main(programs: list[str]) -> int:
+def main() -> int:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--part", choices=PARTS)
+    parser.add_argument("programs", nargs="*")
+    options = parser.parse_args()
+    programs = options.programs if options.part in (None, HOST_PART) else []
     with ThreadPoolExecutor(WORKERS) as pool:
         counts: Counter[str] = sum(pool.map(run_host_test, programs), Counter())
-    counts += run_guest_tests()
+    counts += run_guest_tests(options.part)
     if counts["left out"]:
         print(f"{counts['left out']} left out, for layers that this build lacks")
     summary = f"{counts['passed']} passed, {counts['failed']} failed\n"
@@ -85,4 +96,4 @@ def main(programs: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

@@ -4,11 +4,13 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
 from c_cases import GUEST_TESTS, names_in
 from harness import PROJECT, TIMEOUT
+from torture_parts import FUZZER, part_of
 
 TESTS = PROJECT / "tests"
 TWO = "echo 'ok 1 - first'; echo 'ok 2 - second'"
@@ -94,3 +96,16 @@ def test_every_host_test_is_run():
     plan = subprocess.check_output(["make", "--dry-run", "-o", "dependencies", "MAKE=:", "test"],
                                    cwd=PROJECT, env={"PATH": "/usr/bin:/bin"}, text=True)
     assert set(re.findall(r"/host/(\w+)", plan)) == {path.stem for path in TESTS.rglob("test_*.c")}
+
+
+def test_the_parts_of_torture_share_out_a_files_tests():
+    def collect(*options):
+        listing = subprocess.check_output(
+            [sys.executable, "-m", "pytest", "-q", "--collect-only", "tests/fuzz", *options],
+            cwd=PROJECT, text=True, timeout=TIMEOUT)
+        return re.findall(r"^\S+\.py::.*", listing, re.MULTILINE)
+
+    tests = collect()
+    fuzzers = Counter(part_of(test) for test in tests if re.match(FUZZER, test))
+    assert max(fuzzers.values()) <= 4, "a part would take over 30 minutes"
+    assert collect("--part=fuzz-files") == [each for each in tests if part_of(each) == "fuzz-files"]
