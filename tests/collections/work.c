@@ -100,7 +100,9 @@ static void names(void)
 {
 	struct addrinfo *found;
 
-	getaddrinfo("127.0.0.1", NULL, &(struct addrinfo){ .ai_flags = AI_NUMERICHOST }, &found);
+	if (!getaddrinfo("127.0.0.1", NULL, &(struct addrinfo){ .ai_flags = AI_NUMERICHOST },
+			 &found))
+		freeaddrinfo(found);
 }
 
 /* With no peer, so the handshake fails at once. */
