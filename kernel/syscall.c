@@ -63,7 +63,7 @@ void syscall_return_in_child(struct pt_regs *regs)
 	const struct syscall *call = syscall_find(number);
 
 	if (call && READ_ONCE(call->exit->probes))
-		syscall_fire_exit(number, 0, call->exit);
+		syscall_fire_exit(call->exit, number, 0);
 	trace_sys_exit(regs, 0);
 }
 

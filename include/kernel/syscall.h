@@ -46,8 +46,8 @@ void syscall_return_in_child(struct pt_regs *regs);
 void syscall_name_once(bool *named, const char *what);
 
 /* What the macros below share, from kernel/tracing/syscall_events.c. */
-void syscall_fire_enter(long number, const struct pt_regs *regs, struct tracepoint *tracepoint);
-void syscall_fire_exit(long number, long result, struct tracepoint *tracepoint);
+void syscall_fire_enter(struct tracepoint *tracepoint, long number, const struct pt_regs *regs);
+void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result);
 typedef void syscall_enter_probe(void *data, long number, const struct pt_regs *regs);
 syscall_enter_probe syscall_write0, syscall_write1, syscall_write2, syscall_write3, syscall_write4,
 	syscall_write5, syscall_write6;
@@ -124,10 +124,10 @@ const struct trace_event_class *syscall_exit_class(void);
 		long result;							\
 										\
 		if (trace_site_on(__tracepoint_sys_enter_##call))		\
-			syscall_fire_enter(__NR_##call, regs, &__tracepoint_sys_enter_##call); \
+			syscall_fire_enter(&__tracepoint_sys_enter_##call, __NR_##call, regs); \
 		result = sys_##call(each(SYSCALL_ARGUMENT, SYSCALL_COMMA, __VA_ARGS__)); \
 		if (trace_site_on(__tracepoint_sys_exit_##call))		\
-			syscall_fire_exit(__NR_##call, result, &__tracepoint_sys_exit_##call); \
+			syscall_fire_exit(&__tracepoint_sys_exit_##call, __NR_##call, result); \
 		return result;							\
 	}									\
 	TABLE_ENTRY(syscall) = {						\

@@ -15,6 +15,10 @@ struct trace_hit {
 /* Context: probe. */
 bool trace_filter_match(const struct trace_filter *filter, const void *record, size_t size);
 
+/* Does what trace_record_store() does, with a fast path for small records. Context: probe. */
+TRACE_HIDDEN bool trace_filter_store(const struct trace_binding *binding, const void *record,
+				     size_t size);
+
 /* Stores the record unless the binding's filter rejects it. Context: probe. */
 TRACE_HIDDEN void trace_filter_record(const struct trace_binding *binding, const void *record,
 				      size_t size);
@@ -24,6 +28,9 @@ void trace_filter_release(struct trace_binding *binding);
 
 /* Context: probe. */
 void trace_triggers_fire(const struct trace_hit *hit, bool after_record);
+
+/* The handler of a binding that is held, and has no other reason for the slow path. */
+TRACE_HIDDEN trace_handler trace_triggers_record;
 
 /* Whether any fires only once the record is in the ring. */
 bool trace_triggers_any_late(const struct trace_binding *binding);

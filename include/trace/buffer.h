@@ -24,13 +24,27 @@ struct trace_buffer {
 	uint64_t kib;	  /* control: the size that was asked for */
 	unsigned pauses;  /* control */
 	bool piped;	  /* control: a text reader is consuming it */
-	char padding[64]; /* keeps CPUs off each other's cache lines */
+	char padding[48]; /* with the control fields, keeps CPUs off each other's cache lines */
 };
 
 /* A snapshot may swap the two rings at any time, so call this once and keep the result. */
 TRACE_INLINE struct ring *trace_ring(const struct trace_buffer *buffer)
 {
 	return (struct ring *)trace_acquire(buffer->live);
+}
+
+/*
+ * Fails unless the buffer is simply recording, and the caller is its outermost writer. That goes on
+ * with ring_reserve_fast(), and if this fails, leaves by ring_commit_slowly().
+ */
+TRACE_INLINE bool trace_enter_ring(const struct trace_buffer *buffer, struct ring **ring)
+{
+	*ring = trace_ring(buffer);
+	if (trace_unlikely(trace_acquire(buffer->flags) | (*ring)->depth))
+		return false;
+	(*ring)->depth = 1;
+	trace_barrier();
+	return true;
 }
 
 static inline struct ring *trace_spare_ring(const struct trace_buffer *buffer)

@@ -103,6 +103,51 @@
 	typedef struct trace_event_raw_##class trace_record_##class##_t __attribute__((__aligned__(4)));
 
 /*
+ * Defines the probe `name`, for records of a constant size that fill(record, args) completes. The
+ * fast path calls nothing, and name_aside() only a handler, so neither has many registers to save.
+ * All else is left to name_slowly(), which first leaves the ring if the fast path has entered it.
+ */
+#define TRACE_APART TRACE_UNLISTED static __attribute__((__noinline__))
+#define TRACE_FIXED_WRITER(linkage, name, type, size, fill, proto, args)	\
+	TRACE_APART void name##_slowly(struct trace_binding *__binding TRACE_AFTER_DATA(proto, args), \
+				       struct ring *__entered)			\
+	{									\
+		TRACE_SMALL_RECORD(__small);					\
+		if (__entered)							\
+			ring_commit_slowly(__entered);				\
+		struct trace_slot __slot = trace_record_begin_raw(__binding, size, &__small); \
+		if (!__slot.record)						\
+			return;							\
+		fill((type *)__slot.record TRACE_AFTER_DATA(args, args));	\
+		trace_record_end(__binding, __slot, size);			\
+	}									\
+	TRACE_APART void name##_aside(struct trace_binding *__binding TRACE_AFTER_DATA(proto, args)) \
+	{									\
+		TRACE_SMALL_RECORD(__small);					\
+		trace_port_describe((struct trace_entry *)&__small, __binding->id); \
+		fill((type *)&__small TRACE_AFTER_DATA(args, args));		\
+		trace_acquire(__binding->handler)(__binding, &__small, size);	\
+	}									\
+	TRACE_UNLISTED linkage void name(void *__data TRACE_AFTER_DATA(proto, args)) \
+	{									\
+		struct trace_binding *__binding = (struct trace_binding *)__data; \
+		const bool __fits = (size) <= sizeof(struct trace_small_record); \
+		struct ring *__ring;						\
+		void *__record;							\
+		if (__fits && trace_load(__binding->slow_path)) {		\
+			name##_aside(__binding TRACE_AFTER_DATA(args, args));	\
+		} else if (!__fits || !trace_enter_ring(&__binding->buffers[trace_port_cpu()], &__ring)) { \
+			name##_slowly(__binding TRACE_AFTER_DATA(args, args), NULL); \
+		} else if (!ring_reserve_fast(__ring, size, &__record)) {	\
+			name##_slowly(__binding TRACE_AFTER_DATA(args, args), __ring); \
+		} else {							\
+			trace_port_describe((struct trace_entry *)__record, __binding->id); \
+			fill((type *)__record TRACE_AFTER_DATA(args, args));	\
+			ring_commit_fast(__ring);				\
+		}								\
+	}
+
+/*
  * With `restrict`, the compiler drops the zeroing of whatever the assignments overwrite. GCC forgets
  * it in a function that is always inlined.
  */
@@ -113,18 +158,8 @@
 		trace_record_zero(REC, sizeof(*REC));				\
 		{ TRACE_UNWRAP assign; }					\
 	}									\
-	TRACE_UNLISTED static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
-	{									\
-		struct trace_binding *__binding = (struct trace_binding *)__data; \
-		const size_t __size = sizeof(trace_record_##class##_t);		\
-		TRACE_SMALL_RECORD(__small);					\
-		struct trace_slot __slot = trace_record_begin_raw(__binding, __size, &__small); \
-										\
-		if (!__slot.record)						\
-			return;							\
-		trace_fill_##class((trace_record_##class##_t *)__slot.record TRACE_AFTER_DATA(args, args)); \
-		trace_record_end(__binding, __slot, __size);			\
-	}
+	TRACE_FIXED_WRITER(static, trace_write_##class, trace_record_##class##_t, \
+			   sizeof(trace_record_##class##_t), trace_fill_##class, proto, args)
 
 #define TRACE_MAKE_SIZED_PROBE(class, proto, args, fields, assign)		\
 	TRACE_UNLISTED static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \

@@ -226,6 +226,16 @@ TRACE_INLINE bool ring_leave(struct ring *ring, uint64_t position)
 	return false;
 }
 
+/* After ring_reserve_fast(): the record followed the last, so all before it is committed. */
+TRACE_INLINE void ring_commit_fast(struct ring *ring)
+{
+	uint64_t after = ring->last.position;
+
+	trace_publish(ring->commit, after);
+	if (trace_unlikely(!ring_leave(ring, after)))
+		ring_commit_slowly(ring);
+}
+
 TRACE_INLINE void ring_commit(struct ring *ring)
 {
 	uint64_t position = trace_load(ring->reserve);

@@ -10,10 +10,12 @@
 #define TP_PROTO(...) (__VA_ARGS__)
 #define TP_ARGS(...) (__VA_ARGS__)
 
-#ifdef __clang__ /* which has the attribute only for functions */
+#ifdef __clang__ /* which has the first attribute only for functions, and lacks the second */
 #define TRACE_COLD_LABEL
+#define TRACE_NO_CLONE
 #else
 #define TRACE_COLD_LABEL __attribute__((__cold__))
+#define TRACE_NO_CLONE __attribute__((__noclone__))
 #endif
 
 /* Evaluates to whether `tracepoint` has probes. It is a site: a no-op while there are none. */
@@ -36,7 +38,7 @@ jumped:                                                 \
 #define trace_site_on(tracepoint) trace_unlikely(trace_load((tracepoint).probes))
 #endif
 
-#define TRACE_OUT_OF_LINE static TRACE_ENTRANCE __attribute__((__unused__))
+#define TRACE_OUT_OF_LINE static TRACE_ENTRANCE TRACE_NO_CLONE __attribute__((__unused__))
 
 /* clang-format off */
 
@@ -48,24 +50,25 @@ jumped:                                                 \
 	((type *)(probe)->function)((probe)->data TRACE_AFTER_DATA(args, args))
 
 /*
- * Defines `fire`, which calls each probe of `tracepoint` in turn as a `type`. A single probe is
- * the usual case, and is kept apart from the loop, which has to save every argument.
+ * Defines `fire`, which calls each probe of a tracepoint in turn as a `type`. A single probe is
+ * the usual case, and is kept apart from the loop, which has to save every argument. The tracepoint
+ * comes first, where a probe has its data, so that the arguments stay in their registers.
  */
-#define TRACE_DISPATCHER(fire, parameters, arguments, tracepoint, type, probe_arguments) \
-	TRACE_OUT_OF_LINE void fire##_each parameters				\
+#define TRACE_DISPATCHER(fire, proto, args, type)				\
+	TRACE_OUT_OF_LINE void fire##_each(struct tracepoint *__which TRACE_AFTER_DATA(proto, args)) \
 	{									\
-		for (struct trace_probe *__probe = trace_probe_enter(&(tracepoint)); __probe; \
+		for (struct trace_probe *__probe = trace_probe_enter(__which); __probe; \
 		     __probe = trace_probe_leave(__probe))			\
-			TRACE_CALL(__probe, type, probe_arguments);		\
+			TRACE_CALL(__probe, type, args);			\
 	}									\
-	TRACE_OUT_OF_LINE void fire parameters					\
+	TRACE_OUT_OF_LINE void fire(struct tracepoint *__which TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		trace_port_probe_enter();					\
-		struct trace_probe *__probe = trace_acquire((tracepoint).single);	\
+		struct trace_probe *__probe = trace_acquire(__which->single);	\
 		if (trace_likely(__probe))					\
-			TRACE_CALL(__probe, type, probe_arguments);		\
+			TRACE_CALL(__probe, type, args);			\
 		else								\
-			fire##_each arguments;					\
+			fire##_each(__which TRACE_AFTER_DATA(args, args));	\
 		trace_port_probe_leave();					\
 	}
 
@@ -122,8 +125,7 @@ jumped:                                                 \
 	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
 		TRACE_PROTOTYPE(proto, args);					\
 	TRACE_MAKE_RAW_PROBE(name, proto, args)					\
-	TRACE_DISPATCHER(__trace_fire_##name, proto, args, __tracepoint_##name,	\
-			 trace_probe_##name##_t, args)				\
+	TRACE_DISPATCHER(__trace_fire_##name, proto, args, trace_probe_##name##_t) \
 	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void) \
 	{									\
 		return trace_site_on(__tracepoint_##name);			\
@@ -131,7 +133,7 @@ jumped:                                                 \
 	TRACE_INLINE __attribute__((__unused__)) void trace_##name proto	\
 	{									\
 		if (trace_##name##_enabled() && (condition))			\
-			__trace_fire_##name args;				\
+			__trace_fire_##name(&__tracepoint_##name TRACE_AFTER_DATA(args, args)); \
 	}									\
 	TRACE_INLINE __attribute__((__unused__)) int				\
 	register_trace_##name(trace_probe_##name##_t *probe, void *data)	\

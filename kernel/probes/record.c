@@ -6,7 +6,6 @@
  */
 #include "probe.h"
 #include <kernel/event_sources.h>
-#include <trace/function_ring.h>
 #include <trace/record.h>
 
 void probe_writer(void *data, const struct probe_hit *hit);
@@ -58,7 +57,7 @@ TRACE_INLINE void write_addresses(struct trace_binding *binding, const void *cau
 	void *record;
 
 	if (unlikely(trace_load(binding->slow_path) ||
-		     !ftrace_enter_ring(&binding->buffers[trace_port_cpu()], &ring))) {
+		     !trace_enter_ring(&binding->buffers[trace_port_cpu()], &ring))) {
 		slowly(binding, cause, regs);
 	} else if (!ring_reserve_fast(ring, sizeof(struct trace_entry) + count * sizeof(uintptr_t),
 				      &record)) {
@@ -70,7 +69,7 @@ TRACE_INLINE void write_addresses(struct trace_binding *binding, const void *cau
 		if (count > 1)
 			addresses[1] = regs->ip;
 		trace_port_describe(record, binding->id);
-		ftrace_commit_fast(ring);
+		ring_commit_fast(ring);
 	}
 }
 

@@ -74,9 +74,12 @@ void trace_binding_update(struct trace_binding *binding)
 		slow_path |= TRACE_SLOW_HELD;
 	if (TRACE_WITH_TRIGGERS && trace_triggers_any_late(binding))
 		slow_path |= TRACE_SLOW_LATE_TRIGGERS;
-	trace_publish(binding->handler, TRACE_WITH_FILTERS && slow_path == TRACE_SLOW_FILTER
-						? trace_filter_record
-						: trace_record_handle);
+	if (TRACE_WITH_FILTERS && slow_path == TRACE_SLOW_FILTER)
+		trace_publish(binding->handler, trace_filter_record);
+	else if (TRACE_WITH_TRIGGERS && slow_path == TRACE_SLOW_HELD)
+		trace_publish(binding->handler, trace_triggers_record);
+	else
+		trace_publish(binding->handler, trace_record_handle);
 	trace_publish(binding->slow_path, slow_path);
 }
 

@@ -98,8 +98,7 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 	return slot;
 }
 
-static __attribute__((__noinline__)) bool store_slowly(const struct trace_binding *binding,
-						       const void *record, size_t size)
+bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size)
 {
 	struct trace_slot slot = trace_record_reserve(binding, size);
 
@@ -110,39 +109,13 @@ static __attribute__((__noinline__)) bool store_slowly(const struct trace_bindin
 	return true;
 }
 
-/* Copies 8 bytes at a time, from the end; the last two copies may overlap. `size` is >= 8. */
-TRACE_INLINE void copy_words(char *to, const char *from, size_t size)
-{
-	for (ptrdiff_t at = (ptrdiff_t)(size - sizeof(uint64_t)); at > 0; at -= sizeof(uint64_t))
-		__builtin_memcpy(to + at, from + at, sizeof(uint64_t));
-	__builtin_memcpy(to, from, sizeof(uint64_t));
-}
-
-bool trace_record_store(const struct trace_binding *binding, const void *record, size_t size)
-{
-	struct trace_buffer *buffer = &binding->buffers[trace_port_cpu()];
-	struct ring *ring;
-	void *room;
-
-	if (trace_unlikely(trace_acquire(buffer->flags) ||
-			   size > sizeof(struct trace_small_record)))
-		return store_slowly(binding, record, size);
-	ring = trace_ring(buffer);
-	room = ring_reserve(ring, size);
-	if (trace_unlikely(!room))
-		return false;
-	copy_words(room, record, ring_words(size) * RING_WORD);
-	ring_commit(ring);
-	return true;
-}
-
 static void keep_if_wanted(const struct trace_binding *binding, const void *record, size_t size)
 {
 	const struct trace_filter *filter = trace_acquire(binding->filter);
 
 	if (TRACE_WITH_FILTERS && filter && !trace_filter_match(filter, record, size))
 		return;
-	if (!trace_record_store(binding, record, size))
+	if (!(TRACE_WITH_FILTERS ? trace_filter_store : trace_record_store)(binding, record, size))
 		return;
 	if (trace_has_option(binding->instance, TRACE_OPTION_STACKTRACE))
 		trace_record_stack(binding->instance);

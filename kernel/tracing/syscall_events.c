@@ -1,7 +1,6 @@
 /* What the events syscalls:sys_enter_NAME and syscalls:sys_exit_NAME have in common. */
 #include <kernel/syscall.h>
 
-/* It is written as an entry's record with one argument. */
 struct syscall_trace_exit {
 	struct trace_entry ent;
 	int nr;
@@ -13,33 +12,17 @@ typedef struct syscall_trace_exit exit_record_t __aligned(4);
 typedef u64 padded_int __aligned(4) __attribute__((may_alias));
 typedef void exit_probe(void *data, long number, long result);
 
-/* clang-format off */
-TRACE_DISPATCHER(fire_enter, (long number, const struct pt_regs *regs, struct tracepoint *which),
-		 (number, regs, which), *which, syscall_enter_probe, (number, regs))
-TRACE_DISPATCHER(fire_exit, (long number, long result, struct tracepoint *which),
-		 (number, result, which), *which, exit_probe, (number, result))
-/* clang-format on */
+TRACE_DISPATCHER(fire_enter, (long number, const struct pt_regs *regs), (number, regs),
+		 syscall_enter_probe)
+TRACE_DISPATCHER(fire_exit, (long number, long result), (number, result), exit_probe)
 
 __typeof__(fire_enter) syscall_fire_enter __attribute__((alias("fire_enter")));
 __typeof__(fire_exit) syscall_fire_exit __attribute__((alias("fire_exit")));
 
-/* The values are the first `count` arguments in `regs`, or else the result. */
-static __always_inline void write_values(struct trace_binding *binding, long number, bool entering,
-					 const struct pt_regs *regs, long result,
-					 unsigned int count)
+static __always_inline void fill_exit(exit_record_t *record, long number, long result)
 {
-	size_t size = sizeof(record_t) + count * sizeof(long);
-	TRACE_SMALL_RECORD(small);
-	struct trace_slot slot = trace_record_begin_raw(binding, size, &small);
-	record_t *record = slot.record;
-
-	if (!record)
-		return;
 	*(padded_int *)&record->nr = (unsigned int)number;
-#pragma GCC unroll 6
-	for (unsigned int i = 0; i < count; i++)
-		record->args[i] = entering ? regs_syscall_argument(regs, i) : (unsigned long)result;
-	trace_record_end(binding, slot, size);
+	record->ret = result;
 }
 
 /* The first field is the call's number. */
@@ -48,12 +31,18 @@ static size_t argument_count(const struct trace_event *event)
 	return min_t(size_t, event->class->field_count - 1, SYSCALL_ARGS);
 }
 
+/* clang-format off */
 /* One writer for each number of arguments, so that the record's size is a constant. */
-#define DEFINE_WRITER(count)                                                              \
-	void syscall_write##count(void *binding, long number, const struct pt_regs *regs) \
-	{                                                                                 \
-		write_values(binding, number, true, regs, 0, count);                      \
-	}
+#define DEFINE_WRITER(count)							\
+	TRACE_INLINE void fill##count(record_t *record, long number, const struct pt_regs *regs) \
+	{									\
+		*(padded_int *)&record->nr = (unsigned int)number;		\
+		_Pragma("GCC unroll 6") for (int i = 0; i < (count); i++)	\
+			record->args[i] = regs_syscall_argument(regs, i);	\
+	}									\
+	TRACE_FIXED_WRITER(, syscall_write##count, record_t, sizeof(record_t) + (count) * sizeof(long), \
+			   fill##count, (long number, const struct pt_regs *regs), (number, regs))
+/* clang-format on */
 
 DEFINE_WRITER(0)
 DEFINE_WRITER(1)
@@ -62,11 +51,8 @@ DEFINE_WRITER(3)
 DEFINE_WRITER(4)
 DEFINE_WRITER(5)
 DEFINE_WRITER(6)
-
-static void write_exit(void *binding, long number, long result)
-{
-	write_values(binding, number, false, NULL, result, 1);
-}
+TRACE_FIXED_WRITER(static, write_exit, exit_record_t, sizeof(exit_record_t), fill_exit,
+		   (long number, long result), (number, result))
 
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
 			 const void *bytes)

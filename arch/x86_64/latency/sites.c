@@ -23,7 +23,7 @@ static __always_inline unsigned long caller_of_site(void)
 TRACE_ENTRANCE void irq_went_off(unsigned long flags, unsigned long ip)
 {
 	if ((flags & RFLAGS_IF) && irqs_disabled())
-		__trace_fire_irq_disable(ip, caller_of_site());
+		__trace_fire_irq_disable(&__tracepoint_irq_disable, ip, caller_of_site());
 }
 
 /* The way back to user mode reschedules first if it must, and then passes another site. */
@@ -35,5 +35,5 @@ static __always_inline bool return_enables(const struct pt_regs *regs)
 TRACE_ENTRANCE void irq_comes_on(const struct pt_regs *regs, unsigned long ip)
 {
 	if (irqs_disabled() && (!regs || return_enables(regs)))
-		__trace_fire_irq_enable(ip, caller_of_site());
+		__trace_fire_irq_enable(&__tracepoint_irq_enable, ip, caller_of_site());
 }

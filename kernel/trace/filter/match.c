@@ -1,4 +1,4 @@
-/* Running a filter's program on a record. Context: probe. */
+/* Running a filter's program on a record, and storing one that passes. Context: probe. */
 #include "../record_internal.h"
 #include "glob.h"
 #include "program.h"
@@ -119,22 +119,64 @@ bool trace_filter_match(const struct trace_filter *filter, const void *record, s
 	return test->kind == FILTER_ACCEPT || run_rest(test, record, size);
 }
 
+/* Copies a small record 8 bytes at a time; the last two copies may overlap. `size` is >= 8. */
+TRACE_INLINE void copy_words(char *to, const char *from, size_t size)
+{
+	size_t last = size - sizeof(uint64_t);
+
+	__builtin_memcpy(to + last, from + last, sizeof(uint64_t));
+#pragma GCC unroll 12
+	for (size_t at = 0; at < sizeof(struct trace_small_record); at += sizeof(uint64_t)) {
+		if (at >= last)
+			break;
+		__builtin_memcpy(to + at, from + at, sizeof(uint64_t));
+	}
+}
+
+static __attribute__((__noinline__)) bool store_again(const struct trace_binding *binding,
+						      const void *record, size_t size,
+						      struct ring *entered)
+{
+	ring_commit_slowly(entered);
+	return trace_record_store(binding, record, size);
+}
+
+bool trace_filter_store(const struct trace_binding *binding, const void *record, size_t size)
+{
+	struct ring *ring;
+	void *room;
+
+	if (trace_unlikely(size > sizeof(struct trace_small_record)) ||
+	    !trace_enter_ring(&binding->buffers[trace_port_cpu()], &ring))
+		return trace_record_store(binding, record, size);
+	if (!ring_reserve_fast(ring, size, &room))
+		return store_again(binding, record, size, ring);
+	copy_words(room, record, ring_words(size) * RING_WORD);
+	ring_commit_fast(ring);
+	return true;
+}
+
 static __attribute__((__noinline__)) void record_if_rest_passes(const struct trace_binding *binding,
 								const void *record, size_t size,
 								const struct filter_test *test)
 {
 	if (run_rest(test, record, size))
-		trace_record_store(binding, record, size);
+		trace_filter_store(binding, record, size);
 }
 
 /* Every call here is a tail call, so it needs no stack frame. */
 void trace_filter_record(const struct trace_binding *binding, const void *record, size_t size)
 {
 	const struct trace_filter *filter = trace_acquire(binding->filter);
-	const struct filter_test *test = filter ? run_words(filter->tests, record) : NULL;
+	const struct filter_test *test;
 
-	if (!test || test->kind == FILTER_ACCEPT)
-		trace_record_store(binding, record, size);
+	if (!filter) {
+		trace_filter_store(binding, record, size);
+		return;
+	}
+	test = run_words(filter->tests, record);
+	if (test->kind == FILTER_ACCEPT)
+		trace_filter_store(binding, record, size);
 	else if (test->kind != FILTER_REJECT)
 		record_if_rest_passes(binding, record, size, test);
 }

@@ -79,13 +79,13 @@ static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_
 	void *record;
 
 	if (trace_unlikely(*slot == (uintptr_t)trace_port_return_trampoline ||
-			   !ftrace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
+			   !trace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
 		enter_slowly(entry, slot, client);
 	} else if (!ring_reserve_fast(ring, sizeof(struct call_record), &record)) {
 		enter_again(entry, slot, client, ring);
 	} else {
 		fill(record, entry, *slot);
-		ftrace_commit_fast(ring);
+		ring_commit_fast(ring);
 	}
 }
 

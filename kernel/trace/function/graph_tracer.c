@@ -159,7 +159,7 @@ static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_
 	void *record;
 
 	if (trace_unlikely(!is_plain(returns, client) ||
-			   !ftrace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
+			   !trace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
 		enter_slowly(entry, slot, client);
 		return;
 	}
@@ -172,7 +172,7 @@ static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_
 	}
 	fill_entry(record, entry, frame[-1].depth);
 	frame->start = ring->last.time;
-	ftrace_commit_fast(ring);
+	ring_commit_fast(ring);
 }
 
 TRACE_INLINE void fill_exit(void *record, uintptr_t value, const struct ftrace_frame *frame,
@@ -217,14 +217,14 @@ static TRACE_NOTRACE void leave(uintptr_t value, struct ftrace_frame *frame,
 	void *record;
 
 	if (trace_unlikely((frame->flags & (HIDDEN | IF_SLOW)) ||
-			   !ftrace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
+			   !trace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
 		leave_slowly(value, frame, returns, client, NULL);
 	} else if (!ring_reserve_fast(ring, sizeof(struct ftrace_exit_record), &record)) {
 		leave_slowly(value, frame, returns, client, ring);
 	} else {
 		fill_exit(record, value, frame, returns, ring->last.time);
 		ftrace_pop(returns, frame);
-		ftrace_commit_fast(ring);
+		ring_commit_fast(ring);
 	}
 }
 

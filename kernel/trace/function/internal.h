@@ -4,7 +4,6 @@
 
 #include "../record_internal.h"
 #include <trace/function_frames.h>
-#include <trace/function_ring.h>
 #include <trace/function_tracers.h>
 #include <trace/reader.h>
 #include <trace/tracer.h>

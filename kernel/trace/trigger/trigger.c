@@ -17,7 +17,7 @@ static const struct trace_trigger_type *const types[] = {
 #endif
 };
 
-void trace_triggers_fire(const struct trace_hit *hit, bool after_record)
+TRACE_INLINE void fire(const struct trace_hit *hit, bool after_record)
 {
 	for (struct trace_trigger *trigger = trace_acquire(hit->binding->triggers); trigger;
 	     trigger = trace_acquire(trigger->next)) {
@@ -26,6 +26,21 @@ void trace_triggers_fire(const struct trace_hit *hit, bool after_record)
 		     trace_filter_match(trigger->filter, hit->record, hit->size)))
 			trigger->type->fire(trigger, hit);
 	}
+}
+
+void trace_triggers_fire(const struct trace_hit *hit, bool after_record)
+{
+	fire(hit, after_record);
+}
+
+/* `enabled` is read after the triggers, since one of them may have just changed it. */
+void trace_triggers_record(const struct trace_binding *binding, const void *record, size_t size)
+{
+	struct trace_hit hit = { binding, record, size };
+
+	fire(&hit, false);
+	if (trace_load(hit.binding->enabled))
+		trace_filter_store(hit.binding, hit.record, hit.size);
 }
 
 bool trace_triggers_any_late(const struct trace_binding *binding)
