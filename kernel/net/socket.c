@@ -50,8 +50,9 @@ static long socket_ioctl(struct file *file, unsigned command, unsigned long arg)
 
 	if (command == FIONREAD)
 		return put_user(socket->family->readable_bytes(socket), (int __user *)arg);
+	/* The loopback delivers at once. A local socket would have to count what it has sent. */
 	if (command == TIOCOUTQ)
-		return put_user(0, (int __user *)arg); /* what is sent is delivered at once */
+		return socket->protocol ? put_user(0, (int __user *)arg) : -EOPNOTSUPP;
 	return interface_ioctl(command, (void __user *)arg);
 }
 
