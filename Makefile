@@ -1,4 +1,4 @@
-# make          the kernel, the initramfs and the ISO, in $(BUILD)
+# make          the kernel, the initramfs, the ISO and the program behind export, in $(BUILD)
 #               LAYERS= builds the base alone, and LAYERS="net bpf" adds those: see layers.mk
 # make size     the lines of the base and of each layer
 # make run      the guest's shell in this terminal; ARGS= passes options to ./tracekern run
@@ -32,7 +32,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all bootable guest-programs dependencies run test test-build torture tables clean
 
-all: bootable $(BUILD)/tracekern.iso
+all: bootable exporter $(BUILD)/tracekern.iso
 bootable: $(BUILD)/tracekern.elf $(BUILD)/initramfs.cpio
 
 include layers.mk
@@ -46,6 +46,7 @@ include tests/bench/build.mk
 include tests/collections/build.mk
 include iso/build.mk
 include tools/core-dist.mk
+include tools/export/build.mk
 include tools/lint.mk
 include tools/package/build.mk
 
@@ -60,7 +61,7 @@ dependencies:
 	@tools/install-deps $(or $(filter run test lint,$(MAKECMDGOALS)),run test lint)
 
 run: dependencies
-	@$(MAKE) --silent $(PARALLEL) bootable
+	@$(MAKE) --silent $(PARALLEL) bootable exporter
 	@./tracekern run $(ARGS)
 
 test-build: all guest-programs fuzzers $(HOST_TESTS)

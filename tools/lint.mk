@@ -73,6 +73,9 @@ $(BPF_LINT): LINT_CC = clang
 $(BPF_LINT): LINT_CFLAGS = $(BPF_CFLAGS)
 $(LIBBPF_LINT) $(BPF_LINT): TIDY_INCLUDES =
 
+$(LINT)/tools/export/%: LINT_CC = $(HOST_CC)
+$(LINT)/tools/export/%: LINT_CFLAGS = $(EXPORTER_CFLAGS)
+
 $(LINT)/tests/bench/host/%: LINT_CC = gcc
 $(LINT)/tests/bench/host/%: LINT_CFLAGS = $(HOST_BENCH_CFLAGS)
 $(LINT)/tests/bench/host/%: TIDY_INCLUDES =

@@ -4,6 +4,7 @@ import os
 import random
 import resource
 import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import command
 from recordings import (PAGE, exported, folded, marker, page, slices, stack, switch, tracekern,
                         write_recording)
+from tracekern import build
 from tracekern.tracedat import Instance
 
 HOSTILE = b'a";\n\xff\\ b'
@@ -194,6 +196,13 @@ def test_memory_does_not_grow_with_the_recording(make):
     result = tracekern("export", path, "-o", os.devnull, preexec_fn=limit_memory)
     assert (result.returncode, result.stderr) == (0, "")
 
+    # That limit leaves out the mapped file. A small parent, since a child starts with its peak.
+    peak = ("import os, sys; child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); "
+            "_, status, usage = os.wait4(child, 0); print(status, usage.ru_maxrss)")
+    status, kib = map(int, subprocess.check_output(
+        [sys.executable, "-c", peak, *command.COMMAND, "export", path, "-o", os.devnull]).split())
+    assert status == 0 and kib < 32 << 10
+
 
 def patched(offset, data):
     return lambda whole: whole[:offset] + data + whole[offset + len(data):]
@@ -225,6 +234,29 @@ def test_a_damaged_file_gets_one_line_and_replaces_nothing(make, tmp_path, damag
 def test_a_bad_output_gets_one_line(make, tmp_path, output, reason):
     make([page(marker(1, b"x"))])
     assert reason in refusal(tracekern("export", "-o", output, cwd=tmp_path))
+
+
+def test_a_missing_program_or_library_gets_one_line(make, tmp_path):
+    def export():
+        return refusal(tracekern("export", cwd=tmp_path,
+                                 env={**os.environ, "TRACEKERN_BUILD": str(tmp_path)}))
+
+    make([page(marker(1, b"x"))])
+    assert "tracekern-export is missing: run make" in export()
+    program = tmp_path / build.EXPORTER
+    program.write_bytes(
+        build.read_product(build.EXPORTER).replace(b"libtracecmd.so", b"libnotfound.so"))
+    program.chmod(0o755)
+    assert "install Debian's libtracecmd1" in export()
+    program.write_bytes(b"for another machine")
+    assert "must be built for this machine" in export()
+
+
+def test_numbers_in_markers_are_exact_in_json(make):
+    texts = [b"C|7|n|-007", b"C|7|n|00.50", b"F|7|n|-0", b"F|7|n|-99999999999999999999"]
+    events = exported(make([page(*(marker(*each) for each in enumerate(texts, 1)))]))
+    assert [each["args"]["value"] for each in events if each["ph"] == "C"] == [-7, 0.5]
+    assert [each["args"]["cookie"] for each in events if each["ph"] == "b"] == [0, hex(1 - 10**20)]
 
 
 def test_view_runs_kernelshark_or_says_what_is_missing(make, tmp_path):

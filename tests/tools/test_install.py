@@ -85,10 +85,11 @@ def prefixes(top):
     checkout = copy_checkout(top / "the checkout")
     make(checkout, "all", "install", "dist", "deb", f"DESTDIR={top}/the stage", "PREFIX=/it's mine")
     (checkout / f"build/tracekern-{VERSION}.tar.gz").rename(top / "dist.tar.gz")
-    (checkout / f"build/tracekern_{VERSION}_all.deb").rename(top / "all.deb")
+    architecture = check(top, "dpkg", "--print-architecture").strip()
+    (checkout / f"build/tracekern_{VERSION}_{architecture}.deb").rename(top / "the.deb")
     shutil.rmtree(checkout)
     check(top, "tar", "-xf", "dist.tar.gz")
-    check(top, "dpkg-deb", "-x", "all.deb", "the deb")
+    check(top, "dpkg-deb", "-x", "the.deb", "the deb")
     found = {"install": top / "the stage/it's mine", "dist": top / f"tracekern-{VERSION}",
              "deb": top / "the deb/usr"}
     check(top, "chmod", "-R", "a-w", *found.values())
@@ -208,7 +209,7 @@ def test_everyone_may_read_an_installation_whatever_the_umask(prefixes):
 
 
 def test_root_owns_what_is_in_the_archives(prefixes, top):
-    data = subprocess.check_output(["dpkg-deb", "--fsys-tarfile", top / "all.deb"])
+    data = subprocess.check_output(["dpkg-deb", "--fsys-tarfile", top / "the.deb"])
     for content in data, (top / "dist.tar.gz").read_bytes():
         with tarfile.open(fileobj=io.BytesIO(content)) as archive:
             assert {(each.uid, each.gid, each.mode) for each in archive if not each.issym()} == {
@@ -216,11 +217,11 @@ def test_root_owns_what_is_in_the_archives(prefixes, top):
 
 
 def test_the_deb_names_its_needs_and_sums_its_files(prefixes, top, work):
-    assert check(top, "dpkg-deb", "-f", "all.deb", "Version") == f"{VERSION}\n"
-    depends = check(top, "dpkg-deb", "-f", "all.deb", "Depends")
-    needs = {"python3", "qemu-system-x86", "gcc-x86-64-linux-gnu", "libtracecmd1"}
+    assert check(top, "dpkg-deb", "-f", "the.deb", "Version") == f"{VERSION}\n"
+    depends = check(top, "dpkg-deb", "-f", "the.deb", "Depends")
+    needs = {"python3", "qemu-system-x86", "gcc-x86-64-linux-gnu", "libtracecmd1", "libglib2.0-0"}
     assert needs <= set(re.split(r"[,\s]", depends))
-    check(top, "dpkg-deb", "-e", "all.deb", work / "control")
+    check(top, "dpkg-deb", "-e", "the.deb", work / "control")
     summed = check(top / "the deb", "md5sum", "-c", work / "control/md5sums")
     assert set(re.findall("(.*): OK", summed)) == files_in(top / "the deb") - {"usr/bin/tracekern"}
 

@@ -11,7 +11,8 @@ import pytest
 from harness import TIMEOUT
 from tracekern import build
 
-RUN_PROGRAMS = ["make", "gcc", "ld", "musl-gcc", "python3", "pahole", "qemu-system-x86_64"]
+RUN_PROGRAMS = ["make", "gcc", "ld", "musl-gcc", "python3", "pahole", "pkg-config",
+                "qemu-system-x86_64"]
 
 # Installing a package here provides the program of the same name, or QEMU.
 APT_GET = """
@@ -86,8 +87,9 @@ def test_an_arm64_host_gets_the_cross_compiler_and_amd64s_musl(system):
     system.mock("uname", "echo aarch64")
     system.mock("dpkg", 'echo "dpkg $*" >> "$LOG"')
     assert "architecture amd64, which will be added" in system.install_on_terminal(b"y\n").stderr
-    assert system.calls == ["dpkg --add-architecture amd64", UPDATE, INSTALL.replace(
-        " gcc ", " gcc-x86-64-linux-gnu binutils-x86-64-linux-gnu musl-dev:amd64 ")]
+    cross = " gcc-x86-64-linux-gnu binutils-x86-64-linux-gnu musl-dev:amd64 "
+    assert system.calls == ["dpkg --add-architecture amd64", UPDATE,
+                            INSTALL.replace(" gcc ", cross) + " gcc"]
 
 
 def test_only_the_bpf_layer_needs_pahole(system):

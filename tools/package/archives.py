@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import os
+import platform
 import subprocess
 import tarfile
 import tempfile
@@ -19,14 +20,15 @@ from . import tree
 KIB = 1024
 GZIP_LEVEL = 6
 
-# The architecture is "all" because the x86_64 files are the guest's: the host runs only Python.
+# The architecture is the building machine's, for the sake of the program behind export.
 CONTROL = """\
 Package: tracekern
 Version: {version}
-Architecture: all
+Architecture: {architecture}
 Maintainer: {maintainer}
 Installed-Size: {size}
-Depends: python3 (>= 3.10), qemu-system-x86, gcc-x86-64-linux-gnu, libtracecmd1
+Depends: python3 (>= 3.10), qemu-system-x86, gcc-x86-64-linux-gnu, libc6 (>= {libc}),
+ libtracecmd1, libtraceevent1, libglib2.0-0 (>= 2.68)
 Recommends: kernelshark, trace-cmd
 Suggests: bash-completion, bpftrace, gdb, linux-perf
 Section: devel
@@ -83,6 +85,10 @@ def maintainer() -> str:
     return f"{name} <{address}>" if address else name
 
 
+def architecture() -> str:
+    return subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+
+
 def follow_debian_policy(usr: Path) -> None:
     """The system's interpreter, a compressed man page, and the licence under its usual name."""
     _, code = (usr / tree.SCRIPT).read_text().split("\n", 1)
@@ -101,14 +107,15 @@ def write_control_files(root: Path) -> None:
             content = (root / name).read_bytes()
             size += (len(content) + KIB - 1) // KIB
             sums += f"{hashlib.md5(content, usedforsecurity=False).hexdigest()}  {name}\n"
-    control = CONTROL.format(version=VERSION, maintainer=maintainer(), size=size)
+    control = CONTROL.format(version=VERSION, maintainer=maintainer(), size=size,
+                             architecture=architecture(), libc=platform.libc_ver()[1])
     for file, text in {"control": control, "md5sums": sums, "prerm": PRERM}.items():
         tree.write(root / "DEBIAN" / file, text.encode())
     (root / "DEBIAN/prerm").chmod(0o755)
 
 
 def make_deb() -> Path:
-    output = Path(build.folder(), f"tracekern_{VERSION}_all.deb")
+    output = Path(build.folder(), f"tracekern_{VERSION}_{architecture()}.deb")
     with workspace(output) as (root, partial):
         tree.stage(root / "usr")
         follow_debian_policy(root / "usr")

@@ -20,6 +20,7 @@ COMMAND = Path("bin/tracekern")
 HOME = Path("lib/tracekern")
 SCRIPT = HOME / "tracekern"
 CODE = HOME / "tools/tracekern"
+EXPORTER = HOME / build.INSTALLED_PRODUCTS / build.EXPORTER
 MANUAL = Path("share/doc/tracekern")
 MAN_PAGE = Path("share/man/man1/tracekern.1")
 COMPLETION = Path("share/bash-completion/completions/tracekern")
@@ -72,6 +73,8 @@ def stage(root: Path) -> None:
         copy(SOURCE / name, root / HOME / name)
     for name in PRODUCTS:
         copy(Path(build.product(name)), root / HOME / build.INSTALLED_PRODUCTS / name)
+    copy(Path(build.product(build.EXPORTER)), root / EXPORTER)
+    (root / EXPORTER).chmod(0o755)
     for name in DOCUMENTS:
         copy(SOURCE / name, root / MANUAL / name)
     write(root / MAN_PAGE, man_page(make_parser()).encode())

@@ -11,6 +11,7 @@ from .errors import Failure
 KERNEL = "tracekern.elf"
 INITRAMFS = "initramfs.cpio"
 ISO = "tracekern.iso"
+EXPORTER = "tracekern-export"
 SDK_FLAGS = "sdk/cflags"
 SDK_HEADERS = "sdk/include"
 

@@ -1,4 +1,4 @@
-"""What the command takes from the kernel's headers. An installation has copies of those."""
+"""What the command takes from the kernel's headers. An installation has copies of HEADERS."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from .build import CHECKOUT
 
 VERSION_HEADER = "include/trace/version.h"
 SYSCALL_HEADER = "include/uapi/unistd.h"
-HEADERS = [VERSION_HEADER, SYSCALL_HEADER]
+HEADERS = [VERSION_HEADER]
 
 
 def _read(header: str) -> str:

@@ -5,20 +5,15 @@ import shutil
 import signal
 from typing import NoReturn
 
-from .contained import read_contained
 from .errors import Failure
-from .libtrace import Recording
-
-
-def read_first(recording: Recording) -> None:
-    next(recording.records(recording.instances), None)
+from .exporter import run_exporter
 
 
 def view(path: str) -> NoReturn:
     if not (program := shutil.which("kernelshark")):
         raise Failure("kernelshark is not on PATH; install Debian's kernelshark")
     # Given a file that it cannot open, KernelShark shows an empty window or crashes.
-    read_contained(path, read_first)
+    run_exporter("check", path)
     if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise Failure("KernelShark needs a display, and DISPLAY is not set; see tracekern export")
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
