@@ -13,6 +13,7 @@ bool ring_has_finished_page(const struct ring *ring);
 
 /* The oldest records that lie together, as the parts of a page in Linux's layout. */
 struct ring_span {
+	const void *page; /* if not NULL, the parts already lie here as a whole page */
 	struct ring_page_header header;
 	const void *data;
 	size_t length;

@@ -93,6 +93,12 @@ static bool consume_page(void)
 
 	assert_int_equal(span.header.length >> 30, span.lost ? 3 : 0);
 	assert_true(16 + span.length + (span.lost ? 8 : 0) <= ring.page_size);
+	if (span.page) {
+		assert_memory_equal(span.page, &span.header, 16);
+		assert_ptr_equal(span.data, (const char *)span.page + 16);
+		for (size_t at = 16 + span.length; at < ring.page_size; at++)
+			assert_int_equal(((const char *)span.page)[at], 0);
+	}
 	seen.next += (uint32_t)span.lost;
 	seen.lost += span.lost;
 	while (word < end) {

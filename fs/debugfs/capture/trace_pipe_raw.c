@@ -81,8 +81,7 @@ static void raw_release(struct file *file)
 	kfree(pipe);
 }
 
-/* The usual case: the records go straight from the ring to the program. */
-static long copy_whole_page(struct io *io, const struct ring_span *span, size_t page_size)
+static __noinline long copy_parts(struct io *io, const struct ring_span *span, size_t page_size)
 {
 	size_t rest = page_size - sizeof(span->header) - span->length;
 	size_t count_size = span->lost ? sizeof(span->lost) : 0;
@@ -95,16 +94,24 @@ static long copy_whole_page(struct io *io, const struct ring_span *span, size_t 
 	return (long)page_size;
 }
 
-static long keep_page(struct raw_pipe *pipe, const struct ring_span *span, size_t page_size)
+/* The usual case: the records go straight from the ring to the program. */
+static __always_inline long copy_whole_page(struct io *io, const struct ring_span *span,
+					    size_t page_size)
 {
-	char *page = kzalloc(page_size);
+	if (!span->page)
+		return copy_parts(io, span, page_size);
+	return io_copy_out(io, span->page, page_size) ? -EFAULT : (long)page_size;
+}
+
+static __noinline long keep_page(struct raw_pipe *pipe, const struct ring_span *span,
+				 size_t page_size)
+{
+	char *page = kmalloc(page_size);
+	struct io io = io_on_kernel(page, page_size);
 
 	if (!page)
 		return -ENOMEM;
-	memcpy(page, &span->header, sizeof(span->header));
-	memcpy(page + sizeof(span->header), span->data, span->length);
-	if (span->lost)
-		memcpy(page + sizeof(span->header) + span->length, &span->lost, sizeof(span->lost));
+	copy_whole_page(&io, span, page_size);
 	pipe->start = 0;
 	pipe->end = page_size;
 	WRITE_ONCE(pipe->page, page);

@@ -105,7 +105,7 @@ bool ring_cursor_decode(const struct ring_cursor *cursor, const struct ring *rin
 	return false;
 }
 
-bool ring_take_page(struct ring *ring)
+__attribute__((__flatten__)) bool ring_take_page(struct ring *ring)
 {
 	uint64_t sequence = ring->reader.sequence + 1;
 	uint64_t slot;
@@ -121,7 +121,7 @@ bool ring_take_page(struct ring *ring)
 	return true;
 }
 
-bool ring_peek(struct ring *ring, struct ring_record *record)
+__attribute__((__flatten__)) bool ring_peek(struct ring *ring, struct ring_record *record)
 {
 	bool finished;
 

@@ -17,7 +17,50 @@ bool ring_has_finished_page(const struct ring *ring)
 	       ring_has_records(ring);
 }
 
-bool ring_peek_span(struct ring *ring, struct ring_span *span)
+/* Moves on from a page that has been read to its end. True if the page is now a finished one. */
+static bool reach_finished_page(struct ring *ring)
+{
+	if (!ring->data || !reader_page_is_finished(ring))
+		return false;
+	return ring->reader.offset < position_offset(ring->pages[ring->reader_page].end) ||
+	       (ring_take_page(ring) && reader_page_is_finished(ring));
+}
+
+/*
+ * Most spans are all of a finished page. It is the reader's own, so it can be completed in place,
+ * and no record need be decoded.
+ */
+static bool peek_whole_page(struct ring *ring, struct ring_span *span)
+{
+	if (!reach_finished_page(ring) || ring->reader.offset || ring->reader.lost)
+		return false;
+
+	struct ring_page_header *header = ring_header(ring, ring->reader_page);
+	char *records = ring_records(ring, ring->reader_page);
+	const ring_word *page_end = (void *)(records + ring_capacity(ring));
+	uint64_t end = ring->pages[ring->reader_page].end;
+	uint32_t length = position_offset(end);
+
+	if (!length)
+		return false;
+	span->page = header;
+	span->header = (struct ring_page_header){ header->time, length };
+	span->data = records;
+	span->length = length;
+	span->lost = 0;
+	span->finished = true;
+	span->after = (struct ring_cursor){ .sequence = ring->reader.sequence,
+					    .number = ring->reader.number + position_records(end),
+					    .time = header->time,
+					    .offset = length };
+	header->length = length;
+	for (ring_word *word = (void *)(records + length); word < page_end; word++)
+		*word = 0;
+	return true;
+}
+
+static __attribute__((__noinline__)) bool peek_part_of_page(struct ring *ring,
+							    struct ring_span *span)
 {
 	const struct ring_cursor *start = &ring->reader;
 	struct ring_record record;
@@ -37,6 +80,7 @@ bool ring_peek_span(struct ring *ring, struct ring_span *span)
 			ring_cursor_pass(&span->after, &record);
 	}
 	span->after.lost = 0;
+	span->page = NULL;
 	span->data = ring_records(ring, ring->reader_page) + start->offset;
 	span->length = span->after.offset - start->offset;
 	span->lost = start->lost;
@@ -44,6 +88,11 @@ bool ring_peek_span(struct ring *ring, struct ring_span *span)
 	span->header.length =
 		span->length | (span->lost ? RING_PAGE_LOST | RING_PAGE_LOST_COUNTED : 0);
 	return true;
+}
+
+bool ring_peek_span(struct ring *ring, struct ring_span *span)
+{
+	return peek_whole_page(ring, span) || peek_part_of_page(ring, span);
 }
 
 void ring_consume_span(struct ring *ring, const struct ring_span *span)
