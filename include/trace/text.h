@@ -62,9 +62,33 @@ static inline char *trace_write_pair(char *out, size_t value)
 
 char *trace_write_decimal(char *out, uint64_t value, int width, char filler);
 
+static inline char *trace_write_unsigned(char *out, uint32_t value)
+{
+	if (value >= 10)
+		return value < 100 ? trace_write_pair(out, value)
+				   : trace_write_decimal(out, value, 0, 0);
+	*out = (char)('0' + value);
+	return out + 1;
+}
+
 static inline bool trace_is_control(char character)
 {
 	return (unsigned char)character < ' ' || character == '\x7f';
+}
+
+#define TRACE_RUN_MAX 16
+
+extern const bool trace_ends_run[256];
+
+/* Copies up to TRACE_RUN_MAX bytes, and counts those before a control character, a NUL or a %. */
+TRACE_INLINE size_t trace_copy_run(char *out, const char *string)
+{
+#pragma GCC unroll 16
+	for (size_t count = 0; count < TRACE_RUN_MAX; count++) {
+		if (trace_ends_run[(unsigned char)(out[count] = string[count])])
+			return count;
+	}
+	return TRACE_RUN_MAX;
 }
 
 /* Terminates the text, cutting it if need be. It must have room for at least the NUL. */

@@ -34,11 +34,11 @@ void trace_name_save_process(int32_t pid, int32_t process)
 
 const char *trace_name_of(int32_t pid)
 {
+	const struct trace_name *entry = trace_names.count ? entry_for(pid) : NULL;
+
 	if (!pid)
 		return "<idle>";
-	if (!trace_names.count || trace_acquire(entry_for(pid)->pid) != pid)
-		return TRACE_NAME_UNKNOWN;
-	return entry_for(pid)->name;
+	return entry && trace_acquire(entry->pid) == pid ? entry->name : TRACE_NAME_UNKNOWN;
 }
 
 int32_t trace_process_of(int32_t pid)

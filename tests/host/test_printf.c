@@ -65,6 +65,29 @@ static void every_size_of_buffer_gets_the_same_start(void **state)
 	}
 }
 
+static void a_special_character_is_found_at_any_place_in_a_string(void **state)
+{
+	static const char *const forms[][2] = {
+		{ "", "" }, { "%", "%" }, { "\n", "\\n" }, { "\x7f", "\\x7f" }, { "\xe9", "\xe9" }
+	};
+	char string[80], expected[80];
+
+	(void)state;
+	for (int place = 0; place < 3 * TRACE_RUN_MAX; place++) {
+		for (size_t i = 0; i < TRACE_COUNT(forms); i++) {
+			struct trace_text *text = fresh_text();
+
+			assert_true(snprintf(string, 80, "%*s%s.", place, "", forms[i][0]) > 0);
+			assert_true(snprintf(expected, 80, "%*s%s.", place, "", forms[i][1]) > 0);
+			text->escape = true;
+			trace_printf(text, "%s", string);
+			assert_string_equal(shown(), expected);
+			trace_puts(fresh_text(), string);
+			assert_string_equal(shown(), string);
+		}
+	}
+}
+
 static void decimals_are_right_around_every_power_of_ten(void **state)
 {
 	uint64_t power = 1;
@@ -134,6 +157,7 @@ int main(void)
 		cmocka_unit_test(strings_print_as_libc_prints_them),
 		cmocka_unit_test(text_that_does_not_fit_is_cut_and_counted),
 		cmocka_unit_test(every_size_of_buffer_gets_the_same_start),
+		cmocka_unit_test(a_special_character_is_found_at_any_place_in_a_string),
 		cmocka_unit_test(decimals_are_right_around_every_power_of_ten),
 		cmocka_unit_test(pointers_print_whole_or_as_symbols),
 		cmocka_unit_test(numbers_are_parsed_whole_with_white_space_around),

@@ -6,6 +6,7 @@
 #define US_PER_SECOND 1000000
 
 #define NAME_COLUMNS 16
+_Static_assert(TRACE_NAME_SIZE == TRACE_RUN_MAX, "a plain name is one run");
 
 #define SECONDS_MAX (TRACE_DECIMAL_MAX + sizeof(".000000"))
 #define ESCAPED_NAME_MAX (4 * TRACE_NAME_SIZE)
@@ -75,15 +76,10 @@ void trace_print_snapshot_help(struct trace_text *text, bool allocated, int cpus
 static char *write_name(char *out, const char *name)
 {
 	char columns[NAME_COLUMNS + ESCAPED_NAME_MAX], *own = columns + NAME_COLUMNS;
-	size_t length = 0;
+	size_t length = trace_copy_run(own, name);
 
 	__builtin_memset(columns, ' ', NAME_COLUMNS);
-#pragma GCC unroll 16
-	for (; length < TRACE_NAME_SIZE; length++) {
-		if (trace_is_control(own[length] = name[length]))
-			break;
-	}
-	if (length == TRACE_NAME_SIZE || own[length]) {
+	if (length == TRACE_NAME_SIZE || name[length]) {
 		struct trace_text escaped = trace_text_on(own, ESCAPED_NAME_MAX);
 
 		trace_put_escaped(&escaped, name, TRACE_NAME_SIZE);
@@ -98,7 +94,7 @@ static char *write_name(char *out, const char *name)
 static char *write_pid(char *out, int32_t pid)
 {
 	char *least_end = WRITE_LITERAL(out, "-        ") - 1;
-	char *end = trace_write_decimal(out + 1, (uint32_t)pid, 0, 0);
+	char *end = trace_write_unsigned(out + 1, (uint32_t)pid);
 
 	return end > least_end ? end : least_end;
 }
@@ -195,8 +191,9 @@ void trace_end_line(struct trace_text *text)
 	trace_putc(text, '\n');
 }
 
-void trace_print_record(struct trace_text *text, const struct trace_instance *instance,
-			unsigned cpu, const struct ring_record *record)
+__attribute__((__flatten__)) void trace_print_record(struct trace_text *text,
+						     const struct trace_instance *instance,
+						     unsigned cpu, const struct ring_record *record)
 {
 	trace_print_loss(text, cpu, record);
 	if (trace_likely(trace_has_option(instance, TRACE_OPTION_CONTEXT_INFO)))

@@ -4,6 +4,7 @@
 
 #define OCTAL_DIGITS_MAX 22
 #define STRING_PIECE_SIZE 64
+#define SIMPLE_PART_MAX (TRACE_RUN_MAX + TRACE_DECIMAL_MAX)
 
 /* One conversion: %[flags][width][.precision][size]letter. */
 struct conversion {
@@ -266,56 +267,43 @@ static const char *convert(struct trace_text *text, const char *format, va_list 
 
 static char *write_int(char *out, int value)
 {
-	if ((unsigned)value < 10) {
-		*out = (char)('0' + value);
-		return out + 1;
-	}
-	if (value < 0)
-		*out++ = '-';
-	return trace_write_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, 0);
-}
-
-/* Gives NULL for a string that has a control character or does not end before `limit`. */
-static char *write_plain_string(char *out, const char *limit, const char *string)
-{
-	size_t at = 0, room = (size_t)(limit - out);
-
-	for (; at < room && !trace_is_control(string[at]); at++)
-		out[at] = string[at];
-	return string[at] ? NULL : out + at;
+	if (trace_likely(value >= 0))
+		return trace_write_unsigned(out, (uint32_t)value);
+	*out = '-';
+	return trace_write_decimal(out + 1, -(uint64_t)value, 0, 0);
 }
 
 /*
- * Plain text and a bare %d or %s are most of what events print. While there is room for any number,
- * they go straight into the buffer. Returns the first part of the format that is anything else.
+ * Plain text and a bare %d or %s are most of what events print. While there is room for a run and
+ * any number, they go straight into the buffer. Returns the first part of the format that is left.
  */
 static const char *put_simple_parts(struct trace_text *text, const char *format, va_list *list)
 {
 	char *data = text->data, *out = data + text->length;
-	const char *limit = data + text->size - TRACE_DECIMAL_MAX;
+	const char *limit = data + text->size - SIMPLE_PART_MAX;
 
 	while (out < limit) {
-		char character = *format;
+		size_t count = trace_copy_run(out, format);
 
-		if (character > '%' || (character && character != '%')) {
-			*out++ = character;
-			format++;
-		} else if (character && format[1] == 'd') {
+		out += count;
+		format += count;
+		if (*format != '%') {
+			if (count < TRACE_RUN_MAX)
+				break;
+		} else if (format[1] == 'd') {
 			out = write_int(out, va_arg(*list, int));
 			format += 2;
-		} else if (character && format[1] == 's') {
+		} else if (format[1] == 's' && !text->may_fault) {
 			const char *string = va_arg(*list, const char *);
-			char *end = string && !text->may_fault
-					    ? write_plain_string(out, limit, string)
-					    : NULL;
 
 			format += 2;
-			if (!end) {
+			count = string ? trace_copy_run(out, string) : 0;
+			if (!string || string[count]) {
 				text->length = (size_t)(out - data);
 				put_string(text, &(struct conversion){ .precision = -1 }, string);
 				return format;
 			}
-			out = end;
+			out += count;
 		} else {
 			break;
 		}
@@ -330,7 +318,7 @@ void trace_vprintf(struct trace_text *text, const char *format, va_list list)
 
 	va_copy(arguments, list);
 	while (*format) {
-		if (text->length + TRACE_DECIMAL_MAX < text->size)
+		if (text->length + SIMPLE_PART_MAX < text->size)
 			format = put_simple_parts(text, format, &arguments);
 		if (*format == '%')
 			format = convert(text, format + 1, &arguments);

@@ -82,7 +82,7 @@ void trace_reader_pass(struct trace_reader *reader, unsigned cpu, const struct r
  * Finds the CPU with the oldest record. An empty CPU may get a record while later ones are
  * examined, so the search is then repeated: an event is never shown after one that it caused.
  */
-static int find_oldest(struct trace_reader *reader, struct ring_record *oldest)
+TRACE_INLINE int find_oldest(struct trace_reader *reader, struct ring_record *oldest)
 {
 	int found = NO_CPU, before;
 	bool passed_empty;
@@ -109,7 +109,7 @@ static int find_oldest(struct trace_reader *reader, struct ring_record *oldest)
 }
 
 /* Gives the CPU of the next record, and moves past it. */
-static int take(struct trace_reader *reader, struct ring_record *record)
+TRACE_INLINE int take(struct trace_reader *reader, struct ring_record *record)
 {
 	for (;;) {
 		int cpu = find_oldest(reader, record);

@@ -33,10 +33,16 @@ const char *trace_put_until(struct trace_text *text, const char *string, char st
 	return string + count;
 }
 
-/* Flattened, so that the compiler drops the loop's test for `stop`. */
-__attribute__((__flatten__)) void trace_puts(struct trace_text *text, const char *string)
+const bool trace_ends_run[256] = { [0 ... ' ' - 1] = true, ['%'] = true, ['\x7f'] = true };
+
+void trace_puts(struct trace_text *text, const char *string)
 {
-	trace_put_until(text, string, '\0');
+	bool has_room = text->length + TRACE_RUN_MAX <= text->size;
+	size_t count = has_room ? trace_copy_run(text->data + text->length, string) : 0;
+
+	text->length += count;
+	if (string[count])
+		trace_put_until(text, string + count, '\0');
 }
 
 void trace_pad(struct trace_text *text, char filler, ptrdiff_t count)
@@ -56,17 +62,18 @@ const char trace_digit_pairs[] = "0001020304050607080910111213141516171819202122
 char *trace_write_decimal(char *out, uint64_t value, int width, char filler)
 {
 	int count = 1;
-	char *at;
+	char *end, *at;
 
 	for (uint64_t power = 10; value >= power && ++count < TRACE_DECIMAL_MAX;)
 		power *= 10;
-	for (; width > count; width--)
-		*out++ = filler;
-	for (at = out + count; value >= 10; value /= 100)
+	at = end = out + (width > count ? width : count);
+	for (; value >= 10; value /= 100)
 		trace_write_pair(at -= 2, value % 100);
-	if (at > out)
-		*out = (char)('0' + value);
-	return out + count;
+	if (end - at < count)
+		*--at = (char)('0' + value);
+	while (at > out)
+		*--at = filler;
+	return end;
 }
 
 void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler)
