@@ -40,7 +40,7 @@ bool debugfs_offer_at(struct debugfs_visit *visit, u64 key, const char *name,
 	if (!visit->name) {
 		visit->done =
 			!dir_emit_at(visit->cursor, key, name, debugfs_node_mode(child->node), 0);
-	} else if (!strcmp(name, visit->name)) {
+	} else if (name == visit->name || !strcmp(name, visit->name)) {
 		visit->found = *child;
 		visit->done = true;
 	}
@@ -65,15 +65,15 @@ void debugfs_offer_cpus(const struct debugfs_entry *directory, struct debugfs_vi
 	}
 }
 
-static void visit_node(const struct debugfs_entry *directory, const struct debugfs_node *node,
+/* Returns whether the visit goes on. */
+static bool visit_node(const struct debugfs_entry *directory, const struct debugfs_node *node,
 		       struct debugfs_visit *visit)
 {
 	struct debugfs_entry child = *directory;
 
 	child.node = node;
 	child.index = node->index;
-	if (!node->exists || node->exists(&child))
-		debugfs_offer(visit, node->name, &child);
+	return (node->exists && !node->exists(&child)) || debugfs_offer(visit, node->name, &child);
 }
 
 /* A search passes over most nodes by their first letter. */
@@ -87,16 +87,15 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 	const struct debugfs_node *children = directory->node->children;
 
 	for (const struct debugfs_node *node = children; node && node->name; node++) {
-		if (may_want(visit, node))
-			visit_node(directory, node, visit);
-		if (visit->done)
+		if (may_want(visit, node) && !visit_node(directory, node, visit))
 			return;
 	}
 	table_for_each(added, added_debugfs_node) {
-		if (added->directory == children && !visit->done && may_want(visit, &added->node))
-			visit_node(directory, &added->node, visit);
+		if (added->directory == children && may_want(visit, &added->node) &&
+		    !visit_node(directory, &added->node, visit))
+			return;
 	}
-	if (!visit->done && directory->node->list)
+	if (directory->node->list)
 		directory->node->list(directory, visit);
 }
 

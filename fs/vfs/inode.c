@@ -43,7 +43,8 @@ struct inode *inode_get(struct inode *inode)
 
 static void free_name(struct inode *inode)
 {
-	if (inode->dentry.d_name.name != root_name)
+	if (inode->dentry.d_name.name != root_name &&
+	    inode->dentry.d_name.name != inode->short_name)
 		kfree(inode->dentry.d_name.name);
 }
 
@@ -61,7 +62,7 @@ void inode_put(struct inode *inode)
 	}
 }
 
-/* Takes over the name, which is from kmalloc(). `parent` may be NULL. Context: namespace_lock. */
+/* Takes over a name from kmalloc() or short_name. `parent` may be NULL. Context: namespace_lock. */
 void inode_set_name(struct inode *inode, struct inode *parent, char *name)
 {
 	struct inode *old_parent = inode_parent(inode);

@@ -117,13 +117,15 @@ static int find_child(const struct path *dir, const char *name, struct path *fou
 		return err;
 	/* Taking a surviving link's name only improves /proc, which is not worth the reserves. */
 	if (!inode_parent(child) || (child->deleted && mem_can_spare(1))) {
-		char *copy = kstrdup(name);
+		size_t size = strlen(name) + 1;
+		bool fits = !inode_parent(child) && size <= sizeof(child->short_name);
+		char *copy = fits ? child->short_name : kmalloc(size);
 
 		if (!copy) {
 			inode_put(child);
 			return -ENOMEM;
 		}
-		inode_set_name(child, dir->inode, copy);
+		inode_set_name(child, dir->inode, memcpy(copy, name, size));
 	}
 	if (!child->i_ino)
 		child->i_ino = inode_default_number(dir->inode, name);
@@ -152,9 +154,11 @@ struct dentry *lookup_dentry(const struct lookup *lookup, struct dentry *spare)
 /* Takes one component, and looks for it in what the previous one found. */
 static int step(struct lookup *lookup, unsigned flags)
 {
-	size_t length = strcspn(lookup->rest, "/");
+	size_t length = 0;
 	int err;
 
+	while (lookup->rest[length] && lookup->rest[length] != '/')
+		length++;
 	if (!lookup->found.inode)
 		return -ENOENT;
 	if (!S_ISDIR(lookup->found.inode->i_mode))
@@ -174,9 +178,9 @@ static int step(struct lookup *lookup, unsigned flags)
 	lookup->dir = lookup->found;
 	lookup->found = (struct path){ 0 };
 
-	if (!strcmp(lookup->name, "."))
+	if (length == 1 && lookup->name[0] == '.')
 		lookup->found = path_get(lookup->dir.mount, lookup->dir.inode);
-	else if (!strcmp(lookup->name, ".."))
+	else if (length == 2 && !strcmp(lookup->name, ".."))
 		lookup->found = parent_of(lookup->dir);
 	else
 		err = lookup_retry(lookup);
@@ -255,7 +259,8 @@ int lookup_walk(struct lookup *lookup, unsigned flags)
 	int err = start_walk(lookup, flags);
 
 	while (!err) {
-		lookup->rest += strspn(lookup->rest, "/");
+		while (*lookup->rest == '/')
+			lookup->rest++;
 		if (!*lookup->rest)
 			break;
 		err = step(lookup, flags);

@@ -106,6 +106,7 @@ struct inode {
 	kuid_t i_uid;
 	kgid_t i_gid;
 	unsigned i_nlink;
+	char short_name[32]; /* holds the dentry's name, if lookup gave one that fits */
 
 	/* Written under lock; single words, which stat reads without it. */
 	struct mutex lock;

@@ -150,20 +150,18 @@ size_t strlen(const char *str)
 
 size_t strnlen(const char *str, size_t limit)
 {
-	size_t len = 0;
-
-	while (len < limit && str[len])
-		len++;
-	return len;
+#pragma GCC unroll 8
+	for (size_t len = 0; len < limit; len++)
+		if (!str[len])
+			return len;
+	return limit;
 }
 
 int strcmp(const char *a, const char *b)
 {
-	while (*a && *a == *b) {
-		a++;
-		b++;
-	}
-	return (u8)*a - (u8)*b;
+	for (size_t i = 0;; i++)
+		if (a[i] != b[i] || !a[i])
+			return (u8)a[i] - (u8)b[i];
 }
 
 int strncmp(const char *a, const char *b, size_t limit)

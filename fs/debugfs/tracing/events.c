@@ -53,7 +53,7 @@ static void events_list(const struct debugfs_entry *directory, struct debugfs_vi
 	child.node = &event_node;
 	child.event = sought ? trace_event_named(directory->system, sought)
 			     : trace_first_in_system(directory->system);
-	while (child.event && debugfs_offer(visit, child.event->name, &child))
+	while (child.event && debugfs_offer(visit, sought ?: child.event->name, &child))
 		child.event = trace_next_in_system(child.event);
 }
 
@@ -89,7 +89,7 @@ void systems_list(const struct debugfs_entry *directory, struct debugfs_visit *v
 	child.node = &system_node;
 	for (; event; event = trace_next_system(event)) {
 		child.system = event->system;
-		if (!debugfs_offer(visit, child.system, &child))
+		if (!debugfs_offer(visit, sought ?: child.system, &child))
 			break;
 	}
 }
