@@ -85,12 +85,15 @@ static bool may_want(const struct debugfs_visit *visit, const struct debugfs_nod
 static void visit_directory(const struct debugfs_entry *directory, struct debugfs_visit *visit)
 {
 	const struct debugfs_node *children = directory->node->children;
+	const struct added_debugfs_node *added = TABLE_EDGE(added_debugfs_node, "0");
+	const struct added_debugfs_node *end = TABLE_EDGE(added_debugfs_node, "2");
 
 	for (const struct debugfs_node *node = children; node && node->name; node++) {
 		if (may_want(visit, node) && !visit_node(directory, node, visit))
 			return;
 	}
-	table_for_each(added, added_debugfs_node) {
+#pragma GCC unroll 8
+	for (; added < end; added++) {
 		if (added->directory == children && may_want(visit, &added->node) &&
 		    !visit_node(directory, &added->node, visit))
 			return;
