@@ -159,9 +159,7 @@ size_t strnlen(const char *str, size_t limit)
 
 int strcmp(const char *a, const char *b)
 {
-	for (size_t i = 0;; i++)
-		if (a[i] != b[i] || !a[i])
-			return (u8)a[i] - (u8)b[i];
+	return strncmp(a, b, SIZE_MAX);
 }
 
 int strncmp(const char *a, const char *b, size_t limit)

@@ -18,18 +18,13 @@ void trace_put(struct trace_text *text, const char *bytes, size_t length)
 	text->length += length;
 }
 
-/* Works in locals: a char store may alias `text`, which would be reloaded after each one. */
 const char *trace_put_until(struct trace_text *text, const char *string, char stop)
 {
-	size_t room = fitting(text, SIZE_MAX), count = 0;
-	char *out = room ? text->data + text->length : NULL;
+	size_t count = 0;
 
-	for (char character; count < room && (character = string[count]) != stop && character;
-	     count++)
-		out[count] = character;
-	while (count >= room && string[count] != stop && string[count])
+	while (string[count] && string[count] != stop)
 		count++;
-	text->length += count;
+	trace_put(text, string, count);
 	return string + count;
 }
 
