@@ -45,3 +45,6 @@ $(FUZZ_BUILD)/fuzz_initramfs: FUZZ_LDFLAGS := -Wl,--unresolved-symbols=ignore-al
 fuzzers: $(FUZZ_TARGETS)
 
 -include $(if $(wildcard $(FUZZ_BUILD)),$(shell find $(FUZZ_BUILD) -name '*.c.d'))
+
+# A program needs libc's <linux/errno.h>, and not the one for modules.
+$(FUZZ_BUILD)/user/%: FUZZ_CFLAGS := $(subst -Iinclude,-idirafter include,$(FUZZ_CFLAGS))
