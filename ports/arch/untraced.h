@@ -13,7 +13,8 @@
 #pragma clang attribute push(__attribute__((patchable_function_entry(0))), apply_to = function)
 #define TRACE_UNTRACED_END _Pragma("clang attribute pop")
 #else
-#pragma GCC optimize("patchable-function-entry=0")
+/* The pragma forgets -ffreestanding, and GCC would then turn loops into calls of strlen(). */
+#pragma GCC optimize("patchable-function-entry=0", "no-tree-loop-distribute-patterns")
 #endif
 #endif
 

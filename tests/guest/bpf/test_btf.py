@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -41,6 +42,9 @@ def test_no_function_has_the_parameters_of_a_namesake(tmp_path):
     addresses = {name: int(address, 16) for address, name in re.findall(
         r"(?m)^(\w+) [tT] (\w+)$", subprocess.check_output(["nm", kernel], text=True))
         if name in described}
+    # The compiler merges identical functions, and GDB then shows any one of them.
+    sharers = Counter(addresses.values())
+    addresses = {name: address for name, address in addresses.items() if sharers[address] == 1}
     (tmp_path / "script").write_text(SHOW_PARAMETERS.format(addresses=addresses))
     shown = subprocess.check_output(["gdb", "-nx", "-batch", "-x", tmp_path / "script", kernel],
                                     text=True)

@@ -95,9 +95,10 @@ def test_interrupts_are_counted_by_cpu(guest):
 
 
 def test_a_wait_in_vfork_is_blocked_time_but_not_for_a_disk(boot):
-    trace = boot(cpus=1).check_busybox(f"""
+    """Under SCHED_FIFO the child cannot preempt its parent, and exec before that has waited."""
+    trace = boot(cpus=1, programs=["/usr/bin/chrt"]).check_busybox(f"""
         echo 1 >{SETTINGS}/sched_schedstats; cd {ROOT}
         echo sched_stat_blocked sched_stat_iowait >set_event
-        busybox time true 2>/dev/null; cat trace""")
+        /usr/bin/chrt -f 1 busybox time true 2>/dev/null; cat trace""")
     assert re.search(r"sched_stat_blocked: comm=busybox pid=\d+ delay=[1-9]", trace)
     assert "sched_stat_iowait" not in trace
