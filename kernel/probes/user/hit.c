@@ -4,6 +4,7 @@
 #include <arch/site.h>
 #include <arch/traps.h>
 #include <kernel/event_sources.h>
+#include <kernel/hash.h>
 #include <kernel/task_hooks.h>
 #include <kernel/uaccess.h>
 
@@ -33,7 +34,7 @@ static DEFINE_TASK_LOCAL(const struct user_site *, entered); /* while its probes
 
 static __always_inline struct known *entry_for(unsigned long address, unsigned long caller)
 {
-	return &known[cpu_id()][(address + caller) * 0x9e3779b97f4a7c15 >> (64 - KNOWN_BITS)];
+	return &known[cpu_id()][(address + caller) * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
 }
 
 static __always_inline const struct target *recall(unsigned long address, unsigned long caller)
