@@ -42,6 +42,13 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty current directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
 def boot():
     """Boots guests of a test's own, with the options of harness.Guest."""
     guests = []

@@ -81,5 +81,20 @@ def counts(stderr):
     return tuple(int(number.replace(b",", b"")) for number in found.groups())
 
 
+def record(*arguments):
+    """Makes trace.dat, and returns the events kept and lost."""
+    result = tracekern("record", *arguments)
+    assert result.returncode == 0, result.stderr
+    return counts(result.stderr)
+
+
+def environment(folder, with_trace_cmd):
+    """One in which trace-cmd works, or fails."""
+    if with_trace_cmd:
+        return os.environ
+    (folder / "trace-cmd").symlink_to("/bin/false")
+    return {**os.environ, "PATH": f"{folder}:{os.environ['PATH']}"}
+
+
 def events_in(text):
     return len(re.findall(r"\[\d+\].* \d+(?:\.\d+)?: ", text))

@@ -1,17 +1,16 @@
 """The subcommands and their options. The man page and the completion are made from these.
 
-Most subcommands import their code only when they run, because every import slows every start.
+A subcommand imports its code only when it runs, because every import slows every start.
 """
 
 import argparse
+import importlib
 import signal
+from collections.abc import Callable
 from typing import NoReturn
 
 from .headers import VERSION
 from .errors import Crashed, Failure, Stopped, TimedOut, UsageError
-from .execute import execute
-from .interact import interact
-from .module import build_module
 from .options import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
 from .values import (cpu_count, depth, kibibytes, mebibytes, one_line, program_names, request_rate,
                      seconds, tagged)
@@ -30,6 +29,17 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def lazily(module: str, function: str) -> Callable[[Options], int]:
+    def action(options: Options) -> int:
+        return int(getattr(importlib.import_module(f".{module}", __package__), function)(options))
+    return action
+
+
+def add_output_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE",
+                        help="default: trace.dat, and an earlier one is moved aside")
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
@@ -73,16 +83,6 @@ def add_deterministic_option(parser: argparse.ArgumentParser) -> None:
                         help="repeat exactly: one CPU, whose clock counts instructions")
 
 
-def record(options: Options) -> int:
-    from .record import record
-    return record(options)
-
-
-def list_names(options: Options) -> int:
-    from .catalog import list_names
-    return list_names(options)
-
-
 def add_tracer_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-p", type=one_line, dest="tracer", metavar="TRACER",
                         help="record every call with function, or their graph with function_graph")
@@ -121,15 +121,14 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
     add_tracer_options(recorder)
     recorder.add_argument("-b", type=kibibytes, dest="buffer_size", metavar="KIB",
                           help="the size of each CPU's buffer")
-    recorder.add_argument("-o", "--output", metavar="FILE",
-                          help="default: trace.dat, and an earlier one is moved aside")
+    add_output_option(recorder)
     recorder.add_argument("--boot", action="store_true",
                           help="record from the kernel's first moments")
     add_deterministic_option(recorder)
     add_machine_options(recorder)
     recorder.add_argument("words", nargs="+", metavar="COMMAND",
                           help="after --: a program and its arguments, or one script for the shell")
-    recorder.set_defaults(action=record)
+    recorder.set_defaults(action=lazily("record", "record"))
 
     lister = subcommands.add_parser(
         "list", help="show the events or functions that can be recorded",
@@ -137,22 +136,7 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
     lister.add_argument("-f", action="store_true", dest="list_functions",
                         help="print its functions instead")
     lister.add_argument("patterns", nargs="*", metavar="PATTERN", help="only those that match")
-    lister.set_defaults(action=list_names, timeout=None, crash_file=None)
-
-
-def view(options: Options) -> int:
-    from .view import view
-    view(options.recording)
-
-
-def export(options: Options) -> int:
-    from .export import export
-    return export(options.recording, options.output, options.format)
-
-
-def decode(options: Options) -> int:
-    from .decode import decode
-    return decode(options)
+    lister.set_defaults(action=lazily("catalog", "list_names"), timeout=None, crash_file=None)
 
 
 def add_decode_command(subcommands: "argparse._SubParsersAction[Parser]") -> None:
@@ -161,17 +145,16 @@ def add_decode_command(subcommands: "argparse._SubParsersAction[Parser]") -> Non
         description="Finds the frames that a kernel with the tracing core sent, among any other "
         "text, and counts the events that are missing. Ctrl-C ends the input and keeps the trace.")
     decoder.add_argument("capture", metavar="FILE", help="the capture, or - for standard input")
-    decoder.add_argument("-o", "--output", metavar="FILE",
-                         help="default: trace.dat, and an earlier one is moved aside")
+    add_output_option(decoder)
     add_elf_option(decoder)
-    decoder.set_defaults(action=decode, timeout=None)
+    decoder.set_defaults(action=lazily("decode", "decode"), timeout=None)
 
 
 def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> None:
     viewer = subcommands.add_parser(
         "view", help="open a recording in KernelShark",
         description="Checks that the file is a recording, then runs kernelshark on it.")
-    viewer.set_defaults(action=view, timeout=None)
+    viewer.set_defaults(action=lazily("view", "view"), timeout=None)
     exporter = subcommands.add_parser(
         "export", help="convert a recording for Perfetto or a flame graph",
         description="Writes a recording as Trace Event JSON, or its stacks in folded form.")
@@ -180,7 +163,7 @@ def add_viewing_commands(subcommands: "argparse._SubParsersAction[Parser]") -> N
                           "current directory")
     exporter.add_argument("--format", choices=("json", "folded"), default="json",
                           help="a timeline, or weighted stacks (default: %(default)s)")
-    exporter.set_defaults(action=export, timeout=None)
+    exporter.set_defaults(action=lazily("export", "export"), timeout=None)
     for parser in (viewer, exporter):
         parser.add_argument("recording", nargs="?", default="trace.dat", metavar="FILE.dat",
                             help="the recording (default: %(default)s)")
@@ -191,28 +174,17 @@ def add_elf_option(parser: argparse.ArgumentParser) -> None:
                         help="name functions from the kernel's ELF file, not from its own table")
 
 
-def recover_image(options: Options) -> int:
-    from .recover import recover
-    return recover(options)
-
-
-def attach(options: Options) -> int:
-    from .attach import attach
-    return attach(options)
-
-
 def add_attach_command(subcommands: "argparse._SubParsersAction[Parser]") -> None:
     parser = subcommands.add_parser(
         "attach", help="record a running guest through the file behind its RAM",
         description="Follows any QEMU guest that has the tracing core, by reading the file of its "
         "memory-backend-file,share=on. Ctrl-C ends the recording and keeps it.")
     parser.add_argument("image", metavar="RAMFILE")
-    parser.add_argument("-o", "--output", metavar="FILE",
-                        help="default: trace.dat, and an earlier one is moved aside")
+    add_output_option(parser)
     parser.add_argument("--timeout", type=seconds, dest="duration", metavar="SECONDS",
                         help="end the recording after this long (default: no limit)")
     add_elf_option(parser)
-    parser.set_defaults(action=attach, timeout=None)
+    parser.set_defaults(action=lazily("attach", "attach"), timeout=None)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -226,7 +198,7 @@ def make_parser() -> argparse.ArgumentParser:
         "run", help="use the guest's shell in this terminal",
         description="Gives the guest's shell. Leave it with exit, poweroff or Ctrl-].")
     add_machine_options(run)
-    run.set_defaults(action=interact, deterministic=False)
+    run.set_defaults(action=lazily("interact", "interact"), deterministic=False)
 
     exec_ = subcommands.add_parser(
         "exec", help="run one command in the guest", epilog=STATUSES,
@@ -234,7 +206,7 @@ def make_parser() -> argparse.ArgumentParser:
     add_machine_options(exec_)
     add_deterministic_option(exec_)
     exec_.add_argument("command", metavar="'COMMAND'", help="a script for the guest's shell")
-    exec_.set_defaults(action=execute)
+    exec_.set_defaults(action=lazily("execute", "execute"))
     add_recording_commands(subcommands)
     add_attach_command(subcommands)
 
@@ -246,7 +218,7 @@ def make_parser() -> argparse.ArgumentParser:
     recover.add_argument("-o", "--output", metavar="FILE",
                          help=f"default: {DEFAULT_CRASH_FILE}, or the next free name")
     add_elf_option(recover)
-    recover.set_defaults(action=recover_image, timeout=None)
+    recover.set_defaults(action=lazily("recover", "recover"), timeout=None)
 
     module = subcommands.add_parser(
         "module", help="build a loadable module",
@@ -255,7 +227,7 @@ def make_parser() -> argparse.ArgumentParser:
     module.add_argument("sources", nargs="+", metavar="FILE.c")
     module.add_argument("-o", "--output", metavar="OUT.ko",
                         help="default: the first FILE.ko, in the current directory")
-    module.set_defaults(action=build_module, timeout=None)
+    module.set_defaults(action=lazily("module", "build_module"), timeout=None)
     add_viewing_commands(subcommands)
     add_decode_command(subcommands)
     return parser

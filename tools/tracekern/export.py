@@ -4,14 +4,16 @@ import os
 
 from .errors import UsageError
 from .exporter import run_exporter
+from .options import Options
 from .output import output_file
 
 
-def export(path: str, output: str | None, format_name: str) -> int:
+def export(options: Options) -> int:
+    path, output = options.recording, options.output
     if output is None:
-        output = f"{os.path.splitext(os.path.basename(path))[0]}.{format_name}"
+        output = f"{os.path.splitext(os.path.basename(path))[0]}.{options.format}"
     if os.path.exists(output) and os.path.samefile(path, output):
         raise UsageError(f"{output} is the recording itself; name another file with -o")
     with output_file(output) as file:
-        run_exporter(format_name, path, file.fileno(), output)
+        run_exporter(options.format, path, file.fileno(), output)
     return 0
