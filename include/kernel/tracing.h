@@ -23,10 +23,6 @@ void tracing_task_forked(int parent_pid, int child_pid, int child_tgid);
 /* The task will fire no more events. Context: any. */
 void tracing_task_freed(int pid);
 
-struct trace_instance;
-/* For a writer that may sleep: sends the instance's pages if the recording is falling behind. */
-void hosttrace_keep_up(const struct trace_instance *instance);
-
 struct trace_text;
 /* What the latest rewriting of sites cost the other CPUs. Context: the trace lock. */
 void tracing_show_patch_cost(struct trace_text *text);

@@ -2,7 +2,7 @@
  * A ring of pages with one writing CPU and one reader at a time. This is its state and its write
  * path; <trace/ring_read.h> has the reader's side.
  *
- * Writers never wait. They nest, as interrupts do, and agree through two words:
+ * Writers take no lock. They nest, as interrupts do, and agree through two words:
  *
  *   reserve  Where the next record goes. A writer takes its room with one CPU-local compare and
  *            swap, having read the clock in between, so records are in time order.

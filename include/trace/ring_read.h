@@ -72,7 +72,7 @@ struct ring_copy {
 
 /*
  * Copies the records of the next finished page to `bytes`, or returns false if there is none. With
- * `last`, which only ring_follower may pass on, the unfinished page is copied too.
+ * `last`, which is only for RING_FOLLOW_ALL, the unfinished page is copied too.
  */
 bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *bytes);
 
@@ -80,11 +80,13 @@ bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *byt
 uint64_t ring_backlog(const struct ring *ring);
 
 /*
- * If set, this is called before a reader gives back a page that has not been copied; and with
- * `last`, and no writer inside, before a ring is cleared, moved or freed. So only a writer can
- * take a record away from the follower.
+ * If set, this is called to copy the pages before number `until`, when the reader is about to take
+ * one or a writer to overwrite one. With RING_FOLLOW_ALL there is no writer inside, and the ring is
+ * about to be cleared, moved or freed. It must serialise ring_follow(). Unless `may_wait`, it runs
+ * in probe context and may give up.
  */
-extern void (*ring_follower)(struct ring *ring, bool last);
+extern void (*ring_follower)(struct ring *ring, uint64_t until, bool may_wait);
+#define RING_FOLLOW_ALL UINT64_MAX
 
 TRACE_END_C
 #endif

@@ -96,7 +96,7 @@ int virtio_start(struct virtio *device)
 	return err;
 }
 
-void virtio_submit(struct virtio *device, u16 head)
+__notrace void virtio_submit(struct virtio *device, u16 head)
 {
 	u16 index = device->available->index;
 

@@ -3,23 +3,20 @@
  * every instance, and sends their pages to the host.
  *
  * Nothing is consumed, so the traced command may read, clear, resize, swap or remove what it likes:
- * the core has us send whatever that would take away. Each page says how many records came before
- * it, so the host knows exactly what the writers overwrote or dropped.
+ * the core has us send whatever that would take away. So does a writer that is about to overwrite
+ * an unsent page, from probe context. The recorder sends early, so that writers seldom have to.
  */
 #include <kernel/device.h>
 #include <kernel/hostdata.h>
+#include <kernel/init.h>
 #include <kernel/poll.h>
 #include <kernel/smp.h>
-#include <kernel/string.h>
-#include <kernel/tracing.h>
 #include <kernel/tracing_watch.h>
 #include <trace/instance.h>
 
 #define HOSTTRACE_MINOR 244 /* after hostdata's */
 
-/* How much of a ring is unsent when the recorder is woken, and when a marker's writer sends. */
-#define WAKE_PERCENT 10
-#define HELP_PERCENT 40
+#define WAKE_PERCENT 10 /* how much of a ring is unsent when the recorder is woken */
 
 _Static_assert(sizeof(struct hostdata_page) == 64, "streamed.py reads this layout");
 _Static_assert(RING_PAGE_MAX + PAGE_SIZE <= HOSTDATA_FRAME_MAX, "a page fits, with its names");
@@ -28,93 +25,77 @@ _Static_assert(RING_PAGE_MAX + PAGE_SIZE <= HOSTDATA_FRAME_MAX, "a page fits, wi
 	for (struct ring *ring = (buffer)->rings; ring < (buffer)->rings + 2; ring++)
 
 static struct tracing_watch watch;
+static struct hostdata_frame *frame; /* the port's holder */
 
-struct source {
-	const struct trace_instance *instance;
-	unsigned int cpu;
-	struct ring *ring;
-	bool last; /* the ring is about to change, and has no writers */
-	bool more;
-};
-
-/* Starts a frame, and returns where its records go. */
-static char *put_header(struct hostdata_page *page, const struct source *source)
+static char *put_name(char *at, const char *name)
 {
-	const struct trace_instance *instance = source->instance;
-	char *names = (char *)(page + 1);
+	while (*name)
+		*at++ = *name++;
+	return at;
+}
 
+/*
+ * Sends the ring's next page, or else only its losses if `last`, and releases the port. Returns
+ * whether there was a page, or an error.
+ */
+static __notrace int send_page(const struct trace_instance *instance, unsigned int cpu,
+			       struct ring *ring, bool last)
+{
+	struct hostdata_page *page = (void *)(frame + 1);
+	char *names = (char *)(page + 1), *records;
+	struct ring_copy copy = { 0 };
+	bool found;
+
+	records = put_name(names, instance->name);
+	*records = '\0';
+	records = put_name(records + 1, instance->clock->name);
+	found = ring_follow(ring, last, &copy, records);
 	*page = (struct hostdata_page){
 		.instance = instance->serial,
-		.cpu = source->cpu,
-		.ring = source->ring - instance->buffers[source->cpu].rings,
-		.names_length = snprintf(names, PAGE_SIZE - sizeof(*page), "%s%c%s", instance->name,
-					 '\0', instance->clock->name),
+		.cpu = cpu,
+		.ring = ring - instance->buffers[cpu].rings,
+		.names_length = records - names,
+		.sequence = copy.sequence,
+		.time = copy.time,
+		.records = copy.records,
+		.records_before = copy.records_before,
+		.dropped_before = found ? copy.dropped_before : READ_ONCE(ring->dropped),
+		/* Records that a clear is refusing now come after these pages: count them later. */
+		.turned_away = found && last ? 0 : READ_ONCE(ring->turned_away),
 	};
-	return names + page->names_length;
+
+	size_t length = copy.records || (last && !found) ? records + copy.length - (char *)page : 0;
+
+	return hostdata_send_and_release(frame, HOSTDATA_PAGE, length) < 0 ? -ENOSPC : found;
 }
 
-static long fill_with_page(void *bytes, void *context)
+static __notrace int send_ring(const struct trace_instance *instance, unsigned int cpu,
+			       struct ring *ring, u64 until, bool may_wait)
 {
-	struct source *source = context;
-	struct hostdata_page *page = bytes;
-	char *records = put_header(page, source);
-	struct ring_copy copy;
+	int result = true;
 
-	source->more = ring_follow(source->ring, source->last, &copy, records);
-	if (!source->more || !copy.records)
-		return 0;
-	page->sequence = copy.sequence;
-	page->time = copy.time;
-	page->records = copy.records;
-	page->records_before = copy.records_before;
-	page->dropped_before = copy.dropped_before;
-	/* Records that the clear is refusing now come after these pages: send that count later. */
-	page->turned_away = source->last ? 0 : READ_ONCE(source->ring->turned_away);
-	return records + copy.length - (char *)bytes;
-}
-
-static long fill_with_losses(void *bytes, void *context)
-{
-	const struct source *source = context;
-	struct hostdata_page *page = bytes;
-	char *end = put_header(page, source);
-
-	page->dropped_before = READ_ONCE(source->ring->dropped);
-	page->turned_away = READ_ONCE(source->ring->turned_away);
-	return end - (char *)bytes;
-}
-
-/* At most once round the ring, however fast it is written. Context: the trace lock. */
-static int send_ring(struct source source)
-{
-	int result = 0;
-
-	source.more = true;
-	for (u32 i = 0; i <= source.ring->slot_count && source.more && result >= 0; i++)
-		result = hostdata_send(HOSTDATA_PAGE, fill_with_page, &source);
-	if (source.last)
-		result = hostdata_send(HOSTDATA_PAGE, fill_with_losses, &source);
+	while (result > 0 && READ_ONCE(ring->followed) < until && hostdata_take_port(may_wait))
+		result = send_page(instance, cpu, ring, until == RING_FOLLOW_ALL);
 	return min(result, 0);
 }
 
 /* An error is ignored: the host sees the gap, and the recorder's next ioctl reports it. */
-static void send_before_change(struct ring *changing, bool last)
+static __notrace void send_before_loss(struct ring *losing, u64 until, bool may_wait)
 {
 	trace_for_each(instance, trace_instances) {
 		for_each_cpu(cpu) {
 			for_each_ring(ring, &instance->buffers[cpu])
 			{
-				if (ring == changing)
-					send_ring((struct source){ instance, cpu, ring,
-								   .last = last });
+				if (ring == losing)
+					send_ring(instance, cpu, ring, until, may_wait);
 			}
 		}
 	}
 }
 
-static bool is_behind(const struct ring *ring, unsigned int percent)
+static bool is_behind(const struct ring *ring)
 {
-	return ring_backlog(ring) * 100 > (u64)READ_ONCE(ring->slot_count) * percent;
+	return ring_backlog(ring) * 100 > (u64)READ_ONCE(ring->slot_count) * WAKE_PERCENT;
 }
 
 static int send_instance(const struct trace_instance *instance)
@@ -124,21 +105,12 @@ static int send_instance(const struct trace_instance *instance)
 	for_each_cpu(cpu) {
 		for_each_ring(ring, &instance->buffers[cpu])
 		{
-			if (!err && ring_backlog(ring))
-				err = send_ring((struct source){ instance, cpu, .ring = ring });
+			u64 newest = READ_ONCE(ring->commit_sequence);
+
+			err = err ?: send_ring(instance, cpu, ring, newest, true);
 		}
 	}
 	return err;
-}
-
-/* A program can fill a ring with markers between two ticks, before the recorder can be woken. */
-void hosttrace_keep_up(const struct trace_instance *instance)
-{
-	if (!is_behind(trace_ring(&instance->buffers[cpu_id()]), HELP_PERCENT))
-		return;
-	trace_port_lock();
-	send_instance(instance);
-	trace_port_unlock();
 }
 
 static bool has_pages(const struct tracing_watch *unused __maybe_unused)
@@ -149,8 +121,7 @@ static bool has_pages(const struct tracing_watch *unused __maybe_unused)
 	trace_port_probe_enter();
 	trace_for_each(instance, trace_instances) {
 		for_each_cpu(cpu) {
-			for_each_ring(ring, &instance->buffers[cpu]) found |=
-				is_behind(ring, WAKE_PERCENT);
+			for_each_ring(ring, &instance->buffers[cpu]) found |= is_behind(ring);
 		}
 	}
 	trace_port_probe_leave();
@@ -160,15 +131,15 @@ static bool has_pages(const struct tracing_watch *unused __maybe_unused)
 /* A boot has one recording: the host reads the rest of it from RAM when the machine has stopped. */
 static int hosttrace_open(struct file *file __maybe_unused)
 {
-	bool first;
+	static bool opened;
 
+	if (__atomic_exchange_n(&opened, true, __ATOMIC_RELAXED))
+		return -EBUSY;
 	trace_port_lock();
-	first = !ring_follower;
-	WRITE_ONCE(ring_follower, send_before_change);
+	WRITE_ONCE(ring_follower, send_before_loss);
 	trace_port_unlock();
-	if (first)
-		tracing_watch_start(&watch, has_pages);
-	return first ? 0 : -EBUSY;
+	tracing_watch_start(&watch, has_pages);
+	return 0;
 }
 
 /* Unlike tracing_on, a pause cannot be undone by a trigger. */
@@ -205,10 +176,13 @@ static const struct file_ops hosttrace_ops = {
 	.poll = hosttrace_poll,
 };
 
-void hosttrace_init(void)
+void hosttrace_init(struct hostdata_frame *own)
 {
 	static const struct device device = { "hosttrace", MKDEV(MISC_MAJOR, HOSTTRACE_MINOR), 0600,
 					      &hosttrace_ops };
 
+	frame = own;
+	if (cmdline_get("hosttrace")) /* `record --boot`, whose recorder starts much later */
+		WRITE_ONCE(ring_follower, send_before_loss);
 	device_register(&device);
 }

@@ -306,13 +306,13 @@ static struct {
 } copied;
 
 /* Each page must be whole, and its counts must give the number that its first record carries. */
-static void follow(struct ring *followed, bool last)
+static void follow(struct ring *followed, uint64_t until)
 {
 	static uint32_t words[2 * PAGE / 4];
 	struct ring_copy copy;
 
-	for (unsigned pages = 0; pages < 100 && ring_follow(followed, last, &copy, words);
-	     pages++) {
+	while (followed->followed < until &&
+	       ring_follow(followed, until == RING_FOLLOW_ALL, &copy, words)) {
 		uint32_t number = (uint32_t)(copy.records_before + copy.dropped_before), at = 0;
 
 		if (!copy.records)
@@ -333,30 +333,38 @@ static void follow(struct ring *followed, bool last)
 	}
 }
 
+static pthread_mutex_t follower_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void follow_until(struct ring *followed, uint64_t until, bool may_wait)
+{
+	(void)may_wait;
+	pthread_mutex_lock(&follower_lock);
+	follow(followed, until);
+	pthread_mutex_unlock(&follower_lock);
+}
+
 static void start_following(uint32_t slots, bool overwrite)
 {
 	start_ring(slots, overwrite);
 	copied.next = copied.records = 0;
-	ring_follower = follow;
+	ring_follower = follow_until;
 }
 
-static void only_a_writer_can_take_a_record_from_the_follower(void **state)
+static void nothing_takes_a_record_from_the_follower(void **state)
 {
 	(void)state;
 	for (int overwrite = 0; overwrite < 2; overwrite++) {
 		start_following(4, overwrite);
-		for (int step = 0; step < 5000; step++) {
+		for (int step = 0; step < 1000; step++) {
 			struct ring_record record;
 
-			emit_many(random_below(150), SMALL);
+			emit_many(random_below(900), SMALL);
 			if (!random_below(9))
 				ring_clear(&ring);
 			if (!random_below(9))
 				give_memory(3 + random_below(9), PAGE << !random_below(4));
 			for (int i = (int)random_below(99); i && ring_peek(&ring, &record); i--)
 				ring_consume(&ring, &record);
-			if (ring_backlog(&ring) > 1)
-				follow(&ring, false);
 		}
 		ring_clear(&ring);
 		ring_follower = NULL;
@@ -366,14 +374,19 @@ static void only_a_writer_can_take_a_record_from_the_follower(void **state)
 
 static void a_follower_on_another_cpu_copies_no_torn_page(void **state)
 {
+	struct ring_record record;
 	pthread_t writer;
 
 	(void)state;
 	start_following(3, true);
 	writer_done = false;
 	assert_int_equal(pthread_create(&writer, NULL, write_in_a_thread, NULL), 0);
-	while (!trace_acquire(writer_done))
-		follow(&ring, false);
+	for (unsigned step = 0; !trace_acquire(writer_done); step++) {
+		if (step % 2)
+			follow_until(&ring, trace_load(ring.commit_sequence), true);
+		for (int i = 0; i < 50 && ring_peek(&ring, &record); i++)
+			ring_consume(&ring, &record);
+	}
 	pthread_join(writer, NULL);
 	ring_clear(&ring);
 	ring_follower = NULL;
@@ -419,7 +432,7 @@ int main(void)
 		cmocka_unit_test(shrinking_keeps_the_newest_and_counts_the_rest),
 		cmocka_unit_test(any_mix_of_operations_accounts_for_every_record),
 		cmocka_unit_test(readers_on_another_cpu_see_no_torn_or_unexplained_record),
-		cmocka_unit_test(only_a_writer_can_take_a_record_from_the_follower),
+		cmocka_unit_test(nothing_takes_a_record_from_the_follower),
 		cmocka_unit_test(a_follower_on_another_cpu_copies_no_torn_page),
 		cmocka_unit_test(a_reader_that_is_stopped_between_pages_leaves_a_valid_cursor),
 	};

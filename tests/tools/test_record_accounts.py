@@ -10,9 +10,11 @@ from command import build_module, counts, events_in, report, tracekern
 from harness import TORTURE
 from tracefs import ROOT
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 FILLER = "x" * 300
 
-# It fires events with preemption off, so on one CPU nobody can send them in time.
+# It fires events with preemption off, so on one CPU the recorder cannot send them.
 BURST = """#include <kernel/module.h>
 #include <kernel/tracing.h>
 static int count;
@@ -26,11 +28,6 @@ static int start(void) {
 static void stop(void) {}
 module_init(start); module_exit(stop); MODULE_LICENSE("GPL");
 """
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def record(script, *options):
@@ -113,7 +110,7 @@ def test_a_flood_of_large_markers_is_kept_whole(cpus):
 
 @pytest.mark.layer("modules")
 @pytest.mark.parametrize("option", ["overwrite", "nooverwrite"])
-def test_what_a_ring_cannot_hold_is_counted_and_marked(tmp_path, option):
+def test_a_burst_larger_than_the_ring_is_kept(tmp_path, option):
     (tmp_path / "burst.c").write_text(BURST)
     build_module(tmp_path, "burst.c")
     burst = "insmod /root/burst.ko count=5000; rmmod burst"
@@ -121,9 +118,12 @@ def test_what_a_ring_cannot_hold_is_counted_and_marked(tmp_path, option):
                            f"marks 1 1 >trace_marker; {burst}",
                            "-b", 16, "--copy", "burst.ko", "--cpus", 1)
     numbers = [int(number) for number in re.findall(r"burst +(\d+)", text)]
-    assert events_in(text) + lost == 10001 and lost > 0
-    # No record follows what is dropped at the very end, so only the file's counts have that.
-    assert marked_losses(text) == lost - (4999 - numbers[-1])
+    assert (numbers, lost) == (2 * list(range(5000)), 0)
+
+
+def test_what_is_overwritten_before_the_recorder_starts_is_counted_and_marked():
+    _, text, lost = record("true", "--append", "trace_event=kmem:* trace_buf_size=8K", "--cpus", 1)
+    assert marked_losses(text) == lost > 0
 
 
 CHANGES = """while [ ! -e /tmp/done ]; do

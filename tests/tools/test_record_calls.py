@@ -9,12 +9,12 @@ from xml.etree import ElementTree
 import pytest
 
 import manual
-from command import assert_one_line, build_module, counts, report, tracekern
+from command import assert_one_line, build_module, environment, record, report, tracekern
 from harness import PROJECT, TIMEOUT
 from recordings import exported, folded, slices
 from tracefs import ROOT
 
-pytestmark = pytest.mark.layer("functions")
+pytestmark = [pytest.mark.layer("functions"), pytest.mark.usefixtures("folder")]
 
 CAT = ("--", "cat", "/proc/version")
 CRASH = "/sys/kernel/debug/crash"
@@ -26,18 +26,6 @@ static const struct file_ops ops = { .open = shop_open };
 static int __init start(void) { return proc_create("shop", 0, &ops); }
 module_init(start); MODULE_LICENSE("GPL");
 """
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-def record(*arguments):
-    result = tracekern("record", *arguments)
-    assert result.returncode == 0, result.stderr
-    return counts(result.stderr)
 
 
 def called():
@@ -95,12 +83,18 @@ def test_all_functions_can_be_recorded_with_no_loss_and_no_feedback(tracer):
     assert lost == 0 and "do_exit" in text and "hosttrace_ioctl" not in text
 
 
-def test_calls_that_do_not_fit_are_counted(folder):
-    arguments = ("--deterministic", "-p", "function_graph", "-F", "-O", "nofuncgraph-irqs", "-l",
-                 "vfs_write", "--", "for i in $(seq 2000); do echo; done > /dev/null")
-    assert record(*arguments) == (4000, 0)
-    kept, lost = record("-b", 8, *arguments)
-    assert kept + lost == 4000 and lost
+@pytest.mark.parametrize("cpus", [1, 4])
+def test_a_busy_guests_whole_graph_is_kept(cpus):
+    work = "head -c 2000000 /dev/zero > $n; cp $n $n.copy; while read x; do :; done < lines"
+    kept, lost = record("-p", "function_graph", "--cpus", cpus, "--",
+                        f"seq 500 > lines; for n in 1 2 3 4; do ({work}) & done; wait")
+    assert lost == 0 and kept > 200_000  # A ring holds under 40,000.
+
+
+def test_the_smallest_ring_keeps_every_call():
+    assert record("--deterministic", "-b", 8, "-p", "function_graph", "-F", "-O",
+                  "nofuncgraph-irqs", "-l", "vfs_write", "--",
+                  "for i in $(seq 2000); do echo; done > /dev/null") == (4000, 0)
 
 
 def test_the_readmes_picture_is_drawn_as_the_manual_says(folder):
@@ -122,6 +116,12 @@ def test_the_readmes_picture_is_drawn_as_the_manual_says(folder):
 def test_a_graph_can_start_at_boot():
     record("--boot", "-p", "function_graph", "-g", "vfs_write", "-g", "kernel_clone", *CAT)
     assert re.search(r"-1 +\[.*\|  kernel_clone\(\) {", report())
+
+
+def test_the_graph_of_a_long_boot_is_kept(folder):
+    (folder / "large").write_bytes(bytes(20 << 20))
+    kept, lost = record("--boot", "-p", "function_graph", "--copy", "large", "--", "true")
+    assert lost == 0 and kept > 100_000
 
 
 @pytest.mark.parametrize("arguments, message", [
@@ -149,10 +149,9 @@ def test_functions_can_be_listed():
 
 @pytest.mark.parametrize("with_trace_cmd", [True, False])
 def test_after_a_panic_each_cpus_last_calls_stand_together(folder, with_trace_cmd):
-    (folder / "trace-cmd").symlink_to("/bin/false")
-    path = os.environ["PATH"] if with_trace_cmd else f"{folder}:{os.environ['PATH']}"
     result = tracekern("exec", f"echo function_graph > {ROOT}/current_tracer; taskset 1 sleep 0.01;"
-                       f"taskset 2 sh -c 'echo panic > {CRASH}'", env={**os.environ, "PATH": path})
+                       f"taskset 2 sh -c 'echo panic > {CRASH}'",
+                       env=environment(folder, with_trace_cmd))
     paragraphs = result.stderr.decode().partition("each CPU:\n")[2].split("\n\n")
     assert [set(re.findall(r"\[(\d+)\]", each)) for each in paragraphs] == [{"000"}, {"001"}]
     assert re.search(r"} /\* \w+ \*/", paragraphs[1])

@@ -49,9 +49,8 @@ def record(options: Options) -> int:
         say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
     for omission in trace.omissions:
         say(os.fsencode(f"tracekern: {path}: {omission}\n"))
-    counts, overrun = tally(instances)
-    advice = "; a larger -b would lose fewer" if overrun else ""
-    say(os.fsencode(f"tracekern: {path}: {counts}{advice}\n"))
+    counts, _ = tally(instances)
+    say(os.fsencode(f"tracekern: {path}: {counts}\n"))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome

@@ -41,7 +41,7 @@ def boot_arguments(options: Options) -> str:
     if len(arguments) > BOOT_ARGUMENTS_MAX:
         raise UsageError("too many single events or functions for --boot: name whole systems, as "
                          "in syscalls:*, or use wildcards")
-    return arguments
+    return f"hosttrace {arguments}"
 
 
 def _boot_events(options: Options) -> str:

@@ -4,7 +4,6 @@
 #include <kernel/init.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>
-#include <kernel/tracing.h>
 #include <trace/marker.h>
 #include <trace/record.h>
 
@@ -81,8 +80,6 @@ static long tracing_mark_raw_write(struct file *file, struct io *io, s64 *pos __
 	if (!trace_has_option(instance, TRACE_OPTION_MARKERS) || length < sizeof(u32) ||
 	    length > min_t(size_t, room, TRACE_MARKER_MAX))
 		return -EINVAL;
-	if (READ_ONCE(ring_follower))
-		hosttrace_keep_up(instance);
 	bytes = kmalloc(length);
 	err = bytes ? io_copy_in(io, bytes, length) : -ENOMEM;
 	if (!err && !record_raw(instance, bytes, length))

@@ -1,7 +1,6 @@
 /* `trace_marker`: each write is one record. */
 #include "tracing.h"
 #include <kernel/slab.h>
-#include <kernel/tracing.h>
 #include <trace/marker.h>
 
 #define MARKER_ON_STACK 256
@@ -52,8 +51,6 @@ static long tracing_mark_write(struct file *file, struct io *io, s64 *pos __mayb
 {
 	char bytes[MARKER_ON_STACK];
 
-	if (unlikely(READ_ONCE(ring_follower)))
-		hosttrace_keep_up(debugfs_entry_of(file)->instance);
 	if (unlikely(io->size > sizeof(bytes)))
 		return write_long_marker(file, io);
 	return write_through(bytes, io->size, file, io);

@@ -1,7 +1,7 @@
 /* Copying whole pages out without consuming them, as a recording does. */
 #include "ring_layout.h"
 
-void (*ring_follower)(struct ring *ring, bool last);
+void (*ring_follower)(struct ring *ring, uint64_t until, bool may_wait);
 
 static uint64_t next_to_follow(const struct ring *ring)
 {
@@ -10,11 +10,11 @@ static uint64_t next_to_follow(const struct ring *ring)
 	return followed > oldest ? followed : oldest;
 }
 
-bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *bytes)
+TRACE_NOTRACE bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *bytes)
 {
 	uint64_t sequence = next_to_follow(ring);
-	bool own = sequence == ring->reader.sequence; /* No writer reuses the reader's page. */
-	uint64_t slot = slot_holding(sequence, ring->reader_page);
+	bool own = sequence == trace_acquire(ring->reader.sequence); /* which no writer reuses */
+	uint64_t slot = slot_holding(sequence, trace_load(ring->reader_page));
 
 	if (!ring->data || (!own && !ring_find_page(ring, &sequence, &slot)) ||
 	    (!last && sequence >= trace_acquire(ring->commit_sequence)))

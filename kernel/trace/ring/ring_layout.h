@@ -84,6 +84,13 @@ static inline char *ring_records(const struct ring *ring, uint32_t index)
 	return (char *)(ring_header(ring, index) + 1);
 }
 
+/* Call before taking the page numbered `sequence` out of its slot. */
+static inline void offer_to_follower(struct ring *ring, uint64_t sequence, bool may_wait)
+{
+	if (trace_load(ring_follower) && trace_acquire(ring->followed) <= sequence)
+		ring_follower(ring, sequence + 1, may_wait);
+}
+
 /* What the reader's files share. */
 
 /* Where `commit` stands, by sequence number, so that it stays valid when the page is reused. */

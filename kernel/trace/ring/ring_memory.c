@@ -60,7 +60,7 @@ static void discard_all(struct ring *ring, void *memory, uint32_t slot_count, ui
 static void begin_change(struct ring *ring)
 {
 	if (ring_follower && ring->data)
-		ring_follower(ring, true);
+		ring_follower(ring, RING_FOLLOW_ALL, true);
 	trace_store(ring->changing, true);
 	trace_barrier();
 }

@@ -22,7 +22,7 @@ struct ring_tail ring_tail(const struct ring *ring)
 	return tail;
 }
 
-bool ring_find_page(const struct ring *ring, uint64_t *sequence, uint64_t *slot)
+TRACE_NOTRACE bool ring_find_page(const struct ring *ring, uint64_t *sequence, uint64_t *slot)
 {
 	for (;; ++*sequence) {
 		uint64_t newest = trace_acquire(ring->commit_sequence);
@@ -37,7 +37,7 @@ bool ring_find_page(const struct ring *ring, uint64_t *sequence, uint64_t *slot)
 	}
 }
 
-uint64_t ring_page_end(const struct ring *ring, uint32_t index)
+TRACE_NOTRACE uint64_t ring_page_end(const struct ring *ring, uint32_t index)
 {
 	uint64_t commit = trace_acquire(ring->commit);
 
@@ -110,13 +110,12 @@ __attribute__((__flatten__)) bool ring_take_page(struct ring *ring)
 	uint64_t sequence = ring->reader.sequence + 1;
 	uint64_t slot;
 
-	if (ring_follower && ring->followed < sequence)
-		ring_follower(ring, false);
 	do {
 		if (!ring_find_page(ring, &sequence, &slot))
 			return false;
+		offer_to_follower(ring, sequence, true);
 	} while (!slot_swap(ring_slot(ring, sequence), &slot, RING_SLOT_EMPTY | ring->reader_page));
-	ring->reader_page = slot_index(slot);
+	trace_store(ring->reader_page, slot_index(slot));
 	ring_cursor_enter(&ring->reader, ring, slot);
 	return true;
 }

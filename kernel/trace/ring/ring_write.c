@@ -22,6 +22,8 @@ static uint32_t claim_page(struct ring *ring, uint64_t sequence)
 		uint32_t unread = 0;
 
 		if (!(found & RING_SLOT_EMPTY)) {
+			offer_to_follower(ring, slot_sequence(found), false);
+
 			bool reusable = trace_load(ring->overwrite) ||
 					slot_sequence(found) < trace_acquire(ring->followed);
 
