@@ -209,56 +209,55 @@ SYSCALL_DEFINE6(recvfrom, int, fd, void __user *, ubuf, size_t, size, unsigned i
 	return with_socket(fd, file, receive_from(file, &message, addr, addr_len));
 }
 
-/* If this succeeds, the vector must be freed. */
-static int header_from_user(struct user_msghdr *header, const struct user_msghdr __user *source,
-			    struct io_vector *vector, struct io *io)
-{
-	if (copy_from_user(header, source, sizeof(*header)))
-		return -EFAULT;
-	if (header->msg_name && header->msg_namelen < 0)
-		return -EINVAL;
-	if (header->msg_iovlen > IOV_MAX)
-		return -EMSGSIZE;
-	return io_vector_import(vector, io, header->msg_iov, header->msg_iovlen);
-}
+typedef long transfer_fn(struct file *file, struct message *message,
+			 const struct user_msghdr *header, struct user_msghdr __user *source);
 
-static long send_message(struct file *file, const struct user_msghdr __user *source, unsigned flags)
+/* Gives `transfer` the message that a program's header describes. */
+static long with_header(struct file *file, struct user_msghdr __user *source, unsigned flags,
+			transfer_fn *transfer)
 {
 	struct message message = { .flags = flags };
 	struct user_msghdr header;
 	struct io_vector vector;
-	long result = header_from_user(&header, source, &vector, &message.io);
+	long result;
 
+	if (copy_from_user(&header, source, sizeof(header)))
+		return -EFAULT;
+	if (header.msg_name && header.msg_namelen < 0)
+		return -EINVAL;
+	if (header.msg_iovlen > IOV_MAX)
+		return -EMSGSIZE;
+	result = io_vector_import(&vector, &message.io, header.msg_iov, header.msg_iovlen);
 	if (result)
 		return result;
-	if (header.msg_controllen) {
-		syscall_unsupported("sendmsg: control messages");
-		result = -EOPNOTSUPP;
-	} else {
-		result = send_to(file, &message, header.msg_namelen ? header.msg_name : NULL,
-				 min(header.msg_namelen, SOCKADDR_MAX));
-	}
+	result = transfer(file, &message, &header, source);
 	io_vector_free(&vector);
 	return result;
 }
 
-SYSCALL_DEFINE3(sendmsg, int, fd, struct user_msghdr __user *, msg, unsigned int, flags)
+static long send_message(struct file *file, struct message *message,
+			 const struct user_msghdr *header,
+			 struct user_msghdr __user *source __maybe_unused)
 {
-	return with_socket(fd, file, send_message(file, msg, flags));
+	if (header->msg_controllen) {
+		syscall_unsupported("sendmsg: control messages");
+		return -EOPNOTSUPP;
+	}
+	return send_to(file, message, header->msg_namelen ? header->msg_name : NULL,
+		       min(header->msg_namelen, SOCKADDR_MAX));
 }
 
-static long receive_message(struct file *file, struct user_msghdr __user *source, unsigned flags)
+SYSCALL_DEFINE3(sendmsg, int, fd, struct user_msghdr __user *, msg, unsigned int, flags)
 {
-	struct message message = { .flags = flags };
-	struct user_msghdr header;
-	struct io_vector vector;
-	long result = header_from_user(&header, source, &vector, &message.io);
+	return with_socket(fd, file, with_header(file, msg, flags, send_message));
+}
 
-	if (result)
-		return result;
-	result = receive_from(file, &message, header.msg_name, &source->msg_namelen);
-	io_vector_free(&vector);
-	if (result >= 0 && (put_user(message.truncated ? MSG_TRUNC : 0, &source->msg_flags) ||
+static long receive_message(struct file *file, struct message *message,
+			    const struct user_msghdr *header, struct user_msghdr __user *source)
+{
+	long result = receive_from(file, message, header->msg_name, &source->msg_namelen);
+
+	if (result >= 0 && (put_user(message->truncated ? MSG_TRUNC : 0, &source->msg_flags) ||
 			    put_user(0, &source->msg_controllen)))
 		return -EFAULT;
 	return result;
@@ -266,7 +265,7 @@ static long receive_message(struct file *file, struct user_msghdr __user *source
 
 SYSCALL_DEFINE3(recvmsg, int, fd, struct user_msghdr __user *, msg, unsigned int, flags)
 {
-	return with_socket(fd, file, receive_message(file, msg, flags));
+	return with_socket(fd, file, with_header(file, msg, flags, receive_message));
 }
 
 static int shut_down(struct socket *socket, int how)

@@ -175,6 +175,18 @@ static void full_queue(void)
 	CHECK(write(client, "room", 4) == 4 && receives(server, "room"));
 }
 
+/* As on Linux's loopback device, a datagram has left the send buffer when the call returns. */
+static void send_buffer_never_fills(void)
+{
+	static char data[30000];
+	int server = bound_udp(), client = udp_connected_to(server);
+
+	CHECK(set_option(client, SOL_SOCKET, SO_SNDBUF, 0) == 0);
+	CHECK(option(client, SOL_SOCKET, SO_SNDBUF) < (int)sizeof(data));
+	for (int i = 0; i < 20; i++)
+		CHECK(send(client, data, sizeof(data), MSG_DONTWAIT) == sizeof(data));
+}
+
 /* Offers the queues more than the 64 MiB of the smallest machine. */
 static void hoarding(void)
 {
@@ -214,6 +226,9 @@ static void bad_arguments(void)
 	CHECK_FAILS(setsockopt(client, SOL_SOCKET, SO_RCVBUF, UNMAPPED, sizeof(int)), EFAULT);
 	CHECK_FAILS(setsockopt(client, SOL_SOCKET, SO_RCVBUF, big, 1), EINVAL);
 	CHECK_FAILS(set_option(client, SOL_SOCKET, 999, 1), ENOPROTOOPT);
+	CHECK_FAILS(set_option(client, IPPROTO_IP, IP_MULTICAST_TTL, 2), ENOPROTOOPT);
+	CHECK_FAILS(set_option(client, IPPROTO_IP, IP_MULTICAST_IF, inet_addr(LOCALHOST)),
+		    ENOPROTOOPT);
 	CHECK_FAILS(set_option(client, IPPROTO_IP, IP_TTL, 256), EINVAL);
 	CHECK_FAILS(shutdown(client, 3), EINVAL);
 	CHECK_FAILS(lseek(client, 0, SEEK_SET), ESPIPE);
@@ -260,6 +275,7 @@ static const struct test_case cases[] = {
 	{ "closed-port", closed_port },
 	{ "waiting", waiting },
 	{ "full-queue", full_queue },
+	{ "send-buffer-never-fills", send_buffer_never_fills },
 	{ "hoarding", hoarding },
 	{ "bad-arguments", bad_arguments },
 	{ "churn", churn },
