@@ -256,6 +256,7 @@ static int create(bool close_on_exec)
 		return -ENOMEM;
 	INIT_LIST_HEAD(&epoll->watches);
 	INIT_LIST_HEAD(&epoll->pending);
+	wait_queue_init(&epoll->collectors);
 	wait_queue_init(&epoll->changed);
 	epoll->file =
 		file_create_anonymous("anon_inode:[eventpoll]", 0600, &epoll_ops, epoll, O_RDWR);

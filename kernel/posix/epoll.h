@@ -3,7 +3,7 @@
  *
  * A wake-up only marks a watch as pending. Whoever collects events unmarks it first and then asks
  * the file, so a change either shows in the answer or marks the watch again. A level-triggered
- * watch is marked again whenever it is reported.
+ * watch is made pending again whenever it is reported, which is no new edge for an outer set.
  *
  * A watch holds no reference to its file. The last file_put() removes the file's watches before
  * it releases anything, so a file may be polled for as long as its watch's set is locked.
@@ -29,7 +29,8 @@ struct epoll {
 	struct spinlock pending_lock;
 	struct list_head pending; /* pending_lock */
 	unsigned pending_count;	  /* write: pending_lock */
-	struct wait_queue changed;
+	struct wait_queue collectors; /* woken when a watch joins `pending` */
+	struct wait_queue changed;    /* for poll and outer sets: woken by each event of a file */
 };
 
 struct epoll_watch {

@@ -7,19 +7,28 @@
 
 #define EVENTS_MAX (INT_MAX / (int)sizeof(struct epoll_event))
 
-void epoll_mark(struct epoll_watch *watch, unsigned events)
+/* Returns whether the watch wants any of @events. */
+static bool make_pending(struct epoll_watch *watch, unsigned events)
 {
 	struct epoll *epoll = watch->epoll;
 	unsigned long flags = spin_lock_irqsave(&epoll->pending_lock);
-	bool news = list_empty(&watch->pending_link) && (watch->events & (events ?: ~0U));
+	bool wanted = watch->events & (events ?: ~0U);
+	bool added = wanted && list_empty(&watch->pending_link);
 
-	if (news) {
+	if (added) {
 		list_add_tail(&watch->pending_link, &epoll->pending);
 		WRITE_ONCE(epoll->pending_count, epoll->pending_count + 1);
 	}
 	spin_unlock_irqrestore(&epoll->pending_lock, flags);
-	if (news)
-		wake_up_events(&epoll->changed, POLL_READABLE);
+	if (added)
+		wake_up(&epoll->collectors);
+	return wanted;
+}
+
+void epoll_mark(struct epoll_watch *watch, unsigned events)
+{
+	if (make_pending(watch, events))
+		wake_up_events(&watch->epoll->changed, POLL_READABLE);
 }
 
 void epoll_unmark(struct epoll_watch *watch)
@@ -67,14 +76,14 @@ unsigned epoll_poll(struct file *file, struct poll_table *table)
 	for (unsigned left = READ_ONCE(epoll->pending_count); left && !ready; left--) {
 		struct epoll_watch *watch = oldest_pending(epoll);
 
-		/* One that is ready stays pending: to mark it anew would look like an event. */
+		/* One that is ready keeps its place in the list. */
 		ready = ready_events(watch);
 		if (ready)
 			break;
 		epoll_unmark(watch);
 		ready = ready_events(watch);
 		if (ready)
-			epoll_mark(watch, 0);
+			make_pending(watch, 0);
 	}
 	mutex_unlock(&epoll->lock);
 	return ready ? POLL_READABLE : 0;
@@ -96,14 +105,14 @@ static int collect(struct epoll *epoll, struct epoll_event __user *events, int r
 			continue;
 		err = copy_to_user(&events[count], &event, sizeof(event));
 		if (err) {
-			epoll_mark(watch, 0);
+			make_pending(watch, 0);
 			break;
 		}
 		count++;
 		if (watch->events & EPOLLONESHOT)
 			epoll_set_events(watch, 0);
 		else if (!(watch->events & EPOLLET))
-			epoll_mark(watch, 0);
+			make_pending(watch, 0);
 	}
 	mutex_unlock(&epoll->lock);
 	return count ? count : err;
@@ -121,7 +130,7 @@ static int wait_and_collect(struct epoll *epoll, struct epoll_event __user *even
 	while (!(count = collect(epoll, events, room))) {
 		if (clock_ns() >= deadline)
 			return 0;
-		wait_event_interruptible_until(&epoll->changed, READ_ONCE(epoll->pending_count),
+		wait_event_interruptible_until(&epoll->collectors, READ_ONCE(epoll->pending_count),
 					       deadline);
 		if (signal_pending())
 			return collect(epoll, events, room) ?: -EINTR;

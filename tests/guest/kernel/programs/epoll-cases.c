@@ -145,6 +145,16 @@ static void nesting(void)
 	CHECK(take(fd) && !state(outer) && !ready(outer));
 }
 
+static void outer_set_gets_each_edge(void)
+{
+	int fd = eventfd(0, 0), inner = watching(fd, EPOLLIN);
+	int outer = watching(inner, EPOLLIN | EPOLLET);
+
+	for (int edge = 0; edge < 3; edge++)
+		CHECK(!eventfd_write(fd, 1) && ready(outer) == EPOLLIN && !ready(outer));
+	CHECK(ready(inner) == EPOLLIN && !ready(outer));
+}
+
 static volatile sig_atomic_t handled;
 
 static void handle(int number)
@@ -229,6 +239,7 @@ int main(int argc, char **argv)
 		{ "watch-ends-with-its-file", watch_ends_with_its_file },
 		{ "refusals", refusals },
 		{ "nesting", nesting },
+		{ "outer-set-gets-each-edge", outer_set_gets_each_edge },
 		{ "signals-and-time-limits", signals_and_time_limits },
 		{ "ping-pong", ping_pong },
 		{ "closing-races-with-waiting", closing_races_with_waiting },
