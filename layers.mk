@@ -12,10 +12,11 @@ $(call layer,analysis,,fs/debugfs/analysis/ kernel/tracing/port_analysis.c \
 	$(addprefix kernel/trace/,filter/ trigger/ hist/ synth/ dynamic.c tombstone.c text/parse_names.c))
 $(call layer,posix,,kernel/posix/ $(addprefix kernel/mm/,madvise.c mlock.c mremap.c regions.c futex_key.c) \
 	$(addprefix fs/proc/,task_memory.c task_namespaces.c task_status.c) fs/vfs/chown.c \
+	fs/vfs/anonymous.c \
 	kernel/sched/policy.c kernel/sched/task_stack.c fs/proc/task_sched.c arch/x86_64/irq_counts.c \
 	fs/pipe/splice.c fs/poll/select.c arch/x86_64/topology.c arch/x86_64/cpuinfo.c)
 $(call layer,capture,posix,fs/debugfs/capture/ kernel/trace/legend.c kernel/trace/ring/ring_span.c)
-$(call layer,net,,kernel/net/ include/trace/events/net.h user/bin/ping.c)
+$(call layer,net,,kernel/net/ fs/vfs/anonymous.c include/trace/events/net.h user/bin/ping.c)
 $(call layer,modules,,kernel/module/ include/trace/events/module.h \
 	include/trace/events/timer_list.h $(LOADED_CODE) \
 	$(addprefix kernel/trace/,image.c registration.c tombstone.c text/parse_names.c) \

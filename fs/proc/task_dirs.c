@@ -95,7 +95,7 @@ static int exe_follow(struct inode *link, struct path *target)
 		return -ENOENT;
 	file = mm_exe_file(mm);
 	if (file)
-		*target = path_get(file->f_path.mount, file->f_inode);
+		*target = path_copy(&file->f_path);
 	mm_put(mm);
 	return file ? 0 : -ENOENT;
 }
@@ -146,7 +146,7 @@ static int find_open_file(const struct inode *dir, int fd, struct path *path)
 	fd_table_put(table);
 	if (!file)
 		return -ENOENT;
-	*path = path_get(file->f_path.mount, file->f_inode);
+	*path = path_copy(&file->f_path);
 	file_put(file);
 	return 0;
 }

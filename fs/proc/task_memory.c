@@ -1,6 +1,7 @@
 /* The files under /proc/PID that describe a task's memory. */
 #include "proc.h"
 
+#include <kernel/path.h>
 #include <kernel/file.h>
 #include <kernel/slab.h>
 #include <uapi/mman.h>
@@ -8,6 +9,17 @@
 #define MAPS_NAME_COLUMN 73
 
 /* buffer has PATH_MAX bytes. */
+int file_format_path(const struct file *file, char *buffer)
+{
+	struct path path = file->f_path;
+	int length;
+
+	mutex_lock(&namespace_lock);
+	length = path_format(&path, buffer);
+	mutex_unlock(&namespace_lock);
+	return length;
+}
+
 static void show_region(struct text *text, const struct mm_region *region, char *buffer)
 {
 	const struct inode *inode = region->file ? region->file->f_inode : NULL;

@@ -123,7 +123,7 @@ SYSCALL_DEFINE2(getcwd, char __user *, buf, unsigned long, size)
 	if (!name)
 		return -ENOMEM;
 	mutex_lock(&namespace_lock);
-	result = cwd->inode->deleted ? -ENOENT : path_format(cwd, name);
+	result = cwd->dentry->deleted ? -ENOENT : path_format(cwd, name);
 	mutex_unlock(&namespace_lock);
 	if (result >= 0) {
 		result++; /* the NUL counts */

@@ -9,7 +9,7 @@ static int may_create(const struct lookup *lookup, bool directory)
 {
 	if (lookup->found.inode)
 		return -EEXIST;
-	if (lookup->dir.inode->deleted || (lookup->trailing_slash && !directory))
+	if (lookup->dir.dentry->deleted || (lookup->trailing_slash && !directory))
 		return -ENOENT;
 	return path_permission(&lookup->dir, MAY_WRITE | MAY_EXEC);
 }
@@ -49,33 +49,23 @@ static __linux_name int vfs_mkdir(struct mnt_idmap *idmap __maybe_unused, struct
 static int create_entry(struct lookup *lookup, unsigned mode, unsigned rdev, const char *target)
 {
 	struct inode *dir = lookup->dir.inode;
-	struct dentry spare, *dentry = lookup_dentry(lookup, &spare);
+	struct dentry dentry = lookup_new_dentry(lookup);
 	int err = may_create(lookup, S_ISDIR(mode));
 
 	if (err)
 		return err;
 	if (S_ISREG(mode))
-		return vfs_create(NULL, dir, dentry, mode);
+		return vfs_create(NULL, dir, &dentry, mode);
 	if (S_ISLNK(mode))
-		return vfs_symlink(NULL, dir, dentry, target);
+		return vfs_symlink(NULL, dir, &dentry, target);
 	if (S_ISDIR(mode))
-		return vfs_mkdir(NULL, dir, dentry, mode & S_IALLUGO);
+		return vfs_mkdir(NULL, dir, &dentry, mode & S_IALLUGO);
 	return dir->ops->create ? dir->ops->create(dir, lookup->name, mode, rdev, NULL) : -EPERM;
 }
 
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target)
 {
-	struct lookup lookup;
-	int err;
-
-	lookup_init(&lookup, name);
-	mutex_lock(&namespace_lock);
-	err = lookup_walk(&lookup, LOOKUP_ENTRY);
-	if (!err)
-		err = create_entry(&lookup, mode, rdev, target);
-	mutex_unlock(&namespace_lock);
-	lookup_release(&lookup);
-	return err;
+	return with_entry(name, lookup, create_entry(&lookup, mode, rdev, target));
 }
 
 static int make_directory(struct path_name name, unsigned mode)
@@ -162,17 +152,7 @@ static int add_link(const struct path *old, const struct lookup *new)
 
 int fs_link(const struct path *old, struct path_name to)
 {
-	struct lookup new;
-	int err;
-
-	lookup_init(&new, to);
-	mutex_lock(&namespace_lock);
-	err = lookup_walk(&new, LOOKUP_ENTRY);
-	if (!err)
-		err = add_link(old, &new);
-	mutex_unlock(&namespace_lock);
-	lookup_release(&new);
-	return err;
+	return with_entry(to, new, add_link(old, &new));
 }
 
 static int make_link(struct path_name from, struct path_name to, unsigned flags)

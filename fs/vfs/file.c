@@ -34,7 +34,7 @@ struct file *file_create(const struct path *path, unsigned flags)
 		file->f_mode |= FMODE_WRITE;
 	file->f_flags = flags;
 	file->refs = 1;
-	file->f_path = path_get(path->mount, path->inode);
+	file->f_path = path_copy(path);
 	return file;
 }
 
@@ -83,26 +83,9 @@ int path_create_anonymous(const char *name, unsigned mode, struct path *path)
 		inode_put(inode);
 		return -ENOMEM;
 	}
-	inode_set_name(inode, NULL, copy);
-	*path = (struct path){ mount_get(&anonymous_mount), .inode = inode };
+	dentry_set_name(&inode->dentry, NULL, copy);
+	*path = PATH_OF(mount_get(&anonymous_mount), inode);
 	return 0;
-}
-
-struct file *file_create_anonymous(const char *name, unsigned mode, const struct file_ops *ops,
-				   void *private, unsigned flags)
-{
-	struct file *file;
-	struct path path;
-
-	if (path_create_anonymous(name, mode, &path))
-		return NULL;
-	file = file_create(&path, flags);
-	path_put(&path);
-	if (file) {
-		file->ops = ops;
-		file->private = private;
-	}
-	return file;
 }
 
 s64 file_llseek(struct file *file, s64 offset, int whence)

@@ -1,4 +1,4 @@
-/* The life of an inode, and who may use it. */
+/* The life of an inode and its names, and who may use it. */
 #include <kernel/hash.h>
 #include <kernel/mount.h>
 #include <kernel/refs.h>
@@ -12,8 +12,15 @@
 
 static DEFINE_KMEM_CACHE(inode_cache, "inode", struct inode);
 
+static struct spinlock aliases_lock;
 static const struct inode_ops no_inode_ops;
 static const char root_name[] = "/";
+
+static void dentry_init(struct dentry *dentry, struct inode *inode)
+{
+	*dentry = (struct dentry){ { strlen(root_name), root_name }, dentry, inode, .refs = 1 };
+	INIT_LIST_HEAD(&dentry->alias);
+}
 
 struct inode *inode_create(struct super_block *sb, unsigned mode, const struct inode_ops *ops,
 			   const struct file_ops *fops)
@@ -22,7 +29,7 @@ struct inode *inode_create(struct super_block *sb, unsigned mode, const struct i
 
 	if (!inode)
 		return NULL;
-	inode->dentry = (struct dentry){ { strlen(root_name), root_name }, &inode->dentry, inode };
+	dentry_init(&inode->dentry, inode);
 	inode->refs = 1;
 	inode->i_sb = sb;
 	inode->ops = ops ? ops : &no_inode_ops;
@@ -41,37 +48,115 @@ struct inode *inode_get(struct inode *inode)
 	return inode;
 }
 
-static void free_name(struct inode *inode)
+/* Returns the parent, if there is one, for the caller to put. */
+static struct inode *release_name(struct dentry *dentry)
 {
-	if (inode->dentry.d_name.name != root_name &&
-	    inode->dentry.d_name.name != inode->short_name)
-		kfree(inode->dentry.d_name.name);
+	if (dentry->d_name.name != root_name && dentry->d_name.name != dentry->d_inode->short_name)
+		kfree(dentry->d_name.name);
+	return dentry->d_parent == dentry ? NULL : dentry->d_parent->d_inode;
 }
 
 void inode_put(struct inode *inode)
 {
 	/* A loop, because the chain of parents can be deeper than any stack. */
 	while (inode && refs_put(&inode->refs)) {
-		struct inode *parent = inode_parent(inode);
+		struct inode *parent;
 
 		if (inode->ops->release)
 			inode->ops->release(inode);
-		free_name(inode);
+		parent = release_name(&inode->dentry);
 		kmem_cache_free(&inode_cache, inode);
 		inode = parent;
 	}
 }
 
 /* Takes over a name from kmalloc() or short_name. `parent` may be NULL. Context: namespace_lock. */
-void inode_set_name(struct inode *inode, struct inode *parent, char *name)
+void dentry_set_name(struct dentry *dentry, struct inode *parent, char *name)
 {
-	struct inode *old_parent = inode_parent(inode);
+	struct inode *old_parent = release_name(dentry);
 
-	free_name(inode);
-	inode->dentry.d_name = (struct qstr){ strlen(name), name };
-	inode->dentry.d_parent = parent ? &inode_get(parent)->dentry : &inode->dentry;
-	inode->deleted = false;
+	dentry->d_name = (struct qstr){ strlen(name), name };
+	dentry->d_parent = parent ? &inode_get(parent)->dentry : dentry;
 	inode_put(old_parent);
+}
+
+static bool has_name(const struct dentry *dentry, const struct inode *dir, const char *name)
+{
+	return dentry->d_parent == &dir->dentry && !dentry->deleted &&
+	       !strcmp(dentry->d_name.name, name);
+}
+
+static struct dentry *find_alias(struct inode *inode, const struct inode *dir, const char *name)
+{
+	struct dentry *alias, *found = NULL;
+
+	spin_lock(&aliases_lock);
+	list_for_each_entry(alias, &inode->dentry.alias, alias) {
+		if (has_name(alias, dir, name)) {
+			found = alias;
+			found->refs++;
+		}
+	}
+	spin_unlock(&aliases_lock);
+	return found;
+}
+
+/* For an inode that lookup gave. Returns a reference, or NULL. Context: namespace_lock. */
+struct dentry *dentry_find(struct inode *inode, struct inode *dir, const char *name)
+{
+	struct dentry *dentry = &inode->dentry;
+	bool named = inode_parent(inode);
+	size_t size = strlen(name) + 1;
+	char *copy;
+
+	if (named && (S_ISDIR(inode->i_mode) || has_name(dentry, dir, name)))
+		return dentry;
+	if (named && (dentry = find_alias(inode, dir, name)))
+		return dentry;
+	copy = !named && size <= sizeof(inode->short_name) ? inode->short_name : kmalloc(size);
+	if (copy && named && (dentry = kmalloc(sizeof(*dentry)))) {
+		dentry_init(dentry, inode);
+		spin_lock(&aliases_lock);
+		list_add(&dentry->alias, &inode->dentry.alias);
+		spin_unlock(&aliases_lock);
+	}
+	if (!copy || !dentry) {
+		kfree(copy);
+		return NULL;
+	}
+	dentry_set_name(dentry, dir, memcpy(copy, name, size));
+	return dentry;
+}
+
+/* Returns whether that was an alias's last reference. An inode's own dentry has no count. */
+static bool add_refs(struct dentry *dentry, int change)
+{
+	bool last;
+
+	if (dentry == &dentry->d_inode->dentry)
+		return false;
+	spin_lock(&aliases_lock);
+	dentry->refs += change;
+	last = !dentry->refs;
+	if (last)
+		list_del(&dentry->alias);
+	spin_unlock(&aliases_lock);
+	return last;
+}
+
+struct dentry *dentry_get(struct dentry *dentry)
+{
+	add_refs(dentry, 1);
+	return dentry;
+}
+
+/* The caller holds a reference to the inode. */
+void dentry_put(struct dentry *dentry)
+{
+	if (add_refs(dentry, -1)) {
+		inode_put(release_name(dentry));
+		kfree(dentry);
+	}
 }
 
 /* An inode made on demand must have the same number each time: mount points are known by it. */

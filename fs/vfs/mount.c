@@ -190,12 +190,12 @@ static int attach(struct path point, const char *type_name, const char *source, 
 	int err;
 
 	while ((mount = mount_on(&point)))
-		point = (struct path){ mount, .inode = mount->sb->root };
+		point = PATH_OF(mount, mount->sb->root);
 	if (!type)
 		return -ENODEV;
 	if (!S_ISDIR(point.inode->i_mode))
 		return -ENOTDIR;
-	if (point.inode->deleted || !is_attached(point.mount))
+	if (point.dentry->deleted || !is_attached(point.mount))
 		return -ENOENT;
 	if (point.inode == root_path.inode ||
 	    (is_mount_root(&point) && point.mount->sb == type->instance))
@@ -342,7 +342,7 @@ int mounts_show(struct file *file __maybe_unused, struct text *text)
 		return -ENOMEM;
 	mutex_lock(&namespace_lock);
 	list_for_each_entry(mount, &mnt_ns.mounts, link) {
-		if (path_format(&(struct path){ mount, .inode = mount->sb->root }, name) < 0)
+		if (path_format(&PATH_OF(mount, mount->sb->root), name) < 0)
 			continue;
 		show_field(text, mount->source);
 		show_field(text, name);

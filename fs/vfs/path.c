@@ -7,13 +7,20 @@
 
 struct path path_get(struct mount *mount, struct inode *inode)
 {
-	return (struct path){ mount_get(mount), .inode = inode_get(inode) };
+	return path_copy(&PATH_OF(mount, inode));
+}
+
+struct path path_copy(const struct path *path)
+{
+	return (struct path){ mount_get(path->mount), inode_get(path->inode),
+			      dentry_get(path->dentry) };
 }
 
 void path_put(struct path *path)
 {
 	if (!path->inode)
 		return;
+	dentry_put(path->dentry);
 	inode_put(path->inode);
 	mount_put(path->mount);
 	*path = (struct path){ 0 };
@@ -25,7 +32,7 @@ int path_from_fd(int fd, struct path *path)
 
 	if (!file)
 		return -EBADF;
-	*path = path_get(file->f_path.mount, file->f_inode);
+	*path = path_copy(&file->f_path);
 	file_put(file);
 	return 0;
 }
@@ -51,7 +58,7 @@ int path_format(const struct path *path, char *buffer)
 				    PATH_MAX); /* an anonymous file */
 
 	*end = '\0';
-	if (at.inode->deleted)
+	if (at.dentry->deleted)
 		prepend(buffer, &start, DELETED_SUFFIX);
 	while (inode_parent(at.inode) || at.mount->point.inode) {
 		if (!inode_parent(at.inode)) {
@@ -61,21 +68,10 @@ int path_format(const struct path *path, char *buffer)
 		if (!prepend(buffer, &start, at.dentry->d_name.name) ||
 		    !prepend(buffer, &start, "/"))
 			return -ENAMETOOLONG;
-		at.dentry = at.dentry->d_parent;
+		at = PATH_OF(at.mount, at.dentry->d_parent->d_inode);
 	}
 	if (start == end)
 		prepend(buffer, &start, "/");
 	memmove(buffer, start, end - start + 1);
 	return (int)(end - start);
-}
-
-int file_format_path(const struct file *file, char *buffer)
-{
-	struct path path = file->f_path;
-	int length;
-
-	mutex_lock(&namespace_lock);
-	length = path_format(&path, buffer);
-	mutex_unlock(&namespace_lock);
-	return length;
 }

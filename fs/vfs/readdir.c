@@ -61,7 +61,7 @@ static int fill_buffer(struct inode *dir, struct dir_cursor *cursor)
 	int err = 0;
 
 	mutex_lock(&namespace_lock);
-	if (dir->deleted) {
+	if (dir->dentry.deleted) {
 		err = -ENOENT;
 	} else {
 		emit(cursor, KEY_DOT, ".", S_IFDIR, dir->i_ino);

@@ -51,8 +51,8 @@ static __linux_name int vfs_rmdir(struct mnt_idmap *idmap __maybe_unused, struct
 
 static int remove_entry(const struct lookup *lookup, bool directory)
 {
-	struct inode *dir = lookup->dir.inode, *victim = lookup->found.inode;
-	struct dentry spare, *dentry = lookup_dentry(lookup, &spare);
+	struct inode *dir = lookup->dir.inode;
+	struct dentry *dentry = lookup->found.dentry;
 	int err;
 
 	if (!ends_in_entry(lookup)) {
@@ -66,24 +66,13 @@ static int remove_entry(const struct lookup *lookup, bool directory)
 	if (err)
 		return err;
 	err = directory ? vfs_rmdir(NULL, dir, dentry) : vfs_unlink(NULL, dir, dentry);
-	if (!err && dentry == &victim->dentry)
-		victim->deleted = true;
+	dentry->deleted = !err;
 	return err;
 }
 
 static int remove_name(struct path_name name, bool directory)
 {
-	struct lookup lookup;
-	int err;
-
-	lookup_init(&lookup, name);
-	mutex_lock(&namespace_lock);
-	err = lookup_walk(&lookup, LOOKUP_ENTRY);
-	if (!err)
-		err = remove_entry(&lookup, directory);
-	mutex_unlock(&namespace_lock);
-	lookup_release(&lookup);
-	return err;
+	return with_entry(name, lookup, remove_entry(&lookup, directory));
 }
 
 int fs_unlink(struct path_name name)
@@ -129,7 +118,7 @@ static int check_rename_names(const struct lookup *from, const struct lookup *to
 		return -EBUSY;
 	if (from->dir.mount != to->dir.mount)
 		return -EXDEV;
-	if (!moved || to->dir.inode->deleted)
+	if (!moved || to->dir.dentry->deleted)
 		return -ENOENT;
 	if (replaced && flags & RENAME_NOREPLACE)
 		return -EEXIST;
@@ -172,7 +161,6 @@ struct renamedata {
 
 static __linux_name int vfs_rename(struct renamedata *rd)
 {
-	struct inode *replaced = rd->new_dentry->d_inode;
 	char *name = kstrdup(rd->new_dentry->d_name.name);
 	int err;
 
@@ -183,19 +171,18 @@ static __linux_name int vfs_rename(struct renamedata *rd)
 		kfree(name);
 		return err;
 	}
-	if (replaced && rd->new_dentry == &replaced->dentry)
-		replaced->deleted = true;
-	inode_set_name(rd->old_dentry->d_inode, rd->new_dir, name);
+	rd->new_dentry->deleted = true;
+	dentry_set_name(rd->old_dentry, rd->new_dir, name);
 	return 0;
 }
 
 static int rename_entry(const struct lookup *from, const struct lookup *to, unsigned flags)
 {
-	struct dentry old_spare, new_spare;
+	struct dentry new = lookup_new_dentry(to);
 	struct renamedata rd = { .old_dir = from->dir.inode,
 				 .new_dir = to->dir.inode,
-				 .old_dentry = lookup_dentry(from, &old_spare),
-				 .new_dentry = lookup_dentry(to, &new_spare) };
+				 .old_dentry = from->found.dentry,
+				 .new_dentry = to->found.dentry ?: &new };
 	int err = check_rename_names(from, to, flags);
 
 	if (err || from->found.inode == to->found.inode)

@@ -113,14 +113,3 @@ long text_read(struct file *file, struct io *io, s64 *pos, text_show_fn *show)
 	mutex_unlock(&file->lock);
 	return result;
 }
-
-void text_put_cpus(struct text *text, u64 cpus)
-{
-	while (cpus) {
-		int first = __builtin_ctzl(cpus), count = __builtin_ctzl(~(cpus >> first));
-
-		text_printf(text, count > 1 ? "%d-%d" : "%d", first, first + count - 1);
-		cpus &= ~0UL << (first + count);
-		text_puts(text, cpus ? "," : "");
-	}
-}

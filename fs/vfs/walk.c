@@ -6,7 +6,6 @@
  * the name.
  */
 #include <kernel/fs_context.h>
-#include <kernel/mm.h>
 #include <kernel/mount.h>
 #include <kernel/path_ops.h>
 #include <kernel/slab.h>
@@ -107,6 +106,7 @@ static struct path parent_of(struct path at)
 
 static int find_child(const struct path *dir, const char *name, struct path *found)
 {
+	struct dentry *dentry;
 	struct inode *child;
 	int err;
 
@@ -115,21 +115,14 @@ static int find_child(const struct path *dir, const char *name, struct path *fou
 	err = dir->inode->ops->lookup(dir->inode, name, &child);
 	if (err)
 		return err;
-	/* Taking a surviving link's name only improves /proc, which is not worth the reserves. */
-	if (!inode_parent(child) || (child->deleted && mem_can_spare(1))) {
-		size_t size = strlen(name) + 1;
-		bool fits = !inode_parent(child) && size <= sizeof(child->short_name);
-		char *copy = fits ? child->short_name : kmalloc(size);
-
-		if (!copy) {
-			inode_put(child);
-			return -ENOMEM;
-		}
-		inode_set_name(child, dir->inode, memcpy(copy, name, size));
+	dentry = dentry_find(child, dir->inode, name);
+	if (!dentry) {
+		inode_put(child);
+		return -ENOMEM;
 	}
 	if (!child->i_ino)
 		child->i_ino = inode_default_number(dir->inode, name);
-	*found = (struct path){ mount_get(dir->mount), .inode = child };
+	*found = (struct path){ mount_get(dir->mount), child, dentry };
 	enter_mounts(found);
 	return 0;
 }
@@ -139,16 +132,10 @@ int lookup_retry(struct lookup *lookup)
 	return find_child(&lookup->dir, lookup->name, &lookup->found);
 }
 
-struct dentry *lookup_dentry(const struct lookup *lookup, struct dentry *spare)
+struct dentry lookup_new_dentry(const struct lookup *lookup)
 {
-	struct dentry *own = lookup->found.dentry;
-
-	if (own && own->d_parent == lookup->dir.dentry && !strcmp(own->d_name.name, lookup->name))
-		return own;
-	*spare = (struct dentry){ { strlen(lookup->name), lookup->name },
-				  lookup->dir.dentry,
-				  lookup->found.inode };
-	return spare;
+	return (struct dentry){ { strlen(lookup->name), lookup->name },
+				.d_parent = lookup->dir.dentry };
 }
 
 /* Takes one component, and looks for it in what the previous one found. */
@@ -179,7 +166,7 @@ static int step(struct lookup *lookup, unsigned flags)
 	lookup->found = (struct path){ 0 };
 
 	if (length == 1 && lookup->name[0] == '.')
-		lookup->found = path_get(lookup->dir.mount, lookup->dir.inode);
+		lookup->found = path_copy(&lookup->dir);
 	else if (length == 2 && !strcmp(lookup->name, ".."))
 		lookup->found = parent_of(lookup->dir);
 	else
@@ -201,7 +188,6 @@ static int splice_link(struct lookup *lookup, struct inode *link, struct path *s
 {
 	size_t rest_size = strlen(lookup->rest) + 1;
 	char *text = kmalloc(PATH_MAX + rest_size - 1);
-	const struct path *from;
 	int err;
 
 	if (!text)
@@ -211,8 +197,7 @@ static int splice_link(struct lookup *lookup, struct inode *link, struct path *s
 		kfree(text);
 		return err;
 	}
-	from = text[0] == '/' ? &root_path : &lookup->dir;
-	*start = path_get(from->mount, from->inode);
+	*start = path_copy(text[0] == '/' ? &root_path : &lookup->dir);
 	memcpy(text + strlen(text), lookup->rest, rest_size);
 	kfree(lookup->text);
 	lookup->text = text;
@@ -250,7 +235,7 @@ static int start_walk(struct lookup *lookup, unsigned flags)
 			return path_from_fd(lookup->dirfd, &lookup->found);
 		start = &current->fs->cwd;
 	}
-	lookup->found = path_get(start->mount, start->inode);
+	lookup->found = path_copy(start);
 	return 0;
 }
 

@@ -26,18 +26,17 @@ struct pipe;
 struct text;
 struct vm_object;
 
-/* A place in the tree. Holds a reference to both members. */
+/* A place in the tree. Holds a reference to each member. */
 struct path {
 	struct mount *mount;
-	union { /* one address, since an inode starts with its dentry */
-		struct inode *inode;
-		struct dentry *dentry;
-	};
+	struct inode *inode;
+	struct dentry *dentry; /* the name by which the inode was reached */
 };
 
 /*
- * A name in a directory. Each inode has one inside it: one of its names, if it has hard links.
- * Any other lasts for one operation.
+ * A name in a directory, under namespace_lock. Each inode has one inside it. That of any other
+ * hard link is an alias, which lasts while paths refer to it. Both own their name and a reference
+ * to their parent.
  */
 struct dentry {
 	struct qstr {
@@ -46,6 +45,9 @@ struct dentry {
 	} d_name;
 	struct dentry *d_parent; /* itself, for a root or an anonymous file */
 	struct inode *d_inode;	 /* NULL if the entry is yet to be made */
+	bool deleted;		 /* the name has been removed */
+	unsigned refs;		 /* aliases_lock: of an alias */
+	struct list_head alias;	 /* aliases_lock: the ring of the inode's dentries */
 };
 
 /*
@@ -89,7 +91,7 @@ struct super_block {
 };
 
 struct inode {
-	struct dentry dentry;	  /* namespace_lock; owns its name, and a reference to a parent */
+	struct dentry dentry;
 	unsigned refs;		  /* atomic */
 	struct super_block *i_sb; /* immutable */
 	const struct inode_ops *ops; /* immutable; never NULL */
@@ -101,7 +103,6 @@ struct inode {
 	struct vm_object *contents;  /* immutable; of a regular file that is stored */
 
 	/* namespace_lock */
-	bool deleted; /* the dentry's name has been removed */
 	umode_t i_mode;
 	kuid_t i_uid;
 	kgid_t i_gid;
@@ -175,7 +176,10 @@ void inode_put(struct inode *inode);
 
 int inode_permission(const struct inode *inode, unsigned wanted);
 int path_permission(const struct path *path, unsigned wanted);
-void inode_set_name(struct inode *inode, struct inode *parent, char *name);
+void dentry_set_name(struct dentry *dentry, struct inode *parent, char *name);
+struct dentry *dentry_find(struct inode *inode, struct inode *dir, const char *name);
+struct dentry *dentry_get(struct dentry *dentry);
+void dentry_put(struct dentry *dentry);
 u64 inode_default_number(const struct inode *dir, const char *name);
 struct stat inode_stat(const struct inode *inode);
 void inode_mark_modified(struct inode *inode);

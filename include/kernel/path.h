@@ -4,7 +4,10 @@
 
 #include <kernel/file.h>
 
+/* An inode by its own name: without references, and with them. */
+#define PATH_OF(mount, inode) ((struct path){ (mount), (inode), &(inode)->dentry })
 struct path path_get(struct mount *mount, struct inode *inode);
+struct path path_copy(const struct path *path);
 /* Makes an inode that is in no directory, owned by the current task. */
 int path_create_anonymous(const char *name, unsigned mode, struct path *path);
 /* Accepts an empty path, and leaves one. */

@@ -4,12 +4,24 @@
 
 #include <kernel/path.h>
 
-/* No mount maps ids, so the pointer is always NULL. It holds the place of Linux's first argument.
- */
+/* Holds the place of Linux's first argument. No mount maps ids, so the pointer is always NULL. */
 struct mnt_idmap;
 
-/* The inode's own dentry if that is the name which the walk ended in; or else `spare`, filled. */
-struct dentry *lookup_dentry(const struct lookup *lookup, struct dentry *spare);
+/* Evaluates `call`, which may use `lookup`, on a name's last entry and under namespace_lock. */
+#define with_entry(name, lookup, call)                               \
+	({                                                           \
+		struct lookup lookup;                                \
+		int err_;                                            \
+		lookup_init(&lookup, name);                          \
+		mutex_lock(&namespace_lock);                         \
+		err_ = lookup_walk(&lookup, LOOKUP_ENTRY) ?: (call); \
+		mutex_unlock(&namespace_lock);                       \
+		lookup_release(&lookup);                             \
+		err_;                                                \
+	})
+
+/* For the name that the walk ended in, if it is yet to be made. */
+struct dentry lookup_new_dentry(const struct lookup *lookup);
 int lookup_create(struct lookup *lookup, unsigned mode);
 int fs_create(struct path_name name, unsigned mode, unsigned rdev, const char *target);
 int fs_link(const struct path *old, struct path_name to);

@@ -38,9 +38,9 @@ static int create(const char *name, struct file **file)
 	copy = inode ? kstrdup(name) : NULL;
 	*file = NULL;
 	if (copy) {
-		inode_set_name(inode, home->sb->root, copy);
-		inode->deleted = true;
-		*file = file_create(&(struct path){ home, .inode = inode }, O_RDWR | O_LARGEFILE);
+		dentry_set_name(&inode->dentry, home->sb->root, copy);
+		inode->dentry.deleted = true;
+		*file = file_create(&PATH_OF(home, inode), O_RDWR | O_LARGEFILE);
 	}
 	if (*file)
 		(*file)->ops = inode->fops;

@@ -7,6 +7,17 @@
 #define NAME_SIZE 16
 
 /* Every CPU is started at boot and stays online, so all the lists are the same. */
+void text_put_cpus(struct text *text, u64 cpus)
+{
+	while (cpus) {
+		int first = __builtin_ctzl(cpus), count = __builtin_ctzl(~(cpus >> first));
+
+		text_printf(text, count > 1 ? "%d-%d" : "%d", first, first + count - 1);
+		cpus &= ~0UL << (first + count);
+		text_puts(text, cpus ? "," : "");
+	}
+}
+
 static int cpus_show(struct file *file __maybe_unused, struct text *text)
 {
 	text_put_cpus(text, cpus_online());

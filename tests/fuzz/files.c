@@ -32,7 +32,7 @@ void files_mount(void)
 	static struct cpu_local cpu = { .task = &task };
 
 	PROMISE(!arch_prctl(ARCH_SET_GS, &cpu) && !ramfs_fill(&superblock));
-	context.cwd = root_path = (struct path){ &root_mount, .inode = superblock.root };
+	context.cwd = root_path = PATH_OF(&root_mount, superblock.root);
 }
 
 void files_unmount(void)

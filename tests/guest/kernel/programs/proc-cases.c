@@ -43,6 +43,34 @@ static void links(void)
 	CHECK_FAILS(access("/proc/self/fd/4294967299", F_OK), ENOENT);
 }
 
+static bool is_named(int fd, const char *name)
+{
+	char link[32], cwd[PATH_MAX / 2], expected[PATH_MAX];
+
+	CHECK(getcwd(cwd, sizeof(cwd)));
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	snprintf(expected, sizeof(expected), "%s/%s", cwd, name);
+	return links_to(link, expected);
+}
+
+static void hard_links_keep_their_names(void)
+{
+	int one, two, again;
+
+	put_file("one", "text");
+	CHECK(mkdir("dir", 0755) == 0 && link("one", "dir/two") == 0);
+	one = open("one", O_RDONLY);
+	two = open("dir/two", O_RDONLY);
+	CHECK(one == 3 && two == 4 && is_named(one, "one") && is_named(two, "dir/two"));
+	again = open("/proc/self/fd/4", O_RDONLY);
+	CHECK(close(two) == 0 && rename("dir/two", "dir/three") == 0);
+	CHECK(is_named(one, "one") && is_named(again, "dir/three"));
+	CHECK(unlink("one") == 0 && holds("dir/three", "text") && is_named(one, "one (deleted)"));
+	CHECK(link("dir/three", "one") == 0 && is_named(open("one", O_RDONLY), "one"));
+	put_file("other", "");
+	CHECK(rename("other", "dir/three") == 0 && is_named(again, "dir/three (deleted)"));
+}
+
 static void *inspect_own_thread(void *unused)
 {
 	put_file("/proc/thread-self/comm", "worker");
@@ -139,6 +167,7 @@ int main(int argc, char **argv)
 		{ "renaming", renaming }, { "life-and-death", life_and_death },
 		{ "maps", maps },	  { "privacy", privacy },
 		{ "sizes", sizes },
+		{ "hard-links-keep-their-names", hard_links_keep_their_names },
 	};
 
 	enter_scratch_directory();
