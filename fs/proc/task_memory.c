@@ -1,8 +1,8 @@
 /* The files under /proc/PID that describe a task's memory. */
 #include "proc.h"
 
-#include <kernel/path.h>
 #include <kernel/file.h>
+#include <kernel/path.h>
 #include <kernel/slab.h>
 #include <uapi/mman.h>
 

@@ -32,6 +32,7 @@ static bool only_sleeps(unsigned long return_address)
 
 	return symbol_at(return_address - 1, &function) &&
 	       (function.start == (uintptr_t)schedule || function.start == (uintptr_t)sched_sleep ||
+		function.start == (uintptr_t)sched_sleep_as ||
 		function.start == (uintptr_t)schedule_locked);
 }
 

@@ -12,6 +12,8 @@ static const char *state_name(char state)
 		return "disk sleep";
 	case 'T':
 		return "stopped";
+	case 't':
+		return "tracing stop";
 	default:
 		return "zombie";
 	}
@@ -36,8 +38,9 @@ static int show_status(const struct subject *subject, struct text *text)
 
 	text_puts(text, "Name:\t");
 	show_escaped(text, info->comm, "\\n");
-	text_printf(text, "\nState:\t%c (%s)\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
-		    info->state, state_name(info->state), info->tgid, info->pid, info->ppid);
+	text_printf(text, "\nState:\t%c (%s)\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t%d\n",
+		    info->state, state_name(info->state), info->tgid, info->pid, info->ppid,
+		    info->traced ? info->ppid : 0);
 	text_printf(text, "Uid:\t%u\t%u\t%u\t%u\n", cred->uid.val, cred->euid.val, cred->suid.val,
 		    cred->fsuid.val);
 	text_printf(text, "Gid:\t%u\t%u\t%u\t%u\n", cred->gid.val, cred->egid.val, cred->sgid.val,

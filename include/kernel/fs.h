@@ -92,8 +92,8 @@ struct super_block {
 
 struct inode {
 	struct dentry dentry;
-	unsigned refs;		  /* atomic */
-	struct super_block *i_sb; /* immutable */
+	unsigned refs;		     /* atomic */
+	struct super_block *i_sb;    /* immutable */
 	const struct inode_ops *ops; /* immutable; never NULL */
 	const struct file_ops *fops; /* immutable; for regular and anonymous files */
 	void *private;		     /* the filesystem's */

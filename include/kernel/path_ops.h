@@ -7,17 +7,17 @@
 /* Holds the place of Linux's first argument. No mount maps ids, so the pointer is always NULL. */
 struct mnt_idmap;
 
-/* Evaluates `call`, which may use `lookup`, on a name's last entry and under namespace_lock. */
-#define with_entry(name, lookup, call)                               \
-	({                                                           \
-		struct lookup lookup;                                \
-		int err_;                                            \
-		lookup_init(&lookup, name);                          \
-		mutex_lock(&namespace_lock);                         \
-		err_ = lookup_walk(&lookup, LOOKUP_ENTRY) ?: (call); \
-		mutex_unlock(&namespace_lock);                       \
-		lookup_release(&lookup);                             \
-		err_;                                                \
+/* Evaluates `call`, which may use `walk`, on a name's last entry and under namespace_lock. */
+#define with_entry(name, walk, call)                               \
+	({                                                         \
+		struct lookup walk;                                \
+		int err_;                                          \
+		lookup_init(&walk, name);                          \
+		mutex_lock(&namespace_lock);                       \
+		err_ = lookup_walk(&walk, LOOKUP_ENTRY) ?: (call); \
+		mutex_unlock(&namespace_lock);                     \
+		lookup_release(&walk);                             \
+		err_;                                              \
 	})
 
 /* For the name that the walk ended in, if it is yet to be made. */

@@ -87,12 +87,13 @@ bool cred_may_signal(const struct cred *sender, const struct cred *target);
 bool cred_may_schedule(const struct cred *caller, const struct cred *target);
 
 /* signal.c */
-/* Sends to the whole process of `task`, or to it alone. Gives 0, or -EAGAIN for a full queue. */
+/* To the process of `task`, or to it alone. Gives whether `info` was queued, or -EAGAIN if full. */
 int signal_post(struct task_struct *task, const struct signal_info *info, bool whole_process);
 void signal_post_from_kernel(struct task_struct *task, int sig); /* to its whole process */
 void signal_broadcast_to_group(int pgid, int sig, int code);
 void signal_kill_task(struct task_struct *task);
 void signal_wake_task(struct task_struct *task);
+void process_end_stop(struct process *process);
 void signal_retarget(struct process *process);
 bool signal_action_ignores(const struct process *process, int sig);
 void signal_discard(struct process *process, sigset_t set);

@@ -4,6 +4,7 @@
 
 #include <kernel/preempt.h>
 #include <kernel/smp.h>
+#include <kernel/time.h>
 #include <uapi/errno.h>
 
 /* Task states. Those below 0x100 are the values that sched_switch reports. */
@@ -11,6 +12,7 @@
 #define TASK_INTERRUPTIBLE 0x001
 #define TASK_UNINTERRUPTIBLE 0x002
 #define TASK_STOPPED 0x004
+#define TASK_TRACED 0x008
 #define TASK_DEAD 0x010
 #define TASK_ZOMBIE 0x020
 #define TASK_REPORT_MASK 0x0ff
@@ -51,6 +53,7 @@ void do_task_dead(void) __attribute__((noreturn));
  * which may be a spurious wake-up.
  */
 int sched_sleep(u64 deadline);
+int sched_sleep_as(u64 time, struct timer_kind kind);
 
 /* Wakes `p` if its state has a bit of `state`. Context: task or interrupt. */
 bool try_to_wake_up(struct task_struct *p, unsigned int state);

@@ -2,7 +2,7 @@
 #ifndef KERNEL_SIGNAL_H
 #define KERNEL_SIGNAL_H
 
-#include <kernel/list.h>
+#include <kernel/time.h>
 #include <uapi/errno.h>
 #include <uapi/signal.h>
 
@@ -28,6 +28,7 @@ struct restart {
 	long (*resume)(const struct restart *restart);
 	u64 deadline;
 	unsigned long arguments[4];
+	struct timer_kind kind;
 };
 
 /* Signals from the kernel, with no permission check. Context: task or interrupt. */

@@ -151,6 +151,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct task_struct *real_parent; /* the parent's leader; NULL for init and kernel threads */
 	int exit_state;			 /* 0, TASK_ZOMBIE or TASK_DEAD */
+	unsigned int ptrace;		 /* not 0 if its parent traces it */
 	bool stopped;
 	bool signal_work; /* may be read without the lock */
 	sigset_t blocked;
@@ -237,6 +238,7 @@ static inline void task_copy_comm(char *destination, const struct task_struct *t
 /* A consistent copy of what /proc shows of a task. */
 struct task_info {
 	char comm[TASK_COMM_LEN];
+	bool traced;
 	char state; /* R, S, D, T or Z */
 	unsigned int flags;
 	int pid, tgid, ppid, pgid, sid;

@@ -24,6 +24,11 @@ struct task_hooks {
 	void (*process_ending)(void);		 /* in its last thread, before its parent is told */
 	void (*freed)(struct task_struct *task); /* Context: any but a probe's */
 
+	/* Context: tasks_lock. The second may sleep with the lock dropped, and set the signal to 0.
+	 */
+	void (*dequeued)(struct signal_queue *queue, struct signal_info *info); /* or discarded */
+	void (*delivering)(struct signal_info *info);
+
 	/* The frequent ones, called only while task_watchers is not 0. */
 	void (*page_fault)(const struct pt_regs *regs,
 			   unsigned long address); /* served. Context: task */

@@ -18,7 +18,6 @@
 
 /* Since 1970. */
 u64 realtime_ns(void);
-u64 realtime_to_deadline(u64 realtime);
 
 static inline struct timespec ns_to_timespec(u64 ns)
 {
@@ -43,6 +42,28 @@ int timeval_to_ns(const struct timeval *time, u64 *ns);
 int timespec_from_user(const struct timespec __user *source, u64 *ns);
 int timespec_to_user(struct timespec __user *destination, u64 ns);
 
+enum hrtimer_mode {
+	HRTIMER_MODE_ABS,
+	HRTIMER_MODE_REL,
+	HRTIMER_MODE_ABS_PINNED
+};
+
+/* How a time was asked for. It is kept as one of clock_ns(), unless it follows realtime_ns(). */
+struct timer_kind {
+	clockid_t clock;
+	enum hrtimer_mode mode;
+};
+
+#define TIMER_KIND(clock, absolute) \
+	((struct timer_kind){ clock, (absolute) ? HRTIMER_MODE_ABS : HRTIMER_MODE_REL })
+#define follows_realtime(kind) ((kind).clock == CLOCK_REALTIME && (kind).mode == HRTIMER_MODE_ABS)
+
+extern struct wait_queue realtime_set; /* woken by clock_settime */
+
+/* How far such a time is ahead of clock_ns(), and the deadline that it stands for at present. */
+u64 timer_offset(struct timer_kind kind);
+u64 timer_deadline(struct timer_kind kind, u64 time);
+
 struct timer_queue;
 
 /* Its owner must not start or cancel a timer from two places at once. */
@@ -52,9 +73,11 @@ struct timer {
 	unsigned int running;		     /* atomic: calls of `expire` under way */
 	struct list_head link;		     /* the queue's lock */
 	u64 deadline;			     /* the queue's lock */
+	struct timer_kind kind;		     /* the owner's; its events show it */
 };
 
 void timer_init(struct timer *timer, void (*expire)(struct timer *timer));
+void timer_init_as(struct timer *timer, void (*expire)(struct timer *), struct timer_kind kind);
 /* The timer must not be pending. Context: task or interrupt. */
 void timer_start(struct timer *timer, u64 deadline);
 /* The function may still be running on another CPU when this returns. */

@@ -77,6 +77,7 @@ typedef struct sigaltstack {
 /* Values of si_code. */
 #define SI_USER 0
 #define SI_KERNEL 0x80
+#define SI_TIMER (-2)
 #define SI_TKILL (-6)
 #define ILL_ILLOPN 2
 #define FPE_INTDIV 1
@@ -92,6 +93,7 @@ typedef struct sigaltstack {
 #define TRAP_TRACE 2
 #define CLD_EXITED 1
 #define CLD_KILLED 2
+#define CLD_TRAPPED 4
 #define CLD_STOPPED 5
 #define CLD_CONTINUED 6
 
@@ -105,6 +107,10 @@ struct signal_info {
 			int si_status; /* with the next, sigqueue's value */
 			int si_value_high;
 			long si_utime, si_stime;
+		};
+		struct {
+			int si_timerid, si_overrun;
+			unsigned long si_value;
 		};
 		unsigned long si_addr;
 	};

@@ -27,8 +27,8 @@ struct epoll {
 	u64 last_search;	  /* graph_lock: the search for which `depth` holds */
 	unsigned depth;		  /* graph_lock */
 	struct spinlock pending_lock;
-	struct list_head pending; /* pending_lock */
-	unsigned pending_count;	  /* write: pending_lock */
+	struct list_head pending;     /* pending_lock */
+	unsigned pending_count;	      /* write: pending_lock */
 	struct wait_queue collectors; /* woken when a watch joins `pending` */
 	struct wait_queue changed;    /* for poll and outer sets: woken by each event of a file */
 };

@@ -104,7 +104,8 @@ static bool stop_waiting(struct waiter *waiter)
 
 static long resume_wait(const struct restart *restart);
 
-static long futex_wait(u32 __user *word, bool private, u32 expected, u32 bitset, u64 deadline)
+static long futex_wait(u32 __user *word, bool private, u32 expected, u32 bitset, u64 deadline,
+		       struct timer_kind kind)
 {
 	struct waiter waiter = { .bitset = bitset, .task = current };
 	struct futex futex;
@@ -124,7 +125,7 @@ static long futex_wait(u32 __user *word, bool private, u32 expected, u32 bitset,
 
 	do
 		set_current_state(TASK_INTERRUPTIBLE);
-	while (!READ_ONCE(waiter.woken) && !(err = sched_sleep(deadline)));
+	while (!READ_ONCE(waiter.woken) && !(err = sched_sleep_as(deadline, kind)));
 	set_current_state(TASK_RUNNING);
 
 	if (stop_waiting(&waiter))
@@ -132,7 +133,7 @@ static long futex_wait(u32 __user *word, bool private, u32 expected, u32 bitset,
 	if (err != -ERESTARTSYS || deadline == NO_DEADLINE)
 		return err;
 	current->restart_block = (struct restart){
-		resume_wait, deadline, { (unsigned long)word, private, expected, bitset }
+		resume_wait, deadline, { (unsigned long)word, private, expected, bitset }, kind
 	};
 	return -ERESTART_RESTARTBLOCK;
 }
@@ -141,7 +142,8 @@ static long resume_wait(const struct restart *restart)
 {
 	const unsigned long *saved = restart->arguments;
 
-	return futex_wait((u32 __user *)saved[0], saved[1], saved[2], saved[3], restart->deadline);
+	return futex_wait((u32 __user *)saved[0], saved[1], saved[2], saved[3], restart->deadline,
+			  restart->kind);
 }
 
 /* Context: the bucket's lock, which the waiter needs before it can go away. */
@@ -227,6 +229,7 @@ static int futex_requeue(u32 __user *source, u32 __user *target, bool private, i
 static long wait_with_timeout(u32 __user *word, int op, u32 expected, u32 bitset,
 			      const struct timespec __user *timeout)
 {
+	struct timer_kind kind = TIMER_KIND(CLOCK_MONOTONIC, true);
 	u64 deadline = NO_DEADLINE;
 
 	if (timeout) {
@@ -237,9 +240,9 @@ static long wait_with_timeout(u32 __user *word, int op, u32 expected, u32 bitset
 		if ((op & ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME)) == FUTEX_WAIT)
 			deadline += clock_ns();
 		else if (op & FUTEX_CLOCK_REALTIME)
-			deadline = realtime_to_deadline(deadline);
+			kind.clock = CLOCK_REALTIME;
 	}
-	return futex_wait(word, op & FUTEX_PRIVATE_FLAG, expected, bitset, deadline);
+	return futex_wait(word, op & FUTEX_PRIVATE_FLAG, expected, bitset, deadline, kind);
 }
 
 SYSCALL_DEFINE6(futex, u32 __user *, uaddr, int, op, u32, val,

@@ -2,6 +2,7 @@
 #include <kernel/file_space.h>
 #include <kernel/init.h>
 #include <kernel/mount.h>
+#include <kernel/path.h>
 #include <kernel/ramfs.h>
 #include <kernel/slab.h>
 #include <kernel/string.h>

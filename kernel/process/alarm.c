@@ -28,7 +28,7 @@ static void it_real_fn(struct timer *timer)
 
 void alarm_init(struct process *process)
 {
-	timer_init(&process->alarm, it_real_fn);
+	timer_init_as(&process->alarm, it_real_fn, TIMER_KIND(CLOCK_MONOTONIC, false));
 }
 
 static void set_deadline(struct process *process, int which, u64 deadline)

@@ -48,12 +48,15 @@ int task_begin_exec(void)
 	current->flags &= ~PF_KTHREAD;
 	process->has_execed = true;
 	process->exit_signal = SIGCHLD;
-	process_forget_handlers(process);
 	current->cred->suid = current->cred->fsuid = current->cred->euid;
 	current->cred->sgid = current->cred->fsgid = current->cred->egid;
 	spin_unlock_irq(&tasks_lock);
 
-	task_release_waiters();
+	task_release_waiters(); /* whose hooks stop timers, while their signals still have handlers
+				 */
+	spin_lock_irq(&tasks_lock);
+	process_forget_handlers(process);
+	spin_unlock_irq(&tasks_lock);
 	current->altstack = (stack_t){ 0 };
 	current->restart_block.resume = NULL;
 	return 0;

@@ -55,7 +55,7 @@ struct signal_info child_signal_info(struct process *child, int status)
 		info.si_code = CLD_CONTINUED;
 		info.si_status = SIGCONT;
 	} else if ((status & STATUS_SIGNAL_MASK) == STATUS_STOPPED(0)) {
-		info.si_code = CLD_STOPPED;
+		info.si_code = process_leader(child)->ptrace ? CLD_TRAPPED : CLD_STOPPED;
 	} else if (status & STATUS_SIGNAL_MASK) {
 		info.si_code = CLD_KILLED;
 		info.si_status = status & STATUS_SIGNAL_MASK;

@@ -9,6 +9,7 @@
  */
 #include <kernel/process.h>
 #include <kernel/slab.h>
+#include <kernel/task_hooks.h>
 #include <trace/events/signal.h>
 
 /* Where Linux would dump core. These kill on delivery, and so are traced under their own name. */
@@ -23,11 +24,15 @@ struct queued_signal {
 
 static DEFINE_KMEM_CACHE(queued_signal_cache, "sigqueue", struct queued_signal);
 
-static void remove_queued(struct signal_queue *queue, struct queued_signal *queued)
+static struct signal_info remove_queued(struct signal_queue *queue, struct queued_signal *queued)
 {
+	struct signal_info info = queued->info;
+
 	list_del(&queued->link);
 	queue->info_count--;
 	kmem_cache_free(&queued_signal_cache, queued);
+	task_hooks_call(dequeued, queue, &info);
+	return info;
 }
 
 void signal_queue_discard(struct signal_queue *queue, sigset_t set)
@@ -68,8 +73,7 @@ static bool take_from(struct signal_queue *queue, sigset_t set, struct signal_in
 			continue;
 		if (taken)
 			return true;
-		*info = queued->info;
-		remove_queued(queue, queued);
+		*info = remove_queued(queue, queued);
 		taken = true;
 	}
 	WRITE_ONCE(queue->set, queue->set & ~SIGNAL_BIT(sig));
@@ -92,7 +96,7 @@ bool signal_dequeue(sigset_t set, struct signal_info *info)
 /* Gives one of the TRACE_SIGNAL_ results. */
 static int enqueue(struct signal_queue *queue, const struct signal_info *info, unsigned long limit)
 {
-	bool realtime = info->si_signo >= SIGRTMIN;
+	bool realtime = info->si_signo >= SIGRTMIN || info->si_code == SI_TIMER;
 	struct queued_signal *queued = NULL;
 
 	if (!realtime && (queue->set & SIGNAL_BIT(info->si_signo)))
@@ -168,19 +172,25 @@ bool signal_action_ignores(const struct process *process, int sig)
 	return process->pid == INIT_PID || (SIGNAL_BIT(sig) & SIGNALS_IGNORED_BY_DEFAULT);
 }
 
-static void continue_process(struct process *process)
+void process_end_stop(struct process *process)
 {
 	struct task_struct *task;
 
-	signal_discard(process, SIGNALS_STOP);
-	if (!process->stop_signal)
-		return;
 	process->stop_signal = 0;
 	process->stopped = false;
+	process->unreported_status = 0;
 	list_for_each_entry(task, &process->threads, thread_node) {
 		task->stopped = false;
 		try_to_wake_up(task, TASK_STOPPED);
 	}
+}
+
+static void continue_process(struct process *process)
+{
+	signal_discard(process, SIGNALS_STOP);
+	if (!process->stop_signal)
+		return;
+	process_end_stop(process);
 	process_notify_parent(process, STATUS_CONTINUED);
 }
 
@@ -192,7 +202,7 @@ static bool kills_at_once(const struct task_struct *task, int sig)
 	if (sig == SIGKILL)
 		return true;
 	return process->actions[sig - 1].sa_handler == SIG_DFL && !process->stop_signal &&
-	       !((others | task->blocked) & SIGNAL_BIT(sig));
+	       !task->ptrace && !((others | task->blocked) & SIGNAL_BIT(sig));
 }
 
 static int post(struct task_struct *task, const struct signal_info *info, bool whole_process)
@@ -208,7 +218,8 @@ static int post(struct task_struct *task, const struct signal_info *info, bool w
 	else if (SIGNAL_BIT(sig) & SIGNALS_STOP)
 		signal_discard(process, SIGNAL_BIT(SIGCONT));
 	/* A blocked signal is kept, as its action may have changed by the time it is unblocked. */
-	if (signal_action_ignores(process, sig) && !(task->blocked & SIGNAL_BIT(sig)))
+	if (signal_action_ignores(process, sig) && !(task->blocked & SIGNAL_BIT(sig)) &&
+	    !task->ptrace)
 		return TRACE_SIGNAL_IGNORED;
 
 	result = enqueue(whole_process ? &process->pending : &task->pending, info,
@@ -231,7 +242,7 @@ int signal_post(struct task_struct *task, const struct signal_info *info, bool w
 	int result = post(task, info, whole_process);
 
 	trace_signal_generate(info->si_signo, info, task, whole_process, result);
-	return result == TRACE_SIGNAL_OVERFLOW_FAIL ? -EAGAIN : 0;
+	return result == TRACE_SIGNAL_OVERFLOW_FAIL ? -EAGAIN : result == TRACE_SIGNAL_DELIVERED;
 }
 
 void signal_post_from_kernel(struct task_struct *task, int sig)

@@ -109,7 +109,10 @@ static bool next_handled_signal(struct signal_info *info, struct sigaction *acti
 		if (!signal_dequeue(~current->blocked, info))
 			return false;
 
+		task_hooks_call(delivering, info);
 		sig = info->si_signo;
+		if (!sig)
+			continue;
 		*action = process->actions[sig - 1];
 		trace_signal_deliver(sig, info, action);
 		if (signal_action_ignores(process, sig))

@@ -30,7 +30,7 @@ static int send_checked(struct task_struct *task, const struct signal_info *info
 	if (task->process != self && !cred_may_signal(current->cred, task->cred) &&
 	    !(info->si_signo == SIGCONT && task->process->sid == self->sid))
 		return -EPERM;
-	return info->si_signo ? signal_post(task, info, whole_process) : 0;
+	return info->si_signo ? min(signal_post(task, info, whole_process), 0) : 0;
 }
 
 /* `target` is as for kill(2). It succeeds if any process takes the signal. Context: tasks_lock. */
@@ -212,7 +212,7 @@ static int take_signal(sigset_t set, u64 deadline, struct signal_info *info)
 	while (!signal_dequeue(set, info) && !err) {
 		set_current_state(TASK_INTERRUPTIBLE);
 		spin_unlock_irq(&tasks_lock);
-		err = sched_sleep(deadline);
+		err = sched_sleep_as(deadline, TIMER_KIND(CLOCK_MONOTONIC, false));
 		spin_lock_irq(&tasks_lock);
 		/* An awaited signal is no interruption, even if another thread gets to it first. */
 		signal_update_work(current);

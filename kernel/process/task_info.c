@@ -8,8 +8,8 @@ static char state_letter(const struct task_struct *task)
 
 	if (task->exit_state)
 		return 'Z';
-	if (task->stopped)
-		return 'T';
+	if (task->stopped || state & TASK_TRACED)
+		return task->ptrace ? 't' : 'T';
 	if (state & TASK_INTERRUPTIBLE)
 		return 'S';
 	return state & (TASK_UNINTERRUPTIBLE | TASK_NEW) ? 'D' : 'R';
@@ -38,6 +38,7 @@ void task_get_info(struct task_struct *task, bool whole_process, struct task_inf
 	*info = (struct task_info){
 		.state = state_letter(task),
 		.flags = task->flags,
+		.traced = task->ptrace,
 		.pid = task->pid,
 		.tgid = task->tgid,
 		.ppid = process->reaped || !process_parent(process) ? 0

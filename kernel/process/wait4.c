@@ -32,7 +32,8 @@ static bool has_news(const struct child_wait *wait, const struct process *child)
 		return wait->options & WEXITED;
 	if (child->unreported_status == STATUS_CONTINUED)
 		return wait->options & WCONTINUED;
-	return child->unreported_status && (wait->options & WSTOPPED);
+	return child->unreported_status &&
+	       (wait->options & WSTOPPED || process_leader(child)->ptrace);
 }
 
 static void collect(struct child_wait *wait, struct process *child)

@@ -67,25 +67,35 @@ static int reason_not_to_sleep(unsigned int state, u64 deadline)
 	return 0;
 }
 
-int sched_sleep(u64 deadline)
+int sched_sleep_as(u64 time, struct timer_kind kind)
 {
 	unsigned int state = READ_ONCE(current->__state);
-	int err = reason_not_to_sleep(state, deadline);
+	int err = reason_not_to_sleep(state, timer_deadline(kind, time));
 
 	if (err || state == TASK_RUNNING) {
 		set_current_state(TASK_RUNNING);
 		return err;
 	}
 	KASSERT(preemptible());
-	if (deadline == NO_DEADLINE) {
+	if (time == NO_DEADLINE) {
 		schedule();
 	} else {
 		struct sleeper sleeper = { .task = current };
+		struct wait_entry entry = { .wake = wake_entry_task, .data = current };
 
-		timer_init(&sleeper.timer, hrtimer_wakeup);
-		timer_start(&sleeper.timer, deadline);
+		if (follows_realtime(kind))
+			wait_queue_add(&realtime_set, &entry);
+		timer_init_as(&sleeper.timer, hrtimer_wakeup, kind);
+		timer_start(&sleeper.timer, timer_deadline(kind, time));
 		schedule();
 		timer_cancel(&sleeper.timer);
+		if (follows_realtime(kind))
+			wait_queue_remove(&realtime_set, &entry);
 	}
-	return reason_not_to_sleep(state, deadline);
+	return reason_not_to_sleep(state, timer_deadline(kind, time));
+}
+
+int sched_sleep(u64 deadline)
+{
+	return sched_sleep_as(deadline, TIMER_KIND(CLOCK_MONOTONIC, true));
 }

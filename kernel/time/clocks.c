@@ -12,6 +12,7 @@
 #define CPU_CLOCK_OF_THREAD 4
 
 static u64 realtime_offset; /* atomic: from clock_ns() */
+DEFINE_WAIT_QUEUE(realtime_set);
 
 __notrace u64 realtime_ns(void)
 {
@@ -107,7 +108,6 @@ SYSCALL_DEFINE2(clock_getres, const clockid_t, which_clock, struct __kernel_time
 	return err || !tp ? err : timespec_to_user(tp, 1);
 }
 
-/* Sleeps that have begun keep their length. */
 SYSCALL_DEFINE2(clock_settime, const clockid_t, which_clock,
 		const struct __kernel_timespec __user *, tp)
 {
@@ -119,6 +119,7 @@ SYSCALL_DEFINE2(clock_settime, const clockid_t, which_clock,
 	if (!capable(CAP_SYS_TIME))
 		return -EPERM;
 	WRITE_ONCE(realtime_offset, ns - clock_ns());
+	wake_up(&realtime_set);
 	return 0;
 }
 
@@ -137,20 +138,25 @@ SYSCALL_DEFINE1(time, __kernel_old_time_t __user *, tloc)
 	return tloc && put_user(seconds, tloc) ? -EFAULT : seconds;
 }
 
-u64 realtime_to_deadline(u64 realtime)
+__notrace u64 timer_offset(struct timer_kind kind)
 {
-	return max_t(s64, realtime - READ_ONCE(realtime_offset), 0);
+	return follows_realtime(kind) ? READ_ONCE(realtime_offset) : 0;
+}
+
+u64 timer_deadline(struct timer_kind kind, u64 time)
+{
+	return follows_realtime(kind) ? (u64)max_t(s64, time - timer_offset(kind), 0) : time;
 }
 
 static long resume_sleep(const struct restart *restart);
 
-static long sleep_until(u64 deadline, struct timespec __user *remaining)
+static long sleep_until(u64 deadline, struct timer_kind kind, struct timespec __user *remaining)
 {
 	int err;
 
 	do {
 		set_current_state(TASK_INTERRUPTIBLE);
-		err = sched_sleep(deadline);
+		err = sched_sleep_as(deadline, kind);
 	} while (!err);
 	if (err == -ETIMEDOUT)
 		return 0;
@@ -158,13 +164,13 @@ static long sleep_until(u64 deadline, struct timespec __user *remaining)
 	if (remaining && timespec_to_user(remaining, deadline - min(deadline, clock_ns())))
 		return -EFAULT;
 	current->restart_block =
-		(struct restart){ resume_sleep, deadline, { (unsigned long)remaining } };
+		(struct restart){ resume_sleep, deadline, { (unsigned long)remaining }, kind };
 	return -ERESTART_RESTARTBLOCK;
 }
 
 static long resume_sleep(const struct restart *restart)
 {
-	return sleep_until(restart->deadline, (void __user *)restart->arguments[0]);
+	return sleep_until(restart->deadline, restart->kind, (void __user *)restart->arguments[0]);
 }
 
 SYSCALL_DEFINE2(nanosleep, struct __kernel_timespec __user *, rqtp,
@@ -173,7 +179,7 @@ SYSCALL_DEFINE2(nanosleep, struct __kernel_timespec __user *, rqtp,
 	u64 ns;
 	int err = timespec_from_user(rqtp, &ns);
 
-	return err ? err : sleep_until(clock_ns() + ns, rmtp);
+	return err ? err : sleep_until(clock_ns() + ns, TIMER_KIND(CLOCK_MONOTONIC, false), rmtp);
 }
 
 SYSCALL_DEFINE4(clock_nanosleep, const clockid_t, which_clock, int, flags,
@@ -192,8 +198,8 @@ SYSCALL_DEFINE4(clock_nanosleep, const clockid_t, which_clock, int, flags,
 	if (err)
 		return err;
 	if (!(flags & TIMER_ABSTIME))
-		return sleep_until(clock_ns() + ns, rmtp);
-	return sleep_until(which_clock == CLOCK_REALTIME ? realtime_to_deadline(ns) : ns, NULL);
+		return sleep_until(clock_ns() + ns, TIMER_KIND(which_clock, false), rmtp);
+	return sleep_until(ns, TIMER_KIND(which_clock, true), NULL);
 }
 
 SYSCALL_DEFINE0(restart_syscall)

@@ -41,11 +41,17 @@ static bool would_fire_sooner(const struct timer_queue *queue, u64 deadline)
 	return deadline < queue->armed_for && clock_ns() + MIN_DELAY_NS < queue->armed_for;
 }
 
+void timer_init_as(struct timer *timer, void (*expire)(struct timer *), struct timer_kind kind)
+{
+	*timer = (struct timer){ .expire = expire, .kind = kind };
+	INIT_LIST_HEAD(&timer->link);
+	trace_hrtimer_init(timer, kind.clock, kind.mode);
+}
+
 void timer_init(struct timer *timer, void (*expire)(struct timer *timer))
 {
-	*timer = (struct timer){ .expire = expire };
-	INIT_LIST_HEAD(&timer->link);
-	trace_hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED);
+	timer_init_as(timer, expire,
+		      (struct timer_kind){ CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED });
 }
 
 /* As on Linux, a timer that expires shows as cancelled first. */
@@ -65,7 +71,7 @@ void timer_start(struct timer *timer, u64 deadline)
 	spin_lock(&queue->lock);
 	timer->queue = queue;
 	timer->deadline = deadline;
-	trace_hrtimer_start(timer, HRTIMER_MODE_ABS_PINNED);
+	trace_hrtimer_start(timer, timer->kind.mode);
 	list_for_each_entry(later, &queue->timers, link) {
 		if (later->deadline > deadline)
 			break;

@@ -37,7 +37,8 @@ TRACE_EVENT(sched_switch,
 		(__entry->prev_state & TASK_REPORT_MASK) ?
 			__print_flags(__entry->prev_state & TASK_REPORT_MASK, "|",
 				{ TASK_INTERRUPTIBLE, "S" }, { TASK_UNINTERRUPTIBLE, "D" },
-				{ TASK_STOPPED, "T" }, { TASK_DEAD, "X" }, { TASK_ZOMBIE, "Z" }) :
+				{ TASK_STOPPED, "T" }, { TASK_TRACED, "t" },
+				{ TASK_DEAD, "X" }, { TASK_ZOMBIE, "Z" }) :
 			"R",
 		(__entry->prev_state & TASK_REPORT_PREEMPTED) ? "+" : "",
 		__entry->next_comm, __entry->next_pid, __entry->next_prio)

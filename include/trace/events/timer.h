@@ -8,12 +8,8 @@
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM timer
 
-/* Every timer has a deadline on the monotonic clock, and stays on the CPU that started it. */
-enum hrtimer_mode {
-	HRTIMER_MODE_ABS_PINNED = 2
-};
-
-#define show_hrtimer_mode(mode) __print_symbolic(mode, { 2, "ABS|PINNED" })
+#define show_hrtimer_mode(mode) \
+	__print_symbolic(mode, { 0, "ABS" }, { 1, "REL" }, { 2, "ABS|PINNED" })
 
 /* clang-format off */
 
@@ -31,7 +27,8 @@ TRACE_EVENT(hrtimer_init,
 		__entry->mode = mode;
 	),
 	TP_printk("hrtimer=%p clockid=%s mode=%s", __entry->hrtimer,
-		__print_symbolic(__entry->clockid, { 1, "CLOCK_MONOTONIC" }),
+		__print_symbolic(__entry->clockid, { 0, "CLOCK_REALTIME" },
+			{ 1, "CLOCK_MONOTONIC" }, { 7, "CLOCK_BOOTTIME" }),
 		show_hrtimer_mode(__entry->mode))
 );
 
@@ -50,7 +47,8 @@ TRACE_EVENT(hrtimer_start,
 	TP_fast_assign(
 		__entry->hrtimer = hrtimer;
 		__entry->function = hrtimer->expire;
-		__entry->expires = __entry->softexpires = (s64)hrtimer->deadline;
+		__entry->expires = (s64)(hrtimer->deadline + timer_offset(hrtimer->kind));
+		__entry->softexpires = __entry->expires;
 		__entry->mode = mode;
 		__entry->was_armed = false;
 	),
@@ -70,7 +68,7 @@ TRACE_EVENT(hrtimer_expire_entry,
 	),
 	TP_fast_assign(
 		__entry->hrtimer = hrtimer;
-		__entry->now = (s64)*now;
+		__entry->now = (s64)(*now + timer_offset(hrtimer->kind));
 		__entry->function = hrtimer->expire;
 	),
 	TP_printk("hrtimer=%p function=%ps now=%llu", __entry->hrtimer, __entry->function,

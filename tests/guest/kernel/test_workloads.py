@@ -36,13 +36,22 @@ def timer_story(guest, command, function):
 
 def test_timer_events_follow_a_sleep(guest):
     story = re.fullmatch(
-        r"hrtimer_init: clockid=CLOCK_MONOTONIC mode=ABS\|PINNED\n"
-        r"hrtimer_start: function=hrtimer_wakeup expires=(\d+) softexpires=\1 mode=ABS\|PINNED"
+        r"hrtimer_init: clockid=CLOCK_(?:MONOTONIC|REALTIME) mode=REL\n"
+        r"hrtimer_start: function=hrtimer_wakeup expires=(\d+) softexpires=\1 mode=REL"
         r" was_armed=0\n"
         r"hrtimer_cancel:\n"
         r"hrtimer_expire_entry: function=hrtimer_wakeup now=(\d+)\n"
         r"hrtimer_expire_exit:", timer_story(guest, "/bin/sleep 0.3", "hrtimer_wakeup"))
     assert int(story[2]) >= int(story[1])
+
+
+@pytest.mark.layer("posix")
+def test_timer_events_give_an_absolute_real_time_as_it_was_asked_for(guest):
+    now = int(guest.check_busybox("date +%s"))
+    story = timer_story(guest, "timer-cases absolute-times-follow-the-clock", "posix_timer_fn")
+    assert story.startswith("hrtimer_init: clockid=CLOCK_REALTIME mode=ABS\n")
+    expires, fired = map(int, re.search(r" expires=(\d+) .* now=(\d+)", story, re.S).groups())
+    assert (now + 3600) * 10**9 <= expires <= fired
 
 
 def test_a_timer_that_is_stopped_is_cancelled_once_and_does_not_expire(guest):

@@ -31,14 +31,12 @@ def test_bpftrace_has_arguments_results_wildcards_and_stacks(guest):
 
 
 def test_bpftrace_has_uprobes_user_stacks_and_usdt_with_a_semaphore(guest):
-    """With usdt, -c would need ptrace. BEGIN's command runs once every probe is attached."""
     path = guest.check_busybox("which usdt-ticks").strip()
     guest.write_file("/tmp/user.bt", f"""
-        BEGIN {{ system("{path}"); exit(); }}
         usdt:{path}:ticks:tick {{ @ticks = sum(arg0); }}
         uprobe:{path}:square {{ @asked = sum(arg0); @stack[ustack(2)] = count(); }}
         uretprobe:{path}:square {{ @got = sum(retval); }}""")
-    output = guest.check("bpftrace --unsafe /tmp/user.bt")
+    output = guest.check(f"bpftrace /tmp/user.bt -c {path}")
     assert {"watched 3", "@ticks: 6", "@asked: 6", "@got: 14"} <= set(output.splitlines())
     assert re.search(r"@stack\[\n +\S+\n +\S+\n\]: 3\n", output)
     assert guest.check(path) == "watched 0\n"

@@ -163,9 +163,12 @@ static void privacy(void)
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		{ "links", links },	  { "threads", threads },
-		{ "renaming", renaming }, { "life-and-death", life_and_death },
-		{ "maps", maps },	  { "privacy", privacy },
+		{ "links", links },
+		{ "threads", threads },
+		{ "renaming", renaming },
+		{ "life-and-death", life_and_death },
+		{ "maps", maps },
+		{ "privacy", privacy },
 		{ "sizes", sizes },
 		{ "hard-links-keep-their-names", hard_links_keep_their_names },
 	};
