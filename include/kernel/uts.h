@@ -10,9 +10,12 @@
 
 #define UTS_LENGTH 65 /* of each name, which zeroes pad */
 
-/* Context: task; may sleep. */
-void uts_get_hostname(char name[UTS_LENGTH]);
-void uts_set_hostname(const char name[UTS_LENGTH]);
-void uts_set_domainname(const char name[UTS_LENGTH]);
+struct new_utsname {
+	char sysname[UTS_LENGTH], nodename[UTS_LENGTH], release[UTS_LENGTH];
+	char version[UTS_LENGTH], machine[UTS_LENGTH], domainname[UTS_LENGTH];
+};
+
+extern struct mutex uts_lock;
+extern struct new_utsname uts_names; /* uts_lock */
 
 #endif

@@ -49,25 +49,9 @@
 
 #define RENAME_NOREPLACE 1
 
-#define CLOSE_RANGE_UNSHARE 2
-#define CLOSE_RANGE_CLOEXEC 4
-
 #define PATH_MAX 4096 /* with the NUL */
 #define NAME_MAX 255  /* without it */
-#define SPLICE_F_MOVE 1
-#define SPLICE_F_NONBLOCK 2
-#define SPLICE_F_MORE 4
-#define SPLICE_F_GIFT 8
-
 #define PIPE_BUF 4096
 #define IOV_MAX 1024
-
-/* flock(2) */
-#define LOCK_SH 1
-#define LOCK_EX 2
-#define LOCK_NB 4
-#define LOCK_UN 8
-
-#define POSIX_FADV_NOREUSE 5 /* the last kind of advice */
 
 #endif

@@ -26,23 +26,4 @@
 #define MAP_HUGETLB 0x40000
 #define MAP_FIXED_NOREPLACE 0x100000
 
-#define MREMAP_MAYMOVE 0x1
-#define MREMAP_FIXED 0x2
-#define MREMAP_DONTUNMAP 0x4
-
-#define MS_ASYNC 0x1
-#define MS_INVALIDATE 0x2
-#define MS_SYNC 0x4
-
-#define MADV_NORMAL 0
-#define MADV_RANDOM 1
-#define MADV_SEQUENTIAL 2
-#define MADV_WILLNEED 3
-#define MADV_DONTNEED 4
-#define MADV_FREE 8
-#define MADV_HUGEPAGE 14
-#define MADV_NOHUGEPAGE 15
-#define MADV_DONTDUMP 16
-#define MADV_DODUMP 17
-
 #endif

@@ -1,13 +1,10 @@
-/* Scheduling policies. */
+/* The calls that set scheduling policies. */
 #ifndef UAPI_SCHED_POLICY_H
 #define UAPI_SCHED_POLICY_H
 
 #include <kernel/types.h>
 #include <uapi/sched.h>
 
-#define SCHED_NORMAL 0
-#define SCHED_FIFO 1
-#define SCHED_RR 2
 #define SCHED_BATCH 3
 #define SCHED_IDLE 5
 #define SCHED_DEADLINE 6

@@ -18,10 +18,6 @@ struct timezone {
 	int tz_minuteswest, tz_dsttime;
 };
 
-struct tms {
-	long tms_utime, tms_stime, tms_cutime, tms_cstime;
-};
-
 /* The names under which these appear in the formats of Linux's system call events. */
 #define __kernel_timespec timespec
 #define __kernel_old_timeval timeval

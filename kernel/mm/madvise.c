@@ -4,6 +4,21 @@
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>
 
+#define MS_ASYNC 0x1
+#define MS_INVALIDATE 0x2
+#define MS_SYNC 0x4
+
+#define MADV_NORMAL 0
+#define MADV_RANDOM 1
+#define MADV_SEQUENTIAL 2
+#define MADV_WILLNEED 3
+#define MADV_DONTNEED 4
+#define MADV_FREE 8
+#define MADV_HUGEPAGE 14
+#define MADV_NOHUGEPAGE 15
+#define MADV_DONTDUMP 16
+#define MADV_DODUMP 17
+
 /* Returns -ENOMEM if the range has a hole, having still done the rest. */
 static int advise(unsigned long start, size_t len, bool discard)
 {

@@ -4,6 +4,10 @@
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>
 
+#define MREMAP_MAYMOVE 0x1
+#define MREMAP_FIXED 0x2
+#define MREMAP_DONTUNMAP 0x4
+
 struct remap {
 	unsigned long from, to;
 	size_t old_size, new_size;

@@ -4,6 +4,20 @@
 #include <kernel/uaccess.h>
 #include <uapi/capability.h>
 
+#define CAPABILITY_VERSION_1 0x19980330 /* has only the first 32 capabilities */
+#define CAPABILITY_VERSION_2 0x20071026
+#define CAPABILITY_VERSION_3 0x20080522
+
+struct cap_user_header {
+	uint32_t version;
+	int32_t pid;
+};
+
+/* One of these for each 32 capabilities. */
+struct cap_user_data {
+	uint32_t effective, permitted, inheritable;
+};
+
 #define ALL_CAPABILITIES ((2UL << CAP_LAST_CAP) - 1)
 
 /* Root has every capability, and whoever can become root again is permitted them. */

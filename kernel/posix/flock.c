@@ -4,6 +4,11 @@
 #include <kernel/syscall.h>
 #include <kernel/wait.h>
 
+#define LOCK_SH 1
+#define LOCK_EX 2
+#define LOCK_NB 4
+#define LOCK_UN 8
+
 struct flock {
 	struct list_head link;
 	const struct file *file;

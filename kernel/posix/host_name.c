@@ -6,7 +6,14 @@
 #include <kernel/uaccess.h>
 #include <kernel/uts.h>
 
-static int set_name(void (*set)(const char name[UTS_LENGTH]), const char __user *text, int length)
+static void copy_name(char to[UTS_LENGTH], const char from[UTS_LENGTH])
+{
+	mutex_lock(&uts_lock);
+	memcpy(to, from, UTS_LENGTH);
+	mutex_unlock(&uts_lock);
+}
+
+static int set_name(char field[UTS_LENGTH], const char __user *text, int length)
 {
 	char name[UTS_LENGTH] = { 0 };
 
@@ -16,25 +23,25 @@ static int set_name(void (*set)(const char name[UTS_LENGTH]), const char __user 
 		return -EINVAL;
 	if (copy_from_user(name, text, length))
 		return -EFAULT;
-	set(name);
+	copy_name(field, name);
 	return 0;
 }
 
 SYSCALL_DEFINE2(sethostname, char __user *, name, int, len)
 {
-	return set_name(uts_set_hostname, name, len);
+	return set_name(uts_names.nodename, name, len);
 }
 
 SYSCALL_DEFINE2(setdomainname, char __user *, name, int, len)
 {
-	return set_name(uts_set_domainname, name, len);
+	return set_name(uts_names.domainname, name, len);
 }
 
 static int hostname_show(struct file *file __maybe_unused, struct text *text)
 {
 	char name[UTS_LENGTH];
 
-	uts_get_hostname(name);
+	copy_name(name, uts_names.nodename);
 	text_printf(text, "%s\n", name);
 	return 0;
 }
@@ -44,7 +51,7 @@ static int hostname_store(struct file *file __maybe_unused, const char *value)
 	char name[UTS_LENGTH] = { 0 };
 
 	strlcpy(name, value, sizeof(name));
-	uts_set_hostname(name);
+	copy_name(uts_names.nodename, name);
 	return 0;
 }
 

@@ -2,6 +2,8 @@
 #include <kernel/fd_table.h>
 #include <kernel/syscall.h>
 
+#define POSIX_FADV_NOREUSE 5 /* the last kind of advice */
+
 #define SYNC_FILE_RANGE_FLAGS 0x7 /* wait before, write, wait after */
 
 /* Every filesystem lives in memory, so only a disk has anything to flush. */

@@ -4,6 +4,9 @@
 #include <kernel/syscall.h>
 #include <uapi/sched.h>
 
+#define CLOSE_RANGE_UNSHARE 2
+#define CLOSE_RANGE_CLOEXEC 4
+
 SYSCALL_DEFINE1(unshare, unsigned long, unshare_flags)
 {
 	struct fs_context *old = current->fs, *new;

@@ -7,7 +7,7 @@
  */
 #include "run_queue.h"
 
-#include <uapi/sched_policy.h>
+#include <uapi/sched.h>
 
 u64 realtime_share_ns = REALTIME_PERIOD_NS / 100 * 95;
 
