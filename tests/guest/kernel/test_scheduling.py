@@ -13,7 +13,8 @@ SETTINGS = "/proc/sys/kernel"
 
 @pytest.mark.parametrize("case", [
     "policies-are-checked-and-inherited", "users-rise-only-to-their-limit", "priority-is-strict",
-    "only-round-robin-takes-turns", "waiting-tasks-move-to-lower-cpus"])
+    "only-round-robin-takes-turns", "waiting-tasks-move-to-lower-cpus",
+    "time-without-sleep-is-limited"])
 def test_case(guest, case):
     assert guest.run(f"realtime-cases {case}") == ("ok\n", 0)
 

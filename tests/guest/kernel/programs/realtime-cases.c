@@ -243,6 +243,26 @@ static void waiting_tasks_move_to_lower_cpus(void)
 	reap_all();
 }
 
+static void spin_within_a_limit(void)
+{
+	CHECK(setrlimit(RLIMIT_RTTIME, &(struct rlimit){ 10000, 30000 }) == 0);
+	CHECK(set_policy(0, SCHED_FIFO, 1) == 0);
+	for (;;)
+		continue;
+}
+
+static void spin_and_ignore_the_warning(void)
+{
+	signal(SIGXCPU, SIG_IGN);
+	spin_within_a_limit();
+}
+
+static void time_without_sleep_is_limited(void)
+{
+	CHECK(killed_by(spawn(spin_within_a_limit), SIGXCPU));
+	CHECK(killed_by(spawn(spin_and_ignore_the_warning), SIGKILL));
+}
+
 static void stop_the_runaway(void)
 {
 	shared->stop = true;
@@ -274,6 +294,7 @@ int main(int argc, char **argv)
 		{ "priority-is-strict", priority_is_strict },
 		{ "only-round-robin-takes-turns", only_round_robin_takes_turns },
 		{ "waiting-tasks-move-to-lower-cpus", waiting_tasks_move_to_lower_cpus },
+		{ "time-without-sleep-is-limited", time_without_sleep_is_limited },
 		{ "a-runaway-leaves-time-for-others", a_runaway_leaves_time_for_others },
 		{ "a-runaway-takes-all", a_runaway_takes_all },
 	};
