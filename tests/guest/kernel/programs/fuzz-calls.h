@@ -166,6 +166,7 @@ static const struct call user_calls[] = {
 	{ SYS_timer_gettime, "nb" },
 	{ SYS_timer_getoverrun, "n" },
 	{ SYS_timer_delete, "n" },
+	{ SYS_ptrace, "npnn" },
 	{ SYS_kill, "pn" },
 	{ SYS_tkill, "pn" },
 	{ SYS_tgkill, "ppn" },

@@ -190,8 +190,9 @@ static void run_round(unsigned long number)
 static void await_round(pid_t round, long at_start, const sigset_t *child_signal)
 {
 	volatile long *made = &counts->by_worker[worker];
+	int status;
 
-	while (waitpid(round, NULL, WNOHANG) != round) {
+	while (waitpid(round, &status, WNOHANG) != round || WIFSTOPPED(status)) {
 		long before = *made;
 
 		if (sigtimedwait(child_signal, NULL, &(struct timespec){ 0, STUCK_NS }) < 0 &&
