@@ -204,6 +204,24 @@ def test_memory_does_not_grow_with_the_recording(make):
     assert status == 0 and kib < 32 << 10
 
 
+def test_a_compressed_file_gives_the_same_in_bounded_memory(make, tmp_path):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (48 << 20, 48 << 20))
+
+    def pages(first, step):
+        return (page(*((time + at, 7, "knock", time, 0, 0, bytes(1300)) for at in range(3)),
+                     lost=time % 7) for time in range(first, 60000, step))
+
+    plain, packed = make(pages(1, 6), pages(4, 12)), tmp_path / "packed.dat"
+    subprocess.run(["trace-cmd", "convert", "-i", plain, "-o", packed, "--compression", "zstd"],
+                   check=True, capture_output=True)
+    assert plain.stat().st_size > 56 << 20 > 8 * packed.stat().st_size
+    results = [tracekern("export", each, "-o", "/dev/stdout", preexec_fn=limit_memory)
+               for each in (plain, packed)]
+    assert [each.returncode for each in results] == [0, 0]
+    assert results[0].stdout.splitlines() == results[1].stdout.splitlines()
+
+
 def patched(offset, data):
     return lambda whole: whole[:offset] + data + whole[offset + len(data):]
 

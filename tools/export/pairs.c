@@ -121,9 +121,9 @@ bool timeline_add_syscall(struct timeline *timeline, const struct record *record
 	if (!field || !suffix || (*suffix && (*suffix != '_' || !suffix[1])))
 		return false;
 
+	const char *name = *suffix ? suffix + 1 : syscall_name(record, number, &thread->is_64_bit);
 	struct syscall new = {
-		.slice = { "syscall", *suffix ? suffix + 1 : syscall_name(number),
-			   arguments_of(record, field), timeline->now },
+		.slice = { "syscall", name, arguments_of(record, field), timeline->now },
 		.key = { syscall_kind, true, number },
 		.source = is_raw ? RAW_SYSCALLS : SYSCALLS,
 		.is_named = *suffix,

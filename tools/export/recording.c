@@ -2,6 +2,7 @@
 
 #include "process.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@
 struct recording recording;
 static GHashTable *symbols;
 static char *real_path;
+static int file;
 
 static void add_instance(const char *name, struct tracecmd_input *handle)
 {
@@ -62,8 +64,19 @@ static void read_note(const char *line)
 		set_clock(words[2], words[1]);
 }
 
+struct tracecmd_input *recording_reopen(void)
+{
+	/* Through the descriptor, since the name may have come to mean another file. */
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+
+	process_check_progress();
+	return tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+}
+
 void recording_open(const char *path)
 {
+	const char *compression = NULL, *version;
+
 	tracecmd_set_loglevel(TEP_LOG_WARNING);
 	/* It warns of print formats that it cannot parse, which Linux has and we do not use. */
 	tep_set_loglevel(TEP_LOG_NONE);
@@ -73,7 +86,10 @@ void recording_open(const char *path)
 
 	if (!handle)
 		fail(DAMAGED, "libtracecmd cannot open it");
+	file = open(path, O_RDONLY);
 	real_path = realpath(path, NULL);
+	tracecmd_get_file_compress_proto(handle, &compression, &version);
+	recording.is_compressed = compression && !equal(compression, "none");
 	recording.tep = tracecmd_get_tep(handle);
 	recording.is_big_endian = tep_is_file_bigendian(recording.tep);
 	recording.cpus = MAX(tep_get_cpus(recording.tep), 0);

@@ -14,7 +14,7 @@ struct instance {
 
 struct recording {
 	struct tep_handle *tep;
-	bool is_big_endian;
+	bool is_big_endian, is_compressed;
 	int cpus;
 	const char *uname;
 	GPtrArray *instances; /* the main buffer is first */
@@ -28,6 +28,9 @@ struct recording {
 extern struct recording recording;
 
 void recording_open(const char *path);
+
+/* A further handle for the main buffer, which the caller closes. */
+struct tracecmd_input *recording_reopen(void);
 
 /* To be told of each record's size, so that what has been read does not stay resident. */
 void recording_note_read(int size);

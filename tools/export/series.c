@@ -7,6 +7,7 @@
 #define UPTIME_HZ 100
 #define SHOWN_TICK 1000 /* nanoseconds, for a clock whose rate is not known */
 #define RECORDS_PER_CHECK 1024
+#define MOST_UNPACKED (8 << 20) /* bytes of records */
 
 static const char *clock_of(const struct instance *instance)
 {
@@ -100,6 +101,41 @@ static void advance(struct series *series, int index)
 		g_array_remove_index(series->heads, index);
 }
 
+static void close_handle(void *handle)
+{
+	tracecmd_close(handle);
+}
+
+/* libtracecmd 3.1.6 frees what it has decompressed only when the handle is closed. */
+static void renew_handles(struct series *series)
+{
+	g_autoptr(GPtrArray) old G_GNUC_UNUSED = series->handles;
+	struct tracecmd_input *top = recording_reopen();
+
+	series->handles = g_ptr_array_new_with_free_func(close_handle);
+	series->unpacked = 0;
+	for (unsigned i = 0; i < recording.instances->len; i++) {
+		struct instance *instance = recording.instances->pdata[i];
+
+		if (!equal(clock_of(instance), series->clock))
+			continue;
+		instance->handle = i && top ? tracecmd_buffer_instance_handle(top, i - 1) : top;
+		if (!instance->handle)
+			fail(DAMAGED, "libtracecmd cannot open it again");
+		if (i)
+			g_ptr_array_add(series->handles, instance->handle);
+	}
+	g_ptr_array_add(series->handles, top);
+	for (unsigned i = 0; i < series->heads->len; i++) {
+		struct record *record = head(series, i);
+		struct instance *instance = record->instance;
+
+		if (tracecmd_set_cursor(instance->handle, record->cpu, record->raw->offset) < 0 ||
+		    !record_read(record, instance, record->cpu))
+			fail(DAMAGED, "a record of CPU %d cannot be found again", record->cpu);
+	}
+}
+
 static int64_t nanoseconds(const struct series *series, uint64_t ticks)
 {
 	uint64_t rate = series->rate;
@@ -113,6 +149,8 @@ const struct record *series_next(struct series *series)
 {
 	if (series->taken >= 0)
 		advance(series, series->taken);
+	if (recording.is_compressed && series->unpacked > MOST_UNPACKED)
+		renew_handles(series);
 	series->taken = series->heads->len ? earliest(series) : -1;
 	if (series->taken < 0 || series->count++ % RECORDS_PER_CHECK == 0)
 		process_check_progress();
@@ -121,6 +159,7 @@ const struct record *series_next(struct series *series)
 
 	struct record *record = head(series, series->taken);
 
+	series->unpacked += record->size;
 	record->is_copy = series->copies && copies_recognise(series->copies, record);
 	record->time = nanoseconds(series, record->time);
 	return record;

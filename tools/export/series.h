@@ -11,6 +11,10 @@ struct series {
 	int taken;     /* the head that was last given out, or -1 */
 	unsigned count;
 	struct copies *copies; /* NULL for a single instance */
+
+	/* For a compressed file. */
+	GPtrArray *handles; /* that the series has opened for itself */
+	size_t unpacked;    /* bytes of records since then */
 };
 
 /* The main buffer's clock is first. Clocks without records are left out. */

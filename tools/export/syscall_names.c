@@ -1,7 +1,6 @@
 #include "syscall_names.h"
 
 #include "../../include/uapi/unistd.h"
-#include "recording.h"
 
 /* How a file of this kernel is recognised if it has no uname: where its first release has this. */
 #define SYSCALL_ENTRY 0xffffffff8010a050
@@ -34,33 +33,66 @@ static const char *manual_name(const char *name)
 	return name;
 }
 
-/* Another kernel's or architecture's numbers mean other calls: it has only its own names. */
-static GHashTable *known_names(void)
+/* Only a 64-bit program has more than 32 bits in an argument. */
+static bool has_wide_argument(const struct record *record)
 {
-	GHashTable *names = recording.syscall_names;
+	const struct field *field = record_field(record, "args");
+	struct bytes bytes = field ? field_bytes(record, field) : (struct bytes){ 0 };
 
-	if (g_hash_table_size(names) || !is_x86_64_linux())
-		return names;
-	for (size_t i = 0; i < G_N_ELEMENTS(x86_64_names); i++)
-		if (x86_64_names[i])
-			g_hash_table_insert(names, GINT_TO_POINTER(i),
-					    (char *)manual_name(x86_64_names[i]));
-	return names;
+	for (int at = 0; field && at + field->element_size <= bytes.size; at += field->element_size)
+		if (field_number(field, bytes.start + at) > UINT32_MAX)
+			return true;
+	return false;
 }
 
-const char *syscall_name(int64_t number)
+/* Linux has other numbers for a 32-bit program, and its records do not say which they use. */
+static bool follow_width(const struct record *record, int64_t number, bool *is_64_bit)
 {
-	static GHashTable *names;
+	bool is_exec = number == __NR_execve || number == __NR_execveat;
+	bool is_entry = record_is(record, "raw_syscalls", "sys_enter");
+	/* The exit of an exec has the new program's number for it. */
+	bool proven = *is_64_bit || (is_entry ? has_wide_argument(record) : is_exec);
+
+	*is_64_bit = proven && !(is_entry && is_exec);
+	return proven;
+}
+
+/* Another kernel's or architecture's numbers mean other calls: it has only its own names. */
+static const char *find_name(int64_t number, bool *may_be_32_bit)
+{
+	static enum {
+		UNDECIDED,
+		OWN_NAMES,
+		LINUX,
+		OLD_TRACEKERN
+	} kind;
+
+	if (!kind)
+		kind = g_hash_table_size(recording.syscall_names) || !is_x86_64_linux() ? OWN_NAMES
+		       : *recording.uname						? LINUX
+					  : OLD_TRACEKERN;
+	*may_be_32_bit = kind == LINUX;
+	if (number < 0 || number > INT32_MAX)
+		return NULL;
+	if (kind == OWN_NAMES)
+		return g_hash_table_lookup(recording.syscall_names, GINT_TO_POINTER((int)number));
+	if ((size_t)number >= G_N_ELEMENTS(x86_64_names) || !x86_64_names[number])
+		return NULL;
+	return manual_name(x86_64_names[number]);
+}
+
+const char *syscall_name(const struct record *record, int64_t number, bool *is_64_bit)
+{
 	static GString *unknown;
+	bool may_be_32_bit;
+	const char *name = find_name(number, &may_be_32_bit);
+	bool is_certain = !may_be_32_bit || follow_width(record, number, is_64_bit);
 
-	if (!names)
-		names = known_names();
-
-	const char *name = g_hash_table_lookup(names, GINT_TO_POINTER((int)number));
-
-	if (name && number == (int)number)
+	if (name && is_certain)
 		return name;
 	append(text_reset(&unknown), "syscall ");
 	append_decimal(unknown, number, true);
+	if (name)
+		g_string_append_printf(unknown, " (%s if 64-bit)", name);
 	return unknown->str;
 }

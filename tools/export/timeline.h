@@ -45,6 +45,7 @@ struct thread {
 
 	int64_t returned_from; /* its last system call */
 	unsigned returned_by;  /* the source that ended that, or 0 */
+	bool is_64_bit;	       /* as far as its system calls show */
 };
 
 /* Of one clock. */
