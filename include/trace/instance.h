@@ -56,7 +56,8 @@ struct trace_instance {
 	struct trace_error_log errors;
 };
 
-extern struct trace_instance *trace_instances;		  /* control */
+extern struct trace_instance *trace_instances; /* control */
+extern uint64_t trace_written_to_removed;      /* control: records of instances that are gone */
 extern const char *trace_option_names[TRACE_OPTIONS_MAX]; /* up to a NULL */
 
 /* Makes an instance with rings of `kib` KiB, recording, with no event enabled. */

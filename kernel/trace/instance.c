@@ -9,6 +9,7 @@
 #define DEFAULT_WAKE_PERCENT 50
 
 struct trace_instance *trace_instances;
+uint64_t trace_written_to_removed;
 
 const char *trace_option_names[TRACE_OPTIONS_MAX] = {
 	[TRACE_OPTION_OVERWRITE] = "overwrite",
@@ -111,6 +112,11 @@ int trace_instance_destroy(struct trace_instance *instance)
 		link = &(*link)->next;
 	trace_publish(*link, instance->next);
 	trace_port_wait_for_probes();
+	trace_for_each_cpu(cpu, TRACE_ALL_CPUS) {
+		for (int i = 0; i < 2; i++)
+			trace_written_to_removed +=
+				ring_count(&instance->buffers[cpu].rings[i]).written;
+	}
 	instance_free(instance);
 	return 0;
 }

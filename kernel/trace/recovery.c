@@ -106,6 +106,7 @@ void trace_recovery_init(void)
 		trace_recovery_add(layout[i].name, layout[i].value);
 	trace_recovery_add("cpus", trace_port_cpu_count());
 	trace_recovery_add("instances", (uintptr_t)&trace_instances);
+	trace_recovery_add("instances.removed", (uintptr_t)&trace_written_to_removed);
 	event_entries = &header.entries[header.count];
 	trace_recovery_add("events", (uintptr_t)trace_event_ids.events);
 	if (trace_recovery_add("events.limit", trace_event_ids.size))

@@ -152,8 +152,22 @@ def test_readers_clears_resizes_and_new_instances_are_followed(guest, tmp_path):
     text = report(tmp_path / "trace.dat")
     assert numbered(text, 1)[:1700] == [*range(1, 1601), *range(1608, 1708)]
     assert_kept_or_marked(text, 1, "mark ", 1, written - 5)
-    assert sum(counts(tally(follower.finish())[0].encode())) == written + 1
+    assert sum(counts(tally(follower.finish()).encode())) == written + 1
     assert re.search(r"^late: +true-\d+ .* sched_process_exit: +comm=true", text, re.M)
+
+
+def test_what_goes_with_a_removed_instance_is_counted(boot, tmp_path):
+    guest = boot(memory=64)
+    marks = "for i in 1 2 3; do echo mark $i; done"
+    with following(guest.ram, tmp_path) as follower:
+        guest.check(f"cd {ROOT}/instances; mkdir seen; {marks} >seen/trace_marker")
+        follower.follow()
+        follower.follow()
+        guest.check(f"cd {ROOT}/instances; mkdir unseen; {marks} >seen/trace_marker; "
+                    f"{marks} >unseen/trace_marker; rmdir seen unseen")
+        follower.follow()
+    assert counts(tally(follower.finish()).encode()) == (3, 6)
+    assert report(tmp_path / "trace.dat").count(" mark ") == 3
 
 
 @pytest.mark.parametrize("change", [":", "echo >trace", "echo 24 >buffer_size_kb"])

@@ -54,9 +54,7 @@ def attach(options: Options) -> int:
         notes.append(f"{options.image}: {ending}; the recording ends there")
     else:
         notes += [f"{path}: {omission}" for omission in follower.names.omissions]
-    if follower.removed:
-        notes.append(f"{path}: the very last events of a removed instance may be uncounted")
-    for line in *notes, f"{path}: {tally(instances)[0]}":
+    for line in *notes, f"{path}: {tally(instances)}":
         say(os.fsencode(f"tracekern: {line}\n"))
     return ending.status if ending else 0
 

@@ -78,7 +78,7 @@ def decode(options: Options) -> int:
     counts = statistics(buffers.tracks())
     unsent, missing = counts["overrun"], counts["dropped events"]
     causes = f" ({unsent:,} not sent, {missing:,} not captured)" if unsent or missing else ""
-    say(os.fsencode(f"tracekern: {path}: {tally([buffers])[0]}{causes}\n"))
+    say(os.fsencode(f"tracekern: {path}: {tally([buffers])}{causes}\n"))
     return 0 if decoder.restart is None else Stopped.status
 
 

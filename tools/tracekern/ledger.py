@@ -106,8 +106,8 @@ class Ledger(Generic[Data]):
         return position, stretch
 
 
-def tally(instances: list[Buffers]) -> tuple[str, bool]:
-    """The events kept and lost, in words, and whether a larger ring would have lost fewer."""
+def tally(instances: list[Buffers]) -> str:
+    """The events kept and lost, in words."""
     counts = statistics([track for instance in instances for track in instance.tracks()])
     kept, lost = counts["read events"], counts["overrun"] + counts["dropped events"]
-    return f"{kept:,} event{'s' * (kept != 1)} kept, {lost:,} lost", counts["overrun"] > 0
+    return f"{kept:,} event{'s' * (kept != 1)} kept, {lost:,} lost"

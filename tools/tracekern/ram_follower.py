@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from .buffers import Buffers
 from .errors import Failure
-from .ledger import Ledger, Source, Stretch
+from .ledger import Counts, Ledger, Source, Stretch
 from .ram_description import RamDescription
 from .ram_image import PAGE, BadImage, RamImage, damaged
 from .ram_live_ring import Batch, Copy, LiveRing
 from .ram_trace import name_and_clock
 
 STEADY_CLOCK = "local"  # The port's own. Others, such as tai, may be set back.
+REMOVED = Source(-1, 0, 0, "@removed", STEADY_CLOCK)  # for what went with its instance, unseen
 
 
 class Rebooted(Failure):
@@ -70,7 +71,7 @@ class Follower:
         self._seen_ids: set[int] = set()
         self.names = RamDescription(image)
         self.trouble: str | None = None
-        self.removed = 0  # instances
+        self._written_to_removed = 0
         self.is_behind = False
 
     def follow(self) -> None:
@@ -79,6 +80,7 @@ class Follower:
         try:
             batches = {instance: self._read_rings(instance) for instance in self._listed}
             self._read_new_formats([batch for each in batches.values() for _, batch in each])
+            written_to_removed = self._read_written_to_removed()
             self._check_header()
             self._listed = self._list_instances()
         except BadImage as error:
@@ -92,8 +94,7 @@ class Follower:
             self._keep(source, batch)
         if self._listed != list(batches):  # Trouble may have been with what has gone.
             self.trouble, self.is_behind = None, True
-        serials = {instance.serial for instance in self._listed}
-        self.removed += sum(instance.serial not in serials for instance in batches)
+        self._written_to_removed = written_to_removed
 
     def read_names(self) -> None:
         """Call this now and then, since they would be lost with a reboot."""
@@ -110,7 +111,15 @@ class Follower:
             self._settle(progress)
             if progress.batch:
                 self._ledger.count_losses(progress.source, progress.batch.total)
+        listed = {instance.serial for instance in self._listed}
+        seen = sum(sum(each.batch.total) for each in self._rings.values()
+                   if each.batch and each.source.serial not in listed)
+        self._ledger.count_losses(REMOVED, Counts(self._written_to_removed - seen))
         return self._ledger.instances()
+
+    def _read_written_to_removed(self) -> int:
+        address = self._image.header.get("instances.removed")
+        return self._image.number(address) if address else 0
 
     def _check_header(self) -> None:
         with suppress(BadImage):

@@ -49,8 +49,7 @@ def record(options: Options) -> int:
         say(os.fsencode(f"tracekern: the earlier {path} is now {output.moved_to}\n"))
     for omission in trace.omissions:
         say(os.fsencode(f"tracekern: {path}: {omission}\n"))
-    counts, _ = tally(instances)
-    say(os.fsencode(f"tracekern: {path}: {counts}\n"))
+    say(os.fsencode(f"tracekern: {path}: {tally(instances)}\n"))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
