@@ -12,7 +12,7 @@
 
 static DEFINE_KMEM_CACHE(inode_cache, "inode", struct inode);
 
-static struct spinlock aliases_lock;
+static DEFINE_MUTEX(aliases_lock);
 static const struct inode_ops no_inode_ops;
 static const char root_name[] = "/";
 
@@ -90,14 +90,14 @@ static struct dentry *find_alias(struct inode *inode, const struct inode *dir, c
 {
 	struct dentry *alias, *found = NULL;
 
-	spin_lock(&aliases_lock);
+	mutex_lock(&aliases_lock);
 	list_for_each_entry(alias, &inode->dentry.alias, alias) {
 		if (has_name(alias, dir, name)) {
 			found = alias;
 			found->refs++;
 		}
 	}
-	spin_unlock(&aliases_lock);
+	mutex_unlock(&aliases_lock);
 	return found;
 }
 
@@ -116,9 +116,9 @@ struct dentry *dentry_find(struct inode *inode, struct inode *dir, const char *n
 	copy = !named && size <= sizeof(inode->short_name) ? inode->short_name : kmalloc(size);
 	if (copy && named && (dentry = kmalloc(sizeof(*dentry)))) {
 		dentry_init(dentry, inode);
-		spin_lock(&aliases_lock);
+		mutex_lock(&aliases_lock);
 		list_add(&dentry->alias, &inode->dentry.alias);
-		spin_unlock(&aliases_lock);
+		mutex_unlock(&aliases_lock);
 	}
 	if (!copy || !dentry) {
 		kfree(copy);
@@ -135,12 +135,12 @@ static bool add_refs(struct dentry *dentry, int change)
 
 	if (dentry == &dentry->d_inode->dentry)
 		return false;
-	spin_lock(&aliases_lock);
+	mutex_lock(&aliases_lock);
 	dentry->refs += change;
 	last = !dentry->refs;
 	if (last)
 		list_del(&dentry->alias);
-	spin_unlock(&aliases_lock);
+	mutex_unlock(&aliases_lock);
 	return last;
 }
 

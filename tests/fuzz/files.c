@@ -121,11 +121,6 @@ bool file_space_has_room(void)
 	return true;
 }
 
-bool mem_can_spare(size_t pages __maybe_unused)
-{
-	return true;
-}
-
 size_t ksize(const void *ptr)
 {
 	return malloc_usable_size(ptr);
