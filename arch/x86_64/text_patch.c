@@ -19,6 +19,7 @@
 #include <arch/site.h>
 #include <arch/text_patch.h>
 #include <arch/traps.h>
+#include <kernel/init.h>
 #include <kernel/page.h>
 #include <kernel/printk.h>
 #include <kernel/smp.h>
@@ -124,7 +125,8 @@ __notrace void text_patch_write(void *address, const void *bytes, size_t length)
 	text_patch_cost.writes++;
 	for (size_t done = 0, part; done < length; done += part) {
 		unsigned long at = (unsigned long)address + done;
-		void *to = (void *)paging_translate(at);
+		void *to = at < (unsigned long)_end ? phys_to_virt(virt_to_phys((void *)at))
+						    : (void *)paging_translate(at);
 
 		part = min(length - done, PAGE_SIZE - PAGE_OFFSET(at));
 		/* A whole site is by far the commonest, and takes two moves rather than a call. */

@@ -32,8 +32,7 @@ struct bpf_map_shape {
 struct bpf_fact {
 	bool reached;
 	bool starts_function;
-	bool passes_code; /* at a helper's call: its first argument becomes the struct bpf_code */
-	bool guarded;	  /* at a load: its address may be anything */
+	bool guarded;	     /* at a load: its address may be anything */
 	uint16_t stack_size; /* at a function's start: a multiple of 8 */
 	uint64_t
 		cleared; /* there too: the stack's words that must start as 0, from r10 downwards */

@@ -39,7 +39,6 @@ struct bpf_helper {
 	enum bpf_result result;
 	enum bpf_argument arguments[BPF_ARGUMENTS];
 	uint32_t map_types;
-	bool takes_code; /* it gets the program's struct bpf_code in place of the context */
 	bool writes_map; /* refused for a map with BPF_F_RDONLY_PROG */
 	bool gpl_only;
 };

@@ -2,7 +2,7 @@
 #ifndef KERNEL_PERF_H
 #define KERNEL_PERF_H
 
-#include <arch/percpu.h>
+#include <arch/probe_word.h>
 #include <kernel/compiler.h>
 #include <uapi/bpf.h>
 
@@ -10,44 +10,38 @@
 
 struct pt_regs;
 
-/* What a program can learn of the place where it is attached. Immutable while it is. */
-struct perf_attachment {
-	u64 cookie;
-	unsigned long function; /* whose entry or return it is; or 0 */
-};
-
 /* The part of a BPF program that perf events and tracepoints use. */
 struct perf_runner {
 	u64 (*entry)(const void *context); /* immutable */
 	u64 skipped; /* atomic: runs skipped because the program was already running on the CPU */
-	struct {
-		/* For what, or NULL. An interrupt leaves it as it found it. */
-		const struct perf_attachment *running __aligned(64);
-	} cpus[MAX_CPUS];
 };
 
+/*
+ * A program in one place, and what it can learn of that. Immutable while it is attached.
+ *
+ * A CPU's probe word points to the attachment that it is running, or is NULL. A run inside another
+ * uses a copy on its stack, whose `outer` makes a list of them all.
+ */
+struct perf_attachment {
+	struct perf_runner *runner;
+	u64 cookie;
+	unsigned long function; /* whose entry or return it is; or 0 */
+	const struct perf_attachment *outer;
+};
+
+u32 perf_run_nested(const void *context, const struct perf_attachment *attachment);
+
 /* Gives the program's result, or 0 if it was skipped. Context: probe. */
-static inline u32 perf_run_at(struct perf_runner *runner, const struct perf_attachment *attachment,
-			      const void *context)
+static __always_inline u32 perf_run(const struct perf_attachment *attachment, const void *context)
 {
-	const struct perf_attachment **running = &runner->cpus[cpu_id()].running;
 	u32 result;
 
-	if (unlikely(*running)) {
-		__atomic_add_fetch(&runner->skipped, 1, __ATOMIC_RELAXED);
-		return 0;
-	}
-	WRITE_ONCE(*running, attachment);
-	result = runner->entry(context);
-	WRITE_ONCE(*running, NULL);
+	if (unlikely(probe_word_is_set()))
+		return perf_run_nested(context, attachment);
+	probe_word_set(attachment);
+	result = attachment->runner->entry(context);
+	probe_word_set(NULL);
 	return result;
-}
-
-static inline u32 perf_run(struct perf_runner *runner, const void *context)
-{
-	static const struct perf_attachment nowhere;
-
-	return perf_run_at(runner, &nowhere, context);
 }
 
 /* Where programs come from. Context: task, holding no lock. */

@@ -46,9 +46,12 @@ void syscall_return_in_child(struct pt_regs *regs);
 void syscall_name_once(bool *named, const char *what);
 
 /* What the macros below share, from kernel/tracing/syscall_events.c. */
+typedef void syscall_enter_probe(void *data, long number, const struct pt_regs *regs);
+typedef void syscall_exit_probe(void *data, long number, long result);
+syscall_enter_probe syscall_each_enter;
+syscall_exit_probe syscall_each_exit;
 void syscall_fire_enter(struct tracepoint *tracepoint, long number, const struct pt_regs *regs);
 void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result);
-typedef void syscall_enter_probe(void *data, long number, const struct pt_regs *regs);
 syscall_enter_probe syscall_write0, syscall_write1, syscall_write2, syscall_write3, syscall_write4,
 	syscall_write5, syscall_write6;
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,
@@ -110,8 +113,8 @@ const struct trace_event_class *syscall_exit_class(void);
 		};								\
 		return &class;							\
 	}									\
-	TRACE_LIST_TRACEPOINT(sys_enter_##call, );				\
-	TRACE_LIST_TRACEPOINT(sys_exit_##call, );				\
+	TRACE_LIST_TRACEPOINT(sys_enter_##call, syscall_each_enter, );	\
+	TRACE_LIST_TRACEPOINT(sys_exit_##call, syscall_each_exit, );	\
 	TRACE_LIST_EVENT("syscalls", sys_enter_##call, syscall_class_##call,	\
 			 TRACE_EVENT_UNLABELLED);				\
 	TRACE_LIST_EVENT("syscalls", sys_exit_##call, syscall_exit_class, TRACE_EVENT_UNLABELLED)

@@ -46,10 +46,7 @@ void tracepoint_hooks_apply(void);
 		  tracepoint_hooks_apply, false, NULL },			\
 		on_first, on_last						\
 	};									\
-	TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name,	\
-			      .raw_probe = (trace_function *)__trace_raw_probe_##name, \
-			      .argument_count = __trace_argument_count_##name,	\
-			      .source = &__trace_hooks_##name.source)
+	TRACE_DEFINE_WITH(name, &__trace_hooks_##name.source)
 
 #define DEFINE_EVENT_FN(class_name, name, proto, args, on_first, on_last)	\
 	TRACE_EVENT_OF(class_name, class_name, name, proto, args, true,		\

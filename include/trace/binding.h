@@ -30,7 +30,7 @@ struct trace_binding {
 	trace_handler *handler;
 	struct trace_filter *filter;
 	struct trace_trigger *triggers;
-	struct trace_probe probe;
+	struct trace_probe probe, aside;
 
 	/* Atomic: 0 or 1. Not a bool: triggers swap it, and not every CPU can swap a byte. */
 	unsigned enabled;

@@ -33,6 +33,11 @@
 #define TRACE_WITH_ENTRANCES 0
 #endif
 
+/* With 1, a site calls its probe itself. That suits a port whose probe_enter hook is inline. */
+#ifndef TRACE_WITH_INLINE_FIRING
+#define TRACE_WITH_INLINE_FIRING 0
+#endif
+
 /* The most that trace_port_cpu_count() may be. */
 #ifndef TRACE_CPU_LIMIT
 #define TRACE_CPU_LIMIT 64

@@ -32,6 +32,7 @@ struct trace_event_class {
 	size_t field_count;
 	const char *print_format;
 	trace_function *probe; /* writes a record; its data is a struct trace_binding */
+	trace_function *aside; /* what that calls if the binding has a slow path; or NULL */
 	void (*print)(struct trace_text *text, const struct trace_event *event, const void *record);
 };
 

@@ -107,10 +107,9 @@
  * fast path calls nothing, and name_aside() only a handler, so neither has many registers to save.
  * All else is left to name_slowly(), which first leaves the ring if the fast path has entered it.
  */
-#define TRACE_APART TRACE_UNLISTED static __attribute__((__noinline__))
 #define TRACE_FIXED_WRITER(linkage, name, type, size, fill, proto, args)	\
-	TRACE_APART void name##_slowly(struct trace_binding *__binding TRACE_AFTER_DATA(proto, args), \
-				       struct ring *__entered)			\
+	TRACE_ENTRANCE static void name##_slowly(				\
+		struct trace_binding *__binding TRACE_AFTER_DATA(proto, args), struct ring *__entered) \
 	{									\
 		TRACE_SMALL_RECORD(__small);					\
 		if (__entered)							\
@@ -121,14 +120,14 @@
 		fill((type *)__slot.record TRACE_AFTER_DATA(args, args));	\
 		trace_record_end(__binding, __slot, size);			\
 	}									\
-	TRACE_APART void name##_aside(struct trace_binding *__binding TRACE_AFTER_DATA(proto, args)) \
+	TRACE_ENTRANCE static void name##_aside(struct trace_binding *__binding TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		TRACE_SMALL_RECORD(__small);					\
 		trace_port_describe((struct trace_entry *)&__small, __binding->id); \
 		fill((type *)&__small TRACE_AFTER_DATA(args, args));		\
 		trace_acquire(__binding->handler)(__binding, &__small, size);	\
 	}									\
-	TRACE_UNLISTED linkage void name(void *__data TRACE_AFTER_DATA(proto, args)) \
+	TRACE_ENTRANCE linkage void name(void *__data TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		struct trace_binding *__binding = (struct trace_binding *)__data; \
 		const bool __fits = (size) <= sizeof(struct trace_small_record); \
@@ -162,7 +161,7 @@
 			   sizeof(trace_record_##class##_t), trace_fill_##class, proto, args)
 
 #define TRACE_MAKE_SIZED_PROBE(class, proto, args, fields, assign)		\
-	TRACE_UNLISTED static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
+	TRACE_ENTRANCE static void trace_write_##class(void *__data TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		struct trace_binding *__binding = (struct trace_binding *)__data; \
 		size_t __size = sizeof(trace_record_##class##_t);		\
@@ -180,10 +179,10 @@
 
 /* An event with no sizing has a fixed size. */
 #define TRACE_SECOND(first, second, ...) second
-#define TRACE_PROBE_MAKER(...) \
-	TRACE_SECOND(__VA_OPT__(,) TRACE_MAKE_SIZED_PROBE, TRACE_MAKE_FIXED_PROBE,)
+#define TRACE_IF_SIZED(sized, fixed, ...) TRACE_SECOND(__VA_OPT__(,) sized, fixed,)
 #define TRACE_MAKE_PROBE(class, proto, args, fields, assign)			\
-	TRACE_PROBE_MAKER(TRACE_GATHER(SIZING, fields))(class, proto, args, fields, assign)
+	TRACE_IF_SIZED(TRACE_MAKE_SIZED_PROBE, TRACE_MAKE_FIXED_PROBE,		\
+		       TRACE_GATHER(SIZING, fields))(class, proto, args, fields, assign)
 
 #define TRACE_MAKE_PRINTER(class, printk)					\
 	static void trace_print_##class(struct trace_text *__text,		\
@@ -208,6 +207,9 @@
 			.field_count = TRACE_COUNT(fields),			\
 			.print_format = TRACE_QUOTE printk,			\
 			.probe = (trace_function *)trace_write_##class,		\
+			.aside = sizeof(__record_t) > sizeof(struct trace_small_record) ? NULL : \
+				(trace_function *)TRACE_IF_SIZED(NULL, trace_write_##class##_aside, \
+								 TRACE_GATHER(SIZING, members)), \
 			.print = trace_print_##class,				\
 		};								\
 		return &description;						\

@@ -11,12 +11,14 @@ TRACE_BEGIN_C
 /* Stands for any probe's type; a probe is cast back to its own before it is called. */
 typedef void trace_function(void);
 
+/* A site may call it directly, so one that takes stacks and has no guard is a TRACE_ENTRANCE. */
 struct trace_probe {
-	trace_function *function; /* fixed while attached */
-	void *data;		  /* fixed while attached */
-	struct trace_probe *next; /* write: control; read: probe context */
-	bool guarded;		  /* fixed while attached: it may fire tracepoints itself */
-	unsigned long skipped;	  /* atomic: by the guard */
+	trace_function *function;	    /* fixed while attached */
+	void *data;			    /* fixed while attached */
+	struct trace_probe *next;	    /* write: control; read: probe context */
+	const struct trace_probe *shortcut; /* control: does the same sooner; or NULL */
+	bool guarded;	       /* fixed while attached: it may fire tracepoints itself */
+	unsigned long skipped; /* atomic: by the guard */
 };
 
 struct tracepoint;
@@ -32,16 +34,18 @@ struct trace_source {
 };
 
 struct tracepoint {
-	const char *name;      /* immutable */
-	const char *prototype; /* immutable; NULL if no probe can be registered by name */
-
-	/* Immutable: a probe for a struct trace_raw_tap, or NULL; and how many words it passes. */
-	trace_function *raw_probe;
-	unsigned argument_count;
+	const char *name; /* immutable */
 
 	/* Write: control; read: probe context. */
 	struct trace_probe *probes;
-	struct trace_probe *single; /* the first probe, if it is the only one and needs no guard */
+	const struct trace_probe
+		*single; /* its only probe, if unguarded, or that one's shortcut; or `loop` */
+
+	/* Immutable. */
+	const struct trace_probe *loop; /* calls all of `probes`; NULL if it has no sites */
+	const char *prototype;		/* NULL if no probe can be registered by name */
+	trace_function *raw_probe;	/* a probe for a struct trace_raw_tap, or NULL */
+	unsigned argument_count;	/* how many words that passes */
 
 	/* Set at start-up: the part of the image's table that has all its sites there. */
 	const struct trace_site *sites, *sites_end;
@@ -55,7 +59,8 @@ struct tracepoint {
 struct trace_raw_tap {
 	struct trace_probe probe;
 	struct tracepoint *tracepoint;
-	void (*take)(const struct trace_raw_tap *tap, const uint64_t *arguments);
+	void (*take)(const uint64_t *arguments, void *data);
+	void *data;
 };
 
 /*
@@ -65,6 +70,9 @@ struct trace_raw_tap {
 void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe);
 void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe);
 void tracepoint_apply(void);
+
+/* Chooses `single` afresh, as after a change of shortcut. The old one may run until a wait. */
+void tracepoint_update_single(struct tracepoint *tracepoint);
 
 /* Makes the next tracepoint_apply() patch the sites of an image that was just added. */
 void trace_sites_added(void);

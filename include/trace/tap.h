@@ -18,18 +18,18 @@ struct trace_event *trace_tappable_event(uint64_t id);
 int trace_tap_open(struct trace_binding *tap, struct trace_event *event, trace_handler *take);
 void trace_tap_close(struct trace_binding *tap);
 
-typedef void trace_raw_handler(const struct trace_raw_tap *tap, const uint64_t *arguments);
+typedef void trace_raw_handler(const uint64_t *arguments, void *data);
 
 /* The same for a tracepoint's arguments. */
 struct tracepoint *trace_tappable_tracepoint(struct trace_span name);
 int trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-		       trace_raw_handler *take);
+		       trace_raw_handler *take, void *data);
 void trace_raw_tap_close(struct trace_raw_tap *tap);
 
 /* Instead of opening, for one that attaches the tap's probe as part of a larger request. */
 void trace_tap_init(struct trace_binding *tap, struct trace_event *event, trace_handler *take);
 void trace_raw_tap_init(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-			trace_raw_handler *take);
+			trace_raw_handler *take, void *data);
 
 /* Opens a tap that was initialised, and perhaps given another probe to run before its event's. */
 int trace_tap_attach(struct trace_binding *tap);

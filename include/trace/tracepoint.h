@@ -39,6 +39,11 @@ jumped:                                                 \
 #endif
 
 #define TRACE_OUT_OF_LINE static TRACE_ENTRANCE TRACE_NO_CLONE __attribute__((__unused__))
+#if TRACE_WITH_INLINE_FIRING
+#define TRACE_FIRING TRACE_INLINE __attribute__((__unused__))
+#else
+#define TRACE_FIRING TRACE_OUT_OF_LINE
+#endif
 
 /* clang-format off */
 
@@ -49,26 +54,22 @@ jumped:                                                 \
 #define TRACE_CALL(probe, type, args) \
 	((type *)(probe)->function)((probe)->data TRACE_AFTER_DATA(args, args))
 
-/*
- * Defines `fire`, which calls each probe of a tracepoint in turn as a `type`. A single probe is
- * the usual case, and is kept apart from the loop, which has to save every argument. The tracepoint
- * comes first, where a probe has its data, so that the arguments stay in their registers.
- */
-#define TRACE_DISPATCHER(fire, proto, args, type)				\
-	TRACE_OUT_OF_LINE void fire##_each(struct tracepoint *__which TRACE_AFTER_DATA(proto, args)) \
+/* Defines `each`: the probe that calls all of a tracepoint's in turn, as a `type`. */
+#define TRACE_MAKE_LOOP(linkage, each, proto, args, type)			\
+	linkage void each(void *__which TRACE_AFTER_DATA(proto, args))		\
 	{									\
-		for (struct trace_probe *__probe = trace_probe_enter(__which); __probe; \
-		     __probe = trace_probe_leave(__probe))			\
+		for (struct trace_probe *__probe = trace_probe_enter((struct tracepoint *)__which); \
+		     __probe; __probe = trace_probe_leave(__probe))		\
 			TRACE_CALL(__probe, type, args);			\
-	}									\
-	TRACE_OUT_OF_LINE void fire(struct tracepoint *__which TRACE_AFTER_DATA(proto, args)) \
+	}
+
+/* The tracepoint comes first, where a probe has its data, so the arguments stay in their registers. */
+#define TRACE_MAKE_FIRE(linkage, fire, proto, args, type)			\
+	linkage void fire(struct tracepoint *__which TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		trace_port_probe_enter();					\
-		struct trace_probe *__probe = trace_acquire(__which->single);	\
-		if (trace_likely(__probe))					\
-			TRACE_CALL(__probe, type, args);			\
-		else								\
-			fire##_each(__which TRACE_AFTER_DATA(args, args));	\
+		const struct trace_probe *__probe = trace_acquire(__which->single); \
+		TRACE_CALL(__probe, type, args);				\
 		trace_port_probe_leave();					\
 	}
 
@@ -101,13 +102,12 @@ jumped:                                                 \
 
 #define TRACE_MAKE_RAW_PROBE(name, proto, args)					\
 	enum { __trace_argument_count_##name = TRACE_COUNT_ARGUMENTS args };	\
-	static __attribute__((__unused__)) void					\
-	__trace_raw_probe_##name(void *__tap TRACE_AFTER_DATA(proto, args))		\
+	TRACE_OUT_OF_LINE void __trace_raw_probe_##name(void *__tap TRACE_AFTER_DATA(proto, args)) \
 	{									\
 		const uint64_t __words[] = { TRACE_WORDS args };		\
 		const struct trace_raw_tap *__raw = (const struct trace_raw_tap *)__tap; \
 										\
-		__raw->take(__raw, __words);					\
+		__raw->take(__words, __raw->data);					\
 	}
 
 /* The parameters and their names, as text. */
@@ -116,7 +116,6 @@ jumped:                                                 \
 /*
  * Declares trace_NAME(), which fires the tracepoint, trace_NAME_enabled(), and
  * register_trace_NAME() and unregister_trace_NAME(), as <trace/registration.h> describes them.
- * The calls stay out of line so that a disabled site costs its function no registers.
  */
 #define DECLARE_TRACE(name, proto, args) TRACE_DECLARE_IF(name, proto, args, true)
 #define TRACE_DECLARE_IF(name, proto, args, condition)				\
@@ -125,7 +124,8 @@ jumped:                                                 \
 	static const char __trace_prototype_##name[] __attribute__((__unused__)) = \
 		TRACE_PROTOTYPE(proto, args);					\
 	TRACE_MAKE_RAW_PROBE(name, proto, args)					\
-	TRACE_DISPATCHER(__trace_fire_##name, proto, args, trace_probe_##name##_t) \
+	TRACE_MAKE_LOOP(TRACE_OUT_OF_LINE, __trace_each_##name, proto, args, trace_probe_##name##_t) \
+	TRACE_MAKE_FIRE(TRACE_FIRING, __trace_fire_##name, proto, args, trace_probe_##name##_t) \
 	TRACE_INLINE __attribute__((__unused__)) bool trace_##name##_enabled(void) \
 	{									\
 		return trace_site_on(__tracepoint_##name);			\
@@ -152,17 +152,22 @@ jumped:                                                 \
 #define TRACE_IN_SECTION(section) \
 	__attribute__((__section__(section), __used__, __aligned__(sizeof(void *))))
 
-#define TRACE_LIST_TRACEPOINT(tracepoint_name, ...)				\
-	TRACE_BEGIN_C TRACE_IN_SECTION("__tracepoints")				\
-	struct tracepoint __tracepoint_##tracepoint_name = { .name = #tracepoint_name, __VA_ARGS__ }; \
+#define TRACE_LIST_TRACEPOINT(tracepoint_name, each, ...)			\
+	TRACE_BEGIN_C extern struct tracepoint __tracepoint_##tracepoint_name;	\
+	static const struct trace_probe __trace_loop_##tracepoint_name = {	\
+		.function = (trace_function *)each, .data = &__tracepoint_##tracepoint_name }; \
+	TRACE_IN_SECTION("__tracepoints") struct tracepoint __tracepoint_##tracepoint_name = { \
+		.name = #tracepoint_name, .single = &__trace_loop_##tracepoint_name, \
+		.loop = &__trace_loop_##tracepoint_name, __VA_ARGS__ };		\
 	TRACE_END_C extern struct tracepoint __tracepoint_##tracepoint_name
 
 /* Once for each declared tracepoint. Its prototype and arguments may follow, as on Linux. */
-#define DEFINE_TRACE(name, ...)							\
+#define DEFINE_TRACE(name, ...) TRACE_DEFINE_WITH(name, NULL)
+#define TRACE_DEFINE_WITH(name, its_source)					\
 	typedef __typeof__(__trace_raw_probe_##name) *btf_trace_##name; /* for BTF */ \
-	TRACE_LIST_TRACEPOINT(name, .prototype = __trace_prototype_##name,	\
+	TRACE_LIST_TRACEPOINT(name, __trace_each_##name, .prototype = __trace_prototype_##name, \
 			      .raw_probe = (trace_function *)__trace_raw_probe_##name,	\
-			      .argument_count = __trace_argument_count_##name)
+			      .argument_count = __trace_argument_count_##name, .source = its_source)
 
 /* For a kernel with modules: lets other modules fire it. To probe it, they need only its name. */
 #define EXPORT_TRACEPOINT_SYMBOL(name) EXPORT_SYMBOL(__tracepoint_##name)

@@ -67,19 +67,14 @@ static long bpf_get_current_comm(char *buffer, u64 size)
 	return 0;
 }
 
-static const struct perf_attachment *attachment_of(const struct bpf_code *code)
+static u64 bpf_get_attach_cookie(void)
 {
-	return container_of(code, struct bpf_program, code)->runner.cpus[cpu_id()].running;
+	return ((const struct perf_attachment *)probe_word())->cookie;
 }
 
-static u64 bpf_get_attach_cookie(const struct bpf_code *code)
+static u64 bpf_get_func_ip(void)
 {
-	return attachment_of(code)->cookie;
-}
-
-static u64 bpf_get_func_ip(const struct bpf_code *code)
-{
-	return attachment_of(code)->function;
+	return ((const struct perf_attachment *)probe_word())->function;
 }
 
 static long bpf_strncmp(const char *string, u64 size, const char *constant)

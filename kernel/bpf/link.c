@@ -42,6 +42,7 @@ long bpf_link_open(const struct bpf_link_ops *ops, u32 program_fd, u64 cookie,
 		bpf_object_init(&link->object, &bpf_link_kind, "");
 		link->ops = ops;
 		link->program = container_of(program, struct bpf_program, object);
+		link->attachment.runner = &link->program->runner;
 		link->attachment.cookie = cookie;
 		err = ops->attach(link, call);
 	}

@@ -43,7 +43,7 @@ long bpf_link_open(const struct bpf_link_ops *ops, u32 program_fd, u64 cookie,
 /* Context: probe. */
 static inline u32 bpf_link_run(const struct bpf_link *link, const void *context)
 {
-	return perf_run_at(&link->program->runner, &link->attachment, context);
+	return perf_run(&link->attachment, context);
 }
 
 #endif

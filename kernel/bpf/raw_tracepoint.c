@@ -17,9 +17,11 @@ static struct trace_raw_tap *tap_of(struct bpf_link *link)
 	return &container_of(link, struct raw_link, link)->tap;
 }
 
-static void take_arguments(const struct trace_raw_tap *tap, const u64 *arguments)
+/* It needs no frame. A stack walk then misses its caller, and so takes this as the entrance. */
+static TRACE_ENTRANCE __attribute__((optimize("omit-frame-pointer"))) void
+take_arguments(const u64 *arguments, void *attachment)
 {
-	bpf_link_run(&container_of(tap, struct raw_link, tap)->link, arguments);
+	perf_run(attachment, arguments);
 }
 
 static int attach(struct bpf_link *link, const struct bpf_call *call)
@@ -41,7 +43,8 @@ static int attach(struct bpf_link *link, const struct bpf_call *call)
 	if (tracepoint)
 		err = code->context_used > tracepoint->argument_count * sizeof(u64) ? -EINVAL : 0;
 	if (!err)
-		err = trace_raw_tap_open(tap_of(link), tracepoint, take_arguments);
+		err = trace_raw_tap_open(tap_of(link), tracepoint, take_arguments,
+					 &link->attachment);
 	trace_port_unlock();
 	return err;
 }
@@ -94,7 +97,7 @@ static TRACE_ENTRANCE u32 run_once(struct perf_runner *program, const u64 *argum
 	u32 result;
 
 	preempt_disable();
-	result = perf_run(program, arguments);
+	result = perf_run(&(struct perf_attachment){ .runner = program }, arguments);
 	preempt_enable();
 	return result;
 }

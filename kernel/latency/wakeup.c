@@ -117,7 +117,7 @@ static bool is_meant_to_wait(const struct task_struct *task)
 	return current->pid && current->prio < task->prio + (task->prio < MAX_RT_PRIO);
 }
 
-static void woken(void *data, struct task_struct *task)
+static TRACE_ENTRANCE void woken(void *data, struct task_struct *task)
 {
 	struct wakeup_tracer *tracer = container_of(data, struct wakeup_tracer, common);
 
@@ -141,9 +141,10 @@ static void woken(void *data, struct task_struct *task)
 	spin_release(&tracer->lock);
 }
 
-static void switched(void *data, bool preempt __maybe_unused,
-		     struct task_struct *prev __maybe_unused, struct task_struct *next,
-		     unsigned int prev_state __maybe_unused)
+static TRACE_ENTRANCE void switched(void *data, bool preempt __maybe_unused,
+				    struct task_struct *prev __maybe_unused,
+				    struct task_struct *next,
+				    unsigned int prev_state __maybe_unused)
 {
 	struct wakeup_tracer *tracer = container_of(data, struct wakeup_tracer, common);
 
@@ -165,7 +166,7 @@ static void switched(void *data, bool preempt __maybe_unused,
 	spin_release(&tracer->lock);
 }
 
-static void migrated(void *data, struct task_struct *task, int cpu)
+static TRACE_ENTRANCE void migrated(void *data, struct task_struct *task, int cpu)
 {
 	struct wakeup_tracer *tracer = container_of(data, struct wakeup_tracer, common);
 

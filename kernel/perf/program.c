@@ -14,6 +14,24 @@ _Static_assert(sizeof(struct pt_regs) == BPF_REGS_SIZE &&
 
 const struct perf_programs *perf_programs;
 
+__notrace u32 perf_run_nested(const void *context, const struct perf_attachment *attachment)
+{
+	struct perf_attachment here = *attachment;
+	u32 result;
+
+	here.outer = probe_word();
+	for (const struct perf_attachment *each = here.outer; each; each = each->outer) {
+		if (each->runner == here.runner) {
+			__atomic_add_fetch(&here.runner->skipped, 1, __ATOMIC_RELAXED);
+			return 0;
+		}
+	}
+	probe_word_set(&here);
+	result = here.runner->entry(context);
+	probe_word_set(here.outer);
+	return result;
+}
+
 /* A program reads the fixed fields in place, and anything beyond them through a helper. */
 static size_t fixed_size(const struct trace_event_class *class)
 {
@@ -49,6 +67,7 @@ static int install(struct perf_event *event, struct perf_runner *program, u64 co
 
 	mutex_lock(&perf_lock);
 	if (!event->program) {
+		event->attachment.runner = program;
 		event->attachment.cookie = cookie;
 		trace_publish(event->program, program);
 		err = 0;
@@ -104,8 +123,8 @@ void perf_detach(struct file *file)
 	file_put(file);
 }
 
-static __noinline bool program_wants(const struct perf_event *event, struct perf_runner *program,
-				     const struct perf_hit *hit, u64 period)
+static __noinline bool program_wants(const struct perf_event *event, const struct perf_hit *hit,
+				     u64 period)
 {
 	struct bpf_perf_event_data context = { .sample_period = period, .addr = hit->address };
 	const struct pt_regs here = { .ip = RETURN_ADDRESS(),
@@ -113,14 +132,13 @@ static __noinline bool program_wants(const struct perf_event *event, struct perf
 				      .cs = KERNEL_CS };
 
 	memcpy(&context.regs, hit->regs ?: &here, sizeof(context.regs));
-	return perf_run_at(program, &event->attachment, &context);
+	return perf_run(&event->attachment, &context);
 }
 
 void perf_take_sample(struct perf_event *event, const struct perf_hit *hit, u64 period)
 {
-	struct perf_runner *program = trace_acquire(event->program);
-
-	if (!program || perf_has_records(event) || program_wants(event, program, hit, period))
+	if (!trace_acquire(event->program) || perf_has_records(event) ||
+	    program_wants(event, hit, period))
 		perf_write_sample(event, hit, period);
 }
 

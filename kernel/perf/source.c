@@ -96,9 +96,7 @@ static __noinline void hit_with_record(struct perf_event *event, const void *rec
 /* A program runs for every hit on every CPU. Its result filters its own event, and no other. */
 TRACE_INLINE bool passes(const struct perf_event *event, const void *context)
 {
-	struct perf_runner *program = trace_acquire(event->program);
-
-	return !program || perf_run_at(program, &event->attachment, context);
+	return !trace_acquire(event->program) || perf_run(&event->attachment, context);
 }
 
 static bool is_counting(const struct perf_event *event)
@@ -150,12 +148,12 @@ static void take_from_program(const struct trace_binding *tap, const void *recor
 	struct perf_event *event = container_of(tap, struct perf_source, tap)->events;
 	bool watches = !event->owner || event->tgid == current->tgid || is_counting(event);
 	struct perf_runner *program = trace_acquire(event->program);
-	struct perf_attachment here = { .cookie = event->attachment.cookie };
+	struct perf_attachment here = { .runner = program, .cookie = event->attachment.cookie };
 
 	/* The probed address differs between processes, and is the first field of the record. */
 	__builtin_memcpy(&here.function, (const struct trace_entry *)record + 1,
 			 sizeof(here.function));
-	if (watches && (!program || perf_run_at(program, &here, hit.regs))) {
+	if (watches && (!program || perf_run(&here, hit.regs))) {
 		unsigned long flags = raw_irq_save();
 
 		hit_event(event, &hit);

@@ -3,14 +3,15 @@
 #include <kernel/string.h>
 #include <trace/filter.h>
 
-static void on_tracepoint(const struct trace_raw_tap *tap, const u64 *arguments)
+static void on_tracepoint(const u64 *arguments, void *data)
 {
-	struct probe_place *place = container_of(tap, struct probe_place, arguments);
+	struct probe_place *place = data;
+	uintptr_t address = (uintptr_t)place->arguments.tracepoint;
 
 	probe_fire(place, &(struct probe_hit){ .place = place,
 					       .data = arguments,
 					       .stack = (uintptr_t)arguments,
-					       .addresses = { (uintptr_t)tap->tracepoint } });
+					       .addresses = { address } });
 }
 
 static void on_record(const struct trace_binding *tap, const void *record, size_t size)
@@ -29,7 +30,7 @@ static int locate_tracepoint(struct probe_place *place, struct trace_span *targe
 
 	if (!tracepoint)
 		return trace_refuse(error, target->at, "No such tracepoint");
-	trace_raw_tap_init(&place->arguments, tracepoint, on_tracepoint);
+	trace_raw_tap_init(&place->arguments, tracepoint, on_tracepoint, place);
 	tracepoint->pins++;
 	snprintf(name, PROBE_NAME_SIZE, "%s", tracepoint->name);
 	return 0;

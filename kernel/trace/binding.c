@@ -23,6 +23,7 @@ int trace_binding_create(struct trace_instance *instance, struct trace_event *ev
 		.id = event->id,
 		.enabled = (event->flags & TRACE_EVENT_INTERNAL) != 0,
 		.probe = { .function = event->class->probe, .data = binding },
+		.aside = { .function = event->class->aside, .data = binding },
 		.event = event,
 		.instance = instance,
 		.next = event->bindings,
@@ -81,6 +82,9 @@ void trace_binding_update(struct trace_binding *binding)
 	else
 		trace_publish(binding->handler, trace_record_handle);
 	trace_publish(binding->slow_path, slow_path);
+	binding->probe.shortcut = slow_path && binding->aside.function ? &binding->aside : NULL;
+	if (binding->attached)
+		tracepoint_update_single(binding->event->tracepoint);
 }
 
 void trace_bindings_update(struct trace_instance *instance)

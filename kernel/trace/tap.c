@@ -37,7 +37,7 @@ void trace_tap_init(struct trace_binding *tap, struct trace_event *event, trace_
 		.id = event->id,
 		.slow_path = TRACE_SLOW_TAP,
 		.handler = take,
-		.probe = { .function = event->class->probe, .data = tap },
+		.probe = { .function = event->class->aside ?: event->class->probe, .data = tap },
 	};
 }
 
@@ -70,17 +70,17 @@ struct tracepoint *trace_tappable_tracepoint(struct trace_span name)
 }
 
 void trace_raw_tap_init(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-			trace_raw_handler *take)
+			trace_raw_handler *take, void *data)
 {
-	*tap = (struct trace_raw_tap){ { .function = tracepoint->raw_probe, .data = tap },
-				       tracepoint,
-				       take };
+	*tap = (struct trace_raw_tap){
+		{ .function = tracepoint->raw_probe, .data = tap }, tracepoint, take, data
+	};
 }
 
 int trace_raw_tap_open(struct trace_raw_tap *tap, struct tracepoint *tracepoint,
-		       trace_raw_handler *take)
+		       trace_raw_handler *take, void *data)
 {
-	trace_raw_tap_init(tap, tracepoint, take);
+	trace_raw_tap_init(tap, tracepoint, take, data);
 	return attach(tracepoint, &tap->probe);
 }
 

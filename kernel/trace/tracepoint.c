@@ -13,11 +13,12 @@ static struct {
 	unsigned depth __attribute__((__aligned__(64)));
 } guards[TRACE_CPU_LIMIT];
 
-static void update_single(struct tracepoint *tracepoint)
+void tracepoint_update_single(struct tracepoint *tracepoint)
 {
 	struct trace_probe *first = tracepoint->probes;
+	bool alone = first && !first->next && !first->guarded;
 
-	trace_publish(tracepoint->single, first && !first->next && !first->guarded ? first : NULL);
+	trace_publish(tracepoint->single, alone ? first->shortcut ?: first : tracepoint->loop);
 }
 
 static void mark_stale(struct tracepoint *tracepoint)
@@ -81,7 +82,7 @@ void tracepoint_attach(struct tracepoint *tracepoint, struct trace_probe *probe)
 		link = &(*link)->next;
 	probe->next = NULL;
 	trace_publish(*link, probe);
-	update_single(tracepoint);
+	tracepoint_update_single(tracepoint);
 }
 
 void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
@@ -91,7 +92,7 @@ void tracepoint_detach(struct tracepoint *tracepoint, struct trace_probe *probe)
 	while (*link != probe)
 		link = &(*link)->next;
 	trace_publish(*link, probe->next);
-	update_single(tracepoint);
+	tracepoint_update_single(tracepoint);
 	probes_detached = true;
 }
 

@@ -10,14 +10,13 @@ struct syscall_trace_exit {
 typedef struct syscall_trace_enter record_t __aligned(4);
 typedef struct syscall_trace_exit exit_record_t __aligned(4);
 typedef u64 padded_int __aligned(4) __attribute__((may_alias));
-typedef void exit_probe(void *data, long number, long result);
 
-TRACE_DISPATCHER(fire_enter, (long number, const struct pt_regs *regs), (number, regs),
-		 syscall_enter_probe)
-TRACE_DISPATCHER(fire_exit, (long number, long result), (number, result), exit_probe)
+#define DEFINE_FIRING(side, proto, args, type)                                  \
+	TRACE_MAKE_LOOP(TRACE_ENTRANCE, syscall_each_##side, proto, args, type) \
+	TRACE_MAKE_FIRE(TRACE_ENTRANCE, syscall_fire_##side, proto, args, type)
 
-__typeof__(fire_enter) syscall_fire_enter __attribute__((alias("fire_enter")));
-__typeof__(fire_exit) syscall_fire_exit __attribute__((alias("fire_exit")));
+DEFINE_FIRING(enter, (long number, const struct pt_regs *regs), (number, regs), syscall_enter_probe)
+DEFINE_FIRING(exit, (long number, long result), (number, result), syscall_exit_probe)
 
 static __always_inline void fill_exit(exit_record_t *record, long number, long result)
 {

@@ -9,6 +9,7 @@
 
 #define TRACE_NOTRACE __notrace
 #define TRACE_WITH_ENTRANCES 1
+#define TRACE_WITH_INLINE_FIRING 1
 #define TRACE_WITH_READ_STRING 1
 #define TRACE_PORT_SITE(tracepoint, label) ARCH_SITE(tracepoint, label)
 

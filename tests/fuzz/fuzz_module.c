@@ -17,7 +17,7 @@
 
 const char module_vermagic[] = "fuzz";
 struct mutex module_list_lock;
-TRACE_LIST_TRACEPOINT(first);
+TRACE_LIST_TRACEPOINT(first, NULL, );
 
 /* One other module is loaded. Like the kernel's image, all of this is in reach of 32 bits. */
 static const struct exported_symbol neighbour_exports[] = { { "neighbour", module_vermagic,

@@ -58,10 +58,11 @@ static void enter_function(struct jit *jit, uint32_t start)
 	jit->places[start].entry = jit->out.size;
 	x86_push(&jit->out, RBP);
 	x86_move(&jit->out, 8, RBP, RSP);
-	if (code->facts[start].stack_size)
+	if (code->facts[start].stack_size && !jit->no_stack)
 		x86_arithmetic_imm(&jit->out, 8, X86_SUB, x86_in(RSP),
 				   code->facts[start].stack_size);
-	for (uint64_t words = code->facts[start].cleared; words; words &= words - 1)
+	for (uint64_t words = jit->no_stack ? 0 : code->facts[start].cleared; words;
+	     words &= words - 1)
 		x86_store_imm(&jit->out, 8, x86_at(RBP, -8 * (__builtin_ctzll(words) + 1)), 0);
 	for (unsigned int reg = FIRST_SAVED; reg <= LAST_SAVED; reg++)
 		if (jit->saved & 1U << reg)
@@ -113,8 +114,6 @@ static void call(struct jit *jit, const struct bpf_insn *insn)
 		jit->word.known = false;
 	} else if (!inline_helper(jit, insn)) {
 		jit_settle(jit, 1, BPF_ARGUMENTS);
-		if (jit->code->facts[insn - jit->code->insns].passes_code)
-			x86_set(&jit->out, jit_registers[1], (uintptr_t)jit->code);
 		jit_call_helper(jit, insn->imm);
 		jit->word.known = false;
 	}
@@ -161,6 +160,7 @@ static void jump(struct jit *jit, const struct bpf_insn *insn)
 	jit_settle(jit, 0, LAST_SAVED);
 	if (condition != X86_ALWAYS)
 		compare(jit, insn);
+	place_of_target(jit, insn)->jumped_to = true;
 	x86_jump(&jit->out, condition, place_of_target(jit, insn)->offset);
 }
 
@@ -233,6 +233,16 @@ long bpf_jit(const struct bpf_code *code, bpf_helper_finder *helpers, void *memo
 	for (uint32_t at = 0; at < code->count; at += slots_of(&code->insns[at]))
 		if (code->facts[at].reached && is_jump(&code->insns[at]))
 			place_of_target(&jit, &code->insns[at])->is_target = true;
+	translate(&jit, NULL);
+
+	/*
+	 * That pass found what can be left out: a program that only counts has nothing on its stack
+	 * but constant keys, and no jumps but their null checks. The next knows more, so needs no
+	 * more.
+	 */
+	jit.no_stack = !jit.stack_read;
+	for (uint32_t at = 0; at < code->count; at++)
+		jit.places[at].is_target = jit.places[at].jumped_to;
 	translate(&jit, NULL);
 	if (memory)
 		translate(&jit, memory);

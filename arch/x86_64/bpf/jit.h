@@ -41,9 +41,12 @@ struct jit {
 		uint32_t offset; /* of its machine code; a function's entry is in `entry` */
 		uint32_t entry;
 		bool is_target;
-	} * places;	    /* one for each instruction */
-	unsigned int saved; /* a bit for each BPF register that this function saves */
-	bool out_of_reach;  /* a helper was too far for its call */
+		bool jumped_to; /* by a jump that was not decided in advance */
+	} * places;		/* one for each instruction */
+	unsigned int saved;	/* a bit for each BPF register that this function saves */
+	bool out_of_reach;	/* a helper was too far for its call */
+	bool stack_read;	/* by any function, or its address was let out */
+	bool no_stack;		/* an earlier pass found that nothing reads it */
 
 	struct jit_value values[BPF_REGISTERS];
 	/*
@@ -72,7 +75,10 @@ enum x86_register jit_write(struct jit *jit, unsigned int reg);
 enum x86_register jit_modify(struct jit *jit, unsigned int reg);
 
 struct jit_source jit_source(struct jit *jit, const struct bpf_insn *insn, bool is_reg, int size);
+
+/* An address that may be read, and one that will not be. */
 struct x86_operand jit_address(struct jit *jit, unsigned int base, int16_t offset);
+struct x86_operand jit_unread_address(struct jit *jit, unsigned int base, int16_t offset);
 
 /* arithmetic.c */
 void jit_arithmetic(struct jit *jit, const struct bpf_insn *insn);

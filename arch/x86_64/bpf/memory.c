@@ -73,7 +73,18 @@ static void fetch_and_combine(struct x86_code *out, int size, enum x86_arithmeti
 	}
 }
 
-static void atomic(struct jit *jit, const struct bpf_insn *insn, int size, struct x86_operand word)
+static void combine(struct jit *jit, const struct bpf_insn *insn, int size, struct x86_operand word)
+{
+	struct jit_source src = jit_source(jit, insn, true, size);
+
+	x86_byte(&jit->out, X86_LOCK);
+	if (src.is_imm)
+		x86_arithmetic_imm(&jit->out, size, jit_operation(insn->imm), word, src.imm);
+	else
+		x86_arithmetic(&jit->out, size, jit_operation(insn->imm), word, src.reg);
+}
+
+static void fetch(struct jit *jit, const struct bpf_insn *insn, int size, struct x86_operand word)
 {
 	enum x86_register src = jit_read(jit, insn->src);
 	struct x86_code *out = &jit->out;
@@ -90,36 +101,35 @@ static void atomic(struct jit *jit, const struct bpf_insn *insn, int size, struc
 	} else if (insn->imm == (BPF_ADD | BPF_FETCH)) {
 		x86_byte(out, X86_LOCK);
 		x86_op(out, size, X86_XADD, src, word);
-	} else if (insn->imm & BPF_FETCH) {
-		fetch_and_combine(out, size, jit_operation(BPF_OP(insn->imm)), word, src);
 	} else {
-		x86_byte(out, X86_LOCK);
-		x86_arithmetic(out, size, jit_operation(insn->imm), word, src);
+		fetch_and_combine(out, size, jit_operation(BPF_OP(insn->imm)), word, src);
 	}
-	if (insn->imm & BPF_FETCH)
-		jit_write(jit, insn->src);
+	jit_write(jit, insn->src);
 }
 
 void jit_store(struct jit *jit, const struct bpf_insn *insn)
 {
-	struct x86_operand to = jit_address(jit, insn->dst, insn->offset);
 	int size = bpf_access_size(insn->code);
+	struct x86_operand to;
 	struct jit_source src;
 
 	jit->word.known = false;
 	if (BPF_MODE(insn->code) == BPF_ATOMIC) {
-		atomic(jit, insn, size, to);
+		to = jit_address(jit, insn->dst, insn->offset);
+		(insn->imm & BPF_FETCH ? fetch : combine)(jit, insn, size, to);
 		return;
 	}
+	to = jit_unread_address(jit, insn->dst, insn->offset);
 	src = jit_source(jit, insn, BPF_CLASS(insn->code) == BPF_STX, size);
-	if (!src.is_imm) {
-		x86_op(&jit->out, size, X86_STORE, src.reg, to);
-		return;
-	}
-	x86_store_imm(&jit->out, size, to, src.imm);
-	jit->word.known = to.reg == RBP && size >= KEY_SIZE;
+	jit->word.known = src.is_imm && to.reg == RBP && size >= KEY_SIZE;
 	jit->word.offset = to.offset;
 	jit->word.value = src.imm;
+	if (to.reg == RBP && jit->no_stack)
+		return;
+	if (src.is_imm)
+		x86_store_imm(&jit->out, size, to, src.imm);
+	else
+		x86_op(&jit->out, size, X86_STORE, src.reg, to);
 }
 
 /* RAX = the address of this CPU's copy of the value at `first`, plus RAX if `indexed`. */
@@ -166,10 +176,10 @@ bool jit_array_lookup(struct jit *jit, const struct bpf_map_shape *map)
 	if (!map || (map->type != BPF_MAP_TYPE_ARRAY && map->type != BPF_MAP_TYPE_PERCPU_ARRAY) ||
 	    map->stride > INT32_MAX || map->cpu_stride > INT32_MAX)
 		return false;
-	key = jit_address(jit, KEY_REGISTER, 0);
+	key = jit_unread_address(jit, KEY_REGISTER, 0);
 	if (jit->word.known && key.reg == RBP && key.offset == jit->word.offset)
 		look_up_constant(jit, map, jit->word.value);
 	else
-		look_up_variable(&jit->out, map, key);
+		look_up_variable(&jit->out, map, jit_address(jit, KEY_REGISTER, 0));
 	return true;
 }

@@ -34,6 +34,7 @@ enum x86_register jit_read(struct jit *jit, unsigned int reg)
 	else if (value->pending)
 		x86_op(&jit->out, 8, X86_LEA, home, x86_at(RBP, (int32_t)value->number));
 	value->pending = false;
+	jit->stack_read |= value->kind == JIT_IN_FRAME;
 	return home;
 }
 
@@ -62,9 +63,15 @@ struct jit_source jit_source(struct jit *jit, const struct bpf_insn *insn, bool 
 	return (struct jit_source){ .reg = jit_read(jit, insn->src) };
 }
 
-struct x86_operand jit_address(struct jit *jit, unsigned int base, int16_t offset)
+struct x86_operand jit_unread_address(struct jit *jit, unsigned int base, int16_t offset)
 {
 	if (jit->values[base].kind == JIT_IN_FRAME)
 		return x86_at(RBP, (int32_t)jit->values[base].number + offset);
 	return x86_at(jit_read(jit, base), offset);
+}
+
+struct x86_operand jit_address(struct jit *jit, unsigned int base, int16_t offset)
+{
+	jit->stack_read |= jit->values[base].kind == JIT_IN_FRAME;
+	return jit_unread_address(jit, base, offset);
 }

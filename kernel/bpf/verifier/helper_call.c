@@ -231,7 +231,6 @@ int verifier_call_helper(struct verifier *v, const struct bpf_insn *insn)
 			return err;
 	}
 	note_map(v, call.map);
-	v->code->facts[v->at].passes_code = call.helper->takes_code;
 	if (call.released)
 		release(v->state, call.released);
 	if (!call.callback)

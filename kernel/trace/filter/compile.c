@@ -28,9 +28,6 @@ struct compiler {
 	struct group groups[TRACE_FILTER_DEPTH_MAX + 1];
 };
 
-static const struct filter_test accept = { .kind = FILTER_ACCEPT };
-static const struct filter_test reject = { .kind = FILTER_REJECT };
-
 /* Checks that quotes and brackets pair up, which the rest relies on, and counts the terms. */
 static int survey(struct compiler *compiler, struct trace_span text, size_t *terms)
 {
@@ -166,6 +163,28 @@ static bool only_negations(struct trace_span text)
 	return trace_span_empty(text);
 }
 
+/*
+ * One exit of every test leads to the next test. Makes that `passed`, so that a run of FILTER_WORD
+ * tests is a loop over an array.
+ */
+static void straighten(struct filter_test *test)
+{
+	struct filter_range *range = &test->range;
+
+	if (test->kind != FILTER_WORD)
+		*range = FILTER_NO_WORD;
+	if (test->passed.target == test + 1)
+		return;
+	test->failed = test->passed;
+	if (test->kind != FILTER_WORD)
+		test->opposite = true;
+	else if (range->span == UINT64_MAX)
+		*range = FILTER_NO_WORD;
+	else
+		*range = (struct filter_range){ range->mask, range->low + range->span + 1,
+						~range->span - 1 };
+}
+
 static int take_expression(struct compiler *compiler)
 {
 	struct exits exits;
@@ -184,8 +203,8 @@ static int take_expression(struct compiler *compiler)
 			return err;
 	}
 	exits = finish_group(compiler, exits);
-	exits_resolve(exits.holds, &accept);
-	exits_resolve(exits.fails, &reject);
+	exits_resolve(exits.holds, compiler->next_test);
+	exits_resolve(exits.fails, NULL);
 	return 0;
 }
 
@@ -194,15 +213,16 @@ static int compile(struct compiler *compiler, struct trace_span text,
 {
 	size_t length = trace_span_length(text);
 	struct trace_filter *filter;
+	struct filter_test *test;
 	size_t terms;
 	int err = survey(compiler, text, &terms);
 
 	if (err)
 		return err;
-	filter = trace_port_alloc(sizeof(*filter) + terms * sizeof(filter->tests[0]) + length + 1);
+	filter = trace_port_alloc(sizeof(*filter) + (terms + 1) * sizeof(*test) + length + 1);
 	if (!filter)
 		return -TRACE_ENOMEM;
-	filter->text = (char *)&filter->tests[terms];
+	filter->text = (char *)&filter->tests[terms + 1];
 	__builtin_memcpy(filter->text, text.at, length);
 	compiler->cursor = (struct trace_span){ filter->text, filter->text + length };
 	compiler->next_test = filter->tests;
@@ -213,6 +233,9 @@ static int compile(struct compiler *compiler, struct trace_span text,
 		trace_port_free(filter);
 		return err;
 	}
+	for (test = filter->tests; test < compiler->next_test; test++)
+		straighten(test);
+	*test = (struct filter_test){ FILTER_ACCEPT, .range = FILTER_NO_WORD };
 	*compiled = filter;
 	return 0;
 }

@@ -6,11 +6,6 @@
 
 #define POINTED_STRING_SIZE 1024 /* with its NUL; a longer one is cut */
 
-TRACE_INLINE bool in_range(const struct filter_range *range, uint64_t word)
-{
-	return (word & range->mask) - range->low <= range->span;
-}
-
 static bool in_set(uint64_t cpus, uint64_t cpu)
 {
 	return cpu < TRACE_CPU_LIMIT && (cpus >> cpu & 1);
@@ -66,8 +61,6 @@ static bool passes(const struct filter_test *test, const void *record, size_t si
 	struct trace_span bytes;
 
 	switch (test->kind) {
-	case FILTER_CPU:
-		return in_range(&test->range, trace_port_cpu());
 	case FILTER_CPU_IN_SET:
 		return in_set(test->cpus, trace_port_cpu());
 	case FILTER_FIELD_IN_SET:
@@ -87,36 +80,39 @@ static bool passes(const struct filter_test *test, const void *record, size_t si
 	}
 }
 
-/* Runs FILTER_WORD tests, and returns the first test or verdict of another kind. */
+/* Runs FILTER_WORD tests. Returns the first test of another kind, or NULL if they reject. */
 TRACE_INLINE const struct filter_test *run_words(const struct filter_test *test, const char *record)
 {
-	while (test->kind == FILTER_WORD) {
-		if (in_range(&test->range, TRACE_READ_AS(uint64_t, record + test->offset)))
-			test = test->passed.target;
-		else
-			test = test->failed.target;
+	for (;;) {
+		while (filter_in_range(&test->range,
+				       TRACE_READ_AS(uint64_t, record + test->offset)))
+			test++;
+		if (test->kind != FILTER_WORD)
+			return test;
+		test = test->failed.target;
+		if (!test)
+			return NULL;
 	}
-	return test;
 }
 
 /* Out of line, so that a filter of only FILTER_WORD tests calls nothing and saves no registers. */
 static __attribute__((__noinline__)) bool run_rest(const struct filter_test *test,
 						   const void *record, size_t size)
 {
-	while (test->kind != FILTER_REJECT && test->kind != FILTER_ACCEPT) {
-		test = passes(test, record, size) ? test->passed.target : test->failed.target;
-		test = run_words(test, record);
+	while (test && test->kind != FILTER_ACCEPT) {
+		test = passes(test, record, size) != test->opposite ? test + 1
+								    : test->failed.target;
+		if (test)
+			test = run_words(test, record);
 	}
-	return test->kind == FILTER_ACCEPT;
+	return test != NULL;
 }
 
 bool trace_filter_match(const struct trace_filter *filter, const void *record, size_t size)
 {
 	const struct filter_test *test = run_words(filter->tests, record);
 
-	if (test->kind == FILTER_REJECT)
-		return false;
-	return test->kind == FILTER_ACCEPT || run_rest(test, record, size);
+	return test && (test->kind == FILTER_ACCEPT || run_rest(test, record, size));
 }
 
 /* Copies a small record 8 bytes at a time; the last two copies may overlap. `size` is >= 8. */
@@ -175,8 +171,10 @@ void trace_filter_record(const struct trace_binding *binding, const void *record
 		return;
 	}
 	test = run_words(filter->tests, record);
+	if (!test)
+		return;
 	if (test->kind == FILTER_ACCEPT)
 		trace_filter_store(binding, record, size);
-	else if (test->kind != FILTER_REJECT)
+	else
 		record_if_rest_passes(binding, record, size, test);
 }

@@ -1,7 +1,7 @@
 /*
- * A compiled filter is a flat program with one test for each comparison in the text. A test names
- * the next one for either outcome, and only ever a later one or a verdict. So &&, ||, ! and
- * brackets cost nothing when it runs, it needs no stack, and no test runs twice.
+ * A compiled filter is a flat program with one test for each comparison in the text, and then
+ * FILTER_ACCEPT. A test either goes on to the next or jumps, to a later one or out to a rejection.
+ * So &&, ||, ! and brackets cost nothing when it runs, it needs no stack, and no test runs twice.
  *
  * A program is immutable, and is one allocation with its text, into which its patterns point.
  */
@@ -13,11 +13,9 @@
 #define FILTER_ERROR_SOURCE "event filter parse error"
 
 enum filter_kind {
-	FILTER_WORD, /* eight bytes of the record are in `range` */
-	FILTER_REJECT,
+	FILTER_WORD = 1, /* eight bytes of the record are in `range` */
 	FILTER_ACCEPT,
-	FILTER_CPU,	      /* this CPU's number is in `range` */
-	FILTER_CPU_IN_SET,    /* it is one of `cpus` */
+	FILTER_CPU_IN_SET,    /* this CPU is one of `cpus` */
 	FILTER_FIELD_IN_SET,  /* `field` is one of `cpus` */
 	FILTER_MASK_MEETS,    /* the cpumask in `field` has one of `cpus` */
 	FILTER_MASK_EQUALS,   /* it has just those */
@@ -34,6 +32,13 @@ enum filter_kind {
 struct filter_range {
 	uint64_t mask, low, span;
 };
+
+#define FILTER_NO_WORD ((struct filter_range){ .low = 1 })
+
+static inline bool filter_in_range(const struct filter_range *range, uint64_t word)
+{
+	return (word & range->mask) - range->low <= range->span;
+}
 
 enum filter_pattern_kind {
 	FILTER_PATTERN_EQUAL,
@@ -53,13 +58,16 @@ union filter_exit {
 	union filter_exit *pending;
 };
 
+/* In a finished program, only `failed` jumps. Its target is NULL to reject. */
 struct filter_test {
 	enum filter_kind kind;
 	uint32_t offset; /* of a FILTER_WORD's bytes */
+	struct filter_range
+		range; /* FILTER_NO_WORD in any other kind, which so stops a run of them */
 	union filter_exit passed, failed;
+	bool opposite; /* another kind fails where it would pass */
 	const struct trace_field *field;
 	union {
-		struct filter_range range;
 		struct filter_pattern pattern;
 		uint64_t cpus;
 	};

@@ -122,18 +122,18 @@ static uint64_t largest(const struct trace_field *field)
 static void emit_range(struct term *term, uint64_t bits, uint64_t low, uint64_t high)
 {
 	const struct trace_field *field = term->field;
-	size_t place = 0;
-	uint64_t mask;
+	size_t place = aim_word(term->test, field->offset, field->size);
+	uint64_t mask = all_bits(field) << place * BYTE_BITS;
 
-	if (field == &cpu_field)
-		term->test->kind = FILTER_CPU;
-	else
-		place = aim_word(term->test, field->offset, field->size);
-	mask = all_bits(field) << place * BYTE_BITS;
 	bits = bits << place * BYTE_BITS & mask;
 	low = low << place * BYTE_BITS & mask;
 	high = high << place * BYTE_BITS & mask;
 	term->test->range = (struct filter_range){ bits, low, high - low };
+	if (field != &cpu_field)
+		return;
+	term->test->kind = FILTER_CPU_IN_SET;
+	for (uint64_t cpu = 0; cpu < TRACE_CPU_LIMIT; cpu++)
+		term->test->cpus |= (uint64_t)filter_in_range(&term->test->range, cpu) << cpu;
 }
 
 static void emit_comparison(struct term *term, uint64_t value)

@@ -220,7 +220,7 @@ static uint64_t call_helper(int32_t id, const uint64_t *arguments)
 				*byte_at(arguments[i] + at) = absorb(at);
 		} else if (kind == BPF_ARG_STRING) {
 			absorb_bytes(arguments[i], strlen((const char *)byte_at(arguments[i])));
-		} else if (!helper->takes_code) {
+		} else {
 			absorb(arguments[i]);
 		}
 	}

@@ -24,6 +24,7 @@ struct cpu_local {
 	struct task_struct *task;
 	unsigned long stack_top; /* of the current task's kernel stack */
 	unsigned long user_rsp;	 /* scratch for the system call entry */
+	const void *probe_word;	 /* for a probe to say what it is running */
 } __attribute__((aligned(64)));
 
 extern struct cpu_local cpu_locals[MAX_CPUS];
