@@ -90,8 +90,7 @@ def stack(time, *offsets):
 
 
 def write_recording(folder, *cpus, instances=(), clock="local", events=EVENTS, **more):
-    more = {"syscall_names": {0: "read", 1: "write", 15: "rt_sigreturn", 57: "fork",
-                              231: "exit_group"},
+    more = {"uname": "Linux host 6.12.0-tracekern x86_64",
             "symbols": [Symbol(TEXT + 16 * at, "T", f"f{at}") for at in range(20)], **more}
     with open(folder / "trace.dat", "wb") as file:
         write_trace(file, Description(PAGE, clock, formats(events), {7: b"seven"}, **more), cpus,

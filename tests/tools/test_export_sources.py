@@ -124,6 +124,7 @@ def test_our_recording_knows_its_threads_and_its_clocks(tmp_path):
 
 @pytest.mark.parametrize("uname, entry, name", [
     ("Linux host 6.1.0 x86_64", "other", "syscall 63 (uname if 64-bit)"),
+    ("Linux (none) 6.12.0-tracekern x86_64", "other", "uname"),
     ("Linux host 6.1.0 aarch64", "other", "syscall 63"),
     ("Haiku host 1 x86_64", "syscall_entry", "syscall 63"),
     ("", "other", "syscall 63"),
@@ -131,7 +132,7 @@ def test_our_recording_knows_its_threads_and_its_clocks(tmp_path):
 ])
 def test_only_x86_64_linuxs_calls_get_its_names(make, uname, entry, name):
     symbols = [Symbol(0xffffffff8010a050, "T", entry), Symbol(0xffffffff8010a0e0, "T", "next")]
-    path = make([page((1, 7, "sys_enter", 63))], uname=uname, symbols=symbols, syscall_names={})
+    path = make([page((1, 7, "sys_enter", 63))], uname=uname, symbols=symbols)
     assert slices(exported(path), "syscall") == [(name, 1, 1, "end")]
 
 
@@ -143,7 +144,7 @@ def test_linuxs_names_are_certain_only_in_a_64_bit_program(make):
     path = make([page(enter(1, 0, 1 << 40), enter(2, 3, 0), enter(3, 59, 0),
                       (4, 7, "sys_exit", 11, 0), enter(5, 4, 1), enter(6, 11, 0),
                       (7, 7, "sys_exit", 59, 0), enter(8, 1, 1))],
-                events=events, uname="Linux host 6.12.0 x86_64", syscall_names={})
+                events=events, uname="Linux host 6.12.0 x86_64")
     assert [each[0] for each in slices(exported(path), "syscall")] == [
         "read", "close", "execve", "syscall 11 (munmap if 64-bit)", "syscall 4 (stat if 64-bit)",
         "syscall 11 (munmap if 64-bit)", "execve", "write"]

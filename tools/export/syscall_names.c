@@ -58,35 +58,34 @@ static bool follow_width(const struct record *record, int64_t number, bool *is_6
 }
 
 /* Another kernel's or architecture's numbers mean other calls: it has only its own names. */
-static const char *find_name(int64_t number, bool *may_be_32_bit)
+static GHashTable *known_names(void)
 {
-	static enum {
-		UNDECIDED,
-		OWN_NAMES,
-		LINUX,
-		OLD_TRACEKERN
-	} kind;
+	GHashTable *names = recording.syscall_names;
 
-	if (!kind)
-		kind = g_hash_table_size(recording.syscall_names) || !is_x86_64_linux() ? OWN_NAMES
-		       : *recording.uname						? LINUX
-					  : OLD_TRACEKERN;
-	*may_be_32_bit = kind == LINUX;
-	if (number < 0 || number > INT32_MAX)
-		return NULL;
-	if (kind == OWN_NAMES)
-		return g_hash_table_lookup(recording.syscall_names, GINT_TO_POINTER((int)number));
-	if ((size_t)number >= G_N_ELEMENTS(x86_64_names) || !x86_64_names[number])
-		return NULL;
-	return manual_name(x86_64_names[number]);
+	if (g_hash_table_size(names) || !is_x86_64_linux())
+		return names;
+	for (size_t i = 0; i < G_N_ELEMENTS(x86_64_names); i++)
+		if (x86_64_names[i])
+			g_hash_table_insert(names, GINT_TO_POINTER(i),
+					    (char *)manual_name(x86_64_names[i]));
+	return names;
 }
 
 const char *syscall_name(const struct record *record, int64_t number, bool *is_64_bit)
 {
+	static GHashTable *names;
 	static GString *unknown;
-	bool may_be_32_bit;
-	const char *name = find_name(number, &may_be_32_bit);
-	bool is_certain = !may_be_32_bit || follow_width(record, number, is_64_bit);
+	static bool runs_32_bit;
+
+	if (!names) {
+		runs_32_bit = !g_hash_table_size(recording.syscall_names) && *recording.uname &&
+			      !strstr(recording.uname, "-tracekern ");
+		names = known_names();
+	}
+
+	void *key = GINT_TO_POINTER((int)number);
+	const char *name = number == (int)number ? g_hash_table_lookup(names, key) : NULL;
+	bool is_certain = !runs_32_bit || follow_width(record, number, is_64_bit);
 
 	if (name && is_certain)
 		return name;
