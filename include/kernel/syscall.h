@@ -50,8 +50,8 @@ typedef void syscall_enter_probe(void *data, long number, const struct pt_regs *
 typedef void syscall_exit_probe(void *data, long number, long result);
 syscall_enter_probe syscall_each_enter;
 syscall_exit_probe syscall_each_exit;
-void syscall_fire_enter(struct tracepoint *tracepoint, long number, const struct pt_regs *regs);
-void syscall_fire_exit(struct tracepoint *tracepoint, long number, long result);
+void syscall_fire_enter(struct tracepoint *__which, long number, const struct pt_regs *regs);
+void syscall_fire_exit(struct tracepoint *__which, long number, long result);
 syscall_enter_probe syscall_write0, syscall_write1, syscall_write2, syscall_write3, syscall_write4,
 	syscall_write5, syscall_write6;
 void syscall_print_enter(struct trace_text *text, const struct trace_event *event,

@@ -84,7 +84,7 @@ static void counting_in_an_array_takes_few_instructions(void **state)
 	world.values[MAP_ARRAY][0] = 41;
 	step_through();
 	assert_int_equal(world.values[MAP_ARRAY][0], 42);
-	assert_in_range(steps, 1, 10);
+	assert_in_range(steps, 1, 7);
 }
 
 static void frame_pointers_chain_through_calls(void **state)
