@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "../../programs/bpf-check.h"
 
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #define ON_RECORD BPF_PROG_TYPE_TRACEPOINT
@@ -40,6 +41,29 @@ static void each_link_has_its_cookie_until_it_is_closed(void)
 	fire(0);
 	CHECK(board.words[0] == (1UL << 40) + 1);
 	CHECK(run(adder_of_cookies(RAW, &board), 0, 0) == 0 && board.words[0] == (1UL << 40) + 1);
+}
+
+static void attach_with_cookie(const char *name, int program, u64 cookie)
+{
+	CHECK(BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint, (u64)name, program, 0, cookie) >= 0);
+}
+
+/* The printer's own event would run it again, and does run the other program. */
+static void nested_runs_keep_their_cookies_and_do_not_recurse(void)
+{
+	struct board outer = make_board(), inner = make_board();
+	struct bpf_prog_info info = { 0 };
+	int printer = PROGRAM(RAW, ALU_X(MOV, R6, R1), STORE(DW, FP, KEY, 'x'), STACK(R1, KEY),
+			      ALU(MOV, R2, 8), CALL(trace_printk), ALU_X(MOV, R1, R6),
+			      CALL(get_attach_cookie), VALUE(R1, outer.fd), ATOMIC_ADD(R1, 0, R0),
+			      RETURN(0));
+
+	attach_with_cookie("bpf_trace_printk", adder_of_cookies(RAW, &inner), 20);
+	attach_with_cookie("bpf_trace_printk", printer, 300);
+	attach_with_cookie("task_rename", printer, 1);
+	CHECK(prctl(PR_SET_NAME, "renamed") == 0);
+	CHECK(outer.words[0] == 1 && inner.words[0] == 20);
+	CHECK(describe(printer, &info, sizeof(info)) == 0 && info.recursion_misses == 1);
 }
 
 static void links_are_listed_and_described(void)
@@ -151,6 +175,8 @@ int main(int argc, char **argv)
 	static const struct test_case cases[] = {
 		{ "each-link-has-its-cookie-until-it-is-closed",
 		  each_link_has_its_cookie_until_it_is_closed },
+		{ "nested-runs-keep-their-cookies-and-do-not-recurse",
+		  nested_runs_keep_their_cookies_and_do_not_recurse },
 		{ "links-are-listed-and-described", links_are_listed_and_described },
 		{ "with-probes-kprobes-know-their-function", kprobes_know_their_function },
 		{ "the-pid-namespace-is-named-by-its-file",
