@@ -106,18 +106,6 @@ int copy_to_user(void __user *dst, const void *src, size_t len)
 	return likely(access_ok(dst, len)) ? copy_user(dst, src, len) : -EFAULT;
 }
 
-int clear_user(void __user *dst, size_t len)
-{
-	static const u8 zeroes[1024];
-
-	if (!access_ok(dst, len))
-		return -EFAULT;
-	for (size_t done = 0; done < len; done += sizeof(zeroes))
-		if (copy_to_user((u8 __user *)dst + done, zeroes, min(len - done, sizeof(zeroes))))
-			return -EFAULT;
-	return 0;
-}
-
 long strncpy_from_user(char *dst, const char __user *src, size_t size)
 {
 	long len = 0;

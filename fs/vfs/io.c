@@ -58,16 +58,11 @@ int io_scatter(struct io *io, const void *from, size_t size)
 
 int io_clear(struct io *io, size_t size)
 {
-	if (is_on_kernel(io)) {
-		memset(take_kernel_bytes(io, size), 0, size);
-		return 0;
-	}
-	for (size_t done = 0, span; done < size; done += span) {
-		span = next_span(io, size - done);
-		if (clear_user(io->base, span))
+	static const u8 zeroes[1024];
+
+	for (size_t done = 0; done < size; done += sizeof(zeroes))
+		if (io_copy_out(io, zeroes, min(size - done, sizeof(zeroes))))
 			return -EFAULT;
-		io_advance(io, span);
-	}
 	return 0;
 }
 

@@ -14,7 +14,6 @@ static inline bool access_ok(const void __user *ptr, size_t len)
 /* Return 0 or -EFAULT. Context: task; may sleep, so no spinlock may be held. */
 int copy_from_user(void *dst, const void __user *src, size_t len);
 int copy_to_user(void __user *dst, const void *src, size_t len);
-int clear_user(void __user *dst, size_t len);
 
 /*
  * For a structure that grows from one version to the next: what the program's lacks is zeroed, and

@@ -128,7 +128,7 @@ SYSCALL_DEFINE2(gettimeofday, struct __kernel_old_timeval __user *, tv, struct t
 {
 	if (tv && put_user(ns_to_timeval(realtime_ns()), tv))
 		return -EFAULT;
-	return tz ? clear_user(tz, sizeof(*tz)) : 0;
+	return tz ? put_user((struct timezone){ 0 }, tz) : 0;
 }
 
 SYSCALL_DEFINE1(time, __kernel_old_time_t __user *, tloc)
