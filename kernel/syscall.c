@@ -47,12 +47,12 @@ static __linux_name long sys_ni_syscall(long number)
 
 long syscall_dispatch(struct pt_regs *regs)
 {
-	long number = regs_syscall_number(regs);
-	const struct syscall *call = syscall_find(number);
+	const struct syscall *call;
 	long result;
 
-	trace_sys_enter(regs, number);
-	result = likely(call) ? call->run(regs) : sys_ni_syscall(number);
+	trace_sys_enter(regs, regs_syscall_number(regs));
+	call = syscall_find(regs_syscall_number(regs));
+	result = likely(call) ? call->run(regs) : sys_ni_syscall(regs_syscall_number(regs));
 	trace_sys_exit(regs, result);
 	return result;
 }

@@ -66,6 +66,7 @@ _Static_assert(offsetof(struct cpu_local, id) == CPU_ID, "layout.h");
 _Static_assert(offsetof(struct cpu_local, task) == CPU_CURRENT, "layout.h");
 _Static_assert(offsetof(struct cpu_local, stack_top) == CPU_STACK_TOP, "layout.h");
 _Static_assert(offsetof(struct cpu_local, user_rsp) == CPU_USER_RSP, "layout.h");
+_Static_assert(offsetof(struct pt_regs, ax) == REGS_RAX, "x86.h");
 _Static_assert(offsetof(struct pt_regs, orig_ax) == REGS_ORIG_RAX, "x86.h");
 _Static_assert(offsetof(struct pt_regs, ip) == REGS_RIP, "x86.h");
 _Static_assert(offsetof(struct pt_regs, flags) == REGS_RFLAGS, "x86.h");

@@ -1,6 +1,6 @@
 /*
- * Every way into and out of the kernel. Each entry builds a struct pt_regs and calls C with
- * interrupts off, the kernel's %gs, and DF and AC clear.
+ * Every way into and out of the kernel. Each entry builds a struct pt_regs and calls C with the
+ * kernel's %gs, DF and AC clear, and interrupts off unless it is a system call.
  *
  * Only an NMI, a debug trap or a double fault can arrive between an entry and its SWAPGS, or on
  * the user's stack, so these have stacks of their own and do not infer %gs from the saved %cs.
@@ -56,7 +56,11 @@ function syscall_entry
 	push %rdi
 	push_registers
 	mov %rsp, %rdi
-	call syscall_enter
+	sti
+	call syscall_dispatch
+	mov %rax, REGS_RAX(%rsp)
+	mov %rax, %rdi
+	call syscall_leave
 
 	/* SYSRET takes %rip from %rcx and the flags from %r11, and mishandles TF and RF. */
 	pop_registers

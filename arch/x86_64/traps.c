@@ -140,13 +140,9 @@ void prepare_user_return(void)
 	}
 }
 
-void syscall_enter(struct pt_regs *regs)
+/* Entered with interrupts on, and left with them off. */
+void syscall_leave(long result)
 {
-	long result;
-
-	raw_irq_enable();
-	result = syscall_dispatch(regs);
-	regs->ax = result;
 	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
 		signal_deliver();
 	raw_irq_disable();

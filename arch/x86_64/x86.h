@@ -39,6 +39,7 @@
 #define LOADER_NONE 3 /* one of the other CPUs */
 
 /* Offsets in struct pt_regs. */
+#define REGS_RAX 80
 #define REGS_ORIG_RAX 120
 #define REGS_RIP 128
 #define REGS_RFLAGS 144
@@ -152,7 +153,7 @@ void other_cpu_main(void) __noreturn;
 void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs);
 void nmi_dispatch(struct pt_regs *regs);
 void double_fault(struct pt_regs *regs) __noreturn;
-void syscall_enter(struct pt_regs *regs);
+void syscall_leave(long result);
 void prepare_user_return(void);
 
 /* Defined in assembly. */

@@ -16,6 +16,8 @@ typedef struct marker_layout marker_record __attribute__((__aligned__(4)));
 
 /* The text is followed by a newline, if it has none, and a NUL. */
 #define MARKER_ENDING 2
+#define SHORT_TEXT_MAX \
+	(RING_TYPE_SHORT_MAX * (size_t)RING_WORD - sizeof(marker_record) - MARKER_ENDING)
 
 void trace_print_marker_text(struct trace_text *text, const void *record)
 {
@@ -75,55 +77,78 @@ static bool store_between_triggers(struct trace_binding *binding, marker_record 
 	return stored;
 }
 
-TRACE_INLINE long write_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes,
-			       size_t written)
+/* `length` is `written`, and one more if a newline is added. */
+TRACE_INLINE void fill_marker(marker_record *marker, uintptr_t ip, const char *bytes,
+			      size_t written, size_t length)
 {
-	size_t length = written + (bytes[written - 1] != '\n');
-	size_t size = sizeof(marker_record) + length + 1;
-	TRACE_SMALL_RECORD(small);
-	struct trace_slot slot = trace_record_begin_raw(instance->marker, size, &small);
-	marker_record *marker = slot.record;
-	bool stored = true;
-
-	if (!marker)
-		return -TRACE_EBADF;
 	marker->ip = ip;
 	/* The last word has the NUL, and any padding. */
-	((ring_word *)slot.record)[ring_words(size) - 1] = 0;
+	((ring_word *)marker)[ring_words(sizeof(*marker) + length + 1) - 1] = 0;
+	marker->buf[length - 1] = '\n';
 	__builtin_memcpy(marker->buf, bytes, written);
-	if (trace_likely(slot.ring)) {
-		marker->buf[length - 1] = '\n';
+}
+
+/* `entered` is the ring that the fast path gave up on, if any. */
+static __attribute__((__noinline__)) long write_slowly(struct trace_instance *instance,
+						       uintptr_t ip, const char *bytes,
+						       size_t written, struct ring *entered)
+{
+	size_t room = trace_page_room(trace_load(instance->page_size)) - sizeof(marker_record) -
+		      MARKER_ENDING;
+	TRACE_SMALL_RECORD(small);
+
+	if (entered)
+		ring_commit_slowly(entered);
+	room = room < TRACE_MARKER_MAX ? room : TRACE_MARKER_MAX;
+	written = written < room ? written : room;
+
+	size_t length = written + (bytes[written - 1] != '\n');
+	size_t size = sizeof(marker_record) + length + 1;
+	struct trace_slot slot = trace_record_begin_raw(instance->marker, size, &small);
+	bool stored = true;
+
+	if (!slot.record)
+		return -TRACE_EBADF;
+	fill_marker(slot.record, ip, bytes, written, length);
+	if (slot.ring) {
 		ring_commit(slot.ring);
 	} else {
-		stored = store_between_triggers(instance->marker, marker, written, length);
+		stored = store_between_triggers(instance->marker, slot.record, written, length);
 		trace_record_abandon(slot, size);
 	}
 	return stored ? (long)written : -TRACE_EBADF;
 }
 
-static __attribute__((__noinline__)) long
-write_any_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes, size_t length)
+/* The fast path takes text that has a one-word header, and so fits any page. */
+TRACE_INLINE long write_marker(struct trace_instance *instance, uintptr_t ip, const char *bytes,
+			       size_t written)
 {
-	size_t room = trace_page_room(trace_load(instance->page_size)) - sizeof(marker_record) -
-		      MARKER_ENDING;
+	const struct trace_binding *binding = instance->marker;
+	struct ring *ring;
+	void *record;
 
-	if (room > TRACE_MARKER_MAX)
-		room = TRACE_MARKER_MAX;
-	return length ? write_marker(instance, ip, bytes, length < room ? length : room) : 0;
+	if (trace_unlikely(!written || written > SHORT_TEXT_MAX ||
+			   trace_load(binding->slow_path)) ||
+	    !trace_enter_ring(&binding->buffers[trace_port_cpu()], &ring))
+		return written ? write_slowly(instance, ip, bytes, written, NULL) : 0;
+
+	size_t length = written + (bytes[written - 1] != '\n');
+
+	if (!ring_reserve_fast(ring, sizeof(marker_record) + length + 1, &record))
+		return write_slowly(instance, ip, bytes, written, ring);
+	trace_port_describe(record, binding->id);
+	fill_marker(record, ip, bytes, written, length);
+	ring_commit_fast(ring);
+	return (long)written;
 }
 
-/* Short text fits any page, so it gets its own inlined copy, without the checks of size. */
 TRACE_ENTRANCE long trace_marker_write(struct trace_instance *instance, uintptr_t ip,
 				       const char *bytes, size_t length)
 {
-	const size_t short_max = RING_TYPE_SHORT_MAX * (size_t)RING_WORD - sizeof(marker_record);
 	long result;
 
 	trace_port_probe_enter();
-	if (trace_likely(length && length <= short_max - MARKER_ENDING))
-		result = write_marker(instance, ip, bytes, length);
-	else
-		result = write_any_marker(instance, ip, bytes, length);
+	result = write_marker(instance, ip, bytes, length);
 	trace_port_probe_leave();
 	return result;
 }
