@@ -49,6 +49,7 @@ struct trace_event {
 	struct tracepoint *tracepoint;		     /* immutable; NULL if the core writes it */
 	uint16_t flags;				     /* immutable */
 	uint16_t id;				     /* fixed while registered */
+	uint16_t name_length;			     /* fixed while it has an id */
 	uint64_t serial;    /* fixed while registered; never given to another */
 	uint16_t other_pid; /* set at start-up: offset of a second pid that pid lists test, or 0 */
 	char *format; /* control: the format file, kept for recovery once it may have records */

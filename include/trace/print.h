@@ -18,7 +18,7 @@ void trace_print_record(struct trace_text *text, const struct trace_instance *in
 			unsigned cpu, const struct ring_record *record);
 
 /* The parts of that, for a tracer with a layout of its own. */
-void trace_put_flags(struct trace_text *text, const struct trace_entry *entry); /* and a space */
+char *trace_write_flags(char *out, const struct trace_entry *entry); /* five, and a space */
 void trace_print_loss(struct trace_text *text, unsigned cpu, const struct ring_record *record);
 void trace_print_event(struct trace_text *text, const struct trace_entry *entry);
 void trace_print_marker_text(struct trace_text *text, const void *record);

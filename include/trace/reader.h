@@ -55,9 +55,9 @@ bool trace_reader_next(struct trace_reader *reader, struct trace_text *text);
 void trace_reader_print(struct trace_text *text, struct trace_reader *reader, unsigned cpu,
 			const struct ring_record *record);
 
-/* For a tracer's `print`: a CPU's next record, which replaces the one being printed; and past it.
- */
-bool trace_reader_peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record);
+/* A CPU's next record, and past it. `copy` is reader->copy, or NULL if its bytes are unused. */
+bool trace_reader_peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record,
+		       void *copy);
 void trace_reader_pass(struct trace_reader *reader, unsigned cpu, const struct ring_record *record);
 
 /* Skips to the last `count` records. The reader must not consume, and writers must be stopped. */

@@ -28,9 +28,8 @@ static inline struct trace_text trace_text_on(char *data, size_t size)
 
 static inline void trace_putc(struct trace_text *text, char character)
 {
-	if (trace_likely(text->length < text->size))
-		text->data[text->length] = character;
-	text->length++;
+	if (trace_likely(text->length++ < text->size))
+		text->data[text->length - 1] = character;
 }
 
 void trace_put(struct trace_text *text, const char *bytes, size_t length);
@@ -43,9 +42,6 @@ void trace_pad(struct trace_text *text, char filler, ptrdiff_t count);
 
 /* At most `limit` characters, with control characters as \n, \t, \r or \xNN. */
 void trace_put_escaped(struct trace_text *text, const char *string, size_t limit);
-
-/* Right-aligned in `width` columns, filled with `filler`. */
-void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler);
 
 /* For a caller that has made sure of the room. They return the end of what they wrote. */
 
@@ -60,13 +56,14 @@ static inline char *trace_write_pair(char *out, size_t value)
 	return out + 2;
 }
 
-char *trace_write_decimal(char *out, uint64_t value, int width, char filler);
+/* Right-aligned in at least `width` columns. */
+char *trace_write_decimal(char *out, uint64_t value, int width);
 
 static inline char *trace_write_unsigned(char *out, uint32_t value)
 {
 	if (value >= 10)
 		return value < 100 ? trace_write_pair(out, value)
-				   : trace_write_decimal(out, value, 0, 0);
+				   : trace_write_decimal(out, value, 0);
 	*out = (char)('0' + value);
 	return out + 1;
 }

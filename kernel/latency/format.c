@@ -81,7 +81,7 @@ static void print(struct trace_text *text, struct trace_reader *reader, unsigned
 		  const struct ring_record *record)
 {
 	const struct trace_entry *entry = record->data;
-	char name[NAME_COLUMNS];
+	char name[NAME_COLUMNS], flags[sizeof("..... ")];
 	struct trace_text escaped = trace_text_on(name, sizeof(name));
 	u64 since;
 
@@ -96,7 +96,7 @@ static void print(struct trace_text *text, struct trace_reader *reader, unsigned
 	trace_print_loss(text, cpu, record);
 	trace_printf(text, "%*.*s-%-7d %3u", NAME_COLUMNS, (int)min(escaped.length, sizeof(name)),
 		     name, entry->pid, cpu);
-	trace_put_flags(text, entry);
+	trace_put(text, flags, (size_t)(trace_write_flags(flags, entry) - flags));
 	if (reader->instance->clock->in_ns)
 		trace_printf(text, "%4luus%c: ", since / NSEC_PER_USEC,
 			     mark_of(gap_after(reader, record->time)));

@@ -104,6 +104,7 @@ int trace_event_take_id(struct trace_event *event, unsigned id)
 					       : 0;
 
 	event->id = (uint16_t)id;
+	event->name_length = (uint16_t)trace_strlen(event->name);
 	trace_for_each(instance, trace_instances)
 		err = err ?: trace_binding_create(instance, event);
 	if (err) {

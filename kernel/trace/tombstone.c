@@ -76,6 +76,7 @@ static void copy_layout(struct tombstone *copy, struct trace_text *strings,
 	copy->event = (struct trace_event){
 		.system = system,
 		.name = name,
+		.name_length = (uint16_t)trace_strlen(name),
 		.class = &copy->class,
 		.flags = TRACE_EVENT_TOMBSTONE,
 	};

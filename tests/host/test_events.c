@@ -4,6 +4,7 @@
 #include <trace/marker.h>
 #include <trace/names.h>
 #include <trace/pids.h>
+#include <trace/print.h>
 #include <trace/reader.h>
 
 DECLARE_TRACE(bare, TP_PROTO(int digit), TP_ARGS(digit));
@@ -149,6 +150,48 @@ static void a_long_marker_is_cut_to_one_page(void **state)
 	assert_int_equal(strlen(read_bodies(true)), strlen("known_function: \n") + 4054);
 }
 
+static void markers_of_every_length_get_one_newline(void **state)
+{
+	char text[160], expected[200];
+
+	(void)state;
+	for (int length = 1; length < (int)sizeof(text); length++) {
+		for (int ended = 0; ended < 2; ended++) {
+			memset(text, 'x', sizeof(text));
+			text[length - 1] = ended ? '\n' : 'y';
+			assert_int_equal(trace_marker_write(instance, PORT_SYMBOL_START, text,
+							    (size_t)length),
+					 length);
+			trace_snprintf(expected, sizeof(expected), "known_function: %.*s\n",
+				       length - ended, text);
+			assert_string_equal(read_bodies(true), expected);
+		}
+	}
+}
+
+static void a_line_that_does_not_fit_keeps_its_start_and_ends(void **state)
+{
+	char whole[200];
+	struct trace_text line = trace_text_on(whole, sizeof(whole));
+	struct ring_record record;
+
+	(void)state;
+	enable("first");
+	trace_first(1);
+	assert_true(ring_peek(trace_ring(&instance->buffers[0]), &record));
+	trace_print_record(&line, instance, 0, &record);
+	assert_non_null(strstr(trace_text_string(&line), ": first: value=1\n"));
+	for (size_t size = 1; size <= line.length; size++) {
+		struct trace_text cut = trace_text_on(test_malloc(size), size);
+
+		trace_print_record(&cut, instance, 0, &record);
+		assert_int_equal(cut.length, size);
+		assert_memory_equal(cut.data, whole, size - 1);
+		assert_int_equal(cut.data[size - 1], '\n');
+		test_free(cut.data);
+	}
+}
+
 static void a_failed_resize_changes_and_leaks_nothing(void **state)
 {
 	(void)state;
@@ -275,6 +318,8 @@ int main(void)
 		instance_test(records_of_an_instance_that_is_off_are_not_written),
 		instance_test(pid_lists_choose_tasks_and_follow_forks),
 		instance_test(a_long_marker_is_cut_to_one_page),
+		instance_test(markers_of_every_length_get_one_newline),
+		instance_test(a_line_that_does_not_fit_keeps_its_start_and_ends),
 		instance_test(a_failed_resize_changes_and_leaks_nothing),
 		instance_test(the_error_log_keeps_the_last_causes_with_a_caret),
 		instance_test(the_last_records_can_be_read_alone),

@@ -98,9 +98,11 @@ static void decimals_are_right_around_every_power_of_ten(void **state)
 		const uint64_t values[] = { power - 1, power, power + 1, UINT64_MAX / power };
 
 		for (size_t i = 0; i < TRACE_COUNT(values); i++) {
-			trace_put_decimal(fresh_text(), values[i], 5, '0');
-			assert_true(snprintf(libc, sizeof(libc), "%05lu", values[i]) > 0);
-			assert_string_equal(shown(), libc);
+			char own[TRACE_DECIMAL_MAX + 1];
+
+			*trace_write_decimal(own, values[i], 5) = '\0';
+			assert_true(snprintf(libc, sizeof(libc), "%5lu", values[i]) > 0);
+			assert_string_equal(own, libc);
 		}
 	}
 }

@@ -131,7 +131,7 @@ static void put_time(struct trace_text *text, const char *label, const struct tr
 	if (clock->in_ns)
 		trace_put_seconds(text, time);
 	else
-		trace_put_decimal(text, time, 0, ' ');
+		trace_printf(text, "%llu", (unsigned long long)time);
 	trace_putc(text, '\n');
 }
 

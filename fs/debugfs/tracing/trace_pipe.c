@@ -104,12 +104,11 @@ static long read_available(struct file *file, struct io *io)
 	return count;
 }
 
-static long pipe_read(struct file *file, struct io *io, s64 *pos)
+static long pipe_read(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
 	struct text_pipe *pipe = file->private;
 	long result = 0;
 
-	(void)pos;
 	while (io->size && !result) {
 		/* Check before reading, so that no record from before the stop is missed. */
 		bool ended = has_ended(pipe);

@@ -102,7 +102,7 @@ static void put_columns(const struct line *line, const struct ftrace_exit_record
 		if (line->instance->clock->in_ns)
 			trace_put_seconds(text, line->time);
 		else
-			trace_put_decimal(text, line->time, 12, ' ');
+			trace_printf(text, "%12llu", (unsigned long long)line->time);
 		trace_puts(text, " |  ");
 	}
 	if (shows(line, FTRACE_CPU))
@@ -196,7 +196,7 @@ static bool take_own_return(struct trace_reader *reader, unsigned cpu,
 	const struct ftrace_exit_record *exit;
 	struct ring_record next;
 
-	if (!trace_reader_peek(reader, cpu, &next) || next.lost)
+	if (!trace_reader_peek(reader, cpu, &next, reader->copy) || next.lost)
 		return false;
 	exit = next.data;
 	if (exit->common.type != ftrace_exit_event.id || exit->common.pid != entry->common.pid ||

@@ -5,7 +5,7 @@ static void show_term(struct trace_text *text, const struct hist_term *term)
 {
 	switch (term->op) {
 	case HIST_CONSTANT:
-		trace_put_decimal(text, term->number, 0, ' ');
+		trace_printf(text, "%llu", (unsigned long long)term->number);
 		break;
 	case HIST_NEGATE:
 		trace_puts(text, "-(");

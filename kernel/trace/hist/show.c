@@ -82,7 +82,7 @@ static void show_number_key(struct trace_text *text, const struct hist_term *ter
 		trace_printf(text, "~ %llu-%llu", number, number + term->number - 1);
 		break;
 	default:
-		trace_put_decimal(text, number, NUMBER_WIDTH, ' ');
+		trace_printf(text, "%*llu", NUMBER_WIDTH, number);
 	}
 }
 
@@ -157,7 +157,7 @@ static void show_tracked(struct trace_text *text, const struct hist_action *acti
 		else if (term->type.shape == HIST_STACK)
 			show_stack(text, tracked);
 		else
-			trace_put_decimal(text, *tracked, NUMBER_WIDTH, ' ');
+			trace_printf(text, "%*llu", NUMBER_WIDTH, (unsigned long long)*tracked);
 		tracked += hist_term_words(term);
 	}
 }

@@ -120,21 +120,24 @@ __attribute__((__flatten__)) bool ring_take_page(struct ring *ring)
 	return true;
 }
 
-__attribute__((__flatten__)) bool ring_peek(struct ring *ring, struct ring_record *record)
+static __attribute__((__noinline__)) bool peek_onwards(struct ring *ring,
+						       struct ring_record *record)
 {
 	bool finished;
 
-	if (!ring->data)
-		return false;
 	do {
-		/*
-		 * Check before decoding: a page that is finished only later may gain more records.
-		 */
+		/* Check before decoding: a page that is finished only later may gain records. */
 		finished = reader_page_is_finished(ring);
 		if (ring_cursor_decode(&ring->reader, ring, ring->reader_page, record))
 			return true;
 	} while (finished && ring_take_page(ring));
 	return false;
+}
+
+__attribute__((__flatten__)) bool ring_peek(struct ring *ring, struct ring_record *record)
+{
+	return ring->data && (ring_cursor_decode(&ring->reader, ring, ring->reader_page, record) ||
+			      peek_onwards(ring, record));
 }
 
 void ring_consume(struct ring *ring, const struct ring_record *record)

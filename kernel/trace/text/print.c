@@ -20,7 +20,7 @@ static char *write_seconds(char *out, uint64_t ns)
 	uint64_t us = (ns + NS_PER_US / 2) / NS_PER_US;
 	uint32_t fraction = (uint32_t)(us % US_PER_SECOND);
 
-	out = trace_write_decimal(out, us / US_PER_SECOND, 5, ' ');
+	out = trace_write_decimal(out, us / US_PER_SECOND, 5);
 	*out++ = '.';
 	out = trace_write_pair(out, fraction / 10000);
 	out = trace_write_pair(out, fraction / 100 % 100);
@@ -99,14 +99,13 @@ static char *write_pid(char *out, int32_t pid)
 	return end > least_end ? end : least_end;
 }
 
-TRACE_INLINE char *write_flags(char *out, const struct trace_entry *entry)
+char *trace_write_flags(char *out, const struct trace_entry *entry)
 {
 	unsigned flags = entry->flags;
-	bool hardirq = flags & TRACE_FLAG_HARDIRQ;
 
-	*out++ = flags & TRACE_FLAG_IRQS_OFF ? 'd' : '.';
-	*out++ = flags & TRACE_FLAG_NEED_RESCHED ? 'N' : '.';
-	*out++ = (flags & TRACE_FLAG_NMI ? "zZ" : ".h")[hardirq];
+	*out++ = ".d"[!!(flags & TRACE_FLAG_IRQS_OFF)];
+	*out++ = ".N"[!!(flags & TRACE_FLAG_NEED_RESCHED)];
+	*out++ = (flags & TRACE_FLAG_NMI ? "zZ" : ".h")[!!(flags & TRACE_FLAG_HARDIRQ)];
 	*out++ = ".123456789abcdef"[entry->preempt_count & 0xf];
 	return WRITE_LITERAL(out, ". ");
 }
@@ -117,15 +116,8 @@ static __attribute__((__noinline__)) char *write_process(char *out, int32_t pid)
 
 	if (!process)
 		return WRITE_LITERAL(out, " (-------)");
-	out = trace_write_decimal(WRITE_LITERAL(out, " ("), (uint32_t)process, 7, ' ');
+	out = trace_write_decimal(WRITE_LITERAL(out, " ("), (uint32_t)process, 7);
 	return WRITE_LITERAL(out, ")");
-}
-
-void trace_put_flags(struct trace_text *text, const struct trace_entry *entry)
-{
-	char bytes[sizeof("..... ")];
-
-	trace_put(text, bytes, (size_t)(write_flags(bytes, entry) - bytes));
 }
 
 _Static_assert(TRACE_CPU_LIMIT <= 100, "a CPU's number is a zero and two digits");
@@ -142,15 +134,28 @@ static void put_prefix(struct trace_text *text, const struct trace_instance *ins
 		out = write_process(out, entry->pid);
 	out = WRITE_LITERAL(trace_write_pair(WRITE_LITERAL(out, " [0"), cpu), "] ");
 	out = trace_likely(trace_has_option(instance, TRACE_OPTION_IRQ_INFO))
-		      ? write_flags(out, entry)
+		      ? trace_write_flags(out, entry)
 		      : WRITE_LITERAL(out, " ");
 	out = instance->clock->in_ns ? write_seconds(out, record->time)
-				     : trace_write_decimal(out, record->time, 12, ' ');
+				     : trace_write_decimal(out, record->time, 12);
 	out = WRITE_LITERAL(out, ": ");
 	if (start == spare)
 		trace_put(text, spare, (size_t)(out - spare));
 	else
 		text->length += (size_t)(out - start);
+}
+
+static void put_label(struct trace_text *text, const struct trace_event *event)
+{
+	size_t start = text->length, colon = start + event->name_length;
+
+	if (trace_unlikely(colon + 2 > text->size)) {
+		trace_printf(text, "%s: ", event->name);
+		return;
+	}
+	text->length = colon + 2;
+	__builtin_memcpy(text->data + colon, ": ", 2);
+	__builtin_memcpy(text->data + start, event->name, colon - start);
 }
 
 void trace_print_event(struct trace_text *text, const struct trace_entry *entry)
@@ -163,9 +168,7 @@ void trace_print_event(struct trace_text *text, const struct trace_entry *entry)
 	}
 	if (!(event->flags & TRACE_EVENT_UNLABELLED)) {
 		text->offsets = false; /* sym-offset leaves an event's own format as it is */
-		trace_puts(text, event->name);
-		trace_putc(text, ':');
-		trace_putc(text, ' ');
+		put_label(text, event);
 	}
 	/* Names come from programs, which must not be able to forge a line. */
 	text->escape = true;
@@ -186,7 +189,7 @@ void trace_print_loss(struct trace_text *text, unsigned cpu, const struct ring_r
 /* A line that had to be cut still ends. */
 void trace_end_line(struct trace_text *text)
 {
-	if (text->size && text->length >= text->size)
+	if (trace_unlikely(text->length >= text->size) && text->size)
 		text->length = text->size - 1;
 	trace_putc(text, '\n');
 }

@@ -270,7 +270,7 @@ static char *write_int(char *out, int value)
 	if (trace_likely(value >= 0))
 		return trace_write_unsigned(out, (uint32_t)value);
 	*out = '-';
-	return trace_write_decimal(out + 1, -(uint64_t)value, 0, 0);
+	return trace_write_decimal(out + 1, -(uint64_t)value, 0);
 }
 
 /*
@@ -287,10 +287,11 @@ static const char *put_simple_parts(struct trace_text *text, const char *format,
 
 		out += count;
 		format += count;
-		if (*format != '%') {
-			if (count < TRACE_RUN_MAX)
-				break;
-		} else if (format[1] == 'd') {
+		if (count == TRACE_RUN_MAX)
+			continue;
+		if (*format != '%')
+			break;
+		if (format[1] == 'd') {
 			out = write_int(out, va_arg(*list, int));
 			format += 2;
 		} else if (format[1] == 's' && !text->may_fault) {

@@ -56,18 +56,14 @@ void trace_reader_header(const struct trace_reader *reader, struct trace_text *t
 		trace_print_header(text, reader->instance, counts);
 }
 
-static bool peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record, void *copy)
+bool trace_reader_peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record,
+		       void *copy)
 {
 	if (reader->reading != TRACE_READ_CONSUMING)
 		return ring_iterator_peek(&reader->iterators[cpu], record, copy,
 					  sizeof(reader->copy));
 	reader->rings[cpu] = choose_ring(reader, cpu);
 	return ring_peek(reader->rings[cpu], record);
-}
-
-bool trace_reader_peek(struct trace_reader *reader, unsigned cpu, struct ring_record *record)
-{
-	return peek(reader, cpu, record, reader->copy);
 }
 
 void trace_reader_pass(struct trace_reader *reader, unsigned cpu, const struct ring_record *record)
@@ -94,12 +90,14 @@ TRACE_INLINE int find_oldest(struct trace_reader *reader, struct ring_record *ol
 		found = NO_CPU;
 		passed_empty = false;
 		trace_for_each_cpu(cpu, reader->cpus) {
-			struct ring_record record;
+			struct ring_record rival;
 
-			if (!peek(reader, cpu, &record, NULL)) {
+			if (!trace_reader_peek(reader, cpu, found == NO_CPU ? oldest : &rival,
+					       NULL)) {
 				any_empty = true;
-			} else if (found == NO_CPU || record.time < oldest->time) {
-				*oldest = record;
+			} else if (found == NO_CPU || rival.time < oldest->time) {
+				if (found != NO_CPU)
+					*oldest = rival;
 				found = (int)cpu;
 				passed_empty = any_empty;
 			}
@@ -125,7 +123,8 @@ TRACE_INLINE int take(struct trace_reader *reader, struct ring_record *record)
 		uint64_t time = record->time;
 
 		/* If it has just been overwritten, another CPU may now have the oldest. */
-		if (!peek(reader, (unsigned)cpu, record, reader->copy) || record->time != time)
+		if (!trace_reader_peek(reader, (unsigned)cpu, record, reader->copy) ||
+		    record->time != time)
 			continue;
 		ring_iterator_advance(&reader->iterators[cpu], record);
 		/* Losses before a CPU's first record are reported in the header only. */
@@ -145,7 +144,8 @@ void trace_reader_print(struct trace_text *text, struct trace_reader *reader, un
 		trace_print_record(text, reader->instance, cpu, record);
 }
 
-bool trace_reader_next(struct trace_reader *reader, struct trace_text *text)
+__attribute__((__flatten__)) bool trace_reader_next(struct trace_reader *reader,
+						    struct trace_text *text)
 {
 	struct ring_record record;
 	int cpu = take(reader, &record);

@@ -1,21 +1,21 @@
 /* Appending to bounded text. */
 #include <trace/text.h>
 
-/* How many of `length` more bytes fit. */
-static size_t fitting(const struct trace_text *text, size_t length)
+/* Counts `length` more bytes, and returns how many of them fit. */
+static size_t extend(struct trace_text *text, size_t length)
 {
 	size_t room = text->length < text->size ? text->size - text->length : 0;
 
+	text->length += length;
 	return length < room ? length : room;
 }
 
 void trace_put(struct trace_text *text, const char *bytes, size_t length)
 {
-	size_t count = fitting(text, length);
+	size_t start = text->length, count = extend(text, length);
 
 	if (count)
-		__builtin_memcpy(text->data + text->length, bytes, count);
-	text->length += length;
+		__builtin_memcpy(text->data + start, bytes, count);
 }
 
 const char *trace_put_until(struct trace_text *text, const char *string, char stop)
@@ -32,21 +32,15 @@ const bool trace_ends_run[256] = { [0 ... ' ' - 1] = true, ['%'] = true, ['\x7f'
 
 void trace_puts(struct trace_text *text, const char *string)
 {
-	bool has_room = text->length + TRACE_RUN_MAX <= text->size;
-	size_t count = has_room ? trace_copy_run(text->data + text->length, string) : 0;
-
-	text->length += count;
-	if (string[count])
-		trace_put_until(text, string + count, '\0');
+	trace_put(text, string, trace_strlen(string));
 }
 
 void trace_pad(struct trace_text *text, char filler, ptrdiff_t count)
 {
-	if (count <= 0)
-		return;
-	if (fitting(text, (size_t)count))
-		__builtin_memset(text->data + text->length, filler, fitting(text, (size_t)count));
-	text->length += (size_t)count;
+	size_t start = text->length, fitting = count > 0 ? extend(text, (size_t)count) : 0;
+
+	if (fitting)
+		__builtin_memset(text->data + start, filler, fitting);
 }
 
 const char trace_digit_pairs[] = "00010203040506070809101112131415161718192021222324"
@@ -54,7 +48,7 @@ const char trace_digit_pairs[] = "0001020304050607080910111213141516171819202122
 				 "50515253545556575859606162636465666768697071727374"
 				 "75767778798081828384858687888990919293949596979899";
 
-char *trace_write_decimal(char *out, uint64_t value, int width, char filler)
+char *trace_write_decimal(char *out, uint64_t value, int width)
 {
 	int count = 1;
 	char *end, *at;
@@ -67,17 +61,8 @@ char *trace_write_decimal(char *out, uint64_t value, int width, char filler)
 	if (end - at < count)
 		*--at = (char)('0' + value);
 	while (at > out)
-		*--at = filler;
+		*--at = ' ';
 	return end;
-}
-
-void trace_put_decimal(struct trace_text *text, uint64_t value, int width, char filler)
-{
-	char digits[TRACE_DECIMAL_MAX];
-	ptrdiff_t count = trace_write_decimal(digits, value, 0, 0) - digits;
-
-	trace_pad(text, filler, width - count);
-	trace_put(text, digits, (size_t)count);
 }
 
 static void put_escape(struct trace_text *text, char character)

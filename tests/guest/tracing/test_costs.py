@@ -6,7 +6,7 @@ from tracekern import build
 
 # A tenth above what `make bench` measured. Raise one only on purpose.
 LIMITS = {
-    "event": 112, "syscall_event": 86, "sched_switch": 114, "marker_write": 440, "read_text": 1266,
+    "event": 112, "syscall_event": 86, "sched_switch": 114, "marker_write": 409, "read_text": 1121,
     "read_raw": 14.4, "toggle": 25400, "filter_miss": 116, "filter_hit": 206, "histogram": 138,
     "bpf_tracepoint": 122, "bpf_raw_tracepoint": 73, "function": 92, "function_graph": 226,
     "function_toggle": 911000, "kprobe": 166, "kretprobe": 264, "fprobe": 166, "bpf_kprobe": 141,
