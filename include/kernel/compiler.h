@@ -25,7 +25,7 @@
 #define __notrace __attribute__((section(".notrace.text"), no_instrument_function, flatten))
 
 /*
- * For a function that scripts name: see docs/function-names.md. Every call of it is a real call,
+ * For a function that scripts name: see docs/linux-names.md. Every call of it is a real call,
  * to that name and with those arguments: it is not inlined, split or cloned.
  */
 #define __linux_name __attribute__((noipa))

@@ -11,10 +11,10 @@ from tracekern import build
 
 pytestmark = pytest.mark.layer("posix", "analysis", "block")
 
-ROWS = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", manual.source("docs/function-names.md"), re.M)
+FUNCTIONS, MEMBERS = manual.source("docs/linux-names.md").split("\n## ")[1:3]
+ROWS = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", FUNCTIONS, re.M)
 ARGUMENTS = {name.replace("NAME", "openat"): arguments for name, arguments in ROWS}
-RARE = set(re.findall(r"^\| `(\w+)`",
-                      manual.source("docs/function-names.md").split("rarer paths")[1], re.M))
+RARE = set(re.findall(r"^\| `(\w+)`", FUNCTIONS.split("rarer paths")[1], re.M))
 
 SHOW_ARGUMENTS = """python
 for name in {names}:
@@ -41,7 +41,7 @@ def test_each_has_the_arguments_of_the_manual():
 
 
 def test_each_member_of_the_manual_exists():
-    rows = re.findall(r"^\| `(\w+)` \| (`.*`) \|", manual.source("docs/member-names.md"), re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (`.*`) \|", MEMBERS, re.M)
     members = [f"((struct {struct} *)0)->{member}" for struct, listed in rows
                for member in re.findall(r"`(.*?)`", listed) if listed.startswith("`")]
     shown = subprocess.run(
