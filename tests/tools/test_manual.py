@@ -141,8 +141,8 @@ def test_every_tracing_file_and_utility_is_described(guest):
     files = guest.check("cd /sys/kernel/debug; ls -1d * tracing/* tracing/options/* "
                         "tracing/per_cpu/cpu0/* tracing/events/sched/sched_switch/*").split()
     assert {Path(path).name for path in files} <= words_in_code(
-        "docs/tracing.md", "docs/filters.md", "docs/triggers.md", "docs/histograms.md",
-        "docs/functions.md", "docs/probes.md", "docs/latency-tracers.md")
+        "docs/tracing.md", "docs/filters.md", "docs/histograms.md", "docs/functions.md",
+        "docs/probes.md", "docs/latency-tracers.md")
     assert set(guest.check("ls -1 /bin").split()) <= words_in_code("docs/shell.md")
 
 
