@@ -1,10 +1,11 @@
 """Scripts as editors save them: with byte order marks and carriage returns."""
 
 import codecs
+import re
 
 import pytest
 
-from command import outcome, tracekern
+from command import assert_one_line, outcome, tracekern
 
 SHELL = '''#!/bin/sh -e
 # a comment
@@ -49,6 +50,20 @@ def test_exec_and_init_take_such_scripts(boot):
     assert outcome(tracekern("exec", FORMS["notepad"](SHELL).decode())) == (0, OUTPUT.encode(), b"")
     guest = boot(files={"/init": FORMS["notepad"](SHELL + "poweroff")}, wait=False)
     assert guest.wait_for_exit() == 0 and guest.log.endswith(OUTPUT)
+
+
+def test_run_types_such_a_script():
+    result = tracekern("run", input=FORMS["notepad"]("echo a \\\n  b | wc -w\nwc -l\nx\ny\n"))
+    assert re.findall(rb"^ *(\d+)\r$", result.stdout, re.MULTILINE) == [b"2", b"2"]
+    result = tracekern("run", input="true\n".encode("utf-16"))
+    assert result.returncode == 2 and b"UTF-16's byte order mark" in result.stderr
+
+
+def test_options_may_come_from_such_a_file(folder):
+    result = tracekern("record", "--append", "\ufefftrace_buf_size=64K\r\nx=y\r", "-e",
+                       "\ufeffsignal\r", "--", "cat /proc/cmdline")
+    assert (result.returncode, result.stdout) == (0, b"quiet trace_buf_size=64K x=y\n")
+    assert_one_line(tracekern("exec", "--copy", "a\r", "true"), 125, r"a\r: No such file")
 
 
 def test_a_carriage_return_that_is_meant_stays(guest):

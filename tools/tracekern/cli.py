@@ -12,8 +12,8 @@ from typing import NoReturn
 from .headers import VERSION
 from .errors import Crashed, Failure, Stopped, TimedOut, UsageError
 from .options import CPUS, DEFAULT_CPUS, DEFAULT_CRASH_FILE, DEFAULT_MEMORY, MEMORY, Options
-from .values import (cpu_count, depth, kibibytes, mebibytes, one_line, program_names, request_rate,
-                     seconds, tagged)
+from .values import (boot_options, cpu_count, depth, kibibytes, mebibytes, one_line, program_names,
+                     request_rate, seconds, tagged)
 
 STATUSES = f"""\
 exit status: the command's own, or {UsageError.status} for bad arguments, {Stopped.status} if the \
@@ -64,7 +64,7 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
                         metavar="PROGRAM,...",
                         help="add programs of this machine, such as perf,trace-cmd, with their "
                         "libraries; repeatable")
-    parser.add_argument("--append", default="", metavar="TEXT",
+    parser.add_argument("--append", type=boot_options, default="", metavar="TEXT",
                         help="add to the kernel's command line, such as 'trace_event=sched:*'")
     parser.add_argument("--disk", metavar="FILE",
                         help="attach a file of whole 512-byte sectors as /dev/vda")
@@ -135,7 +135,8 @@ def add_recording_commands(subcommands: "argparse._SubParsersAction[Parser]") ->
         description="Prints the kernel's events as SYSTEM:EVENT, one to a line.")
     lister.add_argument("-f", action="store_true", dest="list_functions",
                         help="print its functions instead")
-    lister.add_argument("patterns", nargs="*", metavar="PATTERN", help="only those that match")
+    lister.add_argument("patterns", type=one_line, nargs="*", metavar="PATTERN",
+                        help="only those that match")
     lister.set_defaults(action=lazily("catalog", "list_names"), timeout=None, crash_file=None)
 
 

@@ -1,6 +1,8 @@
 """`tracekern run`: the guest's console on this process's standard input and output."""
 
+import codecs
 import os
+import re
 import select
 import termios
 import tty
@@ -9,6 +11,7 @@ from contextlib import contextmanager, suppress
 
 from . import launch
 from .console import READ_SIZE, Tail
+from .errors import UsageError
 from .options import Options
 from .qemu import Qemu
 from .streams import STDERR, STDIN, STDOUT, write_all
@@ -50,13 +53,18 @@ class Typist(Keyboard):
         super().__init__()
         self._ended = False
         self._mid_line = False
+        self._last = b""  # byte of the input
 
     def wants_input(self) -> bool:
         return not self._ended and not self.pending
 
     def feed(self, data: bytes) -> None:
-        self._ended = not data
-        self.pending += data
+        """A CR ends its line at once: whoever sent it may be waiting for the answer."""
+        if not self._last and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise UsageError("the input starts with UTF-16's byte order mark; save it as UTF-8")
+        redundant = {b"": codecs.BOM_UTF8, b"\r": b"\n"}.get(self._last, b"")
+        self.pending += re.sub(rb"\r\n?", b"\n", data.removeprefix(redundant))
+        self._ended, self._last = not data, data[-1:]
 
     def take(self, *, invited: bool) -> bytes:
         if self._mid_line and self._ended:

@@ -24,6 +24,7 @@ def fill_standard_descriptors() -> None:
 
 
 def complain(message: str) -> None:
+    message = message.replace("\r", "\\r")  # It would hide the start of the line.
     try:
         write_all(STDERR, os.fsencode(f"tracekern: {message}\n"))
     except OSError:

@@ -53,7 +53,17 @@ def depth(text: str) -> int:
     return int(text)
 
 
+def as_typed(text: str) -> str:
+    """Without what an editor adds to a file, from which "$(cat FILE)" may have taken it."""
+    return text.removeprefix("\ufeff").strip("\r\n")
+
+
+def boot_options(text: str) -> str:
+    return " ".join(as_typed(text).splitlines())
+
+
 def one_line(text: str) -> str:
+    text = as_typed(text)
     if not text.strip() or not text.isprintable():
         raise argparse.ArgumentTypeError(f"expected one line of text, not {text!r}")
     return text
@@ -65,6 +75,6 @@ def tagged(flag: str) -> Callable[[str], tuple[str, str]]:
 
 
 def program_names(text: str) -> list[str]:
-    if not all(names := text.split(",")):
+    if not all(names := as_typed(text).split(",")):
         raise argparse.ArgumentTypeError(f"expected names such as perf,trace-cmd, not {text!r}")
     return names
