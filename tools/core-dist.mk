@@ -10,7 +10,7 @@ CORE_DIST := $(BUILD)/tracekern-core
 core-dist:
 	rm -rf $(CORE_DIST)
 	mkdir -p $(CORE_DIST)/include/trace
-	cp -p LICENSE docs/porting.md docs/porting-fast.md $(CORE_DIST)
+	cp -p LICENSE docs/porting*.md $(CORE_DIST)
 	cp -p include/trace/*.h $(CORE_DIST)/include/trace
 	cp -pR kernel/trace $(CORE_DIST)/src
 	cd $(CORE_DIST)/src && for file in ring/* text/*; do \

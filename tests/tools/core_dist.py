@@ -82,8 +82,8 @@ def blocks(text, language):
 
 
 def guide_blocks(dist, language):
-    """Those from the whole port on: the first page is another port."""
-    return blocks((dist / "porting.md").read_text().split("\n## A whole port")[1], language)
+    """Those of the whole port: porting.md has another."""
+    return blocks((dist / "porting-reference.md").read_text(), language)
 
 
 def run(folder, *command, timeout=BUILD_TIMEOUT):

@@ -102,10 +102,11 @@ def assert_kernel_traces(core):
 def test_the_folder_holds_only_the_core_its_licence_and_its_guide(dist):
     assert {path.name for path in dist.iterdir()} == {"LICENSE", "porting.md", "include", "src",
                                                       "function", "ready", "arch",
-                                                      "porting-fast.md"}
+                                                      "porting-fast.md", "porting-reference.md"}
     assert {path.suffix for path in dist.glob("*/**/*") if path.is_file()} == {".c", ".h"}
     assert [path.name for path in dist.glob("include/**")] == ["include", "trace"]
-    assert "](" not in (dist / "porting.md").read_text(), "a link would lead out of the folder"
+    for page in dist.glob("*.md"):
+        assert "](" not in page.read_text(), "a link would lead out of the folder"
 
 
 def test_function_tracing_needs_only_the_files_and_hooks_that_the_guide_names(core):
@@ -127,7 +128,7 @@ def test_no_two_sources_compile_to_the_same_object(dist):
 
 
 def test_the_guide_has_a_contract_for_each_hook_and_a_row_for_each_setting(dist):
-    guide = (dist / "porting.md").read_text()
+    guide = (dist / "porting-reference.md").read_text()
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", guide.split("## The hooks")[1], re.M))
     named = set(re.findall(r"`(\w+)`", first_cells))
     settings = re.findall(r"#define (\w+) ", (dist / "include/trace/config.h").read_text())

@@ -292,7 +292,7 @@ def stack_depths(output):
 
 
 def test_it_takes_no_more_stack_than_the_guide_says(port):
-    section = (port.folder / "porting.md").read_text().split("## Stack")[1].split("##")[0]
+    section = (port.folder / "porting-reference.md").read_text().split("## Stack")[1].split("##")[0]
     limits = [int(row[port.level == "-O0"].replace(",", ""))
               for row in re.findall(r"\| ([\d,]+) \| ([\d,]+) \|", section)]
     depths = stack_depths(port.boot(MEASURES))

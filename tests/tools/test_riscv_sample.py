@@ -100,7 +100,7 @@ def test_the_harts_are_merged_by_time_and_every_record_is_counted(run):
 
 
 def test_it_touches_no_more_ram_than_the_guide_says(run):
-    assert f"runs in {RAM_LIMIT_KIB} KiB" in (PROJECT / "docs/porting.md").read_text()
+    assert f"runs in {RAM_LIMIT_KIB} KiB" in (PROJECT / "docs/porting-reference.md").read_text()
     # QEMU puts a device tree in the upper half.
     assert len(run.ram[:len(run.ram) // 2].rstrip(b"\0")) <= RAM_LIMIT_KIB * 1024
 
