@@ -39,6 +39,17 @@ struct ftrace_returns *trace_port_returns(void);
 int32_t trace_port_pid(void);
 bool trace_port_in_interrupt(void);
 
+/*
+ * A port whose trampolines leave interrupts on defines TRACE_PORT_HOLDS_INTERRUPTS and these three.
+ * The first turns them off, and the second undoes that. The third is trace_port_describe(), with
+ * interrupts as they were before the first.
+ */
+#ifndef TRACE_PORT_HOLDS_INTERRUPTS
+#define trace_port_hold_interrupts() 0ul
+#define trace_port_release_interrupts(held) ((void)(held))
+#define trace_port_describe_held(entry, type, held) ((void)(held), trace_port_describe(entry, type))
+#endif
+
 /* How much of the current task's stack is in use at `address`; 0 if that is on another stack. */
 size_t trace_port_stack_used(uintptr_t address);
 

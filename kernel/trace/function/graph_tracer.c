@@ -4,17 +4,16 @@
  * A call's depth, and whether it is inside a chosen or an excluded function, come from the frame of
  * the call around it. A return is recorded exactly if its call has a frame that is not HIDDEN.
  *
- * A frame is armed before its entry is recorded, and popped after its return is. So an interrupt in
- * between may be one level too deep, but never so shallow that it seems to end the call it is in.
+ * Interrupts are held from a change of the frames until its record has its place in the ring, so
+ * an interrupt's depth agrees with the records before it. An NMI cannot be held. It must not seem
+ * to end the call that it is in, so a frame is armed before its entry and popped after its return.
  */
 #include "internal.h"
 #include <trace/pids.h>
 
-#define CHOSEN 0x2 /* it is, or is inside, one of set_graph_function */
-#define HIDDEN 0x4 /* it is one of set_graph_notrace */
-#define IF_SLOW                                                                           \
-	0x8 /* it has no entry record, and ends with one only if it reaches the threshold \
-	     */
+#define CHOSEN 0x2  /* it is, or is inside, one of set_graph_function */
+#define HIDDEN 0x4  /* it is one of set_graph_notrace */
+#define IF_SLOW 0x8 /* only its return is recorded, and only if it reaches the threshold */
 
 static void print_entry(struct trace_text *text, const struct trace_event *event,
 			const void *record)
@@ -88,13 +87,13 @@ TRACE_INLINE int choose(const struct trace_instance *instance, uintptr_t entry,
 	       (ftrace_has_option(instance, FTRACE_SLEEP_TIME) ? 0 : FTRACE_SKIPS_SLEEP);
 }
 
-TRACE_INLINE void fill_entry(void *record, uintptr_t function, int depth)
+TRACE_INLINE void fill_entry(void *record, uintptr_t function, int depth, unsigned long held)
 {
 	struct ftrace_entry_record *entry = record;
 
 	entry->func = function;
 	entry->depth = depth;
-	trace_port_describe(record, ftrace_entry_event.id);
+	trace_port_describe_held(record, ftrace_entry_event.id, held);
 }
 
 /* For a call whose entry was not recorded after all. */
@@ -112,9 +111,11 @@ FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftra
 	uint16_t depth = parent ? parent->depth : 0;
 	int flags = returns ? choose(STATE(client)->instance, entry, parent) : -1;
 	struct ftrace_frame *frame;
+	unsigned long held;
 
 	if (flags < 0 || !ftrace_has_room(returns))
 		return;
+	held = trace_port_hold_interrupts();
 	frame = ftrace_take(returns);
 	frame->depth = depth + 1; /* that of the calls inside */
 	frame->flags = (uint16_t)flags;
@@ -125,21 +126,24 @@ FTRACE_SLOW_PATH void enter_slowly(uintptr_t entry, uintptr_t *slot, struct ftra
 
 		if (!room.record) {
 			unfollow(returns);
+			trace_port_release_interrupts(held);
 			return;
 		}
-		fill_entry(room.record, entry, depth);
+		fill_entry(room.record, entry, depth, held);
 		ring_commit(room.ring);
 	}
 	frame->start = trace_port_clock();
+	trace_port_release_interrupts(held);
 }
 
-FTRACE_SLOW_PATH void enter_again(struct ring *entered)
+FTRACE_SLOW_PATH void enter_again(struct ring *entered, unsigned long held)
 {
 	struct ftrace_returns *returns = trace_port_returns();
 	struct ftrace_frame frame = *returns->top;
 
 	ring_commit_slowly(entered);
 	unfollow(returns);
+	trace_port_release_interrupts(held);
 	enter_slowly(frame.entry, frame.slot, ftrace_clients[frame.serial % FTRACE_CLIENTS_MAX]);
 }
 
@@ -155,6 +159,7 @@ static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_
 {
 	struct ftrace_returns *returns = trace_port_returns();
 	struct ftrace_frame *frame;
+	unsigned long held;
 	struct ring *ring;
 	void *record;
 
@@ -163,24 +168,26 @@ static TRACE_NOTRACE void enter(uintptr_t entry, uintptr_t *slot, struct ftrace_
 		enter_slowly(entry, slot, client);
 		return;
 	}
+	held = trace_port_hold_interrupts();
 	frame = ftrace_take(returns);
 	frame->depth = frame[-1].depth + 1;
 	ftrace_arm(frame, client, entry, slot);
 	if (!ring_reserve_fast(ring, sizeof(struct ftrace_entry_record), &record)) {
-		enter_again(ring);
+		enter_again(ring, held);
 		return;
 	}
-	fill_entry(record, entry, frame[-1].depth);
 	frame->start = ring->last.time;
+	trace_port_release_interrupts(held);
+	fill_entry(record, entry, frame[-1].depth, held);
 	ring_commit_fast(ring);
 }
 
+/* All but the common fields. */
 TRACE_INLINE void fill_exit(void *record, uintptr_t value, const struct ftrace_frame *frame,
 			    const struct ftrace_returns *returns, uint64_t now)
 {
 	struct ftrace_exit_record *exit = record;
 
-	trace_port_describe(record, ftrace_exit_event.id);
 	exit->func = frame->entry;
 	exit->depth = frame->depth - 1;
 	exit->overrun = returns->overruns;
@@ -193,6 +200,7 @@ FTRACE_SLOW_PATH void leave_slowly(uintptr_t value, struct ftrace_frame *frame,
 				   struct ftrace_returns *returns, struct ftrace_client *client,
 				   struct ring *entered)
 {
+	unsigned long held = trace_port_hold_interrupts();
 	uint64_t now = trace_port_clock();
 	bool brief = (frame->flags & IF_SLOW) &&
 		     now - frame->start < trace_load(ftrace_settings.threshold_ns);
@@ -205,27 +213,37 @@ FTRACE_SLOW_PATH void leave_slowly(uintptr_t value, struct ftrace_frame *frame,
 					    sizeof(struct ftrace_exit_record));
 	if (room.record) {
 		fill_exit(room.record, value, frame, returns, now);
+		trace_port_describe_held(room.record, ftrace_exit_event.id, held);
 		ring_commit(room.ring);
 	}
 	ftrace_pop(returns, frame);
+	trace_port_release_interrupts(held);
 }
 
 static TRACE_NOTRACE void leave(uintptr_t value, struct ftrace_frame *frame,
 				struct ftrace_returns *returns, struct ftrace_client *client)
 {
+	unsigned long held;
 	struct ring *ring;
 	void *record;
 
 	if (trace_unlikely((frame->flags & (HIDDEN | IF_SLOW)) ||
 			   !trace_enter_ring(STATE(client)->buffers[trace_port_cpu()], &ring))) {
 		leave_slowly(value, frame, returns, client, NULL);
-	} else if (!ring_reserve_fast(ring, sizeof(struct ftrace_exit_record), &record)) {
-		leave_slowly(value, frame, returns, client, ring);
-	} else {
-		fill_exit(record, value, frame, returns, ring->last.time);
-		ftrace_pop(returns, frame);
-		ring_commit_fast(ring);
+		return;
 	}
+	held = trace_port_hold_interrupts();
+	if (!ring_reserve_fast(ring, sizeof(struct ftrace_exit_record), &record)) {
+		trace_port_release_interrupts(held);
+		leave_slowly(value, frame, returns,
+			     ftrace_clients[frame->serial % FTRACE_CLIENTS_MAX], ring);
+		return;
+	}
+	fill_exit(record, value, frame, returns, ring->last.time);
+	ftrace_pop(returns, frame);
+	trace_port_release_interrupts(held);
+	trace_port_describe_held(record, ftrace_exit_event.id, held);
+	ring_commit_fast(ring);
 }
 
 static void update(struct trace_instance *instance)

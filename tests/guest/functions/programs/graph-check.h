@@ -105,20 +105,15 @@ static void require(bool holds, const struct record *record, const struct stack 
 	     record->depth, record->flags, complaint);
 }
 
-/*
- * An interrupt may come when a call has its frame but no record, and then be too deep. An NMI may
- * also come in the middle of a context switch, and have the other task's depth.
- */
+/* An NMI may come in the middle of a context switch, and have the other task's depth. */
 static void enter(struct stack *stack, const struct record *record, int cpu)
 {
 	struct call outer =
 		stack->count ? stack->calls[stack->count - 1] : (struct call){ .depth = -1 };
 	int context = record->flags & (IN_INTERRUPT | IN_NMI);
 
-	if (context == outer.context)
+	if (context == outer.context || !(context & IN_NMI))
 		require(record->depth == outer.depth + 1, record, stack, "the wrong depth");
-	else if (!(context & IN_NMI))
-		require(record->depth > outer.depth, record, stack, "an interrupt is too shallow");
 	if (context != outer.context && stack->count)
 		++*(context & IN_NMI ? &seen.nmis : &seen.interrupts);
 	require(stack->count < DEPTH_MAX, record, stack, "too deep");
