@@ -24,8 +24,11 @@ struct trace_synth_value {
 /* Each field of its class is a number, a string (see <trace/field.h>) or else a stack. */
 struct trace_dynamic *trace_synth_find(struct trace_span name);
 
-/* Fires it in every instance, with a value for each field. Context: probe. */
-void trace_synth_fire(struct trace_dynamic *synth, const struct trace_synth_value *values);
+/*
+ * Fires it in every instance, with a value for each field. Returns false if it was cut off, as
+ * part of too long a chain. Context: probe.
+ */
+bool trace_synth_fire(struct trace_dynamic *synth, const struct trace_synth_value *values);
 
 /* For trace_dynamic_register() and trace_dynamic_remove_all(). */
 extern struct trace_dynamic_kind trace_synth_kind;

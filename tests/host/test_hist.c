@@ -170,6 +170,8 @@ static void a_cycle_of_synthetic_events_ends(void **state)
 	first(1);
 	snprintf(expected, sizeof(expected), "Hits: %d\n", TRACE_SYNTH_DEPTH_MAX);
 	assert_non_null(strstr(table("again"), expected));
+	assert_non_null(strstr(table("again"), "Synthetic events cut off: 1\n"));
+	assert_null(strstr(table("first"), "cut off"));
 }
 
 static void a_cycle_that_branches_is_cut_short(void **state)

@@ -165,6 +165,7 @@ struct hist_data {
 	struct hist_pool contents[HIST_VARIABLES_MAX];
 	struct hist_pool tracked[HIST_ACTIONS_MAX];
 	uint64_t snapshot_tracked; /* atomic: a handle */
+	uint64_t cut_off;	   /* atomic: synthetic events that its actions could not fire */
 };
 
 /* Histograms of one name share this. */

@@ -226,6 +226,9 @@ static void show_rows(struct trace_text *text, const struct hist *hist, const st
 	trace_printf(text, "\nTotals:\n    Hits: %llu\n    Entries: %llu\n    Dropped: %llu\n",
 		     (ull)scales[0].total, (ull)count,
 		     (ull)trace_load(hist->store->data->table.dropped));
+	if (trace_load(hist->store->data->cut_off))
+		trace_printf(text, "    Synthetic events cut off: %llu\n",
+			     (ull)trace_load(hist->store->data->cut_off));
 }
 
 static int show(struct trace_text *text, const struct hist *hist)

@@ -309,7 +309,8 @@ static void act(struct frame *frame, const struct hist_action *action)
 
 		trace_for_each(term, action->parameters)
 			values[count++] = value_of(frame, term);
-		trace_synth_fire(action->synth, values);
+		if (!trace_synth_fire(action->synth, values))
+			trace_add(frame->data->cut_off, 1);
 	} else if (action->kind == HIST_SNAPSHOT &&
 		   update_tracked(frame, action, &frame->data->snapshot_tracked)) {
 		trace_snapshot_take(frame->hit->binding->instance, TRACE_ALL_CPUS);

@@ -107,14 +107,16 @@ void trace_synth_probe(void *data, const struct trace_synth_value *values)
 	trace_record_end(binding, slot, size);
 }
 
-void trace_synth_fire(struct trace_dynamic *synth, const struct trace_synth_value *values)
+bool trace_synth_fire(struct trace_dynamic *synth, const struct trace_synth_value *values)
 {
 	struct chain *chain = current_chain();
+	bool cut;
 
 	if (!chain->depth++)
 		chain->length = 0;
-	chain->cut = chain->depth > TRACE_SYNTH_DEPTH_MAX || chain->length == TRACE_SYNTH_CHAIN_MAX;
-	if (!chain->cut)
+	cut = chain->depth > TRACE_SYNTH_DEPTH_MAX || chain->length == TRACE_SYNTH_CHAIN_MAX;
+	chain->cut = cut;
+	if (!cut)
 		chain->length++;
 	trace_barrier();
 	for (struct trace_probe *probe = trace_acquire(synth->event.tracepoint->probes); probe;
@@ -123,6 +125,7 @@ void trace_synth_fire(struct trace_dynamic *synth, const struct trace_synth_valu
 	trace_barrier();
 	chain->cut = false;
 	chain->depth--;
+	return !cut;
 }
 
 static void print_stack(struct trace_text *text, struct trace_span frames)
