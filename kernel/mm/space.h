@@ -58,6 +58,7 @@ struct mm_struct {
 		};
 	};
 	struct list_head link; /* spaces_lock */
+	u64 code_time;	       /* perf_lock: just after perf last announced its code, or its fork */
 
 	struct mutex lock;     /* guards the page tables and what follows */
 	struct list_head vmas; /* disjoint, by address */

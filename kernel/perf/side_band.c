@@ -1,4 +1,5 @@
 /* The records that let a reader make sense of samples: tasks' forks, names, mappings and exits. */
+#include "../mm/space.h"
 #include "perf.h"
 #include <kernel/mm.h>
 #include <kernel/slab.h>
@@ -65,8 +66,11 @@ static void announce_task(u32 type, const struct task_struct *task, int parent_t
 
 static void perf_task_forked(struct task_struct *child)
 {
-	if (perf_in_use())
-		announce_task(PERF_RECORD_FORK, child, current->tgid, current->pid);
+	if (!perf_in_use())
+		return;
+	announce_task(PERF_RECORD_FORK, child, current->tgid, current->pid);
+	if (child->mm && child->mm != current->mm)
+		child->mm->code_time = clock_ns();
 }
 
 static void perf_task_exit(void)
@@ -156,6 +160,9 @@ static void announce_region(const struct mm_region *region, char *path)
 	note.type = PERF_RECORD_MMAP;
 	note.fields.size = offsetof(struct mapping_fields, major);
 	announce_locked(current, &note);
+	/* A probe keeps this with an address, for its reader to find the mapping of that time. */
+	if (region->prot & PROT_EXEC)
+		WRITE_ONCE(current->mm->code_time, clock_ns());
 	mutex_unlock(&perf_lock);
 }
 

@@ -109,7 +109,7 @@ struct d_type {
 	} kind;
 	uint32_t size;
 	bool is_signed;
-	bool is_user; /* a program's stack or symbol, whose first word is the process's ID */
+	bool is_user; /* a program's stack or symbol, which starts with a struct d_space */
 	enum d_detail {
 		D_TO_OFFSET,
 		D_TO_FUNCTION,
@@ -117,6 +117,12 @@ struct d_type {
 	} detail;		     /* of a symbol */
 	const struct d_type *target; /* of a pointer or an array */
 	struct d_layout *layout;     /* of a structure */
+};
+
+/* A process's code as it was at some time. All of a probe's firings between two changes agree. */
+struct d_space {
+	int64_t pid;
+	uint64_t time;
 };
 
 struct d_field {

@@ -196,7 +196,7 @@ static struct d_type result_type(struct compiler *c, struct node *call,
 				 const struct signature *function)
 {
 	const struct node *first = call->left;
-	uint32_t words = function->is_user;
+	uint32_t words = function->is_user ? sizeof(struct d_space) / WORD : 0;
 
 	switch (function->op) {
 	case FUNCTION_COPYIN:
@@ -226,7 +226,8 @@ static struct d_type result_type(struct compiler *c, struct node *call,
 		return bounded_string(c, WORDS_LENGTH);
 	case FUNCTION_STACK:
 	case FUNCTION_SYMBOL:
-		words += function->op == FUNCTION_STACK ? count_frames(c, first, words) : 1;
+		words += function->op == FUNCTION_STACK ? count_frames(c, first, function->is_user)
+							: 1;
 		c->script->names_user_code |= function->is_user;
 		return (struct d_type){ .kind = function->op == FUNCTION_STACK ? D_STACK : D_SYMBOL,
 					.size = words * WORD,

@@ -2,6 +2,8 @@
 #include <dtrace/d_emit.h>
 #include <string.h>
 
+#define CODE_TIME "curthread->mm ? curthread->mm->code_time : timestamp"
+
 static void store_text(struct generator *g, const char *text, int offset, int size)
 {
 	char padded[D_STRING_SIZE_MAX] = "";
@@ -36,8 +38,10 @@ static void gen_code(struct generator *g, const struct node *node, int offset, i
 		emit_call(g, BPF_FUNC_get_current_pid_tgid);
 		emit_alu(g, BPF_RSH, R0, 32);
 		emit_store(g, SCRATCH, offset, R0);
-		offset += WORD;
-		size -= WORD;
+		gen_integer(g, d_library_expression(g->compiler, CODE_TIME, g->position));
+		emit_store(g, SCRATCH, offset + (int)offsetof(struct d_space, time), R0);
+		offset += sizeof(struct d_space);
+		size -= sizeof(struct d_space);
 	}
 	if (node->type.kind == D_SYMBOL) {
 		gen_stored(g, node->left, offset, size);

@@ -14,6 +14,14 @@ static int take_key(struct generator *g, const struct node *node)
 	struct label known = { 0 };
 
 	gen_keys(g, node->left, &variable->keys, key);
+	/* An array's keys are never named, so an address is the same key at any time. */
+	for (size_t i = 0; i < variable->keys.count; i++) {
+		const struct d_field *field = &variable->keys.fields[i];
+
+		if (field->type.is_user)
+			emit_zeros(g, key + (int)(field->offset + offsetof(struct d_space, time)),
+				   WORD);
+	}
 	if (variable->scope != SCOPE_THREAD)
 		return key;
 	emit_call(g, BPF_FUNC_get_current_pid_tgid);

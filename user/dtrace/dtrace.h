@@ -79,6 +79,8 @@ void aggregations_print(const struct session *session);
 
 /* print.c: `data` is the record or the key that the fields are in. */
 uint64_t field_integer(const struct d_field *field, const char *data);
+/* The addresses in a stack or a symbol. */
+size_t field_address_count(const struct d_field *field);
 /* As trace() shows it. A string or a symbol is padded on the right, and a stack is not padded. */
 void print_field(const struct d_field *field, const char *data, int width);
 /* Prints up to the next conversion, and gives what follows it; or prints all, and gives NULL. */
@@ -89,12 +91,11 @@ void print_formatted(FILE *stream, const struct d_output *output, const char *da
 /* PROVIDER:MODULE:FUNCTION:NAME, which the caller frees. */
 char *probe_full_name(const struct d_probe *probe);
 
-/* symbols.c: `pid` is the process that an address is in, or KERNEL_PID. */
-#define KERNEL_PID (-1)
+/* symbols.c: `space` is NULL for an address of the kernel's. */
 /* Such as "kernel`schedule+0x1c", which the caller frees. */
-char *symbol_name(pid_t pid, uint64_t address, enum d_detail detail);
+char *symbol_name(const struct d_space *space, uint64_t address, enum d_detail detail);
 /* One address for all that have the same name at that detail. */
-uint64_t symbol_start(pid_t pid, uint64_t address, enum d_detail detail);
+uint64_t symbol_start(const struct d_space *space, uint64_t address, enum d_detail detail);
 
 /* mappings.c: where processes have, or had, the code of files. */
 struct mapping {
@@ -104,8 +105,10 @@ struct mapping {
 
 void mappings_watch(void);
 void mappings_update(void);
-/* The latest that held the address, or NULL. */
-const struct mapping *mappings_find(pid_t pid, uint64_t address);
+/* The one that held the address, or NULL. */
+const struct mapping *mappings_find(const struct d_space *space, uint64_t address);
+/* Gives the space one time for all at which these addresses meant the same. */
+void mappings_unify(struct d_space *space, const uint64_t *addresses, size_t count);
 
 /* target.c: the command of -c. It waits before its execve(), and does not outlive dtrace. */
 pid_t target_create(const char *command);

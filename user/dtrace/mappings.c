@@ -34,6 +34,10 @@ union record {
 		struct perf_event_header header;
 		uint32_t pid, parent;
 	} fork;
+	struct {
+		struct perf_event_header header;
+		uint64_t id, count;
+	} lost;
 	uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
@@ -123,6 +127,10 @@ static void take_record(const union record *record)
 		.time = record->words[record->header.size / sizeof(uint64_t) - 1]
 	};
 
+	if (record->header.type == PERF_RECORD_LOST)
+		report("%" PRIu64
+		       " records of mappings and forks were lost, with their names for addresses",
+		       record->lost.count);
 	if (record->header.type == PERF_RECORD_MMAP)
 		change.mapping =
 			(struct mapping){ record->mmap.address,
@@ -152,24 +160,63 @@ void mappings_update(void)
 	}
 }
 
-/* What a process has not mapped since its birth, it has from its parent. */
-const struct mapping *mappings_find(pid_t pid, uint64_t address)
+/* The last change before a time that bears on the address. */
+static const struct change *last_change(pid_t pid, uint64_t before, uint64_t address)
 {
-	for (uint64_t before = UINT64_MAX;;) {
-		const struct change *latest = NULL;
+	const struct change *last = NULL;
 
-		for (const struct change *each = changes; each < changes + change_count; each++) {
-			const struct mapping *mapping = &each->mapping;
+	for (const struct change *each = changes; each < changes + change_count; each++) {
+		const struct mapping *mapping = &each->mapping;
 
-			if (each->pid == pid && each->time < before &&
-			    (!latest || each->time >= latest->time) &&
-			    (!mapping->path ||
-			     (mapping->start <= address && address < mapping->end)))
-				latest = each;
-		}
-		if (!latest || latest->mapping.path)
-			return latest ? &latest->mapping : NULL;
-		pid = latest->parent;
-		before = latest->time;
+		if (each->pid == pid && each->time < before &&
+		    (!last || each->time >= last->time) &&
+		    (!mapping->path || (mapping->start <= address && address < mapping->end)))
+			last = each;
 	}
+	return last;
+}
+
+/*
+ * What a process has not mapped since its birth, it has from its parent. The child of a vfork() has
+ * its parent's time too, which is before its birth.
+ */
+const struct mapping *mappings_find(const struct d_space *space, uint64_t address)
+{
+	const struct change *last = last_change((pid_t)space->pid, space->time + 1, address);
+
+	if (!last && (last = last_change((pid_t)space->pid, UINT64_MAX, 0)))
+		last = last_change(last->parent, space->time + 1, address);
+	while (last && !last->mapping.path)
+		last = last_change(last->parent, last->time, address);
+	return last ? &last->mapping : NULL;
+}
+
+static bool mean_the_same(const struct d_space *a, const struct d_space *b,
+			  const uint64_t *addresses, size_t count)
+{
+	for (size_t i = 0; i < count && addresses[i]; i++) {
+		const struct mapping *left = mappings_find(a, addresses[i]);
+		const struct mapping *right = mappings_find(b, addresses[i]);
+
+		if (left != right && (!left || !right ||
+				      left->start - left->offset != right->start - right->offset ||
+				      strcmp(left->path, right->path) != 0))
+			return false;
+	}
+	return true;
+}
+
+void mappings_unify(struct d_space *space, const uint64_t *addresses, size_t count)
+{
+	static struct buffer seen;
+	const struct d_space *each = (const struct d_space *)seen.data;
+
+	for (size_t left = seen.length / sizeof(*each); left--; each++) {
+		if (each->pid == space->pid &&
+		    (each->time == space->time || mean_the_same(each, space, addresses, count))) {
+			*space = *each;
+			return;
+		}
+	}
+	buffer_add(&seen, (const char *)space, sizeof(*space));
 }

@@ -26,24 +26,30 @@ uint64_t field_integer(const struct d_field *field, const char *data)
 	return value;
 }
 
-/* The addresses of a stack or a symbol, and whose they are. */
-static const uint64_t *code_of(const struct d_field *field, const char *data, pid_t *pid)
+size_t field_address_count(const struct d_field *field)
 {
-	const uint64_t *words = (const uint64_t *)(data + field->offset);
+	return (field->type.size - field->type.is_user * sizeof(struct d_space)) / sizeof(uint64_t);
+}
 
-	*pid = field->type.is_user ? (pid_t)*words++ : KERNEL_PID;
-	return words;
+/* The addresses of a stack or a symbol, and whose they are. */
+static const uint64_t *code_of(const struct d_field *field, const char *data,
+			       const struct d_space **space)
+{
+	const void *start = data + field->offset;
+
+	*space = field->type.is_user ? start : NULL;
+	return *space ? (const void *)(*space + 1) : start;
 }
 
 static void print_stack(FILE *stream, const struct d_field *field, const char *data)
 {
-	size_t count = field->type.size / sizeof(uint64_t) - field->type.is_user;
-	pid_t pid;
-	const uint64_t *frames = code_of(field, data, &pid);
+	size_t count = field_address_count(field);
+	const struct d_space *space;
+	const uint64_t *frames = code_of(field, data, &space);
 
 	fputc('\n', stream);
 	for (size_t i = 0; i < count && frames[i]; i++) {
-		char *name = symbol_name(pid, frames[i], D_TO_OFFSET);
+		char *name = symbol_name(space, frames[i], D_TO_OFFSET);
 
 		fprintf(stream, "%*s%s\n", STACK_INDENT, "", name);
 		free(name);
@@ -105,12 +111,12 @@ void print_conversion(FILE *stream, const struct d_conversion *conversion,
 {
 	const char *bytes = data + field->offset;
 	char letter = conversion->letter, *text = NULL;
-	pid_t pid;
+	const struct d_space *space;
 
 	if (field->type.kind == D_SYMBOL || letter == 'a') {
-		uint64_t address = *code_of(field, data, &pid);
+		uint64_t address = *code_of(field, data, &space);
 
-		text = symbol_name(pid, address, field->type.detail);
+		text = symbol_name(space, address, field->type.detail);
 	} else if (letter == 'Y') {
 		text = date_text((int64_t)field_integer(field, data));
 	} else if (letter == 'S') {

@@ -160,16 +160,16 @@ static struct place locate_in_kernel(uint64_t address, enum d_detail detail)
 	return (struct place){ symbol->module, symbol->name, first->address, symbol->address };
 }
 
-static struct place locate(pid_t pid, uint64_t address, enum d_detail detail)
+static struct place locate(const struct d_space *space, uint64_t address, enum d_detail detail)
 {
 	struct place place = { NULL, NULL, address, address };
 	const struct mapping *mapping;
 	const struct symbol *symbol;
 	const char *slash;
 
-	if (pid == KERNEL_PID)
+	if (!space)
 		return locate_in_kernel(address, detail);
-	mapping = mappings_find(pid, address);
+	mapping = mappings_find(space, address);
 	if (!mapping)
 		return place;
 	slash = strrchr(mapping->path, '/');
@@ -184,18 +184,18 @@ static struct place locate(pid_t pid, uint64_t address, enum d_detail detail)
 	return place;
 }
 
-uint64_t symbol_start(pid_t pid, uint64_t address, enum d_detail detail)
+uint64_t symbol_start(const struct d_space *space, uint64_t address, enum d_detail detail)
 {
-	struct place place = locate(pid, address, detail);
+	struct place place = locate(space, address, detail);
 
 	if (detail == D_TO_OFFSET)
 		return address;
 	return detail == D_TO_MODULE ? place.module_start : place.function_start;
 }
 
-char *symbol_name(pid_t pid, uint64_t address, enum d_detail detail)
+char *symbol_name(const struct d_space *space, uint64_t address, enum d_detail detail)
 {
-	struct place place = locate(pid, address, detail);
+	struct place place = locate(space, address, detail);
 
 	if (!place.module)
 		return xasprintf("0x%" PRIx64, address);

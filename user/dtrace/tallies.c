@@ -56,17 +56,19 @@ static void merge(struct d_tally *total, const struct d_tally *part, enum d_aggr
 	total->squares_high += part->squares_high + (total->squares_low < part->squares_low);
 }
 
-/* So that all addresses in a function are one key of func(). */
+/* So that all addresses in a function are one key of func(), however often code was mapped. */
 static void unify_symbols(const struct d_tuple *keys, char *key)
 {
 	for (const struct d_field *field = keys->fields; field < keys->fields + keys->count;
 	     field++) {
-		uint64_t *words = (uint64_t *)(key + field->offset);
-		bool is_user = field->type.is_user;
+		void *start = key + field->offset;
+		struct d_space *space = field->type.is_user ? start : NULL;
+		uint64_t *addresses = space ? (void *)(space + 1) : start;
 
 		if (field->type.kind == D_SYMBOL)
-			words[is_user] = symbol_start(is_user ? (pid_t)*words : KERNEL_PID,
-						      words[is_user], field->type.detail);
+			*addresses = symbol_start(space, *addresses, field->type.detail);
+		if (space)
+			mappings_unify(space, addresses, field_address_count(field));
 	}
 }
 

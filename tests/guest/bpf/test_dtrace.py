@@ -26,6 +26,16 @@ def test_listing_has_every_tracepoint(guest):
     assert {row.split()[1] for row in rows} == {"perf"}
 
 
+def test_an_address_is_named_by_what_was_mapped_when_it_was_seen(guest):
+    guest.check("cp /bin/sh /tmp/before; cp /bin/sh /tmp/after")
+    guest.write_file("/tmp/steps", """kill -0 $$; (kill -0 $$)
+        exec /tmp/after -c 'kill -0 $$; exec /tmp/before -c "kill -0 $$"'""")
+    output = quiet(guest, "syscall::kill:entry /pid == $target/ { @[umod(ucaller)] = count() } "
+                   "syscall::kill:entry /ppid == $target/ { umod(ucaller) }",
+                   "-c '/tmp/before /tmp/steps'")
+    assert output.split() == ["before", "after", "1", "before", "2"]
+
+
 def test_stacks_are_keys_with_names(guest):
     output = guest.check(
         f"dtrace -n 'perf:::netif_receive_skb {{ @c[stack()] = count(); }}' -c '{PING}'")
