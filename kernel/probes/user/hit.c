@@ -259,12 +259,13 @@ static void leave_slot(struct signal_info *info)
 	const struct vma *vma;
 	bool faulted = info->si_code > 0 && (SIGNAL_BIT(info->si_signo) & SIGNALS_OF_FAULTS);
 
+	if (!READ_ONCE(slots_exist) || (done ? done != SYSCALL_SIZE : !faulted))
+		return;
 	mm_lock(current->mm);
 	vma = vma_find(current->mm, start);
 	slot = vma && vma->start <= start && vma_has_slots(vma) ? paging_translate(start) : NULL;
 	if (slot && slot->address && slot->self != start &&
-	    (done ? done == SYSCALL_SIZE && slot->instruction.words[0] == SYSCALL_OPCODE
-		  : faulted)) {
+	    (!done || slot->instruction.words[0] == SYSCALL_OPCODE)) {
 		if (faulted && info->si_addr == regs->ip)
 			info->si_addr = slot->address;
 		regs->ip = slot->address + done;

@@ -2,9 +2,11 @@
  * Which instructions of which files are probed, and making every process agree with that.
  *
  * Code has a site's breakpoint while the site has probes, if it is mapped privately, can run and
- * cannot be written, and is still what the file held. A site stays listed until no breakpoint of
- * its own is left. A hit finds it under its address space's lock, and keeps it with preemption off.
- * So a pass over all address spaces, and then a wait for probes, outlast every use.
+ * cannot be written, and is still what the file held. Other code that can run counts as a miss.
+ *
+ * A site stays listed until no breakpoint of its own is left. A hit finds it under its address
+ * space's lock, and keeps it with preemption off. So a pass over all address spaces, and then a
+ * wait for probes, outlast every use.
  */
 #include "user.h"
 #include <arch/site.h>
@@ -78,23 +80,24 @@ int user_code_write(struct mm_struct *mm, unsigned long address, u8 byte)
 	return 0;
 }
 
-/* Where a private region shows an offset of a file, or 0. */
+/* Where a region shows an offset of a file, or 0. */
 static unsigned long address_in(const struct vma *vma, const struct vm_object *file, u64 offset)
 {
 	offset -= vma->index * PAGE_SIZE;
-	return vma->object == file && !vma->shared && offset < vma->end - vma->start
-		       ? vma->start + offset
-		       : 0;
+	return vma->object == file && offset < vma->end - vma->start ? vma->start + offset : 0;
 }
 
 static int sync_breakpoint(struct mm_struct *mm, const struct vma *vma, unsigned long address,
 			   const struct user_site *site)
 {
 	const u8 *original = (const u8 *)&site->instruction;
-	bool wanted = site->probes && (vma->prot & (PROT_EXEC | PROT_WRITE)) == PROT_EXEC;
+	bool runs = site->probes && (vma->prot & PROT_EXEC);
+	bool wanted = runs && !vma->shared && !(vma->prot & PROT_WRITE);
 	const pte_t *entry = paging_find(mm->root, address);
 
-	if (!wanted && !(entry && *entry))
+	if (runs && !wanted)
+		user_site_missed(site, false);
+	if (vma->shared || (!wanted && !(entry && *entry)))
 		return 0;
 	for (unsigned i = 0; i < site->length; i++) {
 		const u8 *byte = mm_resolve(mm, address + i, false);
@@ -136,7 +139,7 @@ static int sync_counter(struct mm_struct *mm, const struct user_site *site)
 	list_for_each_entry(vma, &mm->vmas, link) {
 		unsigned long address = address_in(vma, site->file, site->counter);
 
-		if (!address || !(vma->prot & PROT_WRITE))
+		if (!address || vma->shared || !(vma->prot & PROT_WRITE))
 			continue;
 		counter = mm_resolve(mm, address, true);
 		if (!IS_ERR(counter))
@@ -159,7 +162,7 @@ static int sync_site(struct mm_struct *mm, const void *data)
 		unsigned long address = address_in(vma, site->file, site->offset);
 
 		if (address) {
-			runs |= vma->prot & PROT_EXEC;
+			runs |= !vma->shared && (vma->prot & PROT_EXEC);
 			err = sync_breakpoint(mm, vma, address, site) ?: err;
 		}
 	}

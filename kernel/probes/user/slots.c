@@ -18,6 +18,8 @@
 
 _Static_assert(sizeof(struct slot) == 64, "no slot crosses a page");
 
+bool slots_exist;
+
 /* No other anonymous memory is for ever closed to writing. */
 bool vma_has_slots(const struct vma *vma)
 {
@@ -34,12 +36,12 @@ const struct slot *return_slot_at(unsigned long address)
 
 unsigned long slot_real_caller(unsigned long address)
 {
-	unsigned long flags = raw_irq_save();
+	unsigned long flags = irq_save();
 	const struct slot *slot;
 
 	for (int depth = 0; depth < DEPTH_MAX && (slot = return_slot_at(address)); depth++)
 		address = slot->caller;
-	raw_irq_restore(flags);
+	irq_restore(flags);
 	return address;
 }
 
@@ -89,6 +91,7 @@ static unsigned long add_area(struct mm_struct *mm, unsigned long address)
 {
 	struct vma area = { .prot = AREA_PROT, .max_prot = AREA_PROT };
 
+	WRITE_ONCE(slots_exist, true);
 	for (unsigned long top = address; top <= address + REACH; top += REACH) {
 		unsigned long gap = vma_find_gap(mm, 2 * AREA_SIZE, min(top, USER_END));
 

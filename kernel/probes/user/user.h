@@ -73,6 +73,8 @@ struct slot {
 unsigned long slot_for_instruction(unsigned long address, const struct user_site *site);
 unsigned long slot_for_return(unsigned long function, unsigned long caller);
 
+extern bool slots_exist; /* set once any process has had one */
+
 bool vma_has_slots(const struct vma *vma);
 
 /* The current task's return slot at an address, or NULL. */

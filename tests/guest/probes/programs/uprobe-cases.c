@@ -274,7 +274,6 @@ static void breakpoints_follow_the_mappings_and_never_reach_the_file(void)
 
 	probe("p:in", twice, "");
 	enable(true);
-	CHECK(*(unsigned char *)mapped_twice(PROT_READ | PROT_EXEC, MAP_SHARED) == first);
 	copy = mapped_twice(PROT_READ, MAP_PRIVATE);
 	page = (void *)((unsigned long)copy & -PAGE);
 	CHECK(*(volatile unsigned char *)copy == first);
@@ -283,6 +282,16 @@ static void breakpoints_follow_the_mappings_and_never_reach_the_file(void)
 	CHECK(counted("in", 2, 0));
 	CHECK(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
 	CHECK(*(volatile unsigned char *)copy == first);
+	CHECK(*(unsigned char *)mapped_twice(PROT_READ | PROT_EXEC, MAP_SHARED) == first);
+	CHECK(counted("in", 2, 1));
+}
+
+static void writable_code_counts_as_missed(void)
+{
+	probe("p:in", twice, "");
+	enable(true);
+	CHECK(mapped_twice(PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE)(1) == 2);
+	CHECK(counted("in", 0, 1));
 }
 
 static const char untouched[2 * PAGE] __attribute__((aligned(PAGE))) = "never read";
@@ -412,6 +421,7 @@ int main(int argc, char **argv)
 		{ "arguments-are-read-from-pages-not-yet-touched",
 		  arguments_are_read_from_pages_not_yet_touched },
 		{ "a-counter-says-how-many-places-use-it", a_counter_says_how_many_places_use_it },
+		{ "writable-code-counts-as-missed", writable_code_counts_as_missed },
 		{ "with-two-users", with_two_users },
 		{ "what-cannot-be-displaced-is-refused-when-it-is-enabled",
 		  what_cannot_be_displaced_is_refused_when_it_is_enabled },
