@@ -129,6 +129,7 @@ static bool has_user_work(void)
 void prepare_user_return(void)
 {
 	while (has_user_work()) {
+		irq_note_off(RFLAGS_IF);
 		if (need_resched()) {
 			sched_preempt_user();
 		} else {
@@ -146,10 +147,8 @@ void syscall_leave(long result)
 	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
 		signal_deliver();
 	raw_irq_disable();
-	if (has_user_work()) {
-		irq_note_off(RFLAGS_IF);
+	if (has_user_work())
 		prepare_user_return();
-	}
 }
 
 void arch_restart_syscall(const struct sigaction *action)

@@ -16,7 +16,7 @@ static __always_inline long peek(char *dst, unsigned long src, size_t size, bool
 
 	while (done < size) {
 		size_t len = min(size - done, PAGE_SIZE - PAGE_OFFSET(src + done));
-		unsigned long flags = raw_irq_save();
+		unsigned long flags = irq_save();
 		const char *from = paging_translate(src + done);
 		size_t taken = len;
 
@@ -25,7 +25,7 @@ static __always_inline long peek(char *dst, unsigned long src, size_t size, bool
 				taken = strnlen(from, len);
 			memcpy(dst + done, from, taken);
 		}
-		raw_irq_restore(flags);
+		irq_restore(flags);
 		if (!from)
 			return -EFAULT;
 		done += taken;

@@ -268,7 +268,7 @@ static bool append(struct perf_ring *ring, const struct perf_event *event,
 bool perf_ring_write(struct perf_event *event, struct perf_event_header header,
 		     const struct perf_piece *pieces, size_t count)
 {
-	unsigned long flags = raw_irq_save();
+	unsigned long flags = irq_save();
 	struct perf_ring *ring = trace_acquire(event->ring);
 	bool written = false;
 
@@ -280,6 +280,6 @@ bool perf_ring_write(struct perf_event *event, struct perf_event_header header,
 		trace_add(ring->unreported, 1);
 		trace_add(event->lost, 1);
 	}
-	raw_irq_restore(flags);
+	irq_restore(flags);
 	return written;
 }

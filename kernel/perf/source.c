@@ -62,12 +62,12 @@ static void hit_event(struct perf_event *event, const struct perf_hit *hit)
 
 static void hit_events(const struct perf_source *source, const struct perf_hit *hit)
 {
-	unsigned long flags = raw_irq_save();
+	unsigned long flags = irq_save();
 
 	for (struct perf_event *event = trace_acquire(source->events); event;
 	     event = trace_acquire(event->next_of_source))
 		hit_event(event, hit);
-	raw_irq_restore(flags);
+	irq_restore(flags);
 }
 
 void perf_software_hit(enum perf_software_id id, const struct perf_hit *hit)
@@ -87,10 +87,10 @@ void perf_page_fault(const struct pt_regs *regs, unsigned long address)
 
 static __noinline void hit_with_record(struct perf_event *event, const void *record, size_t size)
 {
-	unsigned long flags = raw_irq_save();
+	unsigned long flags = irq_save();
 
 	hit_event(event, &(struct perf_hit){ .raw = record, .raw_size = size });
-	raw_irq_restore(flags);
+	irq_restore(flags);
 }
 
 /* A program runs for every hit on every CPU. Its result filters its own event, and no other. */
@@ -154,10 +154,10 @@ static void take_from_program(const struct trace_binding *tap, const void *recor
 	__builtin_memcpy(&here.function, (const struct trace_entry *)record + 1,
 			 sizeof(here.function));
 	if (watches && (!program || perf_run(&here, hit.regs))) {
-		unsigned long flags = raw_irq_save();
+		unsigned long flags = irq_save();
 
 		hit_event(event, &hit);
-		raw_irq_restore(flags);
+		irq_restore(flags);
 	}
 }
 

@@ -193,15 +193,23 @@ static __notrace void run(struct pt_regs *regs)
 	code_probes_run(regs->ip - 1, AT_INSTRUCTION, regs);
 }
 
-/* Interrupts are off, so whatever is due waits for the next. */
+/*
+ * Interrupts are off, so whatever is due waits for the next. A breakpoint in the code behind the
+ * two sites finds them off already, so it passes neither, and cannot recurse.
+ */
 static __notrace bool on_breakpoint(struct pt_regs *regs)
 {
 	const struct site *site = site_at(regs->ip - 1);
+	bool were_on = regs->flags & RFLAGS_IF;
 
 	if (!site)
 		return false;
 	preempt_disable();
+	if (were_on)
+		irq_note_off(RFLAGS_IF);
 	probe_call_from_trap(regs, run);
+	if (were_on)
+		irq_note_on(NULL);
 	preempt_enable_no_resched();
 	regs->ip = (uintptr_t)site->copy;
 	return true;

@@ -20,16 +20,28 @@ static __always_inline unsigned long caller_of_site(void)
 	return stack_trace_save_probed(frames, NULL, ARRAY_SIZE(frames)) == 2 ? frames[1] : 0;
 }
 
+/*
+ * The way back to user mode reschedules first if it must, with interrupts still off. The section
+ * then goes on through the next site, which is there for the entries that have none of their own.
+ */
+static bool goes_on[MAX_CPUS];
+
 TRACE_ENTRANCE void irq_went_off(unsigned long flags, unsigned long ip)
 {
-	if ((flags & RFLAGS_IF) && irqs_disabled())
+	if (!(flags & RFLAGS_IF) || !irqs_disabled())
+		return;
+	if (goes_on[cpu_id()])
+		goes_on[cpu_id()] = false;
+	else
 		__trace_fire_irq_disable(&__tracepoint_irq_disable, ip, caller_of_site());
 }
 
-/* The way back to user mode reschedules first if it must, and then passes another site. */
 static __always_inline bool return_enables(const struct pt_regs *regs)
 {
-	return (regs->flags & RFLAGS_IF) && !(user_mode(regs) && need_resched());
+	if (!user_mode(regs) || !need_resched())
+		return regs->flags & RFLAGS_IF;
+	goes_on[cpu_id()] = true;
+	return false;
 }
 
 TRACE_ENTRANCE void irq_comes_on(const struct pt_regs *regs, unsigned long ip)

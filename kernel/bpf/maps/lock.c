@@ -32,12 +32,12 @@ static __noinline bool wait_for(struct spinlock *spin)
 static void leave(bool nested, unsigned long irq_flags)
 {
 	WRITE_ONCE(cpus[cpu_id()].inside, nested);
-	raw_irq_restore(irq_flags);
+	irq_restore(irq_flags);
 }
 
 bool bpf_trylock(struct bpf_lock *lock)
 {
-	unsigned long irq_flags = raw_irq_save();
+	unsigned long irq_flags = irq_save();
 	bool *inside = &cpus[cpu_id()].inside;
 	bool nested = *inside;
 

@@ -65,6 +65,18 @@ def test_idling_and_user_mode_do_not_count_as_interrupts_off(guest):
         cat tracing_max_latency""").split()[-1]) < 100
 
 
+@pytest.mark.layer("probes")
+def test_sections_that_probes_start_are_seen(guest):
+    text = run(guest, """echo 0 >options/function-trace
+        echo 'p:inside do_sys_openat2+5' >kprobe_events
+        event=events/syscalls/sys_enter_openat; echo 'filename.ustring == "x"' >$event/filter
+        echo irqsoff >current_tracer; echo 1 >events/kprobes/enable; echo 1 >$event/enable
+        echo 99999999 >tracing_max_latency; echo >trace; : </proc/version; echo 0 >tracing_on
+        timeout 1 cat trace_pipe; echo >set_event; echo 0 >$event/filter; echo >kprobe_events""")
+    assert re.search(r"on_breakpoint <-.*\n.* inside: ", text)
+    assert re.search(r"_nofault <-", text)
+
+
 def test_wakeup_rt_measures_a_planted_wait_and_shows_what_ran(boot, tmp_path):
     module = build_module(tmp_path, Path(__file__).parent / "modules/planted-wait.c")
     guest = boot(**GUEST_OPTIONS, programs=["/usr/bin/chrt"],

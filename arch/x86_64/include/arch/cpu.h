@@ -134,8 +134,7 @@ static inline __attribute__((noreturn)) void cpu_halt_forever(void)
 		__asm__ volatile("cli; hlt");
 }
 
-/* The raw_ forms have no site. They are for probes, patching, and sections of a few instructions.
- */
+/* The raw_ forms have no site. They are for patching, and sections of a few instructions. */
 static inline void raw_irq_enable(void)
 {
 	__asm__ volatile("sti" : : : "memory");
