@@ -42,13 +42,18 @@ struct trace_dynamic_kind {
 
 extern struct trace_dynamic *trace_dynamics;
 
-/*
- * Gives an event that a request adds its id and its bindings. A kernel that shows events as
- * directories sets a maker of its own, which first refuses a name that cannot be one.
+/* Gives an event that a request adds its id and its bindings. */
+int trace_dynamic_make(struct trace_event *event, struct trace_error *error);
+
+/* A kernel that shows events as directories sets this, to first refuse a name that cannot be one.
  */
 typedef int trace_event_maker(const char *name, struct trace_event *event,
 			      struct trace_error *error);
-extern trace_event_maker trace_dynamic_make, *trace_dynamic_maker;
+extern trace_event_maker *trace_dynamic_maker;
+
+/* Gives the next id to an event that is never listed and has no records, so that no other gets it.
+ */
+int trace_event_reserve_id(struct trace_event *placeholder);
 
 void trace_dynamic_register(struct trace_dynamic_kind *kind);
 

@@ -1,9 +1,9 @@
 /* options/userstacktrace and its record, ftrace:user_stack. */
-#include "../trace/event_internal.h"
 #include <kernel/debugfs.h>
 #include <kernel/init.h>
 #include <kernel/symbols.h>
 #include <kernel/task.h>
+#include <trace/dynamic.h>
 #include <trace/record.h>
 #include <trace/stack.h>
 
@@ -64,7 +64,6 @@ static struct trace_event placeholder = {
 	.name = "unlisted",
 	.class = &user_stack_class,
 	.flags = TRACE_EVENT_UNLABELLED | TRACE_EVENT_INTERNAL | TRACE_EVENT_NO_TRIGGERS,
-	.hidden = true,
 };
 
 static void record_user_stack(struct trace_instance *instance)
@@ -92,7 +91,9 @@ static int user_stack_init(void)
 	trace_port_lock();
 	trace_sequel = (struct trace_sequel){ 1u << trace_option_add("userstacktrace", false),
 					      record_user_stack };
-	err = trace_event_register(&user_stack_event) ?: trace_event_take_id(&placeholder, trace_event_ids.unused) ?: trace_event_keep_format(&user_stack_event);
+	err = trace_event_register(&user_stack_event);
+	err = err ?: trace_event_reserve_id(&placeholder);
+	err = err ?: trace_event_keep_format(&user_stack_event);
 	trace_port_unlock();
 	return err;
 }

@@ -15,18 +15,17 @@ static struct trace_dynamic **end = &trace_dynamics;
 static struct trace_dynamic **arrivals, *leavers;
 static struct trace_event *arrivals_by_name;
 
-int trace_dynamic_make(const char *name, struct trace_event *event, struct trace_error *error)
+int trace_dynamic_make(struct trace_event *event, struct trace_error *error)
 {
 	int err = trace_event_prepare(event);
 
-	(void)name;
 	if (err == -TRACE_ENOSPC)
 		error->cause =
 			"No event id is free; those of removed events are, once every buffer is empty";
 	return err;
 }
 
-trace_event_maker *trace_dynamic_maker = trace_dynamic_make;
+trace_event_maker *trace_dynamic_maker;
 
 void trace_dynamic_register(struct trace_dynamic_kind *kind)
 {
@@ -146,7 +145,9 @@ int trace_dynamic_remove(const struct trace_dynamic_kind *kind, struct trace_spa
 static int prepare_arrivals(struct trace_error *error)
 {
 	trace_for_each(dynamic, *arrivals) {
-		int err = trace_dynamic_maker(dynamic->event.name, &dynamic->event, error);
+		struct trace_event *event = &dynamic->event;
+		int err = trace_dynamic_maker ? trace_dynamic_maker(event->name, event, error)
+					      : trace_dynamic_make(event, error);
 
 		if (!err)
 			continue;

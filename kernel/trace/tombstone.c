@@ -5,6 +5,7 @@
 #include "tombstone.h"
 #include "event_internal.h"
 #include "index.h"
+#include <trace/dynamic.h>
 #include <trace/field.h>
 
 /* One allocation: this, then the fields, then every string. */
@@ -211,4 +212,10 @@ void trace_event_remove(struct trace_event *event)
 	bury(event->tombstone);
 	trace_event_unlink(event);
 	trace_event_unbind(event);
+}
+
+int trace_event_reserve_id(struct trace_event *placeholder)
+{
+	placeholder->hidden = true;
+	return trace_event_take_id(placeholder, trace_event_ids.unused);
 }

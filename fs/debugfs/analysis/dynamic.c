@@ -56,6 +56,7 @@ static int synthetic_truncate(const struct debugfs_entry *entry __maybe_unused,
 DEBUGFS_ADD(tracefs_root, "synthetic_events", .show = synthetic_show, .store = synthetic_store,
 	    .try_truncate = synthetic_truncate, .exists = tracefs_is_top);
 
+/* Unlike a look-up, this also finds the files that appear only once the event exists. */
 static bool has_file(const struct debugfs_node *directory, const char *name)
 {
 	for (const struct debugfs_node *node = directory; node->name; node++) {
@@ -75,7 +76,7 @@ __linux_name int eventfs_create_dir(const char *name, struct trace_event *event,
 {
 	if (has_file(tracefs_system, name) || has_file(events_files, event->system))
 		return trace_refuse(error, NULL, "A file under events/ has this name");
-	return trace_dynamic_make(name, event, error);
+	return trace_dynamic_make(event, error);
 }
 
 static int synthetic_init(void)
