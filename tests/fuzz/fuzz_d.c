@@ -48,8 +48,8 @@ static const struct d_probe probes[] = {
 /* clang-format off */
 static const struct {
 	struct btf_header header;
-	uint32_t types[51];
-	char names[10][16];
+	uint32_t types[63];
+	char names[12][16];
 } btf = {
 	{ BTF_MAGIC, BTF_VERSION, 0, sizeof(btf.header), 0, sizeof(btf.types), sizeof(btf.types),
 	  sizeof(btf.names) },
@@ -57,16 +57,19 @@ static const struct {
 		TYPE(1, INT, 0, 4), BTF_INT_SIGNED << 24 | 32,
 		TYPE(2, INT, 0, 1), 8,
 		TYPE(0, ARRAY, 0, 0), 2, 1, 16,
-		TYPE(3, STRUCT, BIT_FIELDS | 4, 32),
+		TYPE(3, STRUCT, BIT_FIELDS | 5, 40),
 			NAME(4), 1, 0, NAME(5), 1, 3 << 24 | 37, NAME(6), 3, 64, NAME(7), 5, 192,
+			NAME(10), 10, 256,
 		TYPE(0, PTR, 0, 4),
 		TYPE(0, FUNC_PROTO, 2, 1), 0, 5, 0, 1,
 		TYPE(8, FUNC, 0, 6),
 		TYPE(9, TYPEDEF, 0, 4),
 		TYPE(0, CONST, 0, 4),
+		TYPE(0, PTR, 0, 11),
+		TYPE(0, STRUCT, 1, 4), NAME(11), 1, 0,
 	},
 	{ "", "int", "char", "task_struct", "tgid", "flags", "comm", "real_parent", "vfs_read",
-	  "task_t" },
+	  "task_t", "mm", "code_time" },
 };
 /* clang-format on */
 
