@@ -43,12 +43,12 @@ static struct hostdata_frame *task_frame; /* frame_lock */
 /* Not a spinlock, whose code can be traced and whose holder is unknown. */
 __notrace bool hostdata_take_port(bool may_wait)
 {
-	unsigned long flags = raw_irq_save();
+	unsigned long flags = irq_save();
 	u64 deadline = trace_port_clock() + PATIENCE_NS;
 
 	while (!__sync_bool_compare_and_swap(&holder, NOBODY, cpu_id())) {
 		if (!may_wait && (READ_ONCE(holder) == cpu_id() || trace_port_clock() > deadline)) {
-			raw_irq_restore(flags);
+			irq_restore(flags);
 			return false;
 		}
 		text_patch_poll();
@@ -75,7 +75,7 @@ __notrace int hostdata_send_and_release(struct hostdata_frame *frame, u16 channe
 	int result = failed ? -ENOSPC : (int)length;
 
 	__atomic_store_n(&holder, NOBODY, __ATOMIC_RELEASE);
-	raw_irq_restore(flags);
+	irq_restore(flags);
 	return result;
 }
 
