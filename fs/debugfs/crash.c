@@ -17,10 +17,9 @@ static const struct {
 	{ "hang", crash_by_hang },
 };
 
-static int crash_store(const struct debugfs_entry *entry, struct trace_span command,
+static int crash_store(const struct debugfs_entry *entry __maybe_unused, struct trace_span command,
 		       struct trace_error *error)
 {
-	(void)entry;
 	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++) {
 		if (trace_span_is(trace_trim(command), crashes[i].name))
 			crashes[i].crash();

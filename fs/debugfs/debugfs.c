@@ -203,12 +203,11 @@ static int entry_readdir(struct inode *dir, struct dir_cursor *cursor)
 	return 0;
 }
 
-static int entry_mkdir(struct inode *dir, const char *name, unsigned mode)
+static int entry_mkdir(struct inode *dir, const char *name, unsigned mode __maybe_unused)
 {
 	const struct debugfs_entry *entry = dir->private;
 	int err = entry->node->mkdir ? debugfs_lock(dir) : -EPERM;
 
-	(void)mode;
 	if (err)
 		return err;
 	err = entry->node->mkdir(name);
@@ -218,12 +217,11 @@ static int entry_mkdir(struct inode *dir, const char *name, unsigned mode)
 	return err;
 }
 
-static int entry_rmdir(struct inode *dir, const char *name, struct inode *victim)
+static int entry_rmdir(struct inode *dir, const char *name __maybe_unused, struct inode *victim)
 {
 	const struct debugfs_entry *entry = dir->private;
 	int err = entry->node->rmdir ? debugfs_lock(victim) : -EPERM;
 
-	(void)name;
 	if (err)
 		return err;
 	err = entry->node->rmdir(victim->private);

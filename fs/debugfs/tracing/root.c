@@ -44,9 +44,8 @@ static void tracers_show(const struct debugfs_entry *entry __maybe_unused, struc
 	trace_printf(text, "%s\n", trace_nop_tracer.name);
 }
 
-static void cmdlines_show(const struct debugfs_entry *entry, struct trace_text *text)
+static void cmdlines_show(const struct debugfs_entry *entry __maybe_unused, struct trace_text *text)
 {
-	(void)entry;
 	trace_names_show(text);
 }
 
@@ -61,12 +60,10 @@ static void error_log_truncate(const struct debugfs_entry *entry)
 }
 
 /* Opening with O_TRUNC has cleared the log, so the newline of `echo >` is ignored. */
-static int error_log_store(const struct debugfs_entry *entry, struct trace_span command,
-			   struct trace_error *error)
+static int error_log_store(const struct debugfs_entry *entry __maybe_unused,
+			   struct trace_span command __maybe_unused,
+			   struct trace_error *error __maybe_unused)
 {
-	(void)entry;
-	(void)command;
-	(void)error;
 	return 0;
 }
 

@@ -104,10 +104,8 @@ static long trace_read(struct file *file, struct io *io, s64 *pos)
 }
 
 /* Opening with O_TRUNC has cleared the trace, so the text that is written is ignored. */
-static long trace_write(struct file *file, struct io *io, s64 *pos)
+static long trace_write(struct file *file __maybe_unused, struct io *io, s64 *pos __maybe_unused)
 {
-	(void)file;
-	(void)pos;
 	return (long)io->size;
 }
 
