@@ -5,6 +5,8 @@
 
 #define SHOW_FIRST_TRY 2048
 
+int (*debugfs_tidy)(char *text, size_t size, struct trace_error *error);
+
 long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 		    struct trace_error *error)
 {
@@ -92,26 +94,31 @@ long debugfs_control_read(struct file *file, struct io *io, s64 *pos)
 	return text_read(file, io, pos, control_show);
 }
 
-static long run_command(struct file *file, struct trace_span command)
+static long run_command(struct file *file, char *text, size_t size)
 {
+	const struct trace_span command = { text, text + size };
 	const struct debugfs_entry *entry = debugfs_entry_of(file);
 	struct trace_error error = { 0 };
 	int err = debugfs_lock(file->f_inode);
 
 	if (err)
 		return err;
-	err = entry->node->store(entry, command, &error);
+	if (size == DEBUGFS_COMMAND_MAX && text[size - 1] != '\n')
+		err = trace_refuse(&error, command.end,
+				   "A write takes at most 64 KiB; this one is cut");
+	else if (debugfs_tidy)
+		err = debugfs_tidy(text, size, &error);
+	err = err ?: entry->node->store(entry, command, &error);
 	trace_port_unlock();
-	return err ? debugfs_refuse(file, err, command, &error) : (long)trace_span_length(command);
+	return err ? debugfs_refuse(file, err, command, &error) : (long)size;
 }
 
-long debugfs_control_write(struct file *file, struct io *io, s64 *pos)
+long debugfs_control_write(struct file *file, struct io *io, s64 *pos __maybe_unused)
 {
 	size_t size = io->size;
 	char *command;
 	long result;
 
-	(void)pos;
 	if (!size)
 		return 0;
 	if (size > DEBUGFS_COMMAND_MAX)
@@ -121,9 +128,7 @@ long debugfs_control_write(struct file *file, struct io *io, s64 *pos)
 	command = kmalloc(size);
 	if (!command)
 		return -ENOMEM;
-	result = io_copy_in(io, command, size);
-	if (!result)
-		result = run_command(file, (struct trace_span){ command, command + size });
+	result = io_copy_in(io, command, size) ?: run_command(file, command, size);
 	kfree(command);
 	return result;
 }

@@ -38,8 +38,7 @@ struct debugfs_node {
 	void (*show)(const struct debugfs_entry *entry, struct trace_text *text);
 	int (*store)(const struct debugfs_entry *entry, struct trace_span command,
 		     struct trace_error *error);
-	int (*try_show)(const struct debugfs_entry *entry,
-			struct trace_text *text);	     /* if it can fail */
+	int (*try_show)(const struct debugfs_entry *entry, struct trace_text *text); /* may fail */
 	void (*truncate)(const struct debugfs_entry *entry); /* on opening with O_TRUNC */
 	int (*try_truncate)(const struct debugfs_entry *entry, struct trace_error *error);
 
@@ -75,9 +74,8 @@ unsigned debugfs_node_mode(const struct debugfs_node *node);
 
 /* A layer may set this at start-up, to give tracefs's inodes other owners and modes. */
 extern const struct tracefs_owners {
-	void (*inode_made)(struct inode *inode); /* namespace_lock */
-	int (*instance_made)(
-		struct inode *instances); /* and the trace lock; a failure removes it */
+	void (*inode_made)(struct inode *inode);       /* namespace_lock */
+	int (*instance_made)(struct inode *instances); /* and the trace lock; failing undoes it */
 	void (*inode_released)(struct inode *inode);
 } * tracefs_owners;
 
@@ -142,6 +140,9 @@ long debugfs_control_write(struct file *file, struct io *io, s64 *pos);
 /* Logs why a write to the file was refused, and returns `err`. Takes the trace lock. */
 long debugfs_refuse(const struct file *file, int err, struct trace_span command,
 		    struct trace_error *error);
+
+/* A layer may set this at start-up, to rewrite or refuse a command before it is parsed. */
+extern int (*debugfs_tidy)(char *text, size_t size, struct trace_error *error);
 
 extern const struct file_ops debugfs_control_ops;
 

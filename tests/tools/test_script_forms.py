@@ -93,7 +93,9 @@ def test_the_shell_names_what_it_cannot_mend(guest, script, cause):
 @pytest.mark.parametrize("script, cause", [
     (D.encode("utf-16"), "UTF-16's byte order mark"),
     ("BEGIN { exit(0) }\n\ufeffEND { }\n", "a byte order mark"),
-], ids=range(2))
+    ("BEGIN\xa0{ exit(0) }\n", "a no-break space"),
+    ("BEGIN { trace(\u201ca\u201d) }\n", "a typographic quote"),
+], ids=range(4))
 def test_dtrace_names_what_it_cannot_mend(guest, script, cause):
     guest.write_file("/tmp/d", script)
     output, status = guest.run("dtrace -s /tmp/d")

@@ -4,9 +4,12 @@
 
 const char synopsis[] = "[FILE...]";
 
+/* A tracing file takes one write as one command, of up to this size. */
+#define BLOCK_SIZE 65536
+
 static void copy_to_output(struct input *input)
 {
-	char block[IO_BLOCK_SIZE];
+	static char block[BLOCK_SIZE];
 	size_t length;
 
 	while ((length = input_read(input, block, sizeof(block))))

@@ -55,6 +55,12 @@ static bool take(struct lexer *lexer, const char *text)
 	return true;
 }
 
+static bool take_curly_quote(struct lexer *lexer)
+{
+	return take(lexer, "\u2018") || take(lexer, "\u2019") || take(lexer, "\u201c") ||
+	       take(lexer, "\u201d") || take(lexer, "\u201e");
+}
+
 static struct d_position here(const struct lexer *lexer)
 {
 	if (lexer->in_library)
@@ -240,6 +246,10 @@ static void read_operator(struct compiler *c, struct token *token)
 	token->kind = peek(&c->lexer);
 	if (take(&c->lexer, BYTE_ORDER_MARK))
 		d_fail(c, token->position, "a byte order mark, which may only start a file");
+	if (take(&c->lexer, NO_BREAK_SPACE))
+		d_fail(c, token->position, "a no-break space; write a plain one");
+	if (take_curly_quote(&c->lexer))
+		d_fail(c, token->position, "a typographic quote; write \" or '");
 	if (!ispunct(token->kind))
 		d_fail(c, token->position, "stray byte 0x%02x", token->kind);
 	c->lexer.at++;

@@ -74,6 +74,19 @@ static int apply(struct file *file, struct trace_span words, struct trace_span r
 	return err ? (int)debugfs_refuse(file, err, words, &error) : 0;
 }
 
+static int tidy(struct file *file, char *text, char *end)
+{
+	struct writer *writer = file->private;
+	struct trace_error error = { 0 };
+	int err = debugfs_tidy ? debugfs_tidy(text, (size_t)(end - text), &error) : 0;
+
+	if (!err)
+		return 0;
+	writer->refused = true;
+	writer->length = 0;
+	return (int)debugfs_refuse(file, err, (struct trace_span){ text, end }, &error);
+}
+
 static long write_locked(struct file *file, struct io *io)
 {
 	const struct writer *writer = file->private;
@@ -85,7 +98,7 @@ static long write_locked(struct file *file, struct io *io)
 	if (!text)
 		return -ENOMEM;
 	memcpy(text, writer->word, writer->length);
-	result = io_copy_in(io, text + writer->length, size);
+	result = io_copy_in(io, text + writer->length, size) ?: tidy(file, text, end);
 	while (!result && cut > text && !trace_is_space(cut[-1]))
 		cut--;
 	result = result

@@ -37,7 +37,7 @@ int trace_options_store(const struct debugfs_entry *entry, struct trace_span com
 			return 0;
 		}
 	}
-	return trace_refuse(error, name.at, "No such option; see trace_options");
+	return trace_refuse(error, name.at, "No such option; write one of trace_options at a time");
 }
 
 static void option_show(const struct debugfs_entry *entry, struct trace_text *text)

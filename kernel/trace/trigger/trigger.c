@@ -143,6 +143,21 @@ void trace_trigger_show_filter(struct trace_text *text, const struct trace_trigg
 		trace_printf(text, " if %s", trace_filter_text(trigger->filter));
 }
 
+static bool is_trigger(struct trace_span line)
+{
+	struct trace_span name;
+
+	line = trace_trim(line);
+	trace_take(&line, "!");
+	name = trace_take_while(&line, trace_is_name_character);
+	trace_skip_space(&line);
+	for (size_t i = 0; i < TRACE_COUNT(types); i++) {
+		if (trace_span_is(name, types[i]->name))
+			return trace_span_empty(line) || *line.at == ':' || trace_take(&line, "if");
+	}
+	return false;
+}
+
 int trace_trigger_write(struct trace_binding *binding, struct trace_span text,
 			struct trace_error *error)
 {
@@ -153,10 +168,13 @@ int trace_trigger_write(struct trace_binding *binding, struct trace_span text,
 		return trace_fail(error, TRACE_ENOENT, NULL, "No such event");
 	command.line = trace_trim(text);
 	command.remove = trace_take(&command.line, "!");
-	/* A removal ignores its trailing text, so refuse a second line rather than lose it. */
-	others = command.line;
-	if (command.remove && trace_take_until(&others, '\n', &name))
-		return trace_refuse(error, others.at, "A write takes one trigger");
+	/* A removal would ignore a second line, and a histogram take its clauses for its own. */
+	for (others = command.line; trace_take_until(&others, '\n', &name);) {
+		struct trace_span rest = others;
+
+		if (command.remove || is_trigger(trace_take_item(&rest, '\n')))
+			return trace_refuse(error, others.at, "A write takes one trigger");
+	}
 	name = (struct trace_span){ command.line.at, command.line.at };
 	while (name.end < command.line.end && *name.end != ':' && !trace_is_space(*name.end))
 		name.end++;

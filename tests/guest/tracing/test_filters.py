@@ -127,8 +127,6 @@ def test_spacing_and_line_endings_do_not_matter(guest, text):
     ("sig == 10 or sig == 1", "Too many terms in predicate expression"),
     ("0 < sig < 11", "Field not found"),
     ('"sig == 10"', "Expected a field"),
-    ("comm == \u201csh\u201d", "Invalid value (did you forget quotes)?"),
-    ("sig\u00a0== 10", "Invalid operator"),
     ("sig == 4294967306", "Integer does not fit the field"),
     ("(" * 65 + "sig == 10" + ")" * 65, "Brackets are nested too deeply"),
     ("sig == 10".ljust(4096), "Filter is too long"),
