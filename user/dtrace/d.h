@@ -164,7 +164,8 @@ struct d_record {
 enum d_fault_kind {
 	D_NO_FAULT,
 	D_BAD_ADDRESS,
-	D_DIVISION_BY_ZERO
+	D_DIVISION_BY_ZERO,
+	D_TOO_MANY_ANCESTORS
 };
 
 struct d_fault {

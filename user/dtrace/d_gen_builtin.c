@@ -128,6 +128,17 @@ static void gen_from_helper(struct generator *g, enum builtin builtin)
 	}
 }
 
+/* The verifier refuses code that nothing leads to, so a branch that is never taken does. */
+static void gen_fault(struct generator *g, enum d_fault_kind kind, struct d_position position)
+{
+	struct label after = { 0 };
+
+	emit_constant(g, R0, 0);
+	emit_jump(g, BPF_JNE, R0, 0, &after);
+	emit_fault(g, kind, position);
+	place_label(g, &after);
+}
+
 void gen_probe_index(struct generator *g)
 {
 	if (g->program->all_syscalls)
@@ -151,6 +162,9 @@ void gen_integer_builtin(struct generator *g, const struct node *node)
 	case BUILTIN_ID:
 		gen_probe_index(g);
 		emit_alu(g, BPF_ADD, R0, 1);
+		break;
+	case BUILTIN_TOO_MANY_ANCESTORS:
+		gen_fault(g, D_TOO_MANY_ANCESTORS, node->position);
 		break;
 	case BUILTIN_CALLER:
 	case BUILTIN_UCALLER:

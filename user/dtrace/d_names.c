@@ -36,6 +36,7 @@ static const struct {
 	{ "ucaller", false, BUILTIN_UCALLER, INTEGER(8, false), 0 },
 	{ "_task", false, BUILTIN_TASK, INTEGER(8, false), 0 },
 	{ "_random", false, BUILTIN_RANDOM, INTEGER(4, false), 0 },
+	{ "_too_many_ancestors", false, BUILTIN_TOO_MANY_ANCESTORS, INTEGER(4, true), 0 },
 };
 
 bool d_find_builtin(const char *name, bool is_reserved, struct node *node)

@@ -45,11 +45,15 @@ void records_open(const struct session *session)
 
 static void report_fault(const struct d_record *record, const struct d_probe *probe)
 {
+	static const char *const causes[] = {
+		[D_DIVISION_BY_ZERO] = "divide-by-zero",
+		[D_TOO_MANY_ANCESTORS] = "progenyof() met more than 32 ancestors",
+	};
 	const struct d_fault *fault = (const struct d_fault *)(record + 1);
 	char *name = probe_full_name(probe);
 	char *cause = record->fault == D_BAD_ADDRESS
 			      ? xasprintf("invalid address (0x%" PRIx64 ")", fault->address)
-			      : xstrdup("divide-by-zero");
+			      : xstrdup(causes[record->fault]);
 
 	flush_output();
 	report("error on probe ID %u (%s): %s at line %u, column %u", record->probe + 1, name,

@@ -36,6 +36,15 @@ def test_an_address_is_named_by_what_was_mapped_when_it_was_seen(guest):
     assert output.split() == ["before", "after", "1", "before", "2"]
 
 
+def test_progenyof_gives_no_answer_that_it_has_not_found(guest):
+    guest.write_file("/tmp/deep", "down() { if [ $1 = 0 ]; then kill -0 $$; "
+                     "else (down $(($1 - 1)); :); fi; }; down 3; down 40")
+    output = quiet(guest,
+                   "syscall::kill:entry { @[progenyof($target), progenyof(30000)] = count() }",
+                   "-c 'sh /tmp/deep' 2>&1")
+    assert output.count("more than 32 ancestors") == 1 and output.split()[-3:] == ["1", "0", "1"]
+
+
 def test_stacks_are_keys_with_names(guest):
     output = guest.check(
         f"dtrace -n 'perf:::netif_receive_skb {{ @c[stack()] = count(); }}' -c '{PING}'")
