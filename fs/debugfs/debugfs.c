@@ -93,9 +93,9 @@ static void visit_directory(const struct debugfs_entry *directory, struct debugf
 			return;
 	}
 #pragma GCC unroll 8
-	for (; added < end; added++) {
-		if (added->directory == children && may_want(visit, &added->node) &&
-		    !visit_node(directory, &added->node, visit))
+	for (ptrdiff_t i = 0; i < end - added; i++) {
+		if (added[i].directory == children && may_want(visit, &added[i].node) &&
+		    !visit_node(directory, &added[i].node, visit))
 			return;
 	}
 	if (directory->node->list)

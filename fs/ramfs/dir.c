@@ -286,7 +286,7 @@ static int ramfs_create(struct inode *dir, const char *name, unsigned mode, unsi
 		inode_put(inode);
 		return -ENOSPC;
 	}
-	dentry_set_name(&inode->dentry, dir, copy);
+	dentry_set_name(&inode->dentry, dir, copy, strlen(copy));
 	inode->i_rdev = dev_pack(rdev);
 	if (dir->i_mode & S_ISGID) {
 		inode->i_gid.val = dir->i_gid.val;

@@ -83,7 +83,7 @@ int path_create_anonymous(const char *name, unsigned mode, struct path *path)
 		inode_put(inode);
 		return -ENOMEM;
 	}
-	dentry_set_name(&inode->dentry, NULL, copy);
+	dentry_set_name(&inode->dentry, NULL, copy, strlen(copy));
 	*path = PATH_OF(mount_get(&anonymous_mount), inode);
 	return 0;
 }

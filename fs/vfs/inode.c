@@ -71,11 +71,11 @@ void inode_put(struct inode *inode)
 }
 
 /* Takes over a name from kmalloc() or short_name. `parent` may be NULL. Context: namespace_lock. */
-void dentry_set_name(struct dentry *dentry, struct inode *parent, char *name)
+void dentry_set_name(struct dentry *dentry, struct inode *parent, char *name, size_t length)
 {
 	struct inode *old_parent = release_name(dentry);
 
-	dentry->d_name = (struct qstr){ strlen(name), name };
+	dentry->d_name = (struct qstr){ length, name };
 	dentry->d_parent = parent ? &inode_get(parent)->dentry : dentry;
 	inode_put(old_parent);
 }
@@ -124,7 +124,7 @@ struct dentry *dentry_find(struct inode *inode, struct inode *dir, const char *n
 		kfree(copy);
 		return NULL;
 	}
-	dentry_set_name(dentry, dir, memcpy(copy, name, size));
+	dentry_set_name(dentry, dir, memcpy(copy, name, size), size - 1);
 	return dentry;
 }
 

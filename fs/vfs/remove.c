@@ -172,7 +172,7 @@ static __linux_name int vfs_rename(struct renamedata *rd)
 		return err;
 	}
 	rd->new_dentry->deleted = true;
-	dentry_set_name(rd->old_dentry, rd->new_dir, name);
+	dentry_set_name(rd->old_dentry, rd->new_dir, name, strlen(name));
 	return 0;
 }
 

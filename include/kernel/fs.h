@@ -176,7 +176,7 @@ void inode_put(struct inode *inode);
 
 int inode_permission(const struct inode *inode, unsigned wanted);
 int path_permission(const struct path *path, unsigned wanted);
-void dentry_set_name(struct dentry *dentry, struct inode *parent, char *name);
+void dentry_set_name(struct dentry *dentry, struct inode *parent, char *name, size_t length);
 struct dentry *dentry_find(struct inode *inode, struct inode *dir, const char *name);
 struct dentry *dentry_get(struct dentry *dentry);
 void dentry_put(struct dentry *dentry);

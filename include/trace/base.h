@@ -62,11 +62,9 @@ static inline size_t trace_strlen(const char *string)
 
 static inline int trace_strcmp(const char *a, const char *b)
 {
-	while (*a && *a == *b) {
-		a++;
-		b++;
-	}
-	return (unsigned char)*a - (unsigned char)*b;
+	for (size_t i = 0;; i++)
+		if (a[i] != b[i] || !a[i])
+			return (unsigned char)a[i] - (unsigned char)b[i];
 }
 
 #endif

@@ -39,7 +39,7 @@ static int create(const char *name, struct file **file)
 	copy = inode ? kstrdup(name) : NULL;
 	*file = NULL;
 	if (copy) {
-		dentry_set_name(&inode->dentry, home->sb->root, copy);
+		dentry_set_name(&inode->dentry, home->sb->root, copy, strlen(copy));
 		inode->dentry.deleted = true;
 		*file = file_create(&PATH_OF(home, inode), O_RDWR | O_LARGEFILE);
 	}

@@ -4,9 +4,11 @@
  */
 #include "index.h"
 
+/* By the serial where there is one, so that what a search costs does not depend on the linker. */
 static uint32_t rank_of(const struct trace_event *event)
 {
-	uint32_t bits = (uint32_t)(uintptr_t)event * 0x9e3779b1u; /* 2^32 over the golden ratio */
+	uint32_t seed = (uint32_t)(event->serial ?: (uintptr_t)event);
+	uint32_t bits = seed * 0x9e3779b1u; /* 2^32 over the golden ratio */
 
 	return (bits ^ bits >> 16) * 0x9e3779b1u;
 }
