@@ -41,6 +41,7 @@ static void read_as_string(struct compiler *c, struct node *node)
 	uint32_t limit = node->type.kind == D_ARRAY ? node->type.size : 0;
 
 	decay(c, node);
+	node->may_be_cut = true;
 	d_wrap(c, node, NODE_CALL, bounded_string(c, limit ? limit : SIZE_MAX));
 	node->op = FUNCTION_STRINGOF;
 	node->extent = limit;

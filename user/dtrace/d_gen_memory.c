@@ -64,11 +64,17 @@ void gen_copy(struct generator *g, const struct node *call)
 	struct label fits = { 0 };
 
 	emit_zeros(g, copy, (int)string_type(call->extent).size);
-	if (call->op == FUNCTION_COPYIN) {
+	if (call->op == FUNCTION_COPYIN)
 		gen_integer(g, call->left->next);
-		emit_jump(g, BPF_JLE, R0, (int32_t)call->extent, &fits);
+	else
+		emit_load(g, R0, SCRATCH, first);
+	emit_jump(g, BPF_JLE, R0, (int32_t)call->extent, &fits);
+	if (call->may_be_cut)
 		emit_constant(g, R0, call->extent);
-		place_label(g, &fits);
+	else
+		emit_fault(g, D_COPY_TOO_LARGE, call->position);
+	place_label(g, &fits);
+	if (call->op == FUNCTION_COPYIN) {
 		emit_alu_reg(g, BPF_MOV, R2, R0);
 		emit_address(g, R1, SCRATCH, copy);
 		emit_load(g, R3, SCRATCH, first);

@@ -215,6 +215,7 @@ struct node {
 	struct node *next; /* in a list of statements, arguments or keys */
 	unsigned int height;
 	bool is_checked, in_library;
+	bool may_be_cut; /* a copy that is only read as a string, which is shorter anyway */
 	bool is_postfix; /* it takes back the step of x++ or x-- */
 	/* Of a number; which argument or part of the probe's name; or where copyin() copies to. */
 	uint64_t value;

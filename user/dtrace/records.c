@@ -47,6 +47,7 @@ static void report_fault(const struct d_record *record, const struct d_probe *pr
 {
 	static const char *const causes[] = {
 		[D_DIVISION_BY_ZERO] = "divide-by-zero",
+		[D_COPY_TOO_LARGE] = "out of scratch space",
 		[D_TOO_MANY_ANCESTORS] = "progenyof() met more than 32 ancestors",
 	};
 	const struct d_fault *fault = (const struct d_fault *)(record + 1);

@@ -144,6 +144,16 @@ def test_fault_abandons_only_its_clause(guest):
                       f"{error} divide-by-zero at line 1, column 44\n")
 
 
+def test_a_copy_is_whole_or_an_error_unless_it_is_a_string(guest):
+    guest.write_file("/tmp/long", "x" * 2000)
+    output = quiet(guest, "syscall::write:entry /pid == $target/ { this->p = copyin(arg1, arg2) } "
+                   "syscall::write:entry /pid == $target/ { this->p = alloca(arg2) } "
+                   "syscall::write:entry /pid == $target/ "
+                   "{ trace(strlen(stringof(copyin(arg1, arg2)))) }",
+                   "-c 'cp /tmp/long /tmp/copy'")
+    assert output.count("out of scratch space") == 2 and output.split()[-1] == "255"
+
+
 def test_full_aggregation_is_reported(guest):
     output = begin(guest, "@[1] = count(); @[2] = count(); @[3] = count()", "-x aggentries=1")
     assert "dtrace: 2 aggregation drops" in output
