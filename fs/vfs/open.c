@@ -184,7 +184,8 @@ static __linux_name long do_sys_openat2(int dfd, const char __user *filename, st
 	name = getname(filename);
 	if (IS_ERR(name))
 		return PTR_ERR(name);
-	err = fs_open((struct path_name){ dfd, .kernel = name->name }, flags, how->mode, &file);
+	err = fs_open((struct path_name){ dfd, .fits = true, .kernel = name->name }, flags,
+		      how->mode, &file);
 	putname(name);
 	return err ? err : fd_install(file, flags & O_CLOEXEC);
 }

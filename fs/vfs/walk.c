@@ -64,9 +64,8 @@ void lookup_init(struct lookup *lookup, struct path_name name)
 	lookup->name[0] = '\0';
 	lookup->trailing_slash = false;
 	lookup->dirfd = name.dirfd;
-	if (name.kernel)
-		lookup->text =
-			strnlen(name.kernel, PATH_MAX) < PATH_MAX ? NULL : ERR_PTR(-ENAMETOOLONG);
+	if (name.kernel && !name.fits && strnlen(name.kernel, PATH_MAX) == PATH_MAX)
+		lookup->text = ERR_PTR(-ENAMETOOLONG);
 	else
 		lookup->text = IS_ERR(copy) ? ERR_CAST(copy) : NULL;
 	lookup->copy = IS_ERR(copy) ? NULL : copy;

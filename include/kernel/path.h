@@ -18,6 +18,7 @@ int path_format(const struct path *path, char *buffer);
 /* A path name as a caller gives it: one of the two strings, relative to a descriptor. */
 struct path_name {
 	int dirfd;
+	bool fits; /* `kernel` is known to be shorter than PATH_MAX */
 	const char __user *user;
 	const char *kernel;
 };

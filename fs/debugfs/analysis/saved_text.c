@@ -6,6 +6,12 @@
 #include <kernel/init.h>
 #include <kernel/string.h>
 
+/* Several prefixes are tried at every byte, and most fail at their first. */
+static __always_inline bool take(struct trace_span *text, const char *prefix)
+{
+	return !trace_span_empty(*text) && *text->at == *prefix && trace_take(text, prefix);
+}
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -37,21 +43,20 @@ static bool take_blank(struct trace_span *rest, bool starts_word)
 {
 	if (starts_word && *rest->at == '#')
 		return !trace_span_empty(trace_take_while(rest, is_in_line));
-	return trace_take(rest, BYTE_ORDER_MARK) || trace_take(rest, NO_BREAK_SPACE);
+	return take(rest, BYTE_ORDER_MARK) || take(rest, NO_BREAK_SPACE);
 }
 
 static bool starts_with_curly_quote(struct trace_span text)
 {
-	return trace_take(&text, "\u2018") || trace_take(&text, "\u2019") ||
-	       trace_take(&text, "\u201c") || trace_take(&text, "\u201d") ||
-	       trace_take(&text, "\u201e");
+	return take(&text, "\u2018") || take(&text, "\u2019") || take(&text, "\u201c") ||
+	       take(&text, "\u201d") || take(&text, "\u201e");
 }
 
 static int tidy(char *text, size_t size, struct trace_error *error)
 {
 	struct trace_span rest = { text, text + size };
 
-	if (trace_take(&rest, "\xff\xfe") || trace_take(&rest, "\xfe\xff"))
+	if (take(&rest, "\xff\xfe") || take(&rest, "\xfe\xff"))
 		return trace_refuse(error, NULL, "The text is UTF-16; save it as UTF-8");
 	while (!trace_span_empty(rest)) {
 		char *at = text + (rest.at - text);
