@@ -87,7 +87,7 @@ bool cred_may_signal(const struct cred *sender, const struct cred *target);
 bool cred_may_schedule(const struct cred *caller, const struct cred *target);
 
 /* signal.c */
-/* To the process of `task`, or to it alone. Gives whether `info` was queued, or -EAGAIN if full. */
+/* To the process of `task`, or to it alone. Gives a TRACE_SIGNAL_ result. */
 int signal_post(struct task_struct *task, const struct signal_info *info, bool whole_process);
 void signal_post_from_kernel(struct task_struct *task, int sig); /* to its whole process */
 void signal_broadcast_to_group(int pgid, int sig, int code);

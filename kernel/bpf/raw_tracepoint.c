@@ -17,9 +17,7 @@ static struct trace_raw_tap *tap_of(struct bpf_link *link)
 	return &container_of(link, struct raw_link, link)->tap;
 }
 
-/* It needs no frame. A stack walk then misses its caller, and so takes this as the entrance. */
-static TRACE_ENTRANCE __attribute__((optimize("omit-frame-pointer"))) void
-take_arguments(const u64 *arguments, void *attachment)
+static __notrace void take_arguments(const u64 *arguments, void *attachment)
 {
 	perf_run(attachment, arguments);
 }

@@ -10,6 +10,7 @@
 #include <kernel/syscall.h>
 #include <kernel/task_hooks.h>
 #include <kernel/uaccess.h>
+#include <trace/events/signal.h>
 
 #define SIGEV_SIGNAL 0
 #define SIGEV_NONE 1
@@ -76,8 +77,8 @@ static void send_signal(struct posix_timer *timer)
 	int result = signal_post(timer->thread ?: process_leader(timer->process), &timer->info,
 				 !timer->thread);
 
-	timer->queued = result > 0;
-	if (result >= 0 && !timer->interval)
+	timer->queued = result == TRACE_SIGNAL_DELIVERED;
+	if (result != TRACE_SIGNAL_OVERFLOW_FAIL && !timer->interval)
 		timer->expiry = 0;
 	timer_stop(&timer->timer);
 	/* Its signal is ignored or found no room, and nothing tells when that ends. */

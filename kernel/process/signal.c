@@ -242,7 +242,7 @@ int signal_post(struct task_struct *task, const struct signal_info *info, bool w
 	int result = post(task, info, whole_process);
 
 	trace_signal_generate(info->si_signo, info, task, whole_process, result);
-	return result == TRACE_SIGNAL_OVERFLOW_FAIL ? -EAGAIN : result == TRACE_SIGNAL_DELIVERED;
+	return result;
 }
 
 void signal_post_from_kernel(struct task_struct *task, int sig)

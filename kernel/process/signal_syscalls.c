@@ -2,6 +2,7 @@
 #include <kernel/process.h>
 #include <kernel/syscall.h>
 #include <kernel/uaccess.h>
+#include <trace/events/signal.h>
 
 #define SA_SUPPORTED                                                                        \
 	(SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_RESTORER | SA_ONSTACK | SA_RESTART | \
@@ -30,7 +31,9 @@ static int send_checked(struct task_struct *task, const struct signal_info *info
 	if (task->process != self && !cred_may_signal(current->cred, task->cred) &&
 	    !(info->si_signo == SIGCONT && task->process->sid == self->sid))
 		return -EPERM;
-	return info->si_signo ? min(signal_post(task, info, whole_process), 0) : 0;
+	if (info->si_signo && signal_post(task, info, whole_process) == TRACE_SIGNAL_OVERFLOW_FAIL)
+		return -EAGAIN;
+	return 0;
 }
 
 /* `target` is as for kill(2). It succeeds if any process takes the signal. Context: tasks_lock. */
