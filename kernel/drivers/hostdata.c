@@ -7,7 +7,6 @@
  * used, and the guest cannot see how long the host took. A request that is still pending
  * afterwards means that the file could not be written.
  */
-#include <arch/text_patch.h>
 #include <kernel/device.h>
 #include <kernel/hostdata.h>
 #include <kernel/init.h>
@@ -40,7 +39,7 @@ static bool failed;		     /* the holder */
 static DEFINE_MUTEX(frame_lock);
 static struct hostdata_frame *task_frame; /* frame_lock */
 
-/* Not a spinlock, whose code can be traced and whose holder is unknown. */
+/* Not a spinlock, which can be traced and calls text_patch_poll(). The waiter may be an NMI. */
 __notrace bool hostdata_take_port(bool may_wait)
 {
 	unsigned long flags = irq_save();
@@ -51,7 +50,6 @@ __notrace bool hostdata_take_port(bool may_wait)
 			irq_restore(flags);
 			return false;
 		}
-		text_patch_poll();
 		cpu_relax();
 	}
 	holder_flags = flags;

@@ -25,7 +25,7 @@ extern struct text_patch_cost {
 	u64 holding_ns;	  /* from then until all were let go */
 } text_patch_cost;
 
-/* Holds this CPU if a batch is waiting for it. For loops that wait with interrupts off. */
+/* Holds this CPU if a batch is waiting for it. For loops with interrupts off. Not in an NMI. */
 void text_patch_poll(void);
 
 #endif
