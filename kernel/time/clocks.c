@@ -145,7 +145,9 @@ __notrace u64 timer_offset(struct timer_kind kind)
 
 u64 timer_deadline(struct timer_kind kind, u64 time)
 {
-	return follows_realtime(kind) ? (u64)max_t(s64, time - timer_offset(kind), 0) : time;
+	s64 offset = timer_offset(kind);
+
+	return offset > 0 && time < (u64)offset ? 0 : time - offset;
 }
 
 static long resume_sleep(const struct restart *restart);

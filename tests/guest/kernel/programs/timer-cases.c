@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "../../programs/task-check.h"
 
+#include <limits.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -201,6 +202,23 @@ static void absolute_times_follow_the_clock(void)
 	shift_clock(-HOUR);
 }
 
+/* The next expiry is then more than 2^63 ns away. */
+static void distant_expiry_outlasts_a_clock_set_back(void)
+{
+	timer_t timer = create(CLOCK_REALTIME, SIGEV_SIGNAL, SIGUSR1, 0);
+	struct timespec now = from_now(0);
+
+	mask(SIG_BLOCK, SIGUSR1);
+	start_at(timer, now, LONG_MAX);
+	await(SIGUSR1);
+	shift_clock(HOUR - now.tv_sec);
+	usleep(30000); /* for a tick to move the timer */
+	for (int cpu = sysconf(_SC_NPROCESSORS_ONLN); cpu--;)
+		pin(0, cpu); /* none is stuck in that tick */
+	shift_clock(now.tv_sec - HOUR);
+	CHECK(is_armed(timer) && !is_pending(SIGUSR1));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -210,6 +228,8 @@ int main(int argc, char **argv)
 		{ "exec-deletes-timers", exec_deletes_timers },
 		{ "refusals", refusals },
 		{ "absolute-times-follow-the-clock", absolute_times_follow_the_clock },
+		{ "distant-expiry-outlasts-a-clock-set-back",
+		  distant_expiry_outlasts_a_clock_set_back },
 	};
 
 	return run_case(argc, argv, cases, COUNT(cases));
