@@ -40,7 +40,7 @@ static __always_inline bool return_enables(const struct pt_regs *regs)
 {
 	if (!user_mode(regs) || !need_resched())
 		return regs->flags & RFLAGS_IF;
-	goes_on[cpu_id()] = true;
+	goes_on[cpu_id()] = trace_irq_disable_enabled(); /* or nothing would clear it */
 	return false;
 }
 
