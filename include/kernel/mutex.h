@@ -14,11 +14,6 @@ struct mutex {
 
 #define DEFINE_MUTEX(name) struct mutex name
 
-static inline void mutex_init(struct mutex *mutex)
-{
-	*mutex = (struct mutex){ 0 };
-}
-
 void mutex_lock(struct mutex *lock);
 /* These two give 0, or -ERESTARTSYS without the lock. */
 int mutex_lock_interruptible(struct mutex *lock);

@@ -48,15 +48,6 @@ static inline void spin_lock(struct spinlock *lock)
 	_raw_spin_lock(lock);
 }
 
-static inline bool spin_trylock(struct spinlock *lock)
-{
-	preempt_disable();
-	if (spin_acquire(lock))
-		return true;
-	preempt_enable();
-	return false;
-}
-
 static inline void spin_unlock(struct spinlock *lock)
 {
 	spin_release(lock);

@@ -91,10 +91,6 @@ void wait_entry_init(struct wait_entry *entry);
 #define wait_event_interruptible(queue, condition) \
 	wait_event_state(queue, condition, TASK_INTERRUPTIBLE, NO_DEADLINE)
 
-/* 0, or -ERESTARTSYS if the task is being killed. */
-#define wait_event_killable(queue, condition) \
-	wait_event_state(queue, condition, TASK_KILLABLE, NO_DEADLINE)
-
 /* 0, -ERESTARTSYS, or -ETIMEDOUT once clock_ns() reaches `deadline`. */
 #define wait_event_interruptible_until(queue, condition, deadline) \
 	wait_event_state(queue, condition, TASK_INTERRUPTIBLE, deadline)
