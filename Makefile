@@ -72,7 +72,10 @@ test: dependencies
 
 torture:
 	@parts=$$($(PYTHON) tools/torture_parts.py) || exit; failed=; \
-	for part in lint $$parts; do $(MAKE) torture-$$part || failed="$$failed $$part"; done; \
+	for part in lint $$parts; do \
+		start=$$(date +%s); $(MAKE) torture-$$part || failed="$$failed $$part"; \
+		echo "torture-$$part took $$(($$(date +%s) - start)) s"; \
+	done; \
 	echo "parts that failed:$${failed:- none}"; [ -z "$$failed" ]
 
 torture-lint: FORCE

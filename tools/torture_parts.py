@@ -9,15 +9,16 @@ import re
 FUZZER = r"tests/fuzz/test_fuzz\.py::test_no_input_breaks_a_promise"
 HOST_PART = "core"  # It has the host's C programs too.
 
-# A fuzzer runs for 10 minutes, so a part has room for four on two cores.
+# The fuzzers are last, since the other tests fail sooner. One runs for 10 minutes, so a part has
+# room for four on two cores.
 PARTS = {
     HOST_PART: r"tests/model/",
-    "fuzz-events": FUZZER + r"\[(filter|trigger|synth|set_event)\]",
-    "fuzz-probes": FUZZER + r"\[(probe|d|btf|bpf)\]",
-    "fuzz-files": FUZZER,
     "kernel": r"tests/guest/(kernel|user|block)/",
     "tracing": r"tests/guest/",
-    "tools": r"",
+    "tools": f"(?!{FUZZER})",
+    "fuzz-events": FUZZER + r"\[(filter|trigger|synth|set_event)\]",
+    "fuzz-probes": FUZZER + r"\[(probe|d|btf|bpf)\]",
+    "fuzz-files": r"",
 }
 
 
