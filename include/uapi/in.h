@@ -16,6 +16,8 @@ typedef u32 be32;
 #define IP_TOS 1
 #define IP_TTL 2
 #define IP_HDRINCL 3
+#define IP_MULTICAST_IF 32
+#define IP_MULTICAST_TTL 33
 
 #define INADDR_ANY 0U
 

@@ -11,12 +11,14 @@
 #define MIN_RECEIVE_BUFFER 2304
 #define MIN_SEND_BUFFER 4608
 
+#define DEFAULT_MULTICAST_TTL 1
 #define USE_DEFAULT (-1)
 
 const struct socket_options default_socket_options = {
 	.receive_buffer = DEFAULT_BUFFER,
 	.send_buffer = DEFAULT_BUFFER,
 	.ttl = IP_DEFAULT_TTL,
+	.multicast_ttl = DEFAULT_MULTICAST_TTL,
 	.receive_timeout = NO_TIMEOUT,
 	.send_timeout = NO_TIMEOUT,
 };
@@ -96,11 +98,11 @@ static int set_socket_option(struct socket *socket, int name, const struct optio
 	}
 }
 
-static int set_ttl(int *ttl, int number)
+static int set_ttl(int *ttl, int number, int least, int standard)
 {
-	if (number != USE_DEFAULT && (number < 1 || number > UINT8_MAX))
+	if (number != USE_DEFAULT && (number < least || number > UINT8_MAX))
 		return -EINVAL;
-	*ttl = number == USE_DEFAULT ? IP_DEFAULT_TTL : number;
+	*ttl = number == USE_DEFAULT ? standard : number;
 	return 0;
 }
 
@@ -117,11 +119,20 @@ static int set_ip_option(struct socket *socket, int name, const struct option_va
 		options->tos = (u8)number;
 		return 0;
 	case IP_TTL:
-		return set_ttl(&options->ttl, number);
+		return set_ttl(&options->ttl, number, 1, IP_DEFAULT_TTL);
 	case IP_HDRINCL:
 		if (socket->protocol != &raw_protocol)
 			return -ENOPROTOOPT;
 		options->header_included = number != 0;
+		return 0;
+	case IP_MULTICAST_TTL:
+		return set_ttl(&options->multicast_ttl, number, 0, DEFAULT_MULTICAST_TTL);
+	case IP_MULTICAST_IF:
+		if (value->length < sizeof(be32))
+			return -EINVAL;
+		if (number && !ip_is_local(ntohl(number)))
+			return -EADDRNOTAVAIL;
+		options->multicast_source = number;
 		return 0;
 	default:
 		return unknown_option();
@@ -209,6 +220,10 @@ static int get_ip_option(const struct socket_options *options, int name, struct 
 		return give_number(value, options->ttl);
 	case IP_HDRINCL:
 		return give_number(value, options->header_included);
+	case IP_MULTICAST_TTL:
+		return give_number(value, options->multicast_ttl);
+	case IP_MULTICAST_IF:
+		return give_number(value, (int)options->multicast_source);
 	default:
 		return unknown_option();
 	}

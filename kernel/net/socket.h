@@ -67,7 +67,8 @@ extern const struct protocol raw_protocol, udp_protocol;
 struct socket_options {
 	int reuse_address, broadcast, header_included, bound_to_device;
 	int receive_buffer, send_buffer;
-	int ttl, tos;
+	int ttl, tos, multicast_ttl;
+	be32 multicast_source;
 	u64 receive_timeout, send_timeout; /* nanoseconds, or NO_TIMEOUT */
 };
 

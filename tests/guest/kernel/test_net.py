@@ -61,6 +61,13 @@ def test_ping_takes_a_name_and_options_after_it(guest, ping):
     assert "5 packets transmitted, 5 packets received, 0% packet loss\n" in output
 
 
+def test_ping_takes_a_source_address_and_multicast_has_no_route(guest):
+    """BusyBox sets IP_MULTICAST_IF for any -I, and gives up if that fails."""
+    assert " 1 packets received" in guest.check("busybox ping -c 1 -t 3 -I 127.0.0.1 localhost")
+    output, status = guest.run("busybox ping -c 1 224.0.0.1")
+    assert status == 1 and "Network is unreachable" in output
+
+
 @pytest.mark.parametrize("size", [0, 65507])
 def test_ping_of_extreme_size_is_answered_and_counted(guest, size):
     before = device_counts(guest)

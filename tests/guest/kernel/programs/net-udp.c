@@ -226,9 +226,6 @@ static void bad_arguments(void)
 	CHECK_FAILS(setsockopt(client, SOL_SOCKET, SO_RCVBUF, UNMAPPED, sizeof(int)), EFAULT);
 	CHECK_FAILS(setsockopt(client, SOL_SOCKET, SO_RCVBUF, big, 1), EINVAL);
 	CHECK_FAILS(set_option(client, SOL_SOCKET, 999, 1), ENOPROTOOPT);
-	CHECK_FAILS(set_option(client, IPPROTO_IP, IP_MULTICAST_TTL, 2), ENOPROTOOPT);
-	CHECK_FAILS(set_option(client, IPPROTO_IP, IP_MULTICAST_IF, inet_addr(LOCALHOST)),
-		    ENOPROTOOPT);
 	CHECK_FAILS(set_option(client, IPPROTO_IP, IP_TTL, 256), EINVAL);
 	CHECK_FAILS(shutdown(client, 3), EINVAL);
 	CHECK_FAILS(lseek(client, 0, SEEK_SET), ESPIPE);
