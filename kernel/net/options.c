@@ -27,6 +27,7 @@ struct option_value {
 	size_t length;
 	union {
 		int number;
+		be32 addresses[2];
 		struct timeval time;
 		char name[IFNAMSIZ];
 	};
@@ -106,6 +107,19 @@ static int set_ttl(int *ttl, int number, int least, int standard)
 	return 0;
 }
 
+/* The value is an address, or a struct ip_mreq or ip_mreqn, which have it after the group's. */
+static int set_multicast_source(struct socket_options *options, const struct option_value *value)
+{
+	be32 source = value->addresses[value->length >= sizeof(value->addresses)];
+
+	if (value->length < sizeof(source))
+		return -EINVAL;
+	if (source && !ip_is_local(ntohl(source)))
+		return -EADDRNOTAVAIL;
+	options->multicast_source = source;
+	return 0;
+}
+
 static int set_ip_option(struct socket *socket, int name, const struct option_value *value)
 {
 	/* At this level a single byte will do for a number. */
@@ -128,12 +142,7 @@ static int set_ip_option(struct socket *socket, int name, const struct option_va
 	case IP_MULTICAST_TTL:
 		return set_ttl(&options->multicast_ttl, number, 0, DEFAULT_MULTICAST_TTL);
 	case IP_MULTICAST_IF:
-		if (value->length < sizeof(be32))
-			return -EINVAL;
-		if (number && !ip_is_local(ntohl(number)))
-			return -EADDRNOTAVAIL;
-		options->multicast_source = number;
-		return 0;
+		return set_multicast_source(options, value);
 	default:
 		return unknown_option();
 	}
