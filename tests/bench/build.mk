@@ -22,11 +22,14 @@ $(BENCH)/host: $(wildcard tests/bench/host/* kernel/trace/*.[ch] kernel/trace/ri
 # The tests hold its counts to the manual's.
 guest-programs: $(BENCH)/tracebench
 
+# A layer that needs `functions` would bring it back.
+WITHOUT_ENTRIES := $(foreach layer_name,$(ALL_LAYERS),\
+	$(if $(filter functions,$(call with_needs,$(layer_name))),,$(layer_name)))
+
 bench-build: bootable $(addprefix $(BENCH)/,tracebench scale site.ko host)
 	$(MAKE) BUILD=$(BENCH)/no-sites KERNEL_DEFINES=-DTRACE_WITHOUT_SITES \
 		$(BENCH)/no-sites/tracekern.elf
-	$(MAKE) BUILD=$(BENCH)/no-entries LAYERS='$(filter-out functions,$(ALL_LAYERS))' \
-		$(BENCH)/no-entries/tracekern.elf
+	$(MAKE) BUILD=$(BENCH)/no-entries LAYERS='$(WITHOUT_ENTRIES)' $(BENCH)/no-entries/tracekern.elf
 
 bench:
 	@tools/install-deps run bench

@@ -82,6 +82,8 @@ def sites():
         row("", variant, "ours", "added", "linux")
         for name in "null_syscall", "switch":
             row(name, *bare[name], *ours[name], ours[name][0] - bare[name][0], *linux[name])
+        if bare["null_syscall"] == ours["null_syscall"]:
+            sys.exit(f"bench: the {variant} build has left nothing out")
     return round(ticks / turns) == 1
 
 
