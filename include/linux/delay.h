@@ -19,8 +19,9 @@ static inline void udelay(unsigned long microseconds)
 {
 	u64 deadline = clock_ns() + microseconds * NSEC_PER_USEC;
 
+	/* No cpu_relax(): under -icount, PAUSE makes the wait many times as long for the host. */
 	while (clock_ns() < deadline)
-		cpu_relax();
+		continue;
 }
 
 #define mdelay(milliseconds) udelay((milliseconds)*1000UL)

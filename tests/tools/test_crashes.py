@@ -76,6 +76,13 @@ def test_a_busy_main_loop_counts_only_against_a_sleeping_cpu(asleep, silence):
     assert pulse.silence == silence
 
 
+@pytest.mark.layer("modules", "latency")
+def test_a_long_delay_with_interrupts_off_is_no_hang_by_a_clock_of_instructions(tmp_path):
+    result = tracekern("exec", "--deterministic", "modprobe irqsoff-sample delay=300000",
+                       cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
 def test_a_wrapped_ring_in_a_guest_of_8_gib_has_its_loss_marked(tmp_path):
     script = f"echo 8 >{ROOT}/buffer_size_kb\n{marking(0, 1000)}echo triple-fault >{CRASH}"
     tracekern("exec", "--memory", "8G", "--crash-file", tmp_path / "saved", script)

@@ -28,6 +28,8 @@ from .streams import STDERR, write_all
 
 INTERVAL = 0.2
 HANG_SECONDS = 3.0
+# Under --deterministic a guest's second is 10^9 instructions, which take the host several seconds.
+DETERMINISTIC_SHARE = 0.25
 
 # In /proc/PID/task/TID/stat, counted from the field after the name.
 STAT_STATE, STAT_USER_TIME, STAT_SYSTEM_TIME = 0, 11, 12
@@ -46,12 +48,13 @@ class Pulse:
         self.silence = 0.0
         self._previous: tuple[Thread, Thread] | None = None
 
-    def charge(self, thread: Thread, main_loop: Thread) -> None:
+    def charge(self, thread: Thread, main_loop: Thread, share: float = 1.0) -> None:
+        """`share` is how much of the thread's time counts."""
         if thread.asleep and main_loop.asleep:
             self.silence += INTERVAL
         elif self._previous:
             thread_before, main_loop_before = self._previous
-            seconds = thread.seconds - thread_before.seconds
+            seconds = share * (thread.seconds - thread_before.seconds)
             if thread.asleep:
                 seconds += main_loop.seconds - main_loop_before.seconds
             self.silence += min(seconds, INTERVAL)
@@ -77,6 +80,7 @@ class Watchdog:
     def __init__(self, qemu: Qemu, options: Options) -> None:
         self._qemu = qemu
         self._debugged = options.gdb
+        self._share = DETERMINISTIC_SHARE if options.deterministic else 1.0
         self._crash_file = options.crash_file
         self._image: RamImage | None = None
         self._pulses: dict[int, Pulse] = {}
@@ -148,7 +152,7 @@ class Watchdog:
         threads = self._qemu.monitor.cpu_threads()
         main_loop = _read_thread(pid, pid)
         for cpu in threads.keys() & cpus:
-            self._pulses[cpu].charge(_read_thread(pid, threads[cpu]), main_loop)
+            self._pulses[cpu].charge(_read_thread(pid, threads[cpu]), main_loop, self._share)
 
 
 def _read_thread(pid: int, tid: int) -> Thread:
