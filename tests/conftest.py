@@ -8,7 +8,7 @@ A test needs the layer that its folder is named for, if any, and those of its `l
 
 import pytest
 
-from harness import ALL_LAYERS, Guest, SharedGuest, built_layers
+from harness import ALL_LAYERS, TORTURE, Guest, SharedGuest, built_layers
 from run_tests import LEFT_OUT
 from torture_parts import PARTS, part_of
 
@@ -33,6 +33,8 @@ def pytest_collection_modifyitems(config, items):
     """The files that build things are the longest. They go first, so the workers end together."""
     if part := config.getoption("part"):
         items[:] = [item for item in items if part_of(item.nodeid) == part]
+    if not TORTURE:
+        items[:] = [item for item in items if not item.get_closest_marker("torture")]
     items.sort(key=lambda item: "/guest/" in item.nodeid)
 
 

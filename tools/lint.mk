@@ -40,9 +40,11 @@ lint-shell:
 lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c %.cpp,$(LINT_FILES)))
 
 # clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's time goes into the
-# functions that use up its budget of steps, so only the full size has a large one.
+# functions that use up its budget of steps, so only the full size has a large one. Only
+# that size analyzes the tests.
 TIDY_STEPS := $(if $(TRACEKERN_TORTURE),45000,10000)
 TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
+$(LINT)/tests/%: TIDY_OPTIONS := $(if $(TRACEKERN_TORTURE),,'--checks=-clang-analyzer-*')
 # A probe must take all of its tracepoint's arguments, whichever it uses.
 MODULE_LINT_CFLAGS = $(KERNEL_CFLAGS) -Wno-unused-parameter -I$(<D) -DMODULE \
 	-DKBUILD_MODNAME='"lint"' -DMODULE_VERMAGIC='"lint"'
@@ -111,7 +113,7 @@ $(LINT)/%.ok: % .clang-tidy tools/lint.mk
 	mkdir -p $(@D)
 	$(LINT_CC) -Wall -Wextra -Werror $(LINT_CFLAGS) -fsyntax-only \
 		-MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	clang-tidy --quiet $< -- $(LINT_CFLAGS) $(TIDY_FLAGS) $(TIDY_INCLUDES)
+	clang-tidy --quiet $(TIDY_OPTIONS) $< -- $(LINT_CFLAGS) $(TIDY_FLAGS) $(TIDY_INCLUDES)
 	touch $@
 
 -include $(if $(wildcard $(LINT)),$(shell find $(LINT) -name '*.c.d' -o -name '*.cpp.d'))

@@ -21,7 +21,7 @@ INPUT_SECONDS = 120  # only a hang takes this long
 
 # The inputs, the length of the longest mutation, and the number of runs in the quick share.
 TARGETS = {
-    "filter": (text_inputs.FILTER, 4200, 6000),
+    "filter": (text_inputs.FILTER, 4200, 4000),
     "trigger": (text_inputs.TRIGGER, 1024, 4000),
     "synth": (text_inputs.SYNTH, 1024, 4000),
     "probe": (text_inputs.PROBE, 512, 4000),

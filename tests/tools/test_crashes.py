@@ -62,6 +62,7 @@ def test_a_halt_with_interrupts_off_is_a_hang(tmp_path):
     assert numbered(report(tmp_path / "crash.dat"), 0) == [1, 2]
 
 
+@pytest.mark.torture
 def test_a_hang_before_the_first_tick_is_noticed(tmp_path):
     """A clock that counts instructions has not reached one when the command starts."""
     result = tracekern("exec", "--deterministic", f"echo hang >{CRASH}", cwd=tmp_path)

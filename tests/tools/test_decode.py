@@ -140,6 +140,7 @@ def test_a_quiet_kernel_describes_its_records_once_more_and_then_sends_nothing(s
     assert b"name: bputs" in (tmp_path / "trace.dat").read_bytes()
 
 
+@pytest.mark.torture
 def test_the_riscv_sample_is_decoded_through_damage(dist, tmp_path):
     console = make("-C", PROJECT / "samples/riscv", f"CORE={dist}", f"OUT={tmp_path}",
                    "CFLAGS=-DNUMBERED=2000 -DFRAMES=1", "run")

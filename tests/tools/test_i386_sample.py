@@ -99,6 +99,7 @@ def test_a_disabled_tracepoint_is_one_nop(tasks):
     assert set(instructions_at_sites(tasks[1].parent / "kernel.elf")) == {(5, "nopl")}
 
 
+@pytest.mark.torture
 def test_its_call_graph_has_cxx_names_and_follows_a_task_through_its_sleep(tasks, tmp_path):
     build = tasks[1].parent
     make("-C", build / "sample", f"CORE={build}/tracekern-core", f"OUT={tmp_path}", "GRAPH=1",

@@ -40,6 +40,7 @@ def test_a_python_that_will_not_do_gets_one_line(tmp_path, change, text):
     assert_one_line(tracekern("exec", "true", env=python_with(tmp_path, change)), 125, text)
 
 
+@pytest.mark.torture
 def test_a_hang_is_noticed_whatever_qemu_calls_its_threads(tmp_path):
     qemu = tmp_path / "qemu-system-x86_64"
     qemu.write_text(f'#!/bin/sh\nexec {shutil.which(qemu.name)} "$@" -name debug-threads=off\n')

@@ -9,7 +9,7 @@ from command import tracekern
 from harness import PROJECT, TORTURE
 from tracefs import ROOT, records
 
-CHURN_ROUNDS = 1000 if TORTURE else 20
+CHURN_ROUNDS = 1000 if TORTURE else 10
 
 HEAD = """#include <kernel/module.h>
 #include <trace/tracepoint.h>

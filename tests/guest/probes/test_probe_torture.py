@@ -21,6 +21,7 @@ END = f"\nrm /tmp/run; wait; echo >kprobe_events; {WORK} >>/tmp/sums; sort -u /t
 SUM = subprocess.check_output(WORK, shell=True, text=True)
 
 
+@pytest.mark.torture
 def test_an_entry_and_a_return_probe_on_every_function_count_exactly(boot):
     output = boot(cpus=4).check_busybox(f"""cd {ROOT}; while read address name; do
             echo "p:p_${{name%%.*}}_$address 0x$address who=\\$comm"

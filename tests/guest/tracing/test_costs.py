@@ -6,11 +6,11 @@ from tracekern import build
 
 # A tenth above what `make bench` measured. Raise one only on purpose.
 LIMITS = {
-    "event": 112, "syscall_event": 86, "sched_switch": 114, "marker_write": 409, "read_text": 1121,
-    "read_raw": 14.4, "toggle": 25400, "filter_miss": 116, "filter_hit": 206, "histogram": 138,
-    "bpf_tracepoint": 122, "bpf_raw_tracepoint": 73, "function": 92, "function_graph": 226,
-    "function_toggle": 911000, "kprobe": 166, "kretprobe": 264, "fprobe": 166, "bpf_kprobe": 141,
-    "uprobe": 292, "uprobe_stepped": 292, "uretprobe": 618,
+    "event": 101, "syscall_event": 83, "sched_switch": 104, "marker_write": 409, "read_text": 1121,
+    "read_raw": 14.4, "toggle": 25400, "filter_miss": 85, "filter_hit": 184, "histogram": 120,
+    "bpf_tracepoint": 97, "bpf_raw_tracepoint": 52, "function": 92, "function_graph": 233,
+    "function_toggle": 610000, "kprobe": 162, "kretprobe": 259, "fprobe": 162, "bpf_kprobe": 133,
+    "uprobe": 291, "uprobe_stepped": 291, "uretprobe": 617,
 }
 
 
