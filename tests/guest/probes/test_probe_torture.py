@@ -5,6 +5,8 @@ import random
 import re
 import subprocess
 
+import pytest
+
 from harness import TORTURE
 from tracefs import ROOT
 from tracekern import build
