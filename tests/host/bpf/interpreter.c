@@ -166,6 +166,17 @@ static struct value source_of(const struct bpf_insn *insn, const struct value *r
 	return BPF_SOURCE(insn->code) == BPF_X ? use(r[insn->src]) : number((int64_t)insn->imm);
 }
 
+/*
+ * A proof for any number holds for a pointer's bits too. A typed pointer can be NULL, and so pass
+ * the checks that make such a number an offset from another pointer.
+ */
+static void take_as_offset(struct value *value, struct value other)
+{
+	if (value->object && value->object->kind >= TASK && other.object &&
+	    other.object->kind < TASK)
+		value->object = NULL;
+}
+
 static struct value arithmetic(const struct bpf_insn *insn, const struct value *r)
 {
 	unsigned int op = BPF_OP(insn->code);
@@ -174,6 +185,8 @@ static struct value arithmetic(const struct bpf_insn *insn, const struct value *
 	struct value result = number(compute(insn, dst.bits, src.bits));
 	bool whole = BPF_CLASS(insn->code) == BPF_ALU64 && !insn->offset;
 
+	take_as_offset(&dst, src);
+	take_as_offset(&src, dst);
 	if (whole && op == BPF_SUB && dst.object && dst.object == src.object)
 		return result;
 	if (whole && (op == BPF_MOV || op == BPF_ADD) && !dst.object) {
@@ -254,9 +267,8 @@ static const struct bpf_map_shape *check_arguments(const struct bpf_helper *help
 			touch_bytes(value, kind == BPF_ARG_KEY ? map->key_size : map->value_size,
 				    false);
 		} else if (kind == BPF_ARG_STRING) {
-			do {
-				touch_bytes(value, 1, false);
-			} while (*(const char *)value.bits++);
+			while (load(value, 1).bits)
+				value.bits++;
 		} else if (kind == BPF_ARG_READ || kind == BPF_ARG_WRITE) {
 			if (arguments[i + 1].bits)
 				touch_bytes(value, arguments[i + 1].bits, kind == BPF_ARG_WRITE);
