@@ -56,12 +56,12 @@
 #define TRACE_EXCHANGE_IF(word, expected, desired) \
 	__sync_val_compare_and_swap(&(word), expected, desired)
 
-static inline uint64_t trace_load_64(const void *word)
+static inline __attribute__((__always_inline__)) uint64_t trace_load_64(const void *word)
 {
 	return TRACE_EXCHANGE_IF(*(uint64_t *)(uintptr_t)word, 0, 0);
 }
 
-static inline void trace_store_64(void *word, uint64_t value)
+static inline __attribute__((__always_inline__)) void trace_store_64(void *word, uint64_t value)
 {
 	uint64_t old = 0;
 

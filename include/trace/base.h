@@ -30,6 +30,7 @@ enum {
 /* For a function whose address another file takes: position-independent code then needs no GOT. */
 #define TRACE_HIDDEN __attribute__((__visibility__("hidden")))
 
+/* For all that firing an event runs: a copy out of line, in a traced file, would be traced. */
 #define TRACE_INLINE static inline __attribute__((__always_inline__))
 #define TRACE_PRINTF(at, first) __attribute__((__format__(__printf__, at, first)))
 #define trace_likely(condition) __builtin_expect(!!(condition), 1)
@@ -46,7 +47,7 @@ enum {
 #define trace_for_each(item, first) \
 	for (__typeof__(&*(first)) item = (first); item; item = item->next)
 
-static inline size_t trace_strnlen(const char *string, size_t limit)
+TRACE_INLINE size_t trace_strnlen(const char *string, size_t limit)
 {
 	size_t length = 0;
 
@@ -55,7 +56,7 @@ static inline size_t trace_strnlen(const char *string, size_t limit)
 	return length;
 }
 
-static inline size_t trace_strlen(const char *string)
+TRACE_INLINE size_t trace_strlen(const char *string)
 {
 	return trace_strnlen(string, SIZE_MAX);
 }

@@ -47,7 +47,7 @@ TRACE_INLINE bool trace_enter_ring(const struct trace_buffer *buffer, struct rin
 	return true;
 }
 
-static inline struct ring *trace_spare_ring(const struct trace_buffer *buffer)
+TRACE_INLINE struct ring *trace_spare_ring(const struct trace_buffer *buffer)
 {
 	return (struct ring *)&buffer->rings[trace_ring(buffer) == &buffer->rings[0]];
 }

@@ -17,7 +17,7 @@ extern const struct trace_clock trace_clock_local, trace_clock_global, trace_clo
 extern const struct trace_clock *const *trace_clocks;
 
 /* Context: any. */
-static inline uint64_t trace_clock_read(const struct trace_clock *clock)
+TRACE_INLINE uint64_t trace_clock_read(const struct trace_clock *clock)
 {
 	return clock->read ? clock->read() : trace_port_clock();
 }

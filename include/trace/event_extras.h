@@ -129,7 +129,7 @@ TRACE_BEGIN_C
 enum { DUMP_PREFIX_NONE, DUMP_PREFIX_ADDRESS, DUMP_PREFIX_OFFSET };
 
 /* Gives the size that the string needs. It leaves the list unread, for the next call. */
-static inline size_t trace_vstring(char *to, size_t size, const char *format, va_list *list)
+TRACE_INLINE size_t trace_vstring(char *to, size_t size, const char *format, va_list *list)
 {
 	va_list copy;
 	size_t length;
@@ -141,7 +141,7 @@ static inline size_t trace_vstring(char *to, size_t size, const char *format, va
 }
 
 /* As on Linux, it copies whole longs. */
-static inline void trace_copy_bits(char *to, size_t room, const void *from, size_t bits)
+TRACE_INLINE void trace_copy_bits(char *to, size_t room, const void *from, size_t bits)
 {
 	size_t size = TRACE_LONGS(bits) * sizeof(long);
 
@@ -171,12 +171,12 @@ static inline const char *trace_print_bits(const char *bytes, size_t size,
 	return trace_end_scratch(scratch, start);
 }
 
-static inline void *(__get_rel_dynamic_array)(const uint32_t *location)
+TRACE_INLINE void *(__get_rel_dynamic_array)(const uint32_t *location)
 {
 	return (char *)(location + 1) + (*location & 0xffff);
 }
 
-static inline char *(__get_rel_str)(const uint32_t *location)
+TRACE_INLINE char *(__get_rel_str)(const uint32_t *location)
 {
 	return (char *)(__get_rel_dynamic_array)(location);
 }

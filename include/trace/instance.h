@@ -80,7 +80,7 @@ uint64_t trace_cpus(const struct trace_instance *instance);
 enum trace_option trace_option_add(const char *name, bool on);
 void trace_set_option(struct trace_instance *instance, enum trace_option option, bool on);
 
-static inline bool trace_has_option(const struct trace_instance *instance, enum trace_option option)
+TRACE_INLINE bool trace_has_option(const struct trace_instance *instance, enum trace_option option)
 {
 	return trace_load(instance->options) >> option & 1;
 }
@@ -89,7 +89,7 @@ static inline bool trace_has_option(const struct trace_instance *instance, enum 
 void trace_set_clock(struct trace_instance *instance, const struct trace_clock *clock);
 
 /* Context: any. */
-static inline uint64_t trace_now(const struct trace_instance *instance)
+TRACE_INLINE uint64_t trace_now(const struct trace_instance *instance)
 {
 	return trace_clock_read(trace_acquire(instance->clock));
 }

@@ -47,17 +47,17 @@ struct trace_value_name {
 	struct trace_text __scratch __attribute__((__unused__)) =	\
 		trace_text_on(__scratch_data, sizeof(__scratch_data))
 
-static inline void *(__get_dynamic_array)(const void *record, uint32_t location)
+TRACE_INLINE void *(__get_dynamic_array)(const void *record, uint32_t location)
 {
 	return (char *)record + (location & 0xffff);
 }
 
-static inline char *(__get_str)(const void *record, uint32_t location)
+TRACE_INLINE char *(__get_str)(const void *record, uint32_t location)
 {
 	return (char *)(__get_dynamic_array)(record, location);
 }
 
-static inline unsigned (__get_dynamic_array_len)(const void *record, uint32_t location)
+TRACE_INLINE unsigned (__get_dynamic_array_len)(const void *record, uint32_t location)
 {
 	(void)record;
 	return location >> 16;

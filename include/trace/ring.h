@@ -205,7 +205,7 @@ TRACE_INLINE void *ring_reserve(struct ring *ring, size_t size)
 }
 
 /* The same with another clock, which must not run backwards on a CPU either. */
-static inline void *ring_reserve_clocked(struct ring *ring, size_t size, ring_clock *clock)
+TRACE_INLINE void *ring_reserve_clocked(struct ring *ring, size_t size, ring_clock *clock)
 {
 	ring_enter(ring);
 	return ring_reserve_slowly(ring, size, clock);

@@ -26,7 +26,7 @@ enum {
 #define CREATE_TRACE_POINTS
 
 /* Fills in a field that is all zeros, and saves the name for the task's other records. */
-static inline void trace_note_task(char *field, int pid, const char *name)
+TRACE_INLINE void trace_note_task(char *field, int pid, const char *name)
 {
 	const char *known = name ? name : trace_name_of(pid);
 

@@ -20,6 +20,7 @@ BUILDS = {
     "riscv": ["riscv64-unknown-elf-gcc", "-Os", "-march=rv64imac_zicsr", *RISCV],
     "x86_64-clang": ["clang", "-O2", "-mno-red-zone", *X86],
     "x86_64-cet": ["gcc", "-O2", "-mno-red-zone", "-fcf-protection=branch", *X86],
+    "i386-no-inline": ["gcc", "-Os", "-fno-inline", "-m32", "-march=i686", *X86],
     "i386-i586": ["gcc", "-O2", "-m32", "-march=i586", *X86],
     "i386-clang": ["clang", "-O2", "-m32", "-march=i686", *X86],
     "riscv-uncompressed": ["riscv64-unknown-elf-gcc", "-O2", "-march=rv64ima_zicsr", *RISCV],

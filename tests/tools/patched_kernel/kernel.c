@@ -35,8 +35,8 @@ enum status {
 TRACE_EVENT(step,
 	TP_PROTO(unsigned int cpu),
 	TP_ARGS(cpu),
-	TP_STRUCT__entry(__field(unsigned int, cpu)),
-	TP_fast_assign(__entry->cpu = cpu;),
+	TP_STRUCT__entry(__field(unsigned int, cpu) __string(name, cpu ? "other" : "first")),
+	TP_fast_assign(__entry->cpu = cpu; __assign_str(name);),
 	TP_printk("cpu=%u", __entry->cpu)
 );
 /* clang-format on */
