@@ -9,12 +9,13 @@ import re
 FUZZER = r"tests/fuzz/test_fuzz\.py::test_no_input_breaks_a_promise"
 HOST_PART = "core"  # It has the host's C programs too.
 
-# The fuzzers are last, since the other tests fail sooner. One runs for 10 minutes, so a part has
-# room for four on two cores.
+# The libFuzzer targets are last, since the other tests fail sooner. One runs for 10 minutes, so a
+# part has room for four on two cores.
 PARTS = {
     HOST_PART: r"tests/model/",
     "kernel": r"tests/guest/(kernel|user|block)/",
     "tracing": r"tests/guest/",
+    "fuzz-recover": r"tests/tools/test_recover_command\.py::test_a_corrupted_image",
     "tools": f"(?!{FUZZER})",
     "fuzz-events": FUZZER + r"\[(filter|trigger|synth|set_event)\]",
     "fuzz-probes": FUZZER + r"\[(probe|d|btf|bpf)\]",

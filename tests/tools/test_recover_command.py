@@ -20,7 +20,8 @@ from tracekern.last_events import last_events
 from tracekern.ram_image import ENTRY, HEADER, MAGIC, PAGE, BadImage, RamImage
 from tracekern.ram_trace import RamTrace
 
-MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 40000 if TORTURE else 40))
+SHARES = 2 if TORTURE else 1  # so that both workers take part
+MUTATIONS = int(os.environ.get("TRACEKERN_MUTATIONS", 40000 if TORTURE else 40)) // SHARES
 SEED = int(os.environ.get("TRACEKERN_SEED", 1))
 MIB, GIB = 1 << 20, 1 << 30
 
@@ -182,7 +183,8 @@ def damage(ram, targets, chance):
     return at, (word % limit).to_bytes(size, "little")
 
 
-def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch):
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch, share):
     monkeypatch.setenv("PATH", "/absent")
     read, reads = RamImage._read_file, set()
 
@@ -203,7 +205,7 @@ def test_a_corrupted_image_is_read_or_refused(ram, image, tmp_path, monkeypatch)
             pages.setdefault(start // PAGE, []).extend(
                 at for at in range(start, start + size) if ram[at])
         targets = list(filter(None, pages.values()))
-        chance, refused = random.Random(SEED), 0
+        chance, refused = random.Random(SEED * SHARES + share), 0
         for _ in range(MUTATIONS):
             changes = [damage(ram, targets, chance) for _ in range(3)]
             for at, new in changes:
