@@ -129,7 +129,7 @@ TRACE_BEGIN_C
 enum { DUMP_PREFIX_NONE, DUMP_PREFIX_ADDRESS, DUMP_PREFIX_OFFSET };
 
 /* Gives the size that the string needs. It leaves the list unread, for the next call. */
-TRACE_INLINE size_t trace_vstring(char *to, size_t size, const char *format, va_list *list)
+TRACE_UNLISTED static inline size_t trace_vstring(char *to, size_t size, const char *format, va_list *list)
 {
 	va_list copy;
 	size_t length;
