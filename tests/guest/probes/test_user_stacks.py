@@ -32,7 +32,8 @@ def test_any_context_has_one_even_with_a_probe_on_the_walk(guest):
         cd instances/a; echo 1 >options/userstacktrace; echo 1 >events/enable; sleep 0.02
         echo 0 >tracing_on; grep -A 1 -m 2 '<idle>.*user stack' trace
         cd ../..; rmdir instances/a; echo >kprobe_events""")
-    assert stacks(text) == [[], []]
+    # The line after a match can start another stack: an interrupt's, or another CPU's.
+    assert len(stacks(text)) >= 2 and not any(stacks(text))
 
 
 @pytest.mark.layer("posix")
