@@ -93,7 +93,8 @@ def test_a_disabled_tracepoint_is_one_nop(kernel):
 
 
 def test_the_graph_follows_tasks_and_tail_calls_and_has_none_of_the_tracer(recording):
-    assert call_graph(report(recording), cpu=0) == """\
+    """A string field may call memset and memcpy, which are the kernel's own."""
+    assert re.sub(r" *mem(set|cpy)\(\);\n", "", call_graph(report(recording), cpu=0)) == """\
 first_task() {
   yield() {
 second_task() {
