@@ -39,12 +39,10 @@ lint-shell:
 
 lint-compile: $(patsubst %,$(LINT)/%.ok,$(filter %.c %.cpp,$(LINT_FILES)))
 
-# clang-tidy sees the compiler's flags, and leaves warnings to it. The analyzer's time goes into the
-# functions that use up its budget of steps, so only the full size has a large one. Only
-# that size analyzes the tests.
-TIDY_STEPS := $(if $(TRACEKERN_TORTURE),45000,10000)
-TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
-$(LINT)/tests/%: TIDY_OPTIONS := $(if $(TRACEKERN_TORTURE),,'--checks=-clang-analyzer-*')
+# clang-tidy sees the compiler's flags, and leaves warnings to it. Its analyzer takes as long as all
+# its other checks together, so only the full size has that.
+TIDY_OPTIONS := $(if $(TRACEKERN_TORTURE),,'--checks=-clang-analyzer-*')
+TIDY_FLAGS := -w -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000
 # A probe must take all of its tracepoint's arguments, whichever it uses.
 MODULE_LINT_CFLAGS = $(KERNEL_CFLAGS) -Wno-unused-parameter -I$(<D) -DMODULE \
 	-DKBUILD_MODNAME='"lint"' -DMODULE_VERMAGIC='"lint"'

@@ -129,7 +129,8 @@ TRACE_BEGIN_C
 enum { DUMP_PREFIX_NONE, DUMP_PREFIX_ADDRESS, DUMP_PREFIX_OFFSET };
 
 /* Gives the size that the string needs. It leaves the list unread, for the next call. */
-TRACE_UNLISTED static inline size_t trace_vstring(char *to, size_t size, const char *format, va_list *list)
+TRACE_UNLISTED static inline size_t trace_vstring(char *to, size_t size, const char *format,
+						  va_list *list)
 {
 	va_list copy;
 	size_t length;

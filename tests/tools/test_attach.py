@@ -82,10 +82,10 @@ def following(descriptor, folder):
     spans.close()
 
 
+@pytest.mark.torture
 @pytest.mark.parametrize("sample, qemu, cpus", [
     ("riscv", "qemu-system-riscv64 -machine virt -bios none", 2),
-    pytest.param("i386", "qemu-system-i386 -device isa-debug-exit -vga none", 1,
-                 marks=pytest.mark.torture),
+    ("i386", "qemu-system-i386 -device isa-debug-exit -vga none", 1),
 ], ids=["riscv", "i386"])
 def test_a_sample_kernels_events_are_all_kept_or_counted(tmp_path, sample, qemu, cpus):
     make("-C", PROJECT / "samples" / sample, f"CORE={make_core_dist(tmp_path)}", f"OUT={tmp_path}",

@@ -33,6 +33,7 @@ def run_tests(folder, host_test, guest_test):
              "PYTHONPATH": f"{PROJECT}/tools:{GUEST_TESTS}"}, capture_output=True, text=True)
 
 
+@pytest.mark.torture
 @pytest.mark.parametrize("host_test, guest_test, ending", [
     (PASSING, "", "3 passed, 0 failed"),
     (PASSING, "def test(): assert False", "3 passed, 1 failed"),

@@ -12,9 +12,11 @@ import subprocess
 import pytest
 
 from command import report, tracekern
-from harness import ALL_LAYERS, PROJECT, TIMEOUT, TORTURE
+from harness import ALL_LAYERS, PROJECT, TIMEOUT
 from tracefs import ROOT, marking, numbered
 from tracekern import build
+
+pytestmark = pytest.mark.torture
 
 # For each layer: its system call, if it has one; its files and events; the layers that it needs.
 LAYERS = {
@@ -32,7 +34,7 @@ LAYERS = {
     "block": (None, ["/proc/diskstats", f"{ROOT}/events/block"], []),
     "latency": (None, [f"{ROOT}/tracing_max_latency"], ["functions"]),
 }
-CHOICES = ["", *([*LAYERS, "net bpf", " ".join(LAYERS)] if TORTURE else [])]
+CHOICES = ["", *LAYERS, "net bpf", " ".join(LAYERS)]
 DEFAULTS = ("-march=x86-64-v3 -fstack-protector-strong -fstack-clash-protection -fcf-protection "
             "-D_FORTIFY_SOURCE=3 -Wformat -Wformat-security")
 

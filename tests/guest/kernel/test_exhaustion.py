@@ -37,6 +37,7 @@ def assert_root_can_store_and_trace(guest):
 @pytest.mark.layer("net", only=["packets"])
 @pytest.mark.layer("posix")
 @pytest.mark.parametrize("case", OFFENDERS)
+@pytest.mark.torture
 def test_using_up_memory_costs_only_the_offender(boot, case):
     guest = boot(memory=64)
     space = file_space(guest)
