@@ -135,6 +135,7 @@ def bpf(*instructions):
 
 MOVE, COPY, ADD, AND, IF_EQUAL, CALL, EXIT = 0xb7, 0xbf, 0x07, 0x57, 0x15, 0x85, 0x95
 LOAD_WORD, PUT_BYTE, PUT_WORD, LOAD_IMMEDIATE = 0x79, 0x72, 0x7a, 0x18
+IF_AT_MOST = 0xbd  # against a register
 MAP, MAP_VALUE = 5, 6
 GLOBALS, HASH, RING = 0, 4, 5  # as in tests/host/bpf/machine.h
 LOOK_UP, GET_COMM, RESERVE, SUBMIT = 1, 16, 131, 132
@@ -163,7 +164,12 @@ BPF = Inputs(
               (IF_EQUAL, 0, 0, 4, 0), (PUT_BYTE, 0, 0, 8, 0), (COPY, 1, 0, 0, 0),
               (MOVE, 2, 0, 0, 0), (CALL, 0, 0, 0, SUBMIT)) + RETURN_0,
         bpf((LOAD_WORD, 2, 1, 8, 0), (AND, 2, 0, 0, 7)) + RETURN_0 + b"\x0e",
-    ])
+    ],
+    regressions={
+        "a-bound-far-below-its-map": map_in_r1(MAP_VALUE, GLOBALS)
+        + bpf((COPY, 2, 1, 0, 0), (ADD, 2, 0, 0, -1 << 29), (PUT_BYTE, 1, 0, 0, 0),
+              (ADD, 1, 0, 0, 1), (IF_AT_MOST, 1, 2, -3, 0)) + RETURN_0,
+    })
 
 
 (INT, PTR, ARRAY, STRUCT, UNION, ENUM, FWD, TYPEDEF, VOLATILE, CONST, RESTRICT, FUNC, FUNC_PROTO,

@@ -37,6 +37,9 @@ $(FUZZ_TARGETS): $(FUZZ_BUILD)/%: $(FUZZ_BUILD)/tests/fuzz/%.c.o $(FUZZ_BUILD)/s
 # Named outright, since the archive has another emit().
 $(FUZZ_BUILD)/fuzz_d: $(FUZZ_BUILD)/user/dtrace/d_emit.c.o
 
+# As in the kernel, maps must lie further from 0 than the verifier's NEAR, or their addresses wrap.
+$(FUZZ_BUILD)/fuzz_bpf: FUZZ_LDFLAGS := -Wl,-Ttext-segment=0x50000000
+
 # The VFS's files hold system calls too, which name much of the kernel. A call of what is left
 # unresolved crashes, and so fails the test.
 $(FUZZ_BUILD)/fuzz_initramfs: FUZZ_LDFLAGS := -Wl,--unresolved-symbols=ignore-all
