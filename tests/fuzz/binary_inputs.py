@@ -38,6 +38,8 @@ INITRAMFS = Inputs(
            + entry("d/e/f", stat.S_IFDIR) + entry("d/e/f", stat.S_IFCHR, rdev=(1, 5))
            + entry("./d/", stat.S_IFDIR) + entry("p", stat.S_IFIFO, ino=1, nlink=2) + TRAILER],
     regressions={
+        "a directory is another user's": (entry("d", stat.S_IFDIR, owner=1) + entry("d/f")
+                                          + TRAILER),
         "a link is listed twice": linked("a") + linked("a", b"1") + TRAILER,
         "a link's first name is replaced": (linked("a") + entry("a", data=b"1") + linked("b", b"2")
                                             + TRAILER),

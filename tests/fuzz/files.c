@@ -42,6 +42,12 @@ void files_unmount(void)
 	PROMISE(!root_mount.refs && !namespace_lock.owner && !space_used);
 }
 
+/* The task has no supplementary groups. */
+bool cred_lists_group(const struct cred *cred __maybe_unused, u32 gid __maybe_unused)
+{
+	return false;
+}
+
 struct mount *mount_get(struct mount *mount)
 {
 	mount->refs++;
