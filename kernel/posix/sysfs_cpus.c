@@ -6,7 +6,6 @@
 
 #define NAME_SIZE 16
 
-/* Every CPU is started at boot and stays online, so all the lists are the same. */
 void text_put_cpus(struct text *text, u64 cpus)
 {
 	while (cpus) {
@@ -18,6 +17,7 @@ void text_put_cpus(struct text *text, u64 cpus)
 	}
 }
 
+/* Every CPU is started at boot and stays online, so all the lists are the same. */
 static int cpus_show(struct file *file __maybe_unused, struct text *text)
 {
 	text_put_cpus(text, cpus_online());
