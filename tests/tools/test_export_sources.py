@@ -9,11 +9,12 @@ from functools import partial
 import pytest
 
 from harness import PROJECT
-from recordings import (EVENTS, exported, folded, marker, page, slices, stack, switch, tracekern,
-                        write_recording)
+from recordings import (EVENTS, TEXT, exported, folded, marker, page, slices, stack, switch,
+                        tracekern, write_recording)
 from tracekern.tracedat import Instance, Symbol
 
 CLONE_THREAD = 0x10000
+SPARE = 2**22 - 1
 
 
 @pytest.fixture
@@ -28,6 +29,11 @@ def names(events, kind):
 
 def instants(events):
     return [(each["name"], each["ts"]) for each in events if each["ph"] == "i"]
+
+
+def places(events, category):
+    return [(each["name"], each["pid"], each["tid"])
+            for each in events if each.get("cat") == category]
 
 
 def knock(time, how=0):
@@ -98,9 +104,27 @@ def test_a_thread_is_in_the_process_that_it_had_at_the_time(make):
     events = exported(make([page(
         (1, 7, "task_newtask", 8, CLONE_THREAD), (2, 8, "task_newtask", 9, CLONE_THREAD),
         (3, 9, "sys_enter", 0), (4, 7, "task_newtask", 9, 0), (5, 9, "sys_enter", 1))]))
-    assert [(each["name"], each["pid"], each["tid"])
-            for each in events if each.get("cat") == "syscall"] == [("read", 7, 9), ("write", 9, 9)]
+    assert places(events, "syscall") == [("read", 7, 9), ("write", SPARE, SPARE)]
     assert (8, None) not in names(events, "process")
+
+
+@pytest.mark.parametrize("flags", [0, CLONE_THREAD])
+def test_tasks_that_had_one_pid_are_kept_apart(make, flags):
+    def life(time, program, call):
+        return [(time, 7, "task_newtask", 9, flags),
+                (time + 1, 9, "sched_process_exec", 9, program),
+                (time + 2, 9, "sys_enter", call), (time + 3, 9, "funcgraph_entry", TEXT, 0)]
+
+    events = exported(make([page(*life(10, b"/cat\0", 0), *life(20, b"/ls\0", 1),
+                                 (30, SPARE, "sys_enter", 2))]))
+    first, second = (7, 7) if flags else (9, SPARE)
+    assert places(events, "syscall") == [("read", first, 9), ("write", second, SPARE),
+                                         ("open", SPARE - 1, SPARE - 1)]
+    threads = names(events, "thread")
+    assert (threads[first, 9], threads[second, SPARE]) == ("cat", "ls (pid 9)")
+    assert [threads[pid, tid] for _, pid, tid in places(events, "function")] == [
+        "cat functions", "ls (pid 9) functions"]
+    assert names(events, "process")[second, None] == ("seven" if flags else "ls (pid 9)")
 
 
 @pytest.mark.layer("posix")

@@ -7,6 +7,7 @@ struct ring {
 
 struct caller {
 	uint64_t key;
+	GList *link; /* in the queue of callers */
 	struct graph graph;
 };
 
@@ -15,7 +16,7 @@ struct graphs {
 	void (*set_up)(struct graph *graph, void *context);
 	void *context;
 	GHashTable *by_key;
-	GPtrArray *callers; /* oldest first */
+	GQueue callers;	    /* oldest first */
 	struct ring *rings; /* by instance and CPU */
 	int64_t now;
 };
@@ -30,39 +31,37 @@ struct graphs *graphs_new(bool timed, void (*set_up)(struct graph *graph, void *
 		.set_up = set_up,
 		.context = context,
 		.by_key = g_hash_table_new(g_int64_hash, g_int64_equal),
-		.callers = g_ptr_array_new(),
 		.rings = g_new0(struct ring, (size_t)recording.instances->len * recording.cpus),
 	};
 	return graphs;
 }
 
-static uint64_t key_of(const struct record *record)
+static uint64_t key_of(unsigned instance, int pid, int cpu)
 {
-	uint64_t task = record->pid == IDLE ? 1ULL << 32 | record->cpu : (uint32_t)record->pid;
-
-	return (uint64_t)record->instance->index << 33 | task;
+	return (uint64_t)instance << 33 | (pid == IDLE ? 1ULL << 32 | cpu : (uint32_t)pid);
 }
 
-static struct caller *add_caller(struct graphs *graphs, const struct record *record)
+static struct caller *add_caller(struct graphs *graphs, const struct record *record, uint64_t key)
 {
 	struct caller *caller = g_new(struct caller, 1);
 
-	caller->key = key_of(record);
+	caller->key = key;
 	caller->graph = (struct graph){ .instance = record->instance,
 					.pid = record->pid,
 					.timed = graphs->timed,
 					.cpu = record->cpu };
 	graphs->set_up(&caller->graph, graphs->context);
 	g_hash_table_insert(graphs->by_key, &caller->key, caller);
-	g_ptr_array_add(graphs->callers, caller);
+	g_queue_push_tail(&graphs->callers, caller);
+	caller->link = graphs->callers.tail;
 	return caller;
 }
 
 static void lose(struct graphs *graphs, const struct record *record, struct ring *ring)
 {
 	ring->loss = graphs->now;
-	for (unsigned i = 0; i < graphs->callers->len; i++) {
-		struct caller *caller = graphs->callers->pdata[i];
+	for (GList *each = graphs->callers.head; each; each = each->next) {
+		struct caller *caller = each->data;
 
 		if (caller->graph.instance != record->instance)
 			continue;
@@ -96,7 +95,7 @@ static void leave(struct graph *graph, const struct record *record, const char *
 bool graphs_add(struct graphs *graphs, const struct record *record)
 {
 	struct ring *ring = &graphs->rings[record->instance->index * recording.cpus + record->cpu];
-	uint64_t key = key_of(record);
+	uint64_t key = key_of(record->instance->index, record->pid, record->cpu);
 	struct caller *caller = g_hash_table_lookup(graphs->by_key, &key);
 	int64_t function, depth;
 	bool enters = record_is(record, "ftrace", "funcgraph_entry");
@@ -111,7 +110,7 @@ bool graphs_add(struct graphs *graphs, const struct record *record)
 	if (!caller && !is_call)
 		return false;
 
-	struct graph *graph = &(caller ? caller : add_caller(graphs, record))->graph;
+	struct graph *graph = &(caller ? caller : add_caller(graphs, record, key))->graph;
 
 	if (record->instance->losing)
 		graph_doubt(graph);
@@ -126,16 +125,15 @@ bool graphs_add(struct graphs *graphs, const struct record *record)
 
 void graphs_finish_thread(struct graphs *graphs, int pid)
 {
-	for (unsigned i = 0; i < graphs->callers->len;) {
-		struct caller *caller = graphs->callers->pdata[i];
+	for (unsigned instance = 0; instance < recording.instances->len; instance++) {
+		uint64_t key = key_of(instance, pid, 0);
+		struct caller *caller = g_hash_table_lookup(graphs->by_key, &key);
 
-		if (caller->graph.pid != pid) {
-			i++;
+		if (!caller)
 			continue;
-		}
 		graph_finish(&caller->graph);
 		g_hash_table_remove(graphs->by_key, &caller->key);
-		g_ptr_array_remove_index(graphs->callers, i);
+		g_queue_delete_link(&graphs->callers, caller->link);
 		g_free(caller->graph.pending);
 		g_free(caller);
 	}
@@ -143,6 +141,6 @@ void graphs_finish_thread(struct graphs *graphs, int pid)
 
 void graphs_finish(struct graphs *graphs)
 {
-	for (unsigned i = 0; i < graphs->callers->len; i++)
-		graph_finish(&((struct caller *)graphs->callers->pdata[i])->graph);
+	for (GList *each = graphs->callers.head; each; each = each->next)
+		graph_finish(&((struct caller *)each->data)->graph);
 }

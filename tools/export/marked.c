@@ -71,7 +71,7 @@ static void add_overlapping(struct timeline *timeline, const struct marker *mark
 static void add_to_process(struct timeline *timeline, const struct marker *marker)
 {
 	static GString *arguments, *number;
-	int process = tasks_process(timeline->tasks, marker->pid);
+	int process = tasks_process_id(timeline->tasks, marker->pid);
 	int64_t pid = timeline->base + process;
 
 	timeline_show_process(timeline, process);

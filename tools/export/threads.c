@@ -16,35 +16,31 @@ static struct track new_track(const struct timeline *timeline, int64_t pid, int6
 struct thread *timeline_thread(struct timeline *timeline, int pid)
 {
 	struct thread *thread = g_hash_table_lookup(timeline->threads_by_pid, GINT_TO_POINTER(pid));
-	int process = tasks_process(timeline->tasks, pid);
-	char *name = tasks_name(timeline->tasks, pid);
+	int id = tasks_id(timeline->tasks, pid), process = tasks_process_id(timeline->tasks, pid);
 
 	if (!thread) {
-		thread = g_new0(struct thread, 1);
+		thread = g_new(struct thread, 1);
 		g_hash_table_insert(timeline->threads_by_pid, GINT_TO_POINTER(pid), thread);
 		g_ptr_array_add(timeline->threads, thread);
-	} else if (thread->process != process) { /* Its pid has been given to another. */
+	} else if (thread->id == id && thread->process == process) {
+		return thread;
+	} else { /* Its pid has been given to another. */
 		graphs_finish_thread(timeline->graphs, pid);
-		timeline_retire(timeline, thread, thread->name);
+		timeline_retire(timeline, thread);
 	}
-	if (!thread->name) {
-		*thread = (struct thread){
-			.pid = pid,
-			.process = process,
-			.track = new_track(timeline, process, pid),
-			.spans = new_track(timeline, process, MARKER_TIDS + pid),
-		};
-	}
-	if (thread->name != name) {
-		g_clear_pointer(&thread->name, g_ref_string_release);
-		thread->name = g_ref_string_acquire(name);
-	}
+	*thread = (struct thread){
+		.pid = pid,
+		.id = id,
+		.process = process,
+		.track = new_track(timeline, process, id),
+		.spans = new_track(timeline, process, MARKER_TIDS + id),
+	};
 	return thread;
 }
 
-void timeline_show_process(struct timeline *timeline, int pid)
+void timeline_show_process(struct timeline *timeline, int id)
 {
-	g_tree_insert(timeline->processes, GINT_TO_POINTER(pid), NULL);
+	g_tree_insert(timeline->processes, GINT_TO_POINTER(id), NULL);
 }
 
 static void show_call(const struct graph *graph, const struct call *call)
@@ -81,9 +77,11 @@ static void name_graph_track(const struct graph_track *each, int pid, const char
 	track_name(&each->track, name->str);
 }
 
-/* Its graphs must have been finished. It is left without a name. */
-void timeline_retire(struct timeline *timeline, struct thread *thread, const char *name)
+/* Its graphs must have been finished. */
+void timeline_retire(struct timeline *timeline, struct thread *thread)
 {
+	g_autofree char *name = tasks_title(timeline->tasks, thread->id);
+
 	timeline_abandon(timeline, &thread->track, thread->last, 0);
 	timeline_abandon(timeline, &thread->spans, thread->last, 0);
 	for (GSList *each = thread->graph_tracks; each; each = each->next)
@@ -96,10 +94,9 @@ void timeline_retire(struct timeline *timeline, struct thread *thread, const cha
 	if (thread->spans.used) {
 		g_autofree char *own = g_strconcat(name, " markers", NULL);
 
-		track_name(&thread->spans, thread->pid == thread->process ? "markers" : own);
+		track_name(&thread->spans, thread->id == thread->process ? "markers" : own);
 	}
 	g_slist_free_full(thread->graph_tracks, g_free);
 	g_free(thread->track.open);
 	g_free(thread->spans.open);
-	g_clear_pointer(&thread->name, g_ref_string_release);
 }

@@ -153,18 +153,15 @@ static void finish(struct timeline *timeline)
 	}
 	graphs_finish(timeline->graphs);
 	requests_abandon(timeline->requests, timeline->now);
-	for (unsigned i = 0; i < timeline->threads->len; i++) {
-		struct thread *thread = timeline->threads->pdata[i];
-
-		timeline_retire(timeline, thread, tasks_name(timeline->tasks, thread->pid));
-	}
+	for (unsigned i = 0; i < timeline->threads->len; i++)
+		timeline_retire(timeline, timeline->threads->pdata[i]);
 	timeline_finish_markers(timeline);
 	for (GTreeNode *node = g_tree_node_first(timeline->processes); node;
 	     node = g_tree_node_next(node)) {
-		int pid = GPOINTER_TO_INT(g_tree_node_key(node));
+		int id = GPOINTER_TO_INT(g_tree_node_key(node));
+		g_autofree char *title = tasks_title(timeline->tasks, id);
 
-		json_name_process(timeline->base + pid, tasks_name(timeline->tasks, pid),
-				  timeline->label);
+		json_name_process(timeline->base + id, title, timeline->label);
 	}
 }
 

@@ -34,12 +34,12 @@ struct cpu {
 };
 
 struct thread {
-	int pid, process;
+	int pid;
+	int id, process; /* from tasks_id() */
 	struct track track, spans;
 	GSList *graph_tracks;
 
 	/* As of its latest record. */
-	char *name;
 	int64_t last;
 	int cpu;
 
@@ -60,7 +60,7 @@ struct timeline {
 
 	GPtrArray *threads; /* oldest first */
 	GHashTable *threads_by_pid;
-	GTree *processes; /* the pids of those that have something to show */
+	GTree *processes; /* the ids of those that have something to show */
 	int64_t graph_tracks;
 
 	GHashTable *ends_seen;	   /* of struct key */
@@ -72,9 +72,9 @@ void write_timeline(void);
 
 /* threads.c */
 struct thread *timeline_thread(struct timeline *timeline, int pid);
-void timeline_show_process(struct timeline *timeline, int pid);
+void timeline_show_process(struct timeline *timeline, int id);
 void timeline_set_up_graph(struct graph *graph, void *context);
-void timeline_retire(struct timeline *timeline, struct thread *thread, const char *name);
+void timeline_retire(struct timeline *timeline, struct thread *thread);
 
 /* pairs.c. The first two return whether the record is of their kind. */
 bool timeline_add_syscall(struct timeline *timeline, const struct record *record,
