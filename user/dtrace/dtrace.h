@@ -79,7 +79,8 @@ void aggregations_print(const struct session *session);
 
 /* print.c: `data` is the record or the key that the fields are in. */
 uint64_t field_integer(const struct d_field *field, const char *data);
-/* The addresses in a stack or a symbol. */
+/* The addresses in a stack or a symbol, and whose they are: as writable as `data` is. */
+uint64_t *field_addresses(const struct d_field *field, const char *data, struct d_space **space);
 size_t field_address_count(const struct d_field *field);
 /* As trace() shows it. A string or a symbol is padded on the right, and a stack is not padded. */
 void print_field(const struct d_field *field, const char *data, int width);

@@ -31,21 +31,19 @@ size_t field_address_count(const struct d_field *field)
 	return (field->type.size - field->type.is_user * sizeof(struct d_space)) / sizeof(uint64_t);
 }
 
-/* The addresses of a stack or a symbol, and whose they are. */
-static const uint64_t *code_of(const struct d_field *field, const char *data,
-			       const struct d_space **space)
+uint64_t *field_addresses(const struct d_field *field, const char *data, struct d_space **space)
 {
-	const void *start = data + field->offset;
+	void *start = (char *)data + field->offset;
 
 	*space = field->type.is_user ? start : NULL;
-	return *space ? (const void *)(*space + 1) : start;
+	return *space ? (void *)(*space + 1) : start;
 }
 
 static void print_stack(FILE *stream, const struct d_field *field, const char *data)
 {
 	size_t count = field_address_count(field);
-	const struct d_space *space;
-	const uint64_t *frames = code_of(field, data, &space);
+	struct d_space *space;
+	const uint64_t *frames = field_addresses(field, data, &space);
 
 	fputc('\n', stream);
 	for (size_t i = 0; i < count && frames[i]; i++) {
@@ -111,10 +109,10 @@ void print_conversion(FILE *stream, const struct d_conversion *conversion,
 {
 	const char *bytes = data + field->offset;
 	char letter = conversion->letter, *text = NULL;
-	const struct d_space *space;
+	struct d_space *space;
 
 	if (field->type.kind == D_SYMBOL || letter == 'a') {
-		uint64_t address = *code_of(field, data, &space);
+		uint64_t address = *field_addresses(field, data, &space);
 
 		text = symbol_name(space, address, field->type.detail);
 	} else if (letter == 'Y') {

@@ -61,9 +61,8 @@ static void unify_symbols(const struct d_tuple *keys, char *key)
 {
 	for (const struct d_field *field = keys->fields; field < keys->fields + keys->count;
 	     field++) {
-		void *start = key + field->offset;
-		struct d_space *space = field->type.is_user ? start : NULL;
-		uint64_t *addresses = space ? (void *)(space + 1) : start;
+		struct d_space *space;
+		uint64_t *addresses = field_addresses(field, key, &space);
 
 		if (field->type.kind == D_SYMBOL)
 			*addresses = symbol_start(space, *addresses, field->type.detail);
