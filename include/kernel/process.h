@@ -87,6 +87,11 @@ bool cred_may_signal(const struct cred *sender, const struct cred *target);
 bool cred_may_schedule(const struct cred *caller, const struct cred *target);
 
 /* signal.c */
+struct queued_signal {
+	struct list_head link;
+	struct signal_info info;
+};
+
 /* To the process of `task`, or to it alone. Gives a TRACE_SIGNAL_ result. */
 int signal_post(struct task_struct *task, const struct signal_info *info, bool whole_process);
 void signal_post_from_kernel(struct task_struct *task, int sig); /* to its whole process */
@@ -97,6 +102,8 @@ void process_end_stop(struct process *process);
 void signal_retarget(struct process *process);
 bool signal_action_ignores(const struct process *process, int sig);
 void signal_discard(struct process *process, sigset_t set);
+/* Leaves the queue's set to the caller. */
+struct signal_info signal_unqueue(struct signal_queue *queue, struct queued_signal *queued);
 void signal_queue_discard(struct signal_queue *queue, sigset_t set);
 /* Takes one of the current task's pending signals in `set`, if there is any. */
 bool signal_dequeue(sigset_t set, struct signal_info *info);

@@ -310,7 +310,7 @@ SYSCALL_DEFINE1(timer_getoverrun, timer_t, timer_id)
 	return result;
 }
 
-/* Their signals go too: a new program has no handlers for them. Context: no lock. */
+/* Context: no lock. */
 static void delete_all(void)
 {
 	struct posix_timer *timer, *next;
@@ -320,8 +320,6 @@ static void delete_all(void)
 	list_for_each_entry_safe(timer, next, &timers, link) {
 		if (timer->process != current->process)
 			continue;
-		if (timer->queued)
-			signal_queue_discard(queue_of(timer), SIGNAL_BIT(timer->info.si_signo));
 		unpublish(timer);
 		list_add(&timer->link, &doomed);
 	}
@@ -330,10 +328,31 @@ static void delete_all(void)
 		destroy(timer);
 }
 
+/* A signal of the same number from another sender stays pending. */
+static void discard_timer_signals(struct signal_queue *queue)
+{
+	struct queued_signal *queued, *next;
+	sigset_t discarded = 0, kept = 0;
+
+	list_for_each_entry_safe(queued, next, &queue->infos, link) {
+		if (queued->info.si_code == SI_TIMER)
+			discarded |= SIGNAL_BIT(signal_unqueue(queue, queued).si_signo);
+		else
+			kept |= SIGNAL_BIT(queued->info.si_signo);
+	}
+	WRITE_ONCE(queue->set, queue->set & (~discarded | kept));
+}
+
+/* A new program has no handlers for timers' signals, so those go too, a deleted timer's also. */
 static void delete_all_on_exec(void)
 {
-	if (!(current->flags & PF_EXITING))
-		delete_all();
+	if (current->flags & PF_EXITING)
+		return;
+	delete_all();
+	spin_lock_irq(&tasks_lock);
+	discard_timer_signals(&current->pending);
+	discard_timer_signals(&current->process->pending);
+	spin_unlock_irq(&tasks_lock);
 }
 
 TABLE_ENTRY(task_hooks) = {

@@ -52,8 +52,7 @@ int task_begin_exec(void)
 	current->cred->sgid = current->cred->fsgid = current->cred->egid;
 	spin_unlock_irq(&tasks_lock);
 
-	task_release_waiters(); /* whose hooks stop timers, while their signals still have handlers
-				 */
+	task_release_waiters(); /* Its hooks stop timers while their signals have handlers. */
 	spin_lock_irq(&tasks_lock);
 	process_forget_handlers(process);
 	spin_unlock_irq(&tasks_lock);

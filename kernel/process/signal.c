@@ -17,14 +17,9 @@
 	(SIGNALS_FAULT | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGSYS) | \
 	 SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
 
-struct queued_signal {
-	struct list_head link;
-	struct signal_info info;
-};
-
 static DEFINE_KMEM_CACHE(queued_signal_cache, "sigqueue", struct queued_signal);
 
-static struct signal_info remove_queued(struct signal_queue *queue, struct queued_signal *queued)
+struct signal_info signal_unqueue(struct signal_queue *queue, struct queued_signal *queued)
 {
 	struct signal_info info = queued->info;
 
@@ -42,7 +37,7 @@ void signal_queue_discard(struct signal_queue *queue, sigset_t set)
 	WRITE_ONCE(queue->set, queue->set & ~set);
 	list_for_each_entry_safe(queued, next, &queue->infos, link) {
 		if (set & SIGNAL_BIT(queued->info.si_signo))
-			remove_queued(queue, queued);
+			signal_unqueue(queue, queued);
 	}
 }
 
@@ -73,7 +68,7 @@ static bool take_from(struct signal_queue *queue, sigset_t set, struct signal_in
 			continue;
 		if (taken)
 			return true;
-		*info = remove_queued(queue, queued);
+		*info = signal_unqueue(queue, queued);
 		taken = true;
 	}
 	WRITE_ONCE(queue->set, queue->set & ~SIGNAL_BIT(sig));

@@ -129,6 +129,39 @@ static void exec_deletes_timers(void)
 	CHECK(exited_with(spawn(exec_with_a_timer_running), 0));
 }
 
+static timer_t expired(int notify, int sig)
+{
+	timer_t timer;
+
+	mask(SIG_BLOCK, sig);
+	timer = create(CLOCK_MONOTONIC, notify, sig, 0);
+	start(timer, 1, 0);
+	while (!is_pending(sig))
+		sched_yield();
+	return timer;
+}
+
+static char *program;
+
+static void exec_drops_only_timers_signals(void)
+{
+	CHECK(timer_delete(expired(SIGEV_SIGNAL, SIGUSR1)) == 0);
+	expired(SIGEV_THREAD_ID, SIGUSR2);
+	expired(SIGEV_SIGNAL, SIGRTMIN);
+	CHECK(kill(getpid(), SIGRTMIN) == 0);
+	CHECK(execlp(program, program, "after-exec", NULL) == 0);
+}
+
+static void after_exec(void)
+{
+	sigset_t set = set_of(SIGRTMIN);
+	siginfo_t info;
+
+	CHECK(!is_pending(SIGUSR1) && !is_pending(SIGUSR2));
+	CHECK(sigtimedwait(&set, &info, &(struct timespec){ 0 }) == SIGRTMIN);
+	CHECK(info.si_code == SI_USER && !is_pending(SIGRTMIN));
+}
+
 static timer_t parents_timer;
 
 static void use_up_timers(void)
@@ -226,11 +259,16 @@ int main(int argc, char **argv)
 		{ "missed-periods-are-the-overrun", missed_periods_are_the_overrun },
 		{ "period-outlasts-an-ignored-signal", period_outlasts_an_ignored_signal },
 		{ "exec-deletes-timers", exec_deletes_timers },
+		{ "exec-drops-only-timers-signals", exec_drops_only_timers_signals },
 		{ "refusals", refusals },
 		{ "absolute-times-follow-the-clock", absolute_times_follow_the_clock },
 		{ "distant-expiry-outlasts-a-clock-set-back",
 		  distant_expiry_outlasts_a_clock_set_back },
 	};
+	static const struct test_case sequel = { "after-exec", after_exec };
 
+	program = argv[0];
+	if (argc == 2 && !strcmp(argv[1], sequel.name))
+		return run_case(argc, argv, &sequel, 1);
 	return run_case(argc, argv, cases, COUNT(cases));
 }
