@@ -7,6 +7,7 @@ import pytest
 
 from command import tracekern
 from harness import PROJECT, TORTURE
+from memory import memory_returns
 from tracefs import ROOT, records
 
 CHURN_ROUNDS = 1000 if TORTURE else 10
@@ -383,13 +384,15 @@ def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothi
         """An unload first, since that also frees the page tables of dead tasks' stacks.
 
         All on one CPU, so that rmmod's own stack has gone by the time that grep runs.
+        Slab pages are no measure: a cache keeps an empty one from its first use on.
         """
         return guest.check("taskset 1 sh -c 'insmod caller.ko && rmmod caller &&"
-                           "grep -e Slab -e Vmalloc -e PageTables /proc/meminfo'")
+                           "grep -e Vmalloc -e PageTables /proc/meminfo'")
 
     guest = boot(files=files, cpus=4)
     guest.check("module-churn churn.ko 8")
     before = held()
-    assert guest.check(f"module-churn churn.ko {CHURN_ROUNDS}", timeout=1200) == (
-        f"{CHURN_ROUNDS} rounds on 4 CPUs\n")
-    assert held() == before
+    with memory_returns(guest):
+        assert guest.check(f"module-churn churn.ko {CHURN_ROUNDS}", timeout=1200) == (
+            f"{CHURN_ROUNDS} rounds on 4 CPUs\n")
+        assert held() == before
