@@ -171,7 +171,9 @@ class User:
                                         PATH=f"{viewer.parent}:{PATH}")
 
     def use_decode(self):
-        self.tracekern("decode", Path(__file__).parent / "data/version1.capture", "-o", "my.dat")
+        """On a copy, since the checkout may be closed to other users."""
+        capture = Path(shutil.copy(Path(__file__).parent / "data/version1.capture", self.folder))
+        self.tracekern("decode", give_to_user(capture), "-o", "my.dat")
         assert "number=0" in self.report("my.dat")
 
     def use_recover(self):
