@@ -11,6 +11,7 @@ from memory import memory_returns
 from tracefs import ROOT, records
 
 CHURN_ROUNDS = 1000 if TORTURE else 10
+PAGE_KIB = 4
 
 HEAD = """#include <kernel/module.h>
 #include <trace/tracepoint.h>
@@ -383,11 +384,17 @@ def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothi
     def held():
         """An unload first, since that also frees the page tables of dead tasks' stacks.
 
-        All on one CPU, so that rmmod's own stack has gone by the time that grep runs.
-        Slab pages are no measure: a cache keeps an empty one from its first use on.
+        All on one CPU, so that rmmod's own stack has gone by the time that cat runs.
+        A cache keeps an empty slab from its first use on, so the slabs are taken out of Slab.
+        What is left is kmalloc()'s whole blocks, which memory_returns() does not count.
         """
-        return guest.check("taskset 1 sh -c 'insmod caller.ko && rmmod caller &&"
-                           "grep -e Vmalloc -e PageTables /proc/meminfo'")
+        text = guest.check("taskset 1 sh -c 'insmod caller.ko && rmmod caller &&"
+                           "cat /proc/meminfo /proc/slabinfo'")
+        kib = {name: int(size) for name, size
+               in re.findall(r"^(Slab|Vmalloc\w+|PageTables): +(\d+) kB", text, re.MULTILINE)}
+        for pages, slabs in re.findall(r"(\d+) : tunables .* slabdata +\d+ +(\d+)", text):
+            kib["Slab"] -= PAGE_KIB * int(pages) * int(slabs)
+        return kib
 
     guest = boot(files=files, cpus=4)
     guest.check("module-churn churn.ko 8")
@@ -395,4 +402,7 @@ def test_loading_and_unloading_under_fire_calls_no_removed_probe_and_leaks_nothi
     with memory_returns(guest):
         assert guest.check(f"module-churn churn.ko {CHURN_ROUNDS}", timeout=1200) == (
             f"{CHURN_ROUNDS} rounds on 4 CPUs\n")
-        assert held() == before
+        after = held()
+    # A slab can come or go between the two files. A leak would cost a page in each round.
+    assert after.pop("Slab") - before.pop("Slab") < 4 * PAGE_KIB
+    assert after == before
