@@ -6,8 +6,6 @@
 #include <kernel/mm.h>
 #include <kernel/printk.h>
 #include <kernel/sched.h>
-#include <kernel/string.h>
-#include <kernel/syscall.h>
 #include <kernel/task.h>
 #include <uapi/unistd.h>
 

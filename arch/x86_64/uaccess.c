@@ -4,7 +4,6 @@
  */
 #include <arch/cpu.h>
 #include <arch/extable.h>
-#include <kernel/string.h>
 #include <kernel/uaccess.h>
 
 #define BLOCK 64

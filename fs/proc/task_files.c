@@ -2,7 +2,6 @@
 #include "proc.h"
 
 #include <kernel/device.h>
-#include <kernel/string.h>
 #include <kernel/task.h>
 #include <kernel/task_hooks.h>
 #include <kernel/tty.h>

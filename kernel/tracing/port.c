@@ -4,7 +4,6 @@
 #include <kernel/sched.h>
 #include <kernel/slab.h>
 #include <kernel/smp.h>
-#include <kernel/string.h>
 #include <kernel/symbols.h>
 #include <kernel/task.h>
 #include <kernel/uaccess.h>

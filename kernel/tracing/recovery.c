@@ -4,7 +4,6 @@
 #include <kernel/init.h>
 #include <kernel/mm.h>
 #include <kernel/recovery.h>
-#include <kernel/smp.h>
 #include <kernel/symbols.h>
 #include <kernel/uts.h>
 #include <trace/recovery.h>

@@ -1,6 +1,5 @@
 /* Waking readers, from the timer tick. */
 #include <kernel/poll.h>
-#include <kernel/smp.h>
 #include <kernel/tracing.h>
 #include <kernel/tracing_watch.h>
 
