@@ -75,7 +75,7 @@ _Static_assert(sizeof(struct tss) == 104 && sizeof(struct gate) == 16, "the CPU'
 _Static_assert(offsetof(struct fpu_state, header) == 512 && sizeof(struct fpu_state) == 832,
 	       "the CPU's layout");
 
-struct cpu_local cpu_locals[MAX_CPUS];
+struct cpu_local cpu_locals[MAX_CPUS] __aligned(4096); /* one page, whose TLB slot vmalloc avoids */
 struct cpu_features cpu_features;
 
 static struct cpu_tables cpu_tables[MAX_CPUS];

@@ -10,6 +10,7 @@
 #include "space.h"
 
 #include <arch/paging.h>
+#include <arch/percpu.h>
 #include <kernel/mutex.h>
 #include <kernel/printk.h>
 
@@ -31,12 +32,6 @@ struct area {
 	enum area_state state;	  /* atomic */
 	bool borrowed;		  /* immutable: its pages are an object's, and counted there */
 };
-
-struct region {
-	unsigned long start, end;
-};
-
-static const struct region data_region = { VMALLOC_START, VMALLOC_END };
 
 static DEFINE_KMEM_CACHE(area_cache, "vmalloc_area", struct area);
 
@@ -72,10 +67,21 @@ static void purge(void)
 	}
 }
 
-/* Takes the lowest addresses that fit. */
-static struct area *area_create(const struct region *region, size_t size)
+/*
+ * QEMU's TLB is direct-mapped, and shrinks to 64 slots. If a stack's top page shared a slot with
+ * cpu_locals, they would evict each other, and that task's system calls would take twice as long.
+ */
+static unsigned long start_above(unsigned long limit, size_t size)
 {
-	unsigned long start = region->start + GUARD_SIZE;
+	unsigned long start = limit + GUARD_SIZE, last_page = (start + size - 1) / PAGE_SIZE;
+
+	return last_page % 64 == (uintptr_t)cpu_locals / PAGE_SIZE % 64 ? start + PAGE_SIZE : start;
+}
+
+/* Takes the lowest addresses that fit. */
+static struct area *area_create(unsigned long low, unsigned long high, size_t size)
+{
+	unsigned long start = start_above(low, size);
 	struct area *area, *above;
 
 	if (__atomic_load_n(&stale_pages, __ATOMIC_RELAXED) >= PURGE_THRESHOLD)
@@ -83,9 +89,9 @@ static struct area *area_create(const struct region *region, size_t size)
 	list_for_each_entry(above, &areas, link) {
 		if (start + size + GUARD_SIZE <= above->start)
 			break;
-		start = max(start, above->end + GUARD_SIZE);
+		start = max(start, start_above(above->end, size));
 	}
-	if (start + size + GUARD_SIZE > region->end)
+	if (start + size + GUARD_SIZE > high)
 		return NULL;
 	area = kmem_cache_alloc(&area_cache, 0);
 	if (!area)
@@ -147,14 +153,14 @@ static pte_t device_entry(struct area *area __maybe_unused, size_t offset, void 
 }
 
 /* Returns NULL, with nothing left, on failure. */
-static void *map_area(const struct region *region, size_t size, entry_maker *make, void *source)
+static void *map_area(unsigned long low, unsigned long high, size_t size, entry_maker *make,
+		      void *source)
 {
-	struct area *area;
-	void *start;
-
 	mutex_lock(&vmalloc_lock);
-	area = area_create(region, size);
-	start = area ? (void *)area->start : NULL;
+
+	struct area *area = area_create(low, high, size);
+	void *start = area ? (void *)area->start : NULL;
+
 	for (size_t offset = 0; start && offset < size; offset += PAGE_SIZE) {
 		pte_t *slot = paging_make(paging_kernel_root, area->start + offset);
 		pte_t pte = slot ? make(area, offset, source) : 0;
@@ -177,7 +183,7 @@ void *vmalloc_between(unsigned long start, unsigned long end, size_t size)
 
 	if (!size || (size > SMALL_AREA_MAX && !mem_can_spare(pages + pages / PTES_PER_TABLE)))
 		return NULL;
-	return map_area(&(struct region){ start, end }, pages * PAGE_SIZE, new_memory_entry, NULL);
+	return map_area(start, end, pages * PAGE_SIZE, new_memory_entry, NULL);
 }
 
 void *vmalloc(size_t size)
@@ -221,14 +227,15 @@ void vfree(const void *ptr)
 void *vmap_object(struct vm_object *object)
 {
 	KASSERT(vm_object_is_filled(object));
-	return map_area(&data_region, PAGE_ALIGN((size_t)vm_object_size(object)), object_entry,
-			object);
+	return map_area(VMALLOC_START, VMALLOC_END, PAGE_ALIGN((size_t)vm_object_size(object)),
+			object_entry, object);
 }
 
 void *mmio_map(phys_addr_t phys, size_t size)
 {
 	phys_addr_t first = ALIGN_DOWN(phys, PAGE_SIZE);
-	char *base = map_area(&data_region, PAGE_ALIGN(phys + size) - first, device_entry, &first);
+	char *base = map_area(VMALLOC_START, VMALLOC_END, PAGE_ALIGN(phys + size) - first,
+			      device_entry, &first);
 
 	return base ? base + PAGE_OFFSET(phys) : NULL;
 }

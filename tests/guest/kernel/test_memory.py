@@ -172,3 +172,17 @@ def test_heap_events_name_their_callers(traced):
 
 def test_copies_of_every_length_are_exact_and_stop_at_a_mappings_end(guest):
     assert guest.check("copy-lengths") == "ok\n"
+
+
+@pytest.mark.layer("probes")
+def test_no_stack_shares_a_slot_of_qemus_tlb_with_the_per_cpu_data(boot):
+    """The tasks live at once, so their stacks go round the 64 slots more than once."""
+    guest = boot(cpus=1)
+    per_cpu = int(guest.check("grep -w cpu_locals /proc/kallsyms").split()[0], 16)
+    guest.check(f"echo 'p:x do_exit sp=$stack' >{TRACING}/kprobe_events")
+    guest.check(f"echo 1 >{TRACING}/events/kprobes/enable")
+    guest.check("for i in $(seq 150); do sleep 600 & all=\"$all $!\"; done; kill $all; wait")
+    trace = guest.check(f"cat {TRACING}/trace")
+    pages = {int(sp, 16) // PAGE for sp in re.findall(r"sp=(\w+)", trace)}
+    assert len(pages) >= 150
+    assert per_cpu // PAGE % 64 not in {page % 64 for page in pages}
