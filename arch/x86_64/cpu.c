@@ -2,6 +2,7 @@
 #include "x86.h"
 
 #include <arch/percpu.h>
+#include <kernel/page.h>
 #include <kernel/string.h>
 
 #define CPUID_FEATURES 1
@@ -75,7 +76,7 @@ _Static_assert(sizeof(struct tss) == 104 && sizeof(struct gate) == 16, "the CPU'
 _Static_assert(offsetof(struct fpu_state, header) == 512 && sizeof(struct fpu_state) == 832,
 	       "the CPU's layout");
 
-struct cpu_local cpu_locals[MAX_CPUS] __aligned(4096); /* one page, whose TLB slot vmalloc avoids */
+struct cpu_local cpu_locals[MAX_CPUS] __aligned(PAGE_SIZE); /* vmalloc avoids its TLB slot */
 struct cpu_features cpu_features;
 
 static struct cpu_tables cpu_tables[MAX_CPUS];

@@ -16,6 +16,7 @@
 
 #define GUARD_SIZE PAGE_SIZE
 #define PURGE_THRESHOLD (1 * MiB / PAGE_SIZE)
+#define TLB_SLOTS 64
 
 /* Anything larger is bulk, and leaves the programs' reserve alone. */
 #define SMALL_AREA_MAX (256 * KiB)
@@ -68,14 +69,14 @@ static void purge(void)
 }
 
 /*
- * QEMU's TLB is direct-mapped, and shrinks to 64 slots. If a stack's top page shared a slot with
+ * QEMU's TLB is direct-mapped, and shrinks to TLB_SLOTS. If a stack's top page shared a slot with
  * cpu_locals, they would evict each other, and that task's system calls would take twice as long.
  */
 static unsigned long start_above(unsigned long limit, size_t size)
 {
-	unsigned long start = limit + GUARD_SIZE, last_page = (start + size - 1) / PAGE_SIZE;
+	unsigned long start = limit + GUARD_SIZE, slot = (start + size - 1) / PAGE_SIZE % TLB_SLOTS;
 
-	return last_page % 64 == (uintptr_t)cpu_locals / PAGE_SIZE % 64 ? start + PAGE_SIZE : start;
+	return slot == (uintptr_t)cpu_locals / PAGE_SIZE % TLB_SLOTS ? start + PAGE_SIZE : start;
 }
 
 /* Takes the lowest addresses that fit. */
