@@ -7,6 +7,7 @@
 #include <kernel/mm.h>
 #include <kernel/printk.h>
 #include <kernel/process.h>
+#include <kernel/random.h>
 #include <kernel/symbols.h>
 #include <kernel/tracing.h>
 #include <kernel/uts.h>
@@ -89,6 +90,7 @@ void kernel_main(void)
 
 	mm_init(boot_info.memory, boot_info.memory_count, boot_info.initrd);
 	arch_init();
+	random_init();
 	tracing_init();
 	sched_init();
 	init = task_create_kernel(become_init, current->comm);

@@ -1,6 +1,4 @@
-/*
- * panic(): stops the kernel when an invariant has broken. It trusts no lock and allocates nothing.
- */
+/* panic() stops the kernel when an invariant breaks. It trusts no lock and allocates nothing. */
 #include <arch/machine.h>
 #include <kernel/printk.h>
 #include <kernel/string.h>

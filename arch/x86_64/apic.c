@@ -106,9 +106,7 @@ __notrace void apic_end_of_interrupt(void)
 static void send_command_by_memory(unsigned int cpu, u32 command)
 {
 	unsigned long flags = raw_irq_save();
-	/*
-	 * An NMI may send an IPI between another sender's two writes, so restore the destination.
-	 */
+	/* An NMI may send between another sender's two writes, so restore the destination. */
 	u32 interrupted_destination = lapic_read(LAPIC_DESTINATION);
 
 	lapic_write(LAPIC_DESTINATION, (u32)acpi.apic_ids[cpu] << DESTINATION_SHIFT);

@@ -175,9 +175,7 @@ SYSCALL_DEFINE0(rt_sigreturn)
 	}
 	restore_context(regs, &context.machine);
 	signal_set_blocked(context.blocked);
-	/*
-	 * Ignore the error: the alternate stack must not change while a handler still runs on it.
-	 */
+	/* Ignore the error: the alternate stack must not change while a handler runs on it. */
 	signal_set_altstack(&context.stack);
 	return (long)regs->ax;
 }

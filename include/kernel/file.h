@@ -60,10 +60,7 @@ struct file_ops {
 	int (*fsync)(struct file *file);
 	/* Its bytes may be cut anywhere, so splice and sendfile may call read and write. */
 	bool is_stream;
-	/*
-	 * Both or neither, for a source that splices in whole units. io->size is a multiple of
-	 * the unit.
-	 */
+	/* Both or neither, for a source that splices whole units; io->size is a multiple of one. */
 	size_t (*splice_unit)(struct file *file);
 	long (*splice_read)(struct file *file, struct io *io, bool may_block);
 	/* Roughly how many bytes closing it would free. Must not sleep. */

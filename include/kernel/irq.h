@@ -10,9 +10,7 @@ struct irqaction {
 	bool (*handle)(void);
 };
 
-/*
- * Permanently attaches a handler to an ISA interrupt. Returns 0, -EINVAL or -EBUSY. Context: task.
- */
+/* Attaches a handler to an ISA interrupt for good. Returns 0, -EINVAL or -EBUSY. Context: task. */
 int irq_register(unsigned int irq, const struct irqaction *handler);
 
 #endif

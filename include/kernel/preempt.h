@@ -41,10 +41,7 @@ static inline bool in_interrupt(void)
 	return cpu_context() & (CONTEXT_HARDIRQ | CONTEXT_NMI);
 }
 
-/*
- * Task, interrupt and NMI: each may interrupt those before it, so each needs its own scratch
- * buffers.
- */
+/* Task, interrupt and NMI: each may interrupt those before it, so needs its own scratch buffers. */
 #define CONTEXT_LEVELS 3
 
 static inline unsigned int context_level(void)

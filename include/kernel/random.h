@@ -4,6 +4,8 @@
 
 #include <kernel/types.h>
 
+/* Call on one CPU with interrupts off, or others' exactly repeating work passes for jitter. */
+void random_init(void);
 /* Context: task or interrupt. */
 void random_bytes(void *buffer, size_t length);
 /* Makes all later bytes depend on `data` too. */

@@ -2,8 +2,8 @@
  * Random numbers: ChaCha20 (RFC 8439) that replaces its key with its own output at every use. The
  * seed is RDRAND, which QEMU answers from the host's generator, or else the jitter of the TSC.
  */
+#include "jitter.h"
 #include <arch/machine.h>
-#include <kernel/init.h>
 #include <kernel/printk.h>
 #include <kernel/random.h>
 #include <kernel/string.h>
@@ -15,11 +15,6 @@
 #define BLOCK_WORDS 16
 #define DOUBLE_ROUNDS 10
 #define OUTPUT_BYTES ((BLOCK_WORDS - KEY_WORDS) * sizeof(u32))
-
-/* An irregular timing is taken to hold an eighth of a bit. */
-#define JITTER_SAMPLES (8 * 32 * KEY_WORDS)
-/* The clock has no jitter if this many timings in a row are regular. */
-#define REGULAR_SAMPLES_MAX 256
 
 #define GRND_NONBLOCK 0x1U
 #define GRND_RANDOM 0x2U
@@ -109,44 +104,29 @@ static bool seed_from_cpu(void)
 	return true;
 }
 
-/*
- * Times the stirring of a pool, and adds each timing to it. A timing is irregular if it differs
- * from each of the two before it.
- */
-static bool seed_from_jitter(void)
+static u64 time_stirring(u32 *pool, int rounds)
 {
-	u32 pool[BLOCK_WORDS] = { 0 };
-	u64 previous = 0, older = 0;
-	int irregular = 0, regular = 0;
+	u64 start = rdtsc(), spent;
 
-	while (irregular < JITTER_SAMPLES && regular < REGULAR_SAMPLES_MAX) {
-		u64 start = rdtsc(), spent;
-		bool differs;
-
+	while (rounds--)
 		double_round(pool);
-		spent = rdtsc() - start;
-		pool[0] ^= spent;
-		differs = spent != previous && spent != older;
-		irregular += differs;
-		regular = differs ? 0 : regular + 1;
-		older = previous;
-		previous = spent;
-	}
-	random_mix(pool, sizeof(pool));
-	return irregular == JITTER_SAMPLES;
+	spent = rdtsc() - start;
+	pool[0] ^= spent;
+	return spent;
 }
 
-static int random_init(void)
+void random_init(void)
 {
+	u32 pool[BLOCK_WORDS] = { 0 };
+
 	if (seed_from_cpu())
 		pr_info("random: seeded from RDRAND");
-	else if (seed_from_jitter())
+	else if (gather_jitter(time_stirring, pool))
 		pr_info("random: seeded from timing jitter");
 	else
 		pr_warn("random: no RDRAND and no timing jitter, so the numbers are predictable");
-	return 0;
+	random_mix(pool, sizeof(pool));
 }
-initcall(random_init);
 
 SYSCALL_DEFINE3(getrandom, char __user *, ubuf, size_t, len, unsigned int, flags)
 {

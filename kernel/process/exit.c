@@ -182,10 +182,7 @@ static void end_process(struct process *process)
 	process_notify_parent(process, status);
 }
 
-/*
- * For a thread that is not the last: signals, a stop or an execve may be waiting for it. Context:
- * tasks_lock.
- */
+/* For a thread but the last: signals, a stop or an execve may await it. Context: tasks_lock. */
 static void leave_process(struct process *process)
 {
 	retire_thread();

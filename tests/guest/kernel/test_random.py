@@ -22,6 +22,14 @@ def test_without_rdrand_jitter_is_gathered_or_its_lack_is_logged(boot, options, 
     assert said in boot(cpu="qemu64", tools=False, **options).check("dmesg")
 
 
+def test_timers_and_other_cpus_do_not_pass_for_jitter(boot):
+    """On a slow counted clock they take a share of many timings. The CPUs must take turns."""
+    guest = boot(cpu="qemu64", tools=False, cpus=1,
+                 qemu_arguments=["-smp", "4", "-icount", "shift=7,sleep=off"])
+    log = guest.check("dmesg")
+    assert "4 present" in log and "the numbers are predictable" in log
+
+
 def test_a_deterministic_run_depends_only_on_what_is_written_to_urandom():
     first, again, other = (
         tracekern("exec", "--deterministic", f"echo {seed} >/dev/urandom; {SAMPLE}").stdout

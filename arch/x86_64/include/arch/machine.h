@@ -34,10 +34,7 @@ struct task_struct *arch_switch_to(struct task_struct *next);
 int arch_push_signal_frame(const struct sigaction *action, const struct signal_info *info,
 			   sigset_t blocked);
 
-/*
- * Restarts or fails a system call that a signal interrupted. `action` is NULL if no handler will
- * run.
- */
+/* Restarts or fails a system call that a signal interrupted. With no handler, `action` is NULL. */
 void arch_restart_syscall(const struct sigaction *action);
 
 /* The hardware's random number, or 0 if it has none. */

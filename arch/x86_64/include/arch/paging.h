@@ -36,9 +36,7 @@ typedef u64 pte_t;
 #define MAPPING_USER 0x08U
 #define MAPPING_DEVICE 0x10U
 
-/*
- * An entry without its address. Its accessed and dirty bits are set, so the CPU never writes to it.
- */
+/* An entry without its address. It is marked accessed and dirty, so the CPU never writes to it. */
 static inline pte_t pte_flags(unsigned int mapping)
 {
 	pte_t flags = PTE_ACCESSED | PTE_DIRTY;
