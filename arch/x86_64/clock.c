@@ -3,7 +3,6 @@
 
 #include <arch/io.h>
 #include <arch/machine.h>
-#include <kernel/printk.h>
 #include <kernel/time.h>
 
 #define ACPI_TIMER_HZ 3579545UL

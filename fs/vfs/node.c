@@ -61,8 +61,7 @@ const struct node *node_find(const struct node *directory, const char *name)
 		if (!strcmp(child->name, name))
 			return child;
 	}
-	for_each_added(added, directory)
-	{
+	for_each_added(added, directory) {
 		if (added->node.name && !strcmp(added->node.name, name))
 			return &added->node;
 	}
@@ -77,8 +76,7 @@ static int node_lookup(struct inode *dir, const char *name, struct inode **found
 	if (child)
 		return node_instantiate(dir, child, found);
 	err = node->lookup ? node->lookup(dir, name, found) : -ENOENT;
-	for_each_added(added, node->children)
-	{
+	for_each_added(added, node->children) {
 		if (err == -ENOENT && !added->node.name)
 			err = added->node.lookup(dir, name, found);
 	}
@@ -94,14 +92,12 @@ static int node_readdir(struct inode *dir, struct dir_cursor *cursor)
 		if (!dir_emit(cursor, child->name, child->mode))
 			return 0;
 	}
-	for_each_added(added, node->children)
-	{
+	for_each_added(added, node->children) {
 		if (added->node.name && !dir_emit(cursor, added->node.name, added->node.mode))
 			return 0;
 	}
 	err = node->readdir ? node->readdir(dir, cursor) : 0;
-	for_each_added(added, node->children)
-	{
+	for_each_added(added, node->children) {
 		if (!err && !added->node.name)
 			err = added->node.readdir(dir, cursor);
 	}

@@ -34,10 +34,7 @@ TRACE_SECTION_BOUNDS(const struct trace_site, __jump_table);
 		TRACE_SITES_OF_IMAGE, .entries = NULL, .entries_end = NULL                     \
 	}
 
-/*
- * Call it once, before anything else. Too many CPUs give -TRACE_ERANGE, and too many events
- * -TRACE_ENOSPC.
- */
+/* Call it once, and first. Too many CPUs give -TRACE_ERANGE; too many events, -TRACE_ENOSPC. */
 int trace_init(const struct trace_unit *kernel);
 
 TRACE_END_C

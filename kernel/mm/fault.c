@@ -3,7 +3,6 @@
 
 #include <arch/extable.h>
 #include <kernel/printk.h>
-#include <kernel/sched.h>
 #include <kernel/string.h>
 #include <kernel/task.h>
 #include <kernel/task_hooks.h>

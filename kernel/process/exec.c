@@ -10,7 +10,6 @@
 #include <kernel/syscall.h>
 #include <kernel/task.h>
 #include <kernel/task_hooks.h>
-#include <kernel/uaccess.h>
 #include <trace/events/sched.h>
 #include <uapi/elf.h>
 

@@ -87,9 +87,7 @@ struct trace_slot trace_record_begin_slowly(struct trace_binding *binding, size_
 	} else {
 		if (size <= TRACE_RECORD_MAX)
 			slot.record = size <= sizeof(*small) ? small : trace_scratch_push(size);
-		/*
-		 * No scratch space is left: count it as dropped, like a record that is too large.
-		 */
+		/* With no scratch space left, count it as dropped, like one that is too large. */
 		if (!slot.record && trace_load(binding->enabled))
 			trace_record_reserve(binding, SIZE_MAX);
 	}

@@ -84,8 +84,7 @@ static __notrace void send_before_loss(struct ring *losing, u64 until, bool may_
 {
 	trace_for_each(instance, trace_instances) {
 		for_each_cpu(cpu) {
-			for_each_ring(ring, &instance->buffers[cpu])
-			{
+			for_each_ring(ring, &instance->buffers[cpu]) {
 				if (ring == losing)
 					send_ring(instance, cpu, ring, until, may_wait);
 			}
@@ -103,8 +102,7 @@ static int send_instance(const struct trace_instance *instance)
 	int err = 0;
 
 	for_each_cpu(cpu) {
-		for_each_ring(ring, &instance->buffers[cpu])
-		{
+		for_each_ring(ring, &instance->buffers[cpu]) {
 			u64 newest = READ_ONCE(ring->commit_sequence);
 
 			err = err ?: send_ring(instance, cpu, ring, newest, true);
@@ -121,7 +119,8 @@ static bool has_pages(const struct tracing_watch *unused __maybe_unused)
 	trace_port_probe_enter();
 	trace_for_each(instance, trace_instances) {
 		for_each_cpu(cpu) {
-			for_each_ring(ring, &instance->buffers[cpu]) found |= is_behind(ring);
+			for_each_ring(ring, &instance->buffers[cpu])
+				found |= is_behind(ring);
 		}
 	}
 	trace_port_probe_leave();

@@ -5,10 +5,8 @@
 #include <kernel/slab.h>
 #include <kernel/smp.h>
 #include <kernel/symbols.h>
-#include <kernel/task.h>
 #include <kernel/uaccess.h>
 #include <trace/image.h>
-#include <trace/instance.h>
 
 _Static_assert(MAX_CPUS <= TRACE_CPU_LIMIT, "the core keeps a set of CPUs in one word");
 _Static_assert(CONTEXT_NEED_RESCHED == TRACE_FLAG_NEED_RESCHED &&

@@ -12,7 +12,6 @@
 #include <trace/enable.h>
 #include <trace/names.h>
 #include <trace/pids.h>
-#include <trace/print.h>
 #include <trace/unit.h>
 
 #define RING_DEFAULT_KIB 1408
