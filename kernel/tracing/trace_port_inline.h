@@ -11,6 +11,7 @@
 #define TRACE_WITH_ENTRANCES 1
 #define TRACE_WITH_INLINE_FIRING 1
 #define TRACE_WITH_READ_STRING 1
+#define TRACE_ASIDE_SIZE (28 * 1024) /* a record and a filter's string at each of three levels */
 #define TRACE_PORT_SITE(tracepoint, label) ARCH_SITE(tracepoint, label)
 
 TRACE_INLINE void trace_port_probe_enter(void)

@@ -4,7 +4,8 @@
 #include "program.h"
 #include <trace/field.h>
 
-#define POINTED_STRING_SIZE 1024 /* with its NUL; a longer one is cut */
+/* With its NUL; a longer one is cut. 4096 holds any path. */
+#define POINTED_STRING_SIZE (TRACE_ASIDE_SIZE >= 16384 ? 4096 : 1024)
 
 static bool in_set(uint64_t cpus, uint64_t cpu)
 {

@@ -39,6 +39,13 @@ def test_a_path_is_read_from_the_task_only_with_ustring(guest, text, count):
     assert len(kept(guest, OPENAT, text, ": >/tmp/one; : >/tmp/two; : >/tmp/three")) == count
 
 
+@pytest.mark.parametrize("length", [1023, 1024, 4095])
+def test_a_glob_sees_the_whole_of_a_long_path(guest, length):
+    work = f": <{'/' * (length - len('proc/version'))}proc/version"
+    assert [len(kept(guest, OPENAT, f'filename.ustring ~ "//*{end}"', work))
+            for end in ("/version", "/")] == [1, 0]
+
+
 def test_a_dynamic_string_is_matched(guest):
     record, = kept(guest, "sched/sched_process_exec", 'filename ~ "*/ec?o"',
                    "/bin/echo; /bin/cat /dev/null")
