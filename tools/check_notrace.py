@@ -13,7 +13,7 @@ import sys
 # Each of these is called only once a CPU is out of probe context and takes no part in patching.
 EXITS = re.compile(r"handle_(exception|interrupt|nmi)|syscall_(dispatch|leave)"
                    r"|prepare_user_return|double_fault|reschedule|panic"
-                   r"|sched_(preempt_from_interrupt|finish_switch)|irq_site_(off|on)")
+                   r"|sched_(preempt_from_interrupt|finish_switch)|irq_site_(off|on|return)")
 RELOCATION = re.compile(r"^(\w{16}) R_X86_64_(\w+) +([^\s+-]+)([+-]0x\w+)?$", re.MULTILINE)
 
 

@@ -22,7 +22,7 @@ PORT = re.compile(r"trace_port_\w+|mem(cpy|move|set|cmp)|tsc_clock|sched_preempt
 PORT_MEMORY = {"trace_port_alloc", "trace_port_free"}
 
 # What WITH_IRQ_SITES plants wherever interrupts go off or on.
-IRQ_SITES = re.compile(r"irq_site_(off|on)|__tracepoint_irq_(dis|en)able")
+IRQ_SITES = re.compile(r"irq_site_(off|on|return)|__tracepoint_irq_(dis|en)able")
 
 # What arch/ may call above itself: the library, and then the entry points that are there for it.
 LIBRARY = ("kernel/lib/", "kernel/trace/", "kernel/tracing/syscall_events.c", "kernel/printk.c",

@@ -86,7 +86,7 @@ static __notrace __noinline void serve_interrupt(unsigned int vector, struct pt_
 	/* The way back to user mode reschedules by itself. */
 	if (preempt_due() && !user_mode(regs))
 		sched_preempt_from_interrupt();
-	irq_note_on(regs);
+	irq_note_return(regs);
 }
 
 __notrace void irq_dispatch(unsigned int vector, struct pt_regs *regs)

@@ -83,7 +83,7 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 	if (vector == VECTOR_PAGE_FAULT) {
 		if (!mm_page_fault(regs, address, error_code))
 			panic_at(regs, "page fault at %#lx, error code %#lx", address, error_code);
-		irq_note_on(regs);
+		irq_note_return(regs);
 		return;
 	}
 	if (!exception->name)
@@ -94,7 +94,7 @@ static __noinline void handle_exception(unsigned int vector, unsigned long error
 	if (!code)
 		code = floating_point_code(vector);
 	signal_force(exception->signal, code, code == SI_KERNEL ? 0 : regs->ip);
-	irq_note_on(regs);
+	irq_note_return(regs);
 }
 
 __notrace void trap_dispatch(unsigned int vector, unsigned long error_code, struct pt_regs *regs)
@@ -135,7 +135,7 @@ void prepare_user_return(void)
 			signal_deliver();
 			irq_disable();
 		}
-		irq_note_on(task_regs(current));
+		irq_note_return(task_regs(current));
 	}
 }
 

@@ -12,6 +12,7 @@ DEFINE_TRACE(irq_enable);
 /* For thunks.S. */
 void irq_went_off(unsigned long flags, unsigned long ip);
 void irq_comes_on(const struct pt_regs *regs, unsigned long ip);
+void irq_trap_returns(const struct pt_regs *regs);
 
 static __always_inline unsigned long caller_of_site(void)
 {
@@ -48,4 +49,11 @@ TRACE_ENTRANCE void irq_comes_on(const struct pt_regs *regs, unsigned long ip)
 {
 	if (irqs_disabled() && (!regs || return_enables(regs)))
 		__trace_fire_irq_enable(&__tracepoint_irq_enable, ip, caller_of_site());
+}
+
+/* Sets goes_on from a site of irq_disable, because irq_enable's are NOPs until it has a probe. */
+TRACE_ENTRANCE void irq_trap_returns(const struct pt_regs *regs)
+{
+	if (irqs_disabled())
+		return_enables(regs);
 }

@@ -24,3 +24,4 @@ end \name
 
 thunk irq_site_off, irq_went_off
 thunk irq_site_on, irq_comes_on
+thunk irq_site_return, irq_trap_returns

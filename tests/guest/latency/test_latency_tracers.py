@@ -77,6 +77,19 @@ def test_sections_that_probes_start_are_seen(guest):
     assert re.search(r"_nofault <-", text)
 
 
+@pytest.mark.layer("probes")
+@pytest.mark.parametrize("probed", ["irq_disable", "irq_disable irq_enable"])
+def test_a_preempted_program_has_one_irq_disable_for_each_interrupt(guest, probed):
+    text = run(guest, f"""spin() {{ while :; do :; done; }}; spin & one=$!; spin & other=$!
+        for name in {probed}; do echo "t:irq/$name $name at=ip:symbol" >>dynamic_events; done
+        sleep 0.02; echo $one >set_event_pid; echo sched_switch irq: >set_event; sleep 0.2
+        echo 0 >tracing_on; kill $one $other; wait; echo >set_event; echo >set_event_pid
+        cat trace; echo >dynamic_events""")
+    places = re.findall(r"irq_disable: .* at=(\w+)", text)
+    assert places.count("serve_interrupt") > 5 and text.count("prev_state=R ==>") > 5
+    assert "prepare_user_return" not in places
+
+
 def test_wakeup_rt_measures_a_planted_wait_and_shows_what_ran(boot, tmp_path):
     module = build_module(tmp_path, Path(__file__).parent / "modules/planted-wait.c")
     guest = boot(**GUEST_OPTIONS, programs=["/usr/bin/chrt"],

@@ -178,6 +178,11 @@ static inline void raw_irq_restore(unsigned long flags)
 
 /* They are about to come on; or, with `regs`, may do so by the return from a trap. */
 #define irq_note_on(regs) IRQ_SITE(irq_enable, irq_site_on, regs)
+#define irq_note_return(regs)                                 \
+	({                                                    \
+		IRQ_SITE(irq_disable, irq_site_return, regs); \
+		irq_note_on(regs);                            \
+	})
 
 static __always_inline void irq_enable(void)
 {
