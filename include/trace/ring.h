@@ -115,6 +115,7 @@ struct ring {
 	/* The reader. Lockless polls also read the cursor's sequence and offset. */
 	struct ring_cursor reader;
 	uint32_t reader_page;
+	uint32_t wanted_page; /* the same, but set before the swap, so the follower can find it */
 	uint64_t read;
 	uint64_t discarded;
 	struct ring_counts cleared; /* the counts at the last clear */

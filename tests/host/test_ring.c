@@ -421,9 +421,65 @@ static void a_reader_that_is_stopped_between_pages_leaves_a_valid_cursor(void **
 	assert_int_equal(ring.reader.sequence, finished_page + 1);
 }
 
+/* As in the kernel, no interrupt comes while the follower runs. */
+static void go_round_the_ring(void)
+{
+	if (pthread_mutex_trylock(&follower_lock))
+		return;
+	pthread_mutex_unlock(&follower_lock);
+	emit_many(12, LARGE);
+}
+
+static void follow_finished_pages(void)
+{
+	follow(&ring, ring.commit_sequence);
+}
+
+/* It offered the page while that was unfinished, so it does not wait for the follower now. */
+static void peek_after_a_delay(void)
+{
+	ring_follower = NULL;
+	peek_into_the_next_page();
+	ring_follower = follow_until;
+}
+
+static void check_that_all_was_copied(void)
+{
+	ring_clear(&ring);
+	assert_int_equal(copied.records, attempts);
+}
+
+static void the_follower_finds_a_page_on_its_way_to_the_reader(void **state)
+{
+	(void)state;
+	start_following(3, true);
+	emit_many(3, LARGE);
+	assert_int_equal(consume(2), 2);
+	assert_true(port_interrupt_everywhere(peek_into_the_next_page, go_round_the_ring,
+					      check_that_all_was_copied) > 0);
+	ring_follower = NULL;
+}
+
+static void the_follower_keeps_a_page_that_the_reader_takes_meanwhile(void **state)
+{
+	(void)state;
+	start_following(3, true);
+	emit_many(3, SMALL);
+	follow_finished_pages();
+	ring_end_page(&ring);
+	emit(SMALL);
+	assert_true(port_interrupt_everywhere(follow_finished_pages, peek_after_a_delay,
+					      check_that_all_was_copied) > 0);
+	ring_follower = NULL;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		/* These fork at each instruction, which is cheap while the heap is small. */
+		cmocka_unit_test(a_reader_that_is_stopped_between_pages_leaves_a_valid_cursor),
+		cmocka_unit_test(the_follower_finds_a_page_on_its_way_to_the_reader),
+		cmocka_unit_test(the_follower_keeps_a_page_that_the_reader_takes_meanwhile),
 		cmocka_unit_test(records_come_back_in_order_with_their_times),
 		cmocka_unit_test(a_full_ring_overwrites_its_oldest_and_says_how_many),
 		cmocka_unit_test(a_drop_ends_its_page_and_the_next_carries_the_count),
@@ -434,7 +490,6 @@ int main(void)
 		cmocka_unit_test(readers_on_another_cpu_see_no_torn_or_unexplained_record),
 		cmocka_unit_test(nothing_takes_a_record_from_the_follower),
 		cmocka_unit_test(a_follower_on_another_cpu_copies_no_torn_page),
-		cmocka_unit_test(a_reader_that_is_stopped_between_pages_leaves_a_valid_cursor),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,15 +12,24 @@ static uint64_t next_to_follow(const struct ring *ring)
 
 TRACE_NOTRACE bool ring_follow(struct ring *ring, bool last, struct ring_copy *copy, void *bytes)
 {
-	uint64_t sequence = next_to_follow(ring);
-	bool own = sequence == trace_acquire(ring->reader.sequence); /* which no writer reuses */
-	uint64_t slot = slot_holding(sequence, trace_load(ring->reader_page));
-
-	if (!ring->data || (!own && !ring_find_page(ring, &sequence, &slot)) ||
-	    (!last && sequence >= trace_acquire(ring->commit_sequence)))
+	if (!ring->data)
 		return false;
 
-	uint32_t index = slot_index(slot);
+	/* In this order: a page is `wanted_page` before it leaves its slot, so none is missed. */
+	uint64_t first = next_to_follow(ring), sequence = first, slot = 0;
+	bool in_slot = ring_find_page(ring, &sequence, &slot);
+	uint32_t index = trace_acquire(ring->wanted_page);
+	uint64_t wanted = trace_acquire(ring->pages[index].sequence);
+
+	if (wanted >= first && wanted < sequence)
+		sequence = wanted;
+	else if (in_slot)
+		index = slot_index(slot);
+	else
+		return false;
+	if (!last && sequence >= trace_acquire(ring->commit_sequence))
+		return false;
+
 	uint64_t end = ring_page_end(ring, index);
 
 	*copy = (struct ring_copy){
@@ -32,7 +41,8 @@ TRACE_NOTRACE bool ring_follow(struct ring *ring, bool last, struct ring_copy *c
 		.length = position_offset(end),
 	};
 	__builtin_memcpy(bytes, ring_records(ring, index), copy->length);
-	if (!own && !slot_unchanged(ring, slot))
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	if (trace_load(ring->pages[index].sequence) != sequence) /* a writer is reusing it */
 		copy->records = 0;
 	trace_publish(ring->followed, sequence + 1);
 	return true;

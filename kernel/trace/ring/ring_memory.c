@@ -23,7 +23,7 @@ static void lay_out(struct ring *ring, char *memory, uint32_t slot_count, uint32
 	ring->slots = (void *)(ring->pages + slot_count + 1);
 	for (uint32_t i = 0; i < slot_count; i++)
 		ring->slots[i] = RING_SLOT_EMPTY | i;
-	ring->reader_page = slot_count;
+	ring->reader_page = ring->wanted_page = slot_count;
 }
 
 /* The next record opens a page, which then carries the count of those dropped meanwhile. */

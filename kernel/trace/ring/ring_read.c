@@ -114,6 +114,7 @@ __attribute__((__flatten__)) bool ring_take_page(struct ring *ring)
 		if (!ring_find_page(ring, &sequence, &slot))
 			return false;
 		offer_to_follower(ring, sequence, true);
+		trace_publish(ring->wanted_page, slot_index(slot));
 	} while (!slot_swap(ring_slot(ring, sequence), &slot, RING_SLOT_EMPTY | ring->reader_page));
 	trace_store(ring->reader_page, slot_index(slot));
 	ring_cursor_enter(&ring->reader, ring, slot);

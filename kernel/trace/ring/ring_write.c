@@ -37,9 +37,9 @@ static uint32_t claim_page(struct ring *ring, uint64_t sequence)
 			break;
 		}
 	}
-	/* An iterator that sees any of the page's new bytes must also see that its slot changed. */
+	trace_publish(ring->pages[slot_index(found)].sequence, sequence);
+	/* Whoever sees any of the page's new bytes must also see its new slot and sequence. */
 	__atomic_thread_fence(__ATOMIC_RELEASE);
-	trace_store(ring->pages[slot_index(found)].sequence, sequence);
 	return slot_index(found);
 }
 
