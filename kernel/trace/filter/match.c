@@ -4,8 +4,8 @@
 #include "program.h"
 #include <trace/field.h>
 
-/* With its NUL; a longer one is cut. 4096 holds any path. */
-#define POINTED_STRING_SIZE (TRACE_ASIDE_SIZE >= 16384 ? 4096 : 1024)
+/* A longer one is cut. 4096 holds any path, but a task, an interrupt and an NMI each need room. */
+#define POINTED_STRING_SIZE (TRACE_ASIDE_SIZE >= 3 * (TRACE_RECORD_MAX + 4096) ? 4096 : 1024)
 
 static bool in_set(uint64_t cpus, uint64_t cpu)
 {
